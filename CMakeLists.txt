@@ -1,0 +1,24 @@
+cmake_minimum_required(VERSION 3.25)
+project(ricci VERSION 0.1.0 DESCRIPTION "An einsum compiler for CUDA and CPUs" LANGUAGES C CXX)
+
+option(RICCI_BUILD_TESTS "Build the tests" ${PROJECT_IS_TOP_LEVEL})
+
+set(CMAKE_CXX_STANDARD 20)
+set(CMAKE_CXX_STANDARD_REQUIRED ON)
+set(CMAKE_CXX_EXTENSIONS OFF)
+set(CMAKE_POSITION_INDEPENDENT_CODE ON)
+set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
+set(CMAKE_LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
+set(CMAKE_BUILD_RPATH_USE_ORIGIN ON)
+add_compile_options(-Wall -Wextra -Wpedantic -Wshadow)
+
+find_package(fmt REQUIRED)
+
+# The library, from the bottom layer up.
+add_subdirectory(compiler)
+add_subdirectory(codegen/cuda)
+
+if(RICCI_BUILD_TESTS)
+  enable_testing()
+  add_subdirectory(tests)
+endif()

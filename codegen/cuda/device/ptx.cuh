@@ -1,0 +1,176 @@
+// The only layer that speaks to the hardware: one function for each instruction or special register.
+// The emulator replaces this file, and no other.
+#pragma once
+
+#define RICCI_DEVICE __device__ __forceinline__
+#define RICCI_KERNEL(threads, blocks_per_multiprocessor) \
+  extern "C" __global__ __launch_bounds__(threads, blocks_per_multiprocessor) void
+#define RICCI_UNROLL _Pragma("unroll")
+#define RICCI_ROLLED _Pragma("unroll 1")
+
+namespace ricci::ptx {
+
+RICCI_DEVICE unsigned thread_index() { return threadIdx.x; }
+RICCI_DEVICE unsigned block_index() { return blockIdx.x; }
+RICCI_DEVICE unsigned block_count() { return gridDim.x; }
+
+/// The block's dynamic shared memory, aligned to 128 bytes.
+RICCI_DEVICE char* shared_memory() {
+  extern __shared__ __align__(128) char memory[];
+  return memory;
+}
+
+RICCI_DEVICE unsigned shared_address(const void* pointer) {
+  return static_cast<unsigned>(__cvta_generic_to_shared(pointer));
+}
+
+RICCI_DEVICE void sync_block() { __syncthreads(); }
+RICCI_DEVICE void sync_warp() { __syncwarp(); }
+
+// Every lane of the warp takes part in these.
+RICCI_DEVICE bool any_lane(bool value) { return __any_sync(~0U, value) != 0; }
+RICCI_DEVICE unsigned shuffle_xor(unsigned value, int mask) { return __shfl_xor_sync(~0U, value, mask); }
+
+RICCI_DEVICE unsigned bits_of(float value) { return __float_as_uint(value); }
+RICCI_DEVICE float float_from_bits(unsigned bits) { return __uint_as_float(bits); }
+RICCI_DEVICE float fma(float a, float b, float c) { return __fmaf_rn(a, b, c); }
+
+/// A product that is rounded by itself, never fused into a sum.
+RICCI_DEVICE float rounded_product(float a, float b) { return __fmul_rn(a, b); }
+
+RICCI_DEVICE float f16_to_f32(unsigned short bits) {
+  float value;
+  asm("cvt.f32.f16 %0, %1;" : "=f"(value) : "h"(bits));
+  return value;
+}
+
+RICCI_DEVICE unsigned short f32_to_f16(float value) {
+  unsigned short bits;
+  asm("cvt.rn.f16.f32 %0, %1;" : "=h"(bits) : "f"(value));
+  return bits;
+}
+
+/// Rounds two values to bf16, and packs them into one word.
+RICCI_DEVICE unsigned f32_to_bf16_pair(float low, float high) {
+  unsigned bits;
+  asm("cvt.rn.bf16x2.f32 %0, %1, %2;" : "=r"(bits) : "f"(high), "f"(low));
+  return bits;
+}
+
+/// Starts a copy of 4, 8 or 16 aligned bytes from global to shared memory. Unless `inside`, it reads nothing and writes
+/// zeros.
+template <int Bytes>
+RICCI_DEVICE void copy_async(void* shared, const void* global, bool inside) {
+  const unsigned to = shared_address(shared);
+  const int read = inside ? Bytes : 0;
+  if constexpr (Bytes == 16) {
+    asm volatile("cp.async.cg.shared.global [%0], [%1], 16, %2;" ::"r"(to), "l"(global), "r"(read) : "memory");
+  } else {
+    asm volatile("cp.async.ca.shared.global [%0], [%1], %3, %2;" ::"r"(to), "l"(global), "r"(read), "n"(Bytes)
+                 : "memory");
+  }
+}
+
+/// Closes a group of this thread's copies.
+RICCI_DEVICE void copy_commit() { asm volatile("cp.async.commit_group;" ::: "memory"); }
+
+/// Waits until at most `Pending` of this thread's groups are unfinished.
+template <int Pending>
+RICCI_DEVICE void copy_wait() {
+  asm volatile("cp.async.wait_group %0;" ::"n"(Pending) : "memory");
+}
+
+/// d += a * b for a 16x8 by 8x8 product of one warp. The low 13 bits of each factor are ignored.
+RICCI_DEVICE void mma_tf32(float (&d)[4], const float (&a)[4], const float (&b)[2]) {
+  asm("mma.sync.aligned.m16n8k8.row.col.f32.tf32.tf32.f32 {%0, %1, %2, %3}, {%4, %5, %6, %7}, {%8, %9}, "
+      "{%0, %1, %2, %3};"
+      : "+f"(d[0]), "+f"(d[1]), "+f"(d[2]), "+f"(d[3])
+      : "r"(bits_of(a[0])), "r"(bits_of(a[1])), "r"(bits_of(a[2])), "r"(bits_of(a[3])), "r"(bits_of(b[0])),
+        "r"(bits_of(b[1])));
+}
+
+#ifdef __CUDA_ARCH_FEAT_SM90_ALL
+
+/// An mbarrier in shared memory.
+using Barrier = unsigned long long;
+
+RICCI_DEVICE void barrier_init(Barrier* barrier, int arrivals) {
+  asm volatile("mbarrier.init.shared::cta.b64 [%0], %1;" ::"r"(shared_address(barrier)), "r"(arrivals) : "memory");
+}
+
+RICCI_DEVICE void barrier_arrive(Barrier* barrier) {
+  asm volatile("mbarrier.arrive.shared::cta.b64 _, [%0];" ::"r"(shared_address(barrier)) : "memory");
+}
+
+/// Arrives, and makes the phase wait for `bytes` of bulk copies too.
+RICCI_DEVICE void barrier_arrive_expecting(Barrier* barrier, int bytes) {
+  asm volatile("mbarrier.arrive.expect_tx.shared::cta.b64 _, [%0], %1;" ::"r"(shared_address(barrier)), "r"(bytes)
+               : "memory");
+}
+
+/// Waits for the end of the phase with this parity. On a new barrier, parity 1 counts as ended.
+RICCI_DEVICE void barrier_wait(Barrier* barrier, unsigned parity) {
+  asm volatile(
+      "{ .reg .pred done; again: mbarrier.try_wait.parity.shared::cta.b64 done, [%0], %1; @!done bra again; }" ::"r"(
+          shared_address(barrier)),
+      "r"(parity)
+      : "memory");
+}
+
+/// Makes this thread's writes to shared memory visible to the copy engine and the tensor cores.
+RICCI_DEVICE void fence_async_proxy() { asm volatile("fence.proxy.async.shared::cta;" ::: "memory"); }
+
+/// Starts a copy from global to shared memory that completes on `barrier`. Addresses and size are multiples of 16.
+RICCI_DEVICE void bulk_copy(void* shared, const void* global, int bytes, Barrier* barrier) {
+  asm volatile("cp.async.bulk.shared::cluster.global.mbarrier::complete_tx::bytes [%0], [%1], %2, [%3];" ::"r"(
+                   shared_address(shared)),
+               "l"(global), "r"(bytes), "r"(shared_address(barrier))
+               : "memory");
+}
+
+RICCI_DEVICE void wgmma_fence() { asm volatile("wgmma.fence.sync.aligned;" ::: "memory"); }
+RICCI_DEVICE void wgmma_commit() { asm volatile("wgmma.commit_group.sync.aligned;" ::: "memory"); }
+
+template <int Pending>
+RICCI_DEVICE void wgmma_wait() {
+  asm volatile("wgmma.wait_group.sync.aligned %0;" ::"n"(Pending) : "memory");
+}
+
+/// Stops the compiler from moving uses of a register that a wgmma works on across this point.
+RICCI_DEVICE void pin(float& value) { asm volatile("" : "+f"(value)::"memory"); }
+RICCI_DEVICE void pin(unsigned& value) { asm volatile("" : "+r"(value)::"memory"); }
+
+// The instruction names every accumulator, so each width needs its own operand list.
+#define RICCI_SUMS_4(i) "+f"(d[i]), "+f"(d[(i) + 1]), "+f"(d[(i) + 2]), "+f"(d[(i) + 3])
+#define RICCI_SUMS_16(i) RICCI_SUMS_4(i), RICCI_SUMS_4((i) + 4), RICCI_SUMS_4((i) + 8), RICCI_SUMS_4((i) + 12)
+#define RICCI_NAMES_16 "%0, %1, %2, %3, %4, %5, %6, %7, %8, %9, %10, %11, %12, %13, %14, %15"
+#define RICCI_NAMES_32 RICCI_NAMES_16 ", %16, %17, %18, %19, %20, %21, %22, %23, %24, %25, %26, %27, %28, %29, %30, %31"
+#define RICCI_NAMES_48 RICCI_NAMES_32 ", %32, %33, %34, %35, %36, %37, %38, %39, %40, %41, %42, %43, %44, %45, %46, %47"
+#define RICCI_NAMES_64 RICCI_NAMES_48 ", %48, %49, %50, %51, %52, %53, %54, %55, %56, %57, %58, %59, %60, %61, %62, %63"
+#define RICCI_WGMMA(shape, sums, factors, flag, ...)                                                   \
+  asm volatile("{ .reg .pred keep; setp.ne.b32 keep, " flag ", 0; wgmma.mma_async.sync.aligned." shape \
+               ".f32.bf16.bf16 {" sums "}, " factors ", keep, 1, 1, 0; }"                              \
+               : __VA_ARGS__                                                                           \
+               : "r"(a[0]), "r"(a[1]), "r"(a[2]), "r"(a[3]), "l"(b), "r"(static_cast<int>(accumulate)))
+
+/// Starts d = a * b, or d += a * b, for a 64x16 by 16xN product of four warps. `a` holds pairs of bf16, and `b` is the
+/// matrix descriptor of a K-major tile in shared memory.
+template <int N>
+RICCI_DEVICE void wgmma_bf16(float (&d)[N / 2], const unsigned (&a)[4], unsigned long long b, bool accumulate) {
+  static_assert(N == 32 || N == 64 || N == 96 || N == 128);
+  if constexpr (N == 32) {
+    RICCI_WGMMA("m64n32k16", RICCI_NAMES_16, "{%16, %17, %18, %19}, %20", "%21", RICCI_SUMS_16(0));
+  } else if constexpr (N == 64) {
+    RICCI_WGMMA("m64n64k16", RICCI_NAMES_32, "{%32, %33, %34, %35}, %36", "%37", RICCI_SUMS_16(0), RICCI_SUMS_16(16));
+  } else if constexpr (N == 96) {
+    RICCI_WGMMA("m64n96k16", RICCI_NAMES_48, "{%48, %49, %50, %51}, %52", "%53", RICCI_SUMS_16(0), RICCI_SUMS_16(16),
+                RICCI_SUMS_16(32));
+  } else {
+    RICCI_WGMMA("m64n128k16", RICCI_NAMES_64, "{%64, %65, %66, %67}, %68", "%69", RICCI_SUMS_16(0), RICCI_SUMS_16(16),
+                RICCI_SUMS_16(32), RICCI_SUMS_16(48));
+  }
+}
+
+#endif
+
+}  // namespace ricci::ptx

@@ -1,0 +1,40 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <optional>
+#include <span>
+#include <string_view>
+#include <vector>
+
+#include "codegen/cuda/target.hpp"
+#include "codegen/implementation.hpp"
+#include "compiler/ir/kernel.hpp"
+#include "ricci/precision.hpp"
+
+namespace ricci::cuda {
+
+enum class Family : std::uint8_t { map, reduce, box, gemm };
+
+struct Settings {
+  Target target{};
+  Precision precision = Precision::full;
+  std::int64_t scratch_limit = INT64_MAX;  ///< In bytes. Some implementation always needs none.
+};
+
+/// The implementation that the cost model expects to be fastest.
+codegen::Implementation generate(const ir::Kernel& kernel, const Settings& settings);
+
+/// One family's best implementations, fastest first: at most `count`, and none if the family declines.
+std::vector<codegen::Implementation> alternatives(const ir::Kernel& kernel, const Settings& settings, Family family,
+                                                  std::size_t count);
+
+/// A file of the kernel library, which generated source includes by name.
+struct DeviceHeader {
+  const char* name;
+  const char* text;
+};
+
+std::span<const DeviceHeader> device_headers();
+
+}  // namespace ricci::cuda

@@ -1,0 +1,72 @@
+#include "codegen/cuda/target.hpp"
+
+#include <algorithm>
+#include <array>
+#include <charconv>
+
+#include "compiler/ir/types.hpp"
+#include "compiler/support/fail.hpp"
+
+namespace ricci::cuda {
+namespace {
+
+struct Architecture {
+  int capability;
+  int multiprocessors;
+  int shared_kibibytes;
+  double gigahertz;
+  double memory_terabytes;
+  double cache_terabytes;
+  double cache_megabytes;
+  double tf32_teraflops;
+  double f64_teraflops;
+};
+
+// The rates for 90 were measured on an H100; the others follow the makers' data sheets. The last row also stands for
+// architectures that have no row, since no card from sm_80 on has less shared memory.
+constexpr std::array architectures = {
+    Architecture{80, 108, 163, 1.41, 1.8, 4.0, 40, 156, 9.7}, Architecture{90, 132, 227, 1.75, 3.0, 5.5, 50, 314, 33},
+    Architecture{100, 148, 227, 1.85, 7.0, 10.0, 126, 500, 37}, Architecture{89, 128, 99, 2.5, 0.9, 4.5, 72, 82, 1.3}};
+
+}  // namespace
+
+Target parse_target(std::string_view name) {
+  const std::string_view digits = name.starts_with("sm_") ? name.substr(3) : std::string_view("?");
+  int capability = 0;
+  const char* end = digits.data() + digits.size();
+  const auto [stop, status] = std::from_chars(digits.data(), end, capability);
+  const std::string_view suffix(stop, end);
+  if (status != std::errc() || !(suffix.empty() || suffix == "a" || suffix == "f")) {
+    fail(ErrorKind::argument, "unknown target '{}': use cpu, or an architecture such as sm_80 or sm_90a", name);
+  }
+  if (capability < 80) fail(ErrorKind::argument, "target {} is too old: Ricci needs sm_80 or later", name);
+
+  const auto* found = std::ranges::find(architectures, capability, &Architecture::capability);
+  const Architecture& chip = found == architectures.end() ? architectures.back() : *found;
+  return {.name = std::string(name),
+          .has_wgmma = name == "sm_90a",
+          .multiprocessors = chip.multiprocessors,
+          .shared_bytes = chip.shared_kibibytes * 1024,
+          .clock_hertz = chip.gigahertz * 1e9,
+          .memory_bytes_per_second = chip.memory_terabytes * 1e12,
+          .cache_bytes_per_second = chip.cache_terabytes * 1e12,
+          .cache_bytes = chip.cache_megabytes * 1e6,
+          .tf32_flops_per_second = chip.tf32_teraflops * 1e12,
+          .f64_flops_per_second = chip.f64_teraflops * 1e12};
+}
+
+std::string target_name(int major, int minor) {
+  return fmt::format("sm_{}{}{}", major, minor, major == 9 && minor == 0 ? "a" : "");
+}
+
+compiler::CostModel cost_model(const Target& target, DType type) {
+  const DType arithmetic = ir::arithmetic_type(type);
+  const double plain = 2.0 * 128 * target.multiprocessors * target.clock_hertz;
+  const double split = target.tf32_flops_per_second / 3;
+  const double flops = arithmetic == DType::f32                  ? std::max(plain, split)
+                       : ir::part_type(arithmetic) == DType::f64 ? target.f64_flops_per_second
+                                                                 : plain;
+  return {.flops_per_second = flops, .bytes_per_second = target.memory_bytes_per_second, .launch_seconds = 2.5e-6};
+}
+
+}  // namespace ricci::cuda

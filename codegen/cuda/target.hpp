@@ -1,0 +1,35 @@
+#pragma once
+
+#include <string>
+#include <string_view>
+
+#include "compiler/pipeline.hpp"
+#include "ricci/dtype.hpp"
+
+namespace ricci::cuda {
+
+/// What the schedulers know of an architecture. The rates and the count of multiprocessors are those of its flagship
+/// card, so that a plan depends on the target's name alone.
+struct Target {
+  std::string name{};  ///< As NVRTC spells it: "sm_90a".
+  bool has_wgmma = false;
+  int multiprocessors = 0;
+  int shared_bytes = 0;  ///< The most that one block may have.
+  double clock_hertz = 0;
+  double memory_bytes_per_second = 0;
+  double cache_bytes_per_second = 0;
+  double cache_bytes = 0;
+  double tf32_flops_per_second = 0;  ///< Through mma.sync.
+  double f64_flops_per_second = 0;   ///< Without tensor cores.
+};
+
+/// Reads "sm_80", "sm_90a" and so on. Throws for other text and for architectures before sm_80.
+Target parse_target(std::string_view name);
+
+/// The name of the best target for a card of this compute capability.
+std::string target_name(int major, int minor);
+
+/// The rates that the order of contraction is chosen by.
+compiler::CostModel cost_model(const Target& target, DType type);
+
+}  // namespace ricci::cuda

@@ -1,0 +1,30 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <optional>
+#include <vector>
+
+namespace ricci::ir {
+
+/// The position of an axis in its definition or kernel.
+using AxisId = std::size_t;
+
+/// The length of an axis: a constant, or a parameter of the plan.
+struct Extent {
+  std::int64_t value = 1;                  ///< For a dynamic extent, the typical value that costs are worked out for.
+  std::optional<std::size_t> parameter{};  ///< Set for a dynamic extent.
+
+  bool is_static() const { return !parameter.has_value(); }
+  bool operator==(const Extent&) const = default;
+};
+
+/// `constant` plus the sum, over the axes, of the coefficient times the position on that axis.
+struct Affine {
+  std::vector<std::int64_t> coefficients{};  ///< One for each axis.
+  std::int64_t constant = 0;
+
+  bool operator==(const Affine&) const = default;
+};
+
+}  // namespace ricci::ir

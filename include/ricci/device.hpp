@@ -1,0 +1,69 @@
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <string_view>
+
+// The type behind both CUstream and cudaStream_t.
+struct CUstream_st;  // NOLINT(readability-identifier-naming)
+
+namespace ricci {
+
+enum class DeviceKind : std::uint8_t { cpu, cuda };
+
+/// Where a tensor lives and a plan runs.
+class Device {
+ public:
+  static constexpr Device cpu() noexcept { return {DeviceKind::cpu, 0}; }
+
+  /// The CUDA device with this ordinal. Throws, naming the cause, if Ricci cannot use it.
+  static Device cuda(int index = 0);
+
+  /// The calling thread's current CUDA device, or else the first one that Ricci can use, or else the CPU.
+  static Device best();
+
+  constexpr DeviceKind kind() const noexcept { return kind_; }
+  constexpr int index() const noexcept { return index_; }
+
+  /// The maker's name for the hardware: "NVIDIA H100 80GB HBM3".
+  std::string name() const;
+
+  /// What kernels for this device are compiled for: "cpu", "sm_80", "sm_90a".
+  std::string target() const;
+
+  bool operator==(const Device&) const = default;
+
+ private:
+  constexpr Device(DeviceKind kind, int index) noexcept : kind_(kind), index_(index) {}
+
+  DeviceKind kind_;
+  int index_;
+};
+
+/// "cpu" or "cuda:0".
+std::string to_string(Device device);
+
+/// Reads "auto", "cpu", "cuda" or "cuda:N".
+Device parse_device(std::string_view text);
+
+/// A borrowed CUDA stream; by default the legacy default stream. Work on the CPU is done before its call returns.
+class Stream {
+ public:
+  constexpr Stream() noexcept = default;
+  constexpr Stream(CUstream_st* handle) noexcept : handle_(handle) {}
+
+  constexpr CUstream_st* handle() const noexcept { return handle_; }
+
+  bool operator==(const Stream&) const = default;
+
+ private:
+  CUstream_st* handle_ = nullptr;
+};
+
+/// Waits for all work on the device.
+void synchronize(Device device);
+
+/// Waits for the work on one stream of the device.
+void synchronize(Device device, Stream stream);
+
+}  // namespace ricci

@@ -1,0 +1,60 @@
+#pragma once
+
+#include <cstddef>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "ricci/device.hpp"
+#include "ricci/dtype.hpp"
+#include "ricci/precision.hpp"
+#include "ricci/spec.hpp"
+
+namespace ricci {
+
+/// Declares that the byte ranges of an output and an input may meet.
+struct Alias {
+  std::size_t output = 0;
+  std::size_t input = 0;
+
+  bool operator==(const Alias&) const = default;
+};
+
+/// How to make a plan. Every field has a default, and fields are only ever appended.
+struct Options {
+  /// Where the plan runs. By default the operands' device in a one-shot call, and `Device::best()` in `compile`.
+  std::optional<Device> device{};
+
+  /// Compiles for "cpu", "sm_80", "sm_90a" and so on, with no need for such a device. By default, the device's target.
+  std::string target{};
+
+  Precision precision = Precision::full;
+
+  /// The type that operands are converted to and that the result has. By default, the operands' promoted type.
+  std::optional<DType> dtype{};
+
+  /// The most workspace that the plan may need, in bytes. By default, half of the device's total memory.
+  std::optional<std::size_t> memory_limit{};
+
+  /// For `compile`: the layout and type of each output. By default row-major, in the result's type.
+  std::vector<Spec> outputs{};
+
+  /// For `compile`: the outputs that may overlap inputs. One-shot calls find these out themselves.
+  std::vector<Alias> aliases{};
+
+  /// For one-shot calls: the stream to run on.
+  Stream stream{};
+};
+
+/// How to run a plan. Every field has a default, and fields are only ever appended.
+struct RunOptions {
+  Stream stream{};
+
+  /// Memory on the plan's device, aligned to 256 bytes, for the run's temporaries. By default the run allocates it.
+  void* workspace = nullptr;
+
+  /// The size of `workspace`: at least `Plan::workspace_bytes()`.
+  std::size_t workspace_bytes = 0;
+};
+
+}  // namespace ricci

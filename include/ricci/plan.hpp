@@ -1,0 +1,108 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <initializer_list>
+#include <memory>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "ricci/expression.hpp"
+#include "ricci/options.hpp"
+#include "ricci/spec.hpp"
+#include "ricci/tensor.hpp"
+
+namespace ricci {
+
+/// A form that a kernel takes on its way to the device.
+enum class CodeStage : std::uint8_t {
+  ir,    ///< Ricci's own loop nest.
+  cuda,  ///< CUDA C++ source.
+  ptx,
+  cubin,     ///< Binary.
+  sass,      ///< Needs `nvdisasm` on the path.
+  llvm,      ///< LLVM IR.
+  assembly,  ///< The CPU's assembly language.
+};
+
+enum class ReportFormat : std::uint8_t { text, json, dot };
+
+/// One launch of a plan.
+class Kernel {
+ public:
+  /// The name that profilers show.
+  const std::string& name() const;
+
+  /// "map", "reduce", "box" or "gemm" on a GPU.
+  const std::string& family() const;
+
+  /// CUDA C++ for a GPU, LLVM IR for the CPU.
+  const std::string& source() const;
+
+  /// The kernel at one stage. Throws for a stage of the other back end.
+  std::string code(CodeStage stage) const;
+
+  struct State;
+  explicit Kernel(std::shared_ptr<const State> state) noexcept : state_(std::move(state)) {}
+
+ private:
+  std::shared_ptr<const State> state_;
+};
+
+/// An expression compiled for tensors of given specs. It is immutable, cheap to copy, and safe to share among threads.
+class Plan {
+ public:
+  /// Starts the work and, on a GPU, returns without waiting. Tensors that do not fit the plan are refused before
+  /// anything is written. One plan gives the same bits on every run.
+  void run(std::span<const Tensor> inputs, std::span<const Tensor> outputs, const RunOptions& options = {}) const;
+
+  void run(std::initializer_list<Tensor> inputs, std::initializer_list<Tensor> outputs,
+           const RunOptions& options = {}) const {
+    run(std::span(inputs), std::span(outputs), options);
+  }
+
+  const std::vector<Spec>& inputs() const;
+  const std::vector<Spec>& outputs() const;
+  const std::string& target() const;
+
+  /// The launches, in order.
+  const std::vector<Kernel>& kernels() const;
+
+  /// The temporary memory that one run needs.
+  std::size_t workspace_bytes() const;
+
+  /// The arithmetic of one run; a real multiply-add counts as two.
+  double flops() const;
+
+  /// The bytes that one run moves, if each step reads its operands once and writes its result once.
+  double bytes() const;
+
+  /// The order of contraction, and each kernel's family and schedule.
+  std::string explain(ReportFormat format = ReportFormat::text) const;
+
+  struct State;
+  explicit Plan(std::shared_ptr<const State> state) noexcept : state_(std::move(state)) {}
+
+ private:
+  std::shared_ptr<const State> state_;
+};
+
+/// Compiles an expression, or finds it in the caches.
+Plan compile(Expression expression, std::span<const Spec> inputs, const Options& options = {});
+
+inline Plan compile(Expression expression, std::initializer_list<Spec> inputs, const Options& options = {}) {
+  return compile(expression, std::span(inputs), options);
+}
+
+/// What the caches have done in this process. Fields are only ever appended.
+struct CacheStatistics {
+  std::uint64_t memory_hits = 0;       ///< Plans found in memory.
+  std::uint64_t disk_hits = 0;         ///< Plans read from disk.
+  std::uint64_t plans_built = 0;       ///< Plans that went through the optimiser.
+  std::uint64_t kernels_compiled = 0;  ///< Calls of NVRTC or LLVM.
+};
+
+CacheStatistics cache_statistics();
+
+}  // namespace ricci

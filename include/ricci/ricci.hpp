@@ -1,0 +1,14 @@
+#pragma once
+
+// IWYU pragma: begin_exports
+#include "ricci/device.hpp"
+#include "ricci/dtype.hpp"
+#include "ricci/einsum.hpp"
+#include "ricci/error.hpp"
+#include "ricci/expression.hpp"
+#include "ricci/options.hpp"
+#include "ricci/plan.hpp"
+#include "ricci/precision.hpp"
+#include "ricci/spec.hpp"
+#include "ricci/tensor.hpp"
+// IWYU pragma: end_exports

@@ -1,0 +1,121 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <iosfwd>
+#include <memory>
+#include <optional>
+#include <span>
+#include <type_traits>
+#include <utility>
+#include <vector>
+
+#include "ricci/device.hpp"
+#include "ricci/dtype.hpp"
+#include "ricci/spec.hpp"
+
+namespace ricci {
+
+/// A handle to typed, strided memory on one device. Copies of a handle share the elements.
+///
+/// The factories below allocate row-major memory in order on `stream`; it is freed, in order too, with the last handle.
+/// `ricci::view` makes a tensor that borrows the caller's memory.
+class Tensor {
+ public:
+  /// A tensor whose elements are not set.
+  static Tensor empty(DType dtype, Shape shape, Device device = Device::cpu(), Stream stream = {});
+
+  static Tensor zeros(DType dtype, Shape shape, Device device = Device::cpu(), Stream stream = {});
+
+  /// Standard normal values (each part, if complex), integers from 0 to 9, or fair bools.
+  /// A seed gives the same values on every device. Without one, each call takes the next of a fixed sequence of seeds.
+  static Tensor random(DType dtype, Shape shape, Device device = Device::cpu(), std::optional<std::uint64_t> seed = {},
+                       Stream stream = {});
+
+  template <Element T>
+  static Tensor empty(Shape shape, Device device = Device::cpu(), Stream stream = {}) {
+    return empty(dtype_of<T>, std::move(shape), device, stream);
+  }
+
+  template <Element T>
+  static Tensor zeros(Shape shape, Device device = Device::cpu(), Stream stream = {}) {
+    return zeros(dtype_of<T>, std::move(shape), device, stream);
+  }
+
+  template <Element T>
+  static Tensor random(Shape shape, Device device = Device::cpu(), std::optional<std::uint64_t> seed = {},
+                       Stream stream = {}) {
+    return random(dtype_of<T>, std::move(shape), device, seed, stream);
+  }
+
+  /// A copy of `values`, which are in row-major order.
+  template <Element T>
+  static Tensor from_values(const std::vector<T>& values, Shape shape, Device device = Device::cpu(),
+                            Stream stream = {});
+
+  DType dtype() const noexcept;
+  const Shape& shape() const noexcept;
+  const Strides& strides() const noexcept;
+  Device device() const noexcept;
+  std::size_t rank() const noexcept;
+
+  /// The number of elements.
+  std::int64_t size() const noexcept;
+
+  /// False for a view of const memory.
+  bool writable() const noexcept;
+
+  /// The type, shape, strides and alignment (at most 16 bytes).
+  const Spec& spec() const noexcept;
+
+  /// The address of element (0, ..., 0) on the tensor's device.
+  const void* data() const noexcept;
+
+  /// The same address, for writing. Throws if the tensor is read-only.
+  void* mutable_data() const;
+
+  /// A view of the same memory, starting `offset` elements from this tensor's first. It may not leave that memory.
+  Tensor as_strided(Shape shape, Strides strides, std::int64_t offset = 0) const;
+
+  /// A row-major copy on `device`. A copy to the CPU is complete on return.
+  Tensor to(Device device, Stream stream = {}) const;
+
+  /// The elements in row-major order. Waits for Ricci's pending work on them; `T` must be the tensor's type.
+  template <Element T>
+  std::vector<T> to_vector() const;
+
+  /// The only element.
+  template <Element T>
+  T item() const;
+
+  struct State;
+  explicit Tensor(std::shared_ptr<const State> state) noexcept : state_(std::move(state)) {}
+  const State& state() const noexcept { return *state_; }
+
+ private:
+  std::shared_ptr<const State> state_;
+};
+
+/// A tensor that borrows `data`, the address of its element (0, ..., 0). Empty strides mean row-major.
+Tensor view(void* data, DType dtype, Shape shape, Strides strides = {}, Device device = Device::cpu());
+
+/// The same, read-only.
+Tensor view(const void* data, DType dtype, Shape shape, Strides strides = {}, Device device = Device::cpu());
+
+template <Element T>
+Tensor view(T* data, Shape shape, Strides strides = {}, Device device = Device::cpu()) {
+  return view(data, dtype_of<T>, std::move(shape), std::move(strides), device);
+}
+
+template <Element T>
+Tensor view(T* data, Shape shape, Device device) {
+  return view(data, std::move(shape), {}, device);
+}
+
+/// Copies between tensors of one shape, with any strides, on any devices, casting to the destination's type.
+void copy(const Tensor& source, const Tensor& destination, Stream stream = {});
+
+/// Prints the elements as nested lists, leaving out the middle of long axes.
+std::ostream& operator<<(std::ostream& out, const Tensor& tensor);
+
+}  // namespace ricci
