@@ -17,6 +17,7 @@ find_package(fmt REQUIRED)
 # The library, from the bottom layer up.
 add_subdirectory(compiler)
 add_subdirectory(codegen/cuda)
+add_subdirectory(runtime/cpu)
 
 if(RICCI_BUILD_TESTS)
   enable_testing()

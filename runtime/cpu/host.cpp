@@ -1,0 +1,28 @@
+#include "runtime/cpu/host.hpp"
+
+#include <unistd.h>
+
+#include <fstream>
+
+#include "compiler/ir/types.hpp"
+
+namespace ricci::cpu {
+
+std::string host_name() {
+  std::ifstream description("/proc/cpuinfo");
+  for (std::string line; std::getline(description, line);) {
+    const std::size_t colon = line.find(": ");
+    if (line.starts_with("model name") && colon != std::string::npos) return line.substr(colon + 2);
+  }
+  return "CPU";  // Linux names no model on Arm.
+}
+
+std::int64_t total_memory() { return std::int64_t{sysconf(_SC_PHYS_PAGES)} * sysconf(_SC_PAGESIZE); }
+
+compiler::CostModel cost_model(DType type) {
+  constexpr double operand_bytes_per_second = 8e11;  // A vector holds fewer elements of a wider type.
+  const auto part_bytes = static_cast<double>(size_of(ir::part_type(ir::arithmetic_type(type))));
+  return {.flops_per_second = operand_bytes_per_second / part_bytes, .bytes_per_second = 4e10, .launch_seconds = 1e-7};
+}
+
+}  // namespace ricci::cpu

@@ -1,0 +1,22 @@
+// What is known of the host without loading LLVM.
+#pragma once
+
+#include <cstdint>
+#include <string>
+
+#include "compiler/pipeline.hpp"
+#include "ricci/dtype.hpp"
+
+namespace ricci::cpu {
+
+/// The maker's name for the processor: "AMD EPYC 9654 96-Core Processor".
+std::string host_name();
+
+/// The host's physical memory, in bytes.
+std::int64_t total_memory();
+
+/// The rates that the order of contraction is chosen by. They are those of a typical host, so that the order, and with
+/// it the rounding, does not depend on the number of cores.
+compiler::CostModel cost_model(DType type);
+
+}  // namespace ricci::cpu
