@@ -18,6 +18,7 @@ find_package(fmt REQUIRED)
 add_subdirectory(compiler)
 add_subdirectory(codegen/cuda)
 add_subdirectory(runtime/cpu)
+add_subdirectory(runtime)
 
 if(RICCI_BUILD_TESTS)
   enable_testing()

@@ -1,0 +1,57 @@
+#pragma once
+
+#include <cuda.h>
+
+#include <string_view>
+
+// Every call that Ricci makes into the driver: its field in the table, and its name in cuda.h.
+#define RICCI_DRIVER_CALLS(CALL)                         \
+  CALL(init, cuInit)                                     \
+  CALL(get_error_string, cuGetErrorString)               \
+  CALL(device_get_count, cuDeviceGetCount)               \
+  CALL(device_get, cuDeviceGet)                          \
+  CALL(device_get_name, cuDeviceGetName)                 \
+  CALL(device_get_attribute, cuDeviceGetAttribute)       \
+  CALL(device_total_memory, cuDeviceTotalMem)            \
+  CALL(primary_context_retain, cuDevicePrimaryCtxRetain) \
+  CALL(context_get_current, cuCtxGetCurrent)             \
+  CALL(context_get_device, cuCtxGetDevice)               \
+  CALL(context_get_id, cuCtxGetId)                       \
+  CALL(context_push, cuCtxPushCurrent)                   \
+  CALL(context_pop, cuCtxPopCurrent)                     \
+  CALL(context_synchronize, cuCtxSynchronize)            \
+  CALL(stream_synchronize, cuStreamSynchronize)          \
+  CALL(stream_wait_event, cuStreamWaitEvent)             \
+  CALL(stream_is_capturing, cuStreamIsCapturing)         \
+  CALL(event_create, cuEventCreate)                      \
+  CALL(event_record, cuEventRecord)                      \
+  CALL(event_destroy, cuEventDestroy)                    \
+  CALL(pool_create, cuMemPoolCreate)                     \
+  CALL(pool_set_attribute, cuMemPoolSetAttribute)        \
+  CALL(allocate_from_pool, cuMemAllocFromPoolAsync)      \
+  CALL(free, cuMemFreeAsync)                             \
+  CALL(copy_to_device, cuMemcpyHtoDAsync)                \
+  CALL(copy_to_host, cuMemcpyDtoHAsync)                  \
+  CALL(copy_on_device, cuMemcpyDtoDAsync)                \
+  CALL(set_bytes, cuMemsetD8Async)                       \
+  CALL(module_load, cuModuleLoadData)                    \
+  CALL(module_get_function, cuModuleGetFunction)         \
+  CALL(function_set_attribute, cuFuncSetAttribute)       \
+  CALL(launch_kernel, cuLaunchKernel)
+
+namespace ricci::cuda {
+
+/// The CUDA driver, as a table of its functions.
+struct Driver {
+#define RICCI_FIELD(field, function) decltype(&(function)) field = nullptr;  // NOLINT(bugprone-macro-parentheses)
+  RICCI_DRIVER_CALLS(RICCI_FIELD)
+#undef RICCI_FIELD
+};
+
+/// The initialised driver, which the first call loads. Throws, naming the cause, if there is none.
+const Driver& driver();
+
+/// Throws unless a call succeeded. `action` completes "CUDA could not ...".
+void check(CUresult result, std::string_view action);
+
+}  // namespace ricci::cuda

@@ -1,0 +1,120 @@
+#include "runtime/cuda/nvrtc.hpp"
+
+#include <cuda.h>
+#include <fmt/format.h>
+#include <nvrtc.h>
+
+#include <memory>
+#include <type_traits>
+#include <utility>
+#include <vector>
+
+#include "codegen/cuda/generate.hpp"
+#include "compiler/support/fail.hpp"
+#include "runtime/cuda/library.hpp"
+
+namespace ricci::cuda {
+namespace {
+
+void* open_nvrtc() {
+  const std::string name = fmt::format("libnvrtc.so.{}", CUDA_VERSION / 1000);
+  for (const std::string& path : {name, RICCI_NVRTC_DIRECTORY "/" + name}) {
+    if (void* library = dlopen(path.c_str(), RTLD_NOW | RTLD_LOCAL)) return library;
+  }
+  fail(ErrorKind::device, "NVRTC is needed to compile for a GPU: put the folder of {} on LD_LIBRARY_PATH ({})", name,
+       dlerror());
+}
+
+struct Nvrtc {
+  void* library = open_nvrtc();
+  decltype(&nvrtcVersion) version = RICCI_SYMBOL(library, nvrtcVersion);
+  decltype(&nvrtcGetErrorString) error_string = RICCI_SYMBOL(library, nvrtcGetErrorString);
+  decltype(&nvrtcCreateProgram) create = RICCI_SYMBOL(library, nvrtcCreateProgram);
+  decltype(&nvrtcDestroyProgram) destroy = RICCI_SYMBOL(library, nvrtcDestroyProgram);
+  decltype(&nvrtcCompileProgram) compile = RICCI_SYMBOL(library, nvrtcCompileProgram);
+  decltype(&nvrtcGetProgramLogSize) log_size = RICCI_SYMBOL(library, nvrtcGetProgramLogSize);
+  decltype(&nvrtcGetProgramLog) log = RICCI_SYMBOL(library, nvrtcGetProgramLog);
+  decltype(&nvrtcGetPTXSize) ptx_size = RICCI_SYMBOL(library, nvrtcGetPTXSize);
+  decltype(&nvrtcGetPTX) ptx = RICCI_SYMBOL(library, nvrtcGetPTX);
+  decltype(&nvrtcGetCUBINSize) cubin_size = RICCI_SYMBOL(library, nvrtcGetCUBINSize);
+  decltype(&nvrtcGetCUBIN) cubin = RICCI_SYMBOL(library, nvrtcGetCUBIN);
+};
+
+const Nvrtc& nvrtc() {
+  static const Nvrtc table;
+  return table;
+}
+
+void check(nvrtcResult result) {
+  if (result != NVRTC_SUCCESS) fail(ErrorKind::device, "NVRTC failed: {}", nvrtc().error_string(result));
+}
+
+std::pair<int, int> version() {
+  std::pair<int, int> number;
+  check(nvrtc().version(&number.first, &number.second));
+  return number;
+}
+
+std::vector<const char*> common_options() {
+  std::vector<const char*> options = {"-std=c++20", "-default-device", "--ptxas-options=-v"};
+  if (version() >= std::pair(12, 9)) options.push_back("-no-cache");  // Earlier versions have no cache.
+  return options;
+}
+
+struct ProgramDeleter {
+  void operator()(nvrtcProgram program) const { nvrtc().destroy(&program); }
+};
+
+using Program = std::unique_ptr<std::remove_pointer_t<nvrtcProgram>, ProgramDeleter>;
+
+Program create_program(const std::string& source) {
+  std::vector<const char*> names;
+  std::vector<const char*> texts;
+  for (const DeviceHeader& header : device_headers()) {
+    names.push_back(header.name);
+    texts.push_back(header.text);
+  }
+  nvrtcProgram program = nullptr;
+  check(nvrtc().create(&program, source.c_str(), "kernel.cu", static_cast<int>(names.size()), texts.data(),
+                       names.data()));
+  return Program(program);
+}
+
+std::string fetch(const Program& program, decltype(Nvrtc::log_size) get_size, decltype(Nvrtc::log) get) {
+  std::size_t size = 0;
+  check(get_size(program.get(), &size));
+  std::string bytes(size, '\0');
+  check(get(program.get(), bytes.data()));
+  return bytes;
+}
+
+std::string without_terminator(std::string text) {
+  if (text.ends_with('\0')) text.pop_back();
+  return text;
+}
+
+}  // namespace
+
+Compilation compile_with_nvrtc(const std::string& source, const std::string& target) {
+  const Program program = create_program(source);
+  const std::string architecture = "-arch=" + target;
+  std::vector<const char*> options = common_options();
+  options.push_back(architecture.c_str());
+
+  const nvrtcResult result = nvrtc().compile(program.get(), static_cast<int>(options.size()), options.data());
+  std::string log = without_terminator(fetch(program, nvrtc().log_size, nvrtc().log));
+  if (result != NVRTC_SUCCESS) {
+    fail(result == NVRTC_ERROR_COMPILATION ? ErrorKind::internal : ErrorKind::device,
+         "NVRTC {}.{} could not compile a kernel for {} ({}):\n{}", version().first, version().second, target,
+         nvrtc().error_string(result), log);
+  }
+  return {.cubin = fetch(program, nvrtc().cubin_size, nvrtc().cubin),
+          .ptx = without_terminator(fetch(program, nvrtc().ptx_size, nvrtc().ptx)),
+          .log = std::move(log)};
+}
+
+std::string nvrtc_identity() {
+  return fmt::format("NVRTC {}.{} {}", version().first, version().second, fmt::join(common_options(), " "));
+}
+
+}  // namespace ricci::cuda

@@ -1,0 +1,20 @@
+#pragma once
+
+#include <string>
+
+namespace ricci::cuda {
+
+struct Compilation {
+  std::string cubin{};
+  std::string ptx{};
+  std::string log{};  ///< Warnings, and the assembler's report of registers, spills and shared memory.
+};
+
+/// Compiles CUDA C++, which may include the kernel library, for a target such as "sm_90a". It needs no GPU, loads NVRTC
+/// on first use, and may be called from many threads. If the source is rejected, the error holds the log.
+Compilation compile_with_nvrtc(const std::string& source, const std::string& target);
+
+/// NVRTC's version and the options that it is given.
+std::string nvrtc_identity();
+
+}  // namespace ricci::cuda
