@@ -3,6 +3,8 @@
 #include <cstddef>
 #include <cstdint>
 #include <optional>
+#include <span>
+#include <string>
 #include <vector>
 
 namespace ricci::ir {
@@ -26,5 +28,11 @@ struct Affine {
 
   bool operator==(const Affine&) const = default;
 };
+
+/// "64", or "n0" for the plan's first parameter.
+std::string to_string(const Extent& extent);
+
+/// "24*i + k - 1", given the name of each axis.
+std::string to_string(const Affine& affine, std::span<const std::string> axis_names);
 
 }  // namespace ricci::ir

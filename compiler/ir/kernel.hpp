@@ -59,18 +59,25 @@ struct Kernel {
 /// The axes that no stage reduces, in rising order.
 std::vector<AxisId> parallel_axes(const Kernel& kernel);
 
+/// "in0", "in1", "out0": buffers that are only read and buffers that are written are numbered apart.
+std::string buffer_name(const Kernel& kernel, std::size_t buffer);
+
 /// The same work with static axes of extent 1 dropped, and static axes merged wherever every access allows. Parallel
 /// axes come first, by falling stride of the first store, and then the reduced ones. Buffers keep their numbers.
+/// A stage that is left with no axis gives way to its body.
 Kernel canonicalize(Kernel kernel);
 
 /// Throws an internal error unless the kernel is well formed. No static extent may be 0.
 void verify(const Kernel& kernel);
 
-/// The kernel in a few lines, with nothing in them that the user typed.
+/// The kernel in a few lines, with nothing in them that the user typed. The last line has no line end.
 std::string to_string(const Kernel& kernel);
 
 /// The arithmetic of the kernel; a real multiply-add counts as two.
 double flops(const Kernel& kernel);
+
+/// The bytes in the elements that one access reaches.
+double bytes_touched(const Kernel& kernel, const Access& access);
 
 /// The bytes moved if each access touches each of its elements once.
 double bytes_moved(const Kernel& kernel);

@@ -3,6 +3,8 @@
 #include <complex>
 #include <cstddef>
 #include <cstdint>
+#include <functional>
+#include <string>
 #include <string_view>
 #include <variant>
 #include <vector>
@@ -19,6 +21,12 @@ enum class Function : std::uint8_t {
 };
 
 std::string_view name_of(Function function);
+
+/// What a reduction with this combiner is called: "sum" for `add`. Empty if the function cannot combine.
+std::string_view reduction_name(Function combiner);
+
+/// The real operations in one call: a complex product has six.
+double flops(Function function, DType type);
 
 struct Scalar;
 
@@ -67,5 +75,20 @@ Scalar call(Function function, std::vector<Scalar> arguments);
 
 /// The result of combining no values: 0 for `add`, 1 for `multiply`.
 Scalar identity(Function combiner, DType type);
+
+/// The real operations in one evaluation.
+double flops(const Scalar& scalar);
+
+/// Says something of a load or of a stage's result, whose meaning only the enclosing definition or kernel knows.
+template <class Result>
+using ForLeaf = std::function<Result(const Scalar&)>;
+
+/// The expression with each load and each stage's result replaced.
+Scalar substitute(Scalar scalar, const ForLeaf<Scalar>& replacement);
+
+/// Throws an internal error unless every node has the type that its rule gives.
+void verify(const Scalar& scalar, const ForLeaf<DType>& type_of);
+
+std::string to_string(const Scalar& scalar, const ForLeaf<std::string>& text_of);
 
 }  // namespace ricci::ir

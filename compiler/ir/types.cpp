@@ -1,6 +1,33 @@
 #include "compiler/ir/types.hpp"
 
+#include <algorithm>
+#include <bit>
+#include <cstddef>
+
 namespace ricci::ir {
+namespace {
+
+/// The bytes in the widest of the types that are of this class; 0 if none is.
+std::size_t widest(std::span<const DType> dtypes, TypeClass type_class) {
+  std::size_t bytes = 0;
+  for (const DType dtype : dtypes) {
+    if (class_of(dtype) == type_class) bytes = std::max(bytes, size_of(dtype));
+  }
+  return bytes;
+}
+
+/// The integer type of this many bytes, in the family that starts at `narrowest`.
+DType integer_type(DType narrowest, std::size_t bytes) {
+  return static_cast<DType>(static_cast<int>(narrowest) + std::countr_zero(bytes));
+}
+
+DType promote_integers(std::size_t signed_bytes, std::size_t unsigned_bytes) {
+  if (signed_bytes == 0) return unsigned_bytes == 0 ? DType::boolean : integer_type(DType::u8, unsigned_bytes);
+  const std::size_t bytes = std::max(signed_bytes, 2 * unsigned_bytes);
+  return bytes > 8 ? DType::f64 : integer_type(DType::i8, bytes);
+}
+
+}  // namespace
 
 TypeClass class_of(DType dtype) {
   if (dtype == DType::boolean) return TypeClass::boolean;
@@ -15,5 +42,25 @@ DType part_type(DType dtype) {
 }
 
 DType arithmetic_type(DType dtype) { return dtype == DType::f16 || dtype == DType::bf16 ? DType::f32 : dtype; }
+
+DType promote(std::span<const DType> dtypes) {
+  const std::size_t signed_bytes = widest(dtypes, TypeClass::signed_integer);
+  const std::size_t unsigned_bytes = widest(dtypes, TypeClass::unsigned_integer);
+  const std::size_t float_bytes = widest(dtypes, TypeClass::floating);
+  const std::size_t complex_bytes = widest(dtypes, TypeClass::complex);
+  if (float_bytes == 0 && complex_bytes == 0) return promote_integers(signed_bytes, unsigned_bytes);
+
+  // An integer asks for a float of twice its width.
+  const std::size_t part_bytes = std::max({2 * signed_bytes, 2 * unsigned_bytes, float_bytes, complex_bytes / 2});
+  if (complex_bytes != 0) return part_bytes > 4 ? DType::c128 : DType::c64;
+  if (part_bytes > 2) return part_bytes > 4 ? DType::f64 : DType::f32;
+  const auto has = [&](DType dtype) { return std::ranges::find(dtypes, dtype) != dtypes.end(); };
+  if (!has(DType::bf16)) return DType::f16;
+  return has(DType::f16) ? DType::f32 : DType::bf16;
+}
+
+bool can_cast(DType from, DType to) {
+  return class_of(from) != TypeClass::complex || class_of(to) == TypeClass::complex;
+}
 
 }  // namespace ricci::ir

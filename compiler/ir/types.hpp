@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <span>
 
 #include "ricci/dtype.hpp"
 
@@ -15,5 +16,12 @@ DType part_type(DType dtype);
 
 /// The type that arithmetic on `dtype` is done in: f32 for the 16-bit floats, and else the type itself.
 DType arithmetic_type(DType dtype);
+
+/// NumPy 2's `result_type`. It takes all the types at once, because promotion by pairs depends on the order: i8, u8 and
+/// f16 give f16, while i8 and u8 give i16, which with f16 gives f32.
+DType promote(std::span<const DType> dtypes);
+
+/// Whether a cast is legal: only dropping an imaginary part is not.
+bool can_cast(DType from, DType to);
 
 }  // namespace ricci::ir

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <optional>
 
 namespace ricci {
 
@@ -9,6 +10,13 @@ constexpr std::int64_t divide_up(std::int64_t value, std::int64_t divisor) { ret
 
 constexpr std::int64_t round_up(std::int64_t value, std::int64_t multiple) {
   return divide_up(value, multiple) * multiple;
+}
+
+/// The product, or nothing if it overflows.
+constexpr std::optional<std::int64_t> checked_product(std::int64_t left, std::int64_t right) {
+  std::int64_t product = 0;
+  if (__builtin_mul_overflow(left, right, &product)) return std::nullopt;
+  return product;
 }
 
 }  // namespace ricci

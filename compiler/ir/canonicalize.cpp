@@ -1,0 +1,119 @@
+#include <algorithm>
+#include <cstdlib>
+#include <functional>
+#include <numeric>
+#include <utility>
+
+#include "compiler/ir/kernel.hpp"
+#include "compiler/support/arithmetic.hpp"
+
+namespace ricci::ir {
+namespace {
+
+/// The stores, and then the loads from the largest down: the order in which they have a say in the order of the axes.
+std::vector<Access*> accesses_of(Kernel& kernel) {
+  std::vector<Access*> accesses;
+  accesses.reserve(kernel.stores.size() + kernel.loads.size());
+  for (Store& store : kernel.stores) accesses.push_back(&store.access);
+  for (Access& load : kernel.loads) accesses.push_back(&load);
+  std::ranges::stable_sort(std::span(accesses).subspan(kernel.stores.size()), std::greater(),
+                           [&](const Access* load) { return bytes_touched(kernel, *load); });
+  return accesses;
+}
+
+bool reduces(const Stage& stage, AxisId axis) { return std::ranges::count(stage.axes, axis) > 0; }
+
+/// Keeps the given axes, in the given order.
+void select_axes(Kernel& kernel, const std::vector<AxisId>& kept) {
+  const auto select = [&]<class T>(std::vector<T>& values) {
+    std::vector<T> selected(kept.size());
+    std::ranges::transform(kept, selected.begin(), [&](AxisId axis) { return values[axis]; });
+    values = std::move(selected);
+  };
+  for (Access* access : accesses_of(kernel)) select(access->offset.coefficients);
+  select(kernel.axes);
+  for (Stage& stage : kernel.stages) {
+    std::vector<AxisId> axes;
+    for (AxisId axis = 0; axis < kept.size(); ++axis) {
+      if (reduces(stage, kept[axis])) axes.push_back(axis);
+    }
+    stage.axes = std::move(axes);
+  }
+}
+
+void drop_unit_axes(Kernel& kernel) {
+  std::vector<AxisId> kept;
+  for (AxisId axis = 0; axis < kernel.axes.size(); ++axis) {
+    if (kernel.axes[axis] != Extent{1}) kept.push_back(axis);
+  }
+  select_axes(kernel, kept);
+}
+
+bool can_merge(const Kernel& kernel, std::span<Access* const> accesses, AxisId outer, AxisId inner) {
+  const Extent& extent = kernel.axes[inner];
+  if (outer == inner || !extent.is_static() || !kernel.axes[outer].is_static()) return false;
+  const auto same_role = [&](const Stage& stage) { return reduces(stage, outer) == reduces(stage, inner); };
+  const auto continues = [&](const Access* access) {
+    return checked_product(access->offset.coefficients[inner], extent.value) == access->offset.coefficients[outer];
+  };
+  return checked_product(kernel.axes[outer].value, extent.value).has_value() &&
+         std::ranges::all_of(kernel.stages, same_role) && std::ranges::all_of(accesses, continues);
+}
+
+/// Folds one axis into another, which leaves it an extent of 1. False if no two axes can merge.
+bool merge_two_axes(Kernel& kernel) {
+  const std::vector<Access*> accesses = accesses_of(kernel);
+  for (AxisId outer = 0; outer < kernel.axes.size(); ++outer) {
+    for (AxisId inner = 0; inner < kernel.axes.size(); ++inner) {
+      if (!can_merge(kernel, accesses, outer, inner)) continue;
+      kernel.axes[inner].value *= std::exchange(kernel.axes[outer].value, 1);
+      return true;
+    }
+  }
+  return false;
+}
+
+void sort_axes(Kernel& kernel) {
+  const std::vector<Access*> accesses = accesses_of(kernel);
+  const std::vector<AxisId> parallel = parallel_axes(kernel);
+  std::vector<std::vector<std::int64_t>> keys(kernel.axes.size());
+  for (AxisId axis = 0; axis < keys.size(); ++axis) {
+    keys[axis].push_back(std::ranges::count(parallel, axis));
+    for (const Access* access : accesses) keys[axis].push_back(std::abs(access->offset.coefficients[axis]));
+    keys[axis].push_back(kernel.axes[axis].value);
+  }
+  std::vector<AxisId> order(keys.size());
+  std::iota(order.begin(), order.end(), AxisId{0});
+  std::ranges::stable_sort(order, [&](AxisId left, AxisId right) { return keys[left] > keys[right]; });
+  select_axes(kernel, order);
+}
+
+void inline_empty_stages(Kernel& kernel) {
+  std::vector<Scalar> results;
+  const auto replacement = [&](const Scalar& leaf) {
+    const auto* reduced = std::get_if<Reduced>(&leaf.node);
+    return reduced == nullptr ? leaf : results[reduced->stage];
+  };
+  for (Stage& stage : std::exchange(kernel.stages, {})) {
+    stage.body = substitute(std::move(stage.body), replacement);
+    if (stage.axes.empty()) {
+      results.push_back(std::move(stage.body));
+    } else {
+      results.push_back({stage.body.type, Reduced{kernel.stages.size()}});
+      kernel.stages.push_back(std::move(stage));
+    }
+  }
+  for (Store& store : kernel.stores) store.value = substitute(std::move(store.value), replacement);
+}
+
+}  // namespace
+
+Kernel canonicalize(Kernel kernel) {
+  drop_unit_axes(kernel);
+  while (merge_two_axes(kernel)) drop_unit_axes(kernel);
+  sort_axes(kernel);
+  inline_empty_stages(kernel);
+  return kernel;
+}
+
+}  // namespace ricci::ir

@@ -1,0 +1,46 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <string_view>
+
+#include "ricci/spec.hpp"
+
+namespace ricci::ir {
+
+/// The most elements that a tensor may have or span. It keeps every offset in bytes far from overflow.
+inline constexpr std::int64_t max_elements = std::int64_t{1} << 56;
+
+/// No kernel gains from an alignment above this.
+inline constexpr std::size_t max_alignment = 16;
+
+/// Throws unless the rank, the extents, the strides and the alignment make sense and are within the limits. The message
+/// starts with `subject`, such as "operand 1". A spec that passes is safe to give to every function below.
+void validate(const Spec& spec, std::string_view subject);
+
+/// As `validate`, and also throws unless each of the sorted absolute strides exceeds the span of the smaller ones,
+/// which shows that no two elements share an address.
+void validate_writable(const Spec& spec, std::string_view subject);
+
+/// Throws for a negative extent, and past the limits on rank and on elements.
+std::int64_t element_count(const Shape& shape);
+
+/// One stride for each axis, even if the spec leaves them out.
+Strides strides_of(const Spec& spec);
+
+/// The one spelling of all specs that address the same elements alike: strides that never count (on an axis of extent
+/// 1, or in an empty tensor) are the row-major ones, row-major strides are left out, and the alignment is at most 16.
+Spec normalize(Spec spec);
+
+/// Bytes, counted from element (0, ..., 0): `begin` is negative if a stride is.
+struct ByteRange {
+  std::int64_t begin = 0;
+  std::int64_t end = 0;
+
+  bool operator==(const ByteRange&) const = default;
+};
+
+/// The least range that holds every element; {0, 0} if there is none.
+ByteRange byte_range(const Spec& spec);
+
+}  // namespace ricci::ir
