@@ -6,6 +6,7 @@
 #include "ricci/einsum.hpp"
 #include "ricci/error.hpp"
 #include "ricci/expression.hpp"
+#include "ricci/npy.hpp"
 #include "ricci/options.hpp"
 #include "ricci/plan.hpp"
 #include "ricci/precision.hpp"

@@ -1,0 +1,22 @@
+#pragma once
+
+#include <filesystem>
+
+#include "ricci/device.hpp"
+#include "ricci/spec.hpp"
+#include "ricci/tensor.hpp"
+
+namespace ricci {
+
+/// Reads an array that NumPy saved, in format 1.0, 2.0 or 3.0 and either byte order. An array in Fortran order gives a
+/// tensor with column-major strides.
+Tensor load_npy(const std::filesystem::path& path, Device device = Device::cpu());
+
+/// The spec of the tensor that `load_npy` would give, without reading its elements.
+Spec load_npy_spec(const std::filesystem::path& path);
+
+/// Writes a tensor, from any device, in row-major order. The file is replaced whole or not at all.
+/// NumPy has no `bf16`, so that is saved as `f32`, which holds every value exactly.
+void save_npy(const std::filesystem::path& path, const Tensor& tensor);
+
+}  // namespace ricci
