@@ -1,0 +1,15 @@
+# LLVM's package accepts only an exact version, so the oldest that serves is checked here.
+file(GLOB roots /usr/lib/llvm-*)
+list(SORT roots COMPARE NATURAL ORDER DESCENDING)
+find_package(LLVM CONFIG QUIET HINTS ${roots})
+if(NOT LLVM_FOUND OR LLVM_VERSION_MAJOR LESS 18)
+  message(STATUS "Building Ricci without its CPU back end, which needs LLVM 18 or later (see LLVM_DIR)")
+  # So that the next run looks again.
+  unset(LLVM_DIR CACHE)
+  return()
+endif()
+
+file(GLOB sources CONFIGURE_DEPENDS *.cpp)
+add_library(ricci_codegen_cpu STATIC ${sources})
+target_include_directories(ricci_codegen_cpu SYSTEM PUBLIC ${LLVM_INCLUDE_DIRS})
+target_link_libraries(ricci_codegen_cpu PUBLIC ricci_compiler LLVM)

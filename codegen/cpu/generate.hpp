@@ -1,0 +1,12 @@
+#pragma once
+
+#include "codegen/cpu/target.hpp"
+#include "codegen/implementation.hpp"
+#include "compiler/ir/kernel.hpp"
+
+namespace ricci::cpu {
+
+/// Routines whose source is LLVM IR for `void name(void* const* arguments, int64_t task)`. They call no other code.
+codegen::Implementation generate(ir::Kernel kernel, const Target& target);
+
+}  // namespace ricci::cpu

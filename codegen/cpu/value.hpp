@@ -1,0 +1,55 @@
+// Ricci's scalars as LLVM vectors: constants, functions, loads and stores.
+#pragma once
+
+#include <llvm/IR/IRBuilder.h>
+
+#include <cstddef>
+#include <cstdint>
+#include <span>
+#include <vector>
+
+#include "compiler/ir/scalar.hpp"
+#include "ricci/dtype.hpp"
+
+namespace ricci::cpu {
+
+using Builder = llvm::IRBuilder<>;
+
+/// One vector, or for a complex type the vectors of its real and imaginary parts. The number of lanes is a power of
+/// two. A bool is a byte that holds 0 or 1, and a 16-bit float is its bits.
+using Value = std::vector<llvm::Value*>;
+
+/// The type of one lane of one part.
+llvm::Type* lane_type(Builder& builder, DType type);
+
+unsigned lanes_of(const Value& value);
+
+Value constant(Builder& builder, const ir::Constant& number, DType type, unsigned lanes);
+
+/// A function other than the cast, of arguments that have `type`.
+Value apply(Builder& builder, ir::Function function, DType type, std::span<const Value> arguments);
+
+Value cast(Builder& builder, const Value& value, DType from, DType to);
+
+/// Lane `i` of the result is lane `picks[i]` of `first` followed by `second`.
+Value shuffle(Builder& builder, const Value& first, const Value& second, llvm::ArrayRef<int> picks);
+
+/// Evenly spaced elements in memory.
+struct Elements {
+  DType type = DType::f32;
+  llvm::Value* pointer = nullptr;
+  std::size_t alignment = 1;  ///< Of each part of each element.
+  std::int64_t stride = 0;
+  unsigned count = 1;
+};
+
+/// `pointer` moved by `index` times `stride` elements.
+llvm::Value* advance(Builder& builder, llvm::Value* pointer, DType type, llvm::Value* index, std::int64_t stride);
+
+/// Touches no memory but the elements'. The lanes past their count hold poison.
+Value load(Builder& builder, const Elements& elements, unsigned lanes);
+
+/// Writes the value's first lanes.
+void store(Builder& builder, const Elements& elements, const Value& value);
+
+}  // namespace ricci::cpu

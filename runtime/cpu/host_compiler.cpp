@@ -1,0 +1,73 @@
+#include "runtime/cpu/host_compiler.hpp"
+
+#include <llvm/ADT/SmallString.h>
+#include <llvm/ADT/StringExtras.h>
+#include <llvm/AsmParser/Parser.h>
+#include <llvm/Config/llvm-config.h>
+#include <llvm/IR/LegacyPassManager.h>
+#include <llvm/IR/Module.h>
+#include <llvm/IR/Verifier.h>
+#include <llvm/Support/SourceMgr.h>
+#include <llvm/Support/TargetSelect.h>
+#include <llvm/Target/TargetMachine.h>
+
+#include "runtime/cpu/expected.hpp"
+
+namespace ricci::cpu {
+namespace {
+
+llvm::orc::JITTargetMachineBuilder detect_host() {
+  llvm::InitializeNativeTarget();
+  llvm::InitializeNativeTargetAsmPrinter();
+  auto host = check(llvm::orc::JITTargetMachineBuilder::detectHost(), "identify this processor");
+  host.setRelocationModel(llvm::Reloc::PIC_);
+  host.setCodeModel(llvm::CodeModel::Small);
+  return host;
+}
+
+/// The code generator would end the process on IR that is not well formed.
+std::unique_ptr<llvm::Module> parse(const std::string& source, llvm::LLVMContext& context) {
+  std::string complaint;
+  llvm::raw_string_ostream stream(complaint);
+  llvm::SMDiagnostic diagnostic;
+  std::unique_ptr<llvm::Module> unit = llvm::parseAssemblyString(source, diagnostic, context);
+  if (!unit) diagnostic.print(nullptr, stream, false);
+  if (!unit || llvm::verifyModule(*unit, &stream)) {
+    fail(ErrorKind::internal, "internal error: LLVM refused a kernel: {}", complaint);
+  }
+  return unit;
+}
+
+}  // namespace
+
+HostCompiler::HostCompiler() : host_(detect_host()) {}
+
+Target HostCompiler::target() const {
+  const auto has = [&](const char* feature) { return llvm::is_contained(host_.getFeatures().getFeatures(), feature); };
+  if (has("+avx512f")) return {.vector_bytes = 64, .vector_registers = 32};
+  if (has("+avx")) return {.vector_bytes = 32, .vector_registers = 16};
+  return {.vector_bytes = 16, .vector_registers = host_.getTargetTriple().isAArch64() ? 32 : 16};
+}
+
+std::string HostCompiler::identity() const {
+  std::vector<std::string> features = host_.getFeatures().getFeatures();
+  llvm::sort(features);
+  return fmt::format("LLVM {} {} {} {}", LLVM_VERSION_STRING, host_.getTargetTriple().str(), host_.getCPU(),
+                     llvm::join(features, ","));
+}
+
+std::string HostCompiler::compile(std::string_view source, llvm::CodeGenFileType form) const {
+  const auto machine = check(llvm::orc::JITTargetMachineBuilder(host_).createTargetMachine(), "target this processor");
+  llvm::LLVMContext context;
+  const std::unique_ptr<llvm::Module> unit = parse(std::string(source), context);
+  unit->setDataLayout(machine->createDataLayout());
+
+  llvm::SmallString<0> output;
+  llvm::raw_svector_ostream stream(output);
+  llvm::legacy::PassManager passes;
+  ensure(!machine->addPassesToEmitFile(passes, stream, nullptr, form), "LLVM can write code for this processor");
+  passes.run(*unit);
+  return std::string(output);
+}
+
+}  // namespace ricci::cpu

@@ -1,0 +1,30 @@
+#pragma once
+
+#include <llvm/ExecutionEngine/Orc/JITTargetMachineBuilder.h>
+#include <llvm/Support/CodeGen.h>
+
+#include <string>
+#include <string_view>
+
+#include "codegen/cpu/target.hpp"
+
+namespace ricci::cpu {
+
+/// LLVM's code generator, set up for the processor that it runs on.
+class HostCompiler {
+ public:
+  HostCompiler();
+
+  Target target() const;
+
+  /// LLVM's version, the processor and its features.
+  std::string identity() const;
+
+  /// LLVM IR as an object file or as assembly language. Calls share no state, so they may overlap.
+  std::string compile(std::string_view source, llvm::CodeGenFileType form) const;
+
+ private:
+  llvm::orc::JITTargetMachineBuilder host_;
+};
+
+}  // namespace ricci::cpu

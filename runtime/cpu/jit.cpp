@@ -1,0 +1,61 @@
+#include "runtime/cpu/jit.hpp"
+
+#include <llvm/ExecutionEngine/Orc/LLJIT.h>
+#include <llvm/Support/MemoryBuffer.h>
+
+#include <string>
+
+#include "runtime/cpu/expected.hpp"
+
+namespace ricci::cpu {
+
+/// Each object has a library of its own, so that routines may share a name and are freed one by one.
+class Jit::Loaded final : public Function {
+ public:
+  explicit Loaded(Jit& jit) : jit_(jit) {
+    const std::scoped_lock lock(jit_.mutex_);
+    library_ = &jit_.orc_->getExecutionSession().createBareJITDylib(std::to_string(jit_.libraries_made_++));
+  }
+
+  ~Loaded() override {
+    const std::scoped_lock lock(jit_.mutex_);
+    llvm::consumeError(jit_.orc_->getExecutionSession().removeJITDylib(*library_));
+  }
+
+  void link(std::string_view object, std::string_view name) {
+    const std::scoped_lock lock(jit_.mutex_);
+    check(jit_.orc_->addObjectFile(*library_, llvm::MemoryBuffer::getMemBufferCopy(object)), "load a kernel");
+    entry_ = check(jit_.orc_->lookup(*library_, name), "link a kernel").toPtr<Entry*>();
+  }
+
+  void run(std::span<void* const> arguments, std::int64_t tasks) const override {
+    if (tasks == 1) {
+      entry_(arguments.data(), 0);
+      return;
+    }
+#pragma omp parallel for schedule(guided)
+    for (std::int64_t task = 0; task < tasks; ++task) entry_(arguments.data(), task);
+  }
+
+ private:
+  using Entry = void(void* const* arguments, std::int64_t task);
+
+  Jit& jit_;
+  llvm::orc::JITDylib* library_ = nullptr;
+  Entry* entry_ = nullptr;
+};
+
+// Kernels have no static constructors and throw nothing, so they need no platform support.
+Jit::Jit()
+    : orc_(check(llvm::orc::LLJITBuilder().setPlatformSetUp(llvm::orc::setUpInactivePlatform).create(),
+                 "start LLVM's linker")) {}
+
+Jit::~Jit() = default;
+
+std::unique_ptr<Function> Jit::load(std::string_view object, std::string_view name) {
+  auto loaded = std::make_unique<Loaded>(*this);
+  loaded->link(object, name);
+  return loaded;
+}
+
+}  // namespace ricci::cpu
