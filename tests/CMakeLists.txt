@@ -1,11 +1,44 @@
 find_package(Catch2 REQUIRED)
+find_package(Threads REQUIRED)
 
-file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cpp)
-add_executable(ricci_tests ${sources})
-target_link_libraries(ricci_tests PRIVATE ricci_codegen_cuda Catch2::Catch2)
+set(back_ends RICCI_HAS_CUDA=$<IF:$<BOOL:${RICCI_HAS_CUDA}>,true,false>
+              RICCI_HAS_CPU=$<IF:$<TARGET_EXISTS:ricci_cpu>,true,false>)
+
+file(GLOB helpers CONFIGURE_DEPENDS reference/*.cpp support/*.cpp)
+list(FILTER helpers EXCLUDE REGEX "_test\\.cpp$")
+add_library(ricci_test_support STATIC ${helpers})
+target_link_libraries(ricci_test_support PUBLIC ricci_runtime Catch2::Catch2 Threads::Threads)
+target_compile_definitions(ricci_test_support PUBLIC ${back_ends})
+set_property(SOURCE support/files.cpp PROPERTY COMPILE_DEFINITIONS RICCI_SOURCE_DIR="${PROJECT_SOURCE_DIR}")
+
+file(GLOB_RECURSE cases CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} *.cpp)
+list(FILTER cases EXCLUDE REGEX "^(emulator|reference|support)/")
+file(GLOB self_tests CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR}
+     emulator/*_test.cpp reference/*_test.cpp support/*_test.cpp)
+list(APPEND cases ${self_tests})
+if(NOT RICCI_HAS_CUDA)
+  list(FILTER cases EXCLUDE REGEX "^(emulator|runtime/cuda)/")
+endif()
 
 # Test cases are slow to optimise and quick to run. The reference and the emulator are the other way round.
-list(FILTER sources INCLUDE REGEX "(_test|/main)\\.cpp$")
-set_source_files_properties(${sources} PROPERTIES COMPILE_OPTIONS -O0)
+add_executable(ricci_tests ${cases})
+target_compile_options(ricci_tests PRIVATE -O0)
+target_link_libraries(ricci_tests PRIVATE ricci_test_support)
+if(RICCI_HAS_CUDA)
+  add_subdirectory(emulator)
+  target_link_libraries(ricci_tests PRIVATE ricci_emulator)
+endif()
+if(TARGET ricci_cpu)
+  add_dependencies(ricci_tests ricci_cpu)
+endif()
 
-add_test(NAME ricci_tests COMMAND ricci_tests)
+# Groups that `ctest -j` runs side by side. The program exits with 77 if it skipped every case.
+function(add_group name tags)
+  add_test(NAME ${name} COMMAND ricci_tests "${tags}~[.]" WORKING_DIRECTORY ${PROJECT_SOURCE_DIR})
+  set_tests_properties(${name} PROPERTIES SKIP_RETURN_CODE 77)
+endfunction()
+
+add_group(cuda_conformance "[cuda][conformance]")
+add_group(cuda "[cuda]~[conformance]")
+add_group(cpu_conformance "~[cuda][conformance]")
+add_group(host "~[cuda]~[conformance]")

@@ -1,4 +1,77 @@
 #define CATCH_CONFIG_RUNNER
-#include "tests/support/catch.hpp"
+#include <fmt/core.h>
 
-int main(int count, char** arguments) { return Catch::Session().run(count, arguments); }
+#include <cstdlib>
+#include <iostream>
+#include <map>
+#include <string>
+
+#include "tests/support/catch.hpp"
+#include "tests/support/files.hpp"
+#include "tests/support/skip.hpp"
+
+#if RICCI_HAS_CUDA
+#include "runtime/cuda/library.hpp"
+#include "tests/emulator/driver.hpp"
+#endif
+
+namespace ricci::test {
+namespace {
+
+#if RICCI_HAS_CUDA
+/// Asks the driver itself, because the runtime keeps to the first one that it uses.
+bool has_gpu() {
+  void* library = dlopen("libcuda.so.1", RTLD_NOW | RTLD_LOCAL);
+  int major = 0;
+  return library != nullptr && RICCI_SYMBOL(library, cuInit)(0) == CUDA_SUCCESS &&
+         RICCI_SYMBOL(library, cuDeviceGetAttribute)(&major, CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR, 0) ==
+             CUDA_SUCCESS &&
+         major >= 8;
+}
+#endif
+
+/// The reasons, by test case. They are listed at the end, because Catch2 2 knows no skips and counts them as passes.
+std::map<std::string, std::string> skipped;
+
+constexpr int all_skipped_status = 77;
+
+std::size_t count_selected(Catch::Session& session) {
+  const Catch::Config& config = session.config();
+  return Catch::filterTests(Catch::getAllTestCasesSorted(config), config.testSpec(), config).size();
+}
+
+}  // namespace
+
+void skip(const std::string& reason) {
+  skipped.emplace(Catch::getResultCapture().getCurrentTestName(), reason);
+#ifdef SKIP
+  SKIP(reason);
+#endif
+  throw Catch::TestFailureException();  // Ends the test case and records nothing.
+}
+
+}  // namespace ricci::test
+
+int main(int count, char** arguments) try {
+  using namespace ricci;
+  const test::TemporaryFolder cache;
+  setenv("RICCI_CACHE_DIR", cache.path().c_str(), 1);
+  unsetenv("RICCI_PRECOMPILED");
+#if RICCI_HAS_CUDA
+  if (!test::has_gpu()) cuda::install(emulator::substitute());
+#endif
+
+  Catch::Session session;
+#ifdef SKIP
+  session.configData().allowZeroTests = true;  // Else it gives skips a status that failures may have too.
+#endif
+  const int status = session.run(count, arguments);
+  if (test::skipped.empty()) return status;
+  for (const auto& [name, reason] : test::skipped) fmt::print("SKIPPED: {}: {}\n", name, reason);
+  const std::size_t selected = test::count_selected(session);
+  fmt::print("{} of {} test cases were skipped\n", test::skipped.size(), selected);
+  return status == 0 && test::skipped.size() == selected ? test::all_skipped_status : status;
+} catch (const std::exception& error) {
+  std::cerr << error.what() << '\n';
+  return EXIT_FAILURE;
+}

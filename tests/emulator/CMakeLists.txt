@@ -1,0 +1,23 @@
+# Linked statically, so that the tests start on a machine without Boost.
+set(Boost_USE_STATIC_LIBS ON)
+find_package(Boost CONFIG REQUIRED COMPONENTS context)
+
+file(GLOB headers CONFIGURE_DEPENDS device/*)
+set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${headers})
+set(RICCI_HOST_HEADERS "")
+foreach(header IN LISTS headers)
+  cmake_path(GET header FILENAME name)
+  file(READ ${header} text)
+  string(APPEND RICCI_HOST_HEADERS "    {\"${name}\", R\"cuh(${text})cuh\"},\n")
+endforeach()
+configure_file(host_headers.cpp.in host_headers.cpp @ONLY)
+
+file(GLOB sources CONFIGURE_DEPENDS *.cpp)
+list(FILTER sources EXCLUDE REGEX "_test\\.cpp$")
+add_library(ricci_emulator STATIC ${sources} ${CMAKE_CURRENT_BINARY_DIR}/host_headers.cpp)
+target_link_libraries(ricci_emulator PUBLIC ricci_runtime
+                                     PRIVATE ricci_test_support Boost::context ${XXHASH_LIBRARY} ${CMAKE_DL_LIBS})
+target_include_directories(ricci_emulator SYSTEM PRIVATE ${XXHASH_INCLUDE_DIR})
+set_property(SOURCE tensor_core.cpp PROPERTY COMPILE_OPTIONS -O3)
+set_property(SOURCE module.cpp PROPERTY COMPILE_DEFINITIONS RICCI_HOST_COMPILER="${CMAKE_CXX_COMPILER}"
+                                                            RICCI_MODULE_CACHE="${PROJECT_BINARY_DIR}/emulator-cache")

@@ -1,0 +1,146 @@
+#include "tests/emulator/block.hpp"
+
+#include <algorithm>
+#include <utility>
+
+#include "compiler/support/arithmetic.hpp"
+#include "tests/emulator/fault.hpp"
+
+namespace ricci::emulator {
+
+Block::Block(const Launch& launch, const GlobalMemory& memory)
+    : launch_(launch),
+      space_(memory,
+             {address_of(launch.entry->image_begin),
+              address_of(launch.entry->image_end) - address_of(launch.entry->image_begin)},
+             launch.shared_bytes),
+      scheduler_(launch.threads),
+      barriers_(space_, scheduler_),
+      copies_(launch.threads),
+      warps_(divide_up(launch.threads, warp_size)) {}
+
+void Block::run(unsigned index) {
+  index_ = index;
+  alive_ = launch_.threads;
+  poison(space_.shared(), space_.shared_bytes());
+  for (int thread = 0; thread < launch_.threads; ++thread) warps_[thread / warp_size].alive |= 1U << thread % warp_size;
+  release_block();
+
+  const std::function<void()> body = [this] {
+    try {
+      launch_.entry->run_thread(launch_.parameters);
+      exit_thread();
+    } catch (const Fault& cause) {
+      fault("thread {}: {}", thread(), cause.what());
+    }
+  };
+  scheduler_.run(body);
+  while (barriers_.land_awaited_copy()) scheduler_.run(body);
+  if (alive_ > 0) fault("deadlock: {}", scheduler_.describe_sleepers());
+  barriers_.finish_block();
+}
+
+void Block::sync_block() {
+  if (++synced_ == alive_) release_block();
+  scheduler_.sleep("sync_block");
+}
+
+void Block::sync_warp() { meet("sync_warp"); }
+
+bool Block::any_lane(bool value) {
+  return std::ranges::any_of(exchange("any_lane", value ? 1 : 0), [](unsigned vote) { return vote != 0; });
+}
+
+unsigned Block::shuffle_xor(unsigned value, int mask) {
+  const int source = (lane() ^ mask) & (warp_size - 1);
+  const Lanes<unsigned>& values = exchange("shuffle_xor", value);
+  if ((warp().met >> source & 1) == 0) fault("shuffle_xor reads lane {}, which has exited", source);
+  return values[source];
+}
+
+void Block::mma_tf32(const MmaOperands& operands) {
+  warp().mma[lane()] = operands;
+  if (meet_whole_warp("mma_tf32")) emulator::mma_tf32(warp().mma);
+}
+
+void Block::wgmma_fence() {
+  if (meet_in_warpgroup("wgmma_fence")) warp().products.fence();
+}
+
+void Block::wgmma_bf16(const WgmmaOperands& operands) {
+  warp().wgmma[lane()] = operands;
+  if (meet_in_warpgroup("wgmma_bf16")) warp().products.start(space_, warp().wgmma);
+}
+
+void Block::wgmma_commit() {
+  if (meet_in_warpgroup("wgmma_commit")) warp().products.commit();
+}
+
+void Block::wgmma_wait(int pending) {
+  if (meet_in_warpgroup("wgmma_wait")) warp().products.wait(space_, pending);
+}
+
+bool Block::meet(const char* instruction) {
+  Warp& own = warp();
+  if (own.arrived != 0 && own.instruction != instruction) {
+    fault("some lanes of a warp are in {} and others in {}", own.instruction, instruction);
+  }
+  own.instruction = instruction;
+  if ((own.arrived | 1U << lane()) == own.alive) {
+    release_warp();
+    return true;
+  }
+  own.arrived |= 1U << lane();
+  scheduler_.sleep(instruction);
+  return false;
+}
+
+bool Block::meet_whole_warp(const char* instruction) {
+  const bool last = meet(instruction);
+  if (warp().met != ~Mask{0}) fault("{} needs all the lanes of a warp", instruction);
+  return last;
+}
+
+bool Block::meet_in_warpgroup(const char* instruction) {
+  if (round_up(thread() + 1, std::int64_t{4} * warp_size) > launch_.threads) {
+    fault("{} needs a warpgroup of four whole warps", instruction);
+  }
+  return meet_whole_warp(instruction);
+}
+
+const Lanes<unsigned>& Block::exchange(const char* instruction, unsigned value) {
+  warp().offered[lane()] = value;
+  meet(instruction);
+  return warp().exchanged;
+}
+
+void Block::release_warp() {
+  Warp& own = warp();
+  own.met = own.alive;
+  own.exchanged = std::exchange(own.offered, {});
+  for (int other = warp_size - 1; other >= 0; --other) {
+    if ((own.arrived >> other & 1) != 0) scheduler_.wake_first(thread() - lane() + other);
+  }
+  own.arrived = 0;
+}
+
+void Block::release_block() {
+  synced_ = 0;
+  for (int step = 0; step < launch_.threads; ++step) {
+    const int other = index_ % 2 == 0 ? step : launch_.threads - 1 - step;
+    if ((warps_[other / warp_size].alive >> other % warp_size & 1) != 0) scheduler_.wake_last(other);
+  }
+}
+
+void Block::exit_thread() {
+  Warp& own = warp();
+  if (!own.products.empty()) fault("it exited with a wgmma in flight");
+  copies().clear();
+  own.alive &= ~(1U << lane());
+  --alive_;
+  if (own.alive == 0) own.products.reset();
+  if (own.arrived != 0 && own.arrived == own.alive) release_warp();
+  if (synced_ != 0 && synced_ == alive_) release_block();
+}
+
+}  // namespace ricci::emulator

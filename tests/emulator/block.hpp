@@ -1,0 +1,83 @@
+#pragma once
+
+#include <cstdint>
+#include <vector>
+
+#include "tests/emulator/address_space.hpp"
+#include "tests/emulator/copies.hpp"
+#include "tests/emulator/launch.hpp"
+#include "tests/emulator/matrix.hpp"
+#include "tests/emulator/scheduler.hpp"
+
+namespace ricci::emulator {
+
+/// The state of a running block, reused for each block of a launch. Instructions act for the current thread.
+class Block {
+ public:
+  Block(const Launch& launch, const GlobalMemory& memory);
+
+  void run(unsigned index);
+
+  unsigned index() const { return index_; }
+  unsigned count() const { return launch_.blocks; }
+  int thread() const { return scheduler_.current(); }
+
+  AddressSpace& space() { return space_; }
+  CopyGroups& copies() { return copies_[thread()]; }
+  Barriers& barriers() { return barriers_; }
+
+  void sync_block();
+  void sync_warp();
+  bool any_lane(bool value);
+  unsigned shuffle_xor(unsigned value, int mask);
+  void mma_tf32(const MmaOperands& operands);
+  void wgmma_fence();
+  void wgmma_bf16(const WgmmaOperands& operands);
+  void wgmma_commit();
+  void wgmma_wait(int pending);
+
+ private:
+  /// A set of lanes, one bit each.
+  using Mask = std::uint32_t;
+
+  struct Warp {
+    Mask alive = 0;
+    Mask arrived = 0;
+    Mask met = 0;                       ///< The lanes that took part in the last meeting.
+    const char* instruction = nullptr;  ///< The one that the arrived lanes wait in.
+    Lanes<unsigned> offered{};
+    Lanes<unsigned> exchanged{};
+    Lanes<MmaOperands> mma{};
+    Lanes<WgmmaOperands> wgmma{};
+    WgmmaQueue products{};
+  };
+
+  Warp& warp() { return warps_[thread() / warp_size]; }
+  int lane() const { return thread() % warp_size; }
+
+  /// Waits for the warp's lanes that have not exited. True in the last to arrive, which goes on before the others.
+  bool meet(const char* instruction);
+
+  /// The same, for an instruction that needs all 32 lanes, or all 128 threads of a warpgroup.
+  bool meet_whole_warp(const char* instruction);
+  bool meet_in_warpgroup(const char* instruction);
+
+  /// What each lane of the warp passed; all bits are clear for those that have exited.
+  const Lanes<unsigned>& exchange(const char* instruction, unsigned value);
+
+  void release_warp();
+  void release_block();
+  void exit_thread();
+
+  Launch launch_;
+  unsigned index_ = 0;
+  int alive_ = 0;
+  int synced_ = 0;
+  AddressSpace space_;
+  Scheduler scheduler_;
+  Barriers barriers_;
+  std::vector<CopyGroups> copies_;
+  std::vector<Warp> warps_;
+};
+
+}  // namespace ricci::emulator

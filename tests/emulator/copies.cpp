@@ -1,0 +1,121 @@
+#include "tests/emulator/copies.hpp"
+
+#include <algorithm>
+#include <cstdint>
+#include <cstring>
+#include <span>
+
+#include "tests/emulator/fault.hpp"
+
+namespace ricci::emulator {
+namespace {
+
+constexpr int max_barrier_count = (1 << 20) - 1;
+
+// What an initialised barrier's word holds, so that a stray write to it shows.
+constexpr std::uint64_t barrier_mark = 0xfffbadd0'fffbadd1;
+
+void begin(const char* instruction, AddressSpace& space, const Copy& copy, std::size_t alignment) {
+  space.check_shared(instruction, copy.to, copy.bytes, alignment);
+  if (copy.from != nullptr) space.check_global(instruction, copy.from, copy.bytes, alignment);
+  poison(copy.to, copy.bytes);
+}
+
+void land(const Copy& copy) {
+  if (copy.from == nullptr) {
+    std::memset(copy.to, 0, copy.bytes);
+  } else {
+    std::memcpy(copy.to, copy.from, copy.bytes);
+  }
+}
+
+}  // namespace
+
+void CopyGroups::start(AddressSpace& space, const Copy& copy) {
+  begin("copy_async", space, copy, copy.bytes);
+  copies_.push_back(copy);
+}
+
+void CopyGroups::wait(std::size_t pending) {
+  if (group_ends_.size() <= pending) return;
+  const auto first_pending = group_ends_.end() - static_cast<std::ptrdiff_t>(pending);
+  const std::size_t landed = *(first_pending - 1);
+  std::ranges::for_each(std::span(copies_).first(landed), land);
+  copies_.erase(copies_.begin(), copies_.begin() + static_cast<std::ptrdiff_t>(landed));
+  group_ends_.erase(group_ends_.begin(), first_pending);
+  for (std::size_t& end : group_ends_) end -= landed;
+}
+
+void CopyGroups::clear() {
+  copies_.clear();
+  group_ends_.clear();
+}
+
+void Barriers::init(void* barrier, int arrivals) {
+  space_->check_shared("barrier_init", barrier, sizeof barrier_mark, sizeof barrier_mark);
+  if (arrivals < 1 || arrivals > max_barrier_count) fault("barrier_init with {} arrivals", arrivals);
+  std::memcpy(barrier, &barrier_mark, sizeof barrier_mark);
+  barriers_[barrier] = {.arrivals = arrivals, .missing_arrivals = arrivals};
+}
+
+void Barriers::arrive(const void* barrier, int expected_bytes) {
+  Barrier& state = find(barrier);
+  if (state.missing_arrivals == 0) fault("a barrier got more than its {} arrivals in one phase", state.arrivals);
+  state.missing_bytes += expected_bytes;
+  if (expected_bytes < 0 || state.missing_bytes > max_barrier_count) {
+    fault("a barrier cannot expect {} bytes", expected_bytes);
+  }
+  --state.missing_arrivals;
+
+  // Those whom this releases run first, and so overwrite a buffer that was given up too early.
+  scheduler_->wake_first(scheduler_->current());
+  advance(state);
+  scheduler_->sleep("barrier_arrive");
+}
+
+void Barriers::wait(const void* barrier, unsigned parity) {
+  if (parity > 1) fault("barrier_wait with parity {}", parity);
+  Barrier& state = find(barrier);
+  while (state.parity == parity) {
+    state.waiters.push_back(scheduler_->current());
+    scheduler_->sleep("barrier_wait");
+  }
+}
+
+void Barriers::start_copy(const Copy& copy, const void* barrier) {
+  if (copy.bytes % 16 != 0) fault("bulk_copy of {} bytes, which is no multiple of 16", copy.bytes);
+  begin("bulk_copy", *space_, copy, 16);
+  copies_.push_back({copy, &find(barrier)});
+}
+
+bool Barriers::land_awaited_copy() {
+  const auto found = std::ranges::find_if(copies_, [](const BulkCopy& bulk) { return !bulk.barrier->waiters.empty(); });
+  if (found == copies_.end()) return false;
+  land(found->copy);
+  found->barrier->missing_bytes -= static_cast<int>(found->copy.bytes);
+  advance(*found->barrier);
+  copies_.erase(found);
+  return true;
+}
+
+void Barriers::finish_block() {
+  if (!copies_.empty()) fault("the block ended with {} bulk copies in flight", copies_.size());
+  barriers_.clear();
+}
+
+Barriers::Barrier& Barriers::find(const void* barrier) {
+  const auto found = barriers_.find(barrier);
+  if (found == barriers_.end()) fault("a barrier was used before barrier_init");
+  if (std::memcmp(barrier, &barrier_mark, sizeof barrier_mark) != 0) fault("a barrier was overwritten");
+  return found->second;
+}
+
+void Barriers::advance(Barrier& barrier) {
+  if (barrier.missing_arrivals != 0 || barrier.missing_bytes != 0) return;
+  barrier.parity ^= 1;
+  barrier.missing_arrivals = barrier.arrivals;
+  for (const int thread : barrier.waiters) scheduler_->wake_first(thread);
+  barrier.waiters.clear();
+}
+
+}  // namespace ricci::emulator

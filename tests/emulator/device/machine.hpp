@@ -1,0 +1,55 @@
+// What a kernel built for the host and the emulator know of each other. It includes nothing, so kernels build quickly.
+#pragma once
+
+namespace ricci::emulator {
+
+/// The instructions that need the emulator's state. Each acts for the CUDA thread that is running.
+struct Machine {
+  unsigned (*thread_index)();
+  unsigned (*block_index)();
+  unsigned (*block_count)();
+  char* (*shared_memory)();
+  unsigned (*shared_address)(const void* pointer);
+
+  void (*sync_block)();
+  void (*sync_warp)();
+  bool (*any_lane)(bool value);
+  unsigned (*shuffle_xor)(unsigned value, int mask);
+
+  float (*f16_to_f32)(unsigned short bits);
+  unsigned short (*f32_to_f16)(float value);
+  unsigned short (*f32_to_bf16)(float value);
+
+  void (*copy_async)(void* shared, const void* global, int bytes, bool inside);
+  void (*copy_commit)();
+  void (*copy_wait)(int pending);
+
+  void (*barrier_init)(void* barrier, int arrivals);
+  void (*barrier_arrive)(void* barrier, int expected_bytes);
+  void (*barrier_wait)(void* barrier, unsigned parity);
+  void (*bulk_copy)(void* shared, const void* global, int bytes, void* barrier);
+
+  void (*mma_tf32)(float* d, const float* a, const float* b);
+  void (*wgmma_fence)();
+  void (*wgmma_bf16)(int columns, float* d, const unsigned* a, unsigned long long b, bool accumulate);
+  void (*wgmma_commit)();
+  void (*wgmma_wait)(int pending);
+
+  /// Called before every plain load and store.
+  void (*check_access)(const void* pointer, unsigned long bytes);
+
+  /// Stops the launch.
+  void (*trap)(const char* cause, const char* file, unsigned line);
+};
+
+/// What a kernel's shared object exports.
+struct Entry {
+  const char* name;
+  Machine* machine;  ///< For the emulator to fill.
+  void (*run_thread)(void** parameters);
+  int max_threads;
+  const char* image_begin;  ///< The object's own memory, where its constant tables lie.
+  const char* image_end;
+};
+
+}  // namespace ricci::emulator

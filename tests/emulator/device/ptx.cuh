@@ -1,0 +1,91 @@
+// Stands in for codegen/cuda/device/ptx.cuh, which documents each function, when a kernel is built for the host.
+#pragma once
+
+#include "machine.hpp"
+
+#define RICCI_DEVICE inline
+#define RICCI_KERNEL(threads, blocks_per_multiprocessor) \
+  constexpr int ricci_max_threads = (threads);           \
+  [[gnu::noinline]] static void
+#define RICCI_UNROLL
+#define RICCI_UNROLL_BY(count)
+#define RICCI_ROLLED
+
+namespace ricci::ptx {
+
+static emulator::Machine machine;
+
+inline unsigned thread_index() { return machine.thread_index(); }
+inline unsigned block_index() { return machine.block_index(); }
+inline unsigned block_count() { return machine.block_count(); }
+inline char* shared_memory() { return machine.shared_memory(); }
+inline unsigned shared_address(const void* pointer) { return machine.shared_address(pointer); }
+
+inline void sync_block() { machine.sync_block(); }
+inline void sync_warp() { machine.sync_warp(); }
+inline bool any_lane(bool value) { return machine.any_lane(value); }
+inline unsigned shuffle_xor(unsigned value, int mask) { return machine.shuffle_xor(value, mask); }
+
+inline unsigned bits_of(float value) { return __builtin_bit_cast(unsigned, value); }
+inline float float_from_bits(unsigned bits) { return __builtin_bit_cast(float, bits); }
+inline float fma(float a, float b, float c) { return __builtin_fmaf(a, b, c); }
+inline float rounded_product(float a, float b) { return a * b; }
+
+inline float f16_to_f32(unsigned short bits) { return machine.f16_to_f32(bits); }
+inline unsigned short f32_to_f16(float value) { return machine.f32_to_f16(value); }
+
+inline unsigned f32_to_bf16_pair(float low, float high) {
+  return machine.f32_to_bf16(low) | static_cast<unsigned>(machine.f32_to_bf16(high)) << 16;
+}
+
+template <int Bytes>
+void copy_async(void* shared, const void* global, bool inside) {
+  static_assert(Bytes == 4 || Bytes == 8 || Bytes == 16);
+  machine.copy_async(shared, global, Bytes, inside);
+}
+
+inline void copy_commit() { machine.copy_commit(); }
+
+template <int Pending>
+void copy_wait() {
+  machine.copy_wait(Pending);
+}
+
+inline void mma_tf32(float (&d)[4], const float (&a)[4], const float (&b)[2]) { machine.mma_tf32(d, a, b); }
+
+#ifdef __CUDA_ARCH_FEAT_SM90_ALL
+
+using Barrier = unsigned long long;
+
+inline void barrier_init(Barrier* barrier, int arrivals) { machine.barrier_init(barrier, arrivals); }
+inline void barrier_arrive(Barrier* barrier) { machine.barrier_arrive(barrier, 0); }
+inline void barrier_arrive_expecting(Barrier* barrier, int bytes) { machine.barrier_arrive(barrier, bytes); }
+inline void barrier_wait(Barrier* barrier, unsigned parity) { machine.barrier_wait(barrier, parity); }
+
+// The host has one view of memory, so the emulator cannot miss this fence.
+inline void fence_async_proxy() {}
+
+inline void bulk_copy(void* shared, const void* global, int bytes, Barrier* barrier) {
+  machine.bulk_copy(shared, global, bytes, barrier);
+}
+
+inline void wgmma_fence() { machine.wgmma_fence(); }
+inline void wgmma_commit() { machine.wgmma_commit(); }
+
+template <int Pending>
+void wgmma_wait() {
+  machine.wgmma_wait(Pending);
+}
+
+inline void pin(float&) {}
+inline void pin(unsigned&) {}
+
+template <int N>
+void wgmma_bf16(float (&d)[N / 2], const unsigned (&a)[4], unsigned long long b, bool accumulate) {
+  static_assert(N % 8 == 0 && N <= 256);
+  machine.wgmma_bf16(N, d, a, b, accumulate);
+}
+
+#endif
+
+}  // namespace ricci::ptx

@@ -1,0 +1,270 @@
+#include "tests/emulator/driver.hpp"
+
+#include <algorithm>
+#include <array>
+#include <climits>
+#include <cstring>
+#include <deque>
+#include <mutex>
+#include <utility>
+
+#include "codegen/cuda/target.hpp"
+#include "tests/emulator/fault.hpp"
+#include "tests/emulator/launch.hpp"
+#include "tests/emulator/module.hpp"
+#include "tests/emulator/scheduler.hpp"
+
+// cuda.h leaves the types behind its handles for the driver to define.
+// NOLINTBEGIN(readability-identifier-naming)
+
+/// A device with its only context.
+struct CUctx_st {
+  int ordinal;
+  int major;
+  int multiprocessors;
+  ricci::emulator::GlobalMemory memory{std::size_t{24} << 30};
+};
+
+struct CUfunc_st {
+  CUcontext context;
+  const ricci::emulator::Entry* entry;
+  int max_shared_bytes = 48 << 10;
+};
+
+struct CUmod_st {
+  CUfunc_st function;
+};
+
+struct CUmemPoolHandle_st {
+  CUcontext context;
+};
+
+struct CUevent_st {};
+
+// NOLINTEND(readability-identifier-naming)
+
+namespace ricci::emulator {
+namespace {
+
+struct State {
+  std::mutex mutex;
+  std::array<CUctx_st, 2> devices = {CUctx_st{0, 9, 3}, CUctx_st{1, 8, 2}};
+  std::deque<CUmod_st> modules;
+  std::deque<CUmemPoolHandle_st> pools;
+};
+
+/// Never destroyed, because tensors with static lifetime are freed through it.
+State& state() {
+  static auto* const instance = new State;
+  return *instance;
+}
+
+thread_local std::array<CUcontext, 64> context_stack;
+thread_local std::size_t context_depth = 0;
+
+// Plain arrays, like the above, because the driver is still called while a thread's objects are destroyed.
+thread_local std::array<char, 2048> last_error;
+
+struct Refusal {
+  CUresult result;
+  const char* cause;
+};
+
+void require(bool holds, CUresult result, const char* cause) {
+  if (!holds) throw Refusal{result, cause};
+}
+
+CUresult remember(CUresult result, const char* cause) {
+  *fmt::format_to_n(last_error.data(), last_error.size() - 1, "{}", cause).out = '\0';
+  return result;
+}
+
+/// Makes a driver call of `Body`, a lambda that throws where the call fails.
+template <class Body>
+auto call(Body /*body*/) {
+  return [](auto... arguments) -> CUresult {
+    const std::scoped_lock lock(state().mutex);
+    try {
+      Body()(arguments...);
+      return CUDA_SUCCESS;
+    } catch (const Refusal& refusal) {
+      return remember(refusal.result, refusal.cause);
+    } catch (const std::exception& error) {
+      return remember(CUDA_ERROR_LAUNCH_FAILED, error.what());
+    }
+  };
+}
+
+CUctx_st& device_at(int ordinal) {
+  require(ordinal >= 0 && ordinal < std::ssize(state().devices), CUDA_ERROR_INVALID_DEVICE, "invalid device ordinal");
+  return state().devices[ordinal];
+}
+
+CUctx_st& current() {
+  require(context_depth > 0, CUDA_ERROR_INVALID_CONTEXT, "no context is current");
+  return *context_stack[context_depth - 1];
+}
+
+int max_shared_bytes(const CUctx_st& device) {
+  return cuda::parse_target(cuda::target_name(device.major, 0)).shared_bytes;
+}
+
+int attribute(CUdevice_attribute name, const CUctx_st& device) {
+  switch (name) {
+    case CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR:
+      return device.major;
+    case CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR:
+      return 0;
+    case CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT:
+      return device.multiprocessors;
+    case CU_DEVICE_ATTRIBUTE_MAX_SHARED_MEMORY_PER_BLOCK_OPTIN:
+      return max_shared_bytes(device);
+    case CU_DEVICE_ATTRIBUTE_MEMORY_POOLS_SUPPORTED:
+      return 1;
+    case CU_DEVICE_ATTRIBUTE_L2_CACHE_SIZE:
+      return 1 << 20;
+    default:
+      throw Refusal{CUDA_ERROR_NOT_SUPPORTED, "the emulator does not know this attribute"};
+  }
+}
+
+void* pointer_to(CUdeviceptr address) { return reinterpret_cast<void*>(address); }  // NOLINT(performance-no-int-to-ptr)
+
+bool is_on_device(const void* pointer, std::size_t bytes) {
+  return std::ranges::any_of(state().devices, [&](const CUctx_st& device) {
+    return device.memory.allocation_at(pointer).holds(pointer, bytes);
+  });
+}
+
+void* device_bytes(CUdeviceptr address, std::size_t bytes) {
+  current();
+  require(is_on_device(pointer_to(address), bytes), CUDA_ERROR_INVALID_VALUE, "the bytes are not in one allocation");
+  return pointer_to(address);
+}
+
+template <class T>
+T* host_bytes(T* pointer) {
+  require(!is_on_device(pointer, 1), CUDA_ERROR_INVALID_VALUE, "device memory was given for host memory");
+  return pointer;
+}
+
+void add_device_calls(cuda::Driver& table) {
+  table.init = call([](unsigned) {});
+  table.get_error_string = call([](CUresult, const char** text) { *text = last_error.data(); });
+  table.device_get_count = call([](int* count) { *count = static_cast<int>(state().devices.size()); });
+  table.device_get = call([](CUdevice* device, int ordinal) { *device = device_at(ordinal).ordinal; });
+  table.device_get_name = call([](char* name, int size, CUdevice device) {
+    *fmt::format_to_n(name, size - 1, "Emulated {}", cuda::target_name(device_at(device).major, 0)).out = '\0';
+  });
+  table.device_get_attribute =
+      call([](int* value, CUdevice_attribute name, CUdevice device) { *value = attribute(name, device_at(device)); });
+  table.device_total_memory =
+      call([](std::size_t* bytes, CUdevice device) { *bytes = device_at(device).memory.capacity(); });
+}
+
+void add_context_calls(cuda::Driver& table) {
+  table.primary_context_retain = call([](CUcontext* context, CUdevice device) { *context = &device_at(device); });
+  table.context_get_current = call([](CUcontext* context) { *context = context_depth == 0 ? nullptr : &current(); });
+  table.context_get_device = call([](CUdevice* device) { *device = current().ordinal; });
+  table.context_get_id = call(
+      [](CUcontext context, unsigned long long* id) { *id = (context == nullptr ? current() : *context).ordinal + 1; });
+  table.context_push = call([](CUcontext context) {
+    require(context != nullptr, CUDA_ERROR_INVALID_CONTEXT, "invalid device context");
+    context_stack.at(context_depth++) = context;
+  });
+  table.context_pop = call([](CUcontext* context) {
+    CUctx_st& popped = current();
+    if (context != nullptr) *context = &popped;
+    --context_depth;
+  });
+}
+
+void add_ordering_calls(cuda::Driver& table) {
+  table.context_synchronize = call([] { current(); });
+  table.stream_synchronize = call([](CUstream) { current(); });
+  table.stream_wait_event = call([](CUstream, CUevent, unsigned) { current(); });
+  table.stream_is_capturing =
+      call([](CUstream, CUstreamCaptureStatus* status) { *status = CU_STREAM_CAPTURE_STATUS_NONE; });
+  table.event_create = call([](CUevent* event, unsigned) {
+    current();
+    *event = new CUevent_st;
+  });
+  table.event_record = call([](CUevent, CUstream) { current(); });
+  table.event_destroy = call([](CUevent event) { delete event; });
+}
+
+void add_memory_calls(cuda::Driver& table) {
+  table.pool_create = call([](CUmemoryPool* pool, const CUmemPoolProps* properties) {
+    *pool = &state().pools.emplace_back(CUmemPoolHandle_st{&device_at(properties->location.id)});
+  });
+  table.pool_set_attribute = call([](CUmemoryPool, CUmemPool_attribute, void*) {});
+  table.allocate_from_pool = call([](CUdeviceptr* address, std::size_t bytes, CUmemoryPool pool, CUstream) {
+    current();
+    *address = address_of(pool->context->memory.allocate(bytes));
+    require(*address != 0, CUDA_ERROR_OUT_OF_MEMORY, "out of memory");
+  });
+  table.free = call([](CUdeviceptr address, CUstream) {
+    current();
+    const auto release = [&](CUctx_st& device) { return device.memory.release(pointer_to(address)); };
+    require(std::ranges::any_of(state().devices, release), CUDA_ERROR_INVALID_VALUE, "this is no allocation");
+  });
+  table.copy_to_device = call([](CUdeviceptr to, const void* from, std::size_t bytes, CUstream) {
+    std::memcpy(device_bytes(to, bytes), host_bytes(from), bytes);
+  });
+  table.copy_to_host = call([](void* to, CUdeviceptr from, std::size_t bytes, CUstream) {
+    std::memcpy(host_bytes(to), device_bytes(from, bytes), bytes);
+  });
+  table.copy_on_device = call([](CUdeviceptr to, CUdeviceptr from, std::size_t bytes, CUstream) {
+    require(to + bytes <= from || from + bytes <= to, CUDA_ERROR_INVALID_VALUE, "the two sides of a copy overlap");
+    std::memcpy(device_bytes(to, bytes), device_bytes(from, bytes), bytes);
+  });
+  table.set_bytes = call([](CUdeviceptr to, unsigned char value, std::size_t bytes, CUstream) {
+    std::memset(device_bytes(to, bytes), value, bytes);
+  });
+}
+
+void add_kernel_calls(cuda::Driver& table) {
+  table.module_load = call([](CUmodule* module, const void* image) {
+    *module = &state().modules.emplace_back(CUmod_st{{&current(), &load_module(static_cast<const char*>(image))}});
+  });
+  table.module_get_function = call([](CUfunction* function, CUmodule module, const char* name) {
+    require(std::strcmp(name, module->function.entry->name) == 0, CUDA_ERROR_NOT_FOUND, "named symbol not found");
+    *function = &module->function;
+  });
+  table.function_set_attribute = call([](CUfunction function, CUfunction_attribute name, int value) {
+    if (name != CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES) return;  // The others are hints.
+    require(value <= max_shared_bytes(*function->context), CUDA_ERROR_INVALID_VALUE, "too much shared memory");
+    function->max_shared_bytes = value;
+  });
+  table.launch_kernel = call([](CUfunction function, unsigned blocks, unsigned blocks_y, unsigned blocks_z,
+                                unsigned threads, unsigned threads_y, unsigned threads_z, unsigned shared_bytes,
+                                CUstream, void** parameters, void** extra) {
+    require(function->context == &current(), CUDA_ERROR_INVALID_HANDLE, "the function belongs to another context");
+    require(blocks_y * blocks_z * threads_y * threads_z == 1 && extra == nullptr, CUDA_ERROR_NOT_SUPPORTED,
+            "the emulator takes one-dimensional grids and blocks, and a list of parameters");
+    require(blocks > 0 && blocks <= INT_MAX, CUDA_ERROR_INVALID_VALUE, "the grid is empty or too large");
+    require(threads > 0 && std::cmp_less_equal(threads, std::min(function->entry->max_threads, max_block_threads)),
+            CUDA_ERROR_INVALID_VALUE, "the block is empty or past its launch bounds");
+    require(std::cmp_less_equal(shared_bytes, function->max_shared_bytes), CUDA_ERROR_INVALID_VALUE,
+            "more shared memory than the function was allowed");
+    run({function->entry, blocks, static_cast<int>(threads), shared_bytes, parameters}, current().memory);
+  });
+}
+
+}  // namespace
+
+cuda::Substitute substitute() {
+  cuda::Driver table;
+  add_device_calls(table);
+  add_context_calls(table);
+  add_ordering_calls(table);
+  add_memory_calls(table);
+  add_kernel_calls(table);
+  return {.driver = table,
+          .compiler_identity = "emulator " + toolchain_identity(),
+          .compile = [](const std::string& source, const std::string& target) {
+            return build_module(source, target) + '\0';
+          }};
+}
+
+}  // namespace ricci::emulator

@@ -1,0 +1,80 @@
+#include "tests/emulator/launch.hpp"
+
+#include <bit>
+#include <cmath>
+#include <filesystem>
+#include <memory>
+
+#include "ricci/dtype.hpp"
+#include "tests/emulator/block.hpp"
+#include "tests/emulator/fault.hpp"
+
+namespace ricci::emulator {
+namespace {
+
+// Kernels call plain functions, as they would issue instructions, so the running block cannot be a parameter.
+Block* running = nullptr;  // NOLINT(cppcoreguidelines-avoid-non-const-global-variables)
+
+template <class Half>
+unsigned short round_to(float value) {
+  constexpr unsigned short canonical_nan = 0x7fff;
+  return std::isnan(value) ? canonical_nan : Half(value).bits;
+}
+
+constexpr Machine machine = {
+    .thread_index = [] { return static_cast<unsigned>(running->thread()); },
+    .block_index = [] { return running->index(); },
+    .block_count = [] { return running->count(); },
+    .shared_memory = [] { return running->space().shared(); },
+    .shared_address = [](const void* pointer) { return running->space().shared_address(pointer); },
+
+    .sync_block = [] { running->sync_block(); },
+    .sync_warp = [] { running->sync_warp(); },
+    .any_lane = [](bool value) { return running->any_lane(value); },
+    .shuffle_xor = [](unsigned value, int mask) { return running->shuffle_xor(value, mask); },
+
+    .f16_to_f32 = [](unsigned short bits) { return static_cast<float>(std::bit_cast<Float16>(bits)); },
+    .f32_to_f16 = round_to<Float16>,
+    .f32_to_bf16 = round_to<BFloat16>,
+
+    .copy_async =
+        [](void* shared, const void* global, int bytes, bool inside) {
+          running->copies().start(running->space(), {shared, inside ? global : nullptr, static_cast<unsigned>(bytes)});
+        },
+    .copy_commit = [] { running->copies().commit(); },
+    .copy_wait = [](int pending) { running->copies().wait(pending); },
+
+    .barrier_init = [](void* barrier, int arrivals) { running->barriers().init(barrier, arrivals); },
+    .barrier_arrive = [](void* barrier, int bytes) { running->barriers().arrive(barrier, bytes); },
+    .barrier_wait = [](void* barrier, unsigned parity) { running->barriers().wait(barrier, parity); },
+    .bulk_copy =
+        [](void* shared, const void* global, int bytes, void* barrier) {
+          running->barriers().start_copy({shared, global, static_cast<unsigned>(bytes)}, barrier);
+        },
+
+    .mma_tf32 = [](float* d, const float* a, const float* b) { running->mma_tf32({d, a, b}); },
+    .wgmma_fence = [] { running->wgmma_fence(); },
+    .wgmma_bf16 = [](int columns, float* d, const unsigned* a, unsigned long long b,
+                     bool accumulate) { running->wgmma_bf16({columns, d, a, b, accumulate}); },
+    .wgmma_commit = [] { running->wgmma_commit(); },
+    .wgmma_wait = [](int pending) { running->wgmma_wait(pending); },
+
+    .check_access = [](const void* pointer, unsigned long bytes) { running->space().check_access(pointer, bytes); },
+    .trap = [](const char* cause, const char* file,
+               unsigned line) { fault("{} at {}:{}", cause, std::filesystem::path(file).filename().string(), line); },
+};
+
+}  // namespace
+
+void run(const Launch& launch, const GlobalMemory& memory) {
+  *launch.entry->machine = machine;
+  const auto block = std::make_unique<Block>(launch, memory);
+  running = block.get();
+  try {
+    for (unsigned index = 0; index < launch.blocks; ++index) block->run(index);
+  } catch (const Fault& cause) {
+    fault("block {}: {}", block->index(), cause.what());
+  }
+}
+
+}  // namespace ricci::emulator

@@ -1,0 +1,135 @@
+#include "tests/emulator/matrix.hpp"
+
+#include <algorithm>
+#include <bit>
+#include <cstring>
+#include <span>
+
+#include "tests/emulator/fault.hpp"
+
+namespace ricci::emulator {
+namespace {
+
+/// Calls `visit(element, its register)` for the accumulators' eight columns from `8 * tile` on.
+template <class Operands, class Visit>
+void for_each_sum(const Lanes<Operands>& lanes, std::size_t tile, SumTile& sums, Visit visit) {
+  for (std::size_t lane = 0; lane < warp_size; ++lane) {
+    for (std::size_t i = 0; i < 4; ++i) {
+      visit(sums[lane / 4 + i / 2 * 8][lane % 4 * 2 + i % 2], lanes[lane].d[4 * tile + i]);
+    }
+  }
+}
+
+float as_tf32(float value) { return std::bit_cast<float>(std::bit_cast<std::uint32_t>(value) & 0xffffe000U); }
+float from_bf16(std::uint32_t bits) { return std::bit_cast<float>(bits << 16); }
+
+Matrix<16, 16> read_a(const Lanes<WgmmaOperands>& lanes) {
+  Matrix<16, 16> a{};
+  for (std::size_t lane = 0; lane < warp_size; ++lane) {
+    for (std::size_t i = 0; i < 4; ++i) {
+      float* pair = &a[lane / 4 + i % 2 * 8][lane % 4 * 2 + i / 2 * 8];
+      pair[0] = from_bf16(lanes[lane].a[i]);
+      pair[1] = from_bf16(lanes[lane].a[i] >> 16);
+    }
+  }
+  return a;
+}
+
+/// A K-major, unswizzled B is made of core matrices: 8 columns, each 16 contiguous bytes along K.
+std::vector<Matrix<16, 8>> read_b(const AddressSpace& space, const WgmmaOperands& operands) {
+  constexpr std::uint64_t known_fields = 0x3fff'3fff'3fff;
+  if ((operands.descriptor & ~known_fields) != 0) {
+    fault("matrix descriptor {:#x} has a swizzle, a base offset or reserved bits", operands.descriptor);
+  }
+  const auto field = [&](int first_bit) {
+    return static_cast<unsigned>(operands.descriptor >> first_bit & 0x3fff) * 16;
+  };
+  const unsigned start = field(0);
+  const unsigned step_along_k = field(16);
+  const unsigned step_along_n = field(32);
+
+  std::vector<Matrix<16, 8>> tiles(operands.columns / 8);
+  for (unsigned tile = 0; tile < tiles.size(); ++tile) {
+    for (unsigned half = 0; half < 2; ++half) {
+      const char* address = space.shared_pointer(start + tile * step_along_n + half * step_along_k);
+      Matrix<8, 8, std::uint16_t> core{};
+      space.check_shared("wgmma", address, sizeof core, 16);
+      std::memcpy(&core, address, sizeof core);
+      for (unsigned k = 0; k < 8; ++k) {
+        for (unsigned column = 0; column < 8; ++column) tiles[tile][8 * half + k][column] = from_bf16(core[column][k]);
+      }
+    }
+  }
+  return tiles;
+}
+
+template <class Range>
+bool same_bits(const Range& left, const Range& right) {
+  return std::memcmp(std::as_bytes(std::span(left)).data(), right.data(), std::span(left).size_bytes()) == 0;
+}
+
+}  // namespace
+
+void mma_tf32(const Lanes<MmaOperands>& lanes) {
+  Matrix<16, 8> a{};
+  Matrix<8, 8> b{};
+  for (std::size_t lane = 0; lane < warp_size; ++lane) {
+    for (std::size_t i = 0; i < 4; ++i) a[lane / 4 + i % 2 * 8][lane % 4 + i / 2 * 4] = as_tf32(lanes[lane].a[i]);
+    for (std::size_t i = 0; i < 2; ++i) b[lane % 4 + i * 4][lane / 4] = as_tf32(lanes[lane].b[i]);
+  }
+  SumTile sums{};
+  for_each_sum(lanes, 0, sums, [](float& sum, float held) { sum = held; });
+  multiply_add(a, b, sums);
+  for_each_sum(lanes, 0, sums, [](float sum, float& held) { held = sum; });
+}
+
+void WgmmaQueue::start(const AddressSpace& space, const Lanes<WgmmaOperands>& lanes) {
+  const WgmmaOperands& first = lanes[0];
+  if (!fenced_) fault("no wgmma_fence came before the first wgmma");
+  if (!std::ranges::all_of(lanes, [&](const WgmmaOperands& lane) {
+        return lane.columns == first.columns && lane.descriptor == first.descriptor &&
+               lane.accumulate == first.accumulate;
+      })) {
+    fault("the lanes of a warp disagree on a wgmma's shape, descriptor or accumulation");
+  }
+  const Product& product = products_.emplace_back(Product{commits_, lanes, read_a(lanes), read_b(space, first)});
+
+  Accumulator& accumulator = accumulators_[first.d];
+  if (accumulator.products++ == 0) {
+    accumulator.tiles.resize(product.b.size());
+    for (std::size_t tile = 0; tile < product.b.size(); ++tile) {
+      for_each_sum(lanes, tile, accumulator.tiles[tile], [](float& sum, float& held) {
+        sum = held;
+        poison(&held, sizeof held);
+      });
+    }
+  }
+  if (accumulator.tiles.size() != product.b.size()) fault("wgmmas of two shapes are in flight on one accumulator");
+  for (std::size_t tile = 0; tile < product.b.size(); ++tile) {
+    if (!first.accumulate) accumulator.tiles[tile] = {};
+    multiply_add(product.a, product.b[tile], accumulator.tiles[tile]);
+  }
+}
+
+void WgmmaQueue::wait(const AddressSpace& space, int pending) {
+  for (; !products_.empty() && products_.front().group < commits_ - pending; products_.pop_front()) {
+    finish(space, products_.front());
+  }
+}
+
+void WgmmaQueue::finish(const AddressSpace& space, const Product& product) {
+  if (!same_bits(product.a, read_a(product.lanes))) fault("the registers of A changed before wgmma_wait covered them");
+  if (!same_bits(product.b, read_b(space, product.lanes[0]))) {
+    fault("the shared memory of B changed before wgmma_wait covered it");
+  }
+  Accumulator& accumulator = accumulators_[product.lanes[0].d];
+  if (--accumulator.products > 0) return;
+  for (std::size_t tile = 0; tile < accumulator.tiles.size(); ++tile) {
+    for_each_sum(product.lanes, tile, accumulator.tiles[tile], [](float sum, float& held) {
+      if (std::bit_cast<std::uint32_t>(held) != ~0U) fault("an accumulator was written before wgmma_wait covered it");
+      held = sum;
+    });
+  }
+}
+
+}  // namespace ricci::emulator

@@ -1,0 +1,72 @@
+// The matrix instructions of one warp: which lane holds which element, and when results arrive.
+#pragma once
+
+#include <array>
+#include <cstddef>
+#include <cstdint>
+#include <deque>
+#include <map>
+#include <vector>
+
+#include "tests/emulator/address_space.hpp"
+#include "tests/emulator/tensor_core.hpp"
+
+namespace ricci::emulator {
+
+inline constexpr int warp_size = 32;
+
+template <class T>
+using Lanes = std::array<T, warp_size>;
+
+struct MmaOperands {
+  float* d;
+  const float* a;
+  const float* b;
+};
+
+/// mma.sync.m16n8k8 with tf32 factors.
+void mma_tf32(const Lanes<MmaOperands>& lanes);
+
+struct WgmmaOperands {
+  int columns;
+  float* d;
+  const unsigned* a;
+  std::uint64_t descriptor;
+  bool accumulate;
+};
+
+/// One warp's 16 rows of the wgmma instructions in flight. Accumulators are poisoned until a wait covers their last
+/// product, and it is a fault if a factor changes before then.
+class WgmmaQueue {
+ public:
+  void fence() { fenced_ = true; }
+  void start(const AddressSpace& space, const Lanes<WgmmaOperands>& lanes);
+  void commit() { ++commits_; }
+  void wait(const AddressSpace& space, int pending);
+  bool empty() const { return products_.empty(); }
+
+  /// Readies an empty queue for the next block.
+  void reset() { fenced_ = false; }
+
+ private:
+  struct Product {
+    int group;
+    Lanes<WgmmaOperands> lanes;
+    Matrix<16, 16> a;
+    std::vector<Matrix<16, 8>> b;
+  };
+
+  struct Accumulator {
+    int products = 0;
+    std::vector<SumTile> tiles{};
+  };
+
+  void finish(const AddressSpace& space, const Product& product);
+
+  bool fenced_ = false;
+  int commits_ = 0;
+  std::deque<Product> products_;
+  std::map<const float*, Accumulator> accumulators_;  ///< By the first lane's registers.
+};
+
+}  // namespace ricci::emulator
