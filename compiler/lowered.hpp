@@ -1,0 +1,39 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <string>
+#include <vector>
+
+#include "compiler/ir/kernel.hpp"
+#include "ricci/spec.hpp"
+
+namespace ricci::compiler {
+
+/// Where a kernel's buffer lies when the plan runs.
+struct Location {
+  enum class Region : std::uint8_t { input, output, workspace };
+
+  Region region = Region::workspace;
+  std::size_t tensor = 0;   ///< Which input or output.
+  std::int64_t offset = 0;  ///< In bytes; a multiple of `workspace_alignment` in the workspace.
+
+  bool operator==(const Location&) const = default;
+};
+
+inline constexpr std::int64_t workspace_alignment = 256;
+
+struct Step {
+  ir::Kernel kernel{};
+  std::vector<Location> buffers{};  ///< One for each of the kernel's buffers: those it reads, then the one it writes.
+  std::string description{};  ///< In the user's labels, for reports only: "t0[i,k] = sum[j](in0[i,j] * in1[j,k])".
+};
+
+/// An expression as canonical kernels, to be run in order.
+struct Lowered {
+  std::vector<Spec> outputs{};
+  std::vector<Step> steps{};  ///< Empty if the outputs have no elements.
+  std::int64_t workspace_bytes = 0;
+};
+
+}  // namespace ricci::compiler

@@ -1,0 +1,103 @@
+// Dynamic programming over the subsets of the operands: what a subset contracts to does not depend on the order.
+#include <bit>
+#include <cmath>
+#include <cstdint>
+#include <map>
+
+#include "compiler/order/search.hpp"
+#include "compiler/support/fail.hpp"
+
+namespace ricci::order {
+namespace {
+
+/// One bit for each operand, and one above those for the output.
+using Set = std::uint32_t;
+
+struct Subset {
+  Side result{};
+  double touched = 1;  ///< The positions on all the labels that its operands have.
+  double seconds = INFINITY;
+  Set left = 0;  ///< One half of its cheapest split.
+};
+
+/// Labels that the same tensors have act as one, whose extent is the product of theirs.
+std::map<Set, double> extents_by_holders(const Network& network) {
+  std::map<Label, Set> holders;
+  for (std::size_t operand = 0; operand < network.operands.size(); ++operand) {
+    for (const Label label : network.operands[operand].labels) holders[label] |= Set{1} << operand;
+  }
+  for (const Label label : network.output.labels) holders[label] |= Set{1} << network.operands.size();
+  std::map<Set, double> extents;
+  for (const auto& [label, set] : holders) extents.try_emplace(set, 1).first->second *= network.extents[label];
+  return extents;
+}
+
+/// Every subset's sizes, with the single operands already solved.
+std::vector<Subset> measure_subsets(const Network& network) {
+  const std::map<Set, double> extents = extents_by_holders(network);
+  std::vector<Subset> subsets(std::size_t{1} << network.operands.size());
+  for (Set set = 1; set < subsets.size(); ++set) {
+    Subset& subset = subsets[set];
+    subset.result.element_bytes = network.temporary_element_bytes;
+    for (const auto& [holders, extent] : extents) {
+      if ((holders & set) == 0) continue;
+      subset.touched *= extent;
+      if ((holders & ~set) != 0) subset.result.elements *= extent;
+    }
+  }
+  subsets.back().result.element_bytes = network.output.element_bytes;
+  const std::vector<Side> sides = sides_of(network);
+  for (std::size_t operand = 0; operand < sides.size(); ++operand) {
+    Subset& single = subsets[std::size_t{1} << operand];
+    single.result = sides[operand];
+    single.seconds = 0;
+  }
+  return subsets;
+}
+
+void find_cheapest_split(const Search& search, std::vector<Subset>& subsets, Set set) {
+  Subset& whole = subsets[set];
+  // The highest operand always goes to the right, so each split comes up once.
+  const Set lower = set - std::bit_floor(set);
+  for (Set half = lower; half != 0; half = (half - 1) & lower) {
+    const Subset& left = subsets[half];
+    const Subset& right = subsets[set - half];
+    const double before = left.seconds + right.seconds;
+    if (before >= whole.seconds) continue;
+    const double shared = left.touched / whole.touched * right.touched;
+    const double seconds = before + price_pair(search, left.result, right.result, shared, whole.result).seconds;
+    if (seconds < whole.seconds) {
+      whole.seconds = seconds;
+      whole.left = half;
+    }
+  }
+}
+
+/// Appends the steps that contract `set`, and returns the number of the value that they give.
+std::size_t append_steps(Tree& tree, const std::vector<Subset>& subsets, Set set, std::size_t operands) {
+  if (std::has_single_bit(set)) return static_cast<std::size_t>(std::countr_zero(set));
+  const std::size_t left = append_steps(tree, subsets, subsets[set].left, operands);
+  const std::size_t right = append_steps(tree, subsets, set - subsets[set].left, operands);
+  tree.push_back({left, right});
+  return operands + tree.size() - 1;
+}
+
+}  // namespace
+
+std::optional<Tree> search_exactly(const Search& search) {
+  const std::size_t operands = search.network.operands.size();
+  ensure(operands >= 2 && operands <= max_exact_operands, "the exact search gets a small network");
+  std::vector<Subset> subsets = measure_subsets(search.network);
+  const auto all = static_cast<Set>(subsets.size() - 1);
+  for (Set set = 1; set <= all; ++set) {
+    if (set == all || subsets[set].result.elements <= search.max_temporary_elements) {
+      find_cheapest_split(search, subsets, set);
+    }
+  }
+  if (subsets[all].left == 0) return std::nullopt;
+  Tree tree;
+  append_steps(tree, subsets, all, operands);
+  return tree;
+}
+
+}  // namespace ricci::order

@@ -1,0 +1,68 @@
+#include "compiler/order/network.hpp"
+
+#include <map>
+
+namespace ricci::order {
+namespace {
+
+const Labels& labels_of(const Network& network, const Path& path, std::size_t value) {
+  const std::size_t given = network.operands.size();
+  return value < given ? network.operands[value].labels : path[value - given].kept;
+}
+
+}  // namespace
+
+double elements(const Network& network, const Labels& labels) {
+  double count = 1;
+  for (const Label label : labels) count *= network.extents[label];
+  return count;
+}
+
+std::vector<std::size_t> count_uses(const Network& network) {
+  std::vector<std::size_t> uses(network.extents.size());
+  for (const Label label : network.output.labels) ++uses[label];
+  for (const Operand& operand : network.operands) {
+    for (const Label label : operand.labels) ++uses[label];
+  }
+  return uses;
+}
+
+Path path_of(const Network& network, const Tree& tree) {
+  std::vector<std::size_t> uses = count_uses(network);
+  Path path;
+  for (const std::vector<std::size_t>& operands : tree) {
+    std::map<Label, std::size_t> uses_here;
+    for (const std::size_t value : operands) {
+      for (const Label label : labels_of(network, path, value)) ++uses_here[label];
+    }
+    Step& step = path.emplace_back(Step{operands});
+    for (const auto& [label, count] : uses_here) {
+      (count < uses[label] ? step.kept : step.summed).push_back(label);
+      uses[label] -= count - 1;
+    }
+  }
+  return path;
+}
+
+double step_flops(const Network& network, std::size_t operands, double positions, double kept) {
+  // A sum at least doubles the positions, so rounding in the caller's counts cannot tip this.
+  const bool sums = positions > 1.5 * kept;
+  return positions * (static_cast<double>(operands - 1) * network.multiply_flops + (sums ? network.add_flops : 0));
+}
+
+std::vector<Work> work_of(const Network& network, const Path& path) {
+  std::vector<Work> work;
+  for (const Step& step : path) {
+    const double kept = elements(network, step.kept);
+    double bytes = kept * (&step == &path.back() ? network.output.element_bytes : network.temporary_element_bytes);
+    for (const std::size_t value : step.operands) {
+      const bool is_given = value < network.operands.size();
+      bytes += elements(network, labels_of(network, path, value)) *
+               (is_given ? network.operands[value].element_bytes : network.temporary_element_bytes);
+    }
+    work.push_back({step_flops(network, step.operands.size(), kept * elements(network, step.summed), kept), bytes});
+  }
+  return work;
+}
+
+}  // namespace ricci::order

@@ -1,0 +1,60 @@
+#pragma once
+
+#include <cstddef>
+#include <vector>
+
+namespace ricci::order {
+
+/// A position in `Network::extents`.
+using Label = std::size_t;
+
+/// Distinct, and in rising order.
+using Labels = std::vector<Label>;
+
+struct Operand {
+  Labels labels{};
+  double element_bytes = 4;
+};
+
+/// A sum of products, as far as its cost goes. Any number of operands may share a label.
+struct Network {
+  std::vector<Operand> operands{};
+  Operand output{};
+  std::vector<double> extents{};  ///< Each label that an operand has is longer than 1.
+  double temporary_element_bytes = 4;
+  double multiply_flops = 1;
+  double add_flops = 1;
+};
+
+/// Each entry lists the values that one step multiplies. Values are numbered with the network's operands first, and
+/// then the result of each step in turn. Every value but the last is used exactly once.
+using Tree = std::vector<std::vector<std::size_t>>;
+
+struct Step {
+  std::vector<std::size_t> operands{};
+  Labels kept{};
+  Labels summed{};
+};
+
+/// A tree in which each label is summed as soon as no other value has it.
+using Path = std::vector<Step>;
+
+double elements(const Network& network, const Labels& labels);
+
+/// For each label, how many tensors have it, the output among them.
+std::vector<std::size_t> count_uses(const Network& network);
+
+Path path_of(const Network& network, const Tree& tree);
+
+/// The arithmetic of a step that multiplies `operands` values at each of its positions and leaves `kept` elements.
+double step_flops(const Network& network, std::size_t operands, double positions, double kept);
+
+struct Work {
+  double flops = 0;
+  double bytes = 0;
+};
+
+/// The work of each step.
+std::vector<Work> work_of(const Network& network, const Path& path);
+
+}  // namespace ricci::order

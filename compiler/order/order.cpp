@@ -1,0 +1,106 @@
+#include "compiler/order/order.hpp"
+
+#include <algorithm>
+#include <cmath>
+#include <numeric>
+#include <utility>
+
+#include "compiler/order/search.hpp"
+
+namespace ricci::order {
+namespace {
+
+constexpr double max_unfactored_slowdown = 8;
+
+/// Each operand of a step is an argument of its kernel.
+constexpr std::size_t max_unfactored_operands = 64;
+
+/// The path of a tree of pairs, with a step added for each private sum that pays.
+Path with_private_sums(const Search& search, const Tree& pairs) {
+  const Network& network = search.network;
+  std::vector<Side> sides = sides_of(network);
+  std::vector<std::size_t> numbers(sides.size());
+  std::iota(numbers.begin(), numbers.end(), std::size_t{0});
+  Tree tree;
+  const auto append = [&](std::vector<std::size_t> operands) {
+    tree.push_back(std::move(operands));
+    return network.operands.size() + tree.size() - 1;
+  };
+  for (const Step& step : path_of(network, pairs)) {
+    const Side& left = sides[step.operands[0]];
+    const Side& right = sides[step.operands[1]];
+    const bool is_last = sides.size() == 2 * pairs.size();
+    const Side result{elements(network, step.kept), 1,
+                      is_last ? network.output.element_bytes : network.temporary_element_bytes};
+    const double positions = result.elements * elements(network, step.summed);
+    const double shared = left.elements * left.private_positions / positions * right.elements * right.private_positions;
+    const Pairing pairing = price_pair(search, left, right, shared, result);
+
+    std::vector<std::size_t> operands{numbers[step.operands[0]], numbers[step.operands[1]]};
+    if (pairing.sums_left_first) operands[0] = append({operands[0]});
+    if (pairing.sums_right_first) operands[1] = append({operands[1]});
+    numbers.push_back(append(std::move(operands)));
+    sides.push_back(result);
+  }
+  return path_of(network, tree);
+}
+
+std::optional<Path> find_pairwise(const Search& search) {
+  std::optional<Path> best;
+  double best_seconds = INFINITY;
+  const auto consider = [&](const std::optional<Tree>& pairs) {
+    if (!pairs) return;
+    Path path = with_private_sums(search, *pairs);
+    double seconds = 0;
+    for (const Work& work : work_of(search.network, path)) seconds += search.costs.seconds(work.flops, work.bytes);
+    if (seconds >= best_seconds) return;
+    best = std::move(path);
+    best_seconds = seconds;
+  };
+  if (search.network.operands.size() <= max_exact_operands) {
+    consider(search_exactly(search));
+  } else {
+    // No one greedy rule suits chains, lattices and circuits alike.
+    for (const double credit : {1.0, 0.0, 0.5, 2.0}) consider(search_greedily(search, credit));
+  }
+  return best;
+}
+
+double total_flops(const Network& network, const Path& path) {
+  double flops = 0;
+  for (const Work& work : work_of(network, path)) flops += work.flops;
+  return flops;
+}
+
+std::optional<Path> unfactor(const Search& search, const Path& path) {
+  const Network& network = search.network;
+  // For each value of the old path, the values of the new one whose product stands for it.
+  Tree factors;
+  for (std::size_t operand = 0; operand < network.operands.size(); ++operand) factors.push_back({operand});
+  Tree tree;
+  for (const Step& step : path) {
+    std::vector<std::size_t> operands;
+    for (const std::size_t value : step.operands)
+      operands.insert(operands.end(), factors[value].begin(), factors[value].end());
+    if (operands.size() > max_unfactored_operands) return std::nullopt;
+    if (&step == &path.back() || elements(network, step.kept) <= search.max_temporary_elements) {
+      tree.push_back(std::exchange(operands, {network.operands.size() + tree.size()}));
+    }
+    factors.push_back(std::move(operands));
+  }
+  Path unfactored = path_of(network, tree);
+  if (total_flops(network, unfactored) > max_unfactored_slowdown * total_flops(network, path)) return std::nullopt;
+  return unfactored;
+}
+
+}  // namespace
+
+std::optional<Path> find_path(const Network& network, const compiler::CostModel& costs, const Budget& budget) {
+  const Search search{network, costs, static_cast<double>(budget.temporary_bytes) / network.temporary_element_bytes};
+  if (budget.excess == Excess::avoid) return find_pairwise(search);
+  // The bound only keeps the search's products of sizes finite.
+  const std::optional<Path> cheapest = find_pairwise({network, costs, 0x1p64});
+  return cheapest ? unfactor(search, *cheapest) : std::nullopt;
+}
+
+}  // namespace ricci::order

@@ -1,0 +1,26 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+
+#include "compiler/order/cost_model.hpp"
+#include "compiler/order/network.hpp"
+
+namespace ricci::order {
+
+/// What to do about a temporary that would be too large.
+enum class Excess : std::uint8_t {
+  avoid,     ///< Look for a pairwise order without one.
+  unfactor,  ///< Keep the cheapest order, but let the step that would read it multiply its operands instead.
+};
+
+struct Budget {
+  std::int64_t temporary_bytes = INT64_MAX;  ///< The most for any one temporary.
+  Excess excess = Excess::avoid;
+};
+
+/// The cheapest path that is found for two or more operands: the cheapest there is for up to 12, and the best of a few
+/// greedy ones above. Nothing if none keeps to the budget, or if unfactoring takes more than 8 times the arithmetic.
+std::optional<Path> find_path(const Network& network, const compiler::CostModel& costs, const Budget& budget);
+
+}  // namespace ricci::order

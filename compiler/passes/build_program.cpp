@@ -1,0 +1,196 @@
+#include "compiler/passes/build_program.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <array>
+#include <map>
+#include <string>
+#include <utility>
+
+#include "compiler/ir/layout.hpp"
+#include "compiler/ir/rewrite.hpp"
+#include "compiler/ir/types.hpp"
+#include "compiler/support/fail.hpp"
+#include "compiler/syntax/text.hpp"
+
+namespace ricci::compiler {
+namespace {
+
+using syntax::Label;
+
+std::string counted(std::size_t count, std::string_view noun) {
+  return fmt::format("{} {}{}", count, noun, count == 1 ? "" : "s");
+}
+
+/// The term's labels, with its ellipsis replaced by `width` of them. Their keys count down from the right, which is how
+/// ellipses of different widths line up.
+std::vector<Label> expand(const syntax::Term& term, std::size_t width) {
+  std::vector<Label> labels;
+  for (const Label& label : term.labels) {
+    if (!label.is_ellipsis()) {
+      labels.push_back(label);
+      continue;
+    }
+    for (auto key = -static_cast<std::int64_t>(width); key < 0; ++key) {
+      labels.push_back({key, fmt::format("_{}", -key), label.offset});
+    }
+  }
+  return labels;
+}
+
+/// Finds the label of every axis of every operand, and each label's extent.
+class Extents {
+ public:
+  Extents(const syntax::Einsum& einsum, const std::vector<Spec>& inputs) : einsum_(einsum) {
+    if (inputs.size() != einsum.inputs.size()) {
+      const std::size_t offset = inputs.size() < einsum.inputs.size() ? einsum.inputs[inputs.size()].offset : 0;
+      fail(ErrorKind::shape, "the expression has {} but was given {}{}", counted(einsum.inputs.size(), "term"),
+           counted(inputs.size(), "operand"), syntax::point_at(einsum.text, {offset}));
+    }
+    for (std::size_t operand = 0; operand < inputs.size(); ++operand) bind(operand, inputs[operand]);
+  }
+
+  const std::vector<Label>& labels_of(std::size_t operand) const { return operands_[operand]; }
+  std::vector<Label> output_labels() const { return expand(einsum_.output, widest_ellipsis_); }
+  std::int64_t of(const Label& label) const { return uses_.at(label.key).extent; }
+
+ private:
+  struct Use {
+    std::size_t operand;
+    std::size_t axis;
+    std::int64_t extent;
+  };
+
+  std::size_t ellipsis_width(std::size_t operand, std::size_t rank) const {
+    const syntax::Term& term = einsum_.inputs[operand];
+    const bool has_ellipsis = std::ranges::any_of(term.labels, &Label::is_ellipsis);
+    const std::size_t named = term.labels.size() - (has_ellipsis ? 1 : 0);
+    if (rank == named || (has_ellipsis && rank > named)) return rank - named;
+    std::vector<std::size_t> offsets(term.labels.size());
+    std::ranges::transform(term.labels, offsets.begin(), &Label::offset);
+    if (offsets.empty()) offsets.push_back(term.offset);
+    fail(ErrorKind::shape, "operand {} has rank {}, but its term needs rank {}{}{}", operand, rank, named,
+         has_ellipsis ? " or more" : "", syntax::point_at(einsum_.text, offsets));
+  }
+
+  void bind(std::size_t operand, const Spec& spec) {
+    ir::validate(spec, fmt::format("operand {}", operand));
+    const std::size_t width = ellipsis_width(operand, spec.shape.size());
+    widest_ellipsis_ = std::max(widest_ellipsis_, width);
+    const std::vector<Label>& labels = operands_.emplace_back(expand(einsum_.inputs[operand], width));
+    for (std::size_t axis = 0; axis < labels.size(); ++axis) {
+      const Use use{operand, axis, spec.shape[axis]};
+      // A diagonal does not stretch.
+      const auto first =
+          static_cast<std::size_t>(std::ranges::find(labels, labels[axis].key, &Label::key) - labels.begin());
+      if (spec.shape[first] != use.extent) clash({operand, first, spec.shape[first]}, use);
+      Use& known = uses_.try_emplace(labels[axis].key, use).first->second;
+      if (known.extent == 1) known = use;
+      if (use.extent != 1 && use.extent != known.extent) clash(known, use);
+    }
+  }
+
+  [[noreturn]] void clash(const Use& first, const Use& second) const {
+    const Label& label = operands_[first.operand][first.axis];
+    fail(ErrorKind::shape, "{} is {} in operand {} (axis {}) but {} in operand {} (axis {}){}",
+         label.key < 0 ? "an axis of '...'" : "label " + label.name, first.extent, first.operand, first.axis,
+         second.extent, second.operand, second.axis,
+         syntax::point_at(einsum_.text, {label.offset, operands_[second.operand][second.axis].offset}));
+  }
+
+  const syntax::Einsum& einsum_;
+  std::vector<std::vector<Label>> operands_;
+  std::map<std::int64_t, Use> uses_;
+  std::size_t widest_ellipsis_ = 0;
+};
+
+DType result_type(const Request& request) {
+  std::vector<DType> types(request.inputs.size());
+  std::ranges::transform(request.inputs, types.begin(), &Spec::dtype);
+  const DType type = request.dtype.value_or(ir::promote(types));
+  for (std::size_t operand = 0; operand < types.size(); ++operand) {
+    if (ir::can_cast(types[operand], type)) continue;
+    fail(ErrorKind::type, "operand {} is {}, and converting it to the requested {} would drop its imaginary part",
+         operand, to_string(types[operand]), to_string(type));
+  }
+  return type;
+}
+
+Spec output_spec(const Request& request, const Spec& result) {
+  ir::validate(result, "the result");
+  if (request.outputs.empty()) return result;
+  if (request.outputs.size() > 1) {
+    fail(ErrorKind::shape, "an einsum has one output but was given {}", request.outputs.size());
+  }
+  const Spec& output = request.outputs.front();
+  ir::validate_writable(output, "the output");
+  if (output.shape != result.shape) {
+    fail(ErrorKind::shape, "the output has the shape [{}], but the result's is [{}]", fmt::join(output.shape, ","),
+         fmt::join(result.shape, ","));
+  }
+  if (!ir::can_cast(result.dtype, output.dtype)) {
+    fail(ErrorKind::type, "the result is {}, and storing it in an output of {} would drop its imaginary part",
+         to_string(result.dtype), to_string(output.dtype));
+  }
+  return output;
+}
+
+ir::Tensor tensor_of(const Spec& given, std::string name, ir::Role role, std::size_t position) {
+  const Spec spec = ir::normalize(given);
+  ir::Tensor tensor{std::move(name), role, position, spec.dtype, {}, ir::strides_of(spec), spec.alignment};
+  for (const std::int64_t extent : spec.shape) tensor.shape.push_back({extent});
+  return tensor;
+}
+
+/// An operand converted to `type`, in the type that arithmetic is done in. A conversion that promotion would make loses
+/// nothing on the way, so it needs no cast of its own.
+ir::Scalar convert(ir::Scalar value, DType type) {
+  if (ir::promote(std::array{value.type, type}) != type) value = ir::cast(std::move(value), type);
+  return ir::cast(std::move(value), ir::arithmetic_type(type));
+}
+
+/// A number would read as a constant subscript.
+std::string axis_name(const Label& label) {
+  return label.name.front() >= '0' && label.name.front() <= '9' ? "i" + label.name : label.name;
+}
+
+}  // namespace
+
+ir::Program build_program(const syntax::Einsum& einsum, const Request& request) {
+  const Extents extents(einsum, request.inputs);
+  ir::Definition definition{.result = request.inputs.size()};
+  std::map<std::int64_t, ir::AxisId> axes;
+  const auto axis_of = [&](const Label& label) {
+    const auto [entry, is_new] = axes.try_emplace(label.key, axes.size());
+    if (is_new) definition.axes.push_back({axis_name(label), {extents.of(label)}});
+    return entry->second;
+  };
+
+  Spec result{result_type(request)};
+  for (const Label& label : extents.output_labels()) {
+    axis_of(label);
+    result.shape.push_back(extents.of(label));
+  }
+  definition.rank = result.shape.size();
+
+  ir::Program program;
+  std::vector<ir::Scalar> factors;
+  for (std::size_t operand = 0; operand < request.inputs.size(); ++operand) {
+    const Spec& spec = request.inputs[operand];
+    program.tensors.push_back(tensor_of(spec, fmt::format("in{}", operand), ir::Role::input, operand));
+    ir::Load& load = definition.loads.emplace_back(ir::Load{operand, std::vector<ir::Subscript>(spec.shape.size())});
+    for (std::size_t axis = 0; axis < spec.shape.size(); ++axis) {
+      const Label& label = extents.labels_of(operand)[axis];
+      const bool is_stretched = spec.shape[axis] != extents.of(label);
+      if (!is_stretched) load.subscripts[axis].terms.push_back({axis_of(label)});
+    }
+    factors.push_back(convert({spec.dtype, ir::Loaded{operand}}, result.dtype));
+  }
+  definition.body = ir::product_of(factors);
+  program.tensors.push_back(tensor_of(output_spec(request, result), "out", ir::Role::output, 0));
+  program.definitions.push_back(std::move(definition));
+  return program;
+}
+
+}  // namespace ricci::compiler

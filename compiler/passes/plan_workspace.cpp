@@ -1,0 +1,63 @@
+#include "compiler/passes/plan_workspace.hpp"
+
+#include <algorithm>
+#include <functional>
+#include <span>
+
+#include "compiler/lowered.hpp"
+#include "compiler/support/arithmetic.hpp"
+
+namespace ricci::compiler {
+namespace {
+
+/// A temporary, alive from the definition that writes it to the last that reads it.
+struct Block {
+  ir::TensorId tensor = 0;
+  std::size_t first = 0;
+  std::size_t last = 0;
+  std::int64_t bytes = 0;
+  std::int64_t offset = 0;
+};
+
+std::vector<Block> blocks_of(const ir::Program& program) {
+  std::vector<Block> blocks(program.tensors.size());
+  for (std::size_t step = 0; step < program.definitions.size(); ++step) {
+    const ir::Definition& definition = program.definitions[step];
+    for (const ir::Load& load : definition.loads) blocks[load.tensor].last = step;
+    const ir::Tensor& result = program.tensors[definition.result];
+    if (result.role == ir::Role::temporary)
+      blocks[definition.result] = {definition.result, step, step, dense_bytes(result)};
+  }
+  std::erase_if(blocks, [](const Block& block) { return block.bytes == 0; });
+  return blocks;
+}
+
+/// The lowest offset that is free while the block lives. `placed` is sorted by offset.
+std::int64_t first_fit(const Block& block, std::span<const Block> placed) {
+  std::int64_t offset = 0;
+  for (const Block& other : placed) {
+    if (other.last < block.first || block.last < other.first) continue;
+    if (offset + block.bytes <= other.offset) break;
+    offset = std::max(offset, round_up(other.offset + other.bytes, workspace_alignment));
+  }
+  return offset;
+}
+
+}  // namespace
+
+Workspace plan_workspace(const ir::Program& program) {
+  // Large blocks go first, and the small ones fill the gaps that those leave.
+  std::vector<Block> blocks = blocks_of(program);
+  std::ranges::stable_sort(blocks, std::greater(), &Block::bytes);
+  Workspace workspace{std::vector<std::int64_t>(program.tensors.size())};
+  std::vector<Block> placed;
+  for (Block& block : blocks) {
+    block.offset = first_fit(block, placed);
+    placed.insert(std::ranges::upper_bound(placed, block.offset, {}, &Block::offset), block);
+    workspace.offsets[block.tensor] = block.offset;
+    workspace.bytes = std::max(workspace.bytes, block.offset + block.bytes);
+  }
+  return workspace;
+}
+
+}  // namespace ricci::compiler

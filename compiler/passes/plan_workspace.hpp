@@ -1,0 +1,18 @@
+#pragma once
+
+#include <cstdint>
+#include <vector>
+
+#include "compiler/ir/program.hpp"
+
+namespace ricci::compiler {
+
+struct Workspace {
+  std::vector<std::int64_t> offsets{};  ///< In bytes, one for each tensor; 0 for inputs and outputs.
+  std::int64_t bytes = 0;
+};
+
+/// Places the temporaries in one block of memory, where two share bytes only if no definition needs both alive.
+Workspace plan_workspace(const ir::Program& program);
+
+}  // namespace ricci::compiler
