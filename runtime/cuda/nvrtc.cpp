@@ -18,9 +18,11 @@ namespace {
 
 void* open_nvrtc() {
   const std::string name = fmt::format("libnvrtc.so.{}", CUDA_VERSION / 1000);
-  for (const std::string& path : {name, RICCI_NVRTC_DIRECTORY "/" + name}) {
-    if (void* library = dlopen(path.c_str(), RTLD_NOW | RTLD_LOCAL)) return library;
-  }
+  if (void* library = dlopen(name.c_str(), RTLD_NOW | RTLD_LOCAL)) return library;
+  // NVRTC opens its built-ins by bare name, which off the loader's path finds them only if they are loaded already.
+  const std::string builtins = fmt::format("libnvrtc-builtins.so.{}.{}", CUDA_VERSION / 1000, CUDA_VERSION % 1000 / 10);
+  dlopen((RICCI_NVRTC_DIRECTORY "/" + builtins).c_str(), RTLD_NOW | RTLD_LOCAL);
+  if (void* library = dlopen((RICCI_NVRTC_DIRECTORY "/" + name).c_str(), RTLD_NOW | RTLD_LOCAL)) return library;
   fail(ErrorKind::device, "NVRTC is needed to compile for a GPU: put the folder of {} on LD_LIBRARY_PATH ({})", name,
        dlerror());
 }
