@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <cstddef>
 #include <cstdint>
 #include <iosfwd>
@@ -51,7 +52,11 @@ class Tensor {
   /// A copy of `values`, which are in row-major order.
   template <Element T>
   static Tensor from_values(const std::vector<T>& values, Shape shape, Device device = Device::cpu(),
-                            Stream stream = {});
+                            Stream stream = {}) {
+    Tensor host = for_values(dtype_of<T>, std::move(shape), values.size());
+    std::copy(values.begin(), values.end(), static_cast<T*>(host.mutable_data()));
+    return device == Device::cpu() ? host : host.to(device, stream);
+  }
 
   DType dtype() const noexcept;
   const Shape& shape() const noexcept;
@@ -77,22 +82,34 @@ class Tensor {
   /// A view of the same memory, starting `offset` elements from this tensor's first. It may not leave that memory.
   Tensor as_strided(Shape shape, Strides strides, std::int64_t offset = 0) const;
 
-  /// A row-major copy on `device`. A copy to the CPU is complete on return.
+  /// A row-major copy on `device`.
   Tensor to(Device device, Stream stream = {}) const;
 
-  /// The elements in row-major order. Waits for Ricci's pending work on them; `T` must be the tensor's type.
+  /// The elements in row-major order. Waits for the work on the device; `T` must be the tensor's type.
   template <Element T>
-  std::vector<T> to_vector() const;
+  std::vector<T> to_vector() const {
+    const Tensor host = read(dtype_of<T>);
+    const T* first = static_cast<const T*>(host.data());
+    return std::vector<T>(first, first + host.size());
+  }
 
   /// The only element.
   template <Element T>
-  T item() const;
+  T item() const {
+    return *static_cast<const T*>(read_one(dtype_of<T>).data());
+  }
 
   struct State;
   explicit Tensor(std::shared_ptr<const State> state) noexcept : state_(std::move(state)) {}
   const State& state() const noexcept { return *state_; }
 
  private:
+  static Tensor for_values(DType dtype, Shape shape, std::size_t count);
+
+  /// The elements in row-major order on the host.
+  Tensor read(DType expected) const;
+  Tensor read_one(DType expected) const;
+
   std::shared_ptr<const State> state_;
 };
 
@@ -113,6 +130,7 @@ Tensor view(T* data, Shape shape, Device device) {
 }
 
 /// Copies between tensors of one shape, with any strides, on any devices, casting to the destination's type.
+/// They may overlap. A copy from one device to another is complete on return.
 void copy(const Tensor& source, const Tensor& destination, Stream stream = {});
 
 /// Prints the elements as nested lists, leaving out the middle of long axes.

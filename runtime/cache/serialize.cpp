@@ -1,0 +1,53 @@
+#include "runtime/cache/serialize.hpp"
+
+#include <nlohmann/json.hpp>
+
+// NOLINTBEGIN(misc-use-internal-linkage): the library finds these functions in their types' namespaces.
+namespace ricci {
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Spec, dtype, shape, strides, alignment)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Alias, output, input)
+}  // namespace ricci
+
+namespace ricci::compiler {
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Location, region, tensor, offset)
+}
+
+namespace ricci::codegen {
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Geometry, blocks, threads, shared_bytes, blocks_per_multiprocessor)
+}
+
+namespace ricci::runtime {
+
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(StepReport, description, ir, flops, bytes, predicted_seconds, declined, inputs_read,
+                                   steps_read, outputs_written)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Launch, name, family, schedule, step, binary, arguments, geometry)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Recipe, target, inputs, outputs, aliases, workspace_bytes, steps, launches, sources)
+// NOLINTEND(misc-use-internal-linkage)
+
+using Json = nlohmann::json;
+
+std::string serialize(const Recipe& recipe) {
+  Json document = recipe;
+  Json& binaries = document["binaries"] = Json::array();
+  for (const std::string& binary : recipe.binaries) {
+    binaries.push_back(Json::binary(std::vector<std::uint8_t>(binary.begin(), binary.end())));
+  }
+  std::string bytes;
+  Json::to_msgpack(document, bytes);
+  return bytes;
+}
+
+std::optional<Recipe> deserialize(std::string_view bytes) {
+  try {
+    const Json document = Json::from_msgpack(bytes);
+    auto recipe = document.get<Recipe>();
+    for (const Json& binary : document.at("binaries")) {
+      recipe.binaries.emplace_back(binary.get_binary().begin(), binary.get_binary().end());
+    }
+    return recipe;
+  } catch (const Json::exception&) {
+    return std::nullopt;
+  }
+}
+
+}  // namespace ricci::runtime

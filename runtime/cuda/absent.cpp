@@ -1,0 +1,27 @@
+// The back end in a build without CUDA's headers.
+#include "compiler/support/fail.hpp"
+#include "runtime/cuda/backend.hpp"
+
+namespace ricci::cuda {
+namespace {
+
+[[noreturn]] void refuse() {
+  fail(ErrorKind::device, "this build of Ricci has no CUDA back end: install the CUDA toolkit, and build it again");
+}
+
+}  // namespace
+
+std::optional<int> preferred_device() { return std::nullopt; }
+
+const DeviceDescription& describe(int) { refuse(); }
+void synchronize(int, std::optional<Stream>) { refuse(); }
+DeviceMemory allocate(int, std::int64_t, Stream) { refuse(); }
+void clear(const Tensor&, Stream) { refuse(); }
+void copy_bytes(const Tensor&, const Tensor&, Stream) { refuse(); }
+runtime::Runner make_runner(const std::shared_ptr<const runtime::Recipe>&) { refuse(); }
+std::string binary_format() { refuse(); }
+std::string compiler_identity() { refuse(); }
+std::string compile_binary(const std::string&, const std::string&) { refuse(); }
+std::string compile_ptx(const std::string&, const std::string&) { refuse(); }
+
+}  // namespace ricci::cuda

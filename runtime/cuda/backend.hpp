@@ -1,0 +1,61 @@
+// The CUDA back end as the rest of the runtime sees it, with no CUDA header. Devices are named by their ordinals.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <memory>
+#include <optional>
+#include <string>
+
+#include "ricci/tensor.hpp"
+#include "runtime/plan/recipe.hpp"
+#include "runtime/plan/runner.hpp"
+
+namespace ricci::cuda {
+
+struct DeviceDescription {
+  std::string name{};
+  std::string target{};
+  std::int64_t total_memory = 0;
+  int multiprocessors = 0;
+};
+
+/// Throws, naming the cause, if Ricci cannot use the device.
+const DeviceDescription& describe(int device);
+
+/// The calling thread's current device, or else the first, among those that Ricci can use.
+std::optional<int> preferred_device();
+
+/// Waits for one stream, or for all.
+void synchronize(int device, std::optional<Stream> stream);
+
+class Allocation;
+
+struct DeviceMemory {
+  std::shared_ptr<Allocation> allocation{};
+  void* data = nullptr;
+};
+
+/// At least one byte, allocated and later freed in order on `stream`.
+DeviceMemory allocate(int device, std::int64_t bytes, Stream stream);
+
+/// Sets every byte in the tensor's range to zero.
+void clear(const Tensor& tensor, Stream stream);
+
+/// Starts a copy between two ranges of one size that do not meet. Both are on one GPU, or one is on the host.
+void copy_bytes(const Tensor& source, const Tensor& destination, Stream stream);
+
+/// Touches no device until it is called.
+runtime::Runner make_runner(const std::shared_ptr<const runtime::Recipe>& recipe);
+
+/// Tells kinds of binary apart, without loading the compiler.
+std::string binary_format();
+
+/// All that a binary depends on apart from its source, the kernel library and its target.
+std::string compiler_identity();
+
+std::string compile_binary(const std::string& source, const std::string& target);
+
+std::string compile_ptx(const std::string& source, const std::string& target);
+
+}  // namespace ricci::cuda

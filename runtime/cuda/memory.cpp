@@ -1,0 +1,46 @@
+#include <bit>
+
+#include "runtime/cuda/allocation.hpp"
+#include "runtime/cuda/backend.hpp"
+#include "runtime/cuda/context.hpp"
+#include "runtime/cuda/driver.hpp"
+#include "runtime/tensor/state.hpp"
+
+namespace ricci::cuda {
+namespace {
+
+CUresult start_copy(const Tensor::State& from, const Tensor::State& to, CUstream stream) {
+  const std::size_t bytes = from.addresses.bytes();
+  if (from.memory.device == Device::cpu()) {
+    return driver().copy_to_device(to.addresses.begin, from.first_byte(), bytes, stream);
+  }
+  if (to.memory.device == Device::cpu()) {
+    return driver().copy_to_host(to.first_byte(), from.addresses.begin, bytes, stream);
+  }
+  return driver().copy_on_device(to.addresses.begin, from.addresses.begin, bytes, stream);
+}
+
+}  // namespace
+
+DeviceMemory allocate(int device, std::int64_t bytes, Stream stream) {
+  const auto allocation = std::make_shared<Allocation>(device, bytes, Queue{context_for(device), stream.handle()});
+  return {allocation, std::bit_cast<void*>(allocation->address())};
+}
+
+void clear(const Tensor& tensor, Stream stream) {
+  const Queue queue{context_for(tensor.device().index()), stream.handle()};
+  const ContextScope scope(queue.context);
+  const runtime::Addresses range = tensor.state().addresses;
+  in_order(queue, {}, {&tensor, 1},
+           [&] { check(driver().set_bytes(range.begin, 0, range.bytes(), queue.stream), "clear memory"); });
+}
+
+void copy_bytes(const Tensor& source, const Tensor& destination, Stream stream) {
+  const Device device = source.device() == Device::cpu() ? destination.device() : source.device();
+  const Queue queue{context_for(device.index()), stream.handle()};
+  const ContextScope scope(queue.context);
+  in_order(queue, {&source, 1}, {&destination, 1},
+           [&] { check(start_copy(source.state(), destination.state(), queue.stream), "copy memory"); });
+}
+
+}  // namespace ricci::cuda

@@ -1,0 +1,135 @@
+#include <algorithm>
+#include <atomic>
+#include <map>
+#include <mutex>
+#include <tuple>
+#include <vector>
+
+#include "compiler/support/fail.hpp"
+#include "runtime/cache/hash.hpp"
+#include "runtime/cuda/allocation.hpp"
+#include "runtime/cuda/backend.hpp"
+#include "runtime/cuda/context.hpp"
+#include "runtime/cuda/driver.hpp"
+#include "runtime/environment.hpp"
+
+namespace ricci::cuda {
+namespace {
+
+using runtime::Call;
+using runtime::Launch;
+using runtime::Recipe;
+
+/// Unlike a context's handle, this is never used again for another.
+using ContextId = unsigned long long;
+
+CUfunction load_function(const Recipe& recipe, const Launch& launch, int device) {
+  CUmodule module = nullptr;
+  const CUresult result = driver().module_load(&module, recipe.binaries[launch.binary].data());
+  if (result == CUDA_ERROR_NO_BINARY_FOR_GPU) {
+    fail(ErrorKind::argument, "the plan is for {}, and cannot run on cuda:{}, which is {}", recipe.target, device,
+         describe(device).target);
+  }
+  check(result, "load a kernel");
+  CUfunction function = nullptr;
+  check(driver().module_get_function(&function, module, launch.name.c_str()), "find a kernel in its module");
+  if (const int shared_bytes = launch.geometry.shared_bytes; shared_bytes > 0) {
+    check(driver().function_set_attribute(function, CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES, shared_bytes),
+          "give a kernel its shared memory");
+    check(driver().function_set_attribute(function, CU_FUNC_ATTRIBUTE_PREFERRED_SHARED_MEMORY_CARVEOUT,
+                                          CU_SHAREDMEM_CARVEOUT_MAX_SHARED),
+          "favour shared memory over the L1 cache");
+  }
+  return function;
+}
+
+/// Modules stay until their context ends, since a queued launch or a captured graph may outlive its plan. Plans share
+/// them, so making one plan again and again loads it once.
+CUfunction find_function(ContextId context, const Recipe& recipe, const Launch& launch, int device) {
+  using Key = std::tuple<ContextId, std::string, std::string, int>;
+  static auto& functions = *new std::map<Key, CUfunction>;
+  static std::mutex mutex;
+  const Key key(context, runtime::digest(recipe.binaries[launch.binary]), launch.name, launch.geometry.shared_bytes);
+  const std::scoped_lock lock(mutex);
+  CUfunction& function = functions[key];
+  if (function == nullptr) function = load_function(recipe, launch, device);
+  return function;
+}
+
+unsigned grid_size(const codegen::Geometry& geometry, int device) {
+  const std::int64_t resident = std::int64_t{geometry.blocks_per_multiprocessor} * describe(device).multiprocessors;
+  return static_cast<unsigned>(resident > 0 ? std::min(geometry.blocks, resident) : geometry.blocks);
+}
+
+/// A recipe, with its functions in each context that it has run in.
+class Program {
+ public:
+  explicit Program(std::shared_ptr<const Recipe> recipe) : recipe_(std::move(recipe)) {}
+
+  void run(const Call& call) {
+    const Queue queue{context_for(call.device.index()), call.stream.handle()};
+    const ContextScope scope(queue.context);
+    const Loaded& loaded = load(queue.context, call.device.index());
+    in_order(queue, call.inputs, call.outputs, [&] {
+      for (const Entry& entry : loaded.entries) start(entry, call, queue);
+    });
+  }
+
+ private:
+  struct Entry {
+    const Launch* launch;
+    CUfunction function;
+    unsigned blocks;
+  };
+
+  struct Loaded {
+    ContextId context = 0;
+    std::vector<Entry> entries{};
+    std::unique_ptr<const Loaded> older{};
+  };
+
+  const Loaded* find(ContextId context) const {
+    const Loaded* loaded = newest_;
+    while (loaded != nullptr && loaded->context != context) loaded = loaded->older.get();
+    return loaded;
+  }
+
+  const Loaded& load(CUcontext handle, int device) {
+    ContextId context = 0;
+    check(driver().context_get_id(handle, &context), "identify the context");
+    if (const Loaded* loaded = find(context)) return *loaded;
+
+    std::vector<Entry> entries;
+    for (const Launch& launch : recipe_->launches) {
+      entries.push_back({&launch, find_function(context, *recipe_, launch, device), grid_size(launch.geometry, device)});
+    }
+    const std::scoped_lock lock(mutex_);
+    list_ = std::make_unique<const Loaded>(Loaded{context, std::move(entries), std::move(list_)});
+    newest_ = list_.get();
+    return *list_;
+  }
+
+  static void start(const Entry& entry, const Call& call, Queue queue) {
+    static const bool waits = runtime::environment("RICCI_SYNC") == "1";
+    const codegen::Geometry& geometry = entry.launch->geometry;
+    runtime::ArgumentRecord record;
+    void* parameter = runtime::fill_record(record, *entry.launch, call).data();
+    CUresult result = driver().launch_kernel(entry.function, entry.blocks, 1, 1, geometry.threads, 1, 1,
+                                             geometry.shared_bytes, queue.stream, &parameter, nullptr);
+    if (result == CUDA_SUCCESS && waits && !is_capturing(queue)) result = driver().stream_synchronize(queue.stream);
+    if (result != CUDA_SUCCESS) check(result, "run the kernel " + entry.launch->name);
+  }
+
+  std::shared_ptr<const Recipe> recipe_;
+  std::mutex mutex_;
+  std::unique_ptr<const Loaded> list_;           ///< It only grows, at its head, so it is read without the lock.
+  std::atomic<const Loaded*> newest_ = nullptr;  ///< That head.
+};
+
+}  // namespace
+
+runtime::Runner make_runner(const std::shared_ptr<const Recipe>& recipe) {
+  return [program = std::make_shared<Program>(recipe)](const Call& call) { program->run(call); };
+}
+
+}  // namespace ricci::cuda

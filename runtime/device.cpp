@@ -1,0 +1,55 @@
+#include "runtime/device.hpp"
+
+#include <charconv>
+
+#include "compiler/support/fail.hpp"
+#include "runtime/cpu/host.hpp"
+#include "runtime/cuda/backend.hpp"
+
+namespace ricci {
+
+Device Device::cuda(int index) {
+  cuda::describe(index);
+  return {DeviceKind::cuda, index};
+}
+
+Device Device::best() {
+  const std::optional<int> index = cuda::preferred_device();
+  return index ? Device(DeviceKind::cuda, *index) : cpu();
+}
+
+std::string Device::name() const { return kind_ == DeviceKind::cpu ? cpu::host_name() : cuda::describe(index_).name; }
+
+std::string Device::target() const { return kind_ == DeviceKind::cpu ? "cpu" : cuda::describe(index_).target; }
+
+std::string to_string(Device device) {
+  return device.kind() == DeviceKind::cpu ? "cpu" : fmt::format("cuda:{}", device.index());
+}
+
+Device parse_device(std::string_view text) {
+  if (text == "auto") return Device::best();
+  if (text == "cpu") return Device::cpu();
+  if (text == "cuda") return Device::cuda();
+  if (constexpr std::string_view prefix = "cuda:"; text.starts_with(prefix)) {
+    int index = 0;
+    const char* end = text.data() + text.size();
+    const auto [stop, status] = std::from_chars(text.data() + prefix.size(), end, index);
+    if (status == std::errc() && stop == end && index >= 0) return Device::cuda(index);
+  }
+  fail(ErrorKind::argument, "unknown device '{}': use auto, cpu, cuda or cuda:N", text);
+}
+
+void synchronize(Device device) {
+  if (device.kind() == DeviceKind::cuda) cuda::synchronize(device.index(), std::nullopt);
+}
+
+void synchronize(Device device, Stream stream) {
+  if (device.kind() == DeviceKind::cuda) cuda::synchronize(device.index(), stream);
+}
+
+std::int64_t runtime::total_memory(Device device) {
+  static const std::int64_t host_memory = cpu::total_memory();
+  return device.kind() == DeviceKind::cpu ? host_memory : cuda::describe(device.index()).total_memory;
+}
+
+}  // namespace ricci

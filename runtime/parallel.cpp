@@ -1,0 +1,23 @@
+#include "runtime/parallel.hpp"
+
+#include <algorithm>
+#include <atomic>
+#include <future>
+#include <thread>
+#include <vector>
+
+namespace ricci::runtime {
+
+void parallel_for(std::size_t count, const std::function<void(std::size_t)>& task) {
+  static const std::size_t cores = std::thread::hardware_concurrency();
+  std::atomic<std::size_t> next = 0;
+  const auto work = [&] {
+    for (std::size_t index = next++; index < count; index = next++) task(index);
+  };
+  std::vector<std::future<void>> workers;  // Their destructors wait, so no worker outlives this call.
+  for (std::size_t thread = 1; thread < std::min(count, cores); ++thread) workers.push_back(std::async(work));
+  work();
+  for (std::future<void>& worker : workers) worker.get();
+}
+
+}  // namespace ricci::runtime

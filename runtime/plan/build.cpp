@@ -1,0 +1,140 @@
+#include "runtime/plan/build.hpp"
+
+#include <algorithm>
+#include <map>
+#include <unordered_map>
+
+#include "compiler/ir/layout.hpp"
+#include "compiler/support/arithmetic.hpp"
+#include "compiler/support/fail.hpp"
+#include "runtime/cache/binaries.hpp"
+#include "runtime/cache/statistics.hpp"
+#include "runtime/cpu/host.hpp"
+#include "runtime/cpu/module.hpp"
+#include "runtime/parallel.hpp"
+#include "runtime/plan/runner.hpp"
+
+namespace ricci::runtime {
+namespace {
+
+using compiler::Location;
+
+/// The two things that building asks of a back end.
+struct Generator {
+  compiler::CostModelFor costs;
+  std::function<codegen::Implementation(const ir::Kernel&, std::int64_t scratch_limit)> generate;
+};
+
+Generator generator_for(const Problem& problem, const Chooser& choose) {
+  if (problem.target == cpu_target) {
+    return {cpu::cost_model, [](const ir::Kernel& kernel, std::int64_t scratch_limit) {
+              return cpu::load_module().generate(kernel, scratch_limit);
+            }};
+  }
+  const cuda::Target target = cuda::parse_target(problem.target);
+  return {[target](DType type) { return cuda::cost_model(target, type); },
+          [target, &problem, &choose](const ir::Kernel& kernel, std::int64_t scratch_limit) {
+            return choose(kernel, {target, problem.precision, scratch_limit});
+          }};
+}
+
+/// Puts steps into a recipe, one after another.
+class Assembler {
+ public:
+  /// Steps do not run at once, so the scratch memory of each starts at the same place.
+  Assembler(Recipe& recipe, std::int64_t scratch_start) : recipe_(recipe), scratch_start_(scratch_start) {}
+
+  void add(const compiler::Step& step, codegen::Implementation implementation) {
+    for (codegen::Routine& routine : implementation.routines) add_launch(step, std::move(routine));
+    if (implementation.scratch_bytes > 0) {
+      recipe_.workspace_bytes = std::max(recipe_.workspace_bytes, scratch_start_ + implementation.scratch_bytes);
+    }
+    StepReport report{.description = step.description,
+                      .ir = ir::to_string(step.kernel),
+                      .flops = ir::flops(step.kernel),
+                      .bytes = ir::bytes_moved(step.kernel),
+                      .predicted_seconds = implementation.predicted_seconds,
+                      .declined = std::move(implementation.declined)};
+    trace_data(step, report);
+    recipe_.steps.push_back(std::move(report));
+  }
+
+ private:
+  void add_launch(const compiler::Step& step, codegen::Routine routine) {
+    if (routine.arguments.size() > ArgumentRecord().size()) {
+      fail(ErrorKind::limit, "a kernel would take {} tensors, but the limit is {}", routine.arguments.size(),
+           ArgumentRecord().size());
+    }
+    if (recipe_.target != cpu_target && routine.geometry.blocks > INT32_MAX) {
+      fail(ErrorKind::limit, "a kernel would need {} blocks, but the limit is 2^31 - 1", routine.geometry.blocks);
+    }
+    const auto [place, is_new] = source_numbers_.try_emplace(routine.source, recipe_.sources.size());
+    if (is_new) recipe_.sources.push_back(std::move(routine.source));
+
+    Launch launch{.name = std::move(routine.name),
+                  .family = std::move(routine.family),
+                  .schedule = std::move(routine.schedule),
+                  .step = recipe_.steps.size(),
+                  .binary = place->second,
+                  .geometry = routine.geometry};
+    for (const codegen::Argument& argument : routine.arguments) {
+      launch.arguments.push_back(argument.buffer ? step.buffers.at(*argument.buffer)
+                                                 : Location{.offset = scratch_start_ + argument.scratch_offset});
+    }
+    recipe_.launches.push_back(std::move(launch));
+  }
+
+  void trace_data(const compiler::Step& step, StepReport& report) {
+    for (const ir::Access& load : step.kernel.loads) {
+      const Location& location = step.buffers.at(load.buffer);
+      if (location.region == Location::Region::input) report.inputs_read.insert(location.tensor);
+      if (location.region == Location::Region::workspace) report.steps_read.insert(last_writers_[location.offset]);
+    }
+    for (const ir::Store& store : step.kernel.stores) {
+      const Location& location = step.buffers.at(store.access.buffer);
+      if (location.region == Location::Region::output) report.outputs_written.insert(location.tensor);
+      if (location.region == Location::Region::workspace) last_writers_[location.offset] = recipe_.steps.size();
+    }
+  }
+
+  Recipe& recipe_;
+  std::int64_t scratch_start_;
+  std::unordered_map<std::string, std::size_t> source_numbers_;
+  std::map<std::int64_t, std::size_t> last_writers_;  ///< Steps, by offset in the workspace.
+};
+
+}  // namespace
+
+Recipe build_recipe(const Problem& problem, const Chooser& choose) {
+  const Generator generator = generator_for(problem, choose);
+  const compiler::Request request{.inputs = {problem.inputs.begin(), problem.inputs.end()},
+                                  .outputs = {problem.outputs.begin(), problem.outputs.end()},
+                                  .dtype = problem.dtype,
+                                  .outputs_alias_inputs = !problem.aliases.empty(),
+                                  .memory_limit = problem.memory_limit};
+  const compiler::Lowered lowered = compiler::lower_expression(problem.expression, request, generator.costs);
+  ++counters().plans_built;
+
+  Recipe recipe{.target = problem.target,
+                .inputs = request.inputs,
+                .aliases = problem.aliases,
+                .workspace_bytes = lowered.workspace_bytes};
+  for (const Spec& output : lowered.outputs) recipe.outputs.push_back(ir::normalize(output));
+  for (const Alias& alias : recipe.aliases) {
+    if (alias.input < recipe.inputs.size() && alias.output < recipe.outputs.size()) continue;
+    fail(ErrorKind::argument, "an alias names output {} and input {}, but the last are output {} and input {}",
+         alias.output, alias.input, recipe.outputs.size() - 1, recipe.inputs.size() - 1);
+  }
+
+  const std::int64_t scratch_start = round_up(lowered.workspace_bytes, compiler::workspace_alignment);
+  const std::int64_t scratch_limit = std::max<std::int64_t>(problem.memory_limit - scratch_start, 0);
+  Assembler assembler(recipe, scratch_start);
+  for (const compiler::Step& step : lowered.steps) assembler.add(step, generator.generate(step.kernel, scratch_limit));
+
+  recipe.binaries.resize(recipe.sources.size());
+  parallel_for(recipe.sources.size(),
+               [&](std::size_t index) { recipe.binaries[index] = find_binary(recipe.sources[index], recipe.target); });
+  return recipe;
+}
+
+}  // namespace ricci::runtime

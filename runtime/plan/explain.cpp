@@ -1,0 +1,127 @@
+#include <fmt/format.h>
+
+#include <nlohmann/json.hpp>
+#include <string>
+
+#include "compiler/support/fail.hpp"
+#include "ricci/plan.hpp"
+#include "runtime/plan/state.hpp"
+
+namespace ricci {
+namespace {
+
+using runtime::Launch;
+using runtime::Recipe;
+using runtime::StepReport;
+
+/// Three digits and a decimal prefix: "1.07 GB".
+std::string quantity(double value, std::string_view unit) {
+  std::string_view prefixes = " kMGTPE";
+  for (; value >= 999.5 && prefixes.size() > 1; value /= 1000) prefixes.remove_prefix(1);
+  return fmt::format("{:.3g} {}{}", value, prefixes.starts_with(' ') ? "" : prefixes.substr(0, 1), unit);
+}
+
+std::vector<std::string> spell(const std::vector<Spec>& specs) {
+  std::vector<std::string> texts;
+  texts.reserve(specs.size());
+  for (const Spec& spec : specs) texts.push_back(to_string(spec));
+  return texts;
+}
+
+std::string describe_geometry(const Recipe& recipe, const codegen::Geometry& geometry) {
+  if (recipe.target == runtime::cpu_target) return fmt::format("tasks: {}", geometry.blocks);
+  return fmt::format("blocks: {}{}, threads: {}, shared memory: {}",
+                     geometry.blocks_per_multiprocessor > 0 ? "at most " : "", geometry.blocks, geometry.threads,
+                     quantity(geometry.shared_bytes, "B"));
+}
+
+std::string as_text(const Plan& plan, const Recipe& recipe) {
+  std::string text = fmt::format("{} -> {} on {}\n{}, {} moved, {} of workspace\n", fmt::join(spell(recipe.inputs), ", "),
+                                 fmt::join(spell(recipe.outputs), ", "), recipe.target, quantity(plan.flops(), "flop"),
+                                 quantity(plan.bytes(), "B"), quantity(static_cast<double>(recipe.workspace_bytes), "B"));
+  auto launch = recipe.launches.begin();
+  for (std::size_t index = 0; index < recipe.steps.size(); ++index) {
+    const StepReport& step = recipe.steps[index];
+    text += fmt::format("\nstep {}: {}\n  {}, {} moved, predicted {:.1f} us\n", index, step.description,
+                        quantity(step.flops, "flop"), quantity(step.bytes, "B"), step.predicted_seconds * 1e6);
+    for (; launch != recipe.launches.end() && launch->step == index; ++launch) {
+      text += fmt::format("  kernel {} ({}): {}\n    {}\n", launch->name, launch->family, launch->schedule,
+                          describe_geometry(recipe, launch->geometry));
+    }
+    for (const std::string& reason : step.declined) text += fmt::format("  declined {}\n", reason);
+  }
+  return text;
+}
+
+std::string as_json(const Plan& plan, const Recipe& recipe) {
+  using Json = nlohmann::ordered_json;
+  Json steps = Json::array();
+  for (const StepReport& step : recipe.steps) {
+    steps.push_back({{"description", step.description},
+                     {"flops", step.flops},
+                     {"bytes", step.bytes},
+                     {"predicted_seconds", step.predicted_seconds},
+                     {"declined", step.declined}});
+  }
+  Json kernels = Json::array();
+  for (const Launch& launch : recipe.launches) {
+    kernels.push_back({{"name", launch.name},
+                       {"family", launch.family},
+                       {"schedule", launch.schedule},
+                       {"step", launch.step},
+                       {"blocks", launch.geometry.blocks},
+                       {"threads", launch.geometry.threads},
+                       {"shared_bytes", launch.geometry.shared_bytes}});
+  }
+  const Json report = {{"target", recipe.target},
+                       {"inputs", spell(recipe.inputs)},
+                       {"outputs", spell(recipe.outputs)},
+                       {"flops", plan.flops()},
+                       {"bytes", plan.bytes()},
+                       {"workspace_bytes", recipe.workspace_bytes},
+                       {"steps", steps},
+                       {"kernels", kernels}};
+  return report.dump(2) + '\n';
+}
+
+std::string as_dot(const Recipe& recipe) {
+  const auto node = [](std::string_view kind, std::size_t index, const std::string& label, std::string_view shape) {
+    // Graphviz reads quotes, backslashes and line ends as JSON writes them.
+    return fmt::format("  {}{} [shape={}, label={}];\n", kind, index, shape, nlohmann::json(label).dump());
+  };
+  std::string text = "digraph plan {\n";
+  for (const auto& [kind, specs] : {std::pair("in", &recipe.inputs), std::pair("out", &recipe.outputs)}) {
+    for (std::size_t index = 0; index < specs->size(); ++index) {
+      text += node(kind, index, fmt::format("{}{}\n{}", kind, index, to_string((*specs)[index])), "ellipse");
+    }
+  }
+  auto launch = recipe.launches.begin();
+  for (std::size_t index = 0; index < recipe.steps.size(); ++index) {
+    const StepReport& step = recipe.steps[index];
+    std::string label = step.description;
+    for (; launch != recipe.launches.end() && launch->step == index; ++launch) {
+      label += fmt::format("\n{}: {}", launch->family, launch->schedule);
+    }
+    text += node("step", index, label, "box");
+    for (const std::size_t input : step.inputs_read) text += fmt::format("  in{} -> step{};\n", input, index);
+    for (const std::size_t other : step.steps_read) text += fmt::format("  step{} -> step{};\n", other, index);
+    for (const std::size_t output : step.outputs_written) text += fmt::format("  step{} -> out{};\n", index, output);
+  }
+  return text + "}\n";
+}
+
+}  // namespace
+
+std::string Plan::explain(ReportFormat format) const {
+  switch (format) {
+    case ReportFormat::text:
+      return as_text(*this, *state_->recipe);
+    case ReportFormat::json:
+      return as_json(*this, *state_->recipe);
+    case ReportFormat::dot:
+      return as_dot(*state_->recipe);
+  }
+  fail(ErrorKind::argument, "unknown report format {}", static_cast<int>(format));
+}
+
+}  // namespace ricci

@@ -1,0 +1,36 @@
+#include "ricci/plan.hpp"
+
+#include <numeric>
+
+#include "runtime/cuda/backend.hpp"
+#include "runtime/plan/state.hpp"
+
+namespace ricci {
+namespace {
+
+double total(const runtime::Recipe& recipe, double runtime::StepReport::* figure) {
+  return std::accumulate(recipe.steps.begin(), recipe.steps.end(), 0.0,
+                         [&](double sum, const runtime::StepReport& step) { return sum + step.*figure; });
+}
+
+}  // namespace
+
+Plan runtime::make_plan(Recipe recipe) {
+  const auto shared = std::make_shared<const Recipe>(std::move(recipe));
+  Plan::State state{.recipe = shared,
+                    .runner = shared->target == cpu_target ? make_cpu_runner(shared) : cuda::make_runner(shared)};
+  for (const Launch& launch : shared->launches) {
+    state.kernels.emplace_back(std::make_shared<const Kernel::State>(Kernel::State{shared, &launch}));
+  }
+  return Plan(std::make_shared<const Plan::State>(std::move(state)));
+}
+
+const std::vector<Spec>& Plan::inputs() const { return state_->recipe->inputs; }
+const std::vector<Spec>& Plan::outputs() const { return state_->recipe->outputs; }
+const std::string& Plan::target() const { return state_->recipe->target; }
+const std::vector<Kernel>& Plan::kernels() const { return state_->kernels; }
+std::size_t Plan::workspace_bytes() const { return state_->recipe->workspace_bytes; }
+double Plan::flops() const { return total(*state_->recipe, &runtime::StepReport::flops); }
+double Plan::bytes() const { return total(*state_->recipe, &runtime::StepReport::bytes); }
+
+}  // namespace ricci

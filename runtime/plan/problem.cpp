@@ -1,0 +1,55 @@
+#include "runtime/plan/problem.hpp"
+
+#include <algorithm>
+
+#include "compiler/support/fail.hpp"
+#include "runtime/cache/key.hpp"
+#include "runtime/device.hpp"
+#include "runtime/plan/recipe.hpp"
+
+namespace ricci::runtime {
+namespace {
+
+void add_labels(Key& key, const LabelLists& labels) {
+  key.add(labels.inputs.size());
+  for (const LabelLists::Term& term : labels.inputs) key.add_list(term);
+  key.add(labels.output.has_value());
+  if (labels.output) key.add_list(*labels.output);
+}
+
+void add_specs(Key& key, const Problem::Specs& specs) {
+  key.add(specs.size());
+  for (const Spec& spec : specs) key.add(spec.dtype).add_list(spec.shape).add_list(spec.strides).add(spec.alignment);
+}
+
+}  // namespace
+
+Problem pose(Expression expression, const Options& options, std::optional<Device> device) {
+  Problem problem{.expression = expression,
+                  .target = options.target.empty() ? device.value().target() : options.target,
+                  .precision = options.precision,
+                  .dtype = options.dtype};
+  if (device && (device == Device::cpu()) != (problem.target == cpu_target)) {
+    fail(ErrorKind::argument, "the target {} does not fit the device {}", problem.target, to_string(*device));
+  }
+  if (options.memory_limit) {
+    problem.memory_limit = static_cast<std::int64_t>(std::min<std::size_t>(*options.memory_limit, INT64_MAX));
+  } else if (device) {
+    problem.memory_limit = total_memory(*device) / 2;
+  }
+  return problem;
+}
+
+std::string key_of(const Problem& problem) {
+  Key key;
+  key.add_list(problem.expression.text()).add(problem.expression.labels() != nullptr);
+  if (const LabelLists* labels = problem.expression.labels()) add_labels(key, *labels);
+  key.add_list(problem.target).add(problem.precision).add(problem.memory_limit);
+  key.add(problem.dtype.has_value()).add(problem.dtype.value_or(DType{}));
+  add_specs(key, problem.inputs);
+  add_specs(key, problem.outputs);
+  key.add_list(problem.aliases);
+  return key.take();
+}
+
+}  // namespace ricci::runtime

@@ -1,0 +1,35 @@
+#pragma once
+
+#include <cstdint>
+#include <functional>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "ricci/expression.hpp"
+#include "ricci/options.hpp"
+#include "ricci/spec.hpp"
+
+namespace ricci::runtime {
+
+/// All that decides a plan. It borrows the expression and the specs, which are normalised.
+struct Problem {
+  using Specs = std::vector<std::reference_wrapper<const Spec>>;
+
+  Expression expression;
+  std::string target{};
+  Precision precision = Precision::full;
+  std::optional<DType> dtype{};
+  std::int64_t memory_limit = INT64_MAX;
+  Specs inputs{};
+  Specs outputs{};
+  std::vector<Alias> aliases{};
+};
+
+/// A problem with the options' defaults settled, and as yet no specs or aliases. The device is null for a bare target.
+Problem pose(Expression expression, const Options& options, std::optional<Device> device);
+
+/// Bytes that are equal exactly if two problems are. Making them parses nothing.
+std::string key_of(const Problem& problem);
+
+}  // namespace ricci::runtime

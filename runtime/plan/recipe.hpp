@@ -1,0 +1,55 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <set>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "codegen/implementation.hpp"
+#include "compiler/pipeline.hpp"
+#include "ricci/options.hpp"
+#include "ricci/spec.hpp"
+
+namespace ricci::runtime {
+
+inline constexpr std::string_view cpu_target = "cpu";
+
+/// What reports say of one step of the expression.
+struct StepReport {
+  std::string description{};
+  std::string ir{};
+  double flops = 0;
+  double bytes = 0;
+  double predicted_seconds = 0;
+  std::vector<std::string> declined{};
+  std::set<std::size_t> inputs_read{};
+  std::set<std::size_t> steps_read{};  ///< Those whose results it takes.
+  std::set<std::size_t> outputs_written{};
+};
+
+struct Launch {
+  std::string name{};
+  std::string family{};
+  std::string schedule{};
+  std::size_t step = 0;
+  std::size_t binary = 0;  ///< Its place among both the sources and the binaries.
+  std::vector<compiler::Location> arguments{};
+  codegen::Geometry geometry{};
+};
+
+/// A plan as plain data: all that is needed to run and to explain it without the compiler.
+struct Recipe {
+  std::string target{};
+  std::vector<Spec> inputs{};  ///< Normalised, as are the outputs.
+  std::vector<Spec> outputs{};
+  std::vector<Alias> aliases{};
+  std::int64_t workspace_bytes = 0;
+  std::vector<StepReport> steps{};
+  std::vector<Launch> launches{};
+  std::vector<std::string> sources{};  ///< No two are equal.
+  std::vector<std::string> binaries{};
+};
+
+}  // namespace ricci::runtime

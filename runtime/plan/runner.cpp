@@ -1,0 +1,36 @@
+#include "runtime/plan/runner.hpp"
+
+#include <algorithm>
+#include <memory>
+#include <vector>
+
+#include "runtime/cpu/module.hpp"
+#include "runtime/tensor/state.hpp"
+
+namespace ricci::runtime {
+
+std::span<void*> fill_record(ArgumentRecord& record, const Launch& launch, const Call& call) {
+  using Region = compiler::Location::Region;
+  std::ranges::transform(launch.arguments, record.begin(), [&](const compiler::Location& location) {
+    if (location.region == Region::workspace) return call.workspace + location.offset;
+    const std::span<const Tensor> tensors = location.region == Region::input ? call.inputs : call.outputs;
+    return tensors[location.tensor].state().data + location.offset;
+  });
+  return std::span(record).first(launch.arguments.size());
+}
+
+Runner make_cpu_runner(const std::shared_ptr<const Recipe>& recipe) {
+  std::vector<std::shared_ptr<const cpu::Function>> functions(recipe->binaries.size());
+  for (const Launch& launch : recipe->launches) {
+    std::shared_ptr<const cpu::Function>& function = functions[launch.binary];
+    if (!function) function = cpu::load_module().load(recipe->binaries[launch.binary], launch.name);
+  }
+  return [recipe, functions = std::move(functions)](const Call& call) {
+    ArgumentRecord record;
+    for (const Launch& launch : recipe->launches) {
+      functions[launch.binary]->run(fill_record(record, launch, call), launch.geometry.blocks);
+    }
+  };
+}
+
+}  // namespace ricci::runtime

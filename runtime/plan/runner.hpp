@@ -1,0 +1,33 @@
+#pragma once
+
+#include <array>
+#include <cstddef>
+#include <functional>
+#include <span>
+
+#include "ricci/tensor.hpp"
+#include "runtime/plan/recipe.hpp"
+
+namespace ricci::runtime {
+
+/// One run of a plan, on tensors that are known to fit it.
+struct Call {
+  Device device;
+  Stream stream;
+  std::span<const Tensor> inputs;
+  std::span<const Tensor> outputs;
+  std::byte* workspace;
+};
+
+/// Starts a recipe's launches. Many threads may call it at once.
+using Runner = std::function<void(const Call&)>;
+
+/// Room for a routine's arguments: the 4 KiB that every CUDA driver allows a kernel.
+using ArgumentRecord = std::array<void*, 512>;
+
+/// Writes a launch's pointers to the start of `record`, and returns that part.
+std::span<void*> fill_record(ArgumentRecord& record, const Launch& launch, const Call& call);
+
+Runner make_cpu_runner(const std::shared_ptr<const Recipe>& recipe);
+
+}  // namespace ricci::runtime

@@ -1,0 +1,58 @@
+#pragma once
+
+#include <algorithm>
+#include <cstddef>
+#include <cstdint>
+#include <memory>
+
+#include "ricci/tensor.hpp"
+
+namespace ricci::cuda {
+class Allocation;
+}
+
+namespace ricci::runtime {
+
+/// The addresses from `begin` up to `end`.
+struct Addresses {
+  std::uintptr_t begin = 0;
+  std::uintptr_t end = 0;
+
+  static Addresses of(const void* data, std::size_t bytes) {
+    const auto address = reinterpret_cast<std::uintptr_t>(data);
+    return {address, address + bytes};
+  }
+
+  std::size_t bytes() const { return end - begin; }
+  bool meets(Addresses other) const { return std::max(begin, other.begin) < std::min(end, other.end); }
+};
+
+/// What a tensor and all views of it have in common.
+struct Memory {
+  Device device = Device::cpu();
+  Addresses bounds{};
+  bool writable = true;
+  std::shared_ptr<void> owner{};           ///< Null if the memory is borrowed.
+  cuda::Allocation* allocation = nullptr;  ///< The owner, if that is on a GPU.
+};
+
+/// New memory, aligned for a workspace, under a spec whose elements fill a range with no gaps.
+Tensor allocate(Spec spec, Device device, Stream stream);
+
+}  // namespace ricci::runtime
+
+namespace ricci {
+
+/// All that a call compares is worked out here, once.
+struct Tensor::State {
+  runtime::Memory memory{};
+  std::byte* data = nullptr;
+  Spec spec{};        ///< With a stride for every axis.
+  Spec normalized{};  ///< As plans spell it.
+  std::int64_t size = 0;
+  runtime::Addresses addresses{};  ///< The least range that holds every element.
+
+  std::byte* first_byte() const { return data - (reinterpret_cast<std::uintptr_t>(data) - addresses.begin); }
+};
+
+}  // namespace ricci
