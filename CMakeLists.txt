@@ -11,6 +11,7 @@ set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
 set(CMAKE_LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
 set(CMAKE_BUILD_RPATH_USE_ORIGIN ON)
 add_compile_options(-Wall -Wextra -Wpedantic -Wshadow)
+add_link_options(LINKER:--build-id)  # The disk cache tells builds of Ricci apart by this note.
 
 find_package(fmt REQUIRED)
 
@@ -24,4 +25,8 @@ add_subdirectory(runtime)
 if(RICCI_BUILD_TESTS)
   enable_testing()
   add_subdirectory(tests)
+endif()
+
+if(PROJECT_IS_TOP_LEVEL)
+  add_subdirectory(examples)
 endif()

@@ -16,8 +16,6 @@ set(libraries fmt::fmt ${XXHASH_LIBRARY} Threads::Threads ${CMAKE_DL_LIBS})
 target_link_libraries(ricci_runtime PUBLIC ricci_codegen_cuda ricci_runtime_cpu
                                     PRIVATE ${libraries} nlohmann_json::nlohmann_json)
 target_include_directories(ricci_runtime SYSTEM PRIVATE ${XXHASH_INCLUDE_DIR})
-# The disk cache tells builds of Ricci apart by this note.
-target_link_options(ricci_runtime INTERFACE LINKER:--build-id)
 
 if(RICCI_WITH_CUDA AND RICCI_CUDA_INCLUDE_DIR AND RICCI_NVRTC_INCLUDE_DIR)
   set(RICCI_HAS_CUDA ON PARENT_SCOPE)
@@ -29,6 +27,7 @@ if(RICCI_WITH_CUDA AND RICCI_CUDA_INCLUDE_DIR AND RICCI_NVRTC_INCLUDE_DIR)
 else()
   message(STATUS "Building Ricci without its CUDA back end, which needs cuda.h and nvrtc.h under CUDAToolkit_ROOT")
   set(RICCI_HAS_CUDA OFF PARENT_SCOPE)
+  target_sources(ricci_runtime PRIVATE cuda/absent.cpp)
 endif()
 
 # What programs link: every layer's objects, and only the public headers.
@@ -38,7 +37,10 @@ add_library(ricci::ricci ALIAS ricci)
 target_include_directories(ricci PUBLIC ${PROJECT_SOURCE_DIR}/include)
 target_compile_features(ricci PUBLIC cxx_std_20)
 target_link_libraries(ricci PRIVATE ${libraries})
-target_link_options(ricci PRIVATE LINKER:--build-id)
 if(TARGET ricci_cpu)
   add_dependencies(ricci ricci_cpu)
+endif()
+
+if(NOT EXISTS ${PROJECT_SOURCE_DIR}/codegen/cuda/generate.cpp)
+  target_sources(ricci_runtime PRIVATE pending/generate.cpp)
 endif()

@@ -10,7 +10,8 @@ namespace ricci::runtime {
 
 enum class EntryKind : std::uint8_t { binary, plan };
 
-/// What was stored under exactly this key. An entry that is damaged, or that another user could have written, is a miss.
+/// What was stored under exactly this key. An entry that is damaged, or that another user could have written, is a
+/// miss.
 std::optional<std::string> read_entry(EntryKind kind, std::string_view key);
 
 /// Readers see the whole entry or none. A failure is a warning, given once.

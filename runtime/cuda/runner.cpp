@@ -101,7 +101,8 @@ class Program {
 
     std::vector<Entry> entries;
     for (const Launch& launch : recipe_->launches) {
-      entries.push_back({&launch, find_function(context, *recipe_, launch, device), grid_size(launch.geometry, device)});
+      entries.push_back(
+          {&launch, find_function(context, *recipe_, launch, device), grid_size(launch.geometry, device)});
     }
     const std::scoped_lock lock(mutex_);
     list_ = std::make_unique<const Loaded>(Loaded{context, std::move(entries), std::move(list_)});

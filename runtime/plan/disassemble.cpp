@@ -27,7 +27,8 @@ std::string disassemble(std::string_view cubin) {
   posix_spawn_file_actions_adddup2(&actions, output.descriptor(), STDERR_FILENO);
   const std::array<const char*, 4> arguments = {"nvdisasm", "--print-code", "/proc/self/fd/0", nullptr};
   pid_t child = 0;
-  const int error = posix_spawnp(&child, arguments[0], &actions, nullptr, const_cast<char**>(arguments.data()), environ);
+  const int error =
+      posix_spawnp(&child, arguments[0], &actions, nullptr, const_cast<char**>(arguments.data()), environ);
   posix_spawn_file_actions_destroy(&actions);
   if (error != 0) {
     fail(ErrorKind::device, "SASS needs nvdisasm, from the CUDA toolkit, on the path: {}",

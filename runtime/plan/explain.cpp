@@ -36,9 +36,10 @@ std::string describe_geometry(const Recipe& recipe, const codegen::Geometry& geo
 }
 
 std::string as_text(const Plan& plan, const Recipe& recipe) {
-  std::string text = fmt::format("{} -> {} on {}\n{}, {} moved, {} of workspace\n", fmt::join(spell(recipe.inputs), ", "),
-                                 fmt::join(spell(recipe.outputs), ", "), recipe.target, quantity(plan.flops(), "flop"),
-                                 quantity(plan.bytes(), "B"), quantity(static_cast<double>(recipe.workspace_bytes), "B"));
+  std::string text =
+      fmt::format("{} -> {} on {}\n{}, {} moved, {} of workspace\n", fmt::join(spell(recipe.inputs), ", "),
+                  fmt::join(spell(recipe.outputs), ", "), recipe.target, quantity(plan.flops(), "flop"),
+                  quantity(plan.bytes(), "B"), quantity(static_cast<double>(recipe.workspace_bytes), "B"));
   auto launch = recipe.launches.begin();
   for (std::size_t index = 0; index < recipe.steps.size(); ++index) {
     const StepReport& step = recipe.steps[index];

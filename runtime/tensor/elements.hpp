@@ -25,7 +25,8 @@ void visit_among(DType dtype, const Visitor& visitor) {
 template <class Visitor>
 void visit_element(DType dtype, const Visitor& visitor) {
   visit_among<bool, std::int8_t, std::int16_t, std::int32_t, std::int64_t, std::uint8_t, std::uint16_t, std::uint32_t,
-              std::uint64_t, Float16, BFloat16, float, double, std::complex<float>, std::complex<double>>(dtype, visitor);
+              std::uint64_t, Float16, BFloat16, float, double, std::complex<float>, std::complex<double>>(dtype,
+                                                                                                          visitor);
 }
 
 }  // namespace ricci::runtime
