@@ -4,6 +4,7 @@
 #include <array>
 #include <charconv>
 
+#include "codegen/cuda/cost.hpp"
 #include "compiler/ir/types.hpp"
 #include "compiler/support/fail.hpp"
 
@@ -14,6 +15,8 @@ struct Architecture {
   int capability;
   int multiprocessors;
   int shared_kibibytes;
+  int warps;
+  double mma_error;  // Terms keep two extra bits from sm_90 on, and one before.
   double gigahertz;
   double memory_terabytes;
   double cache_terabytes;
@@ -24,9 +27,12 @@ struct Architecture {
 
 // The rates for 90 were measured on an H100; the others follow the makers' data sheets. The last row also stands for
 // architectures that have no row, since no card from sm_80 on has less shared memory.
-constexpr std::array architectures = {
-    Architecture{80, 108, 163, 1.41, 1.8, 4.0, 40, 156, 9.7}, Architecture{90, 132, 227, 1.75, 3.0, 5.5, 50, 314, 33},
-    Architecture{100, 148, 227, 1.85, 7.0, 10.0, 126, 500, 37}, Architecture{89, 128, 99, 2.5, 0.9, 4.5, 72, 82, 1.3}};
+constexpr std::array<Architecture, 4> architectures = {{
+    {80, 108, 163, 64, 5, 1.41, 1.8, 4.0, 40, 156, 9.7},
+    {90, 132, 227, 64, 2.75, 1.75, 3.0, 5.5, 50, 314, 33},
+    {100, 148, 227, 64, 2.75, 1.85, 7.0, 10.0, 126, 500, 37},
+    {89, 128, 99, 48, 5, 2.5, 0.9, 4.5, 72, 82, 1.3},
+}};
 
 }  // namespace
 
@@ -47,6 +53,8 @@ Target parse_target(std::string_view name) {
           .has_wgmma = name == "sm_90a",
           .multiprocessors = chip.multiprocessors,
           .shared_bytes = chip.shared_kibibytes * 1024,
+          .warps = chip.warps,
+          .mma_error = chip.mma_error,
           .clock_hertz = chip.gigahertz * 1e9,
           .memory_bytes_per_second = chip.memory_terabytes * 1e12,
           .cache_bytes_per_second = chip.cache_terabytes * 1e12,
@@ -66,7 +74,8 @@ compiler::CostModel cost_model(const Target& target, DType type) {
   const double flops = arithmetic == DType::f32                  ? std::max(plain, split)
                        : ir::part_type(arithmetic) == DType::f64 ? target.f64_flops_per_second
                                                                  : plain;
-  return {.flops_per_second = flops, .bytes_per_second = target.memory_bytes_per_second, .launch_seconds = 2.5e-6};
+  return {
+      .flops_per_second = flops, .bytes_per_second = target.memory_bytes_per_second, .launch_seconds = launch_seconds};
 }
 
 }  // namespace ricci::cuda

@@ -5,7 +5,9 @@
 #define RICCI_DEVICE __device__ __forceinline__
 #define RICCI_KERNEL(threads, blocks_per_multiprocessor) \
   extern "C" __global__ __launch_bounds__(threads, blocks_per_multiprocessor) void
+#define RICCI_PRAGMA(text) _Pragma(#text)
 #define RICCI_UNROLL _Pragma("unroll")
+#define RICCI_UNROLL_BY(count) RICCI_PRAGMA(unroll(count))
 #define RICCI_ROLLED _Pragma("unroll 1")
 
 namespace ricci::ptx {
@@ -27,9 +29,8 @@ RICCI_DEVICE unsigned shared_address(const void* pointer) {
 RICCI_DEVICE void sync_block() { __syncthreads(); }
 RICCI_DEVICE void sync_warp() { __syncwarp(); }
 
-// Every lane of the warp takes part in these.
+/// Every lane of the warp takes part.
 RICCI_DEVICE bool any_lane(bool value) { return __any_sync(~0U, value) != 0; }
-RICCI_DEVICE unsigned shuffle_xor(unsigned value, int mask) { return __shfl_xor_sync(~0U, value, mask); }
 
 RICCI_DEVICE unsigned bits_of(float value) { return __float_as_uint(value); }
 RICCI_DEVICE float float_from_bits(unsigned bits) { return __uint_as_float(bits); }

@@ -1,0 +1,13 @@
+#pragma once
+
+#include "codegen/cuda/box/schedule.hpp"
+
+namespace ricci::cuda::box {
+
+/// Pads the images in shared memory so that a warp's accesses seldom meet in a bank, and records how often they do.
+Schedule pad_images(const Task& task, Schedule schedule);
+
+/// Whether an input of a transpose can be read in the output's vectors.
+bool lies_like(const Image& input, const Image& output);
+
+}  // namespace ricci::cuda::box

@@ -1,0 +1,179 @@
+#include "codegen/cuda/box/schedule.hpp"
+
+#include <algorithm>
+#include <utility>
+
+#include "codegen/cuda/assembly.hpp"
+#include "codegen/cuda/cost.hpp"
+#include "compiler/support/arithmetic.hpp"
+
+namespace ricci::cuda::box {
+namespace {
+
+/// Every round is unrolled, so this bounds the time to compile.
+constexpr std::int64_t most_rounds = 32;
+
+/// The error in norm grows with what the tensor cores sum by themselves; this keeps it under 4e-7.
+constexpr std::int64_t most_tensor_depth = 48;
+
+Axes joined(Axes first, const Axes& second, const Axes& third) {
+  first.insert(first.end(), second.begin(), second.end());
+  first.insert(first.end(), third.begin(), third.end());
+  return first;
+}
+
+/// Threads take the fastest axes and rounds the rest, so that each offset is a thread's part plus a constant.
+Image make_image(const Operand& operand, Axes axes, const Nest& nest, const Choice& choice) {
+  Image image{.operand = &operand, .axes = std::move(axes), .strides = PerAxis(nest.extents.size())};
+  if (!image.axes.empty()) {
+    const std::int64_t length = choice.box[image.axes.front()];
+    image.width = access_width(operand, nest.extents, image.axes.front(), length & -length);
+  }
+  std::int64_t spare_threads = choice.threads;
+  std::int64_t size = 1;
+  for (const ir::AxisId axis : image.axes) {
+    if (choice.box[axis] == 1) continue;
+    const std::int64_t step = size == 1 ? image.width : 1;
+    const std::int64_t accesses = choice.box[axis] / step;
+    const std::int64_t rounds = divide_up(accesses, spare_threads);
+    const std::int64_t threads = divide_up(accesses, rounds);
+    if (threads > 1) image.threads.push_back({axis, threads, step});
+    if (rounds > 1) image.rounds.push_back({axis, rounds, threads * step});
+    spare_threads /= threads;
+    image.strides[axis] = std::exchange(size, size * choice.box[axis]);
+  }
+  image.bytes = round_up(size * operand.element_bytes(), 16);
+  return image;
+}
+
+/// A factor's image spans all of its groups, so that where a box overhangs the sum, both factors are zero.
+Image factor_image(const Factor& factor, const Axes& lines, const Task& task, const Choice& choice) {
+  const Axes axes = joined(lines, task.product.depth, task.product.batch);
+  return make_image(factor.operand, ordered_as(factor.operand, axes), *task.nest, choice);
+}
+
+/// Whether the worst error, in units of 2^-23 of the sum of magnitudes, is within the promised K + 4. The pieces
+/// cost 5. An mma truncates each of its 8 terms, and then its result, to the largest of them and the sum so far.
+bool keeps_promise(const Task& task, std::int64_t depth, std::int64_t steps) {
+  if (!needs_pieces(task)) return true;
+  const double mma_error = task.settings->target.mma_error;
+  const double worst =
+      5.25 + mma_error * static_cast<double>(3 * divide_up(depth, 8) - 2) + 0.5 * static_cast<double>(steps - 1);
+  return worst <= static_cast<double>(volume(task.product.depth, task.nest->extents) + 4);
+}
+
+std::int64_t registers_of(const Task& task, const Engine& engine, bool has_totals) {
+  if (task.engine == EngineKind::tensor) {
+    return 32 + sums_each(task, engine) * (has_totals ? 2 : 1) + 2 * engine.rows_each + 5 * engine.columns_each;
+  }
+  const auto words = divide_up(static_cast<std::int64_t>(ricci::size_of(task.nest->term.type)), 4);
+  return 28 + words * sums_each(task, engine) + (2 * words + 1) * (engine.rows_each + engine.columns_each);
+}
+
+/// The grid that leaves each warp or thread the least to do.
+std::optional<Engine> choose_engine(const Task& task, const Choice& choice) {
+  const bool tensor = task.engine == EngineKind::tensor;
+  const std::int64_t groups = choice.threads / (tensor ? warp_size : 1) / volume(task.product.batch, choice.box);
+  const std::int64_t rows = divide_up(volume(task.product.rows, choice.box), tensor ? 16 : 1);
+  const std::int64_t columns = divide_up(volume(task.product.columns, choice.box), tensor ? 8 : 1);
+  const auto work = [&](const Engine& engine) {
+    return engine.rows_each * engine.columns_each + (tensor ? 4 : 2) * engine.rows_each + 2 * engine.columns_each;
+  };
+  std::optional<Engine> best;
+  for (std::int64_t columns_each = 1; columns_each <= std::min<std::int64_t>(columns, 12); ++columns_each) {
+    const std::int64_t column_groups = divide_up(columns, columns_each);
+    if (column_groups > groups) continue;
+    const std::int64_t rows_each = divide_up(rows, groups / column_groups);
+    const Engine engine{divide_up(rows, rows_each), column_groups, rows_each, columns_each};
+    if (rows_each <= 12 && sums_each(task, engine) <= 72 && (!best || work(engine) < work(*best))) best = engine;
+  }
+  return best;
+}
+
+std::int64_t count_boxes(const Axes& axes, const PerAxis& extents, const PerAxis& box) {
+  std::int64_t count = 1;
+  for (const ir::AxisId axis : axes) count *= divide_up(extents[axis], box[axis]);
+  return count;
+}
+
+bool schedule_product(const Task& task, Schedule& schedule) {
+  const Nest& nest = *task.nest;
+  const Product& product = task.product;
+  Choice& choice = schedule.choice;
+  const std::int64_t steps = count_boxes(product.depth, nest.extents, choice.box);
+  const std::int64_t depth = volume(product.depth, choice.box);
+  if (task.engine == EngineKind::tensor && (depth > most_tensor_depth || !keeps_promise(task, depth, steps)))
+    return false;
+  const std::optional<Engine> engine = choose_engine(task, choice);
+  if (!engine) return false;
+
+  schedule.engine = *engine;
+  schedule.inputs = {factor_image(product.left, product.rows, task, choice),
+                     factor_image(product.right, product.columns, task, choice)};
+  schedule.registers = registers_of(task, *engine, steps > 1);
+  schedule.steps = steps;
+  const std::int64_t room = task.settings->target.multiprocessors * resident_blocks(task, schedule) / schedule.boxes;
+  schedule.splits = feasible_splits(nest, std::min(room, steps / 4), steps, task.settings->scratch_limit);
+  schedule.steps = divide_up(steps, schedule.splits);
+  choice.stages = steps == 1 ? 1 : std::min(choice.stages, schedule.steps + 1);
+  return true;
+}
+
+}  // namespace
+
+std::optional<Schedule> make_schedule(const Task& task, const Choice& choice) {
+  const Nest& nest = *task.nest;
+  double points = 1;
+  for (const std::int64_t length : choice.box) points *= static_cast<double>(length);
+  if (points > 1e8) return {};
+
+  Schedule schedule{.choice = choice,
+                    .output = make_image(nest.output, nest.parallel, nest, choice),
+                    .boxes = count_boxes(nest.parallel, nest.extents, choice.box)};
+  if (task.engine == EngineKind::none) {
+    schedule.choice.stages = 1;
+    for (const Operand& input : nest.inputs) schedule.inputs.push_back(make_image(input, input.order, nest, choice));
+  } else if (!schedule_product(task, schedule)) {
+    return {};
+  }
+  const auto is_long = [](const Image& image) { return size_of(image.rounds) > most_rounds; };
+  if (is_long(schedule.output) || std::ranges::any_of(schedule.inputs, is_long)) return {};
+  if (resident_blocks(task, schedule) == 0) return {};
+  return schedule;
+}
+
+bool needs_pieces(const Task& task) {
+  const auto is_exact = [](const Factor& factor) {
+    return factor.operand.element_bytes() == 1 || factor.operand.type == DType::f16 ||
+           factor.operand.type == DType::bf16;
+  };
+  return task.settings->precision != Precision::tf32 && !(is_exact(task.product.left) && is_exact(task.product.right));
+}
+
+std::int64_t sums_each(const Task& task, const Engine& engine) {
+  return engine.rows_each * engine.columns_each * (task.engine == EngineKind::tensor ? 4 : 1);
+}
+
+std::int64_t stage_bytes(const Schedule& schedule) {
+  std::int64_t bytes = 0;
+  for (const Image& image : schedule.inputs) bytes += image.bytes;
+  return bytes;
+}
+
+std::int64_t shared_bytes(const Task& task, const Schedule& schedule) {
+  const std::int64_t ring = std::min(schedule.choice.stages, schedule.steps) * stage_bytes(schedule);
+  return task.engine == EngineKind::none ? ring : std::max(ring, schedule.output.bytes);
+}
+
+std::int64_t resident_blocks(const Task& task, const Schedule& schedule) {
+  constexpr std::int64_t reserved_bytes = 1024;  // For each block, by the driver.
+  const Target& target = task.settings->target;
+  const std::int64_t by_memory =
+      (target.shared_bytes + reserved_bytes) / (shared_bytes(task, schedule) + reserved_bytes);
+  // Each of the four schedulers has its own quarter of the registers.
+  const std::int64_t warps_by_registers = schedule.registers > 255 ? 0 : 4 * (512 / round_up(schedule.registers, 8));
+  const std::int64_t warps = std::min<std::int64_t>(warps_by_registers, target.warps);
+  return std::min({by_memory, warps / (schedule.choice.threads / warp_size), std::int64_t{16}});
+}
+
+}  // namespace ricci::cuda::box

@@ -1,0 +1,81 @@
+// Points of a kernel's index space, and orders in which to visit them.
+//
+// Before it includes the library, a kernel defines `Index`, the signed type that holds its positions and offsets, and
+// `rank`, its number of axes.
+#pragma once
+
+#include "scalar.cuh"
+
+namespace ricci {
+
+/// A position or a count. Unsigned, because dividing one by a constant is then cheaper.
+using Count = decltype(wrapping(Index{}));
+
+RICCI_DEVICE Count smaller(Count a, Count b) { return a < b ? a : b; }
+
+constexpr Count divide_up(Count value, Count divisor) { return (value + divisor - 1) / divisor; }
+
+/// A position on every axis. Offsets are linear in it, so the parts of a point that belong to the block, the thread
+/// and the round of a loop are turned into offsets apart, and the last of them while compiling.
+struct Point {
+  Index position[rank > 0 ? rank : 1] = {};
+
+  RICCI_DEVICE Index operator[](int axis) const { return position[axis]; }
+
+  RICCI_DEVICE Point operator+(Point other) const {
+    RICCI_UNROLL
+    for (int axis = 0; axis < rank; ++axis) other.position[axis] += position[axis];
+    return other;
+  }
+};
+
+/// `Size` positions on one axis, `Step` apart.
+template <int Axis, Count Size, Index Step = 1>
+struct Along {};
+
+/// Numbers the points of a grid. The first of the `Along`s is the fastest.
+template <class... Digits>
+struct Walk {
+  static constexpr Count size = 1;
+
+  RICCI_DEVICE static Point at(Count /*number*/) { return {}; }
+
+  static constexpr bool has_period(Count period) { return period == 1; }
+};
+
+template <int Axis, Count Size, Index Step, class... Slower>
+struct Walk<Along<Axis, Size, Step>, Slower...> {
+  using Rest = Walk<Slower...>;
+  static constexpr Count size = Size * Rest::size;
+
+  /// The point with this number, which must be less than `size` if the point is to lie in the grid.
+  RICCI_DEVICE static Point at(Count number) {
+    Point point = Rest::at(number / Size);
+    point.position[Axis] += static_cast<Index>(sizeof...(Slower) == 0 ? number : number % Size) * Step;
+    return point;
+  }
+
+  /// Whether at(n * period + r) is at(n * period) + at(r) for each r below `period`.
+  static constexpr bool has_period(Count period) {
+    return Size % period == 0 || (period % Size == 0 && Rest::has_period(period / Size));
+  }
+};
+
+/// The point of `Order` with number `multiple + remainder`, or some point of it if there is no such number. Where the
+/// order allows, it is a sum of two points, of which one is often known while compiling.
+template <class Order, Count Period>
+RICCI_DEVICE Point nearest(Count multiple, Count remainder) {
+  if constexpr (Order::has_period(Period)) {
+    return Order::at(smaller(multiple, Order::size - Period)) + Order::at(remainder);
+  } else {
+    return Order::at(smaller(multiple + remainder, Order::size - 1));
+  }
+}
+
+/// The point of `Order` with this number, or its last point. Spare threads work on that one, and store nothing.
+template <class Order>
+RICCI_DEVICE Point nearest(Count number) {
+  return Order::at(smaller(number, Order::size - 1));
+}
+
+}  // namespace ricci

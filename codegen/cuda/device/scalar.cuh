@@ -1,0 +1,157 @@
+// Element types, and the scalar functions on them.
+#pragma once
+
+#include "ptx.cuh"
+
+namespace ricci {
+
+using i8 = signed char;
+using i16 = short;
+using i32 = int;
+using i64 = long long;
+using u8 = unsigned char;
+using u16 = unsigned short;
+using u32 = unsigned;
+using u64 = unsigned long long;
+using f32 = float;
+using f64 = double;
+
+/// Any byte but zero is true.
+struct boolean {
+  u8 byte;
+};
+
+struct f16 {
+  u16 bits;
+};
+
+struct bf16 {
+  u16 bits;
+};
+
+template <class Part>
+struct Complex {
+  Part real;
+  Part imag;
+};
+
+using c64 = Complex<f32>;
+using c128 = Complex<f64>;
+
+template <class A, class B>
+constexpr bool is_same = false;
+template <class A>
+constexpr bool is_same<A, A> = true;
+
+template <class T>
+constexpr bool is_float = is_same<T, f32> || is_same<T, f64>;
+template <class T>
+constexpr bool is_complex = is_same<T, c64> || is_same<T, c128>;
+
+/// Integers wrap, so their arithmetic is done in an unsigned type that is not promoted to `int`.
+template <class T>
+RICCI_DEVICE auto wrapping(T value) {
+  if constexpr (sizeof(T) == 8) {
+    return static_cast<u64>(value);
+  } else {
+    return static_cast<u32>(value);
+  }
+}
+
+template <class T>
+RICCI_DEVICE T add(T a, T b) {
+  if constexpr (is_same<T, boolean>) {
+    return {(a.byte | b.byte) != 0};
+  } else if constexpr (is_complex<T>) {
+    return {a.real + b.real, a.imag + b.imag};
+  } else if constexpr (is_float<T>) {
+    return a + b;
+  } else {
+    return static_cast<T>(wrapping(a) + wrapping(b));
+  }
+}
+
+template <class T>
+RICCI_DEVICE T multiply(T a, T b) {
+  if constexpr (is_same<T, boolean>) {
+    return {a.byte != 0 && b.byte != 0};
+  } else if constexpr (is_complex<T>) {
+    return {a.real * b.real - a.imag * b.imag, a.real * b.imag + a.imag * b.real};
+  } else if constexpr (is_float<T>) {
+    return a * b;
+  } else {
+    return static_cast<T>(wrapping(a) * wrapping(b));
+  }
+}
+
+template <class T>
+RICCI_DEVICE T multiply_add(T a, T b, T sum) {
+  if constexpr (is_complex<T>) {
+    return {multiply_add(-a.imag, b.imag, multiply_add(a.real, b.real, sum.real)),
+            multiply_add(a.imag, b.real, multiply_add(a.real, b.imag, sum.imag))};
+  } else if constexpr (is_same<T, f32>) {
+    return ptx::fma(a, b, sum);
+  } else {
+    return add(multiply(a, b), sum);
+  }
+}
+
+/// Rounds to f32 such that a second rounding, to a 16-bit float, gives what one rounding would: an inexact result is
+/// the neighbour whose last bit is odd.
+template <class T>
+RICCI_DEVICE f32 round_to_odd(T value) {
+  if constexpr (is_same<T, f32>) {
+    return value;
+  } else if constexpr (is_same<T, f64>) {
+    const auto nearest = static_cast<f32>(value);
+    const u32 bits = ptx::bits_of(nearest);
+    if (nearest == value || value != value || bits % 2 == 1) return nearest;
+    return ptx::float_from_bits((nearest > value) == (value > 0) ? bits - 1 : bits + 1);
+  } else if constexpr (sizeof(T) == 8) {
+    // Where f64 cannot hold every bit, the lowest ones only decide whether the value is exact.
+    const bool fits = static_cast<f64>(value) < 0x1p53 && static_cast<f64>(value) > -0x1p53;
+    return round_to_odd(static_cast<f64>(fits || (value & 0x7ff) == 0 ? value : (value & ~T{0xfff}) | 0x800));
+  } else {
+    return round_to_odd(static_cast<f64>(value));
+  }
+}
+
+/// Truncates a float to an integer, saturating. NaN gives 0.
+template <class To, class From>
+RICCI_DEVICE To saturate(From value) {
+  constexpr bool is_signed = static_cast<To>(-1) < To{1};
+  constexpr auto highest = static_cast<To>(~u64{0} >> (64 - 8 * sizeof(To) + is_signed));
+  constexpr auto lowest = static_cast<To>(~highest);
+  if (value != value) return 0;
+  if (value >= static_cast<From>(highest)) return highest;
+  return value <= static_cast<From>(lowest) ? lowest : static_cast<To>(value);
+}
+
+template <class To, class From>
+RICCI_DEVICE To cast(From value) {
+  if constexpr (is_same<To, From>) {
+    return value;
+  } else if constexpr (is_same<From, boolean>) {
+    return cast<To>(static_cast<u8>(value.byte != 0));
+  } else if constexpr (is_same<From, f16>) {
+    return cast<To>(ptx::f16_to_f32(value.bits));
+  } else if constexpr (is_same<From, bf16>) {
+    return cast<To>(ptx::float_from_bits(static_cast<u32>(value.bits) << 16));
+  } else if constexpr (is_complex<From>) {
+    return {cast<decltype(To::real)>(value.real), cast<decltype(To::real)>(value.imag)};
+  } else if constexpr (is_complex<To>) {
+    return {cast<decltype(To::real)>(value), 0};
+  } else if constexpr (is_same<To, boolean>) {
+    return {value != 0};
+  } else if constexpr (is_same<To, f16>) {
+    return {ptx::f32_to_f16(round_to_odd(value))};
+  } else if constexpr (is_same<To, bf16>) {
+    return {static_cast<u16>(ptx::f32_to_bf16_pair(round_to_odd(value), 0))};
+  } else if constexpr (is_float<From> && !is_float<To>) {
+    return saturate<To>(value);
+  } else {
+    return static_cast<To>(value);
+  }
+}
+
+}  // namespace ricci

@@ -1,0 +1,28 @@
+#pragma once
+
+#include <cstddef>
+#include <string>
+#include <vector>
+
+#include "codegen/cuda/generate.hpp"
+#include "codegen/cuda/nest.hpp"
+#include "codegen/implementation.hpp"
+
+namespace ricci::cuda {
+
+/// A family's answer to a nest: the implementations that it thinks best, or else why it has none.
+struct Offer {
+  std::vector<codegen::Implementation> implementations{};
+  std::string refusal{};
+};
+
+// Each family offers at least its `count` best, if it has that many, in any order.
+Offer offer_map(const Nest& nest, const Settings& settings, std::size_t count);
+Offer offer_reduce(const Nest& nest, const Settings& settings, std::size_t count);
+Offer offer_box(const Nest& nest, const Settings& settings, std::size_t count);
+Offer offer_gemm(const Nest& nest, const Settings& settings, std::size_t count);
+
+/// The best offer of all the families.
+codegen::Implementation best_implementation(const Nest& nest, const Settings& settings);
+
+}  // namespace ricci::cuda

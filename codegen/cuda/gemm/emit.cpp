@@ -1,0 +1,75 @@
+#include "codegen/cuda/gemm/emit.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "codegen/cuda/assembly.hpp"
+#include "codegen/cuda/source.hpp"
+
+namespace ricci::cuda::gemm {
+namespace {
+
+/// The widest access along a group's fastest axis.
+VectorAccess access_along(const Operand& operand, const Axes& group, const Nest& nest, std::int64_t most) {
+  return {group.empty() ? 1 : access_width(operand, nest.extents, group.front(), most)};
+}
+
+void describe_right(Source& source, const Nest& nest, const Schedule& schedule) {
+  const Product& product = schedule.product;
+  source.input("Right", product.right.operand, access_along(product.right.operand, product.depth, nest, 8))
+      .flag("along_depth", runs_along(product.right.operand, product.depth))
+      .factor(product.right);
+  source.groups(product, nest.extents);
+  source.problem().number("tile_columns", schedule.tile_columns);
+}
+
+}  // namespace
+
+codegen::Routine emit_pack(const Nest& nest, const Schedule& schedule, std::int64_t packed) {
+  const Tiling tiling(schedule, nest.extents);
+  Source source(nest, "gemm_pack");
+  describe_right(source, nest, schedule);
+  source.scratch("packed", packed, true);
+  return source.routine(
+      "gemm",
+      fmt::format("packs {} as 3 bf16 pieces, {} columns to a tile", schedule.product.right.operand.pointer,
+                  schedule.tile_columns),
+      {.blocks = tiling.batch * tiling.across * tiling.steps, .threads = static_cast<int>(4 * schedule.tile_columns)},
+      1);
+}
+
+codegen::Routine emit_product(const Nest& nest, const Schedule& schedule, std::int64_t packed, const Target& target) {
+  const Product& product = schedule.product;
+  const Tiling tiling(schedule, nest.extents);
+  const std::int64_t ring = stages(schedule, target);
+  Source source(nest, "gemm");
+
+  const Operand& left = product.left.operand;
+  const bool along_depth = runs_along(left, product.depth);
+  source.input("Left", left, access_along(left, along_depth ? product.depth : product.rows, nest, 4))
+      .flag("along_depth", along_depth);
+  describe_right(source, nest, schedule);
+  const bool along_rows = runs_along(nest.output, product.rows);
+  source
+      .output(nest.output,
+              access_along(nest.output, along_rows ? product.rows : product.columns, nest, along_rows ? 2 : 4))
+      .flag("along_rows", along_rows);
+  source.scratch("packed", packed, false);
+  source.finish();
+  source.problem()
+      .number("stages", ring)
+      .number("band", std::min<std::int64_t>(tiling.down, tiling.across > 12 ? 12 : 1))
+      .number("splits", schedule.splits)
+      .number("split_stride", split_stride(nest, schedule.splits));
+  return source.routine("gemm",
+                        fmt::format("wgmma on 3 bf16 pieces, streams {}, tile {}x{}x{}, {} stages, {} splits",
+                                    left.pointer, tile_rows, schedule.tile_columns, step_depth, ring, schedule.splits),
+                        {.blocks = tiling.tiles() * schedule.splits,
+                         .threads = threads,
+                         .shared_bytes = static_cast<int>(ring * stage_bytes(schedule)),
+                         .blocks_per_multiprocessor = static_cast<int>(schedule.resident)},
+                        schedule.resident);
+}
+
+}  // namespace ricci::cuda::gemm

@@ -1,0 +1,48 @@
+#pragma once
+
+#include <cstdint>
+
+#include "codegen/cuda/nest.hpp"
+#include "codegen/cuda/product.hpp"
+#include "codegen/cuda/target.hpp"
+
+namespace ricci::cuda::gemm {
+
+// As in device/gemm_tiles.cuh.
+inline constexpr std::int64_t tile_rows = 128;
+inline constexpr std::int64_t step_depth = 32;
+inline constexpr std::int64_t threads = 256;
+
+/// Three bf16 pieces.
+inline constexpr std::int64_t packed_element_bytes = 6;
+
+/// The left factor is streamed, and the right one packed.
+struct Schedule {
+  Product product{};
+  std::int64_t tile_columns = 128;
+  std::int64_t resident = 1;  ///< Blocks on a multiprocessor.
+  std::int64_t splits = 1;
+};
+
+/// How a schedule cuts up a product.
+struct Tiling {
+  Tiling(const Schedule& schedule, const PerAxis& extents);
+
+  std::int64_t batch;
+  std::int64_t down;
+  std::int64_t across;
+  std::int64_t steps;
+  std::int64_t packed_bytes;
+
+  std::int64_t tiles() const { return batch * down * across; }
+};
+
+/// Whether an operand's fastest axis is the fastest of a group too.
+bool runs_along(const Operand& operand, const Axes& group);
+
+/// A stage of the ring, with its two barriers.
+std::int64_t stage_bytes(const Schedule& schedule);
+
+std::int64_t stages(const Schedule& schedule, const Target& target);
+
+}  // namespace ricci::cuda::gemm

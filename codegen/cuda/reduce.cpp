@@ -1,0 +1,97 @@
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "codegen/cuda/assembly.hpp"
+#include "codegen/cuda/cost.hpp"
+#include "codegen/cuda/family.hpp"
+#include "codegen/cuda/streaming.hpp"
+#include "compiler/support/arithmetic.hpp"
+
+namespace ricci::cuda {
+namespace {
+
+/// As in device/reduce.cuh.
+constexpr std::int64_t sum_unrolling = 4;
+
+/// The blocks that fit on a multiprocessor, at the few registers that this family needs.
+constexpr std::int64_t resident_blocks = 6;
+
+struct ReduceSchedule {
+  bool along_sum = true;
+  VectorShape vector{};
+  Walk outputs{};
+  Walk sum{};
+  std::int64_t team = 1;
+  std::int64_t splits = 1;
+
+  std::int64_t teams() const { return streaming_threads / team; }
+  std::int64_t blocks() const { return divide_up(size_of(outputs), teams()) * splits; }
+  std::int64_t steps() const { return divide_up(size_of(sum), team); }
+};
+
+StreamingWork work_of(const Nest& nest, const ReduceSchedule& schedule) {
+  const auto box = [&](std::int64_t outputs, std::int64_t terms) {
+    return covering(covering(PerAxis(nest.extents.size(), 1), schedule.outputs, outputs), schedule.sum, terms);
+  };
+  const std::int64_t neighbours = std::min(warp_size, schedule.along_sum ? schedule.team : schedule.teams());
+  return {.vector = schedule.vector,
+          .warp_box =
+              schedule.along_sum ? box(warp_size / neighbours, neighbours) : box(neighbours, warp_size / neighbours),
+          .block_box = box(schedule.teams(), schedule.team * sum_unrolling),
+          .blocks = schedule.blocks(),
+          .vectors_each = divide_up(schedule.steps(), schedule.splits) + 1,  // The team's tree costs about one more.
+          .in_flight = sum_unrolling};
+}
+
+codegen::Routine emit(const Nest& nest, const ReduceSchedule& schedule) {
+  Source source(nest, "reduce");
+  describe_streaming(source, nest, schedule.vector);
+  source.problem()
+      .number("team", schedule.team)
+      .flag("along_sum", schedule.along_sum)
+      .walk("Outputs", schedule.outputs)
+      .walk("Sum", schedule.sum)
+      .number("splits", schedule.splits)
+      .number("split_stride", split_stride(nest, schedule.splits));
+  const auto value_bytes = static_cast<std::int64_t>(ricci::size_of(nest.term.type));
+  const std::int64_t shared_bytes = streaming_threads * value_bytes * (schedule.along_sum ? 1 : schedule.vector.width);
+  return source.routine(
+      "reduce",
+      fmt::format("vectors of {} {} the sum, teams of {}, {} splits", schedule.vector.width,
+                  schedule.along_sum ? "along" : "across", schedule.team, schedule.splits),
+      {.blocks = schedule.blocks(), .threads = streaming_threads, .shared_bytes = static_cast<int>(shared_bytes)}, 1);
+}
+
+codegen::Implementation implement(const Nest& nest, ReduceSchedule schedule, const Settings& settings) {
+  const std::int64_t room = settings.target.multiprocessors * resident_blocks / schedule.blocks();
+  schedule.splits =
+      feasible_splits(nest, std::min(room, schedule.steps() / sum_unrolling), schedule.steps(), settings.scratch_limit);
+  Assembly assembly(settings);
+  assembly.add_split_sum(nest, schedule.splits, [&](const Nest& part) {
+    assembly.add(emit(part, schedule), streaming_seconds(part, work_of(part, schedule), settings.target));
+  });
+  return assembly.take();
+}
+
+}  // namespace
+
+Offer offer_reduce(const Nest& nest, const Settings& settings, std::size_t /*count*/) {
+  if (!nest.combiner) return {.refusal = "there is nothing to sum"};
+  const Axes outputs = ordered_as(largest_input(nest), nest.parallel);
+  Offer offer;
+  for (const bool along_sum : {true, false}) {
+    const VectorShape vector = widest_vector(nest, along_sum ? nest.summed : outputs);
+    if (!vector.axis) continue;
+    ReduceSchedule schedule{.along_sum = along_sum,
+                            .vector = vector,
+                            .outputs = walk_over(outputs, nest.extents, along_sum ? 1 : vector.width),
+                            .sum = walk_over(nest.summed, nest.extents, along_sum ? vector.width : 1)};
+    for (; schedule.team <= streaming_threads && schedule.team < 2 * size_of(schedule.sum); schedule.team *= 2) {
+      offer.implementations.push_back(implement(nest, schedule, settings));
+    }
+  }
+  return offer;
+}
+
+}  // namespace ricci::cuda
