@@ -1,0 +1,111 @@
+#include "tests/reference/reference.hpp"
+
+#include <cmath>
+#include <numeric>
+
+#include "compiler/ir/layout.hpp"
+#include "compiler/ir/types.hpp"
+#include "compiler/passes/build_program.hpp"
+#include "compiler/support/fail.hpp"
+#include "compiler/support/overloaded.hpp"
+#include "compiler/syntax/einsum.hpp"
+#include "tests/reference/elements.hpp"
+
+namespace ricci::reference {
+namespace {
+
+Wide apply(ir::Function function, DType type, Wide left, Wide right) {
+  const bool adds = function == ir::Function::add;
+  switch (ir::class_of(type)) {
+    case ir::TypeClass::boolean:
+      return (adds ? left + right : left * right) == Wide() ? 0 : 1;
+    case ir::TypeClass::signed_integer:
+    case ir::TypeClass::unsigned_integer: {
+      const std::uint64_t first = to_bits(left.real());
+      const std::uint64_t second = to_bits(right.real());
+      return from_bits(adds ? first + second : first * second, type);
+    }
+    case ir::TypeClass::floating:
+      return adds ? left.real() + right.real() : left.real() * right.real();
+    case ir::TypeClass::complex:
+      // The schoolbook product, as in NumPy: that of std::complex turns some NaNs back into infinities.
+      return adds ? left + right
+                  : Wide(left.real() * right.real() - left.imag() * right.imag(),
+                         left.real() * right.imag() + left.imag() * right.real());
+  }
+  fail(ErrorKind::internal, "unknown class of type");
+}
+
+/// `loaded` has the element that each of the definition's loads reads.
+Wide evaluate(const ir::Scalar& scalar, std::span<const Wide> loaded) {
+  return std::visit(
+      Overloaded{[](const ir::Constant& constant) {
+                   return std::visit([](auto number) { return Wide(number); }, constant.value);
+                 },
+                 [&](const ir::Loaded& leaf) { return loaded[leaf.load]; },
+                 [](const ir::Reduced&) -> Wide { fail(ErrorKind::internal, "a definition has no stages"); },
+                 [&](const ir::Call& call) {
+                   const Wide first = evaluate(call.arguments[0], loaded);
+                   if (call.function == ir::Function::cast) return convert(first, call.arguments[0].type, scalar.type);
+                   return apply(call.function, scalar.type, first, evaluate(call.arguments[1], loaded));
+                 }},
+      scalar.node);
+}
+
+long double magnitude(Wide value) { return value.imag() == 0 ? std::abs(value.real()) : std::sqrt(std::norm(value)); }
+
+/// A float result stays wide. Any other is what the cast makes of the value as the device would hold it.
+Wide stored(Wide value, DType from, DType to) {
+  return ir::class_of(to) >= ir::TypeClass::floating ? value : convert(convert(value, from, from), from, to);
+}
+
+Result run(const ir::Program& program, const ir::Definition& definition, std::span<const Operand> operands) {
+  const DType type = definition.body.type;
+  const ir::Tensor& output = program.tensors[definition.result];
+  Result result{{output.type, spec_of(output).shape}};
+  const auto count = static_cast<std::size_t>(ir::element_count(result.spec.shape));
+  result.values.assign(count, evaluate(ir::identity(definition.combiner, type), {}));
+  result.magnitudes.assign(count, 0);
+
+  Shape extents;
+  for (const ir::Axis& axis : definition.axes) extents.push_back(axis.extent.value);
+  for (const ir::AxisId axis : reduced_axes(definition)) result.terms *= extents[axis];
+  std::vector<ir::Affine> offsets;
+  offsets.reserve(definition.loads.size());
+  for (const ir::Load& access : definition.loads) offsets.push_back(offset_of(program, definition, access));
+
+  std::vector<Wide> loaded(offsets.size());
+  std::int64_t visited = 0;
+  for_each_position(extents, [&](const Shape& position) {
+    for (std::size_t index = 0; index < loaded.size(); ++index) {
+      const ir::Tensor& tensor = program.tensors[definition.loads[index].tensor];
+      const ir::Affine& offset = offsets[index];
+      loaded[index] =
+          load(tensor.type, operands[tensor.position].data,
+               std::inner_product(position.begin(), position.end(), offset.coefficients.begin(), offset.constant));
+    }
+    const Wide term = evaluate(definition.body, loaded);
+    const auto element = static_cast<std::size_t>(visited++ / result.terms);
+    result.values[element] = apply(definition.combiner, type, result.values[element], term);
+    result.magnitudes[element] += magnitude(term);
+  });
+  for (Wide& value : result.values) value = stored(value, type, output.type);
+  return result;
+}
+
+}  // namespace
+
+Result evaluate(Expression expression, std::span<const Operand> operands, std::optional<DType> dtype,
+                std::optional<DType> output_dtype) {
+  compiler::Request request{.dtype = dtype};
+  for (const Operand& operand : operands) request.inputs.push_back(operand.spec);
+  const syntax::Einsum einsum = syntax::parse_einsum(expression);
+  ir::Program program = compiler::build_program(einsum, request);
+  if (output_dtype) {
+    request.outputs = {{*output_dtype, spec_of(program.tensors.back()).shape}};
+    program = compiler::build_program(einsum, request);
+  }
+  return run(program, program.definitions.front(), operands);
+}
+
+}  // namespace ricci::reference
