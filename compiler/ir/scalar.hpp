@@ -54,7 +54,7 @@ struct Reduced {
 /// Apart from a cast, a call's arguments have the call's own type, which is never a 16-bit float.
 struct Call {
   Function function = Function::add;
-  std::vector<Scalar> arguments{};
+  std::vector<Scalar> arguments;  // An initialiser would need `Scalar` to be complete.
 
   bool operator==(const Call&) const;
 };
