@@ -91,7 +91,7 @@ double flops(Function function, DType type) {
 
 Scalar cast(Scalar value, DType type) {
   if (value.type == type) return value;
-  Call node{Function::cast};
+  Call node{Function::cast, {}};
   node.arguments.push_back(std::move(value));
   verify_types(node, type);
   return {type, std::move(node)};
