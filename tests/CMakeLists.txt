@@ -12,7 +12,7 @@ target_compile_definitions(ricci_test_support PUBLIC ${back_ends})
 set_property(SOURCE support/files.cpp PROPERTY COMPILE_DEFINITIONS RICCI_SOURCE_DIR="${PROJECT_SOURCE_DIR}")
 
 file(GLOB_RECURSE cases CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} *.cpp)
-list(FILTER cases EXCLUDE REGEX "^(emulator|reference|support)/")
+list(FILTER cases EXCLUDE REGEX "^(cli|emulator|reference|support)/")
 file(GLOB self_tests CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR}
      emulator/*_test.cpp reference/*_test.cpp support/*_test.cpp)
 list(APPEND cases ${self_tests})
@@ -42,3 +42,5 @@ add_group(cuda_conformance "[cuda][conformance]")
 add_group(cuda "[cuda]~[conformance]")
 add_group(cpu_conformance "~[cuda][conformance]")
 add_group(host "~[cuda]~[conformance]")
+
+add_subdirectory(cli)

@@ -57,8 +57,8 @@ std::string_view describe_contents(std::string_view code) {
 }
 
 void set_type(Header& header, std::string_view code) {
-  const char order = code.find_first_of("<>|=") == 0 ? code.front() : 0;
-  if (order != 0) code.remove_prefix(1);
+  const char order = code.find_first_of("<>|=") == 0 ? code.front() : ' ';
+  if (order != ' ') code.remove_prefix(1);
   const auto* found = std::ranges::find(type_codes, code, &TypeCode::code);
   if (found == type_codes.end()) fail(ErrorKind::file, "it holds {}", describe_contents(code));
   header.dtype = found->dtype;

@@ -1,0 +1,19 @@
+#pragma once
+
+#include <string>
+
+#include "ricci/options.hpp"
+
+namespace ricci::cli {
+
+struct BenchRequest {
+  std::string suite;
+  std::string dtype;   ///< Empty means each case's own, or else f32.
+  std::string filter;  ///< Text that a case's name must hold.
+  std::string out;     ///< Empty means that no file is written.
+};
+
+/// Checks and times each case on the options' device. Returns whether all were right.
+bool bench(const BenchRequest& request, const Options& options);
+
+}  // namespace ricci::cli

@@ -1,0 +1,24 @@
+#pragma once
+
+#include <cstddef>
+#include <vector>
+
+#include "cli/bench/suite.hpp"
+
+namespace ricci::cli {
+
+/// One product of two factors. Factor 0 is the number 1; then come the operands, and then the result of each step.
+struct Step {
+  std::size_t left = 0;
+  std::size_t right = 0;
+  Term kept;
+  Term summed;
+};
+
+/// A greedy order of steps whose last result has the axes of the output.
+std::vector<Step> order_steps(const Contraction& contraction);
+
+/// The number of multiply-adds in those steps.
+double count_work(const Contraction& contraction);
+
+}  // namespace ricci::cli

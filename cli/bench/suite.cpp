@@ -1,0 +1,148 @@
+#include "cli/bench/suite.hpp"
+
+#include <algorithm>
+#include <cctype>
+#include <map>
+
+#include "cli/support.hpp"
+
+namespace ricci::cli {
+namespace {
+
+using Cells = std::vector<std::string_view>;
+using Sizes = std::map<std::string_view, std::int64_t>;
+
+/// Spreadsheets put quotes around a cell that holds a comma.
+Cells split_cells(std::string_view line) {
+  Cells cells = split(line, '\t');
+  for (std::string_view& cell : cells) {
+    cell = trim(cell);
+    if (cell.size() > 1 && cell.starts_with('"') && cell.ends_with('"')) cell = trim(cell.substr(1, cell.size() - 2));
+  }
+  return cells;
+}
+
+class Columns {
+ public:
+  explicit Columns(const Cells& header) {
+    for (const std::string_view cell : header) {
+      std::string& name = names_.emplace_back(cell);
+      std::ranges::transform(name, name.begin(), [](unsigned char byte) { return std::tolower(byte); });
+    }
+    if (count("program") > 0) refuse("this is a suite of index statements, which this version does not have");
+    for (const std::string_view name : {"name", "expr", "sizes", "dtype"}) {
+      if (count(name) > 1) refuse("two columns are called '{}'", name);
+      if (count(name) == 0 && name != "dtype") {
+        refuse("no column is called '{}': the header needs name, expr and sizes, with tabs between them", name);
+      }
+    }
+  }
+
+  /// The row's cell in this column; empty if there is none.
+  std::string_view cell(const Cells& row, std::string_view name) const {
+    const auto column = static_cast<std::size_t>(std::ranges::find(names_, name) - names_.begin());
+    return column < std::min(row.size(), names_.size()) ? row[column] : "";
+  }
+
+ private:
+  std::ptrdiff_t count(std::string_view name) const { return std::ranges::count(names_, name); }
+
+  std::vector<std::string> names_;
+};
+
+Sizes parse_sizes(std::string_view text) {
+  Sizes sizes;
+  for (const std::string_view item : split(text, ',')) {
+    if (trim(item).empty()) continue;
+    const Cells sides = split(item, '=');
+    const auto extent = parse_whole<std::int64_t>(trim(sides.back()));
+    if (sides.size() != 2 || !extent || *extent < 0) refuse("'{}' is not a size such as i=128", trim(item));
+    if (!sizes.emplace(trim(sides.front()), *extent).second) refuse("'{}' has two sizes", trim(sides.front()));
+  }
+  return sizes;
+}
+
+/// Each UTF-8 character is a label.
+Term parse_term(std::string_view text, const Sizes& sizes) {
+  Term term;
+  for (text = trim(text); !text.empty(); text = trim(text)) {
+    std::size_t length = 1;
+    while (length < text.size() && (static_cast<unsigned char>(text[length]) & 0xC0U) == 0x80U) ++length;
+    const auto size = sizes.find(text.substr(0, length));
+    if (size == sizes.end()) refuse("'{}' has no size", text.substr(0, length));
+    term.push_back(static_cast<std::size_t>(std::distance(sizes.begin(), size)));
+    text.remove_prefix(length);
+  }
+  return term;
+}
+
+/// The labels that are used once. Labels are numbered in the order of their bytes, which is that of their code points.
+Term implicit_output(const Contraction& contraction) {
+  Term output;
+  for (std::size_t label = 0; label < contraction.extents.size(); ++label) {
+    std::ptrdiff_t uses = 0;
+    for (const Term& input : contraction.inputs) uses += std::ranges::count(input, label);
+    if (uses == 1) output.push_back(label);
+  }
+  return output;
+}
+
+Contraction parse_contraction(std::string_view expression, const Sizes& sizes) {
+  if (expression.find("...") != std::string_view::npos) refuse("a suite cannot size an ellipsis: label every axis");
+  Contraction contraction;
+  for (const auto& [label, extent] : sizes) contraction.extents.push_back(extent);
+  const std::size_t arrow = expression.find("->");
+  for (const std::string_view input : split(expression.substr(0, arrow), ',')) {
+    contraction.inputs.push_back(parse_term(input, sizes));
+  }
+  contraction.output =
+      arrow == std::string_view::npos ? implicit_output(contraction) : parse_term(expression.substr(arrow + 2), sizes);
+  return contraction;
+}
+
+Case parse_case(const Cells& row, const Columns& columns) {
+  const std::string_view name = columns.cell(row, "name");
+  const std::string_view expression = columns.cell(row, "expr");
+  if (name.empty() || expression.empty()) refuse("a case needs a name and an expr, with tabs between its cells");
+  return {std::string(name), std::string(expression), std::string(columns.cell(row, "dtype")),
+          parse_contraction(expression, parse_sizes(columns.cell(row, "sizes")))};
+}
+
+}  // namespace
+
+Shape Contraction::shape_of(const Term& term) const {
+  Shape shape;
+  for (const std::size_t label : term) shape.push_back(extents[label]);
+  return shape;
+}
+
+std::int64_t Contraction::size_of(const Term& term) const {
+  std::int64_t size = 1;
+  for (const std::size_t label : term) size *= extents[label];
+  return size;
+}
+
+std::vector<Case> read_suite(const std::filesystem::path& path) {
+  const std::string text = read_text(path);
+  std::optional<Columns> columns;
+  std::vector<Case> cases;
+  std::size_t number = 0;
+  for (const std::string_view line : split(text, '\n')) {
+    ++number;
+    const Cells cells = split_cells(line);
+    if (std::ranges::all_of(cells, &std::string_view::empty) || cells.front().starts_with('#')) continue;
+    try {
+      if (columns) {
+        cases.push_back(parse_case(cells, *columns));
+      } else {
+        columns.emplace(cells);
+      }
+    } catch (const Error& error) {
+      refuse("{}:{}: {}", path.string(), number, error.what());
+    }
+  }
+  if (cases.empty()) refuse("'{}' holds no cases", path.string());
+  return cases;
+}
+
+}  // namespace ricci::cli

@@ -1,0 +1,38 @@
+#pragma once
+
+#include <cstdint>
+#include <filesystem>
+#include <string>
+#include <vector>
+
+#include "ricci/spec.hpp"
+
+namespace ricci::cli {
+
+/// The labels of a tensor's axes, as positions in `Contraction::extents`.
+using Term = std::vector<std::size_t>;
+
+/// An einsum and its extents. The benchmark reads these itself, so that its check shares nothing with the compiler.
+struct Contraction {
+  std::vector<Term> inputs;
+  Term output;
+  std::vector<std::int64_t> extents;
+
+  Shape shape_of(const Term& term) const;
+
+  /// The number of elements in a tensor with these labels.
+  std::int64_t size_of(const Term& term) const;
+};
+
+/// One row of a suite.
+struct Case {
+  std::string name;
+  std::string expression;
+  std::string dtype;  ///< Empty if the suite names none.
+  Contraction contraction;
+};
+
+/// Reads a tab-separated suite. An error names the file and the line.
+std::vector<Case> read_suite(const std::filesystem::path& path);
+
+}  // namespace ricci::cli

@@ -1,0 +1,106 @@
+#include "cli/bench/trial.hpp"
+
+#include <algorithm>
+#include <cmath>
+#include <limits>
+
+#include "cli/bench/reference.hpp"
+#include "cli/support.hpp"
+
+namespace ricci::cli {
+namespace {
+
+/// The elements that pass through the host at a time.
+constexpr std::int64_t chunk_elements = std::int64_t{1} << 22;
+
+Tensor slice(const Tensor& vector, std::int64_t begin, std::int64_t length) {
+  return vector.as_strided({length}, {1}, begin);
+}
+
+/// A vector that repeats `period`. Only one period crosses the bus; the device doubles it from there.
+Tensor repeat(const Tensor& period, std::int64_t size, Device device, Stream stream) {
+  Tensor vector = Tensor::empty(period.dtype(), {size}, device, stream);
+  copy(period, slice(vector, 0, period.size()), stream);
+  for (std::int64_t filled = period.size(); filled < size; filled *= 2) {
+    const std::int64_t length = std::min(filled, size - filled);
+    copy(slice(vector, 0, length), slice(vector, filled, length), stream);
+  }
+  synchronize(device, stream);
+  return vector;
+}
+
+/// A vector with every bit set, which is NaN in each floating-point type.
+Tensor poison(DType dtype, std::int64_t size, Device device, Stream stream) {
+  const Tensor period = Tensor::empty(dtype, {std::min<std::int64_t>(size, 1 << 16)});
+  std::fill_n(static_cast<unsigned char*>(period.mutable_data()), period.size() * size_of(dtype), 0xFF);
+  return repeat(period, size, device, stream);
+}
+
+/// A view that does not own its memory. Ricci orders no events for it, so a graph can capture its use.
+Tensor borrow(const Tensor& vector, const Spec& spec) {
+  return view(vector.mutable_data(), spec.dtype, spec.shape, {}, vector.device());
+}
+
+template <class T>
+std::int64_t count_nans(const T* elements, std::int64_t size) {
+  std::int64_t count = 0;
+#pragma omp parallel for reduction(+ : count)
+  for (std::int64_t i = 0; i < size; ++i) {
+    const std::complex<double> value = widen(elements[i]);
+    count += std::isunordered(value.real(), value.imag()) ? 1 : 0;
+  }
+  return count;
+}
+
+Trial check(const Tensor& result, const std::vector<Sample>& samples, Stream stream) {
+  Trial trial;
+  double squared_difference = 0;
+  double squared_reference = 0;
+  auto sample = samples.begin();
+  const Tensor chunk = Tensor::empty(result.dtype(), {std::min(chunk_elements, result.size())});
+  for (std::int64_t begin = 0; begin < result.size(); begin += chunk_elements) {
+    const std::int64_t length = std::min(chunk_elements, result.size() - begin);
+    copy(slice(result, begin, length), slice(chunk, 0, length), stream);
+    synchronize(result.device(), stream);
+    with_element_type(result.dtype(), [&]<class T>(T) {
+      const auto* elements = static_cast<const T*>(chunk.data());
+      trial.poisoned += count_nans(elements, length);
+      for (; sample != samples.end() && sample->offset < begin + length; ++sample) {
+        squared_difference += std::norm(widen(elements[sample->offset - begin]) - sample->value);
+        squared_reference += std::norm(sample->value);
+      }
+    });
+  }
+  trial.error = squared_difference == 0 ? 0 : std::sqrt(squared_difference / squared_reference);
+  if (trial.poisoned > 0) trial.error = std::numeric_limits<double>::quiet_NaN();
+  return trial;
+}
+
+}  // namespace
+
+Trial run_trial(const Plan& plan, const Contraction& contraction, Device device, Timer& timer) {
+  const Stream stream = timer.stream();
+  std::vector<Tensor> periods;
+  std::vector<Tensor> memory;
+  std::vector<Tensor> inputs;
+  for (std::size_t i = 0; i < contraction.inputs.size(); ++i) {
+    const Spec& spec = plan.inputs()[i];
+    const std::int64_t size = contraction.size_of(contraction.inputs[i]);
+    periods.push_back(Tensor::random(spec.dtype, {std::min(size, operand_period)}, Device::cpu(), i));
+    memory.push_back(repeat(periods.back(), size, device, stream));
+    inputs.push_back(borrow(memory.back(), spec));
+  }
+  const Spec& output_spec = plan.outputs().front();
+  const Tensor result = poison(output_spec.dtype, contraction.size_of(contraction.output), device, stream);
+  const std::vector<Tensor> outputs = {borrow(result, output_spec)};
+  const Tensor workspace = poison(DType::u8, static_cast<std::int64_t>(plan.workspace_bytes()), device, stream);
+  const RunOptions options{stream, workspace.mutable_data(), plan.workspace_bytes()};
+  const auto call = [&] { plan.run(inputs, outputs, options); };
+
+  call();
+  Trial trial = check(result, evaluate_samples(contraction, periods), stream);
+  trial.seconds = timer.seconds_per_call(call);
+  return trial;
+}
+
+}  // namespace ricci::cli

@@ -1,0 +1,171 @@
+#include <CLI/CLI.hpp>
+#include <algorithm>
+#include <iostream>
+#include <map>
+
+#include "cli/bench/bench.hpp"
+#include "cli/commands.hpp"
+#include "cli/number.hpp"
+#include "cli/support.hpp"
+#include "ricci/ricci.hpp"
+
+namespace ricci::cli {
+namespace {
+
+constexpr int exit_failure = 1;
+constexpr int exit_mistake = 2;
+
+// CLI11 takes any argument that starts with '-' for an option, unless a blank comes before it.
+
+std::string shield(const std::string& argument) {
+  const bool is_value = argument.starts_with("->") || (argument.starts_with('-') && parse_number(argument));
+  return is_value ? ' ' + argument : argument;
+}
+
+std::string unshield(const std::string& argument) { return argument.starts_with(" -") ? argument.substr(1) : argument; }
+
+/// What the flags of any command can say.
+struct Flags {
+  Problem problem;
+  Options options;
+  std::string device = "auto";
+  std::optional<std::string> output;
+  bool json = false;
+  bool dot = false;
+  std::string stage;
+  std::optional<std::size_t> kernel;
+  BenchRequest bench;
+  int status = 0;
+};
+
+void refuse_negative(CLI::Option& option) {
+  option.transform([](const std::string& text) {
+    if (trim(text).starts_with('-')) throw CLI::ValidationError("cannot be negative");
+    return text;
+  });
+}
+
+/// The options, with the device that was asked for. To ask for one that is not there is the user's mistake.
+Options with_device(const Flags& flags) {
+  Options options = flags.options;
+  try {
+    options.device = parse_device(flags.device);
+  } catch (const Error& error) {
+    refuse("{}", error.what());
+  }
+  return options;
+}
+
+CLI::App& add_command(CLI::App& app, Flags& flags, const std::string& name, const std::string& description) {
+  CLI::App& command = *app.add_subcommand(name, description);
+  const auto set_precision = [&flags](const std::string& text) { flags.options.precision = parse_precision(text); };
+  command.add_option_function<std::string>("--precision", set_precision, "Accuracy in f32 and c64 (default: full)")
+      ->type_name("full|fast|tf32");
+  refuse_negative(*command.add_option("--memory-limit", flags.options.memory_limit, "The most workspace, such as 2GiB")
+                       ->type_name("SIZE")
+                       ->transform(CLI::AsSizeValue(true).description("")));
+  return command;
+}
+
+void add_problem(CLI::App& command, Flags& flags, const std::string& operand, const std::string& description) {
+  command.add_option("EXPR", flags.problem.expression, "An einsum string, or @FILE")->required()->transform(unshield);
+  command.add_option(operand, flags.problem.operands, description)->required()->transform(unshield);
+}
+
+void add_device(CLI::App& command, Flags& flags) {
+  command.add_option("--device", flags.device, "Where to run (default: auto)")->type_name("auto|cpu|cuda[:N]");
+}
+
+void add_specs_and_target(CLI::App& command, Flags& flags) {
+  add_problem(command, flags, "SPEC", "For each operand, a type and shape such as f32[128,64], or an INPUT of 'run'");
+  command.add_option("--target", flags.options.target, "cpu, sm_80, sm_90a and so on (default: the best device's)");
+}
+
+void add_run(CLI::App& app, Flags& flags) {
+  CLI::App& command = add_command(app, flags, "run", "Evaluate an expression");
+  add_problem(command, flags, "INPUT", "For each operand, a .npy file or a number");
+  command.add_option("-o,--output", flags.output, "Save the result instead of printing it")->type_name("FILE.npy");
+  add_device(command, flags);
+  command.callback([&flags] { run(flags.problem, with_device(flags), flags.output); });
+}
+
+void add_explain(CLI::App& app, Flags& flags) {
+  CLI::App& command = add_command(app, flags, "explain", "Show the order of contraction and the kernels");
+  add_specs_and_target(command, flags);
+  CLI::Option* json = command.add_flag("--json", flags.json, "Print JSON");
+  command.add_flag("--dot", flags.dot, "Print a Graphviz graph")->excludes(json);
+  command.callback([&flags] {
+    const ReportFormat drawn = flags.dot ? ReportFormat::dot : ReportFormat::text;
+    explain(flags.problem, flags.options, flags.json ? ReportFormat::json : drawn);
+  });
+}
+
+void add_emit(CLI::App& app, Flags& flags) {
+  static const std::map<std::string, CodeStage> stages = {
+      {"ir", CodeStage::ir},     {"cuda", CodeStage::cuda}, {"ptx", CodeStage::ptx},      {"cubin", CodeStage::cubin},
+      {"sass", CodeStage::sass}, {"llvm", CodeStage::llvm}, {"asm", CodeStage::assembly},
+  };
+  CLI::App& command = add_command(app, flags, "emit", "Print the generated code");
+  add_specs_and_target(command, flags);
+  command.add_option("--stage", flags.stage, "The form to print")->required()->check(CLI::IsMember(stages));
+  refuse_negative(
+      *command.add_option("--kernel", flags.kernel, "Print only this one, counting from 0")->type_name("N"));
+  command.callback([&flags] { emit(flags.problem, flags.options, stages.at(flags.stage), flags.kernel); });
+}
+
+void add_bench(CLI::App& app, Flags& flags) {
+  CLI::App& command = add_command(app, flags, "bench", "Check and time a suite of expressions");
+  command.add_option("SUITE", flags.bench.suite, "A tab-separated file with the columns name, expr and sizes")
+      ->required();
+  command.add_option("--dtype", flags.bench.dtype, "The operands' type, or tf32 (default: the suite's, or else f32)");
+  command.add_option("--filter", flags.bench.filter, "Run only the cases whose name holds this text")
+      ->transform(unshield);
+  command.add_option("--out", flags.bench.out, "Also write the results to a file")->type_name("FILE.tsv");
+  add_device(command, flags);
+  command.callback([&flags] { flags.status = bench(flags.bench, with_device(flags)) ? 0 : exit_failure; });
+}
+
+int dispatch(const std::vector<std::string>& given) {
+  Flags flags;
+  CLI::App app("Ricci, an einsum compiler for CUDA and CPUs", "ricci");
+  app.set_version_flag("--version", "ricci " RICCI_VERSION);
+  app.require_subcommand(0, 1);
+  app.failure_message([](const CLI::App*, const CLI::Error& error) {
+    return fmt::format("error: {}\nRun with --help for more information.\n", error.what());
+  });
+  add_run(app, flags);
+  add_explain(app, flags);
+  add_emit(app, flags);
+  add_bench(app, flags);
+
+  std::vector<std::string> reversed(given.size());
+  std::ranges::transform(given, reversed.rbegin(), shield);
+  try {
+    app.parse(reversed);
+  } catch (const CLI::ParseError& error) {
+    return app.exit(error) == 0 ? 0 : exit_mistake;
+  }
+  if (!app.get_subcommands().empty()) return flags.status;
+  std::cerr << app.help();
+  return exit_mistake;
+}
+
+int report(const std::exception& error, int status) {
+  std::cerr << "error: " << error.what() << '\n';
+  return status;
+}
+
+}  // namespace
+}  // namespace ricci::cli
+
+int main(int argc, char** argv) {
+  using namespace ricci::cli;
+  try {
+    return dispatch({argv + 1, argv + argc});
+  } catch (const ricci::Error& error) {
+    const bool is_fault = error.kind() == ricci::ErrorKind::device || error.kind() == ricci::ErrorKind::internal;
+    return report(error, is_fault ? exit_failure : exit_mistake);
+  } catch (const std::exception& error) {
+    return report(error, exit_failure);
+  }
+}

@@ -1,0 +1,155 @@
+"""The command bench. Times are checked only for being there."""
+
+import csv
+import math
+from pathlib import Path
+
+import pytest
+from program import BUILD, ROOT, Program
+
+HEADER = "name\texpr\tsizes\n"
+SUITE = HEADER + "product\tij,jk->ik\ti=33,j=17,k=9\ntranspose\tij->ji\ti=5,j=7\n"
+
+
+def bench(ricci: Program, suite: str, *options: str, status: int = 0) -> tuple[str, list[dict[str, str]]]:
+    """What is printed, and the rows that are stored."""
+    table = ricci.prints("bench", ricci.write("suite.tsv", suite), "--out", "out.tsv", *options, status=status)
+    with (ricci.folder / "out.tsv").open() as file:
+        return table, list(csv.DictReader(file, delimiter="\t"))
+
+
+@pytest.mark.parametrize(
+    ("dtype", "least", "most"),
+    [
+        ("f16", 1e-5, 1e-3),
+        ("bf16", 1e-4, 1e-2),
+        ("tf32", 1e-9, 3e-3),
+        ("f32", 1e-9, 1e-6),
+        ("c64", 1e-9, 1e-6),
+        ("f64", 1e-18, 1e-15),
+        ("c128", 1e-18, 1e-15),
+    ],
+)
+def test_the_error_is_that_of_the_type(ricci: Program, dtype: str, least: float, most: float) -> None:
+    table, (product, transpose) = bench(ricci, SUITE, "--dtype", dtype)
+    assert list(product) == ["name", "dtype", "us", "error", "compile_ms"]
+    assert (product["name"], product["dtype"]) == ("product", dtype)
+    assert least < float(product["error"]) < most
+    assert float(product["us"]) > 0
+    assert float(product["compile_ms"]) >= 0
+    assert float(transpose["error"]) == 0
+    assert "cases: 2, failed: 0" in table
+
+
+def test_the_check_agrees_on_every_form_of_expression(ricci: Program) -> None:
+    cases = [
+        "a,->a\ta=9",
+        ",->\t",
+        "ii\ti=7",
+        "iji->ji\ti=7,j=3",
+        "bA,Ac,Z\tA=3,Z=2,b=4,c=5",
+        "λβ , βθ -> θλ\tλ=3, β=4, θ=5",
+        "ab,cd->\ta=3,b=4,c=5,d=6",
+        "ij,jk->ik\ti=3,j=0,k=2",
+        "ij,jk->ik\ti=0,j=3,k=2",
+        "bi,bi,bj,ij->jb\tb=300,i=7,j=50",
+        "pqrs,pi,qj,rk,sl->ijkl\ti=9,j=8,k=7,l=6,p=5,q=6,r=7,s=8",
+        "i,i->\ti=2500000",
+        "ij->ji\ti=2100,j=2100",
+    ]
+    _, rows = bench(ricci, HEADER + "".join(f"{n}\t{case}\n" for n, case in enumerate(cases)), "--dtype", "f64")
+    assert [float(row["error"]) < 1e-12 for row in rows] == [True] * len(cases)
+
+
+@pytest.mark.parametrize(
+    ("fault", "verdict"),
+    [
+        ("none", "failed: 0"),
+        ("skips_one", "never written: 1"),
+        ("wrong_first", "the error is over"),
+        ("wrong_last", "the error is over"),
+        ("inexact", "the error is over"),
+    ],
+)
+def test_a_wrong_result_is_found(ricci: Program, fault: str, verdict: str) -> None:
+    ricci.path = BUILD / "ricci_faulty"
+    ricci.environment["RICCI_FAULT"] = fault
+    table, (row,) = bench(ricci, HEADER + "copy\ti->i\ti=4200000\n", "--device", "cpu", status=int(fault != "none"))
+    assert verdict in table
+    assert math.isnan(float(row["error"])) == (fault == "skips_one")
+
+
+def test_the_rest_go_on_after_a_failure(ricci: Program) -> None:
+    failing = "malformed\ti->ii\ti=2\nenormous\ti,j->ij\ti=1000000,j=1000000000\n"
+    table, rows = bench(ricci, SUITE.replace(HEADER, HEADER + failing), status=1)
+    assert [bool(row["us"]) for row in rows] == [False, False, True, True]
+    assert table.count("FAILED") == 2
+
+
+def test_a_second_process_compiles_nothing(ricci: Program, tmp_path: Path) -> None:
+    ricci.environment["RICCI_CACHE_DIR"] = str(tmp_path / "cold")
+    assert "kernels compiled: 0" not in bench(ricci, SUITE)[0]
+    assert "kernels compiled: 0" in bench(ricci, SUITE)[0]
+
+
+def test_the_type_comes_from_the_flag_or_the_suite(ricci: Program) -> None:
+    suite = "dtype\tsizes\twhat\texpr\tname\nf64\ti=3\tA sum\ti->\tfirst\n\ti=3\t\ti->\tsecond\n"
+    assert [row["dtype"] for row in bench(ricci, suite)[1]] == ["f64", "f32"]
+    assert [row["dtype"] for row in bench(ricci, suite, "--dtype", "c64")[1]] == ["c64", "c64"]
+    assert [row["dtype"] for row in bench(ricci, suite, "--precision", "tf32")[1]] == ["f64", "tf32"]
+    assert [row["name"] for row in bench(ricci, suite, "--filter", "eco")[1]] == ["second"]
+
+
+@pytest.mark.parametrize(
+    "suite",
+    [
+        "\ufeff# A comment\r\n" + SUITE.replace("\n", "\r\n"),
+        SUITE.replace("\n", "\r").rstrip(),
+        '"# A comment, quoted"\t\t\n' + SUITE.replace("\n", "\t\n\t\t\n"),
+        SUITE.replace("\t", '"\t"').replace("\n", '"\n"').replace("name", '"Name')[:-1],
+    ],
+    ids=["windows", "carriage_returns", "empty_cells", "quoted"],
+)
+def test_a_suite_as_editors_save_it(ricci: Program, suite: str) -> None:
+    def results(text: str) -> list[tuple[str, str]]:
+        return [(row["name"], row["error"]) for row in bench(ricci, text)[1]]
+
+    assert results(suite) == results(SUITE)
+
+
+@pytest.mark.parametrize(
+    ("suite", "cause"),
+    [
+        ("", "holds no cases"),
+        (HEADER, "holds no cases"),
+        (SUITE.replace("\t", ";"), "suite.tsv:1: no column is called 'name'"),
+        ("name\texpr\tsizes\texpr\n", "two columns"),
+        ("name\tprogram\tsizes\n", "index statements"),
+        (SUITE + "x i-> i=2\n", "suite.tsv:4: a case needs"),
+        (SUITE + "x\tij\ti=2\n", "suite.tsv:4: 'j' has no size"),
+        (SUITE + "x\ti\ti=2,i=3\n", "two sizes"),
+        (SUITE + "x\ti\ti=-2\n", "'i=-2' is not a size"),
+        (SUITE + "x\ti\ti=2k\n", "'i=2k' is not a size"),
+        (SUITE + "x\t...i\ti=2\n", "ellipsis"),
+    ],
+)
+def test_a_bad_suite_is_refused_before_anything_runs(ricci: Program, suite: str, cause: str) -> None:
+    assert cause in ricci.refuses("bench", ricci.write("suite.tsv", suite), "--out", "out.tsv")
+
+
+@pytest.mark.parametrize(
+    ("options", "cause"),
+    [
+        ("--dtype i32", "the types are"),
+        ("--filter nothing", "no case"),
+        ("--out ./suite.tsv", "would replace the suite"),
+        ("--out absent/out.tsv", "cannot write"),
+    ],
+)
+def test_a_bad_option_is_refused(ricci: Program, options: str, cause: str) -> None:
+    assert cause in ricci.refuses("bench", ricci.write("suite.tsv", SUITE), *options.split())
+
+
+@pytest.mark.parametrize("suite", sorted((ROOT / "bench" / "suites").glob("*.tsv")), ids=lambda path: path.name)
+def test_the_suites_of_this_project_can_be_read(ricci: Program, suite: Path) -> None:
+    assert "has '?' in its name" in ricci.refuses("bench", str(suite), "--filter", "?")
