@@ -1,0 +1,114 @@
+#include <dlfcn.h>
+#include <sys/mman.h>
+
+#include <algorithm>
+#include <cmath>
+#include <filesystem>
+#include <future>
+
+#include "ricci/error.hpp"
+#include "tests/codegen/cpu/harness.hpp"
+#include "tests/support/catch.hpp"
+
+namespace ricci::cpu::testing {
+namespace {
+
+std::vector<float> uniform_floats(std::size_t count) {
+  Random random(count);
+  std::vector<float> values(count);
+  std::ranges::generate(values, [&] { return std::uniform_real_distribution<float>()(random); });
+  return values;
+}
+
+/// Whether the assembly multiplies whole vectors of f32, on x86-64 or AArch64.
+bool multiplies_vectors(const std::string& assembly) {
+  const auto has = [&](const char* text) { return assembly.find(text) != std::string::npos; };
+  return has("fmadd231ps") || has("fmadd213ps") || has("mulps") || has("fmla\tv");
+}
+
+TEST_CASE("the inner loop is vectorised along the axis that the strides favour", "[cpu]") {
+  const auto check = [](const ir::Kernel& kernel, const char* axis) {
+    const codegen::Routine routine = Compiled(kernel).routine;
+    INFO(routine.source);
+    CHECK(routine.schedule.starts_with(std::string("vectors along axis ") + axis));
+    CHECK(routine.source.find("fmul contract <1 x") == std::string::npos);
+    CHECK(multiplies_vectors(load_module().assembly(routine.source)));
+  };
+  check(matrix_product(DType::f32, {256, 256, 256}, {256, 0, 1}, {0, 1, 256}), "1");
+  check(matrix_product(DType::f32, {256, 256, 256}, {1, 0, 256}, {0, 256, 1}), "0");
+  check(matrix_product(DType::f32, {256, 256, 256}, {256, 0, 1}, {0, 256, 1}), "2");
+  check(matrix_product(DType::f32, {1, 1, 4096}, {0, 0, 1}, {0, 0, -1}), "2");
+}
+
+TEST_CASE("a long f32 sum is more accurate than a loop of fused multiply-adds", "[cpu]") {
+  constexpr std::int64_t terms = 1'000'003;
+  const std::int64_t stride = GENERATE(1, 3);
+  std::vector<float> values = uniform_floats(terms * stride);
+  double exact = 0;
+  float plain = 0;
+  for (std::int64_t term = 0; term < terms; ++term) {
+    exact += static_cast<double>(values[term]) * values[term * stride];
+    plain = std::fma(values[term], values[term * stride], plain);
+  }
+  float sum = 0;
+  Compiled(matrix_product(DType::f32, {1, 1, terms}, {0, 0, 1}, {0, 0, stride}))
+      .run({values.data(), values.data(), &sum});
+  CHECK(std::abs(sum - exact) < std::abs(plain - exact));
+  CHECK(std::abs(sum - exact) < 1e-6 * exact);
+}
+
+TEST_CASE("the CPU reaches elements more than 2^31 apart", "[cpu]") {
+  constexpr std::int64_t stride = (std::int64_t{1} << 31) + 5;
+  constexpr std::size_t bytes = 2 * stride + 1;
+  void* memory = mmap(nullptr, bytes, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
+  REQUIRE(memory != MAP_FAILED);
+  auto* sparse = static_cast<std::uint8_t*>(memory);
+  for (std::uint8_t index = 0; index < 3; ++index) sparse[index * stride] = index + 1;
+
+  ir::Kernel kernel = kernel_over({3});
+  add_store(kernel, {{1}}, add_load(kernel, DType::u8, {{-stride}, 2 * stride}));
+  Bytes output(3);
+  Compiled(kernel).run({memory, output.data()});
+  munmap(memory, bytes);
+  CHECK(output == Bytes{3, 2, 1});
+}
+
+TEST_CASE("the number of threads does not change a result", "[cpu]") {
+  const ir::Kernel kernel = matrix_product(DType::f32, {203, 171, 301}, {301, 0, 1}, {0, 1, 171});
+  const Compiled compiled(kernel);
+  REQUIRE(compiled.routine.geometry.blocks > 7);
+  // The tests do not link OpenMP, but the module does.
+  const std::filesystem::path file =
+      std::filesystem::read_symlink("/proc/self/exe").replace_filename("libricci_cpu.so");
+  void* symbol = dlsym(dlopen(file.c_str(), RTLD_NOW | RTLD_NOLOAD), "omp_set_num_threads");
+  REQUIRE(symbol != nullptr);
+
+  std::vector<float> values = uniform_floats(203 * 301);
+  const auto product = [&](int threads) {
+    reinterpret_cast<void (*)(int)>(symbol)(threads);  // For the calling thread alone.
+    std::vector<float> result(203 * 171);
+    Compiled(kernel).run({values.data(), values.data(), result.data()});
+    return result;
+  };
+  // These also compile, link and free code at the same time.
+  std::vector<std::future<std::vector<float>>> results;
+  for (const int threads : {1, 2, 3, 7}) results.push_back(std::async(std::launch::async, product, threads));
+  const std::vector<float> expected = results[0].get();
+  CHECK(std::ranges::min(expected) > 0);
+  for (auto& result : std::span(results).subspan(1)) CHECK((result.get() == expected));
+}
+
+TEST_CASE("small work is one task", "[cpu]") {
+  CHECK(Compiled(matrix_product(DType::f32, {16, 16, 16}, {16, 0, 1}, {0, 1, 16})).routine.geometry.blocks == 1);
+}
+
+TEST_CASE("an object that cannot be linked is an error", "[cpu]") {
+  const Compiled compiled(matrix_product(DType::f32, {2, 2, 2}, {2, 0, 1}, {0, 1, 2}));
+  const Module& backend = load_module();
+  CHECK_THROWS_AS(backend.compile("no IR"), Error);
+  CHECK_THROWS_AS(backend.load("no object", compiled.routine.name), Error);
+  CHECK_THROWS_AS(backend.load(backend.compile(compiled.routine.source), "absent"), Error);
+}
+
+}  // namespace
+}  // namespace ricci::cpu::testing
