@@ -23,15 +23,11 @@ std::vector<std::int64_t> element_offsets(const Spec& spec) {
 }
 
 std::int64_t Arena::place(const Spec& spec, std::int64_t earliest, std::int64_t guard) {
-  const std::vector<std::int64_t> offsets = element_offsets(spec);
-  const auto size = static_cast<std::int64_t>(size_of(spec.dtype));
-  const std::int64_t before = offsets.empty() ? 0 : -std::ranges::min(offsets) * size;
-  const std::int64_t after = offsets.empty() ? 1 : (std::ranges::max(offsets) + 1) * size;
-
+  const ir::ByteRange range = ir::byte_range(spec);
   const auto alignment = static_cast<std::int64_t>(spec.alignment);
-  std::int64_t position = round_up(std::max(earliest, guard + before), alignment);
+  std::int64_t position = round_up(std::max(earliest, guard - range.begin), alignment);
   if (alignment < 16 && position % (2 * alignment) == 0) position += alignment;
-  bytes_.resize(std::max(std::ssize(bytes_), position + after + guard), std::byte{0xff});
+  bytes_.resize(std::max(std::ssize(bytes_), position + range.end + guard), std::byte{0xff});
   return position;
 }
 
