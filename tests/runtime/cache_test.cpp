@@ -1,0 +1,161 @@
+#include <algorithm>
+#include <array>
+#include <cstdlib>
+#include <filesystem>
+#include <future>
+#include <set>
+
+#include "runtime/cache/disk.hpp"
+#include "runtime/cache/plans.hpp"
+#include "runtime/cache/serialize.hpp"
+#include "runtime/environment.hpp"
+#include "tests/runtime/helpers.hpp"
+#include "tests/support/files.hpp"
+
+namespace ricci::test {
+namespace {
+
+namespace fs = std::filesystem;
+using runtime::EntryKind;
+
+/// Empty caches, in memory and on disk, for as long as it lives.
+class ColdCache {
+ public:
+  ColdCache() {
+    setenv("RICCI_CACHE_DIR", path().c_str(), 1);
+    runtime::forget_plans();
+  }
+  ColdCache(const ColdCache&) = delete;
+  ColdCache& operator=(const ColdCache&) = delete;
+  ~ColdCache() { setenv("RICCI_CACHE_DIR", previous_.c_str(), 1); }
+
+  fs::path path() const { return parent_.path() / "cache"; }
+
+  std::vector<fs::path> entries(const char* kind) const { return {fs::directory_iterator(path() / "v1" / kind), {}}; }
+
+ private:
+  std::string previous_{runtime::environment("RICCI_CACHE_DIR")};
+  TemporaryFolder parent_;
+};
+
+/// Memory hits, disk hits, plans built, and whether anything was compiled.
+using Activity = std::array<std::uint64_t, 4>;
+
+template <class Action>
+Activity activity_of(const Action& action) {
+  const CacheStatistics before = cache_statistics();
+  action();
+  const CacheStatistics after = cache_statistics();
+  return {after.memory_hits - before.memory_hits, after.disk_hits - before.disk_hits,
+          after.plans_built - before.plans_built, after.kernels_compiled > before.kernels_compiled ? 1U : 0U};
+}
+
+DEVICE_TEST_CASE(levels, "a plan comes from memory, then from disk, then from stored binaries") {
+  const ColdCache cache;
+  const Tensor a = counting({2, 2}, device);
+  const auto multiply = [&] { CHECK(einsum("ij,jk->ik", a, a).to_vector<float>() == Floats{2, 3, 6, 11}); };
+  const auto plan = [&] { return compile("ij,jk->ik", {{DType::f32, {2, 2}}, a.spec()}, {.device = device}); };
+  CHECK(activity_of(multiply) == Activity{0, 0, 1, 1});
+  CHECK(activity_of(multiply) == Activity{1, 0, 0, 0});
+  CHECK(activity_of(plan) == Activity{1, 0, 0, 0});
+  CHECK(activity_of([&] { einsum("ab,bc->ac", a, a); }) == Activity{0, 0, 1, 0});
+
+  const Plan built = plan();
+  runtime::forget_plans();
+  CHECK(activity_of(multiply) == Activity{0, 1, 0, 0});
+  for (const ReportFormat format : {ReportFormat::text, ReportFormat::json, ReportFormat::dot}) {
+    CHECK(plan().explain(format) == built.explain(format));
+  }
+  CHECK(plan().kernels().at(0).source() == built.kernels().at(0).source());
+
+  runtime::forget_plans();
+  for (const fs::path& entry : cache.entries("plans")) fs::resize_file(entry, 100);
+  CHECK(activity_of(multiply) == Activity{0, 0, 1, 0});
+}
+
+TEST_CASE("threads that want one plan build it once, and a failure is not remembered", "[runtime]") {
+  const ColdCache cache;
+  const Device device = cpu_device();
+  const auto build = [&](const char* text) { compile(text, {{DType::f32, {5, 3}}}, {.device = device}); };
+  const Activity activity = activity_of([&] {
+    std::array<std::future<void>, 4> calls;
+    for (std::future<void>& call : calls) call = std::async(std::launch::async, build, "ij->j");
+    for (std::future<void>& call : calls) call.get();
+  });
+  CHECK(activity[1] == 0);
+  CHECK(activity[2] == 1);
+
+  CHECK(activity_of([&] {
+          CHECK_THROWS_AS(build("ij->k"), Error);
+          CHECK_THROWS_AS(build("ij->k"), Error);
+        }) == Activity{});
+}
+
+TEST_CASE("each part of a problem changes its key", "[runtime]") {
+  using runtime::Problem;
+  const Spec spec{DType::f32, {2, 3}};
+  const std::vector<Spec> others = {
+      {DType::i32, {2, 3}}, {DType::f32, {3, 2}}, {DType::f32, {2, 3}, {1, 2}}, {DType::f32, {2, 3}, {}, 4}};
+  const std::vector<LabelLists> lists = {{}, {{{0, 1}}}, {{{0}, {1}}}, {{{0, 1}}, LabelLists::Term{}}, {{{0}}, {{1}}}};
+  std::vector<Problem> problems = {{""},
+                                   {"ij"},
+                                   {.expression = "ij", .target = "sm_80"},
+                                   {.expression = "ij", .precision = Precision::tf32},
+                                   {.expression = "ij", .dtype = DType::boolean},
+                                   {.expression = "ij", .dtype = DType::f64},
+                                   {.expression = "ij", .memory_limit = 1},
+                                   {.expression = "ij", .inputs = {spec}},
+                                   {.expression = "ij", .outputs = {spec}},
+                                   {.expression = "ij", .aliases = {{0, 0}}},
+                                   {.expression = "ij", .aliases = {{0, 1}}}};
+  for (const Spec& other : others) problems.push_back({.expression = "ij", .inputs = {other}});
+  for (const LabelLists& labels : lists) problems.push_back({labels});
+  std::set<std::string> keys;
+  for (const Problem& problem : problems) keys.insert(runtime::key_of(problem));
+  CHECK(keys.size() == problems.size());
+}
+
+TEST_CASE("an entry is found only whole, under its own key", "[runtime]") {
+  const ColdCache cache;
+  const std::string payload("pay\0load", 8);
+  runtime::write_entry(EntryKind::binary, "key", payload);
+  CHECK(runtime::read_entry(EntryKind::binary, "key") == payload);
+  CHECK_FALSE(runtime::read_entry(EntryKind::plan, "key"));
+  REQUIRE(cache.entries("binaries").size() == 1);
+  const fs::path path = cache.entries("binaries")[0];
+  const std::string entry = read_file(path);
+  CHECK(entry.starts_with("ricci 1 3\nkey" + payload));
+
+  for (std::size_t position = 0; position < entry.size(); ++position) {
+    std::string flipped = entry;
+    flipped[position] ^= 2;
+    for (const std::string& damaged : {flipped, entry.substr(0, position)}) {
+      write_file(path, damaged);
+      CHECK_FALSE(runtime::read_entry(EntryKind::binary, "key"));
+    }
+  }
+
+  fs::remove(path);
+  runtime::write_entry(EntryKind::binary, "kez", payload);
+  fs::rename(cache.entries("binaries").at(0), path);
+  CHECK_FALSE(runtime::read_entry(EntryKind::binary, "key"));
+  CHECK_FALSE(runtime::deserialize(payload));
+}
+
+TEST_CASE("the cache is private, and ignores what others could write", "[runtime]") {
+  const ColdCache cache;
+  runtime::write_entry(EntryKind::plan, "key", "payload");
+  CHECK(fs::status(cache.path()).permissions() == fs::perms::owner_all);
+  fs::permissions(cache.entries("plans").at(0), fs::perms::others_write, fs::perm_options::add);
+  CHECK_FALSE(runtime::read_entry(EntryKind::plan, "key"));
+}
+
+TEST_CASE("a cache that cannot be written does not stop a call", "[runtime]") {
+  const ColdCache cache;
+  write_file(cache.path(), "a file in the folder's place");
+  CHECK(einsum("i->", counting({4}, cpu_device())).item<float>() == 6);
+  CHECK(read_file(cache.path()) == "a file in the folder's place");
+}
+
+}  // namespace
+}  // namespace ricci::test

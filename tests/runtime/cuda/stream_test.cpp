@@ -1,0 +1,123 @@
+// The emulator finishes each call before it returns, so only a GPU can show that work is out of order.
+#include <array>
+#include <optional>
+
+#include "runtime/cuda/context.hpp"
+#include "runtime/cuda/driver.hpp"
+#include "runtime/cuda/library.hpp"
+#include "tests/runtime/helpers.hpp"
+#include "tests/support/skip.hpp"
+
+/// Calls a function of the real driver that Ricci itself has no use for.
+#define CALL_DRIVER(function, ...) \
+  cuda::check(RICCI_SYMBOL(dlopen("libcuda.so.1", RTLD_NOW), function)(__VA_ARGS__), "call " #function)
+
+namespace ricci::test {
+namespace {
+
+Device real_gpu() {
+  const Device device = cuda_device();
+  if (emulated()) skip("it needs a GPU");
+  return device;
+}
+
+/// A stream of the current context that waits for no other, not even the default one. It lasts as long as the context.
+Stream new_stream() {
+  static std::array<char, 16> names;
+  static std::size_t count = 0;
+  if (emulated()) return reinterpret_cast<CUstream>(&names.at(count++));
+  CUstream stream = nullptr;
+  CALL_DRIVER(cuStreamCreate, &stream, CU_STREAM_NON_BLOCKING);
+  return stream;
+}
+
+TEST_CASE("uses of a tensor on other streams keep their order", "[runtime][cuda]") {
+  const Device device = cuda_device();
+  const cuda::ContextScope scope(cuda::context_for(0));
+  const Stream home = new_stream();
+  const Stream writer = new_stream();
+  const Stream reader = new_stream();
+  const Shape shape = {1000};
+  const Tensor values = counting(shape, device, writer);
+  const Tensor zeros = Tensor::zeros<float>(shape, device, home);
+  const Tensor result = Tensor::empty<float>(shape, device, reader);
+
+  // Borrowed memory is not ordered, so this holds up one stream alone.
+  const std::int64_t half = emulated() ? 16 : 1 << 28;
+  const Tensor ballast = Tensor::zeros(DType::u8, {2 * half}, device);
+  auto* bytes = static_cast<std::uint8_t*>(ballast.mutable_data());
+  const auto delay = [&](Stream stream) {
+    for (int i = 0; i < 20; ++i) copy(view(bytes, {half}, device), view(bytes + half, {half}, device), stream);
+  };
+  std::optional<Tensor> shared = Tensor::zeros<float>(shape, device, home);
+  synchronize(device);
+
+  delay(writer);
+  copy(values, *shared, writer);
+  SECTION("a read follows a write") { copy(*shared, result, reader); }
+  SECTION("a write follows reads") {
+    copy(*shared, result, reader);
+    delay(reader);
+    delay(reader);
+    copy(*shared, result, reader);
+    copy(zeros, *shared, home);
+  }
+  SECTION("memory is reused only after its reads") {
+    delay(reader);
+    delay(reader);
+    copy(*shared, result, reader);
+    shared.reset();
+    shared = Tensor::zeros<float>(shape, device, home);
+  }
+  CHECK(result.to(Device::cpu(), home).to_vector<float>() == counting(shape).to_vector<float>());
+  synchronize(device);
+}
+
+TEST_CASE("a run is captured into a graph", "[runtime][cuda]") {
+  const Device device = real_gpu();
+  const cuda::ContextScope scope(cuda::context_for(0));
+  const Stream stream = new_stream();
+  const Tensor a = counting({2, 2}, device);
+  const Plan square = compile("ij,jk->ik", {a.spec(), a.spec()}, {.device = device, .aliases = {{0, 0}, {0, 1}}});
+  const Tensor workspace = Tensor::empty(DType::u8, {static_cast<std::int64_t>(square.workspace_bytes())}, device);
+  synchronize(device);
+  const RunOptions options{stream, workspace.mutable_data(), square.workspace_bytes()};
+  square.run({a, a}, {a}, options);
+
+  CUgraph graph = nullptr;
+  CALL_DRIVER(cuStreamBeginCapture, stream.handle(), CU_STREAM_CAPTURE_MODE_GLOBAL);
+  square.run({a, a}, {a}, options);
+  CALL_DRIVER(cuStreamEndCapture, stream.handle(), &graph);
+  CHECK(a.to_vector<float>() == Floats{2, 3, 6, 11});
+
+  CUgraphExec executable = nullptr;
+  CALL_DRIVER(cuGraphInstantiate, &executable, graph, 0);
+  CALL_DRIVER(cuGraphLaunch, executable, stream.handle());
+  CHECK(a.to_vector<float>() == Floats{22, 39, 78, 139});
+  CALL_DRIVER(cuGraphExecDestroy, executable);
+  CALL_DRIVER(cuGraphDestroy, graph);
+}
+
+TEST_CASE("one plan runs in each of the caller's contexts", "[runtime][cuda]") {
+  const Device device = real_gpu();
+  const auto multiply = [&] {
+    const Tensor a = counting({2, 2}, device);
+    return einsum("ij,jk->ik", a, a).to_vector<float>();
+  };
+  CHECK(multiply() == Floats{2, 3, 6, 11});
+  for (int round = 0; round < 2; ++round) {  // The second context may get the first one's handle.
+    CUcontext context = nullptr;
+#if CUDA_VERSION >= 13000
+    CALL_DRIVER(cuCtxCreate, &context, nullptr, 0, 0);
+#else
+    CALL_DRIVER(cuCtxCreate, &context, 0, 0);
+#endif
+    CHECK(cuda::context_for(0) == context);
+    CHECK(multiply() == Floats{2, 3, 6, 11});
+    synchronize(device);
+    CALL_DRIVER(cuCtxDestroy, context);
+  }
+}
+
+}  // namespace
+}  // namespace ricci::test
