@@ -40,7 +40,3 @@ target_link_libraries(ricci PRIVATE ${libraries})
 if(TARGET ricci_cpu)
   add_dependencies(ricci ricci_cpu)
 endif()
-
-if(NOT EXISTS ${PROJECT_SOURCE_DIR}/codegen/cuda/generate.cpp)
-  target_sources(ricci_runtime PRIVATE pending/generate.cpp)
-endif()

@@ -1,7 +1,7 @@
 #pragma once
 
 #include <functional>
-#include <span>
+#include <vector>
 
 #include "codegen/cuda/generate.hpp"
 #include "codegen/implementation.hpp"
@@ -19,7 +19,7 @@ using Chooser = std::function<codegen::Implementation(const ir::Kernel&, const c
 Recipe build_recipe(const Problem& problem, const Chooser& choose);
 
 /// `ricci::compile` with `choose` in place of `cuda::generate`. The plan is neither sought nor kept in the caches.
-Plan compile_with(const Chooser& choose, Expression expression, std::span<const Spec> inputs,
+Plan compile_with(const Chooser& choose, Expression expression, const std::vector<Spec>& inputs,
                   const Options& options = {});
 
 }  // namespace ricci::runtime

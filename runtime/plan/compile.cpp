@@ -45,7 +45,7 @@ Plan compile(Expression expression, std::span<const Spec> inputs, const Options&
   return solve(expression, inputs, options, runtime::find_plan);
 }
 
-Plan runtime::compile_with(const Chooser& choose, Expression expression, std::span<const Spec> inputs,
+Plan runtime::compile_with(const Chooser& choose, Expression expression, const std::vector<Spec>& inputs,
                            const Options& options) {
   return solve(expression, inputs, options,
                [&](const Problem& problem) { return make_plan(build_recipe(problem, choose)); });
