@@ -1,6 +1,9 @@
 # LLVM's package accepts only an exact version, so the oldest that serves is checked here.
 file(GLOB roots /usr/lib/llvm-*)
 list(SORT roots COMPARE NATURAL ORDER DESCENDING)
+# It also looks for libraries that only its static archives need, and reports each that is absent.
+set(CMAKE_DISABLE_FIND_PACKAGE_CURL ON)
+set(CMAKE_DISABLE_FIND_PACKAGE_LibEdit ON)
 find_package(LLVM CONFIG QUIET HINTS ${roots})
 if(NOT LLVM_FOUND OR LLVM_VERSION_MAJOR LESS 18)
   message(STATUS "Building Ricci without its CPU back end, which needs LLVM 18 or later (see LLVM_DIR)")

@@ -118,6 +118,7 @@ class Emitter {
 
     // Every value is formed before any is written, since a kernel may read the elements that it replaces.
     std::vector<Values> values;
+    values.reserve(kernel_.stores.size());
     for (const ir::Store& store : kernel_.stores) values.push_back(evaluate_tile(store.value, place));
     for (std::size_t index = 0; index < values.size(); ++index) {
       for (std::size_t point = 0; point < points_.size(); ++point) {

@@ -47,6 +47,7 @@ class RandomCase {
     INFO(compiled.routine.schedule);
     std::vector<Bytes> memory;
     std::vector<void*> pointers;
+    pointers.reserve(data_.size());
     for (const std::vector<Wide>& values : data_) {
       pointers.push_back(memory.emplace_back(encode(type_, values)).data());
     }
