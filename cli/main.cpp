@@ -138,6 +138,10 @@ int dispatch(const std::vector<std::string>& given) {
   add_emit(app, flags);
   add_bench(app, flags);
 
+  const auto is_first = [&](const CLI::App* command) { return command->get_name() == given.front(); };
+  if (!given.empty() && !given.front().starts_with('-') && app.get_subcommands(is_first).empty()) {
+    refuse("'{}' is not a command; 'ricci --help' lists them", given.front());
+  }
   std::vector<std::string> reversed(given.size());
   std::ranges::transform(given, reversed.rbegin(), shield);
   try {

@@ -21,11 +21,14 @@ struct Operand {
 Operand parse_operand(const std::string& argument) {
   refuse_name(argument);
   if (const auto number = parse_number(argument)) return {*number, {}};
-  if (argument.find('[') != std::string::npos && !argument.ends_with(".npy")) {
-    const Spec spec = parse_spec(argument);
-    return {spec, spec};
+  if (std::error_code ignored; argument.ends_with(".npy") || std::filesystem::exists(argument, ignored)) {
+    return {std::filesystem::path(argument), load_npy_spec(argument)};
   }
-  return {std::filesystem::path(argument), load_npy_spec(argument)};
+  if (argument.find('[') == std::string::npos) {
+    refuse("the operand '{}' is not a file, a number, or a type and shape such as f32[128,64]", argument);
+  }
+  const Spec spec = parse_spec(argument);
+  return {spec, spec};
 }
 
 /// The promoted type of the operands that are not numbers. A product of empty vectors has it, and needs no kernel.

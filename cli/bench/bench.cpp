@@ -114,6 +114,7 @@ Outcome attempt(const Job& job, Device device, Timer& timer) {
 
   Outcome outcome;
   try {
+    synchronize(device);  // After a kernel faults, nothing more can run: find that out before compiling.
     const auto start = std::chrono::steady_clock::now();
     const Plan plan = compile(job.test.expression, specs, job.options);
     const double compile_ms = seconds_since(start) * 1e3;

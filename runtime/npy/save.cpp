@@ -1,3 +1,5 @@
+#include <unistd.h>
+
 #include <algorithm>
 #include <cerrno>
 #include <fstream>
@@ -33,10 +35,12 @@ void write(const fs::path& path, const Tensor& dense) {
 }
 
 void replace(const fs::path& path, const Tensor& dense) {
+  const bool exists = fs::exists(path);
+  if (exists && access(path.c_str(), W_OK) != 0) throw std::system_error(errno, std::generic_category());
   const fs::path temporary = path.parent_path() / fmt::format(".ricci-{:08x}.tmp", std::random_device()());
   try {
     write(temporary, dense);
-    if (fs::exists(path)) fs::permissions(temporary, fs::status(path).permissions());
+    if (exists) fs::permissions(temporary, fs::status(path).permissions());
     fs::rename(temporary, path);
   } catch (const std::system_error&) {
     std::error_code ignored;

@@ -84,7 +84,7 @@ def test_a_bad_expression_file(ricci: Program, contents: bytes, cause: str) -> N
 @pytest.mark.parametrize(
     ("line", "cause"),
     [
-        ("frobnicate", "frobnicate"),
+        ("frobnicate ij", "'frobnicate' is not a command"),
         ("run", "EXPR is required"),
         ("run ij", "INPUT is required"),
         ("run i$ a.npy -o b.npy", "^"),
@@ -103,6 +103,7 @@ def test_a_bad_expression_file(ricci: Program, contents: bytes, cause: str) -> N
         ("run ij a.npy --memory-limit plenty", "--memory-limit"),
         ("run ij a.npy --memory-limit -1", "negative"),
         ("run ij a.npy --fast", "--fast"),
+        ("explain ij f32(2,3)", "such as f32[128,64]"),
         ("explain ij f33[2,3]", "f33"),
         ("explain ij f32[2,", "^"),
         ("explain ij A=f32[2,3]", "index statements"),
@@ -159,7 +160,7 @@ def test_emit_for_the_cpu(ricci: Program, stage: str, mark: str) -> None:
 
 @needs_cuda
 @pytest.mark.parametrize(
-    ("stage", "mark"), [("cuda", b"__global__"), ("ptx", b".target sm_80"), ("cubin", b"\x7fELF"), ("sass", b"EXIT")]
+    ("stage", "mark"), [("cuda", b"#include"), ("ptx", b".target sm_80"), ("cubin", b"\x7fELF"), ("sass", b"EXIT")]
 )
 def test_emit_for_a_gpu(ricci: Program, stage: str, mark: bytes) -> None:
     if stage == "sass" and shutil.which("nvdisasm") is None:

@@ -126,6 +126,12 @@ def test_outputs_that_cannot_be_written(ricci: Program) -> None:
     assert "'folder': Is a directory" in ricci.refuses("run", "ij", "a.npy", "-o", "folder")
 
 
+@pytest.mark.skipif(os.geteuid() == 0, reason="root may write any file")
+def test_a_protected_file_is_not_replaced(ricci: Program) -> None:
+    (ricci.folder / ricci.save("a.npy", MATRIX)).chmod(0o444)
+    assert "Permission denied" in ricci.refuses("run", "ij->ji", "a.npy", "-o", "a.npy")
+
+
 def test_a_write_that_fails_keeps_the_old_file(ricci: Program) -> None:
     def limit_file_size() -> None:
         signal.signal(signal.SIGXFSZ, signal.SIG_IGN)
