@@ -11,10 +11,10 @@
 namespace ricci::test {
 namespace {
 
-/// Checks `count` problems on the CPU or a GPU. Each emulated architecture gets a share of its own, a twentieth.
+/// Checks `count` problems on the CPU or a GPU. Each emulated architecture gets its own quarter.
 void check_random(Device device, std::uint64_t seed, int count, const ProblemLimits& limits,
                   const Method& method = {}) {
-  const int share = is_emulated(device) ? count / 20 : count;
+  const int share = is_emulated(device) ? count / 4 : count;
   for (const Device each : device == Device::cpu() ? std::vector{device} : cuda_devices()) {
     check_all(random_problems(seed, share, limits), each, method);
     seed += share;
@@ -97,7 +97,7 @@ RICCI_CONFORMANCE_TEST("the cases of einbench match the reference", "[einbench]"
   const std::vector<Row> rows = read_table(shared_file("cases/einbench_verify.tsv"));
   REQUIRE(rows.size() == 1094);
   std::vector<Problem> problems;
-  for (std::size_t i = 0; i < rows.size(); i += is_emulated(device) ? 37 : 1) {
+  for (std::size_t i = 0; i < rows.size(); i += is_emulated(device) ? 7 : 1) {
     problems.push_back(einbench_problem(rows[i], types[i % types.size()]));
     problems.back().seed = i;
   }
