@@ -1,6 +1,5 @@
 #include "tests/emulator/block.hpp"
 
-#include <algorithm>
 #include <utility>
 
 #include "compiler/support/arithmetic.hpp"
@@ -48,14 +47,9 @@ void Block::sync_block() {
 void Block::sync_warp() { meet("sync_warp"); }
 
 bool Block::any_lane(bool value) {
-  return std::ranges::any_of(exchange("any_lane", value ? 1 : 0), [](unsigned vote) { return vote != 0; });
-}
-
-unsigned Block::shuffle_xor(unsigned value, int mask) {
-  const int source = (lane() ^ mask) & (warp_size - 1);
-  const Lanes<unsigned>& values = exchange("shuffle_xor", value);
-  if ((warp().met >> source & 1) == 0) fault("shuffle_xor reads lane {}, which has exited", source);
-  return values[source];
+  warp().voting |= value;
+  meet("any_lane");
+  return warp().voted;
 }
 
 void Block::mma_tf32(const MmaOperands& operands) {
@@ -96,9 +90,9 @@ bool Block::meet(const char* instruction) {
 }
 
 bool Block::meet_whole_warp(const char* instruction) {
-  const bool last = meet(instruction);
-  if (warp().met != ~Mask{0}) fault("{} needs all the lanes of a warp", instruction);
-  return last;
+  if (warp().alive != ~Mask{0}) fault("{} needs all the lanes of a warp", instruction);
+  warp().needs_all = true;
+  return meet(instruction);
 }
 
 bool Block::meet_in_warpgroup(const char* instruction) {
@@ -108,20 +102,14 @@ bool Block::meet_in_warpgroup(const char* instruction) {
   return meet_whole_warp(instruction);
 }
 
-const Lanes<unsigned>& Block::exchange(const char* instruction, unsigned value) {
-  warp().offered[lane()] = value;
-  meet(instruction);
-  return warp().exchanged;
-}
-
 void Block::release_warp() {
   Warp& own = warp();
-  own.met = own.alive;
-  own.exchanged = std::exchange(own.offered, {});
+  own.voted = std::exchange(own.voting, false);
   for (int other = warp_size - 1; other >= 0; --other) {
     if ((own.arrived >> other & 1) != 0) scheduler_.wake_first(thread() - lane() + other);
   }
   own.arrived = 0;
+  own.needs_all = false;
 }
 
 void Block::release_block() {
@@ -135,6 +123,7 @@ void Block::release_block() {
 void Block::exit_thread() {
   Warp& own = warp();
   if (!own.products.empty()) fault("it exited with a wgmma in flight");
+  if (own.needs_all) fault("it exited, but {} needs all the lanes of a warp", own.instruction);
   copies().clear();
   own.alive &= ~(1U << lane());
   --alive_;

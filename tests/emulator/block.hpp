@@ -29,7 +29,6 @@ class Block {
   void sync_block();
   void sync_warp();
   bool any_lane(bool value);
-  unsigned shuffle_xor(unsigned value, int mask);
   void mma_tf32(const MmaOperands& operands);
   void wgmma_fence();
   void wgmma_bf16(const WgmmaOperands& operands);
@@ -43,10 +42,10 @@ class Block {
   struct Warp {
     Mask alive = 0;
     Mask arrived = 0;
-    Mask met = 0;                       ///< The lanes that took part in the last meeting.
     const char* instruction = nullptr;  ///< The one that the arrived lanes wait in.
-    Lanes<unsigned> offered{};
-    Lanes<unsigned> exchanged{};
+    bool needs_all = false;             ///< Whether that instruction is undefined if a lane exits.
+    bool voting = false;                ///< Whether an arrived lane has voted yes.
+    bool voted = false;                 ///< The outcome of the last meeting.
     Lanes<MmaOperands> mma{};
     Lanes<WgmmaOperands> wgmma{};
     WgmmaQueue products{};
@@ -61,9 +60,6 @@ class Block {
   /// The same, for an instruction that needs all 32 lanes, or all 128 threads of a warpgroup.
   bool meet_whole_warp(const char* instruction);
   bool meet_in_warpgroup(const char* instruction);
-
-  /// What each lane of the warp passed; all bits are clear for those that have exited.
-  const Lanes<unsigned>& exchange(const char* instruction, unsigned value);
 
   void release_warp();
   void release_block();

@@ -31,7 +31,6 @@ constexpr Machine machine = {
     .sync_block = [] { running->sync_block(); },
     .sync_warp = [] { running->sync_warp(); },
     .any_lane = [](bool value) { return running->any_lane(value); },
-    .shuffle_xor = [](unsigned value, int mask) { return running->shuffle_xor(value, mask); },
 
     .f16_to_f32 = [](unsigned short bits) { return static_cast<float>(std::bit_cast<Float16>(bits)); },
     .f32_to_f16 = round_to<Float16>,

@@ -14,7 +14,6 @@ struct Machine {
   void (*sync_block)();
   void (*sync_warp)();
   bool (*any_lane)(bool value);
-  unsigned (*shuffle_xor)(unsigned value, int mask);
 
   float (*f16_to_f32)(unsigned short bits);
   unsigned short (*f32_to_f16)(float value);
