@@ -33,7 +33,9 @@ void verify(const Kernel& kernel, const Scalar& scalar, std::size_t stages, std:
       ensure(reduced->stage < stages, "a stage is read only after it has run");
       return kernel.stages[reduced->stage].body.type;
     }
-    const Access& load = kernel.loads.at(std::get<Loaded>(leaf.node).load);
+    const std::size_t index = std::get<Loaded>(leaf.node).load;
+    ensure(index < kernel.loads.size(), "a body reads its kernel's loads");
+    const Access& load = kernel.loads[index];
     for (AxisId axis = 0; axis < kernel.axes.size(); ++axis) {
       ensure(load.offset.coefficients[axis] == 0 || std::ranges::count(scope, axis) == 1,
              "a load varies along a reduced axis only inside the stage that reduces it");
