@@ -1,4 +1,5 @@
 #include <algorithm>
+#include <cmath>
 #include <functional>
 #include <iterator>
 #include <queue>
@@ -13,7 +14,7 @@ namespace {
 
 /// A value is paired with only this many of the smallest values that share a label with it. Otherwise a label that all
 /// operands have would make the search quadratic.
-constexpr std::size_t partners_per_label = 8;
+constexpr std::size_t partners_per_label = 32;
 
 class Greedy {
  public:
@@ -73,7 +74,11 @@ class Greedy {
     for (const std::size_t partner : partners) {
       const double size = elements(search_.network, kept_labels(value, partner));
       if (size > search_.max_temporary_elements) continue;
-      candidates_.emplace(size - credit_ * (sizes_[value] + sizes_[partner]), partner, value);
+      // A value that a partner has all the labels of can be absorbed at once: that makes no later step larger.
+      const Labels& own = values_[value].labels;
+      const Labels& other = values_[partner].labels;
+      const bool absorbs = std::ranges::includes(own, other) || std::ranges::includes(other, own);
+      candidates_.emplace(absorbs ? -INFINITY : size - credit_ * (sizes_[value] + sizes_[partner]), partner, value);
     }
   }
 

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <functional>
 #include <numeric>
 #include <utility>
 
@@ -45,6 +46,45 @@ Path with_private_sums(const Search& search, const Tree& pairs) {
   return path_of(network, tree);
 }
 
+/// The same steps, with each subtree finished before the next is begun, so that few temporaries are alive at once. The
+/// subtree that needs the most room beyond its own result goes first.
+Path depth_first(const Network& network, Path path) {
+  const std::size_t given = network.operands.size();
+  std::vector<double> sizes(given);
+  std::vector<double> peaks(given);
+  Tree visits;
+  for (const Step& step : path) {
+    std::vector<std::size_t>& children = visits.emplace_back(step.operands);
+    std::ranges::stable_sort(children, std::greater(), [&](std::size_t value) { return peaks[value] - sizes[value]; });
+    double held = 0;
+    double peak = 0;
+    for (const std::size_t child : children) {
+      peak = std::max(peak, held + peaks[child]);
+      held += sizes[child];
+    }
+    sizes.push_back(elements(network, step.kept));
+    peaks.push_back(std::max(peak, held + sizes.back()));
+  }
+
+  // Walking down from the root, last child first, meets the steps in the reverse of their new order.
+  std::vector<std::size_t> numbers(sizes.size());
+  std::iota(numbers.begin(), numbers.end(), std::size_t{0});
+  std::size_t next = numbers.size();
+  for (std::vector<std::size_t> pending{next - 1}; !pending.empty();) {
+    const std::size_t value = pending.back();
+    pending.pop_back();
+    if (value < given) continue;
+    numbers[value] = --next;
+    pending.insert(pending.end(), visits[value - given].begin(), visits[value - given].end());
+  }
+  Path ordered(path.size());
+  for (std::size_t step = 0; step < path.size(); ++step) {
+    for (std::size_t& value : path[step].operands) value = numbers[value];
+    ordered[numbers[given + step] - given] = std::move(path[step]);
+  }
+  return ordered;
+}
+
 std::optional<Path> find_pairwise(const Search& search) {
   std::optional<Path> best;
   double best_seconds = INFINITY;
@@ -54,7 +94,7 @@ std::optional<Path> find_pairwise(const Search& search) {
     double seconds = 0;
     for (const Work& work : work_of(search.network, path)) seconds += search.costs.seconds(work.flops, work.bytes);
     if (seconds >= best_seconds) return;
-    best = std::move(path);
+    best = depth_first(search.network, std::move(path));
     best_seconds = seconds;
   };
   if (search.network.operands.size() <= max_exact_operands) {
