@@ -78,7 +78,7 @@ class Greedy {
       const Labels& own = values_[value].labels;
       const Labels& other = values_[partner].labels;
       const bool absorbs = std::ranges::includes(own, other) || std::ranges::includes(other, own);
-      candidates_.emplace(absorbs ? -INFINITY : size - credit_ * (sizes_[value] + sizes_[partner]), partner, value);
+      candidates_.emplace(absorbs ? -HUGE_VAL : size - credit_ * (sizes_[value] + sizes_[partner]), partner, value);
     }
   }
 

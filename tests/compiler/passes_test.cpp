@@ -13,6 +13,7 @@ using compiler::Lowered;
 
 std::vector<std::size_t> axis_counts(const Lowered& lowered) {
   std::vector<std::size_t> counts;
+  counts.reserve(lowered.steps.size());
   for (const compiler::Step& step : lowered.steps) counts.push_back(step.kernel.axes.size());
   return counts;
 }
