@@ -4,6 +4,7 @@
 #include <cstdlib>
 #include <exception>
 #include <iostream>
+#include <numbers>
 #include <ricci/ricci.hpp>
 
 namespace {
@@ -59,7 +60,7 @@ double sum_over_states(double beta) {
 }  // namespace
 
 int main() try {
-  const double critical_beta = std::log(1 + std::sqrt(2.0)) / 2;
+  const double critical_beta = std::log(1 + std::numbers::sqrt2) / 2;
   const ricci::Device device = ricci::Device::best();
   const double contracted = contract_network(critical_beta, device);
   const double summed = sum_over_states(critical_beta);

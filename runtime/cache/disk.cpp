@@ -23,7 +23,7 @@ using Path = std::filesystem::path;
 constexpr int format_version = 1;
 
 std::optional<Path> cache_folder() {
-  if (const Path folder = environment("RICCI_CACHE_DIR"); !folder.empty()) return folder;
+  if (Path folder = environment("RICCI_CACHE_DIR"); !folder.empty()) return folder;
   if (const Path folder = environment("XDG_CACHE_HOME"); folder.is_absolute()) return folder / "ricci";
   if (const Path folder = environment("HOME"); !folder.empty()) return folder / ".cache" / "ricci";
   return std::nullopt;

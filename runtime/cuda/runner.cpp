@@ -114,7 +114,8 @@ class Program {
     static const bool waits = runtime::environment("RICCI_SYNC") == "1";
     const codegen::Geometry& geometry = entry.launch->geometry;
     runtime::ArgumentRecord record;
-    void* parameter = runtime::fill_record(record, *entry.launch, call).data();
+    runtime::fill_record(record, *entry.launch, call);
+    void* parameter = &record;  // The driver copies as many bytes as the kernel takes.
     CUresult result = driver().launch_kernel(entry.function, entry.blocks, 1, 1, geometry.threads, 1, 1,
                                              geometry.shared_bytes, queue.stream, &parameter, nullptr);
     if (result == CUDA_SUCCESS && waits && !is_capturing(queue)) result = driver().stream_synchronize(queue.stream);
