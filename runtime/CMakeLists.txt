@@ -17,6 +17,10 @@ target_link_libraries(ricci_runtime PUBLIC ricci_codegen_cuda ricci_runtime_cpu
                                     PRIVATE ${libraries} nlohmann_json::nlohmann_json)
 target_include_directories(ricci_runtime SYSTEM PRIVATE ${XXHASH_INCLUDE_DIR})
 
+# Compiled even where it is not linked, so that it keeps in step with the back end's interface.
+add_library(ricci_without_cuda OBJECT cuda/absent.cpp)
+target_link_libraries(ricci_without_cuda PRIVATE ricci_compiler)
+
 if(RICCI_WITH_CUDA AND RICCI_CUDA_INCLUDE_DIR AND RICCI_NVRTC_INCLUDE_DIR)
   set(RICCI_HAS_CUDA ON PARENT_SCOPE)
   file(GLOB sources CONFIGURE_DEPENDS cuda/*.cpp)
@@ -27,12 +31,13 @@ if(RICCI_WITH_CUDA AND RICCI_CUDA_INCLUDE_DIR AND RICCI_NVRTC_INCLUDE_DIR)
 else()
   message(STATUS "Building Ricci without its CUDA back end, which needs cuda.h and nvrtc.h under CUDAToolkit_ROOT")
   set(RICCI_HAS_CUDA OFF PARENT_SCOPE)
-  target_sources(ricci_runtime PRIVATE cuda/absent.cpp)
+  set(stand_in $<TARGET_OBJECTS:ricci_without_cuda>)
+  target_sources(ricci_runtime PRIVATE ${stand_in})
 endif()
 
 # What programs link: every layer's objects, and only the public headers.
 add_library(ricci SHARED $<TARGET_OBJECTS:ricci_compiler> $<TARGET_OBJECTS:ricci_codegen_cuda>
-                         $<TARGET_OBJECTS:ricci_runtime_cpu> $<TARGET_OBJECTS:ricci_runtime>)
+                         $<TARGET_OBJECTS:ricci_runtime_cpu> $<TARGET_OBJECTS:ricci_runtime> ${stand_in})
 add_library(ricci::ricci ALIAS ricci)
 target_include_directories(ricci PUBLIC ${PROJECT_SOURCE_DIR}/include)
 target_compile_features(ricci PUBLIC cxx_std_20)
