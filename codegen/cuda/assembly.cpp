@@ -32,28 +32,16 @@ Operand Assembly::dense_scratch(DType type, const Axes& order, const PerAxis& ex
   return operand;
 }
 
-void Assembly::add_kernel(const PerAxis& extents, const Operand& input, const Operand& output,
-                          std::vector<ir::Stage> stages, ir::Scalar value) {
-  const auto buffer = [](const Operand& operand) {
-    return ir::Buffer{operand.type, static_cast<std::size_t>(operand.alignment)};
-  };
-  ir::Kernel kernel{.buffers = {buffer(input), buffer(output)},
-                    .loads = {{0, {input.strides, input.start}}},
-                    .stages = std::move(stages),
-                    .stores = {{{1, {output.strides, output.start}}, std::move(value)}}};
-  for (ir::AxisId axis = 0; axis < extents.size(); ++axis) {
-    kernel.axes.push_back({input.strides[axis] != 0 || output.strides[axis] != 0 ? extents[axis] : 1});
-  }
+void Assembly::add_helper(const Nest& nest) {
   Settings settings = settings_;
   settings.scratch_limit = 0;
-  const Nest nest = make_nest(ir::canonicalize(std::move(kernel)), {input.argument, output.argument});
-  codegen::Implementation part = best_implementation(nest, settings);
-  add(std::move(part.routines.front()), part.predicted_seconds);
+  codegen::Implementation helper = best_implementation(canonical(nest), settings);
+  add(std::move(helper.routines.front()), helper.predicted_seconds);
 }
 
 Factor Assembly::rearrange(const Factor& factor, const Axes& order, const PerAxis& extents) {
   const Operand copy = dense_scratch(factor.value.type, order, extents);
-  add_kernel(extents, factor.operand, copy, {}, factor.value);
+  add_helper({.extents = extents, .inputs = {factor.operand}, .output = copy, .term = factor.value});
   return {copy, {copy.type, ir::Loaded{}}};
 }
 
@@ -78,7 +66,13 @@ void Assembly::add_split_sum(const Nest& nest, std::int64_t splits, const std::f
 
   Operand output = nest.output;
   output.strides.push_back(0);
-  add_kernel(extents, parts, output, {{{split_axis}, *nest.combiner, {parts.type, ir::Loaded{}}}}, nest.finish);
+  add_helper({.extents = extents,
+              .summed = {split_axis},
+              .inputs = {parts},
+              .output = output,
+              .combiner = nest.combiner,
+              .term = {parts.type, ir::Loaded{}},
+              .finish = nest.finish});
 }
 
 std::int64_t feasible_splits(const Nest& nest, std::int64_t wanted, std::int64_t steps, std::int64_t scratch_limit) {

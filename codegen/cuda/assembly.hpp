@@ -35,8 +35,7 @@ class Assembly {
 
  private:
   Operand dense_scratch(DType type, const Axes& order, const PerAxis& extents);
-  void add_kernel(const PerAxis& extents, const Operand& input, const Operand& output, std::vector<ir::Stage> stages,
-                  ir::Scalar value);
+  void add_helper(const Nest& nest);
 
   const Settings& settings_;
   codegen::Implementation implementation_;

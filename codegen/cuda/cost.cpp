@@ -56,6 +56,11 @@ double memory_seconds(const Nest& nest, const PerAxis& box, const Target& target
                                             : charged / target.memory_bytes_per_second;
 }
 
+std::int64_t blocks_by_shared_memory(std::int64_t bytes, const Target& target) {
+  constexpr std::int64_t reserved_bytes = 1024;  // For each block, by the driver.
+  return (target.shared_bytes + reserved_bytes) / (bytes + reserved_bytes);
+}
+
 double multiply_add_cycles(DType type, const Target& target) {
   const double parts = ir::class_of(type) == ir::TypeClass::complex ? 4 : 1;
   switch (ir::part_type(ir::arithmetic_type(type))) {

@@ -32,6 +32,9 @@ Runs runs_in(const Operand& operand, const PerAxis& box);
 /// The time to move every operand to or from memory once, if each block touches a box like this.
 double memory_seconds(const Nest& nest, const PerAxis& box, const Target& target);
 
+/// How many blocks with this much shared memory fit on a multiprocessor.
+std::int64_t blocks_by_shared_memory(std::int64_t bytes, const Target& target);
+
 /// The cycles of one scheduler that a warp's multiply-add takes.
 double multiply_add_cycles(DType type, const Target& target);
 

@@ -16,11 +16,11 @@ struct Offer {
   std::string refusal{};
 };
 
-// Each family offers at least its `count` best, if it has that many, in any order.
-Offer offer_map(const Nest& nest, const Settings& settings, std::size_t count);
-Offer offer_reduce(const Nest& nest, const Settings& settings, std::size_t count);
-Offer offer_box(const Nest& nest, const Settings& settings, std::size_t count);
-Offer offer_gemm(const Nest& nest, const Settings& settings, std::size_t count);
+// A family that searches offers the `breadth` best of each kind, and the others all that they have, in any order.
+Offer offer_map(const Nest& nest, const Settings& settings, std::size_t breadth);
+Offer offer_reduce(const Nest& nest, const Settings& settings, std::size_t breadth);
+Offer offer_box(const Nest& nest, const Settings& settings, std::size_t breadth);
+Offer offer_gemm(const Nest& nest, const Settings& settings, std::size_t breadth);
 
 /// The best offer of all the families.
 codegen::Implementation best_implementation(const Nest& nest, const Settings& settings);

@@ -21,10 +21,9 @@ struct FamilyRow {
 constexpr std::array<FamilyRow, 4> families = {
     {{"map", offer_map}, {"reduce", offer_reduce}, {"box", offer_box}, {"gemm", offer_gemm}}};
 
-Offer ranked_offer(const FamilyRow& family, const Nest& nest, const Settings& settings, std::size_t count) {
-  Offer offer = family.offer(nest, settings, count);
+Offer ranked_offer(const FamilyRow& family, const Nest& nest, const Settings& settings, std::size_t breadth) {
+  Offer offer = family.offer(nest, settings, breadth);
   std::ranges::stable_sort(offer.implementations, {}, &codegen::Implementation::predicted_seconds);
-  offer.implementations.resize(std::min(count, offer.implementations.size()));
   return offer;
 }
 
@@ -53,8 +52,8 @@ codegen::Implementation generate(const ir::Kernel& kernel, const Settings& setti
 }
 
 std::vector<codegen::Implementation> alternatives(const ir::Kernel& kernel, const Settings& settings, Family family,
-                                                  std::size_t count) {
-  return ranked_offer(families.at(static_cast<std::size_t>(family)), make_nest(kernel), settings, count)
+                                                  std::size_t breadth) {
+  return ranked_offer(families.at(static_cast<std::size_t>(family)), make_nest(kernel), settings, breadth)
       .implementations;
 }
 

@@ -25,9 +25,10 @@ struct Settings {
 /// The implementation that the cost model expects to be fastest.
 codegen::Implementation generate(const ir::Kernel& kernel, const Settings& settings);
 
-/// One family's best implementations, fastest first: at most `count`, and none if the family declines.
+/// One family's implementations, fastest first; none if it declines. A family that searches keeps the `breadth` best
+/// of each kind.
 std::vector<codegen::Implementation> alternatives(const ir::Kernel& kernel, const Settings& settings, Family family,
-                                                  std::size_t count);
+                                                  std::size_t breadth);
 
 /// A file of the kernel library, which generated source includes by name.
 struct DeviceHeader {

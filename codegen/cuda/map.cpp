@@ -42,7 +42,7 @@ codegen::Implementation implement(const Nest& nest, const MapSchedule& schedule,
 
 }  // namespace
 
-Offer offer_map(const Nest& nest, const Settings& settings, std::size_t /*count*/) {
+Offer offer_map(const Nest& nest, const Settings& settings, std::size_t /*breadth*/) {
   const std::int64_t terms = volume(nest.summed, nest.extents);
   Offer offer;
   for (VectorShape vector = widest_vector(nest, nest.parallel); vector.width > 0; vector.width /= 2) {

@@ -30,8 +30,7 @@ std::int64_t reach(const Operand& operand, const PerAxis& extents) {
   return span;
 }
 
-}  // namespace
-
+/// The nest of a kernel whose buffers are found at `arguments`.
 Nest make_nest(const ir::Kernel& kernel, const std::vector<codegen::Argument>& arguments) {
   ensure(kernel.stages.size() <= 1 && kernel.stores.size() == 1, "a CUDA kernel has one store and at most one stage");
   Nest nest{.text = ir::to_string(kernel)};
@@ -56,10 +55,28 @@ Nest make_nest(const ir::Kernel& kernel, const std::vector<codegen::Argument>& a
   return nest;
 }
 
+}  // namespace
+
 Nest make_nest(const ir::Kernel& kernel) {
   std::vector<codegen::Argument> arguments(kernel.buffers.size());
   for (std::size_t buffer = 0; buffer < arguments.size(); ++buffer) arguments[buffer].buffer = buffer;
   return make_nest(kernel, arguments);
+}
+
+Nest canonical(const Nest& nest) {
+  ir::Kernel kernel{.axes = std::vector<ir::Extent>(nest.extents.size())};
+  std::vector<codegen::Argument> arguments;
+  const auto add_buffer = [&](const Operand& operand) {
+    for (const ir::AxisId axis : operand.order) kernel.axes[axis].value = nest.extents[axis];
+    kernel.buffers.push_back({operand.type, static_cast<std::size_t>(operand.alignment)});
+    arguments.push_back(operand.argument);
+    return ir::Access{kernel.buffers.size() - 1, {operand.strides, operand.start}};
+  };
+  for (const Operand& input : nest.inputs) kernel.loads.push_back(add_buffer(input));
+  kernel.stores.push_back({add_buffer(nest.output), nest.combiner ? nest.finish : nest.term});
+  if (nest.combiner) kernel.stages.push_back({nest.summed, *nest.combiner, nest.term});
+  for (const ir::AxisId axis : nest.summed) kernel.axes[axis].value = nest.extents[axis];
+  return make_nest(ir::canonicalize(std::move(kernel)), arguments);
 }
 
 double bytes_of(const Operand& operand, const PerAxis& extents) {

@@ -22,7 +22,6 @@ struct Operand {
   Axes order{};  ///< The axes that it varies on, fastest first.
 
   std::int64_t element_bytes() const { return static_cast<std::int64_t>(ricci::size_of(type)); }
-  bool is_led_by(ir::AxisId axis) const { return !order.empty() && order.front() == axis; }
 };
 
 /// The form of kernel that the families take: output = finish(combine over `summed` of term(inputs)).
@@ -38,11 +37,11 @@ struct Nest {
   ir::Scalar finish{};  ///< Of `ir::Reduced`, which stands for the term itself if there is no sum.
 };
 
-/// The nest of a kernel whose buffers are found at `arguments`.
-Nest make_nest(const ir::Kernel& kernel, const std::vector<codegen::Argument>& arguments);
-
-/// The nest of a kernel whose buffers are the routine's own.
 Nest make_nest(const ir::Kernel& kernel);
+
+/// The nest of the canonical kernel that does the same work. Of `nest` it needs the extents, the operands, and the
+/// scalar expressions with their summed axes. Other axes that no operand varies on are dropped.
+Nest canonical(const Nest& nest);
 
 /// The bytes in the elements that an operand has.
 double bytes_of(const Operand& operand, const PerAxis& extents);

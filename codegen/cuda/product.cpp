@@ -5,14 +5,15 @@
 namespace ricci::cuda {
 namespace {
 
-/// A load under any number of one-argument calls.
+/// The load under any number of casts, if that is all there is to `value`.
+ir::Loaded* load_under(ir::Scalar& value) {
+  auto* call = std::get_if<ir::Call>(&value.node);
+  if (call != nullptr && call->function == ir::Function::cast) return load_under(call->arguments.front());
+  return std::get_if<ir::Loaded>(&value.node);
+}
+
 std::optional<Factor> as_factor(const Nest& nest, ir::Scalar value) {
-  ir::Scalar* inner = &value;
-  while (auto* call = std::get_if<ir::Call>(&inner->node)) {
-    if (call->arguments.size() != 1) return std::nullopt;
-    inner = &call->arguments.front();
-  }
-  auto* loaded = std::get_if<ir::Loaded>(&inner->node);
+  ir::Loaded* loaded = load_under(value);
   if (loaded == nullptr) return std::nullopt;
   const Operand& operand = nest.inputs[std::exchange(loaded->load, 0)];
   return Factor{operand, std::move(value)};
@@ -34,6 +35,25 @@ std::optional<Product> as_product(const Nest& nest) {
     (!in_right ? product.rows : in_left ? product.batch : product.columns).push_back(axis);
   }
   return product;
+}
+
+Axes factor_axes(const Product& product, const Axes& lines) {
+  Axes axes = product.depth;
+  axes.insert(axes.end(), lines.begin(), lines.end());
+  axes.insert(axes.end(), product.batch.begin(), product.batch.end());
+  return axes;
+}
+
+bool runs_along(const Operand& operand, const Axes& group) {
+  return !group.empty() && !operand.order.empty() && operand.order.front() == group.front();
+}
+
+Nest with_factors(Nest nest, const Product& product) {
+  ir::Scalar right = product.right.value;
+  load_under(right)->load = 1;
+  nest.inputs = {product.left.operand, product.right.operand};
+  nest.term = ir::call(ir::Function::multiply, {product.left.value, right});
+  return nest;
 }
 
 Product transposed(Product product) {

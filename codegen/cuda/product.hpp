@@ -25,6 +25,15 @@ struct Product {
 /// The nest as a product, if it is a sum of products of one element of each of two inputs.
 std::optional<Product> as_product(const Nest& nest);
 
+/// The axes of a factor with these `lines` (the rows or the columns): the depth, the lines, then the batch.
+Axes factor_axes(const Product& product, const Axes& lines);
+
+/// Whether an operand's fastest axis is the fastest of a group too.
+bool runs_along(const Operand& operand, const Axes& group);
+
+/// `nest` with the product's factors for its inputs.
+Nest with_factors(Nest nest, const Product& product);
+
 /// The same product with its factors exchanged.
 Product transposed(Product product);
 

@@ -76,7 +76,7 @@ codegen::Implementation implement(const Nest& nest, ReduceSchedule schedule, con
 
 }  // namespace
 
-Offer offer_reduce(const Nest& nest, const Settings& settings, std::size_t /*count*/) {
+Offer offer_reduce(const Nest& nest, const Settings& settings, std::size_t /*breadth*/) {
   if (!nest.combiner) return {.refusal = "there is nothing to sum"};
   const Axes outputs = ordered_as(largest_input(nest), nest.parallel);
   Offer offer;

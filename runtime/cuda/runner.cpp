@@ -36,9 +36,6 @@ CUfunction load_function(const Recipe& recipe, const Launch& launch, int device)
   if (const int shared_bytes = launch.geometry.shared_bytes; shared_bytes > 0) {
     check(driver().function_set_attribute(function, CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES, shared_bytes),
           "give a kernel its shared memory");
-    check(driver().function_set_attribute(function, CU_FUNC_ATTRIBUTE_PREFERRED_SHARED_MEMORY_CARVEOUT,
-                                          CU_SHAREDMEM_CARVEOUT_MAX_SHARED),
-          "favour shared memory over the L1 cache");
   }
   return function;
 }

@@ -8,6 +8,9 @@
 namespace ricci::cuda::box {
 namespace {
 
+/// Between the L2 cache and one multiprocessor, while the others are busy too.
+constexpr double link_bytes_per_cycle = 24;
+
 /// What one block asks of each unit of its multiprocessor.
 struct Demand {
   double instructions = 0;   ///< Issued for warps; four go in a cycle.
@@ -78,15 +81,22 @@ double estimate_seconds(const Task& task, const Schedule& schedule) {
   const double warps = real(schedule.choice.threads / warp_size);
   const double steps = real(schedule.steps);
   Demand demand{.instructions = warps * (40 + 12 * real(std::ssize(task.nest->extents)))};
-  for (const Image& input : schedule.inputs) demand.add(copy_demand(input, schedule), steps);
+  Demand stage;
+  for (const Image& input : schedule.inputs) stage.add(copy_demand(input, schedule), 1);
+  const Demand store = copy_demand(schedule.output, schedule);
+  demand.add(stage, steps);
   if (task.engine != EngineKind::none) demand.add(engine_demand(task, schedule), warps * steps);
   demand.add(result_demand(task, schedule), 1);
-  demand.add(copy_demand(schedule.output, schedule), 1);
+  demand.add(store, 1);
 
-  // A block waits for its first stage, for each later one as far as the ring does not hide it, and for itself.
+  // Within a block, only the later stages' copies overlap with arithmetic.
   const double ahead = real(std::max<std::int64_t>(schedule.choice.stages - 1, 1));
-  const double alone = std::max({3 * demand.instructions / warps, demand.access_cycles, demand.tensor_cycles});
-  const double lifetime = 1.5 * memory_latency_cycles + std::max(alone, (steps - 1) * memory_latency_cycles / ahead);
+  const double alone =
+      std::max({3 * demand.instructions / warps, demand.instructions / 3, demand.access_cycles, demand.tensor_cycles});
+  const double fetch = stage.cache_bytes / link_bytes_per_cycle;
+  const double later_fetches = (steps - 1) * std::max(fetch, (memory_latency_cycles + fetch) / ahead);
+  const double lifetime = 1.5 * memory_latency_cycles + fetch + std::max(alone, later_fetches + alone / steps) +
+                          store.cache_bytes / link_bytes_per_cycle;
 
   const double blocks = real(schedule.boxes * schedule.splits);
   return overlapped({memory_seconds(*task.nest, schedule.choice.box, target),

@@ -44,8 +44,10 @@ std::vector<Task> numberings(const Task& task) {
   return tasks;
 }
 
-void add_candidates(std::vector<Candidate>& candidates, const Task& task, std::size_t count) {
+/// The best boxes for a task, each with its best numbering, fastest first.
+std::vector<Candidate> candidates_for(const Task& task, std::size_t count) {
   const std::vector<Task> variants = numberings(task);
+  std::vector<Candidate> candidates;
   for (const Choice& choice : search(task, count + spare_boxes)) {
     std::vector<Candidate> numbered;
     for (const Task& variant : variants) {
@@ -55,13 +57,15 @@ void add_candidates(std::vector<Candidate>& candidates, const Task& task, std::s
     }
     candidates.push_back(std::ranges::min(numbered, {}, &Candidate::seconds));
   }
+  std::ranges::stable_sort(candidates, {}, &Candidate::seconds);
+  candidates.resize(std::min(count, candidates.size()));
+  return candidates;
 }
 
 /// Gives nothing if the sum is split, and the box has no room for sums that are wider than the output's elements.
-std::optional<codegen::Implementation> implement(const Candidate& candidate) {
+std::optional<codegen::Implementation> implement(Assembly assembly, const Candidate& candidate) {
   const std::optional<Schedule> whole = make_schedule(candidate.task, candidate.choice);
   if (!whole) return {};
-  Assembly assembly(*candidate.task.settings);
   bool fits = false;
   assembly.add_split_sum(*candidate.task.nest, whole->splits, [&](const Nest& part) {
     Task task = candidate.task;
@@ -74,9 +78,8 @@ std::optional<codegen::Implementation> implement(const Candidate& candidate) {
 }
 
 std::vector<Task> tasks_for(const Nest& nest, const Settings& settings) {
-  if (!nest.combiner) return {{&nest, &settings}};
   const std::optional<Product> product = as_product(nest);
-  if (!product) return {};
+  if (!product) return {{&nest, &settings}};
   std::vector<Task> tasks = {{&nest, &settings, EngineKind::plain, *product}};
   if (nest.term.type == DType::f32 && volume(nest.summed, nest.extents) >= 8) {
     tasks.push_back({&nest, &settings, EngineKind::tensor, *product});
@@ -85,21 +88,48 @@ std::vector<Task> tasks_for(const Nest& nest, const Settings& settings) {
   return tasks;
 }
 
+void add_implementations(Offer& offer, const Assembly& assembly, const Nest& nest, Settings settings,
+                         std::size_t breadth) {
+  settings.scratch_limit = assembly.scratch_left();
+  if (settings.scratch_limit < 0) return;
+  for (const Task& task : tasks_for(nest, settings)) {
+    for (const Candidate& candidate : candidates_for(task, breadth)) {
+      if (auto implementation = implement(assembly, candidate))
+        offer.implementations.push_back(std::move(*implementation));
+    }
+  }
+}
+
+/// A factor that many boxes read is worth laying out for them first, if its fastest axis is neither the output's
+/// fastest of those that they share, nor the sum's.
+std::optional<Nest> with_small_factors_rearranged(Assembly& assembly, const Nest& nest, Product product) {
+  const double most_bytes = std::max(bytes_of(nest.output, nest.extents), bytes_of(largest_input(nest), nest.extents));
+  bool changed = false;
+  for (const auto& [factor, lines] :
+       {std::pair(&product.left, product.rows), std::pair(&product.right, product.columns)}) {
+    const Operand& operand = factor->operand;
+    if (16 * bytes_of(operand, nest.extents) > most_bytes) continue;
+    if (operand.order.empty() || runs_along(operand, lines) || runs_along(operand, product.depth)) continue;
+    *factor = assembly.rearrange(*factor, factor_axes(product, lines), nest.extents);
+    changed = true;
+  }
+  return changed ? std::optional(canonical(with_factors(nest, product))) : std::nullopt;
+}
+
 }  // namespace
 }  // namespace box
 
-Offer offer_box(const Nest& nest, const Settings& settings, std::size_t count) {
+Offer offer_box(const Nest& nest, const Settings& settings, std::size_t breadth) {
   if (nest.inputs.empty() || nest.parallel.empty()) return {.refusal = "there is no input, or only one output"};
-  const std::vector<box::Task> tasks = box::tasks_for(nest, settings);
-  if (tasks.empty()) return {.refusal = "the sum is not over products of two tensors"};
+  const std::optional<Product> product = as_product(nest);
+  if (nest.combiner && !product) return {.refusal = "the sum is not over products of two tensors"};
 
-  std::vector<box::Candidate> candidates;
-  for (const box::Task& task : tasks) box::add_candidates(candidates, task, count);
-  std::ranges::stable_sort(candidates, {}, &box::Candidate::seconds);
   Offer offer{.refusal = "no box fits in shared memory"};
-  for (const box::Candidate& candidate : candidates) {
-    if (offer.implementations.size() == count) break;
-    if (auto implementation = box::implement(candidate)) offer.implementations.push_back(std::move(*implementation));
+  Assembly assembly(settings);
+  box::add_implementations(offer, assembly, nest, settings, breadth);
+  if (!product) return offer;
+  if (const std::optional<Nest> rearranged = box::with_small_factors_rearranged(assembly, nest, *product)) {
+    box::add_implementations(offer, assembly, *rearranged, settings, breadth);
   }
   return offer;
 }

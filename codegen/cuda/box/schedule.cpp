@@ -16,12 +16,6 @@ constexpr std::int64_t most_rounds = 32;
 /// The error in norm grows with what the tensor cores sum by themselves; this keeps it under 4e-7.
 constexpr std::int64_t most_tensor_depth = 48;
 
-Axes joined(Axes first, const Axes& second, const Axes& third) {
-  first.insert(first.end(), second.begin(), second.end());
-  first.insert(first.end(), third.begin(), third.end());
-  return first;
-}
-
 /// Threads take the fastest axes and rounds the rest, so that each offset is a thread's part plus a constant.
 Image make_image(const Operand& operand, Axes axes, const Nest& nest, const Choice& choice) {
   Image image{.operand = &operand, .axes = std::move(axes), .strides = PerAxis(nest.extents.size())};
@@ -48,8 +42,7 @@ Image make_image(const Operand& operand, Axes axes, const Nest& nest, const Choi
 
 /// A factor's image spans all of its groups, so that where a box overhangs the sum, both factors are zero.
 Image factor_image(const Factor& factor, const Axes& lines, const Task& task, const Choice& choice) {
-  const Axes axes = joined(lines, task.product.depth, task.product.batch);
-  return make_image(factor.operand, ordered_as(factor.operand, axes), *task.nest, choice);
+  return make_image(factor.operand, ordered_as(factor.operand, factor_axes(task.product, lines)), *task.nest, choice);
 }
 
 /// Whether the worst error, in units of 2^-23 of the sum of magnitudes, is within the promised K + 4. The pieces
@@ -64,7 +57,7 @@ bool keeps_promise(const Task& task, std::int64_t depth, std::int64_t steps) {
 
 std::int64_t registers_of(const Task& task, const Engine& engine, bool has_totals) {
   if (task.engine == EngineKind::tensor) {
-    return 32 + sums_each(task, engine) * (has_totals ? 2 : 1) + 2 * engine.rows_each + 5 * engine.columns_each;
+    return 36 + sums_each(task, engine) * (has_totals ? 2 : 1) + 4 * engine.rows_each + 5 * engine.columns_each;
   }
   const auto words = divide_up(static_cast<std::int64_t>(ricci::size_of(task.nest->term.type)), 4);
   return 28 + words * sums_each(task, engine) + (2 * words + 1) * (engine.rows_each + engine.columns_each);
@@ -166,10 +159,8 @@ std::int64_t shared_bytes(const Task& task, const Schedule& schedule) {
 }
 
 std::int64_t resident_blocks(const Task& task, const Schedule& schedule) {
-  constexpr std::int64_t reserved_bytes = 1024;  // For each block, by the driver.
   const Target& target = task.settings->target;
-  const std::int64_t by_memory =
-      (target.shared_bytes + reserved_bytes) / (shared_bytes(task, schedule) + reserved_bytes);
+  const std::int64_t by_memory = blocks_by_shared_memory(shared_bytes(task, schedule), target);
   // Each of the four schedulers has its own quarter of the registers.
   const std::int64_t warps_by_registers = schedule.registers > 255 ? 0 : 4 * (512 / round_up(schedule.registers, 8));
   const std::int64_t warps = std::min<std::int64_t>(warps_by_registers, target.warps);

@@ -1,8 +1,9 @@
 // The two ways to multiply the boxes of a product in shared memory.
 //
 // The box's axes fall into four groups, each numbered by a walk: Batch, Rows (the left factor's), Columns (the right
-// factor's) and Depth (summed). An engine gives each thread `rows` by `columns` sums of one batch entry. Numbers past
-// the end of a group are worked on like any other, and never stored.
+// factor's) and Depth (summed). An engine gives a thread `rows` by `columns` sums of one batch entry. Together the
+// threads have `all_rows` by `all_columns`; those past the end of a group are worked on like any other, and never
+// stored.
 #pragma once
 
 #include "box_copy.cuh"
@@ -10,24 +11,36 @@
 
 namespace ricci {
 
+/// The offsets in bytes of some points of an operand's image.
+template <class Operand, int Size, class PointOf>
+RICCI_DEVICE Vector<unsigned, Size> shared_offsets(PointOf point_of) {
+  Vector<unsigned, Size> offsets;
+  RICCI_UNROLL
+  for (int i = 0; i < Size; ++i) offsets[i] = Operand::shared(point_of(i)) * sizeof(typename Operand::Element);
+  return offsets;
+}
+
 /// Adds the product of one stage to a thread's sums, with a multiply-add for each term.
-template <class Problem, class Engine, int Unroll>
-RICCI_DEVICE void multiply_plainly(typename Problem::Value (&sums)[Engine::rows][Engine::columns], char* stage) {
+template <class Problem, int Unroll, class Engine>
+RICCI_DEVICE void multiply_plainly(Engine engine, typename Problem::Value (&sums)[Engine::rows][Engine::columns],
+                                   char* stage) {
   using Left = typename Problem::Left;
   using Right = typename Problem::Right;
-  const Point batch = nearest<typename Problem::Batch>(Engine::batch());
+  const Point entry = nearest<typename Problem::Batch>(engine.batch());
+  const auto rows = shared_offsets<Left, Engine::rows>([&](int i) { return entry + engine.row_point(i); });
+  const auto columns = shared_offsets<Right, Engine::columns>([&](int j) { return entry + engine.column_point(j); });
   RICCI_UNROLL_BY(Unroll)
   for (Count k = 0; k < Problem::Depth::size; ++k) {
-    const Point shared = batch + Problem::Depth::at(k);
-    const auto* left = image<Left>(stage) + Left::shared(shared);
-    const auto* right = image<Right>(stage) + Right::shared(shared);
+    const Point depth = Problem::Depth::at(k);
+    typename Problem::Value right[Engine::columns];
+    RICCI_UNROLL
+    for (int j = 0; j < Engine::columns; ++j)
+      right[j] = Right::factor(image<Right>(stage + columns[j])[Right::shared(depth)]);
     RICCI_UNROLL
     for (int i = 0; i < Engine::rows; ++i) {
-      const auto a = Left::factor(left[Left::shared(Engine::row_point(i))]);
+      const auto left = Left::factor(image<Left>(stage + rows[i])[Left::shared(depth)]);
       RICCI_UNROLL
-      for (int j = 0; j < Engine::columns; ++j) {
-        sums[i][j] = multiply_add(a, Right::factor(right[Right::shared(Engine::column_point(j))]), sums[i][j]);
-      }
+      for (int j = 0; j < Engine::columns; ++j) sums[i][j] = multiply_add(left, right[j], sums[i][j]);
     }
   }
 }
@@ -37,107 +50,126 @@ template <class Problem, int RowThreads, int ColumnThreads, int RowsEach, int Co
 struct PlainEngine {
   static constexpr int rows = RowsEach;
   static constexpr int columns = ColumnsEach;
+  static constexpr Count all_rows = RowThreads * RowsEach;
+  static constexpr Count all_columns = ColumnThreads * ColumnsEach;
 
-  RICCI_DEVICE static Count batch() { return ptx::thread_index() / (RowThreads * ColumnThreads); }
-  RICCI_DEVICE static Count row(int i) { return i * RowThreads + ptx::thread_index() / ColumnThreads % RowThreads; }
-  RICCI_DEVICE static Count column(int j) { return j * ColumnThreads + ptx::thread_index() % ColumnThreads; }
+  Count thread;
 
-  RICCI_DEVICE static Point row_point(int i) {
+  RICCI_DEVICE Count batch() const { return thread / (RowThreads * ColumnThreads); }
+  RICCI_DEVICE Count row(int i) const { return i * RowThreads + thread / ColumnThreads % RowThreads; }
+  RICCI_DEVICE Count column(int j) const { return j * ColumnThreads + thread % ColumnThreads; }
+
+  RICCI_DEVICE Point row_point(int i) const {
     return nearest<typename Problem::Rows, RowThreads>(i * RowThreads, row(0));
   }
-  RICCI_DEVICE static Point column_point(int j) {
+  RICCI_DEVICE Point column_point(int j) const {
     return nearest<typename Problem::Columns, ColumnThreads>(j * ColumnThreads, column(0));
   }
 
-  RICCI_DEVICE static void multiply(typename Problem::Value (&sums)[rows][columns], char* stage) {
-    multiply_plainly<Problem, PlainEngine, rows * columns * Problem::Depth::size <= 256 ? 256 : 4>(sums, stage);
+  RICCI_DEVICE void multiply(typename Problem::Value (&sums)[rows][columns], char* stage) const {
+    constexpr bool is_short = rows * columns * Problem::Depth::size <= 256;
+    multiply_plainly<Problem, is_short ? 256 : 4>(*this, sums, stage);
   }
 };
 
-/// mma.sync on tf32. Warps form a grid, and each takes a block of 16x8 tiles. With `Split`, factors are cut in two
-/// pieces; without, they are exact in tf32 or may be rounded to it.
+/// The rows of the left factor, or the columns of the right one, that a lane reads for mma.sync. The lanes of a quad
+/// read the same lines, at four neighbouring depths.
+template <class Operand, class Depth, int Lines>
+class FragmentReader {
+ public:
+  template <class PointOf>
+  RICCI_DEVICE FragmentReader(char* stage, Count place, PointOf point_of) : stage_(stage), place_(place) {
+    offsets_ = shared_offsets<Operand, Lines>([&](int i) { return point_of(i) + Depth::at(separable ? place : 0); });
+  }
+
+  /// The pieces of the factor in a line, at depth `k` plus this lane's place in its quad; zeros past the end.
+  RICCI_DEVICE Tf32Pieces pieces(int line, Count k) const {
+    if (k + 3 >= Depth::size && k + place_ >= Depth::size) return {};
+    const Index depth = Operand::shared(Depth::at(separable ? k : k + place_));
+    return split_tf32(Operand::factor(image<Operand>(stage_ + offsets_[line])[depth]));
+  }
+
+ private:
+  static constexpr bool separable = Depth::has_period(4);
+
+  char* stage_;
+  Count place_;
+  Vector<unsigned, Lines> offsets_;
+};
+
+/// mma.sync on tf32. Warps form a grid, and each takes a block of 16x8 tiles. With `Split`, both pieces of each factor
+/// count; without, the factors are exact in tf32 or may be rounded to it.
 template <class Problem, int RowWarps, int ColumnWarps, int RowTiles, int ColumnTiles, bool Split>
 struct TensorEngine {
-  using Left = typename Problem::Left;
-  using Right = typename Problem::Right;
   using Depth = typename Problem::Depth;
+  using Tiles = f32[RowTiles][ColumnTiles][4];
   static constexpr int rows = 2 * RowTiles;
   static constexpr int columns = 2 * ColumnTiles;
+  static constexpr Count all_rows = 16 * RowWarps * RowTiles;
+  static constexpr Count all_columns = 8 * ColumnWarps * ColumnTiles;
 
-  RICCI_DEVICE static Count warp() { return ptx::thread_index() / 32; }
-  RICCI_DEVICE static Count quad() { return ptx::thread_index() % 32 / 4; }
-  RICCI_DEVICE static Count place() { return ptx::thread_index() % 4; }
-  RICCI_DEVICE static Count first_row() { return warp() / ColumnWarps % RowWarps * (16 * RowTiles); }
-  RICCI_DEVICE static Count first_column() { return warp() % ColumnWarps * (8 * ColumnTiles); }
+  Count thread;
 
-  RICCI_DEVICE static Count batch() { return warp() / (RowWarps * ColumnWarps); }
-  RICCI_DEVICE static Count row(int i) { return first_row() + 8 * i + quad(); }
-  RICCI_DEVICE static Count column(int j) { return first_column() + 8 * (j / 2) + 2 * place() + j % 2; }
+  RICCI_DEVICE Count quad() const { return thread % 32 / 4; }
+  RICCI_DEVICE Count place() const { return thread % 4; }
+  RICCI_DEVICE Count first_row() const { return thread / 32 / ColumnWarps % RowWarps * (16 * RowTiles); }
+  RICCI_DEVICE Count first_column() const { return thread / 32 % ColumnWarps * (8 * ColumnTiles); }
 
-  RICCI_DEVICE static Point row_point(int i) { return nearest<typename Problem::Rows, 8>(first_row() + 8 * i, quad()); }
-  RICCI_DEVICE static Point column_point(int j) {
+  RICCI_DEVICE Count batch() const { return thread / 32 / (RowWarps * ColumnWarps); }
+  RICCI_DEVICE Count row(int i) const { return first_row() + 8 * i + quad(); }
+  RICCI_DEVICE Count column(int j) const { return first_column() + 8 * (j / 2) + 2 * place() + j % 2; }
+
+  RICCI_DEVICE Point row_point(int i) const { return nearest<typename Problem::Rows, 8>(first_row() + 8 * i, quad()); }
+  RICCI_DEVICE Point column_point(int j) const {
     return nearest<typename Problem::Columns, 2>(column(j - j % 2), j % 2);
   }
 
-  RICCI_DEVICE static void multiply(f32 (&sums)[rows][columns], char* stage) {
+  RICCI_DEVICE void multiply(f32 (&sums)[rows][columns], char* stage) const {
     // The tensor cores round toward zero, so they only sum one stage, which is then added with correct rounding.
-    f32 tiles[RowTiles * ColumnTiles * 4] = {};
-    RICCI_UNROLL
-    for (Count k = 0; k < Depth::size; k += 8) multiply_step(tiles, stage, k);
-
-    if (!all_finite(tiles)) {
-      multiply_plainly<Problem, TensorEngine, 1>(sums, stage);
+    Tiles tiles = {};
+    multiply_pieces(tiles, stage);
+    if (!all_finite(reinterpret_cast<f32(&)[rows * columns]>(tiles))) {
+      multiply_plainly<Problem, 1>(TensorEngine{late_thread_index()}, sums, stage);
       return;
     }
     RICCI_UNROLL
     for (int i = 0; i < rows; ++i) {
       RICCI_UNROLL
       for (int j = 0; j < columns; ++j) {
-        const f32 sum = tiles[(i / 2 * ColumnTiles + j / 2) * 4 + i % 2 * 2 + j % 2];
-        sums[i][j] = ptx::fma(sum, product_unscale, sums[i][j]);
+        sums[i][j] = ptx::fma(tiles[i / 2][j / 2][i % 2 * 2 + j % 2], product_unscale, sums[i][j]);
       }
     }
   }
 
- private:
-  /// The pieces of this lane's factor in `line` (a row or a column), at depth `k` plus its place in its quad.
-  template <class Operand>
-  RICCI_DEVICE static Tf32Pieces pieces(char* stage, Point line, Count k) {
-    const Point batch_entry = nearest<typename Problem::Batch>(batch());
-    const Index offset = Operand::shared(batch_entry + line) + Operand::shared(nearest<Depth, 4>(k, place()));
-    return split_tf32(k + place() < Depth::size ? Operand::factor(image<Operand>(stage)[offset]) : 0);
+  RICCI_DEVICE void multiply_pieces(Tiles& tiles, char* stage) const {
+    const Point entry = nearest<typename Problem::Batch>(batch());
+    const FragmentReader<typename Problem::Left, Depth, rows> left(stage, place(),
+                                                                   [&](int i) { return entry + row_point(i); });
+    const FragmentReader<typename Problem::Right, Depth, ColumnTiles> right(stage, place(), [&](int j) {
+      return entry + nearest<typename Problem::Columns, 8>(first_column() + 8 * j, quad());
+    });
+    RICCI_UNROLL
+    for (Count k = 0; k < Depth::size; k += 8) {
+      Tf32Pieces b[ColumnTiles][2];
+      RICCI_UNROLL
+      for (int n = 0; n < 2 * ColumnTiles; ++n) b[n / 2][n % 2] = right.pieces(n / 2, k + 4 * (n % 2));
+      RICCI_UNROLL
+      for (int i = 0; i < RowTiles; ++i) {
+        Tf32Pieces a[4];
+        RICCI_UNROLL
+        for (int n = 0; n < 4; ++n) a[n] = left.pieces(2 * i + n % 2, k + 4 * (n / 2));
+        RICCI_UNROLL
+        for (int j = 0; j < ColumnTiles; ++j) multiply_tile(tiles[i][j], a, b[j]);
+      }
+    }
   }
 
-  RICCI_DEVICE static void multiply_step(f32 (&tiles)[RowTiles * ColumnTiles * 4], char* stage, Count k) {
-    f32 right_high[ColumnTiles][2];
-    f32 right_low[ColumnTiles][2];
-    RICCI_UNROLL
-    for (int n = 0; n < 2 * ColumnTiles; ++n) {
-      const Point line = nearest<typename Problem::Columns, 8>(first_column() + 8 * (n / 2), quad());
-      const Tf32Pieces factor = pieces<Right>(stage, line, k + 4 * (n % 2));
-      right_high[n / 2][n % 2] = factor.high;
-      right_low[n / 2][n % 2] = factor.low;
+  RICCI_DEVICE static void multiply_tile(f32 (&tile)[4], const Tf32Pieces (&a)[4], const Tf32Pieces (&b)[2]) {
+    if constexpr (Split) {
+      ptx::mma_tf32(tile, {a[0].low, a[1].low, a[2].low, a[3].low}, {b[0].high, b[1].high});
+      ptx::mma_tf32(tile, {a[0].high, a[1].high, a[2].high, a[3].high}, {b[0].low, b[1].low});
     }
-    RICCI_UNROLL
-    for (int i = 0; i < RowTiles; ++i) {
-      f32 high[4];
-      f32 low[4];
-      RICCI_UNROLL
-      for (int n = 0; n < 4; ++n) {
-        const Tf32Pieces factor = pieces<Left>(stage, row_point(2 * i + n % 2), k + 4 * (n / 2));
-        high[n] = factor.high;
-        low[n] = factor.low;
-      }
-      RICCI_UNROLL
-      for (int j = 0; j < ColumnTiles; ++j) {
-        auto& tile = reinterpret_cast<f32(&)[4]>(tiles[(i * ColumnTiles + j) * 4]);
-        if constexpr (Split) {
-          ptx::mma_tf32(tile, low, right_high[j]);
-          ptx::mma_tf32(tile, high, right_low[j]);
-        }
-        ptx::mma_tf32(tile, high, right_high[j]);
-      }
-    }
+    ptx::mma_tf32(tile, {a[0].high, a[1].high, a[2].high, a[3].high}, {b[0].high, b[1].high});
   }
 };
 

@@ -34,7 +34,7 @@ RICCI_DEVICE void sum_boxes(Sums& sums, const Arguments& arguments, Point origin
     ptx::copy_wait<ahead - 1>();
     ptx::sync_block();
     if constexpr (Problem::stages > 1) start_fetch(step + ahead);
-    Problem::Engine::multiply(sums, stage_of(step));
+    typename Problem::Engine{ptx::thread_index()}.multiply(sums, stage_of(step));
   }
 }
 
@@ -42,15 +42,24 @@ template <class Problem, class Sums>
 RICCI_DEVICE void lay_out(const Sums& sums) {
   using Engine = typename Problem::Engine;
   using Output = typename Problem::Output;
-  if (Engine::batch() >= Problem::Batch::size) return;
-  auto* const entry = image<Output>(ptx::shared_memory()) + Output::shared(Problem::Batch::at(Engine::batch()));
+  const Engine engine{late_thread_index()};
+  if (engine.batch() >= Problem::Batch::size) return;
+  const Point entry = Problem::Batch::at(engine.batch());
+  auto rows = shared_offsets<Output, Engine::rows>([&](int i) { return entry + engine.row_point(i); });
+  auto columns = shared_offsets<Output, Engine::columns>([&](int j) { return engine.column_point(j); });
+  // Otherwise each offset is worked out again under each store's condition.
+  RICCI_UNROLL
+  for (unsigned& offset : rows.item) ptx::pin(offset);
+  RICCI_UNROLL
+  for (unsigned& offset : columns.item) ptx::pin(offset);
+
   RICCI_UNROLL
   for (int i = 0; i < Engine::rows; ++i) {
     RICCI_UNROLL
     for (int j = 0; j < Engine::columns; ++j) {
-      if (Engine::row(i) < Problem::Rows::size && Engine::column(j) < Problem::Columns::size) {
-        entry[Output::shared(Engine::row_point(i)) + Output::shared(Engine::column_point(j))] =
-            Problem::finish(sums[i][j]);
+      if (is_in<typename Problem::Rows, Engine::all_rows>(engine.row(i)) &&
+          is_in<typename Problem::Columns, Engine::all_columns>(engine.column(j))) {
+        *image<Output>(ptx::shared_memory() + (rows[i] + columns[j])) = Problem::finish(sums[i][j]);
       }
     }
   }

@@ -1,15 +1,16 @@
 // The gemm family's pipeline: the order of its jobs, the ring of stages, and the copies that fill it.
 //
-// A stage holds one step of the packed right factor, which the whole block shares, and for each warp a private 16 by 32
-// slab of the left factor, still in f32 and straight from the caller's tensor.
+// A stage holds one step of the packed right factor, which the whole block shares, and each warp's slab of the left
+// factor, still in f32 and straight from the caller's tensor.
 #pragma once
 
+#include "gemm_slab.cuh"
 #include "gemm_tiles.cuh"
 
 namespace ricci {
 
-constexpr int warp_rows = 16;
-constexpr int gemm_warps = tile_rows / warp_rows;
+static_assert(step_depth == slab_columns);
+constexpr int gemm_warps = tile_rows / slab_rows;
 
 /// A tile of the output, and the steps of its sum that one block takes.
 template <class Problem>
@@ -35,7 +36,7 @@ struct Job {
     const bool whole = top + band <= Tiling::down;
     const Count row_tile = top + (whole ? in_band % band : in_band % last_band);
     const Count part = number / tiles / Problem::Batch::size % Problem::splits;
-    return {.first_row = row_tile * tile_rows + ptx::thread_index() / 32 * warp_rows,
+    return {.first_row = row_tile * tile_rows + ptx::thread_index() / 32 * slab_rows,
             .column_tile = whole ? in_band / band : in_band / last_band,
             .batch = number / tiles % Problem::Batch::size,
             .split = part,
@@ -47,19 +48,14 @@ struct Job {
 /// A place in the ring of stages.
 template <class Problem>
 struct Stage {
-  /// A slab's lines run along the tensor's own fast axis. The padding keeps the reads of fragments off each other's
-  /// banks.
-  static constexpr int line_length = Problem::Left::along_depth ? step_depth : warp_rows;
-  static constexpr int lines = warp_rows * step_depth / line_length;
-  static constexpr int pitch = line_length + 4;
-  static constexpr int bytes = Tiles<Problem>::step_bytes + gemm_warps * lines * pitch * sizeof(f32);
+  static constexpr int bytes = Tiles<Problem>::step_bytes + gemm_warps * slab_bytes;
 
   unsigned index = 0;
   unsigned parity = 0;
 
   RICCI_DEVICE char* right() const { return ptx::shared_memory() + index * bytes; }
-  RICCI_DEVICE f32* slab() const {
-    return reinterpret_cast<f32*>(right() + Tiles<Problem>::step_bytes) + ptx::thread_index() / 32 * (lines * pitch);
+  RICCI_DEVICE char* slab() const {
+    return right() + Tiles<Problem>::step_bytes + ptx::thread_index() / 32 * slab_bytes;
   }
 
   /// Completes when the right factor has arrived.
@@ -101,33 +97,27 @@ class Feeder {
  private:
   using Left = typename Problem::Left;
   using Tiling = Tiles<Problem>;
-  static constexpr int line_lanes = Stage<Problem>::line_length / Left::width;
-  static constexpr int rounds = Stage<Problem>::lines * line_lanes / 32;
+  static constexpr int rows = Left::along_rows ? 1 : Slab<Left>::rounds;
 
-  /// This lane's access in a round: the line of the slab, and the position on it.
-  RICCI_DEVICE static Count line(int round) {
-    return ptx::thread_index() % 32 / line_lanes + round * (32 / line_lanes);
-  }
-  RICCI_DEVICE static Count position() { return ptx::thread_index() % line_lanes * Left::width; }
+  RICCI_DEVICE Slab<Left> slab() const { return {stage_.slab(), ptx::thread_index()}; }
 
+  /// Rows past the end read the last ones again.
   RICCI_DEVICE void begin_job() {
-    using Rows = typename Problem::Rows;
+    constexpr Count last_row = Problem::Rows::size - (Left::along_rows ? Left::width : 1);
     job_ = Job<Problem>::at(number_);
-    const Point batch = Problem::Batch::at(job_.batch);
+    const Index entry = Left::offset(Problem::Batch::at(job_.batch));
     RICCI_UNROLL
-    for (int round = 0; round < (Left::along_depth ? rounds : 1); ++round) {
-      const Count row = Left::along_depth ? smaller(job_.first_row + line(round), Rows::size - 1)
-                                          : smaller(job_.first_row + position(), Rows::size - Left::width);
-      row_offsets_[round] = Left::offset(batch + Rows::at(row));
+    for (int round = 0; round < rows; ++round) {
+      row_offsets_[round] =
+          entry + Left::offset(Problem::Rows::at(smaller(job_.first_row + slab().row(round), last_row)));
     }
   }
 
   RICCI_DEVICE void fetch_left() {
     RICCI_UNROLL
-    for (int round = 0; round < rounds; ++round) {
-      const Count k = job_.step * step_depth + (Left::along_depth ? position() : line(round));
-      const Index offset = row_offsets_[Left::along_depth ? round : 0] + Left::offset(Problem::Depth::at(k));
-      fetch<Left>(stage_.slab() + line(round) * Stage<Problem>::pitch + position(), left_ + offset,
+    for (int round = 0; round < Slab<Left>::rounds; ++round) {
+      const Count k = job_.step * step_depth + slab().column(round);
+      fetch<Left>(slab().access(round), left_ + (row_offsets_[round % rows] + Left::offset(Problem::Depth::at(k))),
                   Problem::Depth::size % step_depth == 0 || k < Problem::Depth::size);
     }
   }
@@ -144,7 +134,7 @@ class Feeder {
   Count number_ = ptx::block_index();
   Job<Problem> job_;
   Stage<Problem> stage_;
-  Index row_offsets_[Left::along_depth ? rounds : 1];
+  Index row_offsets_[rows];
 };
 
 }  // namespace ricci

@@ -15,13 +15,13 @@ RICCI_DEVICE void gemm_pack(const Arguments& arguments) {
   const Count block = ptx::block_index();
 
   // Neighbouring threads, and neighbouring blocks, read neighbouring memory.
-  const Count slot = Right::along_depth ? thread / step_chunks : thread % Problem::tile_columns;
+  const Count column_in_tile = Right::along_depth ? thread / step_chunks : thread % Problem::tile_columns;
   const Count chunk = Right::along_depth ? thread % step_chunks : thread / Problem::tile_columns;
   const Count step = (Right::along_depth ? block : block / Tiling::across) % Tiling::steps;
   const Count tile = (Right::along_depth ? block / Tiling::steps : block) % Tiling::across;
   const Count batch = block / (Tiling::steps * Tiling::across);
 
-  const Count column = tile * Problem::tile_columns + Tiling::column_in(slot);
+  const Count column = tile * Problem::tile_columns + column_in_tile;
   const Count first_k = step * step_depth + chunk * chunk_depth;
   const auto* line =
       Right::data(arguments) + Right::offset(Problem::Batch::at(batch) + nearest<typename Problem::Columns>(column));
@@ -45,7 +45,7 @@ RICCI_DEVICE void gemm_pack(const Arguments& arguments) {
       Problem::packed(arguments) + Tiling::packed_offset(batch, tile, step) + chunk * Tiling::chunk_bytes;
   RICCI_UNROLL
   for (int piece = 0; piece < bf16_pieces; ++piece) {
-    reinterpret_cast<Chunk*>(packed + piece * Tiling::piece_bytes)[slot] = pieces[piece];
+    reinterpret_cast<Chunk*>(packed + piece * Tiling::piece_bytes)[column_in_tile] = pieces[piece];
   }
 }
 

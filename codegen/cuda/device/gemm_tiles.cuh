@@ -2,8 +2,8 @@
 //
 // A problem has Left, Right, the walks Batch, Rows, Columns and Depth over its four groups of axes, and `tile_columns`.
 //
-// The packed factor is [batch][column tile][step][piece][chunk][slot][8 bf16], so a step of a tile is one bulk copy and
-// arrives as wgmma reads it. A chunk is 8 positions of depth. Padding holds zeros.
+// The packed factor is [batch][column tile][step][piece][chunk][column][8 bf16], so a step of a tile is one bulk copy
+// and arrives as wgmma reads it. A chunk is 8 positions of depth. Padding holds zeros.
 #pragma once
 
 #include "operand.cuh"
@@ -18,8 +18,6 @@ constexpr int step_chunks = step_depth / chunk_depth;
 
 template <class Problem>
 struct Tiles {
-  static_assert(Problem::tile_columns % 16 == 0, "slots are shuffled within runs of 16 columns");
-
   static constexpr Count down = divide_up(Problem::Rows::size, tile_rows);
   static constexpr Count across = divide_up(Problem::Columns::size, Problem::tile_columns);
   static constexpr Count steps = divide_up(Problem::Depth::size, step_depth);
@@ -30,12 +28,6 @@ struct Tiles {
 
   RICCI_DEVICE static u64 packed_offset(Count batch, Count column_tile, Count step) {
     return ((u64{batch} * across + column_tile) * steps + step) * step_bytes;
-  }
-
-  /// wgmma gives a thread slots 2q, 2q + 1, 2q + 8 and 2q + 9 of each 16. They hold four neighbouring columns, which
-  /// it can then store at once.
-  RICCI_DEVICE static Count column_in(Count slot) {
-    return slot / 16 * 16 + slot % 8 / 2 * 4 + slot / 8 % 2 * 2 + slot % 2;
   }
 };
 

@@ -15,19 +15,31 @@ RICCI_DEVICE Count smaller(Count a, Count b) { return a < b ? a : b; }
 
 constexpr Count divide_up(Count value, Count divisor) { return (value + divisor - 1) / divisor; }
 
+/// The thread's index, but unrelated to earlier uses of it as far as the compiler knows. What is worked out from it is
+/// not moved ahead of a main loop, where it would hold registers.
+RICCI_DEVICE Count late_thread_index() {
+  unsigned thread = ptx::thread_index();
+  ptx::pin(thread);
+  return thread;
+}
+
 /// A position on every axis. Offsets are linear in it, so the parts of a point that belong to the block, the thread
 /// and the round of a loop are turned into offsets apart, and the last of them while compiling.
 struct Point {
-  Index position[rank > 0 ? rank : 1] = {};
+  Index position[rank > 0 ? rank : 1];
 
   RICCI_DEVICE Index operator[](int axis) const { return position[axis]; }
-
-  RICCI_DEVICE Point operator+(Point other) const {
-    RICCI_UNROLL
-    for (int axis = 0; axis < rank; ++axis) other.position[axis] += position[axis];
-    return other;
-  }
 };
+
+/// Built up as a pack, which compiles much faster than a loop that must be unrolled at every use.
+template <int... Axis>
+RICCI_DEVICE Point operator+(const Point& a, const Point& b) {
+  if constexpr (sizeof...(Axis) < rank) {
+    return operator+ <Axis..., sizeof...(Axis)>(a, b);
+  } else {
+    return {{(a.position[Axis] + b.position[Axis])...}};
+  }
+}
 
 /// `Size` positions on one axis, `Step` apart.
 template <int Axis, Count Size, Index Step = 1>
@@ -57,15 +69,21 @@ struct Walk<Along<Axis, Size, Step>, Slower...> {
 
   /// Whether at(n * period + r) is at(n * period) + at(r) for each r below `period`.
   static constexpr bool has_period(Count period) {
-    return Size % period == 0 || (period % Size == 0 && Rest::has_period(period / Size));
+    return sizeof...(Slower) == 0 || Size % period == 0 || (period % Size == 0 && Rest::has_period(period / Size));
   }
 };
+
+/// Whether `Order` has a point with this number, which is known to be below `Limit`.
+template <class Order, Count Limit>
+RICCI_DEVICE bool is_in(Count number) {
+  return Limit <= Order::size || number < Order::size;
+}
 
 /// The point of `Order` with number `multiple + remainder`, or some point of it if there is no such number. Where the
 /// order allows, it is a sum of two points, of which one is often known while compiling.
 template <class Order, Count Period>
 RICCI_DEVICE Point nearest(Count multiple, Count remainder) {
-  if constexpr (Order::has_period(Period)) {
+  if constexpr (Order::has_period(Period) && Order::size % Period == 0) {
     return Order::at(smaller(multiple, Order::size - Period)) + Order::at(remainder);
   } else {
     return Order::at(smaller(multiple + remainder, Order::size - 1));

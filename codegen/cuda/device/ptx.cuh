@@ -32,6 +32,10 @@ RICCI_DEVICE void sync_warp() { __syncwarp(); }
 /// Every lane of the warp takes part.
 RICCI_DEVICE bool any_lane(bool value) { return __any_sync(~0U, value) != 0; }
 
+/// Has the value in a register at this point. The compiler moves neither its making nor its uses across.
+RICCI_DEVICE void pin(float& value) { asm volatile("" : "+f"(value)::"memory"); }
+RICCI_DEVICE void pin(unsigned& value) { asm volatile("" : "+r"(value)::"memory"); }
+
 RICCI_DEVICE unsigned bits_of(float value) { return __float_as_uint(value); }
 RICCI_DEVICE float float_from_bits(unsigned bits) { return __uint_as_float(bits); }
 RICCI_DEVICE float fma(float a, float b, float c) { return __fmaf_rn(a, b, c); }
@@ -136,10 +140,6 @@ template <int Pending>
 RICCI_DEVICE void wgmma_wait() {
   asm volatile("wgmma.wait_group.sync.aligned %0;" ::"n"(Pending) : "memory");
 }
-
-/// Stops the compiler from moving uses of a register that a wgmma works on across this point.
-RICCI_DEVICE void pin(float& value) { asm volatile("" : "+f"(value)::"memory"); }
-RICCI_DEVICE void pin(unsigned& value) { asm volatile("" : "+r"(value)::"memory"); }
 
 // The instruction names every accumulator, so each width needs its own operand list.
 #define RICCI_SUMS_4(i) "+f"(d[i]), "+f"(d[(i) + 1]), "+f"(d[(i) + 2]), "+f"(d[(i) + 3])

@@ -45,16 +45,15 @@ codegen::Routine emit_product(const Nest& nest, const Schedule& schedule, std::i
   const std::int64_t ring = stages(schedule, target);
   Source source(nest, "gemm");
 
+  // The left factor and the output each go through slabs, whose lines follow their fastest axes.
+  const auto slab_access = [&](const Operand& operand, const Axes& across) {
+    return access_along(operand, runs_along(operand, product.rows) ? product.rows : across, nest, 4);
+  };
   const Operand& left = product.left.operand;
-  const bool along_depth = runs_along(left, product.depth);
-  source.input("Left", left, access_along(left, along_depth ? product.depth : product.rows, nest, 4))
-      .flag("along_depth", along_depth);
+  source.input("Left", left, slab_access(left, product.depth)).flag("along_rows", runs_along(left, product.rows));
   describe_right(source, nest, schedule);
-  const bool along_rows = runs_along(nest.output, product.rows);
-  source
-      .output(nest.output,
-              access_along(nest.output, along_rows ? product.rows : product.columns, nest, along_rows ? 2 : 4))
-      .flag("along_rows", along_rows);
+  source.output(nest.output, slab_access(nest.output, product.columns))
+      .flag("along_rows", runs_along(nest.output, product.rows));
   source.scratch("packed", packed, false);
   source.finish();
   source.problem()
@@ -67,7 +66,7 @@ codegen::Routine emit_product(const Nest& nest, const Schedule& schedule, std::i
                                     left.pointer, tile_rows, schedule.tile_columns, step_depth, ring, schedule.splits),
                         {.blocks = tiling.tiles() * schedule.splits,
                          .threads = threads,
-                         .shared_bytes = static_cast<int>(ring * stage_bytes(schedule)),
+                         .shared_bytes = static_cast<int>(shared_bytes(schedule, ring)),
                          .blocks_per_multiprocessor = static_cast<int>(schedule.resident)},
                         schedule.resident);
 }

@@ -34,11 +34,7 @@ Factor readable(Assembly& assembly, const Factor& factor, const Axes& lines, con
   const bool is_plain = operand.type == DType::f32 && std::holds_alternative<ir::Loaded>(factor.value.node);
   const bool is_small = !is_streamed && bytes_of(operand, nest.extents) < 4e6;
   if ((is_in_order || is_small) && (is_plain || !is_streamed)) return factor;
-
-  Axes order = product.depth;
-  order.insert(order.end(), lines.begin(), lines.end());
-  order.insert(order.end(), product.batch.begin(), product.batch.end());
-  return assembly.rearrange(factor, order, nest.extents);
+  return assembly.rearrange(factor, factor_axes(product, lines), nest.extents);
 }
 
 codegen::Implementation implement(Assembly assembly, const Nest& nest, Schedule schedule, const Settings& settings) {
@@ -59,7 +55,7 @@ void add_implementations(Offer& offer, Nest nest, Product product, const Setting
   Assembly assembly(settings);
   product.left = readable(assembly, product.left, product.rows, product, nest, true);
   product.right = readable(assembly, product.right, product.columns, product, nest, false);
-  nest.inputs = {product.left.operand, product.right.operand};
+  nest = with_factors(std::move(nest), product);
 
   const std::int64_t columns = volume(product.columns, nest.extents);
   for (std::int64_t tile_columns = 32; tile_columns <= 128 && tile_columns < columns + 32; tile_columns += 32) {
@@ -75,7 +71,7 @@ void add_implementations(Offer& offer, Nest nest, Product product, const Setting
 }  // namespace
 }  // namespace gemm
 
-Offer offer_gemm(const Nest& nest, const Settings& settings, std::size_t /*count*/) {
+Offer offer_gemm(const Nest& nest, const Settings& settings, std::size_t /*breadth*/) {
   const std::optional<Product> product = as_product(nest);
   if (!product) return {.refusal = "the kernel is not a sum of products of two tensors"};
   if (!settings.target.has_wgmma) return {.refusal = "it needs wgmma, which only sm_90a has"};

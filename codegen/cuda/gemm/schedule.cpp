@@ -1,7 +1,6 @@
 #include "codegen/cuda/gemm/schedule.hpp"
 
-#include <algorithm>
-
+#include "codegen/cuda/cost.hpp"
 #include "compiler/support/arithmetic.hpp"
 
 namespace ricci::cuda::gemm {
@@ -13,21 +12,18 @@ Tiling::Tiling(const Schedule& schedule, const PerAxis& extents)
       steps(divide_up(volume(schedule.product.depth, extents), step_depth)),
       packed_bytes(batch * across * steps * schedule.tile_columns * step_depth * packed_element_bytes) {}
 
-bool runs_along(const Operand& operand, const Axes& group) {
-  return !group.empty() && operand.is_led_by(group.front());
-}
-
-std::int64_t stage_bytes(const Schedule& schedule) {
-  // As in device/gemm_feeder.cuh, where each line of a slab is padded by 4 elements.
-  const std::int64_t line_length = runs_along(schedule.product.left.operand, schedule.product.depth) ? step_depth : 16;
-  const std::int64_t slabs = tile_rows * step_depth / line_length * (line_length + 4) * 4;
-  return schedule.tile_columns * step_depth * packed_element_bytes + slabs + 16;
+std::int64_t shared_bytes(const Schedule& schedule, std::int64_t stages) {
+  // As in device/gemm_slab.cuh and device/gemm.cuh: each stage has two barriers, and so do the turns.
+  constexpr std::int64_t slab_bytes = 2560;
+  constexpr std::int64_t barrier_pair = 16;
+  const std::int64_t right = schedule.tile_columns * step_depth * packed_element_bytes;
+  return stages * (right + threads / warp_size * slab_bytes + barrier_pair) + barrier_pair;
 }
 
 std::int64_t stages(const Schedule& schedule, const Target& target) {
-  constexpr std::int64_t reserved_bytes = 1024;  // For each block, by the driver.
-  const std::int64_t room = (target.shared_bytes + reserved_bytes) / schedule.resident - reserved_bytes;
-  return std::min<std::int64_t>(room / stage_bytes(schedule), 8);
+  std::int64_t count = 8;
+  while (blocks_by_shared_memory(shared_bytes(schedule, count), target) < schedule.resident) --count;
+  return count;
 }
 
 }  // namespace ricci::cuda::gemm

@@ -37,12 +37,9 @@ struct Tiling {
   std::int64_t tiles() const { return batch * down * across; }
 };
 
-/// Whether an operand's fastest axis is the fastest of a group too.
-bool runs_along(const Operand& operand, const Axes& group);
+std::int64_t shared_bytes(const Schedule& schedule, std::int64_t stages);
 
-/// A stage of the ring, with its two barriers.
-std::int64_t stage_bytes(const Schedule& schedule);
-
+/// As many as fit.
 std::int64_t stages(const Schedule& schedule, const Target& target);
 
 }  // namespace ricci::cuda::gemm

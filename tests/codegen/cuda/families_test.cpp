@@ -1,0 +1,124 @@
+#include <initializer_list>
+#include <string>
+#include <vector>
+
+#include "tests/codegen/cuda/path.hpp"
+#include "tests/support/catch.hpp"
+#include "tests/support/devices.hpp"
+#include "tests/support/random_problem.hpp"
+#include "tests/support/skip.hpp"
+
+namespace ricci::test {
+namespace {
+
+using cuda::Family;
+
+Problem problem(const char* expression, std::initializer_list<const char*> inputs, const char* output = nullptr) {
+  Problem result{.expression = expression};
+  for (const char* input : inputs) result.inputs.push_back(parse_spec(input));
+  if (output != nullptr) result.output = parse_spec(output);
+  return result;
+}
+
+void check_on(const Path& path, const std::vector<Problem>& problems, Otherwise otherwise = Otherwise::fail) {
+  const std::optional<Device> device = device_for(path);
+  if (!device) skip("this device cannot run " + to_string(path));
+  INFO(to_string(path));
+  check_all(problems, *device, method_for(path, otherwise));
+}
+
+/// Products in f32 with each operand's fastest axis in each group, with ragged edges, and with awkward views.
+std::vector<Problem> f32_products() {
+  return {problem("mk,kn->mn", {"f32[260,72]", "f32[72,132]"}),
+          problem("km,nk->nm", {"f32[40,136]", "f32[36,40]"}),
+          problem("mk,nk->mn", {"f32[131,67]", "f32[35,67]"}),
+          problem("km,kn->nm", {"f32[33,70]", "f32[33,94]"}),
+          problem("aebd,ce->dcba", {"f32[8,12,5,12]", "f32[24,12]"}),
+          problem("aged,cbfg->fedcba", {"f32[8,24,3,4]", "f32[2,5,3,24]"}),
+          problem("dac,bcd->ba", {"f32[8,20,12]", "f32[28,12,8]"}),
+          problem("bmk,bkn->bmn", {"f32[3,50,40]", "f32[3,40,20]"}),
+          problem("mkb,nkb->mnb", {"f32[20,24,6]", "f32[18,24,6]"}),
+          problem("mk,kn->mn", {"f32[70,48]:[-52,1]", "f32[48,40]:[2,-100]@4"}, "f64[70,40]:[1,72]@8"),
+          problem("mk,kn->mn", {"bf16[70,40]", "f32[40,24]"}, "f16[70,24]"),
+          problem("mk,kn->mn", {"f16[33,41]", "f16[41,17]@2"})};
+}
+
+std::vector<Problem> long_sums() {
+  return {problem("mk,kn->mn", {"f32[20,3000]", "f32[3000,12]"}),
+          problem("kmj,jnk->nm", {"f32[37,5,83]", "f32[83,9,37]"}, "bf16[9,5]")};
+}
+
+std::vector<Problem> products_of_other_types() {
+  std::vector<Problem> problems;
+  for (const DType type : {DType::boolean, DType::i8, DType::u16, DType::i64, DType::f64, DType::c64, DType::c128}) {
+    problems.push_back({.expression = "amk,kna->man", .inputs = {{type, {3, 37, 20}}, {type, {20, 24, 3}}}});
+  }
+  problems.push_back(problem("mk,kn->mn", {"c64[30,20]@4", "f64[20,14]"}));
+  return problems;
+}
+
+}  // namespace
+
+TEST_CASE("the map family is right", "[cuda][sample]") {
+  check_on({Family::map}, {problem("ij,j->ij", {"f32[70,36]", "f32[36]"}), problem("i,j->ji", {"i8[48]", "f16[33]"}),
+                           problem("ii->i", {"c128[19,19]"}), problem(",->", {"f64[]", "i32[]"}),
+                           problem("bij,bjk->bik", {"f32[300,4,4]", "f32[300,4,4]"})});
+}
+
+TEST_CASE("the reduce family is right", "[cuda][sample]") {
+  const std::vector<Problem> problems = {
+      problem("ij,j->i", {"f32[37,4000]", "f32[4000]"}), problem("ij->j", {"f64[9001,12]"}),
+      problem("ijk,ik->j", {"c64[50,6,70]", "f32[50,70]"}), problem("ij->j", {"i8[9000,32]"})};
+  for (const bool splits : {false, true}) {
+    check_on({Family::reduce, "along", splits}, problems);
+    check_on({Family::reduce, "across", splits}, problems);
+  }
+  check_on({Family::reduce, "along", true}, {problem("i,i->", {"f32[100003]", "bf16[100003]"})});
+}
+
+TEST_CASE("the box family transposes", "[cuda][sample]") {
+  check_on({Family::box}, {problem("ij->ji", {"f32[200,136]"}), problem("ij->ji", {"u8[131,67]"}),
+                           problem("abcd->dbac", {"f64[6,7,10,12]"}), problem("abc->bac", {"f32[20,30,8]"}),
+                           problem("abcdef->fbdaec", {"f16[4,3,8,5,2,16]"}, "c64[16,3,5,4,2,8]"),
+                           problem("ij,ji->ij", {"f32[90,44]", "c128[44,90]:[-90,1]"})});
+}
+
+TEST_CASE("the box family multiplies", "[cuda][sample]") {
+  check_on({Family::box, "multiply-adds"}, f32_products());
+  check_on({Family::box, "multiply-adds"}, products_of_other_types());
+  check_on({Family::box, "multiply-adds", true}, long_sums());
+  check_on({Family::box, "mma.sync"}, f32_products());
+  check_on({Family::box, "mma.sync", true}, long_sums());
+}
+
+TEST_CASE("the gemm family is right", "[cuda][sample]") {
+  check_on({Family::gemm}, f32_products());
+  check_on({Family::gemm, "", true}, long_sums());
+  // More tiles than blocks, in several bands, so that the ring of stages runs on from one tile into the next.
+  check_on({Family::gemm, "128x32x"}, {problem("mk,kn->mn", {"f32[1700,8]", "f32[8,420]"})});
+  for (const char* tile : {"128x64x", "128x96x", "128x128x"}) {
+    check_on({Family::gemm, tile}, {problem("mk,kn->mn", {"f32[140,300]", "f32[300,140]"})});
+  }
+}
+
+TEST_CASE("schedules for sm_80 are right", "[cuda]") {
+  check_on({Family::box, "mma.sync", false, "sm_80"}, f32_products());
+}
+
+TEST_CASE("tf32 precision is right to its own bound", "[cuda]") {
+  Problem rounded = problem("mk,kn->mn", {"f32[70,48]", "f32[48,40]"});
+  rounded.precision = Precision::tf32;
+  check_on({Family::box, "mma.sync"}, {rounded});
+}
+
+TEST_CASE("every family is right on random problems", "[cuda]") {
+  const int count = emulated() ? 16 : 96;
+  const ProblemLimits any = {.size = 20000, .max_operands = 2};
+  const ProblemLimits products = {.size = 200000, .min_operands = 2, .max_operands = 2, .dtypes = {DType::f32}};
+  check_on({Family::reduce}, random_problems(1000, count, any), Otherwise::take_any);
+  check_on({Family::box}, random_problems(2000, count, any), Otherwise::take_any);
+  check_on({Family::box, "mma.sync"}, random_problems(3000, count, products), Otherwise::take_any);
+  check_on({Family::gemm}, random_problems(4000, count, products), Otherwise::take_any);
+}
+
+}  // namespace ricci::test

@@ -1,0 +1,78 @@
+#include "tests/codegen/cuda/path.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <array>
+
+#include "compiler/support/fail.hpp"
+#include "runtime/plan/build.hpp"
+#include "tests/support/devices.hpp"
+
+namespace ricci::test {
+namespace {
+
+using cuda::Family;
+
+bool mentions(const codegen::Implementation& implementation, const std::string& text) {
+  return std::ranges::any_of(implementation.routines, [&](const codegen::Routine& routine) {
+    return routine.schedule.find(text) != std::string::npos;
+  });
+}
+
+/// The last routine of a split sum reads nothing but scratch memory.
+bool splits_sum(const codegen::Implementation& implementation) {
+  const std::vector<codegen::Argument>& arguments = implementation.routines.back().arguments;
+  return implementation.routines.size() > 1 && arguments.size() == 2 && !arguments.front().buffer;
+}
+
+}  // namespace
+
+std::string to_string(const Path& path) {
+  constexpr std::array names = {"map", "reduce", "box", "gemm"};
+  return fmt::format("{} '{}'{} {}", names.at(static_cast<std::size_t>(path.family)), path.schedule,
+                     path.splits_sum ? " with a split sum" : "", path.target);
+}
+
+std::vector<Path> product_paths() {
+  std::vector<Path> paths = {{Family::map}, {Family::box, "mma.sync", false, "sm_80"}};
+  for (const bool splits : {false, true}) {
+    paths.insert(paths.end(), {{Family::reduce, "along", splits},
+                               {Family::reduce, "across", splits},
+                               {Family::box, "multiply-adds", splits},
+                               {Family::box, "mma.sync", splits},
+                               {Family::gemm, "wgmma", splits}});
+  }
+  return paths;
+}
+
+std::optional<codegen::Implementation> implement_on(const Path& path, const ir::Kernel& kernel,
+                                                    cuda::Settings settings) {
+  if (!path.target.empty()) settings.target = cuda::parse_target(path.target);
+  if (!path.splits_sum) settings.target.multiprocessors = 1;
+  const std::vector<codegen::Implementation> choices =
+      cuda::alternatives(kernel, settings, path.family, path.splits_sum ? 8 : 1);
+  const auto found = std::ranges::find_if(choices, [&](const codegen::Implementation& choice) {
+    return mentions(choice, path.schedule) && (!path.splits_sum || splits_sum(choice));
+  });
+  return found == choices.end() ? std::nullopt : std::optional(*found);
+}
+
+Method method_for(const Path& path, Otherwise otherwise) {
+  const runtime::Chooser choose = [=](const ir::Kernel& kernel, const cuda::Settings& settings) {
+    if (auto implementation = implement_on(path, kernel, settings)) return *implementation;
+    ensure(otherwise == Otherwise::take_any, "the kernel can take the path " + to_string(path));
+    return cuda::generate(kernel, settings);
+  };
+  return {.make_plan = [=](const Problem& problem, const Options& options) {
+    return runtime::compile_with(choose, problem.expression, problem.inputs, options);
+  }};
+}
+
+std::optional<Device> device_for(const Path& path) {
+  const Device device = cuda_device();
+  if (path.family == Family::gemm && device.target() != "sm_90a") return {};
+  return device;
+}
+
+}  // namespace ricci::test

@@ -1,0 +1,38 @@
+// Makes a test's kernels take one way through the CUDA back end, whatever the cost model thinks of it.
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "codegen/cuda/generate.hpp"
+#include "tests/support/check.hpp"
+
+namespace ricci::test {
+
+struct Path {
+  cuda::Family family = cuda::Family::map;
+  std::string schedule{};  ///< Text that the schedule of one of its routines holds.
+  bool splits_sum = false;
+  std::string target{};  ///< To schedule for, if not the device's own.
+};
+
+std::string to_string(const Path& path);
+
+/// Every way in which a sum of products of f32 can run.
+std::vector<Path> product_paths();
+
+/// The best implementation on the path, if there is one. Unless the path splits the sum, it is scheduled for a card
+/// with one multiprocessor, so that small tensors get the tiles of large ones.
+std::optional<codegen::Implementation> implement_on(const Path& path, const ir::Kernel& kernel,
+                                                    cuda::Settings settings);
+
+/// What to do with a kernel that cannot take the path.
+enum class Otherwise : std::uint8_t { fail, take_any };
+
+Method method_for(const Path& path, Otherwise otherwise = Otherwise::fail);
+
+/// The first CUDA device, if it can take the path. Only sm_90a runs the gemm family.
+std::optional<Device> device_for(const Path& path);
+
+}  // namespace ricci::test
