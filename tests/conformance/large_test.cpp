@@ -86,6 +86,7 @@ RICCI_CONFORMANCE_TEST("views reach past 2^31 elements", "[large]") {
   for (const auto& [expression, shapes, output_shape] : cases) {
     reversed = !reversed;
     std::vector<FarTensor> inputs;
+    inputs.reserve(shapes.size());
     for (const Shape& shape : shapes) inputs.emplace_back(input_memory, shape, 4096 * std::ssize(inputs), reversed);
     const FarTensor output(output_memory, output_shape, 64, !reversed);
 
@@ -146,9 +147,9 @@ std::int64_t count_wrong_rows(const Tensor& tensor, Expected expected) {
   return wrong;
 }
 
-bool is_outer_product(const Tensor& matrix, const Bytes& left, const Bytes& right) {
-  const std::vector<Bytes> rows = all_multiples(right);
-  return count_wrong_rows(matrix, [&](std::int64_t row) -> const Bytes& { return rows[left[row]]; }) == 0;
+bool is_outer_product(const Tensor& matrix, const Bytes& down, const Bytes& across) {
+  const std::vector<Bytes> rows = all_multiples(across);
+  return count_wrong_rows(matrix, [&](std::int64_t row) -> const Bytes& { return rows[down[row]]; }) == 0;
 }
 
 Tensor upload(const Bytes& bytes, DType dtype, const Shape& shape, Device device) {
@@ -179,6 +180,7 @@ RICCI_CONFORMANCE_TEST("the outer product that overflowed another library's offs
   need_dense_memory(device, 2);
   std::vector<Bytes> ones;
   std::vector<Tensor> operands;
+  operands.reserve(problem.inputs.size());
   for (const Spec& spec : problem.inputs) {
     operands.push_back(upload(ones.emplace_back(spec.shape[0], 1), spec.dtype, spec.shape, device));
   }

@@ -31,8 +31,8 @@ std::vector<std::string> compiler_command() {
           "-ftrivial-auto-var-init=pattern", "-fsanitize=kernel-address,alignment,bounds",
           "-fno-sanitize-recover=alignment,bounds",
 #ifdef __clang__
-          "-fno-sanitize-link-runtime", "-mllvm=-asan-instrumentation-with-call-threshold=0", "-mllvm=-asan-stack=0",
-          "-mllvm=-asan-globals=0"
+          "-fno-sanitize-link-runtime", "-mllvm", "-asan-instrumentation-with-call-threshold=0", "-mllvm",
+          "-asan-stack=0", "-mllvm", "-asan-globals=0"
 #else
           "--param=asan-instrumentation-with-call-threshold=0", "--param=asan-stack=0", "--param=asan-globals=0"
 #endif

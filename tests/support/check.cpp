@@ -85,6 +85,7 @@ class Trial {
   template <class Evaluate>
   std::string run(Device device, const Evaluate& evaluate, bool whole_numbers) const {
     std::vector<Tensor> allocations;
+    allocations.reserve(arenas_.size());
     for (const Arena& arena : arenas_) allocations.push_back(arena.upload(device));
     const auto tensor = [&](const Place& place) {
       return view_in(allocations[place.arena], place.spec, place.position);

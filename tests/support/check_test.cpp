@@ -37,13 +37,14 @@ TEST_CASE("results are held to the promised bound and no further", "[support]") 
 }
 
 TEST_CASE("the checker finds the plan of another expression wrong", "[support][cpu]") {
+  const Device device = cpu_device();
   const Spec square{DType::f32, {8, 8}};
   const Problem problem{"ij,jk->ik", {square, square}};
   const auto transposed = [](const Problem& given, const Options& options) {
     return compile("ij,jk->ki", given.inputs, options);
   };
-  CHECK(find_fault(problem, cpu_device()).empty());
-  CHECK(find_fault(problem, cpu_device(), {transposed}).find("56 of 64 elements are wrong") != std::string::npos);
+  CHECK(find_fault(problem, device).empty());
+  CHECK(find_fault(problem, device, {transposed}).find("56 of 64 elements are wrong") != std::string::npos);
 }
 
 TEST_CASE("random problems have every feature", "[support]") {

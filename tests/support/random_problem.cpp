@@ -8,6 +8,7 @@
 #include <numeric>
 #include <string>
 #include <string_view>
+#include <utility>
 
 #include "compiler/ir/types.hpp"
 #include "tests/support/random.hpp"
@@ -45,7 +46,8 @@ struct Term {
 
 class Generator {
  public:
-  Generator(std::uint64_t seed, const ProblemLimits& limits) : random_(seed), limits_(limits), problem_{.seed = seed} {
+  Generator(std::uint64_t seed, ProblemLimits limits)
+      : random_(seed), limits_(std::move(limits)), problem_{.seed = seed} {
     if (!limits_.dtypes.empty()) return;
     for (int type = 0; type <= static_cast<int>(DType::c128); ++type)
       limits_.dtypes.push_back(static_cast<DType>(type));
@@ -170,8 +172,8 @@ class Generator {
   void choose_output(const Labels& axes) {
     if (const DType type = random_.pick(limits_.dtypes); random_.chance(0.1) && may_request(type))
       problem_.dtype = type;
-    std::vector<DType> types;
-    for (const Spec& input : problem_.inputs) types.push_back(input.dtype);
+    std::vector<DType> types(problem_.inputs.size());
+    std::ranges::transform(problem_.inputs, types.begin(), &Spec::dtype);
     const DType result = problem_.dtype.value_or(ir::promote(types));
     const DType other = random_.pick(limits_.dtypes);
     Shape shape;
