@@ -153,7 +153,8 @@ TEST_CASE("the cache is private, and ignores what others could write", "[runtime
 TEST_CASE("a cache that cannot be written does not stop a call", "[runtime]") {
   const ColdCache cache;
   write_file(cache.path(), "a file in the folder's place");
-  CHECK(einsum("i->", counting({4}, cpu_device())).item<float>() == 6);
+  const Tensor vector = counting({4}, cpu_device());
+  CHECK(einsum("i->", vector).item<float>() == 6);
   CHECK(read_file(cache.path()) == "a file in the folder's place");
 }
 

@@ -99,7 +99,8 @@ TEST_CASE("the number of threads does not change a result", "[cpu]") {
 }
 
 TEST_CASE("small work is one task", "[cpu]") {
-  CHECK(Compiled(matrix_product(DType::f32, {16, 16, 16}, {16, 0, 1}, {0, 1, 16})).routine.geometry.blocks == 1);
+  const Compiled compiled(matrix_product(DType::f32, {16, 16, 16}, {16, 0, 1}, {0, 1, 16}));
+  CHECK(compiled.routine.geometry.blocks == 1);
 }
 
 TEST_CASE("an object that cannot be linked is an error", "[cpu]") {

@@ -111,7 +111,8 @@ TEST_CASE("NVRTC gives a cubin, PTX and a report, and keeps subnormals", "[runti
 TEST_CASE("a cubin is disassembled", "[runtime][cuda]") {
   const std::string cubin = cuda::compile_with_nvrtc(kernel_source("out[t] = in[t];"), "sm_80").cubin;
   try {
-    CHECK(mentions(runtime::disassemble(cubin), "STG"));
+    const std::string sass = runtime::disassemble(cubin);
+    CHECK(mentions(sass, "STG"));
   } catch (const Error& error) {
     if (!mentions(error.what(), "needs nvdisasm")) throw;
     skip("nvdisasm is not on the path");
