@@ -79,7 +79,7 @@ RICCI_CONFORMANCE_TEST("views reach past 2^31 elements", "[large]") {
                                    {"ij->i", {{7, 2000}}, {7}},
                                    {"ij->j", {{300, 12}}, {12}},
                                    {"ik,kj->ij", {{40, 12}, {12, 64}}, {40, 64}},
-                                   {"ik,kj->ij", {{256, 192}, {192, 256}}, {256, 256}}};
+                                   {"ik,kj->ij", {{768, 128}, {128, 768}}, {768, 768}}};
   const Tensor input_memory = allocate(DType::f32, {FarTensor::room}, device);
   const Tensor output_memory = allocate(DType::f32, {FarTensor::room}, device);
   bool reversed = false;
