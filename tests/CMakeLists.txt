@@ -17,7 +17,7 @@ file(GLOB self_tests CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR}
      emulator/*_test.cpp reference/*_test.cpp support/*_test.cpp)
 list(APPEND cases ${self_tests})
 if(NOT RICCI_HAS_CUDA)
-  list(FILTER cases EXCLUDE REGEX "^(emulator|runtime/cuda)/")
+  list(FILTER cases EXCLUDE REGEX "^(emulator|codegen/cuda|runtime/cuda)/")
 endif()
 
 # Test cases are slow to optimise and quick to run. The reference and the emulator are the other way round.

@@ -33,7 +33,7 @@ Operand Assembly::dense_scratch(DType type, const Axes& order, const PerAxis& ex
 }
 
 void Assembly::add_helper(const Nest& nest) {
-  Settings settings = settings_;
+  Settings settings = *settings_;
   settings.scratch_limit = 0;
   codegen::Implementation helper = best_implementation(canonical(nest), settings);
   add(std::move(helper.routines.front()), helper.predicted_seconds);

@@ -14,7 +14,12 @@ namespace ricci::cuda {
 /// finish a family's work are kernels in their own right, and go to whichever family suits them.
 class Assembly {
  public:
-  explicit Assembly(const Settings& settings) : settings_(settings) {}
+  explicit Assembly(const Settings& settings) : settings_(&settings) {}
+
+  const Settings& settings() const { return *settings_; }
+
+  /// The predicted time of the routines so far.
+  double seconds() const { return implementation_.predicted_seconds; }
 
   void add(codegen::Routine routine, double seconds);
 
@@ -22,7 +27,7 @@ class Assembly {
   std::int64_t allocate(std::int64_t bytes);
 
   /// What the limit on scratch memory still allows; negative once it is passed.
-  std::int64_t scratch_left() const { return settings_.scratch_limit - implementation_.scratch_bytes; }
+  std::int64_t scratch_left() const { return settings_->scratch_limit - implementation_.scratch_bytes; }
 
   /// Adds a copy of a factor's values into scratch memory, dense in `order`, and returns the factor that reads it.
   Factor rearrange(const Factor& factor, const Axes& order, const PerAxis& extents);
@@ -37,7 +42,7 @@ class Assembly {
   Operand dense_scratch(DType type, const Axes& order, const PerAxis& extents);
   void add_helper(const Nest& nest);
 
-  const Settings& settings_;
+  const Settings* settings_;
   codegen::Implementation implementation_;
 };
 

@@ -5,52 +5,67 @@
 #include <cstdlib>
 
 #include "compiler/ir/types.hpp"
+#include "compiler/support/arithmetic.hpp"
 
 namespace ricci::cuda {
 namespace {
 
-constexpr double sector = 32;
-constexpr double line = 128;
+constexpr std::int64_t sector = 32;
+constexpr std::int64_t line = 128;
 
-/// Each run costs memory as much as this many more bytes would.
-constexpr double read_run_overhead = 24;
-constexpr double write_run_overhead = 24;
+/// The aligned units that a run touches, on average over the starts that its alignment allows.
+double units_touched(const Runs& runs, std::int64_t unit) {
+  const std::int64_t grain = std::min(unit, runs.alignment);
+  return static_cast<double>(round_up(runs.bytes, grain) + unit - grain) / static_cast<double>(unit);
+}
 
-/// The aligned units that a run touches, if it starts at a random multiple of the largest power of two in its length.
-double units_touched(double bytes, double unit) {
-  const auto length = static_cast<std::int64_t>(bytes);
-  return (bytes + unit - std::min(unit, static_cast<double>(length & -length))) / unit;
+/// What memory is charged for each byte of the runs: short runs, and lines that are only partly used, cost more.
+double memory_charge(const Runs& runs, bool is_written) {
+  const auto bytes = static_cast<double>(runs.bytes);
+  const double unused = units_touched(runs, line) * line - bytes;
+  const double extra = is_written ? 9 + 0.06 * unused + 67 * runs.ragged() / runs.count : 10 + 0.11 * unused;
+  return 1 + extra / bytes;
 }
 
 }  // namespace
 
-double Runs::sector_bytes() const { return count * sector * units_touched(bytes, sector); }
+double Runs::sector_bytes() const { return count * sector * units_touched(*this, sector); }
 
-double Runs::lines() const { return count * units_touched(bytes, line); }
+double Runs::lines() const { return count * units_touched(*this, line); }
 
-Runs runs_in(const Operand& operand, const PerAxis& box) {
+double Runs::ragged() const { return (bytes | alignment) % sector == 0 ? 0 : count; }
+
+Runs runs_in(const Operand& operand, const PerAxis& box, const PerAxis& extents) {
   std::int64_t length = 1;
+  std::int64_t steps = line;  // Has the lowest bit of any step from one run's start to another's.
   double count = 1;
   for (const ir::AxisId axis : operand.order) {
-    if (std::abs(operand.strides[axis]) == length) {
+    const std::int64_t stride = std::abs(operand.strides[axis]);
+    if (stride == length) {
       length *= box[axis];
+      if (box[axis] < extents[axis]) steps |= length;
     } else {
       count *= static_cast<double>(box[axis]);
+      steps |= stride;
     }
   }
-  return {count, static_cast<double>(length * operand.element_bytes())};
+  return {count, length * operand.element_bytes(), (steps & -steps) * operand.element_bytes()};
+}
+
+double cache_seconds(double loaded_bytes, double ragged_runs, const Target& target) {
+  return (loaded_bytes / 0.7 + 55 * ragged_runs) / target.cache_bytes_per_second;
 }
 
 double memory_seconds(const Nest& nest, const PerAxis& box, const Target& target) {
   double footprint = 0;
   double charged = 0;
-  const auto charge = [&](const Operand& operand, double overhead) {
+  const auto charge = [&](const Operand& operand, bool is_written) {
     const double bytes = bytes_of(operand, nest.extents);
     footprint += bytes;
-    charged += bytes * (1 + overhead / runs_in(operand, box).bytes);
+    charged += bytes * memory_charge(runs_in(operand, box, nest.extents), is_written);
   };
-  for (const Operand& input : nest.inputs) charge(input, read_run_overhead);
-  charge(nest.output, write_run_overhead);
+  for (const Operand& input : nest.inputs) charge(input, false);
+  charge(nest.output, true);
   // Each half of the L2 cache keeps its own copy of what its multiprocessors read.
   return footprint < target.cache_bytes / 2 ? footprint / target.cache_bytes_per_second
                                             : charged / target.memory_bytes_per_second;
@@ -78,9 +93,10 @@ double blocks_seconds(double blocks, double cycles, const Target& target, std::i
 }
 
 double overlapped(std::initializer_list<double> seconds) {
-  double cubes = 0;
-  for (const double part : seconds) cubes += part * part * part;
-  return launch_seconds + std::cbrt(cubes);
+  constexpr int sharpness = 7;
+  double sum = 0;
+  for (const double part : seconds) sum += std::pow(part, sharpness);
+  return launch_seconds + std::pow(sum, 1.0 / sharpness);
 }
 
 }  // namespace ricci::cuda

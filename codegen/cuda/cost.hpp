@@ -1,4 +1,5 @@
-// The parts of the cost model that every family shares.
+// The parts of the cost model that every family shares. Its constants, here and in the families, were fitted to the
+// times of about 1,400 schedules on an H100.
 #pragma once
 
 #include <cstdint>
@@ -13,21 +14,34 @@ inline constexpr std::int64_t warp_size = 32;
 inline constexpr double launch_seconds = 2.5e-6;
 
 /// From asking for global memory to having it, on a busy card.
-inline constexpr double memory_latency_cycles = 1000;
+inline constexpr double memory_latency_cycles = 1600;
+
+/// What a multiprocessor issues for warps in a cycle, when it has plenty of them.
+inline constexpr double instructions_per_cycle = 3.75;
+
+/// What the load-store unit spends on each cache line that a load touches.
+inline constexpr double cycles_per_line = 1.6;
 
 /// The part of an operand that lies in a box, as runs of neighbouring bytes.
 struct Runs {
   double count = 1;
-  double bytes = 0;  ///< In each.
+  std::int64_t bytes = 0;      ///< In each.
+  std::int64_t alignment = 1;  ///< Of their starts, in all boxes, if the operand starts on a cache line.
 
   /// What the L2 cache sends for them: whole sectors.
   double sector_bytes() const;
 
-  /// The cache lines that they touch. The load-store unit handles one in a cycle.
+  /// The cache lines that they touch.
   double lines() const;
+
+  /// Those of them that write part of a sector, which the L2 cache must then merge with the rest.
+  double ragged() const;
 };
 
-Runs runs_in(const Operand& operand, const PerAxis& box);
+Runs runs_in(const Operand& operand, const PerAxis& box, const PerAxis& extents);
+
+/// The time for the L2 cache to serve loads of whole sectors while it streams from memory, and to take ragged stores.
+double cache_seconds(double loaded_bytes, double ragged_runs, const Target& target);
 
 /// The time to move every operand to or from memory once, if each block touches a box like this.
 double memory_seconds(const Nest& nest, const PerAxis& box, const Target& target);

@@ -14,9 +14,6 @@ namespace {
 /// As in device/reduce.cuh.
 constexpr std::int64_t sum_unrolling = 4;
 
-/// The blocks that fit on a multiprocessor, at the few registers that this family needs.
-constexpr std::int64_t resident_blocks = 6;
-
 struct ReduceSchedule {
   bool along_sum = true;
   VectorShape vector{};
@@ -64,7 +61,7 @@ codegen::Routine emit(const Nest& nest, const ReduceSchedule& schedule) {
 }
 
 codegen::Implementation implement(const Nest& nest, ReduceSchedule schedule, const Settings& settings) {
-  const std::int64_t room = settings.target.multiprocessors * resident_blocks / schedule.blocks();
+  const std::int64_t room = settings.target.multiprocessors * streaming_blocks / schedule.blocks();
   schedule.splits =
       feasible_splits(nest, std::min(room, schedule.steps() / sum_unrolling), schedule.steps(), settings.scratch_limit);
   Assembly assembly(settings);

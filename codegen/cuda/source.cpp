@@ -7,7 +7,6 @@
 #include <utility>
 
 #include "codegen/cuda/scalar_source.hpp"
-#include "compiler/support/fail.hpp"
 
 namespace ricci::cuda {
 namespace {
@@ -137,9 +136,6 @@ void Source::groups(const Product& product, const PerAxis& extents) {
 
 codegen::Routine Source::routine(std::string_view family, std::string schedule, codegen::Geometry geometry,
                                  std::int64_t resident) const {
-  if (!std::in_range<int>(geometry.blocks)) {
-    fail(ErrorKind::limit, "a kernel would need {} blocks, which is more than a grid can hold", geometry.blocks);
-  }
   codegen::Routine routine{.name = kernel_name(nest_, entry_),
                            .family = std::string(family),
                            .schedule = std::move(schedule),

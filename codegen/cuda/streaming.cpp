@@ -43,29 +43,33 @@ double streaming_seconds(const Nest& nest, const StreamingWork& work, const Targ
   const auto vectors = static_cast<double>(work.vectors_each);
   const auto sum = static_cast<double>(volume(nest.summed, nest.extents));
   const auto outputs = static_cast<double>(volume(nest.parallel, nest.extents));
-  const double box_visits = sum * outputs / static_cast<double>(volume(nest.summed, work.block_box)) /
-                            static_cast<double>(volume(nest.parallel, work.block_box));
+  const double output_boxes = outputs / static_cast<double>(volume(nest.parallel, work.block_box));
+  const double box_visits = output_boxes * sum / static_cast<double>(volume(nest.summed, work.block_box));
 
   double lines = 0;  // For one vector of each lane of a warp.
   double instructions = static_cast<double>(work.vector.width) * multiply_add_cycles(nest.term.type, target) +
                         3.0 * static_cast<double>(nest.summed.empty() ? nest.parallel.size() : nest.summed.size());
-  double cache_bytes = 0;
   const auto charge = [&](const Operand& operand, double share) {
     const VectorAccess access = access_of(operand, nest.extents, work.vector);
     const auto accesses = static_cast<double>(access.step == 0 ? 1 : divide_up(work.vector.width, access.width));
-    lines += share * accesses * std::min(runs_in(operand, work.warp_box).lines(), 1.0 * warp_size);
+    lines += share * accesses * std::min(runs_in(operand, work.warp_box, nest.extents).lines(), 1.0 * warp_size);
     instructions += share * (accesses + 2);
-    cache_bytes += share * box_visits * runs_in(operand, work.block_box).sector_bytes();
   };
-  for (const Operand& input : nest.inputs) charge(input, 1);
-  charge(nest.output, static_cast<double>(volume(nest.summed, work.block_box)) / sum / std::min(sum, vectors));
+  double sector_bytes = 0;
+  for (const Operand& input : nest.inputs) {
+    charge(input, 1);
+    sector_bytes += box_visits * runs_in(input, work.block_box, nest.extents).sector_bytes();
+  }
+  charge(nest.output, 1 / std::min(sum, vectors));
+  const Runs stores = runs_in(nest.output, work.block_box, nest.extents);
 
   const auto blocks = static_cast<double>(work.blocks);
   const auto waits = static_cast<double>(divide_up(work.vectors_each, work.in_flight));
-  return overlapped({memory_seconds(nest, work.block_box, target), cache_bytes / target.cache_bytes_per_second,
-                     blocks_seconds(blocks, warps * vectors * lines, target),
-                     blocks_seconds(blocks, warps * vectors * instructions / 4, target),
-                     blocks_seconds(blocks, waits * memory_latency_cycles, target, 6)});
+  return overlapped({memory_seconds(nest, work.block_box, target),
+                     cache_seconds(sector_bytes, output_boxes * stores.ragged(), target),
+                     blocks_seconds(blocks, warps * vectors * lines * cycles_per_line, target),
+                     blocks_seconds(blocks, warps * vectors * instructions / instructions_per_cycle, target),
+                     blocks_seconds(blocks, waits * memory_latency_cycles, target, streaming_blocks)});
 }
 
 }  // namespace ricci::cuda

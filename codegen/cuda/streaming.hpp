@@ -12,6 +12,9 @@ namespace ricci::cuda {
 
 inline constexpr std::int64_t streaming_threads = 256;
 
+/// The blocks that fit on a multiprocessor, at the few registers that these families need.
+inline constexpr std::int64_t streaming_blocks = 6;
+
 /// The elements that a thread works on together.
 struct VectorShape {
   std::optional<ir::AxisId> axis{};

@@ -4,6 +4,7 @@
 #include <cstdint>
 #include <cstring>
 #include <span>
+#include <utility>
 
 #include "tests/emulator/fault.hpp"
 
@@ -51,6 +52,11 @@ void CopyGroups::clear() {
   group_ends_.clear();
 }
 
+std::vector<Copy> CopyGroups::hand_over() {
+  group_ends_.clear();
+  return std::exchange(copies_, {});
+}
+
 void Barriers::init(void* barrier, int arrivals) {
   space_->check_shared("barrier_init", barrier, sizeof barrier_mark, sizeof barrier_mark);
   if (arrivals < 1 || arrivals > max_barrier_count) fault("barrier_init with {} arrivals", arrivals);
@@ -73,6 +79,10 @@ void Barriers::arrive(const void* barrier, int expected_bytes) {
   scheduler_->sleep("barrier_arrive");
 }
 
+void Barriers::arrive_after(std::vector<Copy> copies, const void* barrier) {
+  transfers_.push_back({std::move(copies), &find(barrier), 0, 1});
+}
+
 void Barriers::wait(const void* barrier, unsigned parity) {
   if (parity > 1) fault("barrier_wait with parity {}", parity);
   Barrier& state = find(barrier);
@@ -85,21 +95,26 @@ void Barriers::wait(const void* barrier, unsigned parity) {
 void Barriers::start_copy(const Copy& copy, const void* barrier) {
   if (copy.bytes % 16 != 0) fault("bulk_copy of {} bytes, which is no multiple of 16", copy.bytes);
   begin("bulk_copy", *space_, copy, 16);
-  copies_.push_back({copy, &find(barrier)});
+  transfers_.push_back({{copy}, &find(barrier), static_cast<int>(copy.bytes), 0});
 }
 
 bool Barriers::land_awaited_copy() {
-  const auto found = std::ranges::find_if(copies_, [](const BulkCopy& bulk) { return !bulk.barrier->waiters.empty(); });
-  if (found == copies_.end()) return false;
-  land(found->copy);
-  found->barrier->missing_bytes -= static_cast<int>(found->copy.bytes);
-  advance(*found->barrier);
-  copies_.erase(found);
+  const auto found =
+      std::ranges::find_if(transfers_, [](const Transfer& transfer) { return !transfer.barrier->waiters.empty(); });
+  if (found == transfers_.end()) return false;
+  Barrier& barrier = *found->barrier;
+  if (found->arrivals > barrier.missing_arrivals)
+    fault("a barrier got more than its {} arrivals in one phase", barrier.arrivals);
+  std::ranges::for_each(found->copies, land);
+  barrier.missing_bytes -= found->bytes;
+  barrier.missing_arrivals -= found->arrivals;
+  advance(barrier);
+  transfers_.erase(found);
   return true;
 }
 
 void Barriers::finish_block() {
-  if (!copies_.empty()) fault("the block ended with {} bulk copies in flight", copies_.size());
+  if (!transfers_.empty()) fault("the block ended with {} transfers in flight", transfers_.size());
   barriers_.clear();
 }
 

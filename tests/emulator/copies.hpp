@@ -25,22 +25,26 @@ class CopyGroups {
   void wait(std::size_t pending);
   void clear();
 
+  /// Gives up the copies that have not landed, for a barrier to wait for.
+  std::vector<Copy> hand_over();
+
  private:
   std::vector<Copy> copies_;
   std::vector<std::size_t> group_ends_;  ///< The committed groups that have not landed, as positions in `copies_`.
 };
 
-/// One block's mbarriers, and the bulk copies that complete on them.
+/// One block's mbarriers, and the copies that complete on them.
 class Barriers {
  public:
   Barriers(AddressSpace& space, Scheduler& scheduler) : space_(&space), scheduler_(&scheduler) {}
 
   void init(void* barrier, int arrivals);
   void arrive(const void* barrier, int expected_bytes);
+  void arrive_after(std::vector<Copy> copies, const void* barrier);
   void wait(const void* barrier, unsigned parity);
   void start_copy(const Copy& copy, const void* barrier);
 
-  /// Lands the oldest bulk copy of a barrier that some thread waits on. False if there is none.
+  /// Lands the oldest transfer of a barrier that some thread waits on. False if there is none.
   bool land_awaited_copy();
 
   /// Checks that no copy outlives the block, and forgets the barriers.
@@ -55,9 +59,12 @@ class Barriers {
     std::vector<int> waiters{};
   };
 
-  struct BulkCopy {
-    Copy copy;
+  /// A bulk copy, which counts its bytes on a barrier, or one thread's cp.async copies, which count as an arrival.
+  struct Transfer {
+    std::vector<Copy> copies;
     Barrier* barrier;
+    int bytes;
+    int arrivals;
   };
 
   Barrier& find(const void* barrier);
@@ -66,7 +73,7 @@ class Barriers {
   AddressSpace* space_;
   Scheduler* scheduler_;
   std::map<const void*, Barrier> barriers_;
-  std::deque<BulkCopy> copies_;
+  std::deque<Transfer> transfers_;
 };
 
 }  // namespace ricci::emulator

@@ -45,6 +45,8 @@ constexpr Machine machine = {
 
     .barrier_init = [](void* barrier, int arrivals) { running->barriers().init(barrier, arrivals); },
     .barrier_arrive = [](void* barrier, int bytes) { running->barriers().arrive(barrier, bytes); },
+    .barrier_arrive_after_copies =
+        [](void* barrier) { running->barriers().arrive_after(running->copies().hand_over(), barrier); },
     .barrier_wait = [](void* barrier, unsigned parity) { running->barriers().wait(barrier, parity); },
     .bulk_copy =
         [](void* shared, const void* global, int bytes, void* barrier) {

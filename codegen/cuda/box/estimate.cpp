@@ -1,6 +1,7 @@
 #include "codegen/cuda/box/estimate.hpp"
 
 #include <algorithm>
+#include <cmath>
 
 #include "codegen/cuda/cost.hpp"
 #include "compiler/support/arithmetic.hpp"
@@ -8,21 +9,33 @@
 namespace ricci::cuda::box {
 namespace {
 
-/// Between the L2 cache and one multiprocessor, while the others are busy too.
-constexpr double link_bytes_per_cycle = 24;
+// Between the L2 cache and one multiprocessor, while the others are busy too.
+constexpr double load_bytes_per_cycle = 30;
+constexpr double store_bytes_per_cycle = 18;
+
+/// What a block that has a multiprocessor to itself gets issued in a cycle, and each of its warps.
+constexpr double block_instructions_per_cycle = 2.5;
+constexpr double warp_instructions_per_cycle = 0.4;
+
+/// The share of the tensor cores' rate that mma.sync reaches between the instructions that feed it.
+constexpr double tensor_efficiency = 0.5;
+
+/// A block loads and stores in bursts, which memory serves a little more slowly than an even stream.
+constexpr double burst_efficiency = 0.98;
 
 /// What one block asks of each unit of its multiprocessor.
 struct Demand {
-  double instructions = 0;   ///< Issued for warps; four go in a cycle.
+  double instructions = 0;   ///< Issued for warps.
   double access_cycles = 0;  ///< Of the unit that serves shared memory and the L1 cache.
   double tensor_cycles = 0;
-  double cache_bytes = 0;
+  double sector_bytes = 0;
+  double ragged_runs = 0;
 
   void add(const Demand& more, double times) {
     instructions += times * more.instructions;
     access_cycles += times * more.access_cycles;
     tensor_cycles += times * more.tensor_cycles;
-    cache_bytes += times * more.cache_bytes;
+    sector_bytes += times * more.sector_bytes;
   }
 };
 
@@ -30,13 +43,23 @@ double real(std::int64_t value) { return static_cast<double>(value); }
 
 double words_of(const Image& image) { return real(divide_up(image.operand->element_bytes(), 4)); }
 
-Demand copy_demand(const Image& image, const Schedule& schedule) {
-  const Runs runs = runs_in(*image.operand, schedule.choice.box);
-  const double warps = real(divide_up(size_of(image.threads), warp_size));
-  const double accesses = warps * real(size_of(image.rounds));
-  return {.instructions = 4 * accesses + 12 * warps,
-          .access_cycles = runs.lines() + std::max(accesses, real(image.bytes) / 128),
-          .cache_bytes = runs.sector_bytes()};
+double warp_accesses(const Image& image) {
+  return real(divide_up(size_of(image.threads), warp_size) * size_of(image.rounds));
+}
+
+/// How many of the axes a position in the box must be divided into.
+double digits(const Axes& axes, const Schedule& schedule) {
+  return real(std::ranges::count_if(axes, [&](ir::AxisId axis) { return schedule.choice.box[axis] > 1; }));
+}
+
+Demand copy_demand(const Task& task, const Schedule& schedule, const Image& image, bool is_store) {
+  const Runs runs = runs_in(*image.operand, schedule.choice.box, task.nest->extents);
+  const double accesses = warp_accesses(image);
+  return {
+      .instructions = 5.5 * accesses,
+      .access_cycles = runs.lines() * (is_store ? 0.3 : cycles_per_line) + std::max(accesses, real(image.bytes) / 128),
+      .sector_bytes = runs.sector_bytes(),
+      .ragged_runs = runs.ragged()};
 }
 
 /// For one warp and one step.
@@ -49,14 +72,19 @@ Demand engine_demand(const Task& task, const Schedule& schedule) {
   const double left = turns * real(engine.rows_each) * (tensor ? 4 : 1);
   const double right = turns * real(engine.columns_each) * (tensor ? 2 : 1);
   const double products = turns * real(engine.rows_each * engine.columns_each);
-  Demand demand{.access_cycles = left * schedule.inputs[0].conflicts * words_of(schedule.inputs[0]) +
+  Demand demand{.instructions = 20,
+                .access_cycles = left * schedule.inputs[0].conflicts * words_of(schedule.inputs[0]) +
                                  right * schedule.inputs[1].conflicts * words_of(schedule.inputs[1])};
   if (tensor) {
     const double mmas = products * (needs_pieces(task) ? 3 : 1);
-    demand.instructions = 20 + 4.5 * (left + right) + mmas + 2 * real(sums_each(task, engine));
-    demand.tensor_cycles = mmas * 2048 * target.multiprocessors * target.clock_hertz / target.tf32_flops_per_second;
+    const double flops_per_cycle = target.tf32_flops_per_second / target.multiprocessors / target.clock_hertz;
+    demand.instructions += 7.5 * (left + right) + mmas + 2 * real(sums_each(task, engine));
+    demand.tensor_cycles = mmas * 2 * 16 * 8 * 8 / (tensor_efficiency * flops_per_cycle);
   } else {
-    demand.instructions = 20 + left + right + products * multiply_add_cycles(task.nest->term.type, target);
+    // A long loop is not unrolled whole, so it works out its depth as it goes.
+    const double depth_work = products > 256 ? 5.5 * turns * (digits(task.product.depth, schedule) - 1) : 0;
+    demand.instructions +=
+        left + right + std::max(depth_work, 0.0) + products * multiply_add_cycles(task.nest->term.type, target);
   }
   return demand;
 }
@@ -64,44 +92,56 @@ Demand engine_demand(const Task& task, const Schedule& schedule) {
 /// For the whole block: getting the results into the output's order.
 Demand result_demand(const Task& task, const Schedule& schedule) {
   const Image& output = schedule.output;
-  if (task.engine != EngineKind::none) {
-    const double stores = real(schedule.choice.threads / warp_size * sums_each(task, schedule.engine));
-    return {.instructions = 3 * stores, .access_cycles = stores * output.conflicts * words_of(output)};
-  }
-  const double loads = real(divide_up(size_of(output.threads), warp_size) * size_of(output.rounds) * output.width);
   Demand demand;
-  for (const Image& input : schedule.inputs) demand.add({1, input.conflicts * words_of(input)}, loads);
+  if (task.engine == EngineKind::none) {
+    for (const Image& input : schedule.inputs) {
+      demand.add({1, input.conflicts * words_of(input)}, warp_accesses(output) * real(output.width));
+    }
+    return demand;
+  }
+  const double warps = real(schedule.choice.threads / warp_size);
+  const double lines =
+      real(schedule.engine.rows_each + schedule.engine.columns_each) * (task.engine == EngineKind::tensor ? 2 : 1);
+  demand.add({2.2, output.conflicts * words_of(output)}, warps * real(sums_each(task, schedule.engine)));
+  demand.add({2.4 * lines * digits(task.nest->parallel, schedule)}, warps);
   return demand;
 }
 
 }  // namespace
 
 double estimate_seconds(const Task& task, const Schedule& schedule) {
+  const Nest& nest = *task.nest;
   const Target& target = task.settings->target;
   const double warps = real(schedule.choice.threads / warp_size);
   const double steps = real(schedule.steps);
-  Demand demand{.instructions = warps * (40 + 12 * real(std::ssize(task.nest->extents)))};
+
   Demand stage;
-  for (const Image& input : schedule.inputs) stage.add(copy_demand(input, schedule), 1);
-  const Demand store = copy_demand(schedule.output, schedule);
+  for (const Image& input : schedule.inputs) stage.add(copy_demand(task, schedule, input, false), 1);
+  const Demand store = copy_demand(task, schedule, schedule.output, true);
+  Demand demand{.instructions = warps * (35 + 11 * (digits(nest.parallel, schedule) + digits(nest.summed, schedule)))};
   demand.add(stage, steps);
   if (task.engine != EngineKind::none) demand.add(engine_demand(task, schedule), warps * steps);
   demand.add(result_demand(task, schedule), 1);
   demand.add(store, 1);
 
+  // Warps that do not divide among the four schedulers leave some of them short of work.
+  const double imbalance = 1 + 0.4 * (4 * std::ceil(warps / 4) / warps - 1);
+  demand.instructions *= imbalance;
+  demand.tensor_cycles *= imbalance;
+
   // Within a block, only the later stages' copies overlap with arithmetic.
+  const double issue_rate = std::min(block_instructions_per_cycle, warps * warp_instructions_per_cycle);
+  const double busy = std::max({demand.instructions / issue_rate, demand.access_cycles, demand.tensor_cycles});
+  const double fetch = stage.sector_bytes / load_bytes_per_cycle;
   const double ahead = real(std::max<std::int64_t>(schedule.choice.stages - 1, 1));
-  const double alone =
-      std::max({3 * demand.instructions / warps, demand.instructions / 3, demand.access_cycles, demand.tensor_cycles});
-  const double fetch = stage.cache_bytes / link_bytes_per_cycle;
   const double later_fetches = (steps - 1) * std::max(fetch, (memory_latency_cycles + fetch) / ahead);
-  const double lifetime = 1.5 * memory_latency_cycles + fetch + std::max(alone, later_fetches + alone / steps) +
-                          store.cache_bytes / link_bytes_per_cycle;
+  const double lifetime = memory_latency_cycles + fetch + std::max(busy, later_fetches + busy / steps) +
+                          store.sector_bytes / store_bytes_per_cycle;
 
   const double blocks = real(schedule.boxes * schedule.splits);
-  return overlapped({memory_seconds(*task.nest, schedule.choice.box, target),
-                     blocks * demand.cache_bytes / target.cache_bytes_per_second,
-                     blocks_seconds(blocks, demand.instructions / 4, target),
+  return overlapped({memory_seconds(nest, schedule.choice.box, target) / burst_efficiency,
+                     blocks * cache_seconds(steps * stage.sector_bytes, store.ragged_runs, target),
+                     blocks_seconds(blocks, demand.instructions / instructions_per_cycle, target),
                      blocks_seconds(blocks, demand.access_cycles, target),
                      blocks_seconds(blocks, demand.tensor_cycles, target),
                      blocks_seconds(blocks, lifetime, target, resident_blocks(task, schedule))});

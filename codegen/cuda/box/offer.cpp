@@ -11,8 +11,10 @@ namespace ricci::cuda {
 namespace box {
 namespace {
 
+constexpr int search_rounds = 3;
+
 /// The search ignores bank conflicts, so this many more of its boxes are looked at closely.
-constexpr std::size_t spare_boxes = 7;
+constexpr std::size_t spare_boxes = 11;
 
 struct Candidate {
   Task task;
@@ -45,10 +47,14 @@ std::vector<Task> numberings(const Task& task) {
 }
 
 /// The best boxes for a task, each with its best numbering, fastest first.
-std::vector<Candidate> candidates_for(const Task& task, std::size_t count) {
+std::vector<Candidate> candidates_for(const Search& search, std::size_t count) {
+  const Task& task = search.task();
   const std::vector<Task> variants = numberings(task);
   std::vector<Candidate> candidates;
-  for (const Choice& choice : search(task, count + spare_boxes)) {
+  for (const Choice& choice : search.best(count + spare_boxes)) {
+    // Conflicts only add time, so no later box can do better than this one does without them.
+    const std::optional<Schedule> ideal = make_schedule(task, choice);
+    if (!ideal || (candidates.size() == count && estimate_seconds(task, *ideal) >= candidates.back().seconds)) break;
     std::vector<Candidate> numbered;
     for (const Task& variant : variants) {
       if (const auto schedule = padded_schedule(variant, choice)) {
@@ -56,9 +62,9 @@ std::vector<Candidate> candidates_for(const Task& task, std::size_t count) {
       }
     }
     candidates.push_back(std::ranges::min(numbered, {}, &Candidate::seconds));
+    std::ranges::stable_sort(candidates, {}, &Candidate::seconds);
+    candidates.resize(std::min(count, candidates.size()));
   }
-  std::ranges::stable_sort(candidates, {}, &Candidate::seconds);
-  candidates.resize(std::min(count, candidates.size()));
   return candidates;
 }
 
@@ -77,26 +83,36 @@ std::optional<codegen::Implementation> implement(Assembly assembly, const Candid
   return fits ? std::optional(assembly.take()) : std::nullopt;
 }
 
-std::vector<Task> tasks_for(const Nest& nest, const Settings& settings) {
+/// One way to go about the nest: the routines that come first, if any, and the search for a box after them.
+struct Approach {
+  Assembly assembly;
+  Search search;
+
+  double seconds() const { return assembly.seconds() + search.best_seconds(); }
+};
+
+void add_approaches(std::vector<Approach>& approaches, const Assembly& assembly, const Nest& nest) {
+  if (assembly.scratch_left() < 0) return;
   const std::optional<Product> product = as_product(nest);
-  if (!product) return {{&nest, &settings}};
-  std::vector<Task> tasks = {{&nest, &settings, EngineKind::plain, *product}};
-  if (nest.term.type == DType::f32 && volume(nest.summed, nest.extents) >= 8) {
-    tasks.push_back({&nest, &settings, EngineKind::tensor, *product});
-    tasks.push_back({&nest, &settings, EngineKind::tensor, transposed(*product)});
+  const auto add = [&](EngineKind engine, const Product& groups) {
+    approaches.push_back({assembly, Search({&nest, &assembly.settings(), assembly.scratch_left(), engine, groups})});
+  };
+  add(product ? EngineKind::plain : EngineKind::none, product.value_or(Product{}));
+  if (product && nest.term.type == DType::f32 && volume(nest.summed, nest.extents) >= 8) {
+    add(EngineKind::tensor, *product);
+    add(EngineKind::tensor, transposed(*product));
   }
-  return tasks;
 }
 
-void add_implementations(Offer& offer, const Assembly& assembly, const Nest& nest, Settings settings,
-                         std::size_t breadth) {
-  settings.scratch_limit = assembly.scratch_left();
-  if (settings.scratch_limit < 0) return;
-  for (const Task& task : tasks_for(nest, settings)) {
-    for (const Candidate& candidate : candidates_for(task, breadth)) {
-      if (auto implementation = implement(assembly, candidate))
-        offer.implementations.push_back(std::move(*implementation));
-    }
+/// Each round runs the searches once more, and then only the better half go on.
+void run_searches(std::vector<Approach>& approaches) {
+  std::vector<Approach*> leaders;
+  leaders.reserve(approaches.size());
+  for (Approach& approach : approaches) leaders.push_back(&approach);
+  for (int round = 0; round < search_rounds; ++round) {
+    for (Approach* approach : leaders) approach->search.run();
+    std::ranges::stable_sort(leaders, {}, &Approach::seconds);
+    leaders.resize((leaders.size() + 1) / 2);
   }
 }
 
@@ -124,12 +140,20 @@ Offer offer_box(const Nest& nest, const Settings& settings, std::size_t breadth)
   const std::optional<Product> product = as_product(nest);
   if (nest.combiner && !product) return {.refusal = "the sum is not over products of two tensors"};
 
-  Offer offer{.refusal = "no box fits in shared memory"};
+  std::vector<box::Approach> approaches;
   Assembly assembly(settings);
-  box::add_implementations(offer, assembly, nest, settings, breadth);
-  if (!product) return offer;
-  if (const std::optional<Nest> rearranged = box::with_small_factors_rearranged(assembly, nest, *product)) {
-    box::add_implementations(offer, assembly, *rearranged, settings, breadth);
+  box::add_approaches(approaches, assembly, nest);
+  const std::optional<Nest> rearranged =
+      product ? box::with_small_factors_rearranged(assembly, nest, *product) : std::nullopt;
+  if (rearranged) box::add_approaches(approaches, assembly, *rearranged);
+  box::run_searches(approaches);
+
+  Offer offer{.refusal = "no box fits in shared memory"};
+  for (const box::Approach& approach : approaches) {
+    for (const box::Candidate& candidate : box::candidates_for(approach.search, breadth)) {
+      if (auto implementation = box::implement(approach.assembly, candidate))
+        offer.implementations.push_back(std::move(*implementation));
+    }
   }
   return offer;
 }

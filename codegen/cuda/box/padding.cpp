@@ -2,8 +2,10 @@
 
 #include <algorithm>
 #include <array>
+#include <bit>
 #include <functional>
-#include <tuple>
+#include <limits>
+#include <utility>
 
 #include "codegen/cuda/cost.hpp"
 #include "compiler/support/arithmetic.hpp"
@@ -21,23 +23,35 @@ struct WarpAccess {
   std::int64_t width = 1;
 };
 
-/// The cycles that the banks need for an access, over the fewest possible. They serve 128 bytes' worth of lanes at
-/// once.
-double conflicts_of(const WarpAccess& access, const Image& image) {
-  constexpr std::int64_t samples = 3;
+constexpr std::int64_t samples = 3;
+
+/// The offsets of the lanes of each sample warp.
+using LaneOffsets = std::array<std::int64_t, samples * warp_size>;
+
+LaneOffsets lane_offsets(const WarpAccess& access, const PerAxis& strides) {
+  LaneOffsets offsets{};
+  for (std::int64_t i = 0; i < std::ssize(offsets); ++i)
+    offsets.at(i) = access.offset(i % warp_size, i / warp_size, strides);
+  return offsets;
+}
+
+/// The cycles that the banks need for accesses of `width` elements, over the fewest possible. They serve 128 bytes'
+/// worth of lanes at once, and lanes that ask for the same address share it.
+double conflicts_of(const LaneOffsets& offsets, std::int64_t width, const Image& image) {
   const std::int64_t element_bytes = image.operand->element_bytes();
-  const std::int64_t unit = std::max(bank_bytes, access.width * element_bytes);
-  const std::int64_t lanes = banks * bank_bytes / unit;
+  const int shift = std::countr_zero(static_cast<std::uint64_t>(std::max(bank_bytes, width * element_bytes)));
+  const std::int64_t lanes = banks * bank_bytes >> shift;
   std::int64_t cycles = 0;
   for (std::int64_t sample = 0; sample < samples; ++sample) {
-    std::vector<std::int64_t> units;
-    for (std::int64_t lane = 0; lane < lanes; ++lane) {
-      units.push_back(access.offset((sample * lanes + lane) % warp_size, sample, image.strides) * element_bytes / unit);
-    }
-    std::ranges::sort(units);
-    units.erase(std::ranges::unique(units).begin(), units.end());
+    std::array<std::int64_t, warp_size> seen{};
     std::array<std::int64_t, banks> load{};
-    for (const std::int64_t address : units) ++load.at(static_cast<std::size_t>(address % lanes));
+    for (std::int64_t lane = 0; lane < lanes; ++lane) {
+      const std::int64_t unit =
+          offsets.at(sample * warp_size + (sample * lanes + lane) % warp_size) * element_bytes >> shift;
+      std::int64_t& in_bank = load.at(unit & (lanes - 1));
+      if (in_bank == 0 || std::count(seen.begin(), seen.begin() + lane, unit) == 0) ++in_bank;
+      seen.at(lane) = unit;
+    }
     cycles += std::ranges::max(load);
   }
   return static_cast<double>(cycles) / samples;
@@ -79,30 +93,59 @@ void apply_padding(Image& image, const PerAxis& box, const PerAxis& padding) {
   image.bytes = round_up(size * image.operand->element_bytes(), 16);
 }
 
-/// Descends one axis at a time, trading conflicts in `use`, and in the copy itself, against size.
-void pad(Image& image, const PerAxis& box, const WarpAccess& use) {
-  const WarpAccess copy = copy_access(image, image.width);
-  const auto dense_bytes = static_cast<double>(image.bytes);
-  PerAxis padding(box.size());
-  const auto badness = [&] {
-    apply_padding(image, box, padding);
-    return conflicts_of(use, image) + conflicts_of(copy, image) / 2 +
-           3 * static_cast<double>(image.bytes) / dense_bytes;
-  };
-  const std::int64_t period = std::min(banks * bank_bytes / image.operand->element_bytes(), 16 * image.width);
-  double least = badness();
-  for (int pass = 0; pass < 2; ++pass) {
-    for (const ir::AxisId axis : image.axes) {
-      if (box[axis] == 1 || image.strides[axis] == 1) continue;
-      std::int64_t best = padding[axis];
-      for (padding[axis] = 0; padding[axis] < period; padding[axis] += image.width) {
-        if (const double now = badness(); now < least) std::tie(least, best) = std::pair(now, padding[axis]);
-      }
-      padding[axis] = best;
-      apply_padding(image, box, padding);
-    }
+/// How an access's offsets move as one axis is padded, which is in step with the padding.
+struct Drift {
+  LaneOffsets unpadded;
+  LaneOffsets padded_by_one;
+
+  LaneOffsets at(std::int64_t padding) const {
+    LaneOffsets offsets{};
+    std::ranges::transform(unpadded, padded_by_one, offsets.begin(),
+                           [&](std::int64_t a, std::int64_t b) { return a + padding * (b - a); });
+    return offsets;
   }
-  image.conflicts = conflicts_of(use, image);
+};
+
+/// The padding of one axis that best trades conflicts in `use`, and in the image's own copy, against size.
+std::int64_t best_padding(Image image, const PerAxis& box, PerAxis padding, ir::AxisId axis, const WarpAccess& use) {
+  const WarpAccess copy = copy_access(image, image.width);
+  Image wider = image;
+  padding[axis] = 0;
+  apply_padding(image, box, padding);
+  padding[axis] = 1;
+  apply_padding(wider, box, padding);
+  const Drift uses{lane_offsets(use, image.strides), lane_offsets(use, wider.strides)};
+  const Drift copies{lane_offsets(copy, image.strides), lane_offsets(copy, wider.strides)};
+  if (uses.unpadded == uses.padded_by_one) return 0;
+
+  const std::int64_t period = std::min(banks * bank_bytes / image.operand->element_bytes(), 16 * image.width);
+  std::pair<double, std::int64_t> best(std::numeric_limits<double>::infinity(), 0);
+  for (std::int64_t amount = 0; amount < period; amount += image.width) {
+    const double growth = 3 * static_cast<double>(amount) / static_cast<double>(image.strides[axis]);
+    if (growth + 1.5 >= best.first) break;  // No conflicts at all would not make up for it.
+    best = std::min(best, {growth + conflicts_of(uses.at(amount), use.width, image) +
+                               conflicts_of(copies.at(amount), copy.width, image) / 2,
+                           amount});
+  }
+  return best.second;
+}
+
+/// Descends one axis at a time.
+void pad(Image& image, const PerAxis& box, const WarpAccess& use) {
+  const auto measure = [&] { image.conflicts = conflicts_of(lane_offsets(use, image.strides), use.width, image); };
+  PerAxis padding(box.size());
+  measure();
+  for (int pass = 0; pass < 2; ++pass) {
+    const PerAxis before = padding;
+    for (const ir::AxisId axis : image.axes) {
+      if (image.conflicts == 1) return;
+      if (box[axis] == 1 || image.strides[axis] == 1) continue;
+      padding[axis] = best_padding(image, box, padding, axis, use);
+      apply_padding(image, box, padding);
+      measure();
+    }
+    if (padding == before) return;
+  }
 }
 
 }  // namespace

@@ -57,10 +57,10 @@ bool keeps_promise(const Task& task, std::int64_t depth, std::int64_t steps) {
 
 std::int64_t registers_of(const Task& task, const Engine& engine, bool has_totals) {
   if (task.engine == EngineKind::tensor) {
-    return 36 + sums_each(task, engine) * (has_totals ? 2 : 1) + 4 * engine.rows_each + 5 * engine.columns_each;
+    return 42 + sums_each(task, engine) * (has_totals ? 2 : 1) + 4 * engine.rows_each + 5 * engine.columns_each;
   }
   const auto words = divide_up(static_cast<std::int64_t>(ricci::size_of(task.nest->term.type)), 4);
-  return 28 + words * sums_each(task, engine) + (2 * words + 1) * (engine.rows_each + engine.columns_each);
+  return 34 + words * sums_each(task, engine) + (2 * words + 1) * (engine.rows_each + engine.columns_each);
 }
 
 /// The grid that leaves each warp or thread the least to do.
@@ -106,7 +106,7 @@ bool schedule_product(const Task& task, Schedule& schedule) {
   schedule.registers = registers_of(task, *engine, steps > 1);
   schedule.steps = steps;
   const std::int64_t room = task.settings->target.multiprocessors * resident_blocks(task, schedule) / schedule.boxes;
-  schedule.splits = feasible_splits(nest, std::min(room, steps / 4), steps, task.settings->scratch_limit);
+  schedule.splits = feasible_splits(nest, std::min(room, steps / 4), steps, task.scratch_left);
   schedule.steps = divide_up(steps, schedule.splits);
   choice.stages = steps == 1 ? 1 : std::min(choice.stages, schedule.steps + 1);
   return true;
@@ -125,6 +125,7 @@ std::optional<Schedule> make_schedule(const Task& task, const Choice& choice) {
                     .boxes = count_boxes(nest.parallel, nest.extents, choice.box)};
   if (task.engine == EngineKind::none) {
     schedule.choice.stages = 1;
+    schedule.registers = 24 + std::min<std::int64_t>(size_of(schedule.output.rounds) * schedule.output.width, 40);
     for (const Operand& input : nest.inputs) schedule.inputs.push_back(make_image(input, input.order, nest, choice));
   } else if (!schedule_product(task, schedule)) {
     return {};

@@ -20,6 +20,7 @@ enum class EngineKind : std::uint8_t {
 struct Task {
   const Nest* nest = nullptr;
   const Settings* settings = nullptr;
+  std::int64_t scratch_left = 0;
   EngineKind engine = EngineKind::none;
   Product product{};  ///< Unless there is no engine.
 };

@@ -84,7 +84,7 @@ class FragmentReader {
 
   /// The pieces of the factor in a line, at depth `k` plus this lane's place in its quad; zeros past the end.
   RICCI_DEVICE Tf32Pieces pieces(int line, Count k) const {
-    if (k + 3 >= Depth::size && k + place_ >= Depth::size) return {};
+    if (Depth::size % 8 != 0 && k + place_ >= Depth::size) return {};
     const Index depth = Operand::shared(Depth::at(separable ? k : k + place_));
     return split_tf32(Operand::factor(image<Operand>(stage_ + offsets_[line])[depth]));
   }
@@ -148,7 +148,7 @@ struct TensorEngine {
     const FragmentReader<typename Problem::Right, Depth, ColumnTiles> right(stage, place(), [&](int j) {
       return entry + nearest<typename Problem::Columns, 8>(first_column() + 8 * j, quad());
     });
-    RICCI_UNROLL
+    RICCI_ROLLED
     for (Count k = 0; k < Depth::size; k += 8) {
       Tf32Pieces b[ColumnTiles][2];
       RICCI_UNROLL

@@ -1,7 +1,8 @@
 // The gemm family: a product in f32 as six products of bf16 pieces on wgmma, with persistent blocks.
 //
-// A block is two warpgroups, which take turns on the tensor cores. While those work for one, the other adds its last
-// partial sums to its totals and splits its next slab of the left factor in registers.
+// A block is two warpgroups that fetch and two that multiply. The latter take turns on the tensor cores. While those
+// work for one, the other adds its last partial sums to its totals and splits its next slab of the left factor in
+// registers.
 //
 // A problem has what gemm_tiles.cuh asks for, Output, finish, packed, and:
 //   stages   in the ring
@@ -87,57 +88,69 @@ RICCI_DEVICE void init_barriers() {
   if (ptx::thread_index() == 0) {
     RICCI_ROLLED
     for (unsigned index = 0; index < Problem::stages; ++index) {
-      ptx::barrier_init(Stage<Problem>{index}.filled(), 1);
-      ptx::barrier_init(Stage<Problem>{index}.drained(), gemm_warps);
+      ptx::barrier_init(Stage<Problem>{index}.filled(), team_threads + 1);
+      ptx::barrier_init(Stage<Problem>{index}.drained(), team_threads);
     }
-    ptx::barrier_init(Turns<Problem>::barrier(0), gemm_warps / 2);
-    ptx::barrier_init(Turns<Problem>::barrier(1), gemm_warps / 2);
+    ptx::barrier_init(Turns<Problem>::barrier(0), team_warps / 2);
+    ptx::barrier_init(Turns<Problem>::barrier(1), team_warps / 2);
     ptx::fence_async_proxy();
   }
   ptx::sync_block();
 }
 
+/// The tensor cores round toward zero, so they only sum one step, which is then added with correct rounding.
 template <class Problem>
-RICCI_DEVICE void gemm(const Arguments& arguments) {
-  static_assert(Problem::stages >= 2);
-  init_barriers<Problem>();
-  Feeder<Problem> feeder(arguments);
-  RICCI_ROLLED
-  for (int i = 1; i < Problem::stages; ++i) feeder.feed();
+RICCI_DEVICE void add_step(Sums<Problem>& totals, Stage<Problem> stage, Turns<Problem>& turns) {
+  ptx::barrier_wait(stage.filled(), stage.parity);
+  Fragments fragments;
+  split_slab<typename Problem::Left>(fragments, {stage.slab(), ptx::thread_index()});
+  Sums<Problem> sums;
+  turns.take();
+  start_products<Problem>(sums, fragments, stage.right());
+  turns.pass();
+  ptx::wgmma_wait<0>();
+  RICCI_UNROLL
+  for (int i = 0; i < Problem::tile_columns / 2; ++i) {
+    ptx::pin(sums[i]);
+    totals[i] = ptx::fma(sums[i], product_unscale, totals[i]);
+  }
+}
 
+/// The work of the warps that multiply. A job's last stage is held until its slabs have carried the tile out.
+template <class Problem>
+RICCI_DEVICE void multiply_jobs(const Arguments& arguments) {
   Stage<Problem> stage;
   Turns<Problem> turns;
+  const auto release = [&] {
+    ptx::barrier_arrive(stage.drained());
+    stage.advance();
+  };
   for (Count number = ptx::block_index(); number < Job<Problem>::count; number += ptx::block_count()) {
     const auto job = Job<Problem>::at(number);
     Sums<Problem> totals = {};
-    char* slab = nullptr;
     RICCI_ROLLED
-    for (Count step = job.step; step < job.end_step; ++step) {
-      ptx::copy_wait<Problem::stages - 2>();
-      ptx::sync_warp();
-      slab = stage.slab();
-      Fragments fragments;
-      split_slab<typename Problem::Left>(fragments, {slab, ptx::thread_index()});
-      ptx::barrier_wait(stage.filled(), stage.parity);
-
-      // The tensor cores round toward zero, so they only sum one step, which is then added with correct rounding.
-      Sums<Problem> sums;
-      turns.take();
-      start_products<Problem>(sums, fragments, stage.right());
-      turns.pass();
-      feeder.feed();
-      ptx::sync_warp();
-      ptx::wgmma_wait<0>();
-      if (ptx::thread_index() % 32 == 0) ptx::barrier_arrive(stage.drained());
-      stage.advance();
-      RICCI_UNROLL
-      for (int i = 0; i < Problem::tile_columns / 2; ++i) {
-        ptx::pin(sums[i]);
-        totals[i] = ptx::fma(sums[i], product_unscale, totals[i]);
-      }
+    for (Count step = job.first_step;; release()) {
+      add_step<Problem>(totals, stage, turns);
+      if (++step == job.end_step) break;
     }
-    if (!all_finite(totals)) sum_plainly<Problem>(totals, arguments, job);
-    store_tile<Problem>(totals, arguments, job, slab);
+    if (all_finite(totals)) {
+      store_tile<Problem>(totals, arguments, job, stage.slab());
+    } else {
+      store_plainly<Problem>(arguments, job);
+    }
+    release();
+  }
+}
+
+template <class Problem>
+RICCI_DEVICE void gemm(const Arguments& arguments) {
+  init_barriers<Problem>();
+  if (ptx::thread_index() < team_threads) {
+    ptx::claim_registers<200>();
+    multiply_jobs<Problem>(arguments);
+  } else {
+    ptx::shed_registers<56>();
+    fetch_jobs<Problem>(arguments);
   }
 }
 

@@ -1,7 +1,7 @@
-// What the gemm family does with a job's sums: checks them, and stores them.
+// The two ways in which the gemm family stores a tile.
 #pragma once
 
-#include "gemm_feeder.cuh"
+#include "gemm_pipeline.cuh"
 
 namespace ricci {
 
@@ -9,39 +9,45 @@ namespace ricci {
 template <class Problem>
 using Sums = f32[Problem::tile_columns / 2];
 
-/// A job's sums from the tensors themselves, for values that splitting cannot take.
+/// The batch entry of the output, or of a split's copy of it, that a job writes.
 template <class Problem>
-RICCI_DEVICE void sum_plainly(Sums<Problem>& sums, const Arguments& arguments, const Job<Problem>& job) {
+RICCI_DEVICE auto* output_of(const Arguments& arguments, const Job<Problem>& job) {
+  using Output = typename Problem::Output;
+  return Output::data(arguments) + job.split * Problem::split_stride + Output::offset(Problem::Batch::at(job.batch));
+}
+
+/// Works out and stores the warp's rows of a tile from the tensors themselves, for values that splitting cannot take.
+/// A lane takes 4 by 4 elements of each slab.
+template <class Problem>
+RICCI_DEVICE void store_plainly(const Arguments& arguments, const Job<Problem>& job) {
   using Left = typename Problem::Left;
   using Right = typename Problem::Right;
-  constexpr int columns = Problem::tile_columns / 4;
-  const Count thread = late_thread_index();
-  Index row_offsets[2];
-  Index column_offsets[columns];
-  RICCI_UNROLL
-  for (int i = 0; i < 2; ++i) {
-    row_offsets[i] = Left::offset(nearest<typename Problem::Rows>(job.first_row + square_row(thread) + i));
-  }
-  RICCI_UNROLL
-  for (int j = 0; j < columns; ++j) {
-    const Count pair = job.column_tile * Problem::tile_columns + j / 2 * 8 + square_column(thread);
-    column_offsets[j] = Right::offset(nearest<typename Problem::Columns, 2>(pair, j % 2));
-  }
-  RICCI_UNROLL
-  for (f32& sum : sums) sum = 0;
-
+  using Rows = typename Problem::Rows;
+  using Columns = typename Problem::Columns;
+  const Count lane = late_thread_index() % 32;
+  const Count row = job.first_row + lane / 8 * 4;
   RICCI_ROLLED
-  for (Count k = job.step * step_depth; k < smaller(job.end_step * step_depth, Problem::Depth::size); ++k) {
-    const Point shared = Problem::Batch::at(job.batch) + Problem::Depth::at(k);
-    const f32* left = Left::data(arguments) + Left::offset(shared);
-    const auto* right = Right::data(arguments) + Right::offset(shared);
-    RICCI_UNROLL
-    for (int j = 0; j < columns; ++j) {
-      const f32 factor = Right::factor(right[column_offsets[j]]);
+  for (Count part = 0; part < Problem::tile_columns; part += slab_columns) {
+    const Count column = job.column_tile * Problem::tile_columns + part + lane % 8 * 4;
+    f32 sums[4][4] = {};
+    RICCI_ROLLED
+    for (Count k = job.first_step * step_depth; k < smaller(job.end_step * step_depth, Problem::Depth::size); ++k) {
+      const Point shared = Problem::Batch::at(job.batch) + Problem::Depth::at(k);
+      f32 left[4];
+      f32 right[4];
       RICCI_UNROLL
-      for (int i = 0; i < 2; ++i) {
-        f32& sum = sums[j / 2 * 4 + i * 2 + j % 2];
-        sum = ptx::fma(left[row_offsets[i]], factor, sum);
+      for (int i = 0; i < 4; ++i) {
+        left[i] = Left::data(arguments)[Left::offset(shared + nearest<Rows, 4>(row, i))];
+        right[i] = Right::factor(Right::data(arguments)[Right::offset(shared + nearest<Columns, 4>(column, i))]);
+      }
+      RICCI_UNROLL
+      for (int i = 0; i < 16; ++i) sums[i / 4][i % 4] = ptx::fma(left[i / 4], right[i % 4], sums[i / 4][i % 4]);
+    }
+    RICCI_UNROLL
+    for (int i = 0; i < 16; ++i) {
+      const Point point = nearest<Rows, 4>(row, i / 4) + nearest<Columns, 4>(column, i % 4);
+      if (row + i / 4 < Rows::size && column + i % 4 < Columns::size) {
+        output_of(arguments, job)[Problem::Output::offset(point)] = Problem::finish(sums[i / 4][i % 4]);
       }
     }
   }
@@ -54,8 +60,7 @@ RICCI_DEVICE void store_tile(const Sums<Problem>& sums, const Arguments& argumen
   using Output = typename Problem::Output;
   static_assert(Problem::tile_columns % slab_columns == 0);
   const Slab<Output> slab(memory, late_thread_index());
-  auto* const entry =
-      Output::data(arguments) + job.split * Problem::split_stride + Output::offset(Problem::Batch::at(job.batch));
+  auto* const entry = output_of(arguments, job);
   RICCI_UNROLL
   for (int part = 0; part < Problem::tile_columns / slab_columns; ++part) {
     RICCI_UNROLL

@@ -113,6 +113,11 @@ RICCI_DEVICE void barrier_arrive_expecting(Barrier* barrier, int bytes) {
                : "memory");
 }
 
+/// Arrives once all the copies that this thread has started with `copy_async` are finished.
+RICCI_DEVICE void barrier_arrive_after_copies(Barrier* barrier) {
+  asm volatile("cp.async.mbarrier.arrive.noinc.shared::cta.b64 [%0];" ::"r"(shared_address(barrier)) : "memory");
+}
+
 /// Waits for the end of the phase with this parity. On a new barrier, parity 1 counts as ended.
 RICCI_DEVICE void barrier_wait(Barrier* barrier, unsigned parity) {
   asm volatile(
@@ -131,6 +136,18 @@ RICCI_DEVICE void bulk_copy(void* shared, const void* global, int bytes, Barrier
                    shared_address(shared)),
                "l"(global), "r"(bytes), "r"(shared_address(barrier))
                : "memory");
+}
+
+/// Hands the registers of each thread of a warpgroup back to the block, all but `Count`.
+template <int Count>
+RICCI_DEVICE void shed_registers() {
+  asm volatile("setmaxnreg.dec.sync.aligned.u32 %0;" ::"n"(Count));
+}
+
+/// Waits until each thread of a warpgroup can have `Count` registers.
+template <int Count>
+RICCI_DEVICE void claim_registers() {
+  asm volatile("setmaxnreg.inc.sync.aligned.u32 %0;" ::"n"(Count));
 }
 
 RICCI_DEVICE void wgmma_fence() { asm volatile("wgmma.fence.sync.aligned;" ::: "memory"); }

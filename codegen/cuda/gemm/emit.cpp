@@ -67,8 +67,8 @@ codegen::Routine emit_product(const Nest& nest, const Schedule& schedule, std::i
                         {.blocks = tiling.tiles() * schedule.splits,
                          .threads = threads,
                          .shared_bytes = static_cast<int>(shared_bytes(schedule, ring)),
-                         .blocks_per_multiprocessor = static_cast<int>(schedule.resident)},
-                        schedule.resident);
+                         .blocks_per_multiprocessor = 1},
+                        1);
 }
 
 }  // namespace ricci::cuda::gemm

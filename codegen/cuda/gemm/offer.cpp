@@ -42,7 +42,7 @@ codegen::Implementation implement(Assembly assembly, const Nest& nest, Schedule 
   const std::int64_t packed = assembly.allocate(tiling.packed_bytes);
   assembly.add(emit_pack(nest, schedule, packed), pack_seconds(nest, schedule, settings.target));
 
-  const std::int64_t room = settings.target.multiprocessors * schedule.resident / tiling.tiles();
+  const std::int64_t room = settings.target.multiprocessors / tiling.tiles();
   schedule.splits = feasible_splits(nest, std::min(room, tiling.steps / 4), tiling.steps, assembly.scratch_left());
   assembly.add_split_sum(nest, schedule.splits, [&](const Nest& part) {
     assembly.add(emit_product(part, schedule, packed, settings.target),
@@ -59,12 +59,9 @@ void add_implementations(Offer& offer, Nest nest, Product product, const Setting
 
   const std::int64_t columns = volume(product.columns, nest.extents);
   for (std::int64_t tile_columns = 32; tile_columns <= 128 && tile_columns < columns + 32; tile_columns += 32) {
-    // Two blocks leave each thread 128 registers, which hold the sums of a narrow tile only.
-    for (std::int64_t resident = 1; resident <= (tile_columns <= 64 ? 2 : 1); ++resident) {
-      codegen::Implementation implementation = implement(assembly, nest, {product, tile_columns, resident}, settings);
-      if (implementation.scratch_bytes <= settings.scratch_limit)
-        offer.implementations.push_back(std::move(implementation));
-    }
+    codegen::Implementation implementation = implement(assembly, nest, {product, tile_columns}, settings);
+    if (implementation.scratch_bytes <= settings.scratch_limit)
+      offer.implementations.push_back(std::move(implementation));
   }
 }
 

@@ -1,6 +1,5 @@
 #include "codegen/cuda/gemm/schedule.hpp"
 
-#include "codegen/cuda/cost.hpp"
 #include "compiler/support/arithmetic.hpp"
 
 namespace ricci::cuda::gemm {
@@ -17,12 +16,12 @@ std::int64_t shared_bytes(const Schedule& schedule, std::int64_t stages) {
   constexpr std::int64_t slab_bytes = 2560;
   constexpr std::int64_t barrier_pair = 16;
   const std::int64_t right = schedule.tile_columns * step_depth * packed_element_bytes;
-  return stages * (right + threads / warp_size * slab_bytes + barrier_pair) + barrier_pair;
+  return stages * (right + tile_rows / slab_rows * slab_bytes + barrier_pair) + barrier_pair;
 }
 
 std::int64_t stages(const Schedule& schedule, const Target& target) {
   std::int64_t count = 8;
-  while (blocks_by_shared_memory(shared_bytes(schedule, count), target) < schedule.resident) --count;
+  while (shared_bytes(schedule, count) > target.shared_bytes) --count;
   return count;
 }
 

@@ -8,10 +8,11 @@
 
 namespace ricci::cuda::gemm {
 
-// As in device/gemm_tiles.cuh.
+// As in device/gemm_tiles.cuh and device/gemm_slab.cuh.
 inline constexpr std::int64_t tile_rows = 128;
 inline constexpr std::int64_t step_depth = 32;
-inline constexpr std::int64_t threads = 256;
+inline constexpr std::int64_t slab_rows = 16;
+inline constexpr std::int64_t threads = 512;
 
 /// Three bf16 pieces.
 inline constexpr std::int64_t packed_element_bytes = 6;
@@ -20,7 +21,6 @@ inline constexpr std::int64_t packed_element_bytes = 6;
 struct Schedule {
   Product product{};
   std::int64_t tile_columns = 128;
-  std::int64_t resident = 1;  ///< Blocks on a multiprocessor.
   std::int64_t splits = 1;
 };
 

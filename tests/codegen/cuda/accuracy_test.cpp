@@ -1,16 +1,18 @@
 // The promise of Precision::full, on data that is chosen to break it.
 #include <fmt/core.h>
 
+#include <algorithm>
 #include <cmath>
 #include <functional>
 #include <limits>
 #include <string>
+#include <utility>
 #include <vector>
 
+#include "runtime/parallel.hpp"
 #include "tests/codegen/cuda/path.hpp"
 #include "tests/support/catch.hpp"
 #include "tests/support/devices.hpp"
-#include "tests/support/random.hpp"
 
 namespace ricci::test {
 namespace {
@@ -38,12 +40,12 @@ struct Place {
 
 int between(int low, int high, double fraction) { return low + static_cast<int>(fraction * (high - low + 1)); }
 
-struct HardData {
+struct Data {
   const char* name;
   std::function<double(Place)> value;
 };
 
-std::vector<HardData> hard_data() {
+std::vector<Data> hard_data() {
   return {
       {"exponents over the whole range, with products near 1",
        [](Place at) {
@@ -86,110 +88,145 @@ std::vector<HardData> hard_data() {
   };
 }
 
-Problem product_of(std::int64_t rows, std::int64_t columns, std::int64_t depth) {
-  return {.expression = "mk,nk->mn", .inputs = {{DType::f32, {rows, depth}}, {DType::f32, {columns, depth}}}};
+std::vector<Data> random_data() {
+  return {{"random, of both signs", [](Place at) { return at.noise(0) + at.noise(1) + at.noise(2) - 1.5; }},
+          {"random, positive", [](Place at) { return at.noise(0); }}};
 }
 
-Plan plan_for(const Problem& problem, Device device, const Method& method) {
-  const Options options{.device = device};
-  return method.make_plan ? method.make_plan(problem, options) : compile(problem.expression, problem.inputs, options);
-}
+struct Size {
+  std::int64_t rows;
+  std::int64_t columns;
+  std::int64_t depth;
+};
 
-void check_hard_data(const Problem& problem, Device device, const Method& method) {
-  const std::int64_t depth = problem.inputs.front().shape.back();
-  const Plan plan = plan_for(problem, device, method);
-  for (const HardData& data : hard_data()) {
-    INFO(data.name);
-    check(problem, device,
-          {.make_plan = [&](const Problem&, const Options&) { return plan; },
-           .fill =
-               [&](std::size_t input, std::int64_t position) {
-                 return reference::Wide(data.value({input == 0, position / depth, position % depth}));
-               }});
-  }
-}
+/// What one element of the product should be. Products of two floats are exact in double.
+struct Expected {
+  double sum = 0;
+  double magnitude = 0;
+  float loop = 0;  ///< By one multiply-add after another.
+};
 
-/// On random data of one sign or of both, the error in norm is under twice that of a loop of multiply-adds, or 5e-7.
-void check_norm(const Problem& problem, Device device, const Method& method) {
-  const Shape& left_shape = problem.inputs[0].shape;
-  const Shape& right_shape = problem.inputs[1].shape;
-  const std::int64_t depth = left_shape[1];
-  const Plan plan = plan_for(problem, device, method);
-  for (const bool positive : {false, true}) {
-    Random random(7);
-    std::vector<float> left(left_shape[0] * depth);
-    std::vector<float> right(right_shape[0] * depth);
-    for (std::vector<float>* values : {&left, &right}) {
-      for (float& value : *values) value = static_cast<float>(positive ? random.fraction() : random.normal());
+class Trial {
+ public:
+  Trial() = default;
+  Trial(const Data& data, Size size)
+      : size_(size), left_(factor(data, true, size.rows)), right_(factor(data, false, size.columns)) {
+    for (std::int64_t i = 0; i < size.rows * size.columns; ++i) {
+      const float* a = &left_[i / size.columns * size.depth];
+      const float* b = &right_[i % size.columns * size.depth];
+      Expected& element = expected_.emplace_back();
+      for (std::int64_t k = 0; k < size.depth; ++k) {
+        element.sum += static_cast<double>(a[k]) * b[k];
+        element.magnitude += std::abs(static_cast<double>(a[k]) * b[k]);
+        element.loop = std::fma(a[k], b[k], element.loop);
+      }
     }
-    const Tensor output = Tensor::empty<float>({left_shape[0], right_shape[0]}, device);
-    plan.run({Tensor::from_values(left, left_shape, device), Tensor::from_values(right, right_shape, device)},
-             {output});
+  }
 
-    const std::vector<float> actual = output.to_vector<float>();
+  std::vector<float> run(const Plan& plan, Device device) const {
+    const Tensor output = Tensor::zeros<float>({size_.rows, size_.columns}, device);
+    plan.run({Tensor::from_values(left_, {size_.rows, size_.depth}, device),
+              Tensor::from_values(right_, {size_.columns, size_.depth}, device)},
+             {output});
+    return output.to_vector<float>();
+  }
+
+  /// The first element that breaks the promise, if any does.
+  std::string broken_element(const std::vector<float>& actual) const {
+    const auto depth = static_cast<double>(size_.depth);
+    for (std::size_t i = 0; i < actual.size(); ++i) {
+      const auto [sum, magnitude, loop] = expected_[i];
+      const double bound = (depth + 4) * 0x1p-23 * magnitude + depth * Limits::denorm_min();
+      const bool holds = std::isnan(sum)   ? std::isnan(actual[i])
+                         : std::isinf(sum) ? actual[i] == sum
+                                           : std::abs(actual[i] - sum) <= bound;
+      if (!holds) return fmt::format("element {} is {:a}, not {:a} within {:a}", i, actual[i], sum, bound);
+    }
+    return "";
+  }
+
+  /// The error in norm, over the larger of 5e-7 and twice that of the loop.
+  double share_of_allowed_error(const std::vector<float>& actual) const {
     double norm = 0;
     double error = 0;
     double loop_error = 0;
-    for (std::int64_t i = 0; i < std::ssize(actual); ++i) {
-      double exact = 0;
-      float loop = 0;
-      for (std::int64_t k = 0; k < depth; ++k) {
-        const float a = left[i / right_shape[0] * depth + k];
-        const float b = right[i % right_shape[0] * depth + k];
-        exact += static_cast<double>(a) * b;
-        loop = std::fma(a, b, loop);
-      }
-      norm += exact * exact;
-      error += (actual[i] - exact) * (actual[i] - exact);
-      loop_error += (loop - exact) * (loop - exact);
+    for (std::size_t i = 0; i < actual.size(); ++i) {
+      norm = std::hypot(norm, expected_[i].sum);
+      error = std::hypot(error, actual[i] - expected_[i].sum);
+      loop_error = std::hypot(loop_error, expected_[i].loop - expected_[i].sum);
     }
-    INFO(fmt::format("K = {}, {}", depth, positive ? "positive" : "normal"));
-    CHECK(std::sqrt(error / norm) < std::max(2 * std::sqrt(loop_error / norm), 5e-7));
+    return error / std::max(5e-7 * norm, 2 * loop_error);
+  }
+
+ private:
+  std::vector<float> factor(const Data& data, bool is_left, std::int64_t lines) const {
+    std::vector<float> values(lines * size_.depth);
+    for (std::int64_t i = 0; i < std::ssize(values); ++i) {
+      values[i] = static_cast<float>(data.value({is_left, i / size_.depth, i % size_.depth}));
+    }
+    return values;
+  }
+
+  Size size_{};
+  std::vector<float> left_;
+  std::vector<float> right_;
+  std::vector<Expected> expected_;
+};
+
+using NamedPlans = std::vector<std::pair<std::string, Plan>>;
+
+void check_promise(const NamedPlans& plans, Size size, Device device) {
+  std::vector<Data> data = random_data();
+  const std::size_t random_count = data.size();
+  std::ranges::copy(hard_data(), std::back_inserter(data));
+  std::vector<Trial> trials(data.size());
+  runtime::parallel_for(data.size(), [&](std::size_t i) { trials[i] = Trial(data[i], size); });
+
+  for (const auto& [name, plan] : plans) {
+    for (std::size_t i = 0; i < data.size(); ++i) {
+      INFO(fmt::format("{}, K = {}, {}", name, size.depth, data[i].name));
+      const std::vector<float> actual = trials[i].run(plan, device);
+      CHECK_THAT(trials[i].broken_element(actual), Catch::Matchers::Equals(""));
+      if (i < random_count) CHECK(trials[i].share_of_allowed_error(actual) < 1);
+    }
   }
 }
 
-/// Calls `test(device, method)` for each path that the device has, with and without split sums as asked.
-void for_each_path(bool with_split_sums, Otherwise otherwise, const std::function<void(Device, const Method&)>& test) {
+Problem product_of(Size size) {
+  return {.expression = "mk,nk->mn",
+          .inputs = {{DType::f32, {size.rows, size.depth}}, {DType::f32, {size.columns, size.depth}}}};
+}
+
+void check_every_path(Size size, bool with_split_sums, Otherwise otherwise) {
+  NamedPlans plans;
   for (const Path& path : product_paths()) {
     const std::optional<Device> device = device_for(path);
     if (!device || (path.splits_sum && !with_split_sums)) continue;
-    INFO(to_string(path));
-    test(*device, method_for(path, otherwise));
+    plans.emplace_back(to_string(path), method_for(path, otherwise).make_plan(product_of(size), {.device = device}));
   }
+  check_promise(plans, size, cuda_device());
 }
 
 }  // namespace
 
 TEST_CASE("full precision holds on hard data with very short sums", "[cuda][accuracy]") {
-  for (const std::int64_t depth : {1, 2, 8, 9}) {
-    for_each_path(false, Otherwise::take_any, [&](Device device, const Method& method) {
-      check_hard_data(product_of(20, 12, depth), device, method);
-    });
-  }
+  // The tensor cores take no sum of under 8 terms, and a sum of one term is only a product.
+  for (const std::int64_t depth : {1, 2, 8, 9}) check_every_path({20, 12, depth}, false, Otherwise::take_any);
 }
 
 TEST_CASE("full precision holds on hard data on every path", "[cuda][accuracy]") {
-  for (const std::int64_t depth : {24, 48, 100}) {
-    for_each_path(false, Otherwise::fail, [&](Device device, const Method& method) {
-      check_hard_data(product_of(36, 20, depth), device, method);
-      check_norm(product_of(36, 20, depth), device, method);
-    });
-  }
+  for (const std::int64_t depth : {24, 48, 100}) check_every_path({36, 20, depth}, false, Otherwise::fail);
 }
 
 TEST_CASE("full precision holds on hard data with long sums", "[cuda][accuracy]") {
-  const Problem problem = product_of(2, 3, emulated() ? 4100 : 1'000'000);
-  for_each_path(true, Otherwise::fail, [&](Device device, const Method& method) {
-    check_hard_data(problem, device, method);
-    check_norm(problem, device, method);
-  });
+  check_every_path({3, 4, emulated() ? 4100 : 1'000'000}, true, Otherwise::fail);
 }
 
 TEST_CASE("full precision holds on hard data on the CPU", "[accuracy]") {
-  for (const Problem& problem :
-       {product_of(20, 12, 1), product_of(36, 20, 9), product_of(36, 20, 100), product_of(2, 3, 1'000'000)}) {
-    check_hard_data(problem, cpu_device(), {});
-    check_norm(problem, cpu_device(), {});
+  const Device device = cpu_device();
+  for (const Size size : {Size{20, 12, 1}, Size{36, 20, 9}, Size{36, 20, 100}, Size{3, 4, 1'000'000}}) {
+    const Problem problem = product_of(size);
+    check_promise({{"the CPU", compile(problem.expression, problem.inputs, {.device = device})}}, size, device);
   }
 }
 

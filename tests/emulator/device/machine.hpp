@@ -25,6 +25,7 @@ struct Machine {
 
   void (*barrier_init)(void* barrier, int arrivals);
   void (*barrier_arrive)(void* barrier, int expected_bytes);
+  void (*barrier_arrive_after_copies)(void* barrier);
   void (*barrier_wait)(void* barrier, unsigned parity);
   void (*bulk_copy)(void* shared, const void* global, int bytes, void* barrier);
 

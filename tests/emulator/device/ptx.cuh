@@ -50,6 +50,9 @@ void copy_wait() {
   machine.copy_wait(Pending);
 }
 
+inline void pin(float&) {}
+inline void pin(unsigned&) {}
+
 inline void mma_tf32(float (&d)[4], const float (&a)[4], const float (&b)[2]) { machine.mma_tf32(d, a, b); }
 
 #ifdef __CUDA_ARCH_FEAT_SM90_ALL
@@ -59,6 +62,7 @@ using Barrier = unsigned long long;
 inline void barrier_init(Barrier* barrier, int arrivals) { machine.barrier_init(barrier, arrivals); }
 inline void barrier_arrive(Barrier* barrier) { machine.barrier_arrive(barrier, 0); }
 inline void barrier_arrive_expecting(Barrier* barrier, int bytes) { machine.barrier_arrive(barrier, bytes); }
+inline void barrier_arrive_after_copies(Barrier* barrier) { machine.barrier_arrive_after_copies(barrier); }
 inline void barrier_wait(Barrier* barrier, unsigned parity) { machine.barrier_wait(barrier, parity); }
 
 // The host has one view of memory, so the emulator cannot miss this fence.
@@ -68,6 +72,11 @@ inline void bulk_copy(void* shared, const void* global, int bytes, Barrier* barr
   machine.bulk_copy(shared, global, bytes, barrier);
 }
 
+template <int Count>
+void shed_registers() {}
+template <int Count>
+void claim_registers() {}
+
 inline void wgmma_fence() { machine.wgmma_fence(); }
 inline void wgmma_commit() { machine.wgmma_commit(); }
 
@@ -75,9 +84,6 @@ template <int Pending>
 void wgmma_wait() {
   machine.wgmma_wait(Pending);
 }
-
-inline void pin(float&) {}
-inline void pin(unsigned&) {}
 
 template <int N>
 void wgmma_bf16(float (&d)[N / 2], const unsigned (&a)[4], unsigned long long b, bool accumulate) {
