@@ -1,5 +1,6 @@
 #include "tests/emulator/block.hpp"
 
+#include <algorithm>
 #include <utility>
 
 #include "compiler/support/arithmetic.hpp"
@@ -36,6 +37,7 @@ void Block::run(unsigned index) {
   scheduler_.run(body);
   while (barriers_.land_awaited_copy()) scheduler_.run(body);
   if (alive_ > 0) fault("deadlock: {}", scheduler_.describe_sleepers());
+  if (std::ranges::any_of(gates_, &Gate::arrived)) fault("the block ended with a gate half open");
   barriers_.finish_block();
 }
 
@@ -45,6 +47,23 @@ void Block::sync_block() {
 }
 
 void Block::sync_warp() { meet("sync_warp"); }
+
+void Block::come_to_gate(unsigned number, int threads, bool waits) {
+  if (number == 0 || number >= gates_.size() || threads % warp_size != 0)
+    fault("gate {} for {} threads", number, threads);
+  meet_whole_warp("gate");
+  Gate& gate = gates_.at(number);
+  if (waits) {
+    gate.waiters.push_back(thread());
+  } else {
+    scheduler_.wake_first(thread());
+  }
+  // Those whom this releases run first, and so overwrite a buffer that was given up too early.
+  if (++gate.arrived == threads) {
+    for (const int waiter : std::exchange(gate, {}).waiters) scheduler_.wake_first(waiter);
+  }
+  scheduler_.sleep("gate");
+}
 
 bool Block::any_lane(bool value) {
   warp().voting |= value;

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <array>
 #include <cstdint>
 #include <vector>
 
@@ -28,6 +29,7 @@ class Block {
 
   void sync_block();
   void sync_warp();
+  void come_to_gate(unsigned number, int threads, bool waits);
   bool any_lane(bool value);
   void mma_tf32(const MmaOperands& operands);
   void wgmma_fence();
@@ -49,6 +51,12 @@ class Block {
     Lanes<MmaOperands> mma{};
     Lanes<WgmmaOperands> wgmma{};
     WgmmaQueue products{};
+  };
+
+  /// A named barrier.
+  struct Gate {
+    int arrived = 0;
+    std::vector<int> waiters{};
   };
 
   Warp& warp() { return warps_[thread() / warp_size]; }
@@ -74,6 +82,7 @@ class Block {
   Barriers barriers_;
   std::vector<CopyGroups> copies_;
   std::vector<Warp> warps_;
+  std::array<Gate, 16> gates_;
 };
 
 }  // namespace ricci::emulator

@@ -152,15 +152,37 @@ TEST_CASE("the emulator follows the phases and byte counts of a barrier", "[emul
         bulk_copy(shared + 16, in + 32 * step + 16, 64, filled);
       } else {
         if (flaw != 2) barrier_wait(filled, step % 2);
-        if (flaw == 3) barrier_arrive(drained);
+        if (flaw == 3) barrier_arrive_expecting(drained, 0);
         out[32 * step + t] = shared[t];
-        if (flaw != 3) barrier_arrive(drained);
+        if (flaw != 3) barrier_arrive_expecting(drained, 0);
       }
     })";
   CHECK(emulate(pipeline, 33).gives(160, identity));
   CHECK(emulate(pipeline, 33, 1).says("deadlock: threads 0 to 32 wait in barrier_wait"));
   CHECK_FALSE(emulate(pipeline, 33, 2).gives(160, identity));
   CHECK_FALSE(emulate(pipeline, 33, 3).gives(160, identity));
+}
+
+TEST_CASE("the emulator follows gates, and copies that arrive on a barrier", "[emulator]") {
+  const std::string pipeline = R"(
+    Barrier* const filled = reinterpret_cast<Barrier*>(shared + 32);
+    if (t == 0) barrier_init(filled, 32);
+    sync_block();
+    for (unsigned step = 0; step < 5; ++step) {
+      if (t >= 32) {
+        copy_async<4>(shared + t - 32, in + 32 * step + t - 32, true);
+        barrier_arrive_after_copies(filled);
+        if (flaw != 1 || step < 4) gate_wait(1, 64);
+      } else {
+        barrier_wait(filled, step % 2);
+        if (flaw == 2) gate_arrive(1, 64);
+        out[32 * step + t] = shared[t];
+        if (flaw != 2) gate_arrive(1, 64);
+      }
+    })";
+  CHECK(emulate(pipeline, 64).gives(160, identity));
+  CHECK(emulate(pipeline, 64, 1).says("a gate half open"));
+  CHECK_FALSE(emulate(pipeline, 64, 2).gives(160, identity));
 }
 
 /// Element `i` of a row-major product of a[m][k] = m - 3 k and b[k][n] = k k - n, which the next two tests compute.

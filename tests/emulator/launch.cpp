@@ -30,6 +30,7 @@ constexpr Machine machine = {
 
     .sync_block = [] { running->sync_block(); },
     .sync_warp = [] { running->sync_warp(); },
+    .gate = [](unsigned gate, int threads, bool waits) { running->come_to_gate(gate, threads, waits); },
     .any_lane = [](bool value) { return running->any_lane(value); },
 
     .f16_to_f32 = [](unsigned short bits) { return static_cast<float>(std::bit_cast<Float16>(bits)); },

@@ -57,57 +57,23 @@ RICCI_DEVICE void start_products(Sums<Problem>& sums, const Fragments& fragments
   ptx::wgmma_commit();
 }
 
+RICCI_DEVICE unsigned warpgroup() { return ptx::thread_index() / 128; }
+
 /// Left alone, the warpgroups fall into step: their products interleave and end together, and the tensor cores then
 /// idle while both do everything else.
-template <class Problem>
-class Turns {
- public:
-  /// A warpgroup's barrier completes when the other has started its products.
-  RICCI_DEVICE static ptx::Barrier* barrier(unsigned group) {
-    return Stage<Problem>{}.drained() + Problem::stages + group;
-  }
-
-  RICCI_DEVICE void take() {
-    ptx::barrier_wait(barrier(group()), parity_);
-    parity_ ^= 1;
-  }
-
-  RICCI_DEVICE void pass() const {
-    ptx::sync_warp();
-    if (ptx::thread_index() % 32 == 0) ptx::barrier_arrive(barrier(1 - group()));
-  }
-
- private:
-  RICCI_DEVICE static unsigned group() { return ptx::thread_index() / 128; }
-
-  unsigned parity_ = 1 - group();
-};
-
-template <class Problem>
-RICCI_DEVICE void init_barriers() {
-  if (ptx::thread_index() == 0) {
-    RICCI_ROLLED
-    for (unsigned index = 0; index < Problem::stages; ++index) {
-      ptx::barrier_init(Stage<Problem>{index}.filled(), team_threads + 1);
-      ptx::barrier_init(Stage<Problem>{index}.drained(), team_threads);
-    }
-    ptx::barrier_init(Turns<Problem>::barrier(0), team_warps / 2);
-    ptx::barrier_init(Turns<Problem>::barrier(1), team_warps / 2);
-    ptx::fence_async_proxy();
-  }
-  ptx::sync_block();
-}
+RICCI_DEVICE void take_turn() { ptx::gate_wait(first_turn_gate + warpgroup(), team_threads); }
+RICCI_DEVICE void pass_turn() { ptx::gate_arrive(first_turn_gate + 1 - warpgroup(), team_threads); }
 
 /// The tensor cores round toward zero, so they only sum one step, which is then added with correct rounding.
 template <class Problem>
-RICCI_DEVICE void add_step(Sums<Problem>& totals, Stage<Problem> stage, Turns<Problem>& turns) {
+RICCI_DEVICE void add_step(Sums<Problem>& totals, Stage<Problem> stage) {
   ptx::barrier_wait(stage.filled(), stage.parity);
   Fragments fragments;
   split_slab<typename Problem::Left>(fragments, {stage.slab(), ptx::thread_index()});
   Sums<Problem> sums;
-  turns.take();
+  take_turn();
   start_products<Problem>(sums, fragments, stage.right());
-  turns.pass();
+  pass_turn();
   ptx::wgmma_wait<0>();
   RICCI_UNROLL
   for (int i = 0; i < Problem::tile_columns / 2; ++i) {
@@ -120,17 +86,19 @@ RICCI_DEVICE void add_step(Sums<Problem>& totals, Stage<Problem> stage, Turns<Pr
 template <class Problem>
 RICCI_DEVICE void multiply_jobs(const Arguments& arguments) {
   Stage<Problem> stage;
-  Turns<Problem> turns;
   const auto release = [&] {
-    ptx::barrier_arrive(stage.drained());
+    stage.release();
     stage.advance();
   };
+  RICCI_ROLLED
+  for (unsigned index = 0; index < Problem::stages; ++index) Stage<Problem>{index}.release();
+  if (warpgroup() == 1) pass_turn();
   for (Count number = ptx::block_index(); number < Job<Problem>::count; number += ptx::block_count()) {
     const auto job = Job<Problem>::at(number);
     Sums<Problem> totals = {};
     RICCI_ROLLED
     for (Count step = job.first_step;; release()) {
-      add_step<Problem>(totals, stage, turns);
+      add_step<Problem>(totals, stage);
       if (++step == job.end_step) break;
     }
     if (all_finite(totals)) {
@@ -140,11 +108,16 @@ RICCI_DEVICE void multiply_jobs(const Arguments& arguments) {
     }
     release();
   }
+  if (warpgroup() == 0) take_turn();
 }
 
 template <class Problem>
 RICCI_DEVICE void gemm(const Arguments& arguments) {
-  init_barriers<Problem>();
+  if (ptx::thread_index() < Problem::stages) {
+    ptx::barrier_init(Stage<Problem>{ptx::thread_index()}.filled(), team_threads + 1);
+    ptx::fence_async_proxy();
+  }
+  ptx::sync_block();
   if (ptx::thread_index() < team_threads) {
     ptx::claim_registers<200>();
     multiply_jobs<Problem>(arguments);

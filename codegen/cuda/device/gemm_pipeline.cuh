@@ -14,6 +14,9 @@ static_assert(step_depth == slab_columns);
 constexpr int team_warps = tile_rows / slab_rows;
 constexpr int team_threads = 32 * team_warps;
 
+constexpr unsigned first_turn_gate = 1;
+constexpr unsigned first_stage_gate = 3;
+
 RICCI_DEVICE Count warp_in_team() { return ptx::thread_index() / 32 % team_warps; }
 
 /// A tile of the output, and the steps of its sum that one block takes.
@@ -52,6 +55,7 @@ struct Job {
 /// A place in the ring of stages.
 template <class Problem>
 struct Stage {
+  static_assert(first_stage_gate + Problem::stages <= 16);
   static constexpr int bytes = Tiles<Problem>::step_bytes + team_warps * slab_bytes;
 
   unsigned index = 0;
@@ -64,8 +68,10 @@ struct Stage {
   RICCI_DEVICE ptx::Barrier* filled() const {
     return reinterpret_cast<ptx::Barrier*>(ptx::shared_memory() + Problem::stages * bytes) + index;
   }
-  /// Completes when every thread that multiplies is done with it.
-  RICCI_DEVICE ptx::Barrier* drained() const { return filled() + Problem::stages; }
+
+  /// The warps that multiply release a stage, at the start too, and those that fetch then acquire it.
+  RICCI_DEVICE void release() const { ptx::gate_arrive(first_stage_gate + index, 2 * team_threads); }
+  RICCI_DEVICE void acquire() const { ptx::gate_wait(first_stage_gate + index, 2 * team_threads); }
 
   RICCI_DEVICE void advance() {
     if (++index < Problem::stages) return;
@@ -97,7 +103,7 @@ RICCI_DEVICE void fetch_jobs(const Arguments& arguments) {
 
     RICCI_ROLLED
     for (Count step = job.first_step; step < job.end_step; ++step, stage.advance()) {
-      ptx::barrier_wait(stage.drained(), stage.parity ^ 1);
+      stage.acquire();
       if (ptx::thread_index() == team_threads) {
         ptx::barrier_arrive_expecting(stage.filled(), Tiling::step_bytes);
         ptx::bulk_copy(stage.right(),
@@ -114,8 +120,9 @@ RICCI_DEVICE void fetch_jobs(const Arguments& arguments) {
       ptx::barrier_arrive_after_copies(stage.filled());
     }
   }
-  ptx::copy_commit();
-  ptx::copy_wait<0>();
+  // Leaves no copy in flight, and no gate half open.
+  RICCI_ROLLED
+  for (int i = 0; i < Problem::stages; ++i, stage.advance()) stage.acquire();
 }
 
 }  // namespace ricci

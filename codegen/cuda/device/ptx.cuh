@@ -96,15 +96,21 @@ RICCI_DEVICE void mma_tf32(float (&d)[4], const float (&a)[4], const float (&b)[
 
 #ifdef __CUDA_ARCH_FEAT_SM90_ALL
 
+/// Gates 1 to 15 are the block's named barriers. One opens when `threads` have come to it, in whole warps.
+RICCI_DEVICE void gate_wait(unsigned gate, int threads) {
+  asm volatile("bar.sync %0, %1;" ::"r"(gate), "r"(threads) : "memory");
+}
+
+/// Counts toward opening a gate, and goes on.
+RICCI_DEVICE void gate_arrive(unsigned gate, int threads) {
+  asm volatile("bar.arrive %0, %1;" ::"r"(gate), "r"(threads) : "memory");
+}
+
 /// An mbarrier in shared memory.
 using Barrier = unsigned long long;
 
 RICCI_DEVICE void barrier_init(Barrier* barrier, int arrivals) {
   asm volatile("mbarrier.init.shared::cta.b64 [%0], %1;" ::"r"(shared_address(barrier)), "r"(arrivals) : "memory");
-}
-
-RICCI_DEVICE void barrier_arrive(Barrier* barrier) {
-  asm volatile("mbarrier.arrive.shared::cta.b64 _, [%0];" ::"r"(shared_address(barrier)) : "memory");
 }
 
 /// Arrives, and makes the phase wait for `bytes` of bulk copies too.
@@ -118,7 +124,7 @@ RICCI_DEVICE void barrier_arrive_after_copies(Barrier* barrier) {
   asm volatile("cp.async.mbarrier.arrive.noinc.shared::cta.b64 [%0];" ::"r"(shared_address(barrier)) : "memory");
 }
 
-/// Waits for the end of the phase with this parity. On a new barrier, parity 1 counts as ended.
+/// Waits for the end of the phase with this parity.
 RICCI_DEVICE void barrier_wait(Barrier* barrier, unsigned parity) {
   asm volatile(
       "{ .reg .pred done; again: mbarrier.try_wait.parity.shared::cta.b64 done, [%0], %1; @!done bra again; }" ::"r"(

@@ -12,11 +12,10 @@ Tiling::Tiling(const Schedule& schedule, const PerAxis& extents)
       packed_bytes(batch * across * steps * schedule.tile_columns * step_depth * packed_element_bytes) {}
 
 std::int64_t shared_bytes(const Schedule& schedule, std::int64_t stages) {
-  // As in device/gemm_slab.cuh and device/gemm.cuh: each stage has two barriers, and so do the turns.
-  constexpr std::int64_t slab_bytes = 2560;
-  constexpr std::int64_t barrier_pair = 16;
+  constexpr std::int64_t slab_bytes = 2560;  // As in device/gemm_slab.cuh.
+  constexpr std::int64_t barrier_bytes = 8;
   const std::int64_t right = schedule.tile_columns * step_depth * packed_element_bytes;
-  return stages * (right + tile_rows / slab_rows * slab_bytes + barrier_pair) + barrier_pair;
+  return stages * (right + tile_rows / slab_rows * slab_bytes + barrier_bytes);
 }
 
 std::int64_t stages(const Schedule& schedule, const Target& target) {

@@ -13,6 +13,7 @@ struct Machine {
 
   void (*sync_block)();
   void (*sync_warp)();
+  void (*gate)(unsigned gate, int threads, bool waits);
   bool (*any_lane)(bool value);
 
   float (*f16_to_f32)(unsigned short bits);

@@ -57,10 +57,12 @@ inline void mma_tf32(float (&d)[4], const float (&a)[4], const float (&b)[2]) { 
 
 #ifdef __CUDA_ARCH_FEAT_SM90_ALL
 
+inline void gate_wait(unsigned gate, int threads) { machine.gate(gate, threads, true); }
+inline void gate_arrive(unsigned gate, int threads) { machine.gate(gate, threads, false); }
+
 using Barrier = unsigned long long;
 
 inline void barrier_init(Barrier* barrier, int arrivals) { machine.barrier_init(barrier, arrivals); }
-inline void barrier_arrive(Barrier* barrier) { machine.barrier_arrive(barrier, 0); }
 inline void barrier_arrive_expecting(Barrier* barrier, int bytes) { machine.barrier_arrive(barrier, bytes); }
 inline void barrier_arrive_after_copies(Barrier* barrier) { machine.barrier_arrive_after_copies(barrier); }
 inline void barrier_wait(Barrier* barrier, unsigned parity) { machine.barrier_wait(barrier, parity); }
