@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <array>
 #include <charconv>
+#include <memory>
 
 #include "codegen/cuda/cost.hpp"
 #include "compiler/ir/types.hpp"
@@ -39,9 +40,9 @@ constexpr std::array<Architecture, 4> architectures = {{
 Target parse_target(std::string_view name) {
   const std::string_view digits = name.starts_with("sm_") ? name.substr(3) : std::string_view("?");
   int capability = 0;
-  const char* end = digits.data() + digits.size();
-  const auto [stop, status] = std::from_chars(digits.data(), end, capability);
-  const std::string_view suffix(stop, end);
+  const auto [stop, status] =
+      std::from_chars(std::to_address(digits.begin()), std::to_address(digits.end()), capability);
+  const std::string_view suffix(stop, std::to_address(digits.end()));
   if (status != std::errc() || !(suffix.empty() || suffix == "a" || suffix == "f")) {
     fail(ErrorKind::argument, "unknown target '{}': use cpu, or an architecture such as sm_80 or sm_90a", name);
   }

@@ -17,14 +17,23 @@ namespace ricci {
 /// The left operands of wgmma for one step: by piece, then by half of the step.
 using Fragments = u32[bf16_pieces][2][4];
 
-template <class Left>
-RICCI_DEVICE void split_slab(Fragments& fragments, Slab<Left> slab) {
+/// A thread's part of a slab of the left factor.
+using Squares = Square[step_chunks];
+
+template <class Problem>
+RICCI_DEVICE void read_when_filled(Squares& squares, Stage<Problem> stage) {
+  ptx::barrier_wait(stage.filled(), stage.parity);
+  const Slab<typename Problem::Left> slab(stage.slab(), ptx::thread_index());
+  RICCI_UNROLL
+  for (int chunk = 0; chunk < step_chunks; ++chunk) squares[chunk] = slab.read(chunk);
+}
+
+RICCI_DEVICE void split_squares(Fragments& fragments, const Squares& squares) {
   RICCI_UNROLL
   for (int chunk = 0; chunk < step_chunks; ++chunk) {
-    const Square square = slab.read(chunk);
     RICCI_UNROLL
     for (int row = 0; row < 2; ++row) {
-      split_bf16(square.at[row][0], square.at[row][1], [&](int piece, u32 pair) {
+      split_bf16(squares[chunk].at[row][0], squares[chunk].at[row][1], [&](int piece, u32 pair) {
         ptx::pin(pair);
         fragments[piece][chunk / 2][chunk % 2 * 2 + row] = pair;
       });
@@ -64,49 +73,53 @@ RICCI_DEVICE unsigned warpgroup() { return ptx::thread_index() / 128; }
 RICCI_DEVICE void take_turn() { ptx::gate_wait(first_turn_gate + warpgroup(), team_threads); }
 RICCI_DEVICE void pass_turn() { ptx::gate_arrive(first_turn_gate + 1 - warpgroup(), team_threads); }
 
-/// The tensor cores round toward zero, so they only sum one step, which is then added with correct rounding.
+/// Adds up the steps of a job. It leaves `stage` at the last of them, and does not release that one.
 template <class Problem>
-RICCI_DEVICE void add_step(Sums<Problem>& totals, Stage<Problem> stage) {
-  ptx::barrier_wait(stage.filled(), stage.parity);
-  Fragments fragments;
-  split_slab<typename Problem::Left>(fragments, {stage.slab(), ptx::thread_index()});
-  Sums<Problem> sums;
-  take_turn();
-  start_products<Problem>(sums, fragments, stage.right());
-  pass_turn();
-  ptx::wgmma_wait<0>();
-  RICCI_UNROLL
-  for (int i = 0; i < Problem::tile_columns / 2; ++i) {
-    ptx::pin(sums[i]);
-    totals[i] = ptx::fma(sums[i], product_unscale, totals[i]);
+RICCI_DEVICE void add_steps(Sums<Problem>& totals, Stage<Problem>& stage, Count steps) {
+  Squares squares;
+  read_when_filled(squares, stage);
+  RICCI_ROLLED
+  while (true) {
+    Fragments fragments;
+    split_squares(fragments, squares);
+    Sums<Problem> sums;
+    take_turn();
+    start_products<Problem>(sums, fragments, stage.right());
+    pass_turn();
+    if (--steps > 0) read_when_filled(squares, stage.next());
+    ptx::wgmma_wait<0>();
+
+    // The tensor cores round toward zero, so they only sum one step, which is then added with correct rounding.
+    RICCI_UNROLL
+    for (int i = 0; i < Problem::tile_columns / 2; ++i) {
+      ptx::pin(sums[i]);
+      totals[i] = ptx::fma(sums[i], product_unscale, totals[i]);
+    }
+    if (steps == 0) return;
+    stage.release();
+    stage = stage.next();
   }
 }
 
 /// The work of the warps that multiply. A job's last stage is held until its slabs have carried the tile out.
 template <class Problem>
 RICCI_DEVICE void multiply_jobs(const Arguments& arguments) {
-  Stage<Problem> stage;
-  const auto release = [&] {
-    stage.release();
-    stage.advance();
-  };
   RICCI_ROLLED
   for (unsigned index = 0; index < Problem::stages; ++index) Stage<Problem>{index}.release();
   if (warpgroup() == 1) pass_turn();
+
+  Stage<Problem> stage;
   for (Count number = ptx::block_index(); number < Job<Problem>::count; number += ptx::block_count()) {
     const auto job = Job<Problem>::at(number);
     Sums<Problem> totals = {};
-    RICCI_ROLLED
-    for (Count step = job.first_step;; release()) {
-      add_step<Problem>(totals, stage);
-      if (++step == job.end_step) break;
-    }
+    add_steps(totals, stage, job.end_step - job.first_step);
     if (all_finite(totals)) {
       store_tile<Problem>(totals, arguments, job, stage.slab());
     } else {
       store_plainly<Problem>(arguments, job);
     }
-    release();
+    stage.release();
+    stage = stage.next();
   }
   if (warpgroup() == 0) take_turn();
 }

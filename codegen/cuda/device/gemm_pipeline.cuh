@@ -55,7 +55,7 @@ struct Job {
 /// A place in the ring of stages.
 template <class Problem>
 struct Stage {
-  static_assert(first_stage_gate + Problem::stages <= 16);
+  static_assert(Problem::stages >= 2 && first_stage_gate + Problem::stages <= 16);
   static constexpr int bytes = Tiles<Problem>::step_bytes + team_warps * slab_bytes;
 
   unsigned index = 0;
@@ -73,10 +73,8 @@ struct Stage {
   RICCI_DEVICE void release() const { ptx::gate_arrive(first_stage_gate + index, 2 * team_threads); }
   RICCI_DEVICE void acquire() const { ptx::gate_wait(first_stage_gate + index, 2 * team_threads); }
 
-  RICCI_DEVICE void advance() {
-    if (++index < Problem::stages) return;
-    index = 0;
-    parity ^= 1;
+  RICCI_DEVICE Stage next() const {
+    return index + 1 < Problem::stages ? Stage{index + 1, parity} : Stage{0, parity ^ 1};
   }
 };
 
@@ -102,7 +100,7 @@ RICCI_DEVICE void fetch_jobs(const Arguments& arguments) {
     }
 
     RICCI_ROLLED
-    for (Count step = job.first_step; step < job.end_step; ++step, stage.advance()) {
+    for (Count step = job.first_step; step < job.end_step; ++step, stage = stage.next()) {
       stage.acquire();
       if (ptx::thread_index() == team_threads) {
         ptx::barrier_arrive_expecting(stage.filled(), Tiling::step_bytes);
@@ -122,7 +120,7 @@ RICCI_DEVICE void fetch_jobs(const Arguments& arguments) {
   }
   // Leaves no copy in flight, and no gate half open.
   RICCI_ROLLED
-  for (int i = 0; i < Problem::stages; ++i, stage.advance()) stage.acquire();
+  for (int i = 0; i < Problem::stages; ++i, stage = stage.next()) stage.acquire();
 }
 
 }  // namespace ricci

@@ -96,6 +96,11 @@ RICCI_DEVICE T multiply_add(T a, T b, T sum) {
   }
 }
 
+template <class T>
+RICCI_DEVICE bool is_nan(T value) {
+  return !(value >= 0 || value < 0);
+}
+
 /// Rounds to f32 such that a second rounding, to a 16-bit float, gives what one rounding would: an inexact result is
 /// the neighbour whose last bit is odd.
 template <class T>
@@ -105,7 +110,7 @@ RICCI_DEVICE f32 round_to_odd(T value) {
   } else if constexpr (is_same<T, f64>) {
     const auto nearest = static_cast<f32>(value);
     const u32 bits = ptx::bits_of(nearest);
-    if (nearest == value || value != value || bits % 2 == 1) return nearest;
+    if (nearest == value || is_nan(value) || bits % 2 == 1) return nearest;
     return ptx::float_from_bits((nearest > value) == (value > 0) ? bits - 1 : bits + 1);
   } else if constexpr (sizeof(T) == 8) {
     // Where f64 cannot hold every bit, the lowest ones only decide whether the value is exact.
@@ -122,7 +127,7 @@ RICCI_DEVICE To saturate(From value) {
   constexpr bool is_signed = static_cast<To>(-1) < To{1};
   constexpr auto highest = static_cast<To>(~u64{0} >> (64 - 8 * sizeof(To) + is_signed));
   constexpr auto lowest = static_cast<To>(~highest);
-  if (value != value) return 0;
+  if (is_nan(value)) return 0;
   if (value >= static_cast<From>(highest)) return highest;
   return value <= static_cast<From>(lowest) ? lowest : static_cast<To>(value);
 }

@@ -45,7 +45,7 @@ struct Data {
   std::function<double(Place)> value;
 };
 
-std::vector<Data> hard_data() {
+std::vector<Data> extreme_exponents() {
   return {
       {"exponents over the whole range, with products near 1",
        [](Place at) {
@@ -62,6 +62,11 @@ std::vector<Data> hard_data() {
       {"subnormals times large values",
        [](Place at) { return at.scaled(at.is_left ? between(-149, -127, at.noise(2)) : 80); }},
       {"products that underflow", [](Place at) { return at.scaled(between(-80, -62, at.noise(2))); }},
+  };
+}
+
+std::vector<Data> huge_and_non_finite_values() {
+  return {
       {"the largest float",
        [](Place at) { return at.is_left ? std::copysign(Limits::max(), at.scaled(0)) : at.scaled(-24); }},
       {"one product that is the largest float",
@@ -70,6 +75,18 @@ std::vector<Data> hard_data() {
                                           : std::copysign(Limits::max(), at.scaled(0)); }},
       {"products whose pieces overflow and cancel",
        [](Place at) { return std::ldexp(at.is_left && at.k % 16 >= 8 ? -1.5 : 1.5, 39); }},
+      {"infinities, some of them against zeros",
+       [](Place at) -> double {
+         if (at.line % 5 == 1 && at.k == (at.is_left ? 0 : at.line))
+           return std::copysign(Limits::infinity(), at.scaled(0));
+         return at.line % 3 == 0 && at.k == 0 ? 0 : at.scaled(0);
+       }},
+      {"NaNs", [](Place at) { return at.line % 7 == 1 && at.k == at.line / 7 ? Limits::quiet_NaN() : at.scaled(0); }},
+  };
+}
+
+std::vector<Data> worst_roundings() {
+  return {
       {"cancellation",
        [](Place at) {
          const double value = Place{at.is_left, at.line, at.k / 2}.scaled(10);
@@ -78,13 +95,6 @@ std::vector<Data> hard_data() {
       {"significands that round worst in every piece",
        [](Place at) { return (at.k == 0 ? 1 : 0x1p-5) * (at.line % 2 == 0 ? 0x1.001ffep0 : 0x1.fffffep0); }},
       {"terms that are each just too small to count", [](Place at) { return at.k % 32 == 0 ? 1 : 0x1.69p-13; }},
-      {"infinities, some of them against zeros",
-       [](Place at) -> double {
-         if (at.line % 5 == 1 && at.k == (at.is_left ? 0 : at.line))
-           return std::copysign(Limits::infinity(), at.scaled(0));
-         return at.line % 3 == 0 && at.k == 0 ? 0 : at.scaled(0);
-       }},
-      {"NaNs", [](Place at) { return at.line % 7 == 1 && at.k == at.line / 7 ? Limits::quiet_NaN() : at.scaled(0); }},
   };
 }
 
@@ -178,7 +188,9 @@ using NamedPlans = std::vector<std::pair<std::string, Plan>>;
 void check_promise(const NamedPlans& plans, Size size, Device device) {
   std::vector<Data> data = random_data();
   const std::size_t random_count = data.size();
-  std::ranges::copy(hard_data(), std::back_inserter(data));
+  for (const auto& hard : {extreme_exponents(), huge_and_non_finite_values(), worst_roundings()}) {
+    data.insert(data.end(), hard.begin(), hard.end());
+  }
   std::vector<Trial> trials(data.size());
   runtime::parallel_for(data.size(), [&](std::size_t i) { trials[i] = Trial(data[i], size); });
 
