@@ -1,10 +1,16 @@
 #include "runtime/file.hpp"
 
+#include <fcntl.h>
+#include <fmt/core.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 #include <array>
 #include <cerrno>
+#include <cstdio>
+#include <random>
 #include <system_error>
+#include <utility>
 
 #include "ricci/error.hpp"
 
@@ -16,7 +22,9 @@ void check_system_call(long result) {
 
 File::File(int descriptor) : descriptor_(descriptor) { check_system_call(descriptor); }
 
-File::~File() { close(descriptor_); }
+File::~File() {
+  if (descriptor_ >= 0) ::close(descriptor_);
+}
 
 std::string File::read() const {
   std::string bytes;
@@ -31,8 +39,29 @@ std::string File::read() const {
 void File::write(std::string_view bytes) const {
   while (!bytes.empty()) {
     const ssize_t count = ::write(descriptor_, bytes.data(), bytes.size());
+    if (count < 0 && errno == EINTR) continue;
     check_system_call(count);
     bytes.remove_prefix(count);
+  }
+}
+
+void File::close() { check_system_call(::close(std::exchange(descriptor_, -1))); }
+
+void replace_file(const std::filesystem::path& path, std::initializer_list<std::string_view> parts,
+                  std::optional<std::filesystem::perms> permissions) {
+  std::random_device random;
+  const std::filesystem::path temporary =
+      path.parent_path() / fmt::format(".ricci-{:08x}{:08x}.tmp", random(), random());
+  const mode_t mode = permissions ? static_cast<mode_t>(*permissions) : DEFFILEMODE;
+  File file(open(temporary.c_str(), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, mode));
+  if (permissions) fchmod(file.descriptor(), mode);  // Undoes the umask, on a file system that has modes.
+  try {
+    for (const std::string_view part : parts) file.write(part);
+    file.close();
+    check_system_call(std::rename(temporary.c_str(), path.c_str()));
+  } catch (const Error&) {
+    unlink(temporary.c_str());
+    throw;
   }
 }
 

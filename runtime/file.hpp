@@ -1,5 +1,8 @@
 #pragma once
 
+#include <filesystem>
+#include <initializer_list>
+#include <optional>
 #include <string>
 #include <string_view>
 
@@ -21,11 +24,19 @@ class File {
 
   void write(std::string_view bytes) const;
 
+  /// Unlike the destructor, reports a failure, which on a network's file system may be that of an earlier write.
+  void close();
+
  private:
   int descriptor_;
 };
 
 /// Throws a file error, with `errno` in words, if a system call returned a negative number.
 void check_system_call(long result);
+
+/// Writes the parts under a temporary name and renames that, so that readers see the old file or all of the new.
+/// By default the permissions are those of any new file.
+void replace_file(const std::filesystem::path& path, std::initializer_list<std::string_view> parts,
+                  std::optional<std::filesystem::perms> permissions);
 
 }  // namespace ricci::runtime

@@ -59,19 +59,6 @@ void make_private_folders(const Path& folder) {
   }
 }
 
-void replace_file(const Path& path, std::string_view bytes) {
-  make_private_folders(path.parent_path());
-  std::string temporary = path.string() + ".XXXXXX";
-  const File file(mkostemp(temporary.data(), O_CLOEXEC));
-  try {
-    file.write(bytes);
-    check_system_call(std::rename(temporary.c_str(), path.c_str()));
-  } catch (const Error&) {
-    unlink(temporary.c_str());
-    throw;
-  }
-}
-
 }  // namespace
 
 std::optional<std::string> read_entry(EntryKind kind, std::string_view key) {
@@ -89,8 +76,10 @@ void write_entry(EntryKind kind, std::string_view key, std::string_view payload)
   const std::optional<Path> folder = cache_folder();
   if (!folder) return;
   const std::string body = entry_head(key).append(payload);
+  const Path path = entry_path(*folder, kind, key);
   try {
-    replace_file(entry_path(*folder, kind, key), body + digest(body));
+    make_private_folders(path.parent_path());
+    replace_file(path, {body, digest(body)}, std::filesystem::perms::owner_read | std::filesystem::perms::owner_write);
   } catch (const Error& error) {
     static std::atomic_flag warned;
     if (warned.test_and_set()) return;

@@ -85,8 +85,7 @@ Tensor load_npy(const std::filesystem::path& path, Device device) {
   return with_reader(path, [&](Reader& reader) {
     const Spec spec = reader.spec();
     const Tensor vector = reader.read_vector();
-    const Strides strides = spec.strides.empty() ? row_major_strides(spec.shape) : spec.strides;
-    return (device == vector.device() ? vector : vector.to(device)).as_strided(spec.shape, strides);
+    return (device == vector.device() ? vector : vector.to(device)).as_strided(spec.shape, spec.strides);
   });
 }
 

@@ -1,14 +1,13 @@
+#include <fcntl.h>
 #include <unistd.h>
 
 #include <algorithm>
-#include <cerrno>
-#include <fstream>
-#include <random>
-#include <system_error>
 
 #include "compiler/support/fail.hpp"
 #include "ricci/npy.hpp"
+#include "runtime/file.hpp"
 #include "runtime/npy/header.hpp"
+#include "runtime/tensor/state.hpp"
 
 namespace ricci {
 namespace {
@@ -17,7 +16,7 @@ namespace fs = std::filesystem;
 
 /// The elements on the CPU, row-major, in a type that NumPy has.
 Tensor prepare(const Tensor& tensor) {
-  Tensor dense = tensor.to(Device::cpu());
+  Tensor dense = runtime::read_row_major(tensor);
   if (dense.dtype() != DType::bf16) return dense;
   Tensor wide = Tensor::empty<float>(dense.shape());
   const auto* narrow = static_cast<const BFloat16*>(dense.data());
@@ -26,42 +25,35 @@ Tensor prepare(const Tensor& tensor) {
   return wide;
 }
 
-void write(const fs::path& path, const Tensor& dense) {
-  std::ofstream file(path, std::ios::binary);
-  file << npy::write_header(dense.dtype(), dense.shape());
-  file.write(static_cast<const char*>(dense.data()), dense.size() * static_cast<std::int64_t>(size_of(dense.dtype())));
-  file.close();
-  if (!file) throw std::system_error(errno, std::generic_category());
-}
-
-void replace(const fs::path& path, const Tensor& dense) {
-  const bool exists = fs::exists(path);
-  if (exists && access(path.c_str(), W_OK) != 0) throw std::system_error(errno, std::generic_category());
-  const fs::path temporary = path.parent_path() / fmt::format(".ricci-{:08x}.tmp", std::random_device()());
-  try {
-    write(temporary, dense);
-    if (exists) fs::permissions(temporary, fs::status(path).permissions());
-    fs::rename(temporary, path);
-  } catch (const std::system_error&) {
-    std::error_code ignored;
-    fs::remove(temporary, ignored);
-    throw;
+/// Renaming would destroy a pipe, a device or a link instead of writing to it, and would ignore a file's protection.
+void write(fs::path path, std::string_view header, std::string_view elements) {
+  const fs::file_status status = fs::status(path);  // It throws if links form a cycle.
+  if (fs::is_other(status)) {
+    const runtime::File file(open(path.c_str(), O_WRONLY | O_CLOEXEC));
+    file.write(header);
+    file.write(elements);
+    return;
   }
+  while (fs::is_symlink(path)) path = path.parent_path() / fs::read_symlink(path);
+  const bool exists = fs::exists(status);
+  if (exists) runtime::check_system_call(access(path.c_str(), W_OK));
+  runtime::replace_file(path, {header, elements}, exists ? std::optional(status.permissions()) : std::nullopt);
 }
 
 }  // namespace
 
 void save_npy(const fs::path& path, const Tensor& tensor) {
   const Tensor dense = prepare(tensor);
+  const auto refuse = [&](std::string_view cause) {
+    fail(ErrorKind::file, "cannot write '{}': {}", path.string(), cause);
+  };
   try {
-    // Renaming would destroy a pipe, a device or a link instead of writing to it.
-    if (fs::is_other(path)) {
-      write(path, dense);
-    } else {
-      replace(fs::weakly_canonical(path), dense);
-    }
-  } catch (const std::system_error& error) {
-    fail(ErrorKind::file, "cannot write '{}': {}", path.string(), error.code().message());
+    write(path, npy::write_header(dense.dtype(), dense.shape()),
+          {static_cast<const char*>(dense.data()), dense.state().addresses.bytes()});
+  } catch (const fs::filesystem_error& error) {
+    refuse(error.code().message());
+  } catch (const Error& error) {
+    refuse(error.what());
   }
 }
 

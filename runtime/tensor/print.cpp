@@ -7,6 +7,7 @@
 
 #include "ricci/tensor.hpp"
 #include "runtime/tensor/elements.hpp"
+#include "runtime/tensor/state.hpp"
 
 namespace ricci {
 namespace {
@@ -73,8 +74,7 @@ class Printer {
 
 std::ostream& operator<<(std::ostream& out, const Tensor& tensor) {
   if (tensor.size() == 0) return out << "[]";
-  synchronize(tensor.device());
-  return out << Printer(tensor.device() == Device::cpu() ? tensor : tensor.to(Device::cpu())).print();
+  return out << Printer(tensor.device() == Device::cpu() ? tensor : runtime::read_row_major(tensor)).print();
 }
 
 }  // namespace ricci

@@ -39,6 +39,9 @@ struct Memory {
 /// New memory, aligned for a workspace, under a spec whose elements fill a range with no gaps.
 Tensor allocate(Spec spec, Device device, Stream stream);
 
+/// The elements on the host, once the device has finished its work: the tensor itself if it is already so laid out.
+Tensor read_row_major(const Tensor& tensor);
+
 }  // namespace ricci::runtime
 
 namespace ricci {

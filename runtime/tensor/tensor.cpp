@@ -82,6 +82,12 @@ Tensor runtime::allocate(Spec spec, Device device, Stream stream) {
   return assemble(std::move(state), std::move(memory));
 }
 
+Tensor runtime::read_row_major(const Tensor& tensor) {
+  if (tensor.device() == Device::cpu() && tensor.state().normalized.strides.empty()) return tensor;
+  synchronize(tensor.device());  // Borrowed memory does not know which streams have written it.
+  return tensor.to(Device::cpu());
+}
+
 Tensor Tensor::empty(DType dtype, Shape shape, Device device, Stream stream) {
   return runtime::allocate({.dtype = dtype, .shape = std::move(shape)}, device, stream);
 }
@@ -143,9 +149,7 @@ Tensor Tensor::read(DType expected) const {
   if (expected != dtype()) {
     fail(ErrorKind::type, "the tensor holds {}, and cannot be read as {}", to_string(dtype()), to_string(expected));
   }
-  if (device().kind() == DeviceKind::cpu && state_->normalized.strides.empty()) return *this;
-  synchronize(device());  // Borrowed memory does not know which streams have written it.
-  return to(Device::cpu());
+  return runtime::read_row_major(*this);
 }
 
 Tensor Tensor::read_one(DType expected) const {

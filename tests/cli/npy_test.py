@@ -151,6 +151,18 @@ def test_an_output_may_replace_its_input_through_a_link(ricci: Program) -> None:
     assert stat.S_IMODE(path.stat().st_mode) == 0o600
 
 
+def test_links_are_followed_to_a_file_that_is_not_there_yet(ricci: Program) -> None:
+    (ricci.folder / "folder").mkdir()
+    (ricci.folder / "first").symlink_to("folder/second")
+    (ricci.folder / "folder/second").symlink_to("new.npy")
+    ricci.call("run", "ij", ricci.save("a.npy", MATRIX), "-o", "first", umask=0o027)
+    np.testing.assert_array_equal(np.load(ricci.folder / "folder/new.npy"), MATRIX)
+    assert stat.S_IMODE((ricci.folder / "first").stat().st_mode) == 0o640
+
+    (ricci.folder / "cycle").symlink_to("cycle")
+    assert "symbolic links" in ricci.refuses("run", "ij", "a.npy", "-o", "cycle")
+
+
 def test_an_output_may_be_a_pipe(ricci: Program) -> None:
     os.mkfifo(ricci.folder / "pipe")
     with os.fdopen(os.open(ricci.folder / "pipe", os.O_RDONLY | os.O_NONBLOCK), "rb") as pipe:
