@@ -38,10 +38,16 @@ struct Flags {
   int status = 0;
 };
 
-void refuse_negative(CLI::Option& option) {
-  option.transform([](const std::string& text) {
-    if (trim(text).starts_with('-')) throw CLI::ValidationError("cannot be negative");
-    return text;
+/// For a whole number that a unit may follow. CLI11 alone would wrap -1 around, and read 010 as octal.
+void require_decimal(CLI::Option& option) {
+  option.transform([](const std::string& given) {
+    const std::string_view text = trim(given);
+    const std::size_t digits = std::min(text.find_first_not_of("0123456789"), text.size());
+    const auto number = parse_whole<std::uint64_t>(text.substr(0, digits));
+    if (!number || text.find_first_of(".,0123456789", digits) != std::string_view::npos) {
+      throw CLI::ValidationError(fmt::format("'{}' is not a whole number from 0 to 2^64 - 1", text));
+    }
+    return fmt::format("{}{}", *number, text.substr(digits));
   });
 }
 
@@ -61,7 +67,7 @@ CLI::App& add_command(CLI::App& app, Flags& flags, const std::string& name, cons
   const auto set_precision = [&flags](const std::string& text) { flags.options.precision = parse_precision(text); };
   command.add_option_function<std::string>("--precision", set_precision, "Accuracy in f32 and c64 (default: full)")
       ->type_name("full|fast|tf32");
-  refuse_negative(*command.add_option("--memory-limit", flags.options.memory_limit, "The most workspace, such as 2GiB")
+  require_decimal(*command.add_option("--memory-limit", flags.options.memory_limit, "The most workspace, such as 2GiB")
                        ->type_name("SIZE")
                        ->transform(CLI::AsSizeValue(true).description("")));
   return command;
@@ -108,7 +114,7 @@ void add_emit(CLI::App& app, Flags& flags) {
   CLI::App& command = add_command(app, flags, "emit", "Print the generated code");
   add_specs_and_target(command, flags);
   command.add_option("--stage", flags.stage, "The form to print")->required()->check(CLI::IsMember(stages));
-  refuse_negative(
+  require_decimal(
       *command.add_option("--kernel", flags.kernel, "Print only this one, counting from 0")->type_name("N"));
   command.callback([&flags] { emit(flags.problem, flags.options, stages.at(flags.stage), flags.kernel); });
 }

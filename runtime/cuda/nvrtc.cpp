@@ -104,6 +104,9 @@ Compilation compile_with_nvrtc(const std::string& source, const std::string& tar
   options.push_back(architecture.c_str());
 
   const nvrtcResult result = nvrtc().compile(program.get(), static_cast<int>(options.size()), options.data());
+  if (result == NVRTC_ERROR_INVALID_OPTION) {  // Only the target comes from the caller.
+    fail(ErrorKind::argument, "NVRTC {}.{} does not know the target {}", version().first, version().second, target);
+  }
   std::string log = without_terminator(fetch(program, nvrtc().log_size, nvrtc().log));
   if (result != NVRTC_SUCCESS) {
     fail(result == NVRTC_ERROR_COMPILATION ? ErrorKind::internal : ErrorKind::device,

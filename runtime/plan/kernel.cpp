@@ -16,7 +16,7 @@ std::string Kernel::code(CodeStage stage) const {
   const bool for_cpu = recipe.target == runtime::cpu_target;
   if (stage != CodeStage::ir && for_cpu != (stage == CodeStage::llvm || stage == CodeStage::assembly)) {
     fail(ErrorKind::argument, "a kernel for {} has no such stage: its stages are ir, {}", recipe.target,
-         for_cpu ? "llvm and assembly" : "cuda, ptx, cubin and sass");
+         for_cpu ? "llvm and asm; the others need a GPU target" : "cuda, ptx, cubin and sass");
   }
   switch (stage) {
     case CodeStage::ir:

@@ -101,7 +101,9 @@ def test_a_bad_expression_file(ricci: Program, contents: bytes, cause: str) -> N
         ("run ij a.npy --device cuda:99", "CUDA"),
         ("run ij a.npy --precision half", "half"),
         ("run ij a.npy --memory-limit plenty", "--memory-limit"),
-        ("run ij a.npy --memory-limit -1", "negative"),
+        ("run ij a.npy --memory-limit -1", "'-1' is not a whole number"),
+        ("run ij a.npy --memory-limit 1.5GiB", "'1.5GiB' is not a whole number"),
+        ("run ij a.npy --memory-limit 2parsecs", "--memory-limit"),
         ("run ij a.npy --fast", "--fast"),
         ("explain ij f32(2,3)", "such as f32[128,64]"),
         ("explain ij f33[2,3]", "f33"),
@@ -111,7 +113,8 @@ def test_a_bad_expression_file(ricci: Program, contents: bytes, cause: str) -> N
         ("explain ij a.npy --target h100", "h100"),
         ("emit ij a.npy", "--stage is required"),
         ("emit ij a.npy --stage metal", "metal"),
-        ("emit ij a.npy --stage ir --kernel 7", "no kernel 7"),
+        ("emit ij a.npy --stage ir --kernel 010", "no kernel 10"),
+        ("emit ij a.npy --stage ir --kernel 0x0", "not a whole number"),
         ("emit ij f32[0,3] --stage ir", "no kernel"),
     ],
 )
@@ -166,6 +169,11 @@ def test_emit_for_a_gpu(ricci: Program, stage: str, mark: bytes) -> None:
     if stage == "sass" and shutil.which("nvdisasm") is None:
         pytest.skip("nvdisasm is not on the path")
     assert mark in ricci.call("emit", *PRODUCT, "--target", "sm_80", "--stage", stage, "--kernel", "0").stdout
+
+
+@needs_cuda
+def test_a_target_that_nvrtc_lacks(ricci: Program) -> None:
+    assert "does not know the target sm_999" in ricci.refuses("explain", *PRODUCT, "--target", "sm_999")
 
 
 @needs_cuda

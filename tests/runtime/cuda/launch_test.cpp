@@ -105,7 +105,7 @@ TEST_CASE("NVRTC gives a cubin, PTX and a report, and keeps subnormals", "[runti
   CHECK(mentions(result.ptx, "div.rn.f32"));
   CHECK(mentions(result.log, "0 bytes spill stores"));
   CHECK_REFUSED(cuda::compile_with_nvrtc(kernel_source("misspelt();"), "sm_80"), internal, "misspelt");
-  CHECK_REFUSED(cuda::compile_with_nvrtc(kernel_source(""), "sm_999"), device, "sm_999");
+  CHECK_REFUSED(cuda::compile_with_nvrtc(kernel_source(""), "sm_999"), argument, "sm_999");
 }
 
 TEST_CASE("a cubin is disassembled", "[runtime][cuda]") {
