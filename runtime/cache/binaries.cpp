@@ -25,7 +25,8 @@ std::string kernel_library_digest() {
 
 std::string find_binary(const std::string& source, const std::string& target) {
   const bool for_cpu = target == cpu_target;
-  const std::string compiler = for_cpu ? cpu_identity() : cuda::compiler_identity() + kernel_library_digest();
+  const std::string compiler = for_cpu ? cpu::load_module().identity() + builder_identity(target)
+                                       : cuda::compiler_identity() + kernel_library_digest();
   const std::string key = Key().add_list(compiler).add_list(target).add_list(source).take();
   if (std::optional<std::string> stored = read_entry(EntryKind::binary, key)) return std::move(*stored);
 

@@ -11,7 +11,9 @@
 
 #include "compiler/support/arithmetic.hpp"
 #include "compiler/support/fail.hpp"
+#include "runtime/cache/hash.hpp"
 #include "runtime/cpu/module.hpp"
+#include "runtime/plan/recipe.hpp"
 
 namespace ricci::runtime {
 namespace {
@@ -66,15 +68,12 @@ std::string build_id(const void* address) {
 
 }  // namespace
 
-const std::string& build_identity() {
-  static const std::string identity = build_id(&identity);
-  return identity;
-}
-
-const std::string& cpu_identity() {
+const std::string& builder_identity(std::string_view target) {
+  static const std::string library = digest(build_id(&library));
+  if (target != cpu_target) return library;
   const cpu::Module& backend = cpu::load_module();
-  static const std::string identity = build_id(&typeid(backend)) + backend.identity();
-  return identity;
+  static const std::string with_module = digest(library + build_id(&typeid(backend)));
+  return with_module;
 }
 
 }  // namespace ricci::runtime

@@ -1,13 +1,11 @@
 #pragma once
 
 #include <string>
+#include <string_view>
 
 namespace ricci::runtime {
 
-/// Changes whenever Ricci's code or its kernel library does.
-const std::string& build_identity();
-
-/// The same for the CPU module, with the processor and the version of LLVM. It loads the module.
-const std::string& cpu_identity();
+/// Changes whenever the code that makes this target's plans does. For the CPU, it loads the module.
+const std::string& builder_identity(std::string_view target);
 
 }  // namespace ricci::runtime

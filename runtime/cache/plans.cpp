@@ -10,6 +10,7 @@
 #include "runtime/cache/key.hpp"
 #include "runtime/cache/serialize.hpp"
 #include "runtime/cache/statistics.hpp"
+#include "runtime/cpu/module.hpp"
 #include "runtime/cuda/backend.hpp"
 #include "runtime/plan/build.hpp"
 #include "runtime/plan/state.hpp"
@@ -17,11 +18,17 @@
 namespace ricci::runtime {
 namespace {
 
-Recipe find_recipe(const Problem& problem, const std::string& problem_key) {
-  const std::string backend = problem.target == cpu_target ? cpu_identity() : cuda::binary_format();
-  const std::string key = Key().add_list(build_identity()).add_list(backend).add_list(problem_key).take();
+/// A plan that was made with at least this much room, and that fits, is the one that this limit would give.
+bool serves(const Recipe& recipe, const Problem& problem) {
+  return recipe.builder == builder_identity(problem.target) && recipe.memory_limit >= problem.memory_limit &&
+         recipe.workspace_bytes <= problem.memory_limit;
+}
+
+Recipe find_recipe(const Problem& problem) {
+  const std::string machine = problem.target == cpu_target ? cpu::load_module().identity() : cuda::binary_format();
+  const std::string key = Key().add_list(machine).add_list(portable_key_of(problem)).take();
   if (const std::optional<std::string> stored = read_entry(EntryKind::plan, key)) {
-    if (std::optional<Recipe> recipe = deserialize(*stored)) {
+    if (std::optional<Recipe> recipe = deserialize(*stored); recipe && serves(*recipe, problem)) {
       ++counters().disk_hits;
       return std::move(*recipe);
     }
@@ -63,7 +70,7 @@ class MemoryCache {
     if (!is_new) return plan;
     lock.unlock();
     try {
-      promise.set_value(make_plan(find_recipe(problem, key)));
+      promise.set_value(make_plan(find_recipe(problem)));
     } catch (...) {
       promise.set_exception(std::current_exception());
       lock.lock();

@@ -21,7 +21,8 @@ namespace ricci::runtime {
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(StepReport, description, ir, flops, bytes, predicted_seconds, declined, inputs_read,
                                    steps_read, outputs_written)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Launch, name, family, schedule, step, binary, arguments, geometry)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Recipe, target, inputs, outputs, aliases, workspace_bytes, steps, launches, sources)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Recipe, builder, target, inputs, outputs, aliases, memory_limit, workspace_bytes,
+                                   steps, launches, sources)
 // NOLINTEND(misc-use-internal-linkage)
 
 using Json = nlohmann::json;

@@ -8,6 +8,7 @@
 #include "compiler/support/arithmetic.hpp"
 #include "compiler/support/fail.hpp"
 #include "runtime/cache/binaries.hpp"
+#include "runtime/cache/identity.hpp"
 #include "runtime/cache/statistics.hpp"
 #include "runtime/cpu/host.hpp"
 #include "runtime/cpu/module.hpp"
@@ -115,9 +116,11 @@ Recipe build_recipe(const Problem& problem, const Chooser& choose) {
   const compiler::Lowered lowered = compiler::lower_expression(problem.expression, request, generator.costs);
   ++counters().plans_built;
 
-  Recipe recipe{.target = problem.target,
+  Recipe recipe{.builder = builder_identity(problem.target),
+                .target = problem.target,
                 .inputs = request.inputs,
                 .aliases = problem.aliases,
+                .memory_limit = problem.memory_limit,
                 .workspace_bytes = lowered.workspace_bytes};
   for (const Spec& output : lowered.outputs) recipe.outputs.push_back(ir::normalize(output));
   for (const Alias& alias : recipe.aliases) {

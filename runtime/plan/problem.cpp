@@ -25,6 +25,8 @@ void add_specs(Key& key, const Problem::Specs& specs) {
 }  // namespace
 
 Problem pose(Expression expression, const Options& options, std::optional<Device> device) {
+  if (options.precision > Precision::tf32) fail(ErrorKind::argument, "the options name an unknown precision");
+  if (options.dtype > DType::c128) fail(ErrorKind::type, "the options name an unknown element type");
   Problem problem{.expression = expression,
                   .target = options.target.empty() ? device.value().target() : options.target,
                   .precision = options.precision,
@@ -36,6 +38,7 @@ Problem pose(Expression expression, const Options& options, std::optional<Device
     problem.memory_limit = static_cast<std::int64_t>(std::min<std::size_t>(*options.memory_limit, INT64_MAX));
   } else if (device) {
     problem.memory_limit = total_memory(*device) / 2;
+    problem.limit_is_default = true;
   }
   return problem;
 }
@@ -50,6 +53,11 @@ std::string key_of(const Problem& problem) {
   add_specs(key, problem.outputs);
   key.add_list(problem.aliases);
   return key.take();
+}
+
+std::string portable_key_of(Problem problem) {
+  if (problem.limit_is_default) problem.memory_limit = INT64_MAX;
+  return key_of(problem);
 }
 
 }  // namespace ricci::runtime

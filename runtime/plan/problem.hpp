@@ -21,6 +21,7 @@ struct Problem {
   Precision precision = Precision::full;
   std::optional<DType> dtype{};
   std::int64_t memory_limit = INT64_MAX;
+  bool limit_is_default = false;  ///< The limit came from the device, and not from the caller.
   Specs inputs{};
   Specs outputs{};
   std::vector<Alias> aliases{};
@@ -31,5 +32,8 @@ Problem pose(Expression expression, const Options& options, std::optional<Device
 
 /// Bytes that are equal exactly if two problems are. Making them parses nothing.
 std::string key_of(const Problem& problem);
+
+/// The same without a default memory limit, so that it is one key for every device of a target, and for none.
+std::string portable_key_of(Problem problem);
 
 }  // namespace ricci::runtime

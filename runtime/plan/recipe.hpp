@@ -41,10 +41,12 @@ struct Launch {
 
 /// A plan as plain data: all that is needed to run and to explain it without the compiler.
 struct Recipe {
+  std::string builder{};  ///< The build of Ricci that made it.
   std::string target{};
   std::vector<Spec> inputs{};  ///< Normalised, as are the outputs.
   std::vector<Spec> outputs{};
   std::vector<Alias> aliases{};
+  std::int64_t memory_limit = 0;  ///< The room that it had to choose in.
   std::int64_t workspace_bytes = 0;
   std::vector<StepReport> steps{};
   std::vector<Launch> launches{};

@@ -6,6 +6,8 @@
 #include <set>
 
 #include "runtime/cache/disk.hpp"
+#include "runtime/cache/hash.hpp"
+#include "runtime/cache/identity.hpp"
 #include "runtime/cache/plans.hpp"
 #include "runtime/cache/serialize.hpp"
 #include "runtime/environment.hpp"
@@ -71,6 +73,51 @@ DEVICE_TEST_CASE(levels, "a plan comes from memory, then from disk, then from st
   runtime::forget_plans();
   for (const fs::path& entry : cache.entries("plans")) fs::resize_file(entry, 100);
   CHECK(activity_of(multiply) == Activity{0, 0, 1, 0});
+}
+
+TEST_CASE("a plan for a bare target serves a device of that target", "[runtime][cuda]") {
+  const ColdCache cache;
+  const Device device = cuda_device();
+  const Tensor a = counting({2, 2}, device);
+  compile("ij,jk->ik", {a.spec(), a.spec()}, {.target = device.target()});
+  CHECK(activity_of([&] { CHECK(einsum("ij,jk->ik", a, a).to_vector<float>() == Floats{2, 3, 6, 11}); }) ==
+        Activity{0, 1, 0, 0});
+}
+
+TEST_CASE("a stored plan serves only a device that it fits, and that has no more room than it had", "[runtime]") {
+  const ColdCache cache;
+  const Spec spec{DType::f32, {12, 12}};
+  const auto plans_built = [&](std::int64_t limit) {
+    runtime::forget_plans();
+    const runtime::Problem problem{.expression = "ij,jk,kl->il",
+                                   .target = cpu_device().target(),
+                                   .memory_limit = limit,
+                                   .limit_is_default = true,
+                                   .inputs = {spec, spec, spec}};
+    return activity_of([&] { runtime::find_plan(problem); })[2];
+  };
+  CHECK(plans_built(1 << 20) == 1);
+  CHECK(plans_built(1 << 19) == 0);
+  CHECK(plans_built(1 << 21) == 1);
+  CHECK(plans_built(1 << 20) == 0);
+  CHECK_REFUSED(plans_built(0), memory, "no order of contraction fits");
+  CHECK(cache.entries("plans").size() == 1);
+}
+
+TEST_CASE("a plan from another build of Ricci is replaced", "[runtime]") {
+  const ColdCache cache;
+  const auto build = [] { compile("ij->j", {{DType::f32, {5, 3}}}, {.device = cpu_device()}); };
+  build();
+  const fs::path path = cache.entries("plans").at(0);
+  std::string body = read_file(path);
+  body.resize(body.size() - runtime::digest_length);
+  body.at(body.find(runtime::builder_identity("cpu"))) ^= 1;
+  write_file(path, body + runtime::digest(body));
+
+  for (const Activity& expected : {Activity{0, 0, 1, 0}, Activity{0, 1, 0, 0}}) {
+    runtime::forget_plans();
+    CHECK(activity_of(build) == expected);
+  }
 }
 
 TEST_CASE("threads that want one plan build it once, and a failure is not remembered", "[runtime]") {

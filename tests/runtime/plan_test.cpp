@@ -1,4 +1,5 @@
 #include <array>
+#include <bit>
 #include <future>
 #include <nlohmann/json.hpp>
 
@@ -42,6 +43,8 @@ DEVICE_TEST_CASE(one_shot, "one-shot calls plan for what they are given") {
   CHECK(a.to_vector<float>() == Floats{0, 2, 1, 3});
 
   CHECK_REFUSED(einsum("ij", std::span<const Tensor>()), shape, "at least one operand");
+  CHECK_REFUSED(einsum("ij", {a}, {.precision = std::bit_cast<Precision>('?')}), argument, "unknown precision");
+  CHECK_REFUSED(einsum("ij", {a}, {.dtype = std::bit_cast<DType>('?')}), type, "unknown element type");
   CHECK_REFUSED(einsum_into("ij->ij", {a}, a.as_strided({2, 2}, {1, 1})), argument, "overlap itself");
   CHECK_REFUSED(einsum_into("ij->ij", {a}, view(a.data(), DType::f32, {2, 2}, {}, device)), argument, "read-only");
 }
@@ -129,7 +132,7 @@ TEST_CASE("a kernel for the CPU shows each of its stages", "[runtime]") {
   CHECK(mentions(kernel.code(CodeStage::ir), "sum"));
   CHECK(mentions(kernel.code(CodeStage::llvm), "define"));
   CHECK(mentions(kernel.code(CodeStage::assembly), kernel.name() + ":"));
-  CHECK_REFUSED(kernel.code(CodeStage::ptx), argument, "its stages are ir, llvm and assembly");
+  CHECK_REFUSED(kernel.code(CodeStage::ptx), argument, "its stages are ir, llvm and asm");
 }
 
 TEST_CASE("a plan for a target that is not here explains and emits", "[runtime][cuda]") {
