@@ -52,8 +52,9 @@ codegen::Implementation generate(ir::Kernel kernel, const Target& target) {
   routine.source = comment(ir::to_string(kernel)) + comment(routine.family + ": " + routine.schedule) +
                    emit(kernel, schedule, routine.name);
   routine.geometry.blocks = schedule.tasks;
-  for (std::size_t buffer = 0; buffer < kernel.buffers.size(); ++buffer)
+  for (std::size_t buffer = 0; buffer < kernel.buffers.size(); ++buffer) {
     routine.arguments.push_back({.buffer = buffer});
+  }
   return {.routines = {std::move(routine)}, .predicted_seconds = schedule.tile.cycles / clock_hertz};
 }
 

@@ -26,8 +26,8 @@ struct Architecture {
   double f64_teraflops;
 };
 
-// The rates for 90 were measured on an H100; the others follow the makers' data sheets. The last row also stands for
-// architectures that have no row, since no card from sm_80 on has less shared memory.
+// The rates of memory and of tf32 for 90 were measured on an H100; the rest are estimates from data sheets. The last
+// row also stands for architectures that have no row, since no card from sm_80 on has less shared memory.
 constexpr std::array<Architecture, 4> architectures = {{
     {80, 108, 163, 64, 5, 1.41, 1.8, 4.0, 40, 156, 9.7},
     {90, 132, 227, 64, 2.75, 1.75, 3.0, 5.5, 50, 314, 33},
@@ -43,7 +43,9 @@ Target parse_target(std::string_view name) {
   const auto [stop, status] =
       std::from_chars(std::to_address(digits.begin()), std::to_address(digits.end()), capability);
   const std::string_view suffix(stop, std::to_address(digits.end()));
-  if (status != std::errc() || !(suffix.empty() || suffix == "a" || suffix == "f")) {
+  const bool has_such_variant =
+      suffix.empty() || (suffix == "a" && capability >= 90) || (suffix == "f" && capability >= 100);
+  if (status != std::errc() || !has_such_variant) {
     fail(ErrorKind::argument, "unknown target '{}': use cpu, or an architecture such as sm_80 or sm_90a", name);
   }
   if (capability < 80) fail(ErrorKind::argument, "target {} is too old: Ricci needs sm_80 or later", name);

@@ -49,8 +49,9 @@ void Block::sync_block() {
 void Block::sync_warp() { meet("sync_warp"); }
 
 void Block::come_to_gate(unsigned number, int threads, bool waits) {
-  if (number == 0 || number >= gates_.size() || threads % warp_size != 0)
+  if (number == 0 || number >= gates_.size() || threads % warp_size != 0) {
     fault("gate {} for {} threads", number, threads);
+  }
   meet_whole_warp("gate");
   Gate& gate = gates_.at(number);
   if (waits) {

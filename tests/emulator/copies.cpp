@@ -103,8 +103,9 @@ bool Barriers::land_awaited_copy() {
       std::ranges::find_if(transfers_, [](const Transfer& transfer) { return !transfer.barrier->waiters.empty(); });
   if (found == transfers_.end()) return false;
   Barrier& barrier = *found->barrier;
-  if (found->arrivals > barrier.missing_arrivals)
+  if (found->arrivals > barrier.missing_arrivals) {
     fault("a barrier got more than its {} arrivals in one phase", barrier.arrivals);
+  }
   std::ranges::for_each(found->copies, land);
   barrier.missing_bytes -= found->bytes;
   barrier.missing_arrivals -= found->arrivals;

@@ -138,6 +138,10 @@ TEST_CASE("the emulator runs warp instructions, and reports lanes that diverge",
   CHECK(emulate(vote, 96, 2).says("in any_lane and others in sync_warp"));
 }
 
+TEST_CASE("the emulator catches signed overflow", "[emulator]") {
+  CHECK(emulate("out[t] = flaw * (1 << 30);", 1, 2).says("signed overflow"));
+}
+
 TEST_CASE("the emulator follows the phases and byte counts of a barrier", "[emulator]") {
   const std::string pipeline = R"(
     Barrier* const filled = reinterpret_cast<Barrier*>(shared + 32);

@@ -28,8 +28,8 @@ std::vector<std::string> compiler_command() {
           // A fault is thrown through the kernel's frames, which have nothing to clean up.
           "-fno-exceptions", "-fasynchronous-unwind-tables",
           // Registers start with garbage, and every access calls a hook of entry.cuh.
-          "-ftrivial-auto-var-init=pattern", "-fsanitize=kernel-address,alignment,bounds",
-          "-fno-sanitize-recover=alignment,bounds",
+          "-ftrivial-auto-var-init=pattern", "-fsanitize=kernel-address,alignment,bounds,signed-integer-overflow",
+          "-fno-sanitize-recover=alignment,bounds,signed-integer-overflow",
 #ifdef __clang__
           "-fno-sanitize-link-runtime", "-mllvm", "-asan-instrumentation-with-call-threshold=0", "-mllvm",
           "-asan-stack=0", "-mllvm", "-asan-globals=0"

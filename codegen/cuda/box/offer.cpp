@@ -151,8 +151,9 @@ Offer offer_box(const Nest& nest, const Settings& settings, std::size_t breadth)
   Offer offer{.refusal = "no box fits in shared memory"};
   for (const box::Approach& approach : approaches) {
     for (const box::Candidate& candidate : box::candidates_for(approach.search, breadth)) {
-      if (auto implementation = box::implement(approach.assembly, candidate))
+      if (auto implementation = box::implement(approach.assembly, candidate)) {
         offer.implementations.push_back(std::move(*implementation));
+      }
     }
   }
   return offer;

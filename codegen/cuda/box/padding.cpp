@@ -30,8 +30,9 @@ using LaneOffsets = std::array<std::int64_t, samples * warp_size>;
 
 LaneOffsets lane_offsets(const WarpAccess& access, const PerAxis& strides) {
   LaneOffsets offsets{};
-  for (std::int64_t i = 0; i < std::ssize(offsets); ++i)
+  for (std::int64_t i = 0; i < std::ssize(offsets); ++i) {
     offsets.at(i) = access.offset(i % warp_size, i / warp_size, strides);
+  }
   return offsets;
 }
 

@@ -13,8 +13,12 @@ namespace {
 /// Every round is unrolled, so this bounds the time to compile.
 constexpr std::int64_t most_rounds = 32;
 
-/// The error in norm grows with what the tensor cores sum by themselves; this keeps it under 4e-7.
+/// The most terms that the tensor cores sum by themselves, where no promise asks for fewer.
 constexpr std::int64_t most_tensor_depth = 48;
+
+/// The truncations within a stage all err the same way. While their worst case is under this, the error in norm stays
+/// under the promised 5e-7 on skewed data too.
+constexpr double most_stage_error = 30;
 
 /// Threads take the fastest axes and rounds the rest, so that each offset is a thread's part plus a constant.
 Image make_image(const Operand& operand, Axes axes, const Nest& nest, const Choice& choice) {
@@ -45,14 +49,15 @@ Image factor_image(const Factor& factor, const Axes& lines, const Task& task, co
   return make_image(factor.operand, ordered_as(factor.operand, factor_axes(task.product, lines)), *task.nest, choice);
 }
 
-/// Whether the worst error, in units of 2^-23 of the sum of magnitudes, is within the promised K + 4. The pieces
-/// cost 5. An mma truncates each of its 8 terms, and then its result, to the largest of them and the sum so far.
+/// Whether a stage of this depth keeps the promise of full precision. Errors are in units of 2^-23 of the sum of
+/// magnitudes. The pieces cost 5, and each stage's addition a half. An mma truncates each of its 8 terms, and then its
+/// result, to the largest of them and the sum so far; only the first two have nothing large to truncate to.
 bool keeps_promise(const Task& task, std::int64_t depth, std::int64_t steps) {
   if (!needs_pieces(task)) return true;
-  const double mma_error = task.settings->target.mma_error;
-  const double worst =
-      5.25 + mma_error * static_cast<double>(3 * divide_up(depth, 8) - 2) + 0.5 * static_cast<double>(steps - 1);
-  return worst <= static_cast<double>(volume(task.product.depth, task.nest->extents) + 4);
+  const double stage_error = task.settings->target.mma_error * static_cast<double>(3 * divide_up(depth, 8) - 2);
+  const double worst = 5.25 + stage_error + 0.5 * static_cast<double>(steps - 1);
+  return stage_error <= most_stage_error &&
+         worst <= static_cast<double>(volume(task.product.depth, task.nest->extents) + 4);
 }
 
 std::int64_t registers_of(const Task& task, const Engine& engine, bool has_totals) {
@@ -95,8 +100,9 @@ bool schedule_product(const Task& task, Schedule& schedule) {
   Choice& choice = schedule.choice;
   const std::int64_t steps = count_boxes(product.depth, nest.extents, choice.box);
   const std::int64_t depth = volume(product.depth, choice.box);
-  if (task.engine == EngineKind::tensor && (depth > most_tensor_depth || !keeps_promise(task, depth, steps)))
+  if (task.engine == EngineKind::tensor && (depth > most_tensor_depth || !keeps_promise(task, depth, steps))) {
     return false;
+  }
   const std::optional<Engine> engine = choose_engine(task, choice);
   if (!engine) return false;
 

@@ -28,8 +28,9 @@ RICCI_DEVICE void for_each_access(Element* data, Point origin, Visit visit) {
   RICCI_UNROLL
   for (Count number = 0; number < Operand::Rounds::size; ++number) {
     const Point round = Operand::Rounds::at(number);
-    if (Operand::in_box(mine + round))
+    if (Operand::in_box(mine + round)) {
       visit(first + Operand::offset(round), mine, round, Operand::in_tensor(start + round));
+    }
   }
 }
 

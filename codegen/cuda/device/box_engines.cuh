@@ -34,8 +34,9 @@ RICCI_DEVICE void multiply_plainly(Engine engine, typename Problem::Value (&sums
     const Point depth = Problem::Depth::at(k);
     typename Problem::Value right[Engine::columns];
     RICCI_UNROLL
-    for (int j = 0; j < Engine::columns; ++j)
+    for (int j = 0; j < Engine::columns; ++j) {
       right[j] = Right::factor(image<Right>(stage + columns[j])[Right::shared(depth)]);
+    }
     RICCI_UNROLL
     for (int i = 0; i < Engine::rows; ++i) {
       const auto left = Left::factor(image<Left>(stage + rows[i])[Left::shared(depth)]);

@@ -111,9 +111,10 @@ RICCI_DEVICE void fetch_jobs(const Arguments& arguments) {
       RICCI_UNROLL_BY(Left::along_rows ? 4 : rows)
       for (int round = 0; round < Slab<Left>::rounds; ++round) {
         const Count k = step * step_depth + slab().column(round);
+        const bool inside = Depth::size % step_depth == 0 || k < Depth::size;
         fetch<Left>(slab().access(round),
-                    Left::data(arguments) + (row_offsets[round % rows] + Left::offset(Depth::at(k))),
-                    Depth::size % step_depth == 0 || k < Depth::size);
+                    Left::data(arguments) + (row_offsets[round % rows] + Left::offset(Depth::at(inside ? k : 0))),
+                    inside);
       }
       ptx::barrier_arrive_after_copies(stage.filled());
     }

@@ -74,7 +74,8 @@ RICCI_DEVICE void store_tile(const Sums<Problem>& sums, const Arguments& argumen
       const auto values = *reinterpret_cast<const Vector<f32, Output::width, 4 * Output::width>*>(slab.access(round));
       const Count row = job.first_row + slab.row(round);
       const Count column = job.column_tile * Problem::tile_columns + part * slab_columns + slab.column(round);
-      const Index offset = Output::offset(Problem::Rows::at(row)) + Output::offset(Problem::Columns::at(column));
+      const Index offset =
+          Output::offset(nearest<typename Problem::Rows>(row) + nearest<typename Problem::Columns>(column));
       if (row < Problem::Rows::size && column < Problem::Columns::size) {
         write<Output, Output::width>(entry + offset, [&](int i) { return Problem::finish(values[i]); });
       }

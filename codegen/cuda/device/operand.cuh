@@ -37,7 +37,7 @@ RICCI_DEVICE auto read(const typename Operand::Element* first) {
   Vector<typename Operand::Element, Size> values;
   RICCI_UNROLL
   for (int start = 0; start < Size; start += Operand::width) {
-    const Access<Operand> access = *reinterpret_cast<const Access<Operand>*>(first + start * Operand::step);
+    const Access<Operand> access = *reinterpret_cast<const Access<Operand>*>(first + Index{start} * Operand::step);
     RICCI_UNROLL
     for (int i = 0; i < Operand::width; ++i) values[start + i] = access[i];
   }
@@ -52,7 +52,7 @@ RICCI_DEVICE void write(typename Operand::Element* first, ValueOf value_of) {
     Access<Operand> access;
     RICCI_UNROLL
     for (int i = 0; i < Operand::width; ++i) access[i] = value_of(start + i);
-    *reinterpret_cast<Access<Operand>*>(first + start * Operand::step) = access;
+    *reinterpret_cast<Access<Operand>*>(first + Index{start} * Operand::step) = access;
   }
 }
 

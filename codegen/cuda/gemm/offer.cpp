@@ -60,8 +60,9 @@ void add_implementations(Offer& offer, Nest nest, Product product, const Setting
   const std::int64_t columns = volume(product.columns, nest.extents);
   for (std::int64_t tile_columns = 32; tile_columns <= 128 && tile_columns < columns + 32; tile_columns += 32) {
     codegen::Implementation implementation = implement(assembly, nest, {product, tile_columns}, settings);
-    if (implementation.scratch_bytes <= settings.scratch_limit)
+    if (implementation.scratch_bytes <= settings.scratch_limit) {
       offer.implementations.push_back(std::move(implementation));
+    }
   }
 }
 
@@ -75,6 +76,11 @@ Offer offer_gemm(const Nest& nest, const Settings& settings, std::size_t /*bread
   if (nest.term.type != DType::f32) return {.refusal = "the arithmetic is not in f32"};
   if (product->rows.empty() || product->columns.empty() || volume(product->depth, nest.extents) < 8) {
     return {.refusal = "a factor is a vector, or the sum has under 8 terms"};
+  }
+  if (static_cast<double>(volume(nest.parallel, nest.extents)) *
+          static_cast<double>(volume(nest.summed, nest.extents)) >
+      0x1p52) {
+    return {.refusal = "the size of its packed factor could overflow"};
   }
   Offer offer{.refusal = "its packed factor does not fit in the memory limit"};
   gemm::add_implementations(offer, nest, gemm::renumbered(*product, nest.output), settings);

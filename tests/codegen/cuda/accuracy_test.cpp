@@ -77,8 +77,9 @@ std::vector<Data> huge_and_non_finite_values() {
        [](Place at) { return std::ldexp(at.is_left && at.k % 16 >= 8 ? -1.5 : 1.5, 39); }},
       {"infinities, some of them against zeros",
        [](Place at) -> double {
-         if (at.line % 5 == 1 && at.k == (at.is_left ? 0 : at.line))
+         if (at.line % 5 == 1 && at.k == (at.is_left ? 0 : at.line)) {
            return std::copysign(Limits::infinity(), at.scaled(0));
+         }
          return at.line % 3 == 0 && at.k == 0 ? 0 : at.scaled(0);
        }},
       {"NaNs", [](Place at) { return at.line % 7 == 1 && at.k == at.line / 7 ? Limits::quiet_NaN() : at.scaled(0); }},
@@ -100,7 +101,9 @@ std::vector<Data> worst_roundings() {
 
 std::vector<Data> random_data() {
   return {{"random, of both signs", [](Place at) { return at.noise(0) + at.noise(1) + at.noise(2) - 1.5; }},
-          {"random, positive", [](Place at) { return at.noise(0); }}};
+          {"random, positive", [](Place at) { return at.noise(0); }},
+          {"random, positive and skewed",
+           [](Place at) { return std::exp(4 * (at.noise(0) + at.noise(1) + at.noise(2))); }}};
 }
 
 struct Size {

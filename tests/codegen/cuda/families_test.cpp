@@ -65,6 +65,18 @@ TEST_CASE("the map family is right", "[cuda][sample]") {
                            problem("bij,bjk->bik", {"f32[300,4,4]", "f32[300,4,4]"})});
 }
 
+TEST_CASE("one vector may span more than 2^31 elements", "[cuda][large]") {
+  const Device device = cuda_device();
+  constexpr std::int64_t stride = 800'000'000;
+  const Tensor far = Tensor::empty<std::uint8_t>({4 * stride}, device).as_strided({8, 4}, {1, stride});
+  const Tensor before = Tensor::random<std::uint8_t>({8, 4}, device);
+  const Tensor after = Tensor::zeros<std::uint8_t>({8, 4}, device);
+  copy(before, far);
+  const Problem gather = {.expression = "ij->ij", .inputs = {far.spec()}};
+  method_for({Family::map, "vectors of 4"}).make_plan(gather, {.device = device}).run({far}, {after});
+  CHECK(after.to_vector<std::uint8_t>() == before.to_vector<std::uint8_t>());
+}
+
 TEST_CASE("the reduce family is right", "[cuda][sample]") {
   const std::vector<Problem> problems = {
       problem("ij,j->i", {"f32[37,4000]", "f32[4000]"}), problem("ij->j", {"f64[9001,12]"}),

@@ -99,8 +99,9 @@ TEST_CASE("targets are parsed or refused", "[codegen]") {
   CHECK(cuda::target_name(9, 0) == "sm_90a");
   CHECK(cuda::target_name(8, 6) == "sm_86");
   CHECK_THROWS_WITH(cuda::parse_target("sm_75"), "target sm_75 is too old: Ricci needs sm_80 or later");
-  for (const char* text : {"", "sm_", "sm_90 -G", "compute_90", "sm_90x"})
+  for (const char* text : {"", "sm_", "sm_90 -G", "compute_90", "sm_90x", "sm_80a", "sm_90f"}) {
     CHECK_THROWS_AS(cuda::parse_target(text), Error);
+  }
 }
 
 }  // namespace ricci::test

@@ -45,6 +45,16 @@ RICCI_HOOK __ubsan_handle_out_of_bounds_abort(void* report, void*) {
   ricci::emulator::trap("array index out of bounds", report);
 }
 
+#define RICCI_OVERFLOW_HOOK(operation)                                        \
+  RICCI_HOOK __ubsan_handle_##operation##_overflow_abort(void* report, ...) { \
+    ricci::emulator::trap("signed overflow", report);                         \
+  }
+RICCI_OVERFLOW_HOOK(add)
+RICCI_OVERFLOW_HOOK(sub)
+RICCI_OVERFLOW_HOOK(mul)
+RICCI_OVERFLOW_HOOK(negate)
+RICCI_OVERFLOW_HOOK(divrem)
+
 // The linker's names for the two ends of the shared object.
 extern "C" [[gnu::visibility("hidden")]] const char __ehdr_start[];
 extern "C" [[gnu::visibility("hidden")]] const char _end[];
