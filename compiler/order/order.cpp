@@ -120,8 +120,9 @@ std::optional<Path> unfactor(const Search& search, const Path& path) {
   Tree tree;
   for (const Step& step : path) {
     std::vector<std::size_t> operands;
-    for (const std::size_t value : step.operands)
+    for (const std::size_t value : step.operands) {
       operands.insert(operands.end(), factors[value].begin(), factors[value].end());
+    }
     if (operands.size() > max_unfactored_operands) return std::nullopt;
     if (&step == &path.back() || elements(network, step.kept) <= search.max_temporary_elements) {
       tree.push_back(std::exchange(operands, {network.operands.size() + tree.size()}));

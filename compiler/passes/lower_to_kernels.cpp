@@ -13,8 +13,9 @@ namespace {
 /// Back ends count a kernel's positions in 64 bits, and round such counts up.
 void check_positions(const ir::Definition& definition, const std::string& description) {
   std::int64_t positions = 1;
-  for (const ir::Axis& axis : definition.axes)
+  for (const ir::Axis& axis : definition.axes) {
     positions = checked_product(positions, axis.extent.value).value_or(INT64_MAX);
+  }
   if (positions > std::int64_t{1} << 62) {
     fail(ErrorKind::limit, "the step {} is past the limit of 2^62 terms", description);
   }
@@ -58,8 +59,9 @@ Lowered lower_to_kernels(const ir::Program& program, const Workspace& workspace)
   for (const ir::Tensor& tensor : program.tensors) {
     if (tensor.role == ir::Role::output) lowered.outputs.push_back(ir::normalize(spec_of(tensor)));
   }
-  for (const ir::Definition& definition : program.definitions)
+  for (const ir::Definition& definition : program.definitions) {
     lowered.steps.push_back(lower(program, definition, workspace));
+  }
   return lowered;
 }
 

@@ -25,8 +25,9 @@ std::vector<Block> blocks_of(const ir::Program& program) {
     const ir::Definition& definition = program.definitions[step];
     for (const ir::Load& load : definition.loads) blocks[load.tensor].last = step;
     const ir::Tensor& result = program.tensors[definition.result];
-    if (result.role == ir::Role::temporary)
+    if (result.role == ir::Role::temporary) {
       blocks[definition.result] = {definition.result, step, step, dense_bytes(result)};
+    }
   }
   std::erase_if(blocks, [](const Block& block) { return block.bytes == 0; });
   return blocks;

@@ -42,8 +42,9 @@ class Builder {
     std::vector<Label>& labels = (has_output_ ? einsum_.output : einsum_.inputs.back()).labels;
     if (const auto twin = std::ranges::find(labels, label.key, &Label::key); twin != labels.end()) {
       if (label.is_ellipsis()) reject("a term may hold only one '...'", {twin->offset, label.offset});
-      if (has_output_)
+      if (has_output_) {
         reject(fmt::format("label {} is repeated in the output", label.name), {twin->offset, label.offset});
+      }
     }
     if (!label.is_ellipsis()) count(label);
     labels.push_back(std::move(label));

@@ -35,8 +35,9 @@ Lowered lower_network(const Network& network) {
 /// What the kernels themselves cost, whatever the search believed.
 double seconds_of(const Lowered& lowered, DType type) {
   double seconds = 0;
-  for (const compiler::Step& step : lowered.steps)
+  for (const compiler::Step& step : lowered.steps) {
     seconds += h100(type).seconds(flops(step.kernel), bytes_moved(step.kernel));
+  }
   return seconds;
 }
 
@@ -48,8 +49,9 @@ class Exhaustive {
 
   double least_seconds() {
     State state;
-    for (const std::string& term : network_.terms())
+    for (const std::string& term : network_.terms()) {
       state.push_back({{term.begin(), term.end()}, size_of(network_.type)});
+    }
     return state.size() == 1 ? step(state, 0, 0) : finish(state);
   }
 
@@ -68,8 +70,9 @@ class Exhaustive {
     if (const auto known = known_.find(state); known != known_.end()) return known->second;
     double least = INFINITY;
     for (std::size_t first = 0; first < state.size(); ++first) {
-      for (std::size_t second = first; second < state.size(); ++second)
+      for (std::size_t second = first; second < state.size(); ++second) {
         least = std::min(least, step(state, first, second));
+      }
     }
     return known_[state] = least;
   }

@@ -51,8 +51,9 @@ TEST_CASE("types and precisions are read by name", "[compiler]") {
 
 TEST_CASE("a spec prints as the shortest text that reads back", "[compiler]") {
   CHECK(parse_spec(" f32 [128, 64] : [1, -128] @ 4\r\n") == Spec{DType::f32, {128, 64}, {1, -128}, 4});
-  for (const char* text : {"bool[]", "f32[128,64]", "c64[2,3]:[0,-1]@4", "i8[0]@1"})
+  for (const char* text : {"bool[]", "f32[128,64]", "c64[2,3]:[0,-1]@4", "i8[0]@1"}) {
     CHECK(to_string(parse_spec(text)) == text);
+  }
   CHECK(to_string(parse_spec("f32[2,1,3]:[3,7,1]@256")) == "f32[2,1,3]");
 }
 

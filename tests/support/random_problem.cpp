@@ -49,8 +49,9 @@ class Generator {
   Generator(std::uint64_t seed, ProblemLimits limits)
       : random_(seed), limits_(std::move(limits)), problem_{.seed = seed} {
     if (!limits_.dtypes.empty()) return;
-    for (int type = 0; type <= static_cast<int>(DType::c128); ++type)
+    for (int type = 0; type <= static_cast<int>(DType::c128); ++type) {
       limits_.dtypes.push_back(static_cast<DType>(type));
+    }
   }
 
   Problem make() {
@@ -170,8 +171,9 @@ class Generator {
   }
 
   void choose_output(const Labels& axes) {
-    if (const DType type = random_.pick(limits_.dtypes); random_.chance(0.1) && may_request(type))
+    if (const DType type = random_.pick(limits_.dtypes); random_.chance(0.1) && may_request(type)) {
       problem_.dtype = type;
+    }
     std::vector<DType> types(problem_.inputs.size());
     std::ranges::transform(problem_.inputs, types.begin(), &Spec::dtype);
     const DType result = problem_.dtype.value_or(ir::promote(types));

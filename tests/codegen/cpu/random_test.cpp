@@ -128,8 +128,9 @@ class RandomCase {
         [&](const ir::Reduced& node) { return totals_[node.stage]; },
         [&](const ir::Call& node) {
           const Wide first = evaluate(node.arguments[0]);
-          if (node.function == ir::Function::cast)
+          if (node.function == ir::Function::cast) {
             return reference::convert(first, node.arguments[0].type, scalar.type);
+          }
           return combine(node.function, scalar.type, first, evaluate(node.arguments[1]));
         }};
     return std::visit(visitor, scalar.node);
