@@ -16,7 +16,10 @@ struct LabelLists {
   static constexpr std::int64_t ellipsis = -1;
 
   std::vector<Term> inputs{};
-  std::optional<Term> output{};  ///< By default the ellipsis, then the labels used once, in rising order.
+
+  /// By default the ellipsis, then the labels used once, in rising order. For rank 0 write `Term{}`: `{}` is the
+  /// default.
+  std::optional<Term> output{};
 };
 
 /// A parameter type that takes UTF-8 text or label lists. Like `std::string_view`, it borrows what it is given.

@@ -32,7 +32,7 @@ TEST_CASE("an einsum becomes one definition", "[compiler]") {
   CHECK(definition("β𝑥,𝑥行", "f32[2,3] f32[3,4]") == "out[β,行] = sum[𝑥](in0[β,𝑥] * in1[𝑥,行])");
   CHECK(definition(LabelLists{{{70, 5}, {5, -1, 9}}}, "f32[2,3] f32[3,5,4]") ==
         "out[_1,i9,i70] = sum[i5](in0[i70,i5] * in1[i5,_1,i9])");
-  CHECK(definition(LabelLists{{{0}}, {{}}}, "f32[2]") == "out[] = sum[i0](in0[i0])");
+  CHECK(definition(LabelLists{{{0}}, LabelLists::Term{}}, "f32[2]") == "out[] = sum[i0](in0[i0])");
 }
 
 TEST_CASE("spaces, line ends and a byte-order mark mean nothing", "[compiler]") {
