@@ -13,6 +13,7 @@ set(CMAKE_BUILD_RPATH_USE_ORIGIN ON)
 add_compile_options(-Wall -Wextra -Wpedantic -Wshadow)
 add_link_options(LINKER:--build-id)  # The disk cache tells builds of Ricci apart by this note.
 
+include(cmake/embed_headers.cmake)
 find_package(fmt REQUIRED)
 
 # The library, from the bottom layer up.

@@ -9,6 +9,7 @@
 #include <ranges>
 
 #include "compiler/support/arithmetic.hpp"
+#include "compiler/support/names.hpp"
 
 namespace ricci::cpu {
 namespace {
@@ -92,8 +93,8 @@ Schedule choose_schedule(const ir::Kernel& kernel, const Target& target) {
 }
 
 std::string to_string(const Schedule& schedule) {
-  return fmt::format("vectors along axis {}, tile {}, {} task{}", schedule.tile.vector_axis,
-                     fmt::join(schedule.tile.widths, "x"), schedule.tasks, schedule.tasks == 1 ? "" : "s");
+  return fmt::format("vectors along axis {}, tile {}, {}", schedule.tile.vector_axis,
+                     fmt::join(schedule.tile.widths, "x"), counted(schedule.tasks, "task"));
 }
 
 }  // namespace ricci::cpu

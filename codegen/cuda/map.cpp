@@ -35,7 +35,7 @@ codegen::Implementation implement(const Nest& nest, const MapSchedule& schedule,
                            .blocks = blocks,
                            .vectors_each = schedule.rounds * size_of(sum),
                            .in_flight = schedule.rounds * std::min(size_of(sum), sum_unrolling)};
-  const std::string text = fmt::format("{} vectors of {} for each thread", schedule.rounds, schedule.vector.width);
+  const std::string text = fmt::format("vectors of {}, {} for each thread", schedule.vector.width, schedule.rounds);
   return {.routines = {source.routine("map", text, {.blocks = blocks, .threads = streaming_threads}, 1)},
           .predicted_seconds = streaming_seconds(nest, work, target)};
 }

@@ -7,6 +7,7 @@
 #include "codegen/cuda/family.hpp"
 #include "codegen/cuda/streaming.hpp"
 #include "compiler/support/arithmetic.hpp"
+#include "compiler/support/names.hpp"
 
 namespace ricci::cuda {
 namespace {
@@ -55,8 +56,8 @@ codegen::Routine emit(const Nest& nest, const ReduceSchedule& schedule) {
   const std::int64_t shared_bytes = streaming_threads * value_bytes * (schedule.along_sum ? 1 : schedule.vector.width);
   return source.routine(
       "reduce",
-      fmt::format("vectors of {} {} the sum, teams of {}, {} splits", schedule.vector.width,
-                  schedule.along_sum ? "along" : "across", schedule.team, schedule.splits),
+      fmt::format("vectors of {} {} the sum, teams of {}, sum in {}", schedule.vector.width,
+                  schedule.along_sum ? "along" : "across", schedule.team, counted(schedule.splits, "part")),
       {.blocks = schedule.blocks(), .threads = streaming_threads, .shared_bytes = static_cast<int>(shared_bytes)}, 1);
 }
 

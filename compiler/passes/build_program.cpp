@@ -12,16 +12,13 @@
 #include "compiler/ir/rewrite.hpp"
 #include "compiler/ir/types.hpp"
 #include "compiler/support/fail.hpp"
+#include "compiler/support/names.hpp"
 #include "compiler/syntax/text.hpp"
 
 namespace ricci::compiler {
 namespace {
 
 using syntax::Label;
-
-std::string counted(std::size_t count, std::string_view noun) {
-  return fmt::format("{} {}{}", count, noun, count == 1 ? "" : "s");
-}
 
 /// The term's labels, with its ellipsis replaced by `width` of them. Their keys count down from the right, which is how
 /// ellipses of different widths line up.

@@ -3,12 +3,19 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <concepts>
 #include <span>
+#include <string>
 #include <string_view>
 
 #include "compiler/support/fail.hpp"
 
 namespace ricci {
+
+/// "1 task", "2 tasks".
+std::string counted(std::integral auto count, std::string_view noun) {
+  return fmt::format("{} {}{}", count, noun, count == 1 ? "" : "s");
+}
 
 /// The enumerator with this name, given the names in the enumeration's order. The error lists them all.
 template <class Enum>

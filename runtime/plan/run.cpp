@@ -6,6 +6,7 @@
 
 #include "compiler/ir/layout.hpp"
 #include "compiler/support/fail.hpp"
+#include "compiler/support/names.hpp"
 #include "ricci/plan.hpp"
 #include "runtime/plan/state.hpp"
 #include "runtime/tensor/state.hpp"
@@ -31,8 +32,7 @@ void check_fit(const Tensor& tensor, const Spec& planned, std::string_view role,
 
 void check_fit(std::span<const Tensor> tensors, const std::vector<Spec>& planned, std::string_view role) {
   if (tensors.size() != planned.size()) {
-    fail(ErrorKind::shape, "the plan takes {} {}{}, but got {}", planned.size(), role, planned.size() == 1 ? "" : "s",
-         tensors.size());
+    fail(ErrorKind::shape, "the plan takes {}, but got {}", counted(planned.size(), role), tensors.size());
   }
   for (std::size_t index = 0; index < tensors.size(); ++index) check_fit(tensors[index], planned[index], role, index);
 }

@@ -2,15 +2,7 @@
 set(Boost_USE_STATIC_LIBS ON)
 find_package(Boost CONFIG REQUIRED COMPONENTS context)
 
-file(GLOB headers CONFIGURE_DEPENDS device/*)
-set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${headers})
-set(RICCI_HOST_HEADERS "")
-foreach(header IN LISTS headers)
-  cmake_path(GET header FILENAME name)
-  file(READ ${header} text)
-  string(APPEND RICCI_HOST_HEADERS "    {\"${name}\", R\"cuh(${text})cuh\"},\n")
-endforeach()
-configure_file(host_headers.cpp.in host_headers.cpp @ONLY)
+ricci_embed_headers(device host_headers.cpp.in host_headers.cpp)
 
 file(GLOB sources CONFIGURE_DEPENDS *.cpp)
 list(FILTER sources EXCLUDE REGEX "_test\\.cpp$")

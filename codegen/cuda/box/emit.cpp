@@ -9,6 +9,7 @@
 #include "codegen/cuda/assembly.hpp"
 #include "codegen/cuda/box/padding.hpp"
 #include "codegen/cuda/source.hpp"
+#include "compiler/support/names.hpp"
 
 namespace ricci::cuda::box {
 namespace {
@@ -84,9 +85,10 @@ std::string describe_product(Source& source, const Task& task, const Schedule& s
       .number("stage_bytes", stage_bytes(schedule))
       .number("splits", schedule.splits)
       .number("split_stride", split_stride(nest, schedule.splits));
-  return fmt::format("{} on {}x{}x{}x{}, {} stages, {} splits", tensor ? "mma.sync" : "multiply-adds",
+  return fmt::format("{} on {}x{}x{}x{}, {}, sum in {}", tensor ? "mma.sync" : "multiply-adds",
                      volume(task.product.batch, box), volume(task.product.rows, box), volume(task.product.columns, box),
-                     volume(task.product.depth, box), schedule.choice.stages, schedule.splits);
+                     volume(task.product.depth, box), counted(schedule.choice.stages, "stage"),
+                     counted(schedule.splits, "part"));
 }
 
 }  // namespace
@@ -100,7 +102,7 @@ codegen::Routine emit(const Task& task, const Schedule& schedule) {
   source.finish();
   const std::string work = sums ? describe_product(source, task, schedule) : describe_transpose(source, task, schedule);
   source.problem().walk("Boxes", box_order(nest, choice.box));
-  return source.routine("box", fmt::format("box {}, {} threads, {}", fmt::join(choice.box, "x"), choice.threads, work),
+  return source.routine("box", fmt::format("size {}, {} threads, {}", fmt::join(choice.box, "x"), choice.threads, work),
                         {.blocks = schedule.boxes * schedule.splits,
                          .threads = static_cast<int>(choice.threads),
                          .shared_bytes = static_cast<int>(shared_bytes(task, schedule))},

@@ -98,7 +98,7 @@ RICCI_DEVICE T multiply_add(T a, T b, T sum) {
 
 template <class T>
 RICCI_DEVICE bool is_nan(T value) {
-  return !(value >= 0 || value < 0);
+  return value != value;  // NOLINT(misc-redundant-expression)
 }
 
 /// Rounds to f32 such that a second rounding, to a 16-bit float, gives what one rounding would: an inexact result is

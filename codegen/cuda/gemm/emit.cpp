@@ -6,6 +6,7 @@
 
 #include "codegen/cuda/assembly.hpp"
 #include "codegen/cuda/source.hpp"
+#include "compiler/support/names.hpp"
 
 namespace ricci::cuda::gemm {
 namespace {
@@ -61,14 +62,15 @@ codegen::Routine emit_product(const Nest& nest, const Schedule& schedule, std::i
       .number("band", std::min<std::int64_t>(tiling.down, tiling.across > 12 ? 12 : 1))
       .number("splits", schedule.splits)
       .number("split_stride", split_stride(nest, schedule.splits));
-  return source.routine("gemm",
-                        fmt::format("wgmma on 3 bf16 pieces, streams {}, tile {}x{}x{}, {} stages, {} splits",
-                                    left.pointer, tile_rows, schedule.tile_columns, step_depth, ring, schedule.splits),
-                        {.blocks = tiling.tiles() * schedule.splits,
-                         .threads = threads,
-                         .shared_bytes = static_cast<int>(shared_bytes(schedule, ring)),
-                         .blocks_per_multiprocessor = 1},
-                        1);
+  return source.routine(
+      "gemm",
+      fmt::format("wgmma on 3 bf16 pieces, streams {}, tile {}x{}x{}, {} stages, sum in {}", left.pointer, tile_rows,
+                  schedule.tile_columns, step_depth, ring, counted(schedule.splits, "part")),
+      {.blocks = tiling.tiles() * schedule.splits,
+       .threads = threads,
+       .shared_bytes = static_cast<int>(shared_bytes(schedule, ring)),
+       .blocks_per_multiprocessor = 1},
+      1);
 }
 
 }  // namespace ricci::cuda::gemm
