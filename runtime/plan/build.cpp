@@ -7,12 +7,12 @@
 #include "compiler/ir/layout.hpp"
 #include "compiler/support/arithmetic.hpp"
 #include "compiler/support/fail.hpp"
+#include "compiler/support/parallel.hpp"
 #include "runtime/cache/binaries.hpp"
 #include "runtime/cache/identity.hpp"
 #include "runtime/cache/statistics.hpp"
 #include "runtime/cpu/host.hpp"
 #include "runtime/cpu/module.hpp"
-#include "runtime/parallel.hpp"
 #include "runtime/plan/runner.hpp"
 
 namespace ricci::runtime {

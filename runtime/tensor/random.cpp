@@ -7,8 +7,8 @@
 #include <span>
 
 #include "compiler/support/arithmetic.hpp"
+#include "compiler/support/parallel.hpp"
 #include "ricci/tensor.hpp"
-#include "runtime/parallel.hpp"
 #include "runtime/tensor/elements.hpp"
 
 namespace ricci {
@@ -54,7 +54,7 @@ void fill(void* data, std::int64_t count, std::uint64_t state) {
     fill<typename T::value_type>(data, 2 * count, state);
   } else {
     constexpr std::int64_t chunk = 1 << 16;
-    runtime::parallel_for(divide_up(count, chunk), [&](std::size_t index) {
+    parallel_for(divide_up(count, chunk), [&](std::size_t index) {
       const std::int64_t first = static_cast<std::int64_t>(index) * chunk;
       fill_chunk(std::span(static_cast<T*>(data) + first, std::min(chunk, count - first)), state, first);
     });

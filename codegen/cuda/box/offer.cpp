@@ -1,4 +1,5 @@
 #include <algorithm>
+#include <iterator>
 
 #include "codegen/cuda/assembly.hpp"
 #include "codegen/cuda/box/emit.hpp"
@@ -6,6 +7,7 @@
 #include "codegen/cuda/box/padding.hpp"
 #include "codegen/cuda/box/search.hpp"
 #include "codegen/cuda/family.hpp"
+#include "compiler/support/parallel.hpp"
 
 namespace ricci::cuda {
 namespace box {
@@ -110,10 +112,20 @@ void run_searches(std::vector<Approach>& approaches) {
   leaders.reserve(approaches.size());
   for (Approach& approach : approaches) leaders.push_back(&approach);
   for (int round = 0; round < search_rounds; ++round) {
-    for (Approach* approach : leaders) approach->search.run();
+    parallel_for(leaders.size(), [&](std::size_t i) { leaders[i]->search.run(); });
     std::ranges::stable_sort(leaders, {}, &Approach::seconds);
     leaders.resize((leaders.size() + 1) / 2);
   }
+}
+
+std::vector<codegen::Implementation> implement_best(const Approach& approach, std::size_t count) {
+  std::vector<codegen::Implementation> implementations;
+  for (const Candidate& candidate : candidates_for(approach.search, count)) {
+    if (auto implementation = implement(approach.assembly, candidate)) {
+      implementations.push_back(std::move(*implementation));
+    }
+  }
+  return implementations;
 }
 
 /// A factor that many boxes read is worth laying out for them first, if its fastest axis is neither the output's
@@ -148,14 +160,10 @@ Offer offer_box(const Nest& nest, const Settings& settings, std::size_t breadth)
   if (rearranged) box::add_approaches(approaches, assembly, *rearranged);
   box::run_searches(approaches);
 
+  std::vector<std::vector<codegen::Implementation>> best(approaches.size());
+  parallel_for(best.size(), [&](std::size_t i) { best[i] = box::implement_best(approaches[i], breadth); });
   Offer offer{.refusal = "no box fits in shared memory"};
-  for (const box::Approach& approach : approaches) {
-    for (const box::Candidate& candidate : box::candidates_for(approach.search, breadth)) {
-      if (auto implementation = box::implement(approach.assembly, candidate)) {
-        offer.implementations.push_back(std::move(*implementation));
-      }
-    }
-  }
+  for (auto& implementations : best) std::ranges::move(implementations, std::back_inserter(offer.implementations));
   return offer;
 }
 

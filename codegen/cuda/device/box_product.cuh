@@ -25,16 +25,24 @@ RICCI_DEVICE void sum_boxes(Sums& sums, const Arguments& arguments, Point origin
     ptx::copy_commit();
   };
 
-  // One stage is only ever chosen for a sum of one step.
-  constexpr int ahead = Problem::stages > 1 ? Problem::stages - 1 : 1;
-  RICCI_ROLLED
-  for (Count step = 0; step < ahead; ++step) start_fetch(step);
-  RICCI_ROLLED
-  for (Count step = 0; step < steps; ++step) {
-    ptx::copy_wait<ahead - 1>();
+  const typename Problem::Engine engine{ptx::thread_index()};
+  if constexpr (Problem::stages == 1) {
+    static_assert(Problem::Steps::size == 1);
+    start_fetch(0);
+    ptx::copy_wait<0>();
     ptx::sync_block();
-    if constexpr (Problem::stages > 1) start_fetch(step + ahead);
-    typename Problem::Engine{ptx::thread_index()}.multiply(sums, stage_of(step));
+    engine.multiply(sums, stage_of(0));
+  } else {
+    constexpr int ahead = Problem::stages - 1;
+    RICCI_ROLLED
+    for (Count step = 0; step < ahead; ++step) start_fetch(step);
+    RICCI_ROLLED
+    for (Count step = 0; step < steps; ++step) {
+      ptx::copy_wait<ahead - 1>();
+      ptx::sync_block();
+      start_fetch(step + ahead);
+      engine.multiply(sums, stage_of(step));
+    }
   }
 }
 

@@ -9,7 +9,7 @@
 #include <utility>
 #include <vector>
 
-#include "runtime/parallel.hpp"
+#include "compiler/support/parallel.hpp"
 #include "tests/codegen/cuda/path.hpp"
 #include "tests/support/catch.hpp"
 #include "tests/support/devices.hpp"
@@ -195,7 +195,7 @@ void check_promise(const NamedPlans& plans, Size size, Device device) {
     data.insert(data.end(), hard.begin(), hard.end());
   }
   std::vector<Trial> trials(data.size());
-  runtime::parallel_for(data.size(), [&](std::size_t i) { trials[i] = Trial(data[i], size); });
+  parallel_for(data.size(), [&](std::size_t i) { trials[i] = Trial(data[i], size); });
 
   for (const auto& [name, plan] : plans) {
     for (std::size_t i = 0; i < data.size(); ++i) {

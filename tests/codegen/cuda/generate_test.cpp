@@ -6,9 +6,9 @@
 #include <vector>
 
 #include "compiler/pipeline.hpp"
+#include "compiler/support/parallel.hpp"
 #include "ricci/error.hpp"
 #include "runtime/cuda/nvrtc.hpp"
-#include "runtime/parallel.hpp"
 #include "tests/support/catch.hpp"
 
 namespace ricci::test {
@@ -80,8 +80,8 @@ TEST_CASE("every family compiles cleanly for every architecture", "[codegen]") {
       std::ranges::move(cuda::generate(sample.kernel, settings).routines, std::back_inserter(routines));
     }
     std::vector<std::string> logs(routines.size());
-    runtime::parallel_for(logs.size(),
-                          [&](std::size_t i) { logs[i] = cuda::compile_with_nvrtc(routines[i].source, target).log; });
+    parallel_for(logs.size(),
+                 [&](std::size_t i) { logs[i] = cuda::compile_with_nvrtc(routines[i].source, target).log; });
     for (std::size_t i = 0; i < logs.size(); ++i) {
       INFO(target << ": " << routines[i].schedule << "\n" << logs[i]);
       CHECK(routines[i].geometry.shared_bytes <= settings.target.shared_bytes);

@@ -3,9 +3,9 @@
 #include <cstddef>
 #include <functional>
 
-namespace ricci::runtime {
+namespace ricci {
 
 /// Calls `task` once for each index below `count`, on all cores. If tasks throw, one of the exceptions is passed on.
 void parallel_for(std::size_t count, const std::function<void(std::size_t)>& task);
 
-}  // namespace ricci::runtime
+}  // namespace ricci

@@ -1,4 +1,4 @@
-#include "runtime/parallel.hpp"
+#include "compiler/support/parallel.hpp"
 
 #include <algorithm>
 #include <atomic>
@@ -6,7 +6,7 @@
 #include <thread>
 #include <vector>
 
-namespace ricci::runtime {
+namespace ricci {
 
 void parallel_for(std::size_t count, const std::function<void(std::size_t)>& task) {
   static const std::size_t cores = std::thread::hardware_concurrency();
@@ -20,4 +20,4 @@ void parallel_for(std::size_t count, const std::function<void(std::size_t)>& tas
   for (std::future<void>& worker : workers) worker.get();
 }
 
-}  // namespace ricci::runtime
+}  // namespace ricci
