@@ -8,7 +8,7 @@
 
 namespace ricci::codegen {
 
-/// A pointer that a routine takes: one of its kernel's buffers, or a place in the implementation's scratch memory.
+/// What a routine takes: one of its kernel's buffers, or a place in the implementation's scratch memory.
 struct Argument {
   std::optional<std::size_t> buffer{};
   std::int64_t scratch_offset = 0;  ///< In bytes, a multiple of 256. Used if there is no buffer.
@@ -28,7 +28,7 @@ struct Geometry {
   bool operator==(const Geometry&) const = default;
 };
 
-/// One function to compile and launch. It takes a single record, which holds the pointers of `arguments` in order.
+/// One function to compile and launch. It takes a single record, which holds `arguments` in order, 8 bytes each.
 struct Routine {
   std::string name{};  ///< The entry point's symbol.
   std::string family{};

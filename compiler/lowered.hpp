@@ -5,6 +5,7 @@
 #include <string>
 #include <vector>
 
+#include "compiler/ir/checks.hpp"
 #include "compiler/ir/kernel.hpp"
 #include "ricci/spec.hpp"
 
@@ -12,10 +13,16 @@ namespace ricci::compiler {
 
 /// Where a kernel's buffer lies when the plan runs.
 struct Location {
-  enum class Region : std::uint8_t { input, output, workspace };
+  enum class Region : std::uint8_t {
+    input,
+    output,
+    workspace,
+    scalar,  ///< One word of the run's scalars, which take one each, in order, or two if they are complex.
+    fault,   ///< Where `require` writes.
+  };
 
   Region region = Region::workspace;
-  std::size_t tensor = 0;   ///< Which input or output.
+  std::size_t tensor = 0;   ///< Which input, output or word.
   std::int64_t offset = 0;  ///< In bytes; a multiple of `workspace_alignment` in the workspace.
 
   bool operator==(const Location&) const = default;
@@ -25,7 +32,7 @@ inline constexpr std::int64_t workspace_alignment = 256;
 
 struct Step {
   ir::Kernel kernel{};
-  std::vector<Location> buffers{};  ///< One for each of the kernel's buffers: those it reads, then the one it writes.
+  std::vector<Location> buffers{};  ///< One for each of the kernel's buffers: those it reads, then those it writes.
   std::string description{};  ///< In the user's labels, for reports only: "t0[i,k] = sum[j](in0[i,j] * in1[j,k])".
 };
 
@@ -34,6 +41,7 @@ struct Lowered {
   std::vector<Spec> outputs{};
   std::vector<Step> steps{};  ///< Empty if the outputs have no elements.
   std::int64_t workspace_bytes = 0;
+  ir::Checks checks{};
 };
 
 }  // namespace ricci::compiler

@@ -30,7 +30,7 @@ std::optional<ir::Program> optimize(ir::Program program, const Request& request,
   std::optional<ir::Program> ordered = order_contractions(std::move(program), costs, budget);
   if (!ordered) return std::nullopt;
   program = hoist_broadcasts(std::move(*ordered), costs, budget);
-  if (request.outputs_alias_inputs) program = separate_aliases(std::move(program));
+  if (!request.overlaps.empty()) program = separate_aliases(std::move(program));
   return choose_layouts(std::move(program));
 }
 

@@ -1,20 +1,48 @@
 #pragma once
 
+#include <cstddef>
 #include <cstdint>
 #include <optional>
+#include <string>
 #include <vector>
 
 #include "ricci/spec.hpp"
 
 namespace ricci::compiler {
 
+/// A plain number that is given with each run.
+struct ScalarSpec {
+  std::string name{};
+  DType kind = DType::f64;              ///< i64, f64 or c128.
+  std::optional<std::int64_t> value{};  ///< Needed if it stands in a subscript or a bound.
+
+  bool operator==(const ScalarSpec&) const = default;
+};
+
+/// The byte ranges of an output and an input may meet.
+struct Overlap {
+  std::size_t output = 0;
+  std::size_t input = 0;
+  bool is_exact = false;  ///< The two have one spec, and either do not meet or are the same elements.
+
+  bool operator==(const Overlap&) const = default;
+};
+
 /// Everything but the expression that decides the kernels.
 struct Request {
   std::vector<Spec> inputs{};
-  std::vector<Spec> outputs{};  ///< Empty for the default: row-major, in the result's type.
-  std::optional<DType> dtype{};
-  bool outputs_alias_inputs = false;
+
+  /// One for each output, or none at all. By default an output is row-major, in the result's type.
+  std::vector<std::optional<Spec>> outputs{};
+
+  std::optional<DType> dtype{};  ///< For an einsum string only.
+  std::vector<Overlap> overlaps{};
   std::int64_t memory_limit = INT64_MAX;
+
+  // For index statements only. A name that is read and then assigned may be both an input and an output.
+  std::vector<std::string> input_names{};   ///< One for each input.
+  std::vector<std::string> output_names{};  ///< By default, what the last statement assigns.
+  std::vector<ScalarSpec> scalars{};
 };
 
 }  // namespace ricci::compiler

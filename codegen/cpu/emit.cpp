@@ -13,6 +13,7 @@
 #include "codegen/cpu/value.hpp"
 #include "compiler/ir/types.hpp"
 #include "compiler/support/arithmetic.hpp"
+#include "compiler/support/fail.hpp"
 #include "compiler/support/overloaded.hpp"
 
 namespace ricci::cpu {
@@ -228,6 +229,7 @@ class Emitter {
           const Value& total = reduced_[node.stage][point];
           return lanes_of(total) == place.lanes ? total : shuffle(builder_, total, total, std::vector(place.lanes, 0));
         },
+        [](const auto&) -> Value { fail(ErrorKind::internal, "the CPU takes only plain loads"); },
         [&](const ir::Call& node) {
           Values arguments;
           for (const ir::Scalar& argument : node.arguments) arguments.push_back(evaluate(argument, place, point));

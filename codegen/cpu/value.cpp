@@ -151,7 +151,7 @@ Value apply(Builder& builder, ir::Function function, DType type, std::span<const
       return add(builder, ir::class_of(type), arguments[0], arguments[1]);
     case ir::Function::multiply:
       return multiply(builder, ir::class_of(type), arguments[0], arguments[1]);
-    case ir::Function::cast:
+    default:
       break;
   }
   fail(ErrorKind::internal, "internal error: {} was applied to arguments of its own type", ir::name_of(function));

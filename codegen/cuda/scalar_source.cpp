@@ -3,11 +3,9 @@
 #include <fmt/format.h>
 
 #include <cmath>
-#include <vector>
 
 #include "compiler/ir/types.hpp"
 #include "compiler/support/fail.hpp"
-#include "compiler/support/overloaded.hpp"
 
 namespace ricci::cuda {
 namespace {
@@ -16,6 +14,8 @@ std::string number_source(double value) {
   ensure(std::isfinite(value), "constants are finite");
   return fmt::format("{:#}", value);
 }
+
+}  // namespace
 
 std::string constant_source(const ir::Constant& constant, DType type) {
   const auto* number = std::get_if<std::complex<double>>(&constant.value);
@@ -30,24 +30,13 @@ std::string constant_source(const ir::Constant& constant, DType type) {
   return fmt::format("cast<{}>({})", type_source(type), literal);
 }
 
-std::string call_source(const ir::Call& call, DType type) {
-  std::vector<std::string> arguments;
-  arguments.reserve(call.arguments.size());
-  for (const ir::Scalar& argument : call.arguments) arguments.push_back(to_source(argument));
-  const std::string result_type = call.function == ir::Function::cast ? fmt::format("<{}>", type_source(type)) : "";
-  return fmt::format("{}{}({})", ir::name_of(call.function), result_type, fmt::join(arguments, ", "));
+std::string call_source(ir::Function function, DType type, std::span<const std::string> arguments) {
+  const std::string result_type = function == ir::Function::cast ? fmt::format("<{}>", type_source(type)) : "";
+  return fmt::format("{}{}({})", ir::name_of(function), result_type, fmt::join(arguments, ", "));
 }
 
-}  // namespace
+std::string_view header_of(ir::Function, DType) { return "scalar.cuh"; }
 
 std::string type_source(DType type) { return type == DType::boolean ? "boolean" : std::string(to_string(type)); }
-
-std::string to_source(const ir::Scalar& scalar) {
-  return std::visit(Overloaded{[&](const ir::Constant& constant) { return constant_source(constant, scalar.type); },
-                               [](const ir::Loaded& loaded) { return fmt::format("x{}", loaded.load); },
-                               [](const ir::Reduced&) { return std::string("sum"); },
-                               [&](const ir::Call& call) { return call_source(call, scalar.type); }},
-                    scalar.node);
-}
 
 }  // namespace ricci::cuda

@@ -1,6 +1,8 @@
 #pragma once
 
+#include <span>
 #include <string>
+#include <string_view>
 
 #include "compiler/ir/scalar.hpp"
 
@@ -9,7 +11,12 @@ namespace ricci::cuda {
 /// The type's name in device/scalar.cuh.
 std::string type_source(DType type);
 
-/// The expression in CUDA C++. Load n is `xn`, and the stage's result is `sum`.
-std::string to_source(const ir::Scalar& scalar);
+std::string constant_source(const ir::Constant& constant, DType type);
+
+/// A call whose result has `type`, given its arguments' source. Not for `require`, which needs the kernel.
+std::string call_source(ir::Function function, DType type, std::span<const std::string> arguments);
+
+/// The device header that defines a function for the type that it works in.
+std::string_view header_of(ir::Function function, DType working_type);
 
 }  // namespace ricci::cuda

@@ -6,6 +6,7 @@
 #include <span>
 #include <utility>
 
+#include "codegen/cuda/body.hpp"
 #include "codegen/cuda/scalar_source.hpp"
 
 namespace ricci::cuda {

@@ -23,6 +23,18 @@ std::vector<Access*> accesses_of(Kernel& kernel) {
 
 bool reduces(const Stage& stage, AxisId axis) { return std::ranges::count(stage.axes, axis) > 0; }
 
+/// The sum in each position of the kernel's expressions.
+std::vector<Subscript*> positions_of(Kernel& kernel) {
+  std::vector<Subscript*> found;
+  const std::function<void(Scalar&)> search = [&](Scalar& scalar) {
+    if (auto* position = std::get_if<Position>(&scalar.node)) found.push_back(&position->subscript);
+    std::ranges::for_each(arguments_of(scalar), search);
+  };
+  for (Stage& stage : kernel.stages) search(stage.body);
+  for (Store& store : kernel.stores) search(store.value);
+  return found;
+}
+
 /// Keeps the given axes, in the given order.
 void select_axes(Kernel& kernel, const std::vector<AxisId>& kept) {
   const auto select = [&]<class T>(std::vector<T>& values) {
@@ -31,6 +43,11 @@ void select_axes(Kernel& kernel, const std::vector<AxisId>& kept) {
     values = std::move(selected);
   };
   for (Access* access : accesses_of(kernel)) select(access->offset.coefficients);
+  for (Subscript* position : positions_of(kernel)) {
+    Affine sum = to_affine(*position, kernel.axes.size());
+    select(sum.coefficients);
+    *position = to_subscript(sum);
+  }
   select(kernel.axes);
   for (Stage& stage : kernel.stages) {
     std::vector<AxisId> axes;
@@ -49,23 +66,25 @@ void drop_unit_axes(Kernel& kernel) {
   select_axes(kernel, kept);
 }
 
-bool can_merge(const Kernel& kernel, std::span<Access* const> accesses, AxisId outer, AxisId inner) {
+bool can_merge(const Kernel& kernel, std::span<const Affine> sums, AxisId outer, AxisId inner) {
   const Extent& extent = kernel.axes[inner];
   if (outer == inner || !extent.is_static() || !kernel.axes[outer].is_static()) return false;
   const auto same_role = [&](const Stage& stage) { return reduces(stage, outer) == reduces(stage, inner); };
-  const auto continues = [&](const Access* access) {
-    return checked_product(access->offset.coefficients[inner], extent.value) == access->offset.coefficients[outer];
+  const auto continues = [&](const Affine& sum) {
+    return checked_product(sum.coefficients[inner], extent.value) == sum.coefficients[outer];
   };
   return checked_product(kernel.axes[outer].value, extent.value).has_value() &&
-         std::ranges::all_of(kernel.stages, same_role) && std::ranges::all_of(accesses, continues);
+         std::ranges::all_of(kernel.stages, same_role) && std::ranges::all_of(sums, continues);
 }
 
 /// Folds one axis into another, which leaves it an extent of 1. False if no two axes can merge.
 bool merge_two_axes(Kernel& kernel) {
-  const std::vector<Access*> accesses = accesses_of(kernel);
+  std::vector<Affine> sums;
+  for (const Access* access : accesses_of(kernel)) sums.push_back(access->offset);
+  for (const Subscript* position : positions_of(kernel)) sums.push_back(to_affine(*position, kernel.axes.size()));
   for (AxisId outer = 0; outer < kernel.axes.size(); ++outer) {
     for (AxisId inner = 0; inner < kernel.axes.size(); ++inner) {
-      if (!can_merge(kernel, accesses, outer, inner)) continue;
+      if (!can_merge(kernel, sums, outer, inner)) continue;
       kernel.axes[inner].value *= std::exchange(kernel.axes[outer].value, 1);
       return true;
     }

@@ -7,6 +7,20 @@
 
 namespace ricci::ir {
 
+Affine to_affine(const Subscript& subscript, std::size_t axes) {
+  Affine affine{std::vector<std::int64_t>(axes), subscript.constant};
+  for (const auto& [axis, coefficient] : subscript.terms) affine.coefficients.at(axis) += coefficient;
+  return affine;
+}
+
+Subscript to_subscript(const Affine& affine) {
+  Subscript subscript{.constant = affine.constant};
+  for (AxisId axis = 0; axis < affine.coefficients.size(); ++axis) {
+    if (affine.coefficients[axis] != 0) subscript.terms.push_back({axis, affine.coefficients[axis]});
+  }
+  return subscript;
+}
+
 std::string to_string(const Extent& extent) {
   return extent.parameter ? fmt::format("n{}", *extent.parameter) : std::to_string(extent.value);
 }

@@ -29,6 +29,27 @@ struct Affine {
   bool operator==(const Affine&) const = default;
 };
 
+/// `constant` plus multiples of the positions on some axes. It lists only the axes that it uses, each once, since a
+/// network's one definition may have thousands.
+struct Subscript {
+  struct Term {
+    AxisId axis = 0;
+    std::int64_t coefficient = 1;
+
+    bool operator==(const Term&) const = default;
+  };
+
+  std::vector<Term> terms{};
+  std::int64_t constant = 0;
+
+  bool operator==(const Subscript&) const = default;
+};
+
+/// The same sum, with a coefficient for each of `axes` axes.
+Affine to_affine(const Subscript& subscript, std::size_t axes);
+
+Subscript to_subscript(const Affine& affine);
+
 /// "64", or "n0" for the plan's first parameter.
 std::string to_string(const Extent& extent);
 

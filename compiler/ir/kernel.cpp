@@ -4,6 +4,9 @@
 
 #include <algorithm>
 #include <bit>
+#include <cmath>
+#include <numeric>
+#include <set>
 #include <span>
 
 #include "compiler/support/fail.hpp"
@@ -26,45 +29,62 @@ void verify(const Kernel& kernel, const Access& access) {
   ensure(access.offset.coefficients.size() == kernel.axes.size(), "an access has a coefficient for each axis");
 }
 
-/// Checks an expression that may read the first `stages` stages, and may vary along the axes of `scope` only.
-void verify(const Kernel& kernel, const Scalar& scalar, std::size_t stages, std::span<const AxisId> scope) {
+/// Checks an expression that may read the first `stages` stages.
+void verify(const Kernel& kernel, const Scalar& scalar, std::size_t stages) {
   verify(scalar, [&](const Scalar& leaf) {
     if (const auto* reduced = std::get_if<Reduced>(&leaf.node)) {
       ensure(reduced->stage < stages, "a stage is read only after it has run");
       return kernel.stages[reduced->stage].body.type;
     }
-    const std::size_t index = std::get<Loaded>(leaf.node).load;
+    if (std::holds_alternative<Position>(leaf.node)) return DType::i64;
+    const std::size_t index = load_of(leaf).value_or(SIZE_MAX);
     ensure(index < kernel.loads.size(), "a body reads its kernel's loads");
-    const Access& load = kernel.loads[index];
-    for (AxisId axis = 0; axis < kernel.axes.size(); ++axis) {
-      ensure(load.offset.coefficients[axis] == 0 || std::ranges::count(scope, axis) == 1,
-             "a load varies along a reduced axis only inside the stage that reduces it");
-    }
-    return kernel.buffers[load.buffer].type;
+    ensure(std::holds_alternative<Loaded>(leaf.node) || arguments_of(leaf).size() == 2, "a fetch has one shift");
+    return kernel.buffers[kernel.loads[index].buffer].type;
   });
 }
 
 void verify_stage(const Kernel& kernel, std::size_t index) {
   const Stage& stage = kernel.stages[index];
   ensure(!reduction_name(stage.combiner).empty(), "a stage's function can combine");
-  std::vector<AxisId> scope = parallel_axes(kernel);
   for (const AxisId axis : stage.axes) {
     ensure(axis < kernel.axes.size() && std::ranges::count(stage.axes, axis) == 1, "a stage's axes are distinct");
-    scope.push_back(axis);
   }
-  verify(kernel, stage.body, index, scope);
+  verify(kernel, stage.body, index);
 }
 
 void verify_store(const Kernel& kernel, const Store& store) {
   verify(kernel, store.access);
   ensure(store.value.type == kernel.buffers[store.access.buffer].type, "a stored value has its buffer's type");
-  const std::vector<AxisId> parallel = parallel_axes(kernel);
-  for (AxisId axis = 0; axis < kernel.axes.size(); ++axis) {
-    ensure(kernel.axes[axis] == Extent{1} ||
-               (store.access.offset.coefficients[axis] != 0) == std::ranges::binary_search(parallel, axis),
-           "a store varies along exactly the parallel axes");
+  verify(kernel, store.value, kernel.stages.size());
+  for (const AxisId axis : varying_axes(kernel, store.value)) {
+    ensure(kernel.axes[axis] == Extent{1} || store.access.offset.coefficients[axis] != 0,
+           "a stored value varies along no axis but those of its store");
   }
-  verify(kernel, store.value, kernel.stages.size(), parallel);
+}
+
+/// Adds the axes that an expression varies along, given those of the stages that it reads.
+void collect_axes(const Kernel& kernel, const Scalar& scalar, std::span<const std::set<AxisId>> of_stages,
+                  std::set<AxisId>& axes) {
+  for_each_node(scalar, [&](const Scalar& node) {
+    if (const auto load = load_of(node)) {
+      for (const AxisId axis : varying_axes(kernel.loads[*load])) axes.insert(axis);
+    } else if (const auto* position = std::get_if<Position>(&node.node)) {
+      for (const Subscript::Term& term : position->subscript.terms) axes.insert(term.axis);
+    } else if (const auto* reduced = std::get_if<Reduced>(&node.node)) {
+      axes.insert(of_stages[reduced->stage].begin(), of_stages[reduced->stage].end());
+    }
+  });
+}
+
+/// How many elements lie from the first that an access reaches to the last.
+double span_of(const Kernel& kernel, const Access& access) {
+  double span = 1;
+  for (const AxisId axis : varying_axes(access)) {
+    span += std::abs(static_cast<double>(access.offset.coefficients[axis])) *
+            static_cast<double>(kernel.axes[axis].value - 1);
+  }
+  return span;
 }
 
 class Printer {
@@ -91,6 +111,7 @@ class Printer {
 
  private:
   std::string print(const Access& access) const {
+    if (kernel_.buffers[access.buffer].kind == Buffer::Kind::value) return buffer_name(kernel_, access.buffer);
     return fmt::format("{}[{}]", buffer_name(kernel_, access.buffer), to_string(access.offset, axis_names_));
   }
 
@@ -101,7 +122,8 @@ class Printer {
   std::string print(const Scalar& scalar) const {
     return to_string(scalar, [&](const Scalar& leaf) {
       if (const auto* reduced = std::get_if<Reduced>(&leaf.node)) return print(kernel_.stages[reduced->stage]);
-      return print(kernel_.loads[std::get<Loaded>(leaf.node).load]);
+      if (const auto load = load_of(leaf)) return print(kernel_.loads[*load]);
+      return to_string(to_affine(std::get<Position>(leaf.node).subscript, axis_names_.size()), axis_names_);
     });
   }
 
@@ -111,13 +133,33 @@ class Printer {
 
 }  // namespace
 
-std::vector<AxisId> parallel_axes(const Kernel& kernel) {
+std::vector<AxisId> varying_axes(const Access& access) {
   std::vector<AxisId> axes;
-  for (AxisId axis = 0; axis < kernel.axes.size(); ++axis) {
-    const auto reduces = [&](const Stage& stage) { return std::ranges::count(stage.axes, axis) > 0; };
-    if (std::ranges::none_of(kernel.stages, reduces)) axes.push_back(axis);
+  for (AxisId axis = 0; axis < access.offset.coefficients.size(); ++axis) {
+    if (access.offset.coefficients[axis] != 0) axes.push_back(axis);
   }
   return axes;
+}
+
+std::vector<AxisId> varying_axes(const Kernel& kernel, const Scalar& scalar) {
+  std::vector<std::set<AxisId>> of_stages(kernel.stages.size());
+  for (std::size_t stage = 0; stage < of_stages.size(); ++stage) {
+    collect_axes(kernel, kernel.stages[stage].body, of_stages, of_stages[stage]);
+    for (const AxisId axis : kernel.stages[stage].axes) of_stages[stage].erase(axis);
+  }
+  std::set<AxisId> axes;
+  collect_axes(kernel, scalar, of_stages, axes);
+  return {axes.begin(), axes.end()};
+}
+
+Scalar result_of(const Kernel& kernel, std::size_t stage) { return {kernel.stages[stage].body.type, Reduced{stage}}; }
+
+std::vector<AxisId> parallel_axes(const Kernel& kernel) {
+  std::set<AxisId> axes;
+  for (const Store& store : kernel.stores) {
+    for (const AxisId axis : varying_axes(store.access)) axes.insert(axis);
+  }
+  return {axes.begin(), axes.end()};
 }
 
 std::string buffer_name(const Kernel& kernel, std::size_t buffer) {
@@ -146,25 +188,29 @@ std::string to_string(const Kernel& kernel) {
 }
 
 double flops(const Kernel& kernel) {
-  double each = 0;
-  for (const Stage& stage : kernel.stages) {
-    each += positions(kernel, stage.axes) * (flops(stage.body) + flops(stage.combiner, stage.body.type));
+  double total = 0;
+  for (std::size_t index = 0; index < kernel.stages.size(); ++index) {
+    const Stage& stage = kernel.stages[index];
+    total += positions(kernel, varying_axes(kernel, result_of(kernel, index))) * positions(kernel, stage.axes) *
+             (flops(stage.body) + flops(stage.combiner, stage.body.type));
   }
-  for (const Store& store : kernel.stores) each += flops(store.value);
-  return each * positions(kernel, parallel_axes(kernel));
+  for (const Store& store : kernel.stores) total += positions(kernel, varying_axes(store.access)) * flops(store.value);
+  return total;
 }
 
 double bytes_touched(const Kernel& kernel, const Access& access) {
-  auto bytes = static_cast<double>(size_of(kernel.buffers[access.buffer].type));
-  for (AxisId axis = 0; axis < kernel.axes.size(); ++axis) {
-    if (access.offset.coefficients[axis] != 0) bytes *= static_cast<double>(kernel.axes[axis].value);
-  }
-  return bytes;
+  return std::min(positions(kernel, varying_axes(access)), span_of(kernel, access)) *
+         static_cast<double>(size_of(kernel.buffers[access.buffer].type));
 }
 
 double bytes_moved(const Kernel& kernel) {
-  double bytes = 0;
-  for (const Access& load : kernel.loads) bytes += bytes_touched(kernel, load);
+  // The loads of one buffer, such as those of a stencil, are taken to reach much the same elements.
+  std::vector<double> read(kernel.buffers.size());
+  for (const Access& load : kernel.loads) {
+    if (kernel.buffers[load.buffer].kind == Buffer::Kind::value) continue;
+    read[load.buffer] = std::max(read[load.buffer], bytes_touched(kernel, load));
+  }
+  double bytes = std::reduce(read.begin(), read.end());
   for (const Store& store : kernel.stores) bytes += bytes_touched(kernel, store.access);
   return bytes;
 }

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstddef>
+#include <cstdint>
 #include <string>
 #include <vector>
 
@@ -10,10 +11,23 @@
 
 namespace ricci::ir {
 
-/// Memory that a kernel is given a pointer into. No buffer that a kernel writes overlaps another of its buffers.
+/// One argument of a kernel, which takes 8 bytes of its record.
 struct Buffer {
+  enum class Kind : std::uint8_t {
+    memory,  ///< A pointer. If the kernel writes through it, it overlaps no other buffer.
+
+    /// A pointer that the kernel reads through, and that may equal that of a buffer which it writes. Only plain loads
+    /// outside every stage read it, each at the very element that its position stores. So a position must do all its
+    /// loads before any of its stores, and must not run twice. The written buffer has this kind too.
+    in_place,
+
+    value,  ///< No pointer, but an i64 or an f64 itself. It is read by a plain load at offset 0.
+    fault,  ///< A pointer to the u32 that `require` writes. No access names it, and a kernel has at most one.
+  };
+
   DType type = DType::f32;
   std::size_t alignment = 16;  ///< Of the pointer, in bytes; at most 16. A complex type's may be that of one part.
+  Kind kind = Kind::memory;
 
   bool operator==(const Buffer&) const = default;
 };
@@ -26,7 +40,9 @@ struct Access {
   bool operator==(const Access&) const = default;
 };
 
-/// Combines `body` over every position on `axes`, in any order.
+/// Combines `body` over every position on `axes`, in any order. Like a NumPy reduction that keeps its dimensions, the
+/// result is the same all along those axes, and varies along the others that its body does. So a later stage or a store
+/// may run over them again: a softmax has one axis for its maximum, its sum and its result.
 struct Stage {
   std::vector<AxisId> axes{};
   Function combiner = Function::add;
@@ -35,7 +51,8 @@ struct Stage {
   bool operator==(const Stage&) const = default;
 };
 
-/// Writes `value`, which has the buffer's type. Different positions write different elements.
+/// Writes `value`, which has the buffer's type, at each position on the axes that `access` varies along. The value
+/// varies along no others. Different positions write different elements.
 struct Store {
   Access access{};
   Scalar value{};
@@ -43,9 +60,10 @@ struct Store {
   bool operator==(const Store&) const = default;
 };
 
-/// One fused unit of work: at each position on the axes that no stage reduces, run the stages and then the stores.
+/// One fused unit of work: its stores, and the stages that they read.
 ///
-/// Elementwise work has no stage. A contraction has one, and stores a cast of its result.
+/// Elementwise work has no stage. A contraction has one, and stores a function of its result. A stage that reads
+/// another is nested in it if that one varies along the axes which it reduces, and otherwise just follows it.
 struct Kernel {
   std::vector<Extent> axes{};
   std::vector<Buffer> buffers{};
@@ -56,15 +74,22 @@ struct Kernel {
   bool operator==(const Kernel&) const = default;
 };
 
-/// The axes that no stage reduces, in rising order.
+/// The axes that an access, or the value of an expression, varies along, in rising order.
+std::vector<AxisId> varying_axes(const Access& access);
+std::vector<AxisId> varying_axes(const Kernel& kernel, const Scalar& scalar);
+
+/// The expression that reads a stage.
+Scalar result_of(const Kernel& kernel, std::size_t stage);
+
+/// The axes that some store varies along, in rising order.
 std::vector<AxisId> parallel_axes(const Kernel& kernel);
 
 /// "in0", "in1", "out0": buffers that are only read and buffers that are written are numbered apart.
 std::string buffer_name(const Kernel& kernel, std::size_t buffer);
 
-/// The same work with static axes of extent 1 dropped, and static axes merged wherever every access allows. Parallel
-/// axes come first, by falling stride of the first store, and then the reduced ones. Buffers keep their numbers.
-/// A stage that is left with no axis gives way to its body.
+/// The same work with static axes of extent 1 dropped, and static axes merged wherever every access and position
+/// allows. Parallel axes come first, by falling stride of the first store, and then the reduced ones. Buffers keep
+/// their numbers. A stage that is left with no axis gives way to its body.
 Kernel canonicalize(Kernel kernel);
 
 /// Throws an internal error unless the kernel is well formed. No static extent may be 0.
@@ -79,7 +104,7 @@ double flops(const Kernel& kernel);
 /// The bytes in the elements that one access reaches.
 double bytes_touched(const Kernel& kernel, const Access& access);
 
-/// The bytes moved if each access touches each of its elements once.
+/// The bytes moved if each element that is read or written moves once.
 double bytes_moved(const Kernel& kernel);
 
 }  // namespace ricci::ir

@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <array>
 #include <numeric>
 #include <span>
 
@@ -29,45 +30,79 @@ void verify(const Definition& definition, const Subscript& subscript, const Exte
   for (const auto& [axis, coefficient] : subscript.terms) {
     ensure(axis < definition.axes.size(), "a subscript uses its definition's axes");
     const std::int64_t length = definition.axes[axis].extent.value;
-    if (length == 0) return;
     (coefficient < 0 ? least : most) += coefficient * (length - 1);
   }
   ensure(least >= 0 && most < extent.value, "a subscript stays inside its tensor");
 }
 
+DType verify_leaf(const Program& program, const Definition& definition, const Scalar& leaf) {
+  if (const auto* position = std::get_if<Position>(&leaf.node)) {
+    for (const Subscript::Term& term : position->subscript.terms) {
+      ensure(term.axis < definition.axes.size(), "a position uses its definition's axes");
+    }
+    return DType::i64;
+  }
+  const std::size_t index = load_of(leaf).value_or(SIZE_MAX);
+  ensure(index < definition.loads.size(), "a body reads its definition's loads");
+  const Load& load = definition.loads[index];
+  const Tensor& tensor = program.tensors[load.tensor];
+  if (std::holds_alternative<Fetched>(leaf.node)) {
+    ensure(arguments_of(leaf).size() == 1 + tensor.shape.size(), "a fetch has a shift for each axis");
+    return tensor.type;
+  }
+  // Nothing is read where any axis is empty.
+  if (std::ranges::count(definition.axes, Extent{0}, &Axis::extent) > 0) return tensor.type;
+  for (std::size_t axis = 0; axis < tensor.shape.size(); ++axis) {
+    verify(definition, load.subscripts[axis], tensor.shape[axis]);
+  }
+  return tensor.type;
+}
+
+void verify_result(const Definition& definition, const Tensor& result) {
+  ensure(definition.rank <= std::min(definition.axes.size(), max_rank),
+         "a definition's output axes are among its axes");
+  if (definition.placement.empty()) {
+    ensure(std::ranges::equal(std::span(definition.axes).first(definition.rank), result.shape, {}, &Axis::extent),
+           "a definition's output axes have its result's shape");
+  } else {
+    ensure(definition.placement.size() == result.shape.size(), "a placement has a subscript for each axis");
+  }
+  const bool finds = definition.reduction == Reduction::argmin || definition.reduction == Reduction::argmax;
+  ensure(finds || can_cast(definition.body.type, result.type), "a definition's value can be cast to its result's type");
+}
+
 void verify(const Program& program, const Definition& definition, const std::vector<bool>& is_known) {
   for (const Load& load : definition.loads) {
     ensure(is_known.at(load.tensor), "a tensor is defined before it is read");
-    const std::vector<Extent>& shape = program.tensors[load.tensor].shape;
-    ensure(load.subscripts.size() == shape.size(), "a load has a subscript for each axis");
-    for (std::size_t axis = 0; axis < shape.size(); ++axis) verify(definition, load.subscripts[axis], shape[axis]);
+    ensure(load.subscripts.size() == program.tensors[load.tensor].shape.size(), "a load has a subscript for each axis");
   }
-  verify(definition.body, [&](const Scalar& leaf) {
-    const auto* loaded = std::get_if<Loaded>(&leaf.node);
-    ensure(loaded != nullptr && loaded->load < definition.loads.size(), "a body reads its definition's loads");
-    return program.tensors[definition.loads[loaded->load].tensor].type;
-  });
-
+  verify(definition.body, [&](const Scalar& leaf) { return verify_leaf(program, definition, leaf); });
   ensure(!is_known.at(definition.result), "a tensor is defined only once");
-  const Tensor& result = program.tensors[definition.result];
-  ensure(definition.rank <= std::min(definition.axes.size(), max_rank) &&
-             std::ranges::equal(std::span(definition.axes).first(definition.rank), result.shape, {}, &Axis::extent),
-         "a definition's output axes have its result's shape");
-  ensure(can_cast(definition.body.type, result.type), "a definition's value can be cast to its result's type");
-  ensure(!reduction_name(definition.combiner).empty(), "a definition's function can combine");
+  verify_result(definition, program.tensors[definition.result]);
 }
 
 std::string to_string(const Program& program, const Load& load, const std::vector<std::string>& axis_names) {
   std::vector<std::string> subscripts;
+  subscripts.reserve(load.subscripts.size());
   for (const Subscript& subscript : load.subscripts) {
-    Affine position{std::vector<std::int64_t>(axis_names.size())};
-    accumulate(position, subscript, 1);
-    subscripts.push_back(to_string(position, axis_names));
+    subscripts.push_back(to_string(to_affine(subscript, axis_names.size()), axis_names));
   }
+  if (program.tensors[load.tensor].role == Role::scalar) return program.tensors[load.tensor].name;
   return fmt::format("{}[{}]", program.tensors[load.tensor].name, fmt::join(subscripts, ","));
 }
 
 }  // namespace
+
+std::string_view name_of(Reduction reduction) {
+  constexpr std::array names = {"sum", "prod", "min", "max", "mean", "logsumexp", "argmin", "argmax"};
+  return names.at(static_cast<std::size_t>(reduction));
+}
+
+Function combiner_of(Reduction reduction) {
+  constexpr std::array combiners = {Function::add, Function::multiply, Function::min, Function::max};
+  ensure(reduction <= Reduction::max, "a reduction is a basic one before its combiner is used");
+  return combiners.at(static_cast<std::size_t>(reduction));
+}
 
 std::vector<AxisId> output_axes(const Definition& definition) { return axes_between(0, definition.rank); }
 
@@ -79,6 +114,11 @@ Load element(TensorId tensor, const std::vector<AxisId>& axes) {
   Load load{tensor};
   for (const AxisId axis : axes) load.subscripts.push_back({.terms = {{axis}}});
   return load;
+}
+
+Load destination(const Definition& definition) {
+  if (definition.placement.empty()) return element(definition.result, output_axes(definition));
+  return {definition.result, definition.placement};
 }
 
 Affine offset_of(const Program& program, const Definition& definition, const Load& load) {
@@ -103,7 +143,7 @@ Spec spec_of(const Tensor& tensor) {
 
 void verify(const Program& program) {
   std::vector<bool> is_known(program.tensors.size());
-  for (TensorId id = 0; id < is_known.size(); ++id) is_known[id] = program.tensors[id].role == Role::input;
+  for (TensorId id = 0; id < is_known.size(); ++id) is_known[id] = program.tensors[id].role <= Role::scalar;
   for (const Definition& definition : program.definitions) {
     verify(program, definition, is_known);
     is_known[definition.result] = true;
@@ -117,12 +157,13 @@ std::string to_string(const Program& program, const Definition& definition) {
   std::vector<std::string> names(definition.axes.size());
   std::ranges::transform(definition.axes, names.begin(), &Axis::name);
   std::string value = to_string(definition.body, [&](const Scalar& leaf) {
-    return to_string(program, definition.loads[std::get<Loaded>(leaf.node).load], names);
+    if (const auto load = load_of(leaf)) return to_string(program, definition.loads[*load], names);
+    return to_string(to_affine(std::get<Position>(leaf.node).subscript, names.size()), names);
   });
   if (const auto reduced = std::span(names).subspan(definition.rank); !reduced.empty()) {
-    value = fmt::format("{}[{}]({})", reduction_name(definition.combiner), fmt::join(reduced, ","), value);
+    value = fmt::format("{}[{}]({})", name_of(definition.reduction), fmt::join(reduced, ","), value);
   }
-  return fmt::format("{} = {}", to_string(program, element(definition.result, output_axes(definition)), names), value);
+  return fmt::format("{} = {}", to_string(program, destination(definition), names), value);
 }
 
 std::string to_string(const Program& program) {

@@ -3,8 +3,10 @@
 #include <cstddef>
 #include <cstdint>
 #include <string>
+#include <string_view>
 #include <vector>
 
+#include "compiler/ir/checks.hpp"
 #include "compiler/ir/index.hpp"
 #include "compiler/ir/scalar.hpp"
 #include "ricci/spec.hpp"
@@ -14,7 +16,8 @@ namespace ricci::ir {
 /// The position of a tensor in its program.
 using TensorId = std::size_t;
 
-enum class Role : std::uint8_t { input, output, temporary };
+/// A scalar is a tensor of rank 0, an i64 or an f64, that kernels take by value. A complex number is two of them.
+enum class Role : std::uint8_t { input, scalar, output, temporary };
 
 struct Tensor {
   std::string name{};
@@ -31,39 +34,43 @@ struct Axis {
   Extent extent{};
 };
 
-/// `constant` plus multiples of the positions on some axes. It lists only the axes that it uses, since a network's one
-/// definition may have thousands.
-struct Subscript {
-  struct Term {
-    AxisId axis = 0;
-    std::int64_t coefficient = 1;
-  };
-
-  std::vector<Term> terms{};
-  std::int64_t constant = 0;
-};
-
 /// An element of a tensor. Transposes, diagonals and broadcasts are all in the subscripts, and move no data.
 struct Load {
   TensorId tensor = 0;
   std::vector<Subscript> subscripts{};
+
+  bool operator==(const Load&) const = default;
 };
 
-/// At each position on the first `rank` axes, combines `body` over the other axes, casts that to the type of `result`,
+/// On bools, `sum` is "any" and `prod` is "all". `argmin` and `argmax` reduce one axis and give an i64. The others give
+/// their body's type, which for `mean` and `logsumexp` is not an integer.
+enum class Reduction : std::uint8_t { sum, prod, min, max, mean, logsumexp, argmin, argmax };
+
+std::string_view name_of(Reduction reduction);
+
+/// The function of one of the first four reductions. The others are rewritten in terms of those.
+Function combiner_of(Reduction reduction);
+
+/// At each position on the first `rank` axes, reduces `body` over the other axes, casts that to the type of `result`,
 /// and stores it.
 struct Definition {
   TensorId result = 0;
   std::vector<Axis> axes{};
   std::size_t rank = 0;
-  Function combiner = Function::add;
+  Reduction reduction = Reduction::sum;
   std::vector<Load> loads{};
   Scalar body{};
+
+  /// The element that a position stores, if some axis of the result merges indices: a subscript for each of the
+  /// result's axes, which together reach every element once. Such a definition's body is one plain load.
+  std::vector<Subscript> placement{};
 };
 
 /// A DAG of definitions, in the order in which they run. Each tensor is defined at most once.
 struct Program {
   std::vector<Tensor> tensors{};
   std::vector<Definition> definitions{};
+  Checks checks{};
 };
 
 std::vector<AxisId> output_axes(const Definition& definition);
@@ -71,6 +78,9 @@ std::vector<AxisId> reduced_axes(const Definition& definition);
 
 /// The element whose subscripts are these axes.
 Load element(TensorId tensor, const std::vector<AxisId>& axes);
+
+/// The element of its result that a position of the definition stores.
+Load destination(const Definition& definition);
 
 /// Where an element lies in its tensor, which must have a layout.
 Affine offset_of(const Program& program, const Definition& definition, const Load& load);
@@ -80,7 +90,7 @@ std::int64_t dense_bytes(const Tensor& tensor);
 
 Spec spec_of(const Tensor& tensor);
 
-/// Throws an internal error unless the program is well formed and no load can leave its tensor.
+/// Throws an internal error unless the program is well formed and no plain load can leave its tensor.
 void verify(const Program& program);
 
 /// One line: "t0[i,k] = sum[j](in0[i,j] * in1[j,k])".

@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
 #include <map>
 #include <set>
 #include <utility>
@@ -20,9 +21,12 @@ std::vector<AxisId> varying_axes(const Load& load) {
 
 std::vector<AxisId> varying_axes(const Definition& definition, const Scalar& scalar) {
   std::set<AxisId> axes;
-  substitute(scalar, [&](const Scalar& leaf) {
-    for (const AxisId axis : varying_axes(definition.loads[std::get<Loaded>(leaf.node).load])) axes.insert(axis);
-    return leaf;
+  for_each_node(scalar, [&](const Scalar& node) {
+    if (const auto load = load_of(node)) {
+      for (const AxisId axis : varying_axes(definition.loads[*load])) axes.insert(axis);
+    } else if (const auto* position = std::get_if<Position>(&node.node)) {
+      for (const Subscript::Term& term : position->subscript.terms) axes.insert(term.axis);
+    }
   });
   return {axes.begin(), axes.end()};
 }
@@ -43,7 +47,7 @@ Scalar product_of(std::span<const Scalar> factors) {
 }
 
 Definition narrow(const Definition& whole, const Part& part) {
-  Definition narrowed{.result = whole.result, .rank = part.kept.size(), .combiner = whole.combiner};
+  Definition narrowed{.result = whole.result, .rank = part.kept.size(), .reduction = whole.reduction};
   std::map<AxisId, AxisId> new_axes;
   for (const std::vector<AxisId>* axes : {&part.kept, &part.reduced}) {
     for (const AxisId axis : *axes) {
@@ -52,16 +56,19 @@ Definition narrow(const Definition& whole, const Part& part) {
     }
   }
   std::map<std::size_t, std::size_t> new_loads;
-  narrowed.body = substitute(part.body, [&](const Scalar& leaf) {
-    const auto [entry, is_new] = new_loads.try_emplace(std::get<Loaded>(leaf.node).load, narrowed.loads.size());
-    if (is_new) narrowed.loads.push_back(whole.loads[entry->first]);
-    return Scalar{leaf.type, Loaded{entry->second}};
-  });
-  for (Load& load : narrowed.loads) {
-    for (Subscript& subscript : load.subscripts) {
-      for (Subscript::Term& term : subscript.terms) term.axis = new_axes.at(term.axis);
+  const auto renumber_axes = [&](Subscript& subscript) {
+    for (Subscript::Term& term : subscript.terms) term.axis = new_axes.at(term.axis);
+  };
+  narrowed.body = substitute(part.body, [&](Scalar leaf) {
+    if (const auto load = load_of(leaf)) {
+      const auto [entry, is_new] = new_loads.try_emplace(*load, narrowed.loads.size());
+      if (is_new) narrowed.loads.push_back(whole.loads[*load]);
+      return with_load(std::move(leaf), entry->second);
     }
-  }
+    renumber_axes(std::get<Position>(leaf.node).subscript);
+    return leaf;
+  });
+  for (Load& load : narrowed.loads) std::ranges::for_each(load.subscripts, renumber_axes);
   return narrowed;
 }
 

@@ -18,7 +18,7 @@ struct Part {
 /// The axes that the subscripts use, in rising order.
 std::vector<AxisId> varying_axes(const Load& load);
 
-/// The axes that the loads of `scalar` use, in rising order.
+/// The axes that the loads and positions of `scalar` use, in rising order.
 std::vector<AxisId> varying_axes(const Definition& definition, const Scalar& scalar);
 
 /// The operands of a nest of products, from left to right. Anything else is its own one factor.

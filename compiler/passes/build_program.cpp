@@ -120,7 +120,7 @@ Spec output_spec(const Request& request, const Spec& result) {
   if (request.outputs.size() > 1) {
     fail(ErrorKind::shape, "an einsum has one output but was given {}", request.outputs.size());
   }
-  const Spec& output = request.outputs.front();
+  const Spec output = request.outputs.front().value_or(result);
   ir::validate_writable(output, "the output");
   if (output.shape != result.shape) {
     fail(ErrorKind::shape, "the output has the shape [{}], but the result's is [{}]", fmt::join(output.shape, ","),

@@ -28,7 +28,7 @@ bool pays(const ir::Program& program, const ir::Definition& definition, const ir
   double read = 0;
   for (const ir::Load& load : definition.loads) read += bytes_of(program, definition, load);
   const auto written = static_cast<double>(dense_bytes(program.tensors[definition.result]));
-  const double combine = ir::flops(definition.combiner, inner.body.type);
+  const double combine = ir::flops(combiner_of(definition.reduction), inner.body.type);
   const double each = flops(inner.body) + combine;
   const double terms = positions(definition, inner.reduced);
   const double all = positions(definition, output_axes(definition)) * positions(definition, reduced_axes(definition));

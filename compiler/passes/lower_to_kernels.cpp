@@ -43,7 +43,7 @@ Step lower(const ir::Program& program, const ir::Definition& definition, const W
   };
   for (const ir::Axis& axis : definition.axes) kernel.axes.push_back(axis.extent);
   for (const ir::Load& load : definition.loads) kernel.loads.push_back(access(load));
-  kernel.stages.push_back({reduced_axes(definition), definition.combiner, definition.body});
+  kernel.stages.push_back({reduced_axes(definition), combiner_of(definition.reduction), definition.body});
   kernel.stores.push_back({access(ir::element(definition.result, output_axes(definition))),
                            ir::cast({definition.body.type, ir::Reduced{0}}, program.tensors[definition.result].type)});
   step.kernel = canonicalize(std::move(kernel));

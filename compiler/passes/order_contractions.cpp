@@ -58,7 +58,7 @@ std::optional<ir::Program> order_contractions(ir::Program program, const CostMod
   for (ir::Definition& definition : std::exchange(program.definitions, {})) {
     std::vector<ir::Scalar> factors = factors_of(definition.body);
     // Regrouping rests on products distributing over the combiner.
-    if (factors.size() == 1 || definition.combiner != ir::Function::add) {
+    if (factors.size() == 1 || definition.reduction != ir::Reduction::sum) {
       program.definitions.push_back(std::move(definition));
       continue;
     }

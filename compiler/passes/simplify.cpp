@@ -36,7 +36,7 @@ ir::Definition simplify(const ir::Program& program, ir::Definition definition) {
   ir::Part part{output_axes(definition), reduced_axes(definition), definition.body};
   if (std::ranges::any_of(part.reduced, has_extent(0))) {
     const DType type = ir::arithmetic_type(program.tensors[definition.result].type);
-    return narrow(definition, {part.kept, {}, ir::identity(definition.combiner, type)});
+    return narrow(definition, {part.kept, {}, ir::identity(combiner_of(definition.reduction), type)});
   }
   drop_idle_terms(program, definition);
   std::erase_if(part.reduced, has_extent(1));

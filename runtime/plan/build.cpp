@@ -108,11 +108,11 @@ class Assembler {
 
 Recipe build_recipe(const Problem& problem, const Chooser& choose) {
   const Generator generator = generator_for(problem, choose);
-  const compiler::Request request{.inputs = {problem.inputs.begin(), problem.inputs.end()},
-                                  .outputs = {problem.outputs.begin(), problem.outputs.end()},
-                                  .dtype = problem.dtype,
-                                  .outputs_alias_inputs = !problem.aliases.empty(),
-                                  .memory_limit = problem.memory_limit};
+  compiler::Request request{.inputs = {problem.inputs.begin(), problem.inputs.end()},
+                            .outputs = {problem.outputs.begin(), problem.outputs.end()},
+                            .dtype = problem.dtype,
+                            .memory_limit = problem.memory_limit};
+  for (const Alias& alias : problem.aliases) request.overlaps.push_back({alias.output, alias.input});
   const compiler::Lowered lowered = compiler::lower_expression(problem.expression, request, generator.costs);
   ++counters().plans_built;
 

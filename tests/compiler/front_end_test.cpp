@@ -104,7 +104,8 @@ TEST_CASE("a long text is quoted only around its carets", "[compiler]") {
 
 TEST_CASE("an output or a type that cannot take the result is refused", "[compiler]") {
   const auto output_error = [](ErrorKind kind, std::string_view outputs) {
-    return refusal(kind, "ij->ij", {specs("c64[2,3]"), specs(outputs)});
+    const std::vector<Spec> given = specs(outputs);
+    return refusal(kind, "ij->ij", {specs("c64[2,3]"), {given.begin(), given.end()}});
   };
   CHECK(output_error(ErrorKind::shape, "c64[3,2]") == "the output has the shape [3,2], but the result's is [2,3]");
   CHECK(output_error(ErrorKind::shape, "c64[2,3] c64[2,3]") == "an einsum has one output but was given 2");
@@ -114,7 +115,7 @@ TEST_CASE("an output or a type that cannot take the result is refused", "[compil
         "the output may overlap itself: with the shape [2,3] and the strides [2,-1], axis 0 needs a stride of at least "
         "3");
   CHECK(output_error(ErrorKind::argument, "c64[2,3]:[0,1]").starts_with("the output may overlap itself"));
-  CHECK(lower("ij->ij", "f32[1,3]", {.outputs = specs("f32[1,3]:[0,-1]")}).steps.size() == 1);
+  CHECK(lower("ij->ij", "f32[1,3]", {.outputs = {parse_spec("f32[1,3]:[0,-1]")}}).steps.size() == 1);
   CHECK(refusal(ErrorKind::type, ",", {.inputs = specs("f32[] c64[]"), .dtype = DType::f64}) ==
         "operand 1 is c64, and converting it to the requested f64 would drop its imaginary part");
 }

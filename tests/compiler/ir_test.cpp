@@ -32,7 +32,7 @@ TEST_CASE("the same work gives the same kernel", "[compiler]") {
   CHECK(kernel_of("ab,bc->ac", "f32[6,20] f32[20,8]") == product);
   CHECK(kernel_of("xabc,bcdy->adxy", "f32[1,6,4,5] f32[4,5,8,1]") == product);
   CHECK(kernel_of("cbji,bck->ijk", "f32[5,4,3,2]:[1,5,20,60] f32[4,5,8]") == product);
-  CHECK(kernel_of("ji,jk->ki", "f32[20,6]:[1,20] f32[20,8]", {.outputs = specs("f32[8,6]:[1,8]")}) == product);
+  CHECK(kernel_of("ji,jk->ki", "f32[20,6]:[1,20] f32[20,8]", {.outputs = {parse_spec("f32[8,6]:[1,8]")}}) == product);
   CHECK(kernel_of("ij,kj->ik", "f32[6,20] f32[8,20]") != product);
   CHECK(canonicalize(product) == product);
 }

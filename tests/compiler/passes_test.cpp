@@ -58,7 +58,7 @@ std::int64_t least_limit(Expression expression, compiler::Request request) {
 TEST_CASE("an empty output takes no step, and an empty sum stores zeros", "[compiler]") {
   CHECK(lower("ij,j", "f32[0,3] f32[3]").steps.empty());
   CHECK(lower("ij,j", "f32[0,3] f32[3]").outputs == specs("f32[0]"));
-  const Lowered zeros = lower("ij,jk,kl", "f32[2,0] f32[0,9] f32[9,3]", {.outputs_alias_inputs = true});
+  const Lowered zeros = lower("ij,jk,kl", "f32[2,0] f32[0,9] f32[9,3]", {.overlaps = {{}}});
   REQUIRE(zeros.steps.size() == 1);
   CHECK(to_string(zeros.steps[0].kernel) == "out0[i0] = 0\nwhere i0 < 6; out0: f32");
 }
@@ -105,15 +105,15 @@ TEST_CASE("an operand that must be rounded is rounded in a step of its own", "[c
 }
 
 TEST_CASE("an output that aliases an input is copied only if its step reads one", "[compiler]") {
-  const Lowered product =
-      lower("ij,jk", "f32[2,2] f32[2,2]", {.outputs = specs("f64[2,2]"), .outputs_alias_inputs = true});
+  const Lowered product = lower("ij,jk", "f32[2,2] f32[2,2]", {.outputs = {parse_spec("f64[2,2]")}, .overlaps = {{}}});
   CHECK(steps_of(product) == Lines{"t0[i,k] = sum[j](in0[i,j] * in1[j,k])", "out[i,k] = t0[i,k]"});
   CHECK(product.workspace_bytes == 32);
-  CHECK(lower("ix,jy->ij", "f32[999,999] f32[999,999]", {.outputs_alias_inputs = true}).steps.size() == 3);
+  CHECK(lower("ix,jy->ij", "f32[999,999] f32[999,999]", {.overlaps = {{}}}).steps.size() == 3);
 }
 
 TEST_CASE("each buffer has its place and its alignment", "[compiler]") {
-  const Lowered lowered = lower("ij,jk,k", "f32[99,99]@4 f32[99,99]@64 f32[99]@8", {.outputs = specs("f32[99]@8")});
+  const Lowered lowered =
+      lower("ij,jk,k", "f32[99,99]@4 f32[99,99]@64 f32[99]@8", {.outputs = {parse_spec("f32[99]@8")}});
   REQUIRE(lowered.steps.size() == 2);
   CHECK(lowered.steps[0].buffers ==
         std::vector<Location>{{Location::Region::input, 1}, {Location::Region::input, 2}, {}});
@@ -129,7 +129,7 @@ TEST_CASE("temporaries are laid out so that axes merge", "[compiler]") {
   using Counts = std::vector<std::size_t>;
   CHECK(axis_counts(lower("abci,ij,jk->abck", "f32[64,64,64,512] f32[512,4] f32[4,512]")) == Counts{3, 3});
   CHECK(axis_counts(lower("abci,ij,jk->abck", "f32[64,64,64,512]:[1,4096,64,262144] f32[512,4] f32[4,512]",
-                          {.outputs = specs("f32[64,64,64,512]:[1,4096,64,262144]")})) == Counts{3, 3});
+                          {.outputs = {parse_spec("f32[64,64,64,512]:[1,4096,64,262144]")}})) == Counts{3, 3});
   // The summed axes x and y of the temporary follow the large operand that they meet.
   CHECK(axis_counts(lower("x,y,iyx->i", "f32[64] f32[64] f32[9999,64,64]", {})).back() == 2);
 }
@@ -144,7 +144,7 @@ TEST_CASE("the workspace is reused, and never while it is still needed", "[compi
 
   for (const Problem& problem : random_problems(0, 200, {.size = 1 << 28, .max_operands = 8})) {
     CAPTURE(to_string(problem));
-    CHECK(workspace_is_sound(lower(problem.expression, {.inputs = problem.inputs, .outputs_alias_inputs = true})));
+    CHECK(workspace_is_sound(lower(problem.expression, {.inputs = problem.inputs, .overlaps = {{}}})));
   }
 }
 
@@ -168,8 +168,7 @@ TEST_CASE("a memory limit that nothing fits is refused with one that would do", 
   CHECK(refusal(ErrorKind::memory, "ab,bc,cd",
                 {.inputs = specs("f32[99,99] f32[99,99] f32[99,99]"), .memory_limit = 1000}) ==
         "no order of contraction fits the memory limit of 1000 bytes: a limit of 39204 bytes would do");
-  CHECK(refusal(ErrorKind::memory, "ij->ji",
-                {.inputs = specs("f32[9,9]"), .outputs_alias_inputs = true, .memory_limit = 0}) ==
+  CHECK(refusal(ErrorKind::memory, "ij->ji", {.inputs = specs("f32[9,9]"), .overlaps = {{}}, .memory_limit = 0}) ==
         "no order of contraction fits the memory limit of 0 bytes: a limit of 324 bytes would do");
   const Spec huge = parse_spec("f32[16777216,16777216]");
   CHECK(refusal(ErrorKind::memory, "ab,bc,cd", {{huge, huge, huge}}) ==
@@ -185,8 +184,9 @@ TEST_CASE("a memory limit that nothing fits is refused with one that would do", 
 
 TEST_CASE("plans under the tightest memory limit, and greedy ones, give the right values", "[compiler]") {
   const Method tightest{.make_plan = [](const Problem& problem, Options options) {
-    options.memory_limit =
-        least_limit(problem.expression, {problem.inputs, options.outputs, options.dtype, !options.aliases.empty()});
+    compiler::Request request{problem.inputs, {options.outputs.begin(), options.outputs.end()}, options.dtype};
+    if (!options.aliases.empty()) request.overlaps = {{}};
+    options.memory_limit = least_limit(problem.expression, request);
     return compile(problem.expression, problem.inputs, options);
   }};
   check_all(random_problems(0, 40, {.min_operands = 3, .max_operands = 6}), cpu_device(), tightest);

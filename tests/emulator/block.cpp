@@ -72,6 +72,12 @@ bool Block::any_lane(bool value) {
   return warp().voted;
 }
 
+unsigned Block::shuffle_xor(unsigned word, int mask) {
+  warp().offered[lane()] = word;
+  if (meet_whole_warp("shuffle_xor")) warp().shuffled = warp().offered;
+  return warp().shuffled.at(lane() ^ mask);
+}
+
 void Block::mma_tf32(const MmaOperands& operands) {
   warp().mma[lane()] = operands;
   if (meet_whole_warp("mma_tf32")) emulator::mma_tf32(warp().mma);

@@ -31,6 +31,7 @@ class Block {
   void sync_warp();
   void come_to_gate(unsigned number, int threads, bool waits);
   bool any_lane(bool value);
+  unsigned shuffle_xor(unsigned word, int mask);
   void mma_tf32(const MmaOperands& operands);
   void wgmma_fence();
   void wgmma_bf16(const WgmmaOperands& operands);
@@ -48,6 +49,8 @@ class Block {
     bool needs_all = false;             ///< Whether that instruction is undefined if a lane exits.
     bool voting = false;                ///< Whether an arrived lane has voted yes.
     bool voted = false;                 ///< The outcome of the last meeting.
+    Lanes<unsigned> offered{};          ///< The words of the shuffle that lanes are coming to.
+    Lanes<unsigned> shuffled{};         ///< Those of the last one.
     Lanes<MmaOperands> mma{};
     Lanes<WgmmaOperands> wgmma{};
     WgmmaQueue products{};

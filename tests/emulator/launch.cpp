@@ -32,6 +32,7 @@ constexpr Machine machine = {
     .sync_warp = [] { running->sync_warp(); },
     .gate = [](unsigned gate, int threads, bool waits) { running->come_to_gate(gate, threads, waits); },
     .any_lane = [](bool value) { return running->any_lane(value); },
+    .shuffle_xor = [](unsigned word, int mask) { return running->shuffle_xor(word, mask); },
 
     .f16_to_f32 = [](unsigned short bits) { return static_cast<float>(std::bit_cast<Float16>(bits)); },
     .f32_to_f16 = round_to<Float16>,

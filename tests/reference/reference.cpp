@@ -38,18 +38,18 @@ Wide apply(ir::Function function, DType type, Wide left, Wide right) {
 
 /// `loaded` has the element that each of the definition's loads reads.
 Wide evaluate(const ir::Scalar& scalar, std::span<const Wide> loaded) {
-  return std::visit(
-      Overloaded{[](const ir::Constant& constant) {
-                   return std::visit([](auto number) { return Wide(number); }, constant.value);
-                 },
-                 [&](const ir::Loaded& leaf) { return loaded[leaf.load]; },
-                 [](const ir::Reduced&) -> Wide { fail(ErrorKind::internal, "a definition has no stages"); },
-                 [&](const ir::Call& call) {
-                   const Wide first = evaluate(call.arguments[0], loaded);
-                   if (call.function == ir::Function::cast) return convert(first, call.arguments[0].type, scalar.type);
-                   return apply(call.function, scalar.type, first, evaluate(call.arguments[1], loaded));
-                 }},
-      scalar.node);
+  return std::visit(Overloaded{[](const ir::Constant& constant) {
+                                 return std::visit([](auto number) { return Wide(number); }, constant.value);
+                               },
+                               [&](const ir::Loaded& leaf) { return loaded[leaf.load]; },
+                               [](const auto&) -> Wide { fail(ErrorKind::internal, "an einsum has only plain loads"); },
+                               [&](const ir::Call& call) {
+                                 const Wide first = evaluate(call.arguments[0], loaded);
+                                 if (call.function == ir::Function::cast)
+                                   return convert(first, call.arguments[0].type, scalar.type);
+                                 return apply(call.function, scalar.type, first, evaluate(call.arguments[1], loaded));
+                               }},
+                    scalar.node);
 }
 
 long double magnitude(Wide value) { return value.imag() == 0 ? std::abs(value.real()) : std::sqrt(std::norm(value)); }
@@ -64,7 +64,7 @@ Result run(const ir::Program& program, const ir::Definition& definition, std::sp
   const ir::Tensor& output = program.tensors[definition.result];
   Result result{{output.type, spec_of(output).shape}};
   const auto count = static_cast<std::size_t>(ir::element_count(result.spec.shape));
-  result.values.assign(count, evaluate(ir::identity(definition.combiner, type), {}));
+  result.values.assign(count, evaluate(ir::identity(combiner_of(definition.reduction), type), {}));
   result.magnitudes.assign(count, 0);
 
   Shape extents;
@@ -86,7 +86,7 @@ Result run(const ir::Program& program, const ir::Definition& definition, std::sp
     }
     const Wide term = evaluate(definition.body, loaded);
     const auto element = static_cast<std::size_t>(visited++ / result.terms);
-    result.values[element] = apply(definition.combiner, type, result.values[element], term);
+    result.values[element] = apply(combiner_of(definition.reduction), type, result.values[element], term);
     result.magnitudes[element] += magnitude(term);
   });
   for (Wide& value : result.values) value = stored(value, type, output.type);
@@ -102,7 +102,7 @@ Result evaluate(Expression expression, std::span<const Operand> operands, std::o
   const syntax::Einsum einsum = syntax::parse_einsum(expression);
   ir::Program program = compiler::build_program(einsum, request);
   if (output_dtype) {
-    request.outputs = {{*output_dtype, spec_of(program.tensors.back()).shape}};
+    request.outputs = {Spec{*output_dtype, spec_of(program.tensors.back()).shape}};
     program = compiler::build_program(einsum, request);
   }
   return run(program, program.definitions.front(), operands);

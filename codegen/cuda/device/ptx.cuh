@@ -32,6 +32,9 @@ RICCI_DEVICE void sync_warp() { __syncwarp(); }
 /// Every lane of the warp takes part.
 RICCI_DEVICE bool any_lane(bool value) { return __any_sync(~0U, value) != 0; }
 
+/// The word of the lane whose number differs from this one's in the bits of `mask`. Every lane of the warp takes part.
+RICCI_DEVICE unsigned shuffle_xor(unsigned word, int mask) { return __shfl_xor_sync(~0U, word, mask); }
+
 /// Has the value in a register at this point. The compiler moves neither its making nor its uses across.
 RICCI_DEVICE void pin(float& value) { asm volatile("" : "+f"(value)::"memory"); }
 RICCI_DEVICE void pin(unsigned& value) { asm volatile("" : "+r"(value)::"memory"); }

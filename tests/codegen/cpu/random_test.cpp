@@ -126,6 +126,7 @@ class RandomCase {
         [](const ir::Constant& node) { return std::visit([](auto value) { return Wide(value); }, node.value); },
         [&](const ir::Loaded& node) { return data_[node.load][offset_of(kernel_.loads[node.load])]; },
         [&](const ir::Reduced& node) { return totals_[node.stage]; },
+        [](const auto&) -> Wide { throw std::logic_error("the kernels have only plain loads"); },
         [&](const ir::Call& node) {
           const Wide first = evaluate(node.arguments[0]);
           if (node.function == ir::Function::cast) {

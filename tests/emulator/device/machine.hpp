@@ -15,6 +15,7 @@ struct Machine {
   void (*sync_warp)();
   void (*gate)(unsigned gate, int threads, bool waits);
   bool (*any_lane)(bool value);
+  unsigned (*shuffle_xor)(unsigned word, int mask);
 
   float (*f16_to_f32)(unsigned short bits);
   unsigned short (*f32_to_f16)(float value);

@@ -24,6 +24,7 @@ inline unsigned shared_address(const void* pointer) { return machine.shared_addr
 inline void sync_block() { machine.sync_block(); }
 inline void sync_warp() { machine.sync_warp(); }
 inline bool any_lane(bool value) { return machine.any_lane(value); }
+inline unsigned shuffle_xor(unsigned word, int mask) { return machine.shuffle_xor(word, mask); }
 
 inline unsigned bits_of(float value) { return __builtin_bit_cast(unsigned, value); }
 inline float float_from_bits(unsigned bits) { return __builtin_bit_cast(float, bits); }

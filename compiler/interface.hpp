@@ -1,0 +1,26 @@
+#pragma once
+
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "ricci/expression.hpp"
+
+namespace ricci::compiler {
+
+/// Whether the expression is a program of index statements, and not an einsum.
+bool is_program(Expression expression);
+
+/// The names in a program of index statements, which is all that can be known without its tensors. Each list is in the
+/// order of first appearance.
+struct Interface {
+  std::vector<std::string> read{};      ///< Tensors and scalars that are read before any statement assigns them.
+  std::vector<std::string> fixed{};     ///< Those of `read` that stand bare in a subscript or a bound.
+  std::vector<std::string> assigned{};  ///< What may be an output.
+  std::string result{};                 ///< What the last statement assigns.
+};
+
+/// Throws for a mistake of syntax.
+Interface interface_of(std::string_view text);
+
+}  // namespace ricci::compiler
