@@ -60,10 +60,10 @@ class Stream {
   CUstream_st* handle_ = nullptr;
 };
 
-/// Waits for all work on the device.
+/// Waits for all work on the device. Then throws, once, if a gather on the device has been out of range.
 void synchronize(Device device);
 
-/// Waits for the work on one stream of the device.
+/// The same for the work on one stream of the device.
 void synchronize(Device device, Stream stream);
 
 }  // namespace ricci

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <filesystem>
+#include <span>
 
 #include "ricci/device.hpp"
 #include "ricci/spec.hpp"
@@ -18,5 +19,14 @@ Spec load_npy_spec(const std::filesystem::path& path);
 /// Writes a tensor, from any device, in row-major order. The file is replaced whole or not at all.
 /// NumPy has no `bf16`, so that is saved as `f32`, which holds every value exactly.
 void save_npy(const std::filesystem::path& path, const Tensor& tensor);
+
+/// A tensor, and where to save it.
+struct NpyFile {
+  std::filesystem::path path;
+  Tensor tensor;
+};
+
+/// The same for several files. None is replaced until all of them have been written.
+void save_npy(std::span<const NpyFile> files);
 
 }  // namespace ricci

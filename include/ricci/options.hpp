@@ -17,6 +17,9 @@ struct Alias {
   std::size_t output = 0;
   std::size_t input = 0;
 
+  /// They have one type, shape and strides, and meet only by being the very same view. That may save a temporary.
+  bool is_exact = false;
+
   bool operator==(const Alias&) const = default;
 };
 
@@ -30,13 +33,13 @@ struct Options {
 
   Precision precision = Precision::full;
 
-  /// The type that operands are converted to and that the result has. By default, the operands' promoted type.
+  /// For an einsum: the type that operands are converted to and that the result has. By default, their promoted type.
   std::optional<DType> dtype{};
 
   /// The most workspace that the plan may need, in bytes. By default, half of the device's total memory.
   std::optional<std::size_t> memory_limit{};
 
-  /// For `compile`: the layout and type of each output. By default row-major, in the result's type.
+  /// For `compile` of an einsum: the layout and type of each output. By default row-major, in the result's type.
   std::vector<Spec> outputs{};
 
   /// For `compile`: the outputs that may overlap inputs. One-shot calls find these out themselves.
@@ -44,6 +47,10 @@ struct Options {
 
   /// For one-shot calls: the stream to run on.
   Stream stream{};
+
+  /// For `compile` of index statements: assigned names that have no spec, but are to be outputs too. Each is row-major,
+  /// in its own type. If that leaves no output, it is what the last statement assigns.
+  std::vector<std::string> results{};
 };
 
 /// How to run a plan. Every field has a default, and fields are only ever appended.

@@ -6,8 +6,10 @@
 #include <memory>
 #include <span>
 #include <string>
+#include <string_view>
 #include <vector>
 
+#include "ricci/binding.hpp"
 #include "ricci/expression.hpp"
 #include "ricci/options.hpp"
 #include "ricci/spec.hpp"
@@ -62,8 +64,22 @@ class Plan {
     run(std::span(inputs), std::span(outputs), options);
   }
 
+  /// The same for index statements, with a binding for every input, output and scalar.
+  void run(std::span<const Binding> bindings, const RunOptions& options = {}) const;
+
+  void run(std::initializer_list<Binding> bindings, const RunOptions& options = {}) const {
+    run(std::span(bindings), options);
+  }
+
   const std::vector<Spec>& inputs() const;
   const std::vector<Spec>& outputs() const;
+
+  /// For index statements, the names of `inputs()`, of `outputs()` and of the numbers, in the order that `compile` was
+  /// given them. A tensor that is read and then assigned is both an input and an output. For an einsum they are empty.
+  const std::vector<std::string>& input_names() const;
+  const std::vector<std::string>& output_names() const;
+  const std::vector<std::string>& scalar_names() const;
+
   const std::string& target() const;
 
   /// The launches, in order.
@@ -78,7 +94,7 @@ class Plan {
   /// The bytes that one run moves, if each step reads its operands once and writes its result once.
   double bytes() const;
 
-  /// The order of contraction, and each kernel's family and schedule.
+  /// The steps, what is fused into each, and each kernel's family and schedule.
   std::string explain(ReportFormat format = ReportFormat::text) const;
 
   struct State;
@@ -88,11 +104,19 @@ class Plan {
   std::shared_ptr<const State> state_;
 };
 
-/// Compiles an expression, or finds it in the caches.
+/// Compiles an einsum, or finds it in the caches.
 Plan compile(Expression expression, std::span<const Spec> inputs, const Options& options = {});
 
 inline Plan compile(Expression expression, std::initializer_list<Spec> inputs, const Options& options = {}) {
   return compile(expression, std::span(inputs), options);
+}
+
+/// The same for index statements. An assigned name that has a spec is an output.
+Plan compile(std::string_view program, std::span<const NamedSpec> names, const Options& options = {});
+
+template <class = void>  // A template loses a tie, so `{}` is no ambiguous argument.
+Plan compile(std::string_view program, std::initializer_list<NamedSpec> names, const Options& options = {}) {
+  return compile(program, std::span(names), options);
 }
 
 /// What the caches have done in this process. Fields are only ever appended.

@@ -1,6 +1,7 @@
 #pragma once
 
 // IWYU pragma: begin_exports
+#include "ricci/binding.hpp"
 #include "ricci/device.hpp"
 #include "ricci/dtype.hpp"
 #include "ricci/einsum.hpp"
@@ -11,5 +12,6 @@
 #include "ricci/plan.hpp"
 #include "ricci/precision.hpp"
 #include "ricci/spec.hpp"
+#include "ricci/statements.hpp"
 #include "ricci/tensor.hpp"
 // IWYU pragma: end_exports

@@ -51,7 +51,8 @@ std::string key_of(const Problem& problem) {
   key.add(problem.dtype.has_value()).add(problem.dtype.value_or(DType{}));
   add_specs(key, problem.inputs);
   add_specs(key, problem.outputs);
-  key.add_list(problem.aliases);
+  key.add(problem.aliases.size());
+  for (const Alias& alias : problem.aliases) key.add(alias.output).add(alias.input).add(alias.is_exact);
   return key.take();
 }
 
