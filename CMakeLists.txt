@@ -22,6 +22,7 @@ add_subdirectory(codegen/cpu)
 add_subdirectory(codegen/cuda)
 add_subdirectory(runtime/cpu)
 add_subdirectory(runtime)
+add_subdirectory(reference)
 add_subdirectory(cli)
 
 if(RICCI_BUILD_TESTS)

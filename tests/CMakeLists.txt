@@ -7,7 +7,7 @@ set(back_ends RICCI_HAS_CUDA=$<IF:$<BOOL:${RICCI_HAS_CUDA}>,true,false>
 file(GLOB helpers CONFIGURE_DEPENDS reference/*.cpp support/*.cpp)
 list(FILTER helpers EXCLUDE REGEX "_test\\.cpp$")
 add_library(ricci_test_support STATIC ${helpers})
-target_link_libraries(ricci_test_support PUBLIC ricci_runtime Catch2::Catch2 Threads::Threads)
+target_link_libraries(ricci_test_support PUBLIC ricci_reference ricci_runtime Catch2::Catch2 Threads::Threads)
 target_compile_definitions(ricci_test_support PUBLIC ${back_ends})
 set_property(SOURCE support/files.cpp PROPERTY COMPILE_DEFINITIONS RICCI_SOURCE_DIR="${PROJECT_SOURCE_DIR}")
 

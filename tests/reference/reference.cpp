@@ -1,5 +1,6 @@
 #include "tests/reference/reference.hpp"
 
+#include <array>
 #include <cmath>
 #include <numeric>
 
@@ -9,32 +10,10 @@
 #include "compiler/support/fail.hpp"
 #include "compiler/support/overloaded.hpp"
 #include "compiler/syntax/einsum.hpp"
-#include "tests/reference/elements.hpp"
+#include "reference/functions.hpp"
 
 namespace ricci::reference {
 namespace {
-
-Wide apply(ir::Function function, DType type, Wide left, Wide right) {
-  const bool adds = function == ir::Function::add;
-  switch (ir::class_of(type)) {
-    case ir::TypeClass::boolean:
-      return (adds ? left + right : left * right) == Wide() ? 0 : 1;
-    case ir::TypeClass::signed_integer:
-    case ir::TypeClass::unsigned_integer: {
-      const std::uint64_t first = to_bits(left.real());
-      const std::uint64_t second = to_bits(right.real());
-      return from_bits(adds ? first + second : first * second, type);
-    }
-    case ir::TypeClass::floating:
-      return adds ? left.real() + right.real() : left.real() * right.real();
-    case ir::TypeClass::complex:
-      // The schoolbook product, as in NumPy: that of std::complex turns some NaNs back into infinities.
-      return adds ? left + right
-                  : Wide(left.real() * right.real() - left.imag() * right.imag(),
-                         left.real() * right.imag() + left.imag() * right.real());
-  }
-  fail(ErrorKind::internal, "unknown class of type");
-}
 
 /// `loaded` has the element that each of the definition's loads reads.
 Wide evaluate(const ir::Scalar& scalar, std::span<const Wide> loaded) {
@@ -45,9 +24,11 @@ Wide evaluate(const ir::Scalar& scalar, std::span<const Wide> loaded) {
                                [](const auto&) -> Wide { fail(ErrorKind::internal, "an einsum has only plain loads"); },
                                [&](const ir::Call& call) {
                                  const Wide first = evaluate(call.arguments[0], loaded);
-                                 if (call.function == ir::Function::cast)
+                                 if (call.function == ir::Function::cast) {
                                    return convert(first, call.arguments[0].type, scalar.type);
-                                 return apply(call.function, scalar.type, first, evaluate(call.arguments[1], loaded));
+                                 }
+                                 return value_of(call.function, scalar.type,
+                                                 std::array{first, evaluate(call.arguments[1], loaded)});
                                }},
                     scalar.node);
 }
@@ -86,7 +67,8 @@ Result run(const ir::Program& program, const ir::Definition& definition, std::sp
     }
     const Wide term = evaluate(definition.body, loaded);
     const auto element = static_cast<std::size_t>(visited++ / result.terms);
-    result.values[element] = apply(combiner_of(definition.reduction), type, result.values[element], term);
+    result.values[element] =
+        value_of(combiner_of(definition.reduction), type, std::array{result.values[element], term});
     result.magnitudes[element] += magnitude(term);
   });
   for (Wide& value : result.values) value = stored(value, type, output.type);

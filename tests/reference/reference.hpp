@@ -1,26 +1,17 @@
-// A naive interpreter of the unoptimised program, in wide precision. Every back end is tested against it.
+// Einsums by one loop in wide precision, with what the promise of accuracy needs to know of each element.
 #pragma once
 
-#include <complex>
 #include <cstdint>
 #include <optional>
 #include <span>
 #include <vector>
 
+#include "reference/elements.hpp"
 #include "ricci/dtype.hpp"
 #include "ricci/expression.hpp"
 #include "ricci/spec.hpp"
 
 namespace ricci::reference {
-
-/// Holds a value of any element type exactly, 64-bit integers included.
-using Wide = std::complex<long double>;
-
-/// A tensor in host memory.
-struct Operand {
-  Spec spec{};
-  const void* data = nullptr;  ///< Element (0, ..., 0).
-};
 
 struct Result {
   Spec spec{};  ///< The result's type and shape, row-major.
@@ -39,14 +30,5 @@ struct Result {
 /// bound output, which the result is cast to. Throws what the compiler throws for a user's mistake.
 Result evaluate(Expression expression, std::span<const Operand> operands, std::optional<DType> dtype = {},
                 std::optional<DType> output_dtype = {});
-
-/// The elements of a tensor, in row-major order.
-std::vector<Wide> read(const Operand& tensor);
-
-/// Converts `values`, given in row-major order, to the spec's type, and stores them around element (0, ..., 0).
-void write(const Spec& spec, void* data, std::span<const Wide> values);
-
-/// A value of type `from` as a cast to `to` leaves it: wrapped, saturated or rounded.
-Wide convert(Wide value, DType from, DType to);
 
 }  // namespace ricci::reference

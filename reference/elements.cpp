@@ -1,4 +1,4 @@
-#include "tests/reference/elements.hpp"
+#include "reference/elements.hpp"
 
 #include <algorithm>
 #include <bit>

@@ -1,10 +1,33 @@
+// Elements of any type as wide numbers, and the way to and from memory.
 #pragma once
 
+#include <complex>
 #include <cstdint>
+#include <span>
+#include <vector>
 
-#include "tests/reference/reference.hpp"
+#include "ricci/dtype.hpp"
+#include "ricci/spec.hpp"
 
 namespace ricci::reference {
+
+/// Holds a value of any element type exactly, 64-bit integers included.
+using Wide = std::complex<long double>;
+
+/// A tensor in host memory.
+struct Operand {
+  Spec spec{};
+  const void* data = nullptr;  ///< Element (0, ..., 0).
+};
+
+/// The elements of a tensor, in row-major order.
+std::vector<Wide> read(const Operand& tensor);
+
+/// Converts `values`, given in row-major order, to the spec's type, and stores them around element (0, ..., 0).
+void write(const Spec& spec, void* data, std::span<const Wide> values);
+
+/// A value of type `from` as a cast to `to` leaves it: wrapped, saturated or rounded.
+Wide convert(Wide value, DType from, DType to);
 
 /// The element that lies `offset` elements from `data`.
 Wide load(DType type, const void* data, std::int64_t offset);
