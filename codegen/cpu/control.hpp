@@ -12,11 +12,28 @@ namespace ricci::cpu {
 /// What a loop hands from one pass to the next.
 using Values = std::vector<Value>;
 
-/// A loop from `begin` up to `end`, which must be the greater. Returns what the last pass returned.
-inline Values loop(Builder& builder, llvm::Value* begin, llvm::Value* end, Values carried,
-                   llvm::function_ref<Values(llvm::Value* index, Values carried)> body) {
-  if (begin == builder.getInt64(0) && end == builder.getInt64(1)) return body(begin, std::move(carried));
+/// Consecutive indices: at least one, and at most `most`.
+struct Range {
+  llvm::Value* begin = nullptr;
+  std::int64_t most = 1;
+  llvm::Value* end = nullptr;  ///< Null if there are just `most`.
+};
 
+/// One piece, when `count` things are cut into pieces of `size`.
+inline Range piece(Builder& builder, llvm::Value* index, std::int64_t size, std::int64_t count) {
+  if (size >= count) return {builder.getInt64(0), count};
+  if (size == 1) return {index, 1};
+  llvm::Value* begin = builder.CreateNSWMul(index, builder.getInt64(size));
+  llvm::Value* end = builder.CreateNSWAdd(begin, builder.getInt64(size));
+  return {begin, size, builder.CreateBinaryIntrinsic(llvm::Intrinsic::smin, end, builder.getInt64(count))};
+}
+
+/// Returns what the last pass returned.
+inline Values loop(Builder& builder, const Range& range, Values carried,
+                   llvm::function_ref<Values(llvm::Value* index, Values carried)> body) {
+  if (range.most == 1) return body(range.begin, std::move(carried));
+
+  llvm::Value* end = range.end ? range.end : builder.CreateNSWAdd(range.begin, builder.getInt64(range.most));
   llvm::BasicBlock* before = builder.GetInsertBlock();
   llvm::BasicBlock* head = llvm::BasicBlock::Create(builder.getContext(), "loop", before->getParent());
   builder.CreateBr(head);
@@ -26,7 +43,7 @@ inline Values loop(Builder& builder, llvm::Value* begin, llvm::Value* end, Value
     phi->addIncoming(initial, before);
     return phi;
   };
-  llvm::PHINode* index = carry(begin, "index");
+  llvm::PHINode* index = carry(range.begin, "index");
   for (Value& value : carried) {
     for (llvm::Value*& part : value) part = carry(part, "total");
   }
@@ -47,8 +64,8 @@ inline Values loop(Builder& builder, llvm::Value* begin, llvm::Value* end, Value
 }
 
 /// A loop that carries nothing.
-inline void loop(Builder& builder, llvm::Value* begin, llvm::Value* end, llvm::function_ref<void(llvm::Value*)> body) {
-  loop(builder, begin, end, {}, [&](llvm::Value* index, const Values&) {
+inline void loop(Builder& builder, const Range& range, llvm::function_ref<void(llvm::Value*)> body) {
+  loop(builder, range, {}, [&](llvm::Value* index, const Values&) {
     body(index);
     return Values();
   });

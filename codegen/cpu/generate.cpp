@@ -13,22 +13,26 @@ namespace {
 
 constexpr double clock_hertz = 3e9;
 
-/// Adds a parallel axis of extent 1, so that a scalar result is no special case.
+/// Gives the vectors an axis to lie along, in a kernel of scalars.
 void add_unit_axis(ir::Kernel& kernel) {
   kernel.axes.emplace_back();
   for (ir::Access& load : kernel.loads) load.offset.coefficients.push_back(0);
   for (ir::Store& store : kernel.stores) store.access.offset.coefficients.push_back(0);
 }
 
-/// A reduction counts as a matrix product if several of its loads are each shared among outputs.
-std::string family_of(const ir::Kernel& kernel) {
-  if (kernel.stages.empty()) return "map";
-  const std::vector<ir::AxisId> parallel = ir::parallel_axes(kernel);
-  const auto shared = [&](const ir::Access& load) {
-    return std::ranges::any_of(
-        parallel, [&](ir::AxisId axis) { return kernel.axes[axis].value > 1 && load.offset.coefficients[axis] == 0; });
+/// A pass counts as a matrix product if several of its loads are each shared among its results.
+bool is_product(const Graph& graph, const Pass& pass) {
+  const auto is_shared = [&](NodeId id) {
+    const Node& node = graph.nodes[id];
+    return load_of(node) && meet(node.varies, pass.axes) && !std::ranges::includes(node.varies, pass.varies);
   };
-  return std::ranges::count_if(kernel.loads, shared) > 1 ? "gemm" : "reduce";
+  return std::ranges::count_if(pass.nodes, is_shared) > 1;
+}
+
+std::string family_of(const Graph& graph) {
+  if (graph.passes.empty()) return "map";
+  return std::ranges::any_of(graph.passes, [&](const Pass& pass) { return is_product(graph, pass); }) ? "gemm"
+                                                                                                      : "reduce";
 }
 
 /// The text as lines of comment in LLVM IR.
@@ -44,13 +48,14 @@ std::string comment(const std::string& text) {
 
 codegen::Implementation generate(ir::Kernel kernel, const Target& target) {
   ensure(std::ranges::all_of(kernel.axes, &ir::Extent::is_static), "a kernel for the CPU has static extents");
-  if (ir::parallel_axes(kernel).empty()) add_unit_axis(kernel);
-  const Schedule schedule = choose_schedule(kernel, target);
+  if (kernel.axes.empty()) add_unit_axis(kernel);
+  const Graph graph = build_graph(kernel);
+  const Schedule schedule = choose_schedule(graph, target);
 
-  codegen::Routine routine{.family = family_of(kernel), .schedule = to_string(schedule)};
+  codegen::Routine routine{.family = family_of(graph), .schedule = to_string(schedule)};
   routine.name = "ricci_" + routine.family;
   routine.source = comment(ir::to_string(kernel)) + comment(routine.family + ": " + routine.schedule) +
-                   emit(kernel, schedule, routine.name);
+                   emit(graph, schedule, routine.name);
   routine.geometry.blocks = schedule.tasks;
   for (std::size_t buffer = 0; buffer < kernel.buffers.size(); ++buffer) {
     routine.arguments.push_back({.buffer = buffer});

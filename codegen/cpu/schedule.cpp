@@ -7,6 +7,7 @@
 #include <cmath>
 #include <functional>
 #include <ranges>
+#include <tuple>
 
 #include "compiler/support/arithmetic.hpp"
 #include "compiler/support/names.hpp"
@@ -18,6 +19,8 @@ constexpr double line_bytes = 64;
 constexpr double shortest_block = 256;  // Terms, so that adding up the blocks costs next to nothing.
 constexpr double task_cycles = 3e4;     // Several times what it takes to wake a thread.
 constexpr double most_tasks = 1024;
+constexpr double longest_repeated_pass = 8;  // Terms.
+constexpr double positions_per_repeated_term = 8;
 
 /// The cache lines of an access that are new after one step along `axis`, if a step covers `spans` of the axes.
 double new_lines(const ir::Kernel& kernel, const ir::Access& access, const std::vector<std::int64_t>& spans,
@@ -33,25 +36,38 @@ double new_lines(const ir::Kernel& kernel, const ir::Access& access, const std::
   return lines * std::min(1.0, static_cast<double>(spans[axis]) * stride_lines(axis));
 }
 
-/// Puts innermost the axes whose steps bring the least into the cache. Ties keep their order, which is the store's.
-std::vector<ir::AxisId> order_loops(const ir::Kernel& kernel, const Tile& tile, std::vector<ir::AxisId> axes,
-                                    const std::vector<std::int64_t>& spans) {
+/// Whether a pass is long enough to shape the loops around it, so that it is not repeated.
+bool is_long(const Pass& pass) { return pass.terms > longest_repeated_pass; }
+
+/// Puts innermost the axes that the long passes under `values` do not vary along, since those then run outside their
+/// loops. Next it prefers those whose steps bring the least into the cache. Ties keep their order, which is the
+/// store's.
+Order order_loops(const Graph& graph, const Tile& tile, const Axes& axes, const std::vector<NodeId>& values,
+                  const std::vector<std::int64_t>& spans) {
+  const ir::Kernel& kernel = graph.kernel;
+  std::vector<double> saved_terms(kernel.axes.size());
+  for (const std::size_t index : passes_under(graph, values)) {
+    const Pass& pass = graph.passes[index];
+    for (const ir::AxisId axis : axes)
+      saved_terms[axis] += is_long(pass) && !pass.varies.contains(axis) ? pass.terms : 0;
+  }
   std::vector<double> traffic(kernel.axes.size());
   for (const ir::AxisId axis : axes) {
     for (const ir::Access& load : kernel.loads) traffic[axis] += new_lines(kernel, load, spans, axis);
     for (const ir::Store& store : kernel.stores) traffic[axis] += new_lines(kernel, store.access, spans, axis);
   }
+  Order order(axes.begin(), axes.end());
   // An axis of one tile needs no loop, and would waste the innermost place.
-  std::ranges::stable_sort(axes, std::greater(), [&](ir::AxisId axis) {
-    return std::pair(tile_count(kernel, tile, axis) == 1, traffic[axis]);
+  std::ranges::stable_sort(order, std::greater(), [&](ir::AxisId axis) {
+    return std::tuple(tile_count(kernel, tile, axis) == 1, -saved_terms[axis], traffic[axis]);
   });
-  return axes;
+  return order;
 }
 
 /// Blocks hold about the square root of the number of terms, which makes both levels of the sum equally short.
-StageLoops stage_loops(const ir::Kernel& kernel, const Tile& tile, const ir::Stage& stage) {
-  StageLoops loops{.order = order_loops(kernel, tile, stage.axes, tile.widths)};
-  const auto tiles = [&](ir::AxisId axis) { return static_cast<double>(tile_count(kernel, tile, axis)); };
+PassLoops pass_loops(const Graph& graph, const Tile& tile, const Pass& pass) {
+  PassLoops loops{.order = order_loops(graph, tile, pass.axes, pass.values, tile.widths)};
+  const auto tiles = [&](ir::AxisId axis) { return static_cast<double>(tile_count(graph.kernel, tile, axis)); };
   double terms = 1;
   for (const ir::AxisId axis : loops.order) terms *= tiles(axis);
   double room = std::max(shortest_block, std::sqrt(terms));
@@ -66,29 +82,57 @@ StageLoops stage_loops(const ir::Kernel& kernel, const Tile& tile, const ir::Sta
   return loops;
 }
 
-void divide_into_tasks(const ir::Kernel& kernel, Schedule& schedule) {
-  std::int64_t tiles = 1;
-  for (const ir::AxisId axis : schedule.order) tiles *= tile_count(kernel, schedule.tile, axis);
-  const std::int64_t row_tiles = tile_count(kernel, schedule.tile, schedule.order.back());
-  const auto wanted = static_cast<std::int64_t>(std::clamp(schedule.tile.cycles / task_cycles, 1.0, most_tasks));
-  const std::int64_t task_tiles = divide_up(tiles, wanted);
-  schedule.run_tiles = divide_up(row_tiles, divide_up(row_tiles, task_tiles));
-  schedule.runs = tiles / row_tiles * divide_up(row_tiles, schedule.run_tiles);
-  schedule.task_runs = divide_up(schedule.runs, wanted);
-  schedule.tasks = divide_up(schedule.runs, schedule.task_runs);
+/// Tasks that share the loops inside a pass each repeat it, so they must have much more to do than that.
+double most_tasks_for(const Graph& graph, const Schedule& schedule, const Pass& pass) {
+  if (!std::ranges::includes(graph.shared, pass.varies)) return most_tasks;
+  double tiles_outside = 1;
+  double positions_inside = 1;
+  bool is_inside = true;
+  for (const ir::AxisId axis : std::views::reverse(schedule.shared)) {
+    is_inside = is_inside && !pass.varies.contains(axis);
+    if (is_inside) {
+      positions_inside *= static_cast<double>(graph.kernel.axes[axis].value);
+    } else {
+      tiles_outside *= static_cast<double>(tile_count(graph.kernel, schedule.tile, axis));
+    }
+  }
+  return tiles_outside * std::max(1.0, std::floor(positions_inside / (pass.terms * positions_per_repeated_term)));
+}
+
+void divide_into_tasks(const Graph& graph, Schedule& schedule) {
+  double limit = most_tasks;
+  for (const Pass& pass : graph.passes) {
+    if (is_long(pass)) limit = std::min(limit, most_tasks_for(graph, schedule, pass));
+  }
+  const auto wanted = static_cast<std::int64_t>(std::clamp(schedule.tile.cycles / task_cycles, 1.0, limit));
+  for (std::size_t level = 0; level < schedule.shared.size(); ++level) {
+    const std::int64_t tiles = tile_count(graph.kernel, schedule.tile, schedule.shared[level]);
+    const std::int64_t runs = divide_up(wanted, schedule.tasks);
+    schedule.cut_level = level;
+    schedule.run_tiles = divide_up(tiles, runs);
+    schedule.tasks *= divide_up(tiles, schedule.run_tiles);
+    if (tiles >= runs) break;
+  }
 }
 
 }  // namespace
 
-Schedule choose_schedule(const ir::Kernel& kernel, const Target& target) {
-  Schedule schedule{.tile = choose_tile(kernel, target)};
+Schedule choose_schedule(const Graph& graph, const Target& target) {
+  Schedule schedule{.tile = choose_tile(graph, target)};
+  // What one step of the shared loops covers.
   std::vector<std::int64_t> spans = schedule.tile.widths;
-  for (const ir::Stage& stage : kernel.stages) {
-    schedule.stages.push_back(stage_loops(kernel, schedule.tile, stage));
-    for (const ir::AxisId axis : stage.axes) spans[axis] = kernel.axes[axis].value;
+  for (const Pass& pass : graph.passes) {
+    schedule.passes.push_back(pass_loops(graph, schedule.tile, pass));
+    for (const ir::AxisId axis : pass.axes) spans[axis] = graph.kernel.axes[axis].value;
   }
-  schedule.order = order_loops(kernel, schedule.tile, ir::parallel_axes(kernel), spans);
-  divide_into_tasks(kernel, schedule);
+  for (const Nest& nest : graph.nests) {
+    Axes own = nest.axes;
+    std::erase_if(own, [&](ir::AxisId axis) { return graph.shared.contains(axis); });
+    schedule.nests.push_back(order_loops(graph, schedule.tile, own, nest.values, schedule.tile.widths));
+    for (const ir::AxisId axis : own) spans[axis] = graph.kernel.axes[axis].value;
+  }
+  schedule.shared = order_loops(graph, schedule.tile, graph.shared, stored_values(graph), spans);
+  divide_into_tasks(graph, schedule);
   return schedule;
 }
 

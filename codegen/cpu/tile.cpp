@@ -3,9 +3,9 @@
 #include <algorithm>
 #include <bit>
 #include <cstdlib>
+#include <functional>
 #include <limits>
-#include <set>
-#include <span>
+#include <numeric>
 
 #include "codegen/cpu/parts.hpp"
 #include "compiler/ir/types.hpp"
@@ -23,34 +23,17 @@ constexpr double loop_cycles = 1;
 constexpr double cycles_per_compiled_instruction = 100;
 constexpr double most_instructions = 400;
 
-/// What evaluating a scalar expression takes.
-struct Usage {
-  std::set<std::size_t> loads{};
-  double operations = 0;
-  std::size_t part_bytes = 4;  ///< Of the widest type. Narrower ones mostly widen to this on the way.
-};
-
-void add_usage(Usage& usage, const ir::Scalar& scalar) {
-  usage.part_bytes = std::max(usage.part_bytes, size_of(ir::part_type(scalar.type)));
-  if (const auto* loaded = std::get_if<ir::Loaded>(&scalar.node)) usage.loads.insert(loaded->load);
-  if (const auto* call = std::get_if<ir::Call>(&scalar.node)) {
-    usage.operations += static_cast<double>(part_count(scalar.type) * part_count(scalar.type));
-    for (const ir::Scalar& argument : call->arguments) add_usage(usage, argument);
-  }
+/// The elements of the widest type in one vector register. Types under 4 bytes mostly widen on the way.
+std::int64_t register_lanes(const Graph& graph, const Target& target) {
+  std::size_t part_bytes = 4;
+  for (const Node& node : graph.nodes) part_bytes = std::max(part_bytes, size_of(ir::part_type(node.type)));
+  return target.vector_bytes / static_cast<std::int64_t>(part_bytes);
 }
 
-Usage usage_of(const ir::Scalar& scalar) {
-  Usage usage;
-  add_usage(usage, scalar);
-  return usage;
-}
-
-/// The elements in one vector register.
-std::int64_t register_lanes(const ir::Kernel& kernel, const Target& target) {
-  Usage usage;
-  for (const ir::Stage& stage : kernel.stages) add_usage(usage, stage.body);
-  for (const ir::Store& store : kernel.stores) add_usage(usage, store.value);
-  return target.vector_bytes / static_cast<std::int64_t>(usage.part_bytes);
+/// The instructions in a call, for each register of its result.
+double instructions_in(ir::Function function, DType type) {
+  const bool is_plain = function == ir::Function::multiply || function == ir::Function::cast;
+  return is_plain ? static_cast<double>(part_count(type) * part_count(type)) : std::max(ir::flops(function, type), 1.0);
 }
 
 struct Cost {
@@ -59,58 +42,82 @@ struct Cost {
   double registers = 0;
 };
 
+/// The instructions in one step of a sweep's innermost loop.
+struct Step {
+  double arithmetic = 0;
+  double loads = 0;
+};
+
 /// Estimates what a kernel costs with one tile. It counts instructions, and knows nothing of caches.
 class Estimator {
  public:
-  Estimator(const ir::Kernel& kernel, const Tile& tile, std::int64_t lanes)
-      : kernel_(kernel),
+  Estimator(const Graph& graph, const Tile& tile, std::int64_t lanes)
+      : graph_(graph),
+        kernel_(graph.kernel),
         tile_(tile),
         width_(tile.widths[tile.vector_axis]),
         vectors_(
-            static_cast<double>(divide_up(static_cast<std::int64_t>(std::bit_ceil<std::uint64_t>(width_)), lanes))) {
-    for (ir::AxisId axis = 0; axis < tile.widths.size(); ++axis) {
-      if (axis != tile.vector_axis) points_ *= static_cast<double>(tile.widths[axis]);
-    }
-  }
+            static_cast<double>(divide_up(static_cast<std::int64_t>(std::bit_ceil<std::uint64_t>(width_)), lanes))) {}
 
   Cost total() const {
     Cost sum;
     const auto add = [&](const Cost& cost) {
       sum = {sum.cycles + cost.cycles, sum.instructions + cost.instructions, sum.registers + cost.registers};
     };
-    for (const ir::Stage& stage : kernel_.stages) add(stage_cost(stage));
-    for (const ir::Store& store : kernel_.stores) add(store_cost(store));
-    sum.cycles = (sum.cycles + loop_cycles) * tiles(ir::parallel_axes(kernel_));
+    for (const Pass& pass : graph_.passes) add(cost_of(pass));
+    for (const Nest& nest : graph_.nests) add(cost_of(nest));
     return sum;
   }
 
  private:
-  Cost stage_cost(const ir::Stage& stage) const {
-    const Usage usage = usage_of(stage.body);
-    const double totals = points_ * static_cast<double>(part_count(stage.body.type));
-    const double arithmetic = points_ * vectors_ * std::max(usage.operations, 1.0);
-    const double loads = load_instructions(usage);
-    const double pass = std::max(std::max(arithmetic, loads) / operations_per_cycle + loop_cycles, latency_cycles);
-    const bool across_lanes = std::ranges::count(stage.axes, tile_.vector_axis) > 0;
+  Cost cost_of(const Pass& pass) const {
+    const bool across_lanes = pass.axes.contains(tile_.vector_axis);
+    const double terms = registers(pass.axes) * registers(pass.varies);
+    Step step = step_of(pass);
+    double totals = 0;
+    double operands = 0;
+    for (const NodeId id : pass.stages) {
+      const Node& stage = graph_.nodes[id];
+      const auto parts = static_cast<double>(part_count(stage.type));
+      totals += registers(pass.varies) * parts;
+      // Beside the totals, registers hold one row of one operand and one element of the other.
+      operands = std::max(operands, (vectors_ + 1) * parts);
+      // An addition is mostly fused with the product before it.
+      const ir::Function combiner = std::get<Reduction>(stage.operation).combiner;
+      if (combiner != ir::Function::add) step.arithmetic += terms * instructions_in(combiner, stage.type);
+    }
+    const double arithmetic = std::max(step.arithmetic, terms);
+    const double cycles =
+        std::max(std::max(arithmetic, step.loads) / operations_per_cycle + loop_cycles, latency_cycles);
     const double finish =
         across_lanes ? totals * 2 * static_cast<double>(std::bit_width<std::uint64_t>(width_ - 1)) : 0;
-    // Beside the totals, registers hold one row of one operand and one element of the other.
-    const double operands = (vectors_ + 1) * static_cast<double>(part_count(stage.body.type));
-    return {pass * tiles(stage.axes) + finish, arithmetic + loads + finish, totals * vectors_ + operands};
+    return {(cycles * tiles(pass.axes) + finish) * tiles(pass.repeats), arithmetic + step.loads + finish,
+            totals * (across_lanes ? vectors_ : 1) + operands};
   }
 
-  Cost store_cost(const ir::Store& store) const {
-    const Usage usage = usage_of(store.value);
-    const double loads = load_instructions(usage);
-    const double stores = memory_instructions(store.access);
-    const double arithmetic = points_ * vectors_ * usage.operations;
-    return {stores + (loads + arithmetic) / operations_per_cycle, stores + loads + arithmetic, 0};
+  Cost cost_of(const Nest& nest) const {
+    const auto [arithmetic, loads] = step_of(nest);
+    double stores = 0;
+    for (const std::size_t store : nest.stores) stores += memory_instructions(kernel_.stores[store].access);
+    const double cycles = stores + (loads + arithmetic) / operations_per_cycle + loop_cycles;
+    return {cycles * tiles(nest.axes), stores + loads + arithmetic, 0};
   }
 
-  double load_instructions(const Usage& usage) const {
-    double count = 0;
-    for (const std::size_t load : usage.loads) count += memory_instructions(kernel_.loads[load]);
-    return count;
+  Step step_of(const Sweep& sweep) const {
+    Step step;
+    for (const NodeId id : sweep.nodes) {
+      const Node& node = graph_.nodes[id];
+      if (!meet(node.varies, sweep.axes)) continue;
+      if (const auto* function = std::get_if<ir::Function>(&node.operation)) {
+        const DType type = *function == ir::Function::cast ? node.type : graph_.nodes[node.arguments.back()].type;
+        step.arithmetic += registers(node.varies) * instructions_in(*function, type);
+      } else if (const auto* loaded = std::get_if<ir::Loaded>(&node.operation)) {
+        step.loads += memory_instructions(kernel_.loads[loaded->load]);
+      } else if (std::holds_alternative<Fetch>(node.operation)) {
+        step.loads += fetch_instructions(node);
+      }
+    }
+    return step;
   }
 
   /// A broadcast is one instruction, a dense vector one a register, and any other two an element.
@@ -124,32 +131,51 @@ class Estimator {
     return count * static_cast<double>(part_count(kernel_.buffers[access.buffer].type));
   }
 
-  double tiles(std::span<const ir::AxisId> axes) const {
+  /// A mask and a load for each register if the elements are neighbours, and otherwise for each element.
+  double fetch_instructions(const Node& node) const {
+    const bool is_dense = kernel_.loads[*load_of(node)].offset.coefficients[tile_.vector_axis] == 1 &&
+                          !graph_.nodes[node.arguments[1]].varies.contains(tile_.vector_axis);
+    const bool is_gather = node.varies.contains(tile_.vector_axis) && !is_dense;
+    return 2 * registers(node.varies) * (is_gather ? static_cast<double>(width_) / vectors_ : 1) *
+           static_cast<double>(part_count(node.type));
+  }
+
+  /// How many hold one part of a value that varies along these axes, over the whole tile.
+  double registers(const Axes& axes) const {
+    double count = 1;
+    for (const ir::AxisId axis : axes) {
+      count *= axis == tile_.vector_axis ? vectors_ : static_cast<double>(tile_.widths[axis]);
+    }
+    return count;
+  }
+
+  double tiles(const Axes& axes) const {
     double count = 1;
     for (const ir::AxisId axis : axes) count *= static_cast<double>(tile_count(kernel_, tile_, axis));
     return count;
   }
 
+  const Graph& graph_;
   const ir::Kernel& kernel_;
   const Tile& tile_;
   std::int64_t width_;
-  double vectors_;     ///< The registers that span the tile's vector axis.
-  double points_ = 1;  ///< The positions on its other axes.
+  double vectors_;  ///< The registers that span the tile's vector axis.
 };
 
-/// The axes worth unrolling: for each load of a stage, the longest parallel axis along which it can be used again.
-std::set<ir::AxisId> reuse_axes(const ir::Kernel& kernel, ir::AxisId vector_axis) {
+/// The axes worth unrolling: for each load of a pass, the longest axis of its result along which it can be used again.
+/// Inner passes have the first pick.
+Axes reuse_axes(const Graph& graph, ir::AxisId vector_axis) {
   constexpr std::size_t most_axes = 2;
-  Usage usage;
-  for (const ir::Stage& stage : kernel.stages) add_usage(usage, stage.body);
-  std::set<ir::AxisId> found;
-  for (const std::size_t load : usage.loads) {
-    std::vector<ir::AxisId> axes = ir::parallel_axes(kernel);
-    std::erase_if(axes, [&](ir::AxisId axis) {
-      return axis == vector_axis || kernel.loads[load].offset.coefficients[axis] != 0;
-    });
-    if (axes.empty() || found.size() == most_axes) continue;
-    found.insert(std::ranges::max(axes, {}, [&](ir::AxisId axis) { return kernel.axes[axis].value; }));
+  Axes found;
+  for (const Pass& pass : graph.passes) {
+    for (const NodeId id : pass.nodes) {
+      const Node& node = graph.nodes[id];
+      if (!load_of(node) || !meet(node.varies, pass.axes)) continue;
+      Axes axes = pass.varies;
+      std::erase_if(axes, [&](ir::AxisId axis) { return axis == vector_axis || node.varies.contains(axis); });
+      if (axes.empty() || found.size() == most_axes) continue;
+      found.insert(std::ranges::max(axes, {}, [&](ir::AxisId axis) { return graph.kernel.axes[axis].value; }));
+    }
   }
   return found;
 }
@@ -168,10 +194,11 @@ std::vector<Tile> with_widths(const std::vector<Tile>& tiles, const ir::Kernel& 
   return result;
 }
 
-std::vector<Tile> candidates(const ir::Kernel& kernel, ir::AxisId vector_axis, std::int64_t lanes) {
+std::vector<Tile> candidates(const Graph& graph, ir::AxisId vector_axis, std::int64_t lanes) {
+  const ir::Kernel& kernel = graph.kernel;
   const Tile single{.vector_axis = vector_axis, .widths = std::vector<std::int64_t>(kernel.axes.size(), 1)};
   std::vector<Tile> tiles = with_widths({single}, kernel, vector_axis, {1, lanes, 2 * lanes, 4 * lanes});
-  for (const ir::AxisId axis : reuse_axes(kernel, vector_axis)) {
+  for (const ir::AxisId axis : reuse_axes(graph, vector_axis)) {
     tiles = with_widths(tiles, kernel, axis, {1, 2, 3, 4, 5, 6, 8, 12});
   }
   return tiles;
@@ -188,16 +215,20 @@ double code_copies(const ir::Kernel& kernel, const Tile& tile) {
 
 }  // namespace
 
-Tile choose_tile(const ir::Kernel& kernel, const Target& target) {
-  const std::int64_t lanes = register_lanes(kernel, target);
+Tile choose_tile(const Graph& graph, const Target& target) {
+  const ir::Kernel& kernel = graph.kernel;
+  const std::int64_t lanes = register_lanes(graph, target);
   Tile best;
   double best_score = std::numeric_limits<double>::infinity();
   for (ir::AxisId axis = 0; axis < kernel.axes.size(); ++axis) {
-    for (Tile& tile : candidates(kernel, axis, lanes)) {
-      const Cost cost = Estimator(kernel, tile, lanes).total();
+    for (Tile& tile : candidates(graph, axis, lanes)) {
+      const Cost cost = Estimator(graph, tile, lanes).total();
       const bool fits =
           cost.registers <= static_cast<double>(target.vector_registers) && cost.instructions <= most_instructions;
-      const bool smallest = std::ranges::max(tile.widths) == 1;
+      // However long an expression is, it may fill one register.
+      const bool smallest =
+          tile.widths[axis] <= lanes &&
+          std::reduce(tile.widths.begin(), tile.widths.end(), std::int64_t{1}, std::multiplies()) == tile.widths[axis];
       const double score =
           cost.cycles + cycles_per_compiled_instruction * cost.instructions * code_copies(kernel, tile);
       if ((fits || smallest) && score < best_score) {

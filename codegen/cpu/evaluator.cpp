@@ -1,0 +1,219 @@
+#include "codegen/cpu/evaluator.hpp"
+
+#include <algorithm>
+#include <bit>
+#include <numeric>
+
+#include "codegen/cpu/guarded.hpp"
+#include "compiler/support/arithmetic.hpp"
+#include "compiler/support/overloaded.hpp"
+
+namespace ricci::cpu {
+namespace {
+
+Point projected(const Point& point, const Axes& axes) {
+  Point result(point.size(), 0);
+  for (const ir::AxisId axis : axes) result[axis] = point[axis];
+  return result;
+}
+
+}  // namespace
+
+void Evaluator::hoist(Place& place, const std::vector<NodeId>& values) {
+  Visited visited;
+  for (const NodeId id : values) hoist(place, id, {}, visited);
+}
+
+void Evaluator::hoist(Place& place, NodeId id, const Axes& reopened, Visited& visited) {
+  if (!visited.emplace(id, reopened).second) return;
+  const Node& node = graph_.nodes[id];
+  const auto is_fixed = [&](ir::AxisId axis) { return place.origins[axis] != nullptr && !reopened.contains(axis); };
+  if (std::ranges::all_of(node.varies, is_fixed)) {
+    const unsigned lanes = tiling_.lanes(place, node.varies);
+    for (const Point& point : tiling_.points(place, node.varies)) value_of(place, id, point, lanes);
+  } else if (const auto* reduction = std::get_if<Reduction>(&node.operation)) {
+    hoist(place, node.arguments[0], united(reopened, graph_.passes[reduction->pass].axes), visited);
+  } else {
+    for (const NodeId argument : node.arguments) hoist(place, argument, reopened, visited);
+  }
+}
+
+std::vector<Values> Evaluator::evaluate(Place& place, const Sweep& sweep, const std::vector<Point>& points,
+                                        unsigned lanes) {
+  // The passes come first, so that nothing else has to be kept in registers while they run.
+  for (const NodeId id : sweep.nodes) {
+    const Node& node = graph_.nodes[id];
+    if (std::holds_alternative<Reduction>(node.operation)) {
+      value_of(place, id, points.front(), tiling_.lanes(place, node.varies));
+    }
+  }
+  std::vector<Values> values(sweep.values.size());
+  for (std::size_t index = 0; index < values.size(); ++index) {
+    for (const Point& point : points) values[index].push_back(value_of(place, sweep.values[index], point, lanes));
+  }
+  return values;
+}
+
+Value Evaluator::value_of(Place& place, NodeId id, const Point& point, unsigned lanes) {
+  const std::pair key(id, projected(point, graph_.nodes[id].varies));
+  if (!place.known.contains(key)) place.known[key] = emit_node(place, id, key.second);
+  Value value = place.known.at(key);
+  if (lanes_of(value) == lanes) return value;
+  for (llvm::Value*& part : value) {
+    part = builder_.CreateVectorSplat(lanes, builder_.CreateExtractElement(part, std::uint64_t{0}));
+  }
+  return value;
+}
+
+Value Evaluator::emit_node(Place& place, NodeId id, const Point& point) {
+  const Node& node = graph_.nodes[id];
+  const unsigned lanes = tiling_.lanes(place, node.varies);
+  const Overloaded visitor{
+      [&](const ir::Constant& number) { return constant(builder_, number, node.type, lanes); },
+      [&](const ir::Position& position) { return tiling_.position(place, position.subscript, point, lanes); },
+      [&](const ir::Loaded& loaded) {
+        return load(builder_, tiling_.elements(place, loaded.load, point, node.varies), lanes);
+      },
+      [&](const Fetch&) { return emit_fetch(place, node, point); },
+      [&](ir::Function) { return emit_call(place, node, point); },
+      [&](const Reduction& reduction) {
+        emit_pass(place, reduction.pass);
+        return place.known.at({id, point});
+      }};
+  return std::visit(visitor, node.operation);
+}
+
+Value Evaluator::emit_call(Place& place, const Node& node, const Point& point) {
+  const auto function = std::get<ir::Function>(node.operation);
+  const unsigned lanes = tiling_.lanes(place, node.varies);
+  const unsigned width = tiling_.width(place, node.varies);
+  const DType type = graph_.nodes[node.arguments.back()].type;
+  Values arguments;
+  for (const NodeId argument : node.arguments) arguments.push_back(value_of(place, argument, point, lanes));
+
+  if (function == ir::Function::cast) return cast(builder_, arguments[0], type, node.type);
+  if (function == ir::Function::require) {
+    report_faults(builder_, arguments[0], arguments[1], width, tiling_.fault_pointer());
+    return arguments[0];
+  }
+  if (width < lanes && function != ir::Function::add && function != ir::Function::multiply) {
+    // The spare lanes hold poison, which no function may divide by or branch on.
+    for (Value& argument : arguments) {
+      for (llvm::Value*& part : argument) part = builder_.CreateFreeze(part);
+    }
+  }
+  return apply(builder_, function, type, arguments);
+}
+
+Value Evaluator::emit_fetch(Place& place, const Node& node, const Point& point) {
+  const NodeId shift = node.arguments[1];
+  const Value condition = value_of(place, node.arguments[0], point, tiling_.lanes(place, node.varies));
+  const Value shifts = value_of(place, shift, point, tiling_.lanes(place, graph_.nodes[shift].varies));
+  return fetch(builder_, tiling_.elements(place, *load_of(node), point, node.varies), condition, shifts);
+}
+
+void Evaluator::emit_pass(Place& place, std::size_t index) {
+  const Pass& pass = graph_.passes[index];
+  Visited visited;
+  for (const NodeId body : pass.values) hoist(place, body, pass.axes, visited);
+
+  const Values totals = emit_loops(tiling_.leave(place, pass.axes), index, 0, identities(place, pass));
+
+  const bool across_lanes = pass.axes.contains(schedule_.tile.vector_axis);
+  auto total = totals.begin();
+  for (const NodeId stage : pass.stages) {
+    for (const Point& point : tiling_.points(place, pass.varies)) {
+      place.known[{stage, point}] = across_lanes ? combine_lanes(stage, *total) : *total;
+      ++total;
+    }
+  }
+}
+
+/// Adds to `totals` the terms that the pass's loops reach from `level` inwards.
+Values Evaluator::emit_loops(Place place, std::size_t index, std::size_t level, Values totals) {
+  const Pass& pass = graph_.passes[index];
+  const PassLoops& loops = schedule_.passes[index];
+  if (level == loops.order.size()) return accumulate(place, pass, std::move(totals));
+  hoist(place, pass.values);
+
+  const ir::AxisId axis = loops.order[level];
+  const auto descend = [&](llvm::Value* tile, bool whole, Values carried) {
+    Place inner = tiling_.enter(place, axis, tile, whole);
+    if (axis == schedule_.tile.vector_axis) inner.lanes = total_lanes(place, pass);
+    return emit_loops(std::move(inner), index, level + 1, std::move(carried));
+  };
+  const auto add_tile = [&](llvm::Value* tile, Values carried) { return descend(tile, true, std::move(carried)); };
+  const std::int64_t tiles = tiling_.whole_tiles(axis);
+  const auto add_block = [&](llvm::Value* block, Values carried) {
+    const Range range = piece(builder_, block, loops.block_tiles, tiles);
+    const Values sums = loop(builder_, range, identities(place, pass), add_tile);
+    const std::size_t points = sums.size() / pass.stages.size();
+    for (std::size_t total = 0; total < sums.size(); ++total) {
+      carried[total] = combine(pass.stages[total / points], carried[total], sums[total]);
+    }
+    return carried;
+  };
+  if (axis == loops.blocked_axis) {
+    totals = loop(builder_, {builder_.getInt64(0), divide_up(tiles, loops.block_tiles)}, std::move(totals), add_block);
+  } else {
+    totals = loop(builder_, {builder_.getInt64(0), tiles}, std::move(totals), add_tile);
+  }
+  if (!tiling_.has_edge(axis)) return totals;
+  return descend(builder_.getInt64(tiles), false, std::move(totals));
+}
+
+Values Evaluator::accumulate(Place& place, const Pass& pass, Values totals) {
+  const std::vector<Point> results = tiling_.points(place, pass.varies);
+  const std::vector<Point> points = tiling_.points(place, united(pass.varies, pass.axes));
+  const unsigned lanes = total_lanes(place, pass);
+  const std::vector<Values> terms = evaluate(place, pass, points, lanes);
+
+  // The lanes past the end of a reduced axis keep their totals.
+  const unsigned width = pass.axes.contains(schedule_.tile.vector_axis) ? tiling_.width(place, pass.axes) : lanes;
+  std::vector<int> picks(lanes);
+  for (unsigned lane = 0; lane < lanes; ++lane) picks[lane] = static_cast<int>(lane < width ? lane : lanes + lane);
+
+  for (std::size_t point = 0; point < points.size(); ++point) {
+    const std::size_t result = std::ranges::find(results, projected(points[point], pass.varies)) - results.begin();
+    for (std::size_t stage = 0; stage < pass.stages.size(); ++stage) {
+      Value& total = totals[stage * results.size() + result];
+      const Value combined = combine(pass.stages[stage], total, terms[stage][point]);
+      total = width == lanes ? combined : shuffle(builder_, combined, total, picks);
+    }
+  }
+  return totals;
+}
+
+Values Evaluator::identities(const Place& place, const Pass& pass) {
+  Values totals;
+  for (const NodeId id : pass.stages) {
+    const Node& stage = graph_.nodes[id];
+    const ir::Scalar identity = ir::identity(std::get<Reduction>(stage.operation).combiner, stage.type);
+    totals.insert(totals.end(), tiling_.points(place, pass.varies).size(),
+                  constant(builder_, std::get<ir::Constant>(identity.node), stage.type, total_lanes(place, pass)));
+  }
+  return totals;
+}
+
+Value Evaluator::combine(NodeId stage, const Value& left, const Value& right) {
+  const Node& node = graph_.nodes[stage];
+  return apply(builder_, std::get<Reduction>(node.operation).combiner, node.type, Values{left, right});
+}
+
+Value Evaluator::combine_lanes(NodeId stage, Value value) {
+  std::vector<int> lanes(lanes_of(value));
+  std::iota(lanes.begin(), lanes.end(), 0);
+  for (std::size_t half = lanes.size() / 2; half > 0; half /= 2) {
+    const Value low = shuffle(builder_, value, value, llvm::ArrayRef(lanes).slice(0, half));
+    value = combine(stage, low, shuffle(builder_, value, value, llvm::ArrayRef(lanes).slice(half, half)));
+  }
+  return value;
+}
+
+unsigned Evaluator::total_lanes(const Place& place, const Pass& pass) const {
+  const Tile& tile = schedule_.tile;
+  if (pass.axes.contains(tile.vector_axis)) return std::bit_ceil(static_cast<unsigned>(tile.widths[tile.vector_axis]));
+  return tiling_.lanes(place, pass.varies);
+}
+
+}  // namespace ricci::cpu

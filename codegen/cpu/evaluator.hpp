@@ -1,0 +1,55 @@
+#pragma once
+
+#include <set>
+#include <utility>
+#include <vector>
+
+#include "codegen/cpu/control.hpp"
+#include "codegen/cpu/graph.hpp"
+#include "codegen/cpu/schedule.hpp"
+#include "codegen/cpu/tiling.hpp"
+
+namespace ricci::cpu {
+
+/// Emits the nodes of a graph, with the loops of its passes. A node is emitted once for each point at which it differs,
+/// and has one lane unless it varies along the vector axis.
+class Evaluator {
+ public:
+  Evaluator(Builder& builder, const Graph& graph, const Schedule& schedule, const Tiling& tiling)
+      : builder_(builder), graph_(graph), schedule_(schedule), tiling_(tiling) {}
+
+  /// Works out whatever the values need that is the same throughout the loops which are still to be opened.
+  void hoist(Place& place, const std::vector<NodeId>& values);
+
+  /// Each of the sweep's values at each of the points, in `lanes` lanes. All their axes are open.
+  std::vector<Values> evaluate(Place& place, const Sweep& sweep, const std::vector<Point>& points, unsigned lanes);
+
+ private:
+  using Visited = std::set<std::pair<NodeId, Axes>>;
+
+  /// The loops of passes that lie between here and the node will run again over the axes `reopened`.
+  void hoist(Place& place, NodeId id, const Axes& reopened, Visited& visited);
+
+  Value value_of(Place& place, NodeId id, const Point& point, unsigned lanes);
+  Value emit_node(Place& place, NodeId id, const Point& point);
+  Value emit_call(Place& place, const Node& node, const Point& point);
+  Value emit_fetch(Place& place, const Node& node, const Point& point);
+
+  // A pass's totals are listed by stage, and then by point.
+  void emit_pass(Place& place, std::size_t index);
+  Values emit_loops(Place place, std::size_t index, std::size_t level, Values totals);
+  Values accumulate(Place& place, const Pass& pass, Values totals);
+  Values identities(const Place& place, const Pass& pass);
+  Value combine(NodeId stage, const Value& left, const Value& right);
+  Value combine_lanes(NodeId stage, Value value);
+
+  /// Along a reduced axis, the edge has as many as the other tiles, since it adds to the same totals.
+  unsigned total_lanes(const Place& place, const Pass& pass) const;
+
+  Builder& builder_;
+  const Graph& graph_;
+  const Schedule& schedule_;
+  const Tiling& tiling_;
+};
+
+}  // namespace ricci::cpu

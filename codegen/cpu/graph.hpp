@@ -1,0 +1,96 @@
+// A kernel as the CPU's scheduler and emitter see it.
+#pragma once
+
+#include <algorithm>
+#include <cstddef>
+#include <optional>
+#include <set>
+#include <variant>
+#include <vector>
+
+#include "compiler/ir/kernel.hpp"
+
+namespace ricci::cpu {
+
+using NodeId = std::size_t;
+
+/// Never holds an axis of extent 1, along which nothing varies and which needs no loop.
+using Axes = std::set<ir::AxisId>;
+
+inline bool meet(const Axes& left, const Axes& right) {
+  return std::ranges::any_of(left, [&](ir::AxisId axis) { return right.contains(axis); });
+}
+
+inline Axes united(Axes left, const Axes& right) {
+  left.insert(right.begin(), right.end());
+  return left;
+}
+
+/// An `ir::Fetched`, whose arguments are the node's.
+struct Fetch {
+  std::size_t load = 0;
+
+  bool operator==(const Fetch&) const = default;
+};
+
+/// The result of a stage, whose body is the node's one argument.
+struct Reduction {
+  std::size_t pass = 0;
+  ir::Function combiner = ir::Function::add;
+
+  bool operator==(const Reduction&) const = default;
+};
+
+struct Node {
+  DType type = DType::f32;
+  std::variant<ir::Constant, ir::Position, ir::Loaded, Fetch, Reduction, ir::Function> operation{};
+  std::vector<NodeId> arguments{};
+  Axes varies{};
+};
+
+/// Loops over some axes, and what is worked out at each of their positions.
+struct Sweep {
+  Axes axes{};
+  std::vector<NodeId> values{};
+  std::set<NodeId> nodes{};  ///< The values and all that they read, short of the bodies of stages.
+};
+
+/// Stages that share their loops: they reduce the same axes, vary along the same, and do not read each other.
+struct Pass : Sweep {
+  std::vector<NodeId> stages{};  ///< One for each value.
+  Axes varies{};
+  Axes repeats{};    ///< Those that it varies along, and those of the loops that it is nested in.
+  double terms = 1;  ///< In one result, with those of the passes nested in it.
+};
+
+/// The stores over one set of axes.
+struct Nest : Sweep {
+  std::vector<std::size_t> stores{};  ///< One for each value.
+};
+
+/// Equal expressions are one node.
+struct Graph {
+  ir::Kernel kernel{};
+  std::vector<Node> nodes{};
+  std::vector<Pass> passes{};
+
+  /// Those with more axes come first. Whatever reads an element that is replaced in place varies along all the axes of
+  /// the store that replaces it, so in this order no read comes too late.
+  std::vector<Nest> nests{};
+
+  Axes shared{};  ///< The axes of every nest.
+};
+
+/// The kernel has static extents.
+Graph build_graph(ir::Kernel kernel);
+
+/// The load that this very node reads, plainly or by a fetch.
+std::optional<std::size_t> load_of(const Node& node);
+
+/// The passes that the values need, directly or through others.
+std::set<std::size_t> passes_under(const Graph& graph, const std::vector<NodeId>& values);
+
+/// What all the nests store.
+std::vector<NodeId> stored_values(const Graph& graph);
+
+}  // namespace ricci::cpu
