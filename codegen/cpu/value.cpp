@@ -2,42 +2,11 @@
 
 #include "codegen/cpu/parts.hpp"
 #include "compiler/ir/types.hpp"
-#include "compiler/support/fail.hpp"
 
 namespace ricci::cpu {
 namespace {
 
 using ir::TypeClass;
-
-Value add(Builder& builder, TypeClass kind, const Value& left, const Value& right) {
-  switch (kind) {
-    case TypeClass::boolean:
-      return {builder.CreateOr(left[0], right[0])};
-    case TypeClass::floating:
-      return {builder.CreateFAdd(left[0], right[0])};
-    case TypeClass::complex:
-      return {builder.CreateFAdd(left[0], right[0]), builder.CreateFAdd(left[1], right[1])};
-    default:
-      return {builder.CreateAdd(left[0], right[0])};
-  }
-}
-
-Value multiply(Builder& builder, TypeClass kind, const Value& left, const Value& right) {
-  switch (kind) {
-    case TypeClass::boolean:
-      return {builder.CreateAnd(left[0], right[0])};
-    case TypeClass::floating:
-      return {builder.CreateFMul(left[0], right[0])};
-    case TypeClass::complex: {
-      // Braces fix the order of evaluation, and with it the text of the IR.
-      const Value products{builder.CreateFMul(left[0], right[0]), builder.CreateFMul(left[1], right[1]),
-                           builder.CreateFMul(left[0], right[1]), builder.CreateFMul(left[1], right[0])};
-      return {builder.CreateFSub(products[0], products[1]), builder.CreateFAdd(products[2], products[3])};
-    }
-    default:
-      return {builder.CreateMul(left[0], right[0])};
-  }
-}
 
 llvm::Value* address(Builder& builder, const Elements& elements, unsigned element, std::size_t part) {
   const auto parts = static_cast<std::int64_t>(part_count(elements.type));
@@ -140,21 +109,6 @@ Value constant(Builder& builder, const ir::Constant& number, DType type, unsigne
   };
   if (ir::class_of(type) != TypeClass::complex) return cast(builder, {splat(parts.real())}, DType::f64, type);
   return cast(builder, {splat(parts.real()), splat(parts.imag())}, DType::c128, type);
-}
-
-Value apply(Builder& builder, ir::Function function, DType type, std::span<const Value> arguments) {
-  // The only liberty taken with floats: a product may be fused into the sum that it feeds.
-  const Builder::FastMathFlagGuard guard(builder);
-  builder.getFastMathFlags().setAllowContract();
-  switch (function) {
-    case ir::Function::add:
-      return add(builder, ir::class_of(type), arguments[0], arguments[1]);
-    case ir::Function::multiply:
-      return multiply(builder, ir::class_of(type), arguments[0], arguments[1]);
-    default:
-      break;
-  }
-  fail(ErrorKind::internal, "internal error: {} was applied to arguments of its own type", ir::name_of(function));
 }
 
 Value shuffle(Builder& builder, const Value& first, const Value& second, llvm::ArrayRef<int> picks) {

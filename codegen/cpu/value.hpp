@@ -26,7 +26,7 @@ unsigned lanes_of(const Value& value);
 
 Value constant(Builder& builder, const ir::Constant& number, DType type, unsigned lanes);
 
-/// A function other than the cast, of arguments that have `type`.
+/// A call that works in `type`, of any function but `cast` and `require`.
 Value apply(Builder& builder, ir::Function function, DType type, std::span<const Value> arguments);
 
 Value cast(Builder& builder, const Value& value, DType from, DType to);

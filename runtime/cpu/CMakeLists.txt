@@ -5,7 +5,7 @@ target_compile_definitions(ricci_runtime_cpu PRIVATE RICCI_HAS_CPU_MODULE=$<IF:$
 
 if(TARGET ricci_codegen_cpu)
   find_package(OpenMP REQUIRED COMPONENTS CXX)
-  add_library(ricci_cpu MODULE host_compiler.cpp jit.cpp llvm_module.cpp)
+  add_library(ricci_cpu MODULE host_compiler.cpp jit.cpp library.cpp llvm_module.cpp)
   target_link_libraries(ricci_cpu PRIVATE ricci_codegen_cpu OpenMP::OpenMP_CXX)
   set_target_properties(ricci_cpu PROPERTIES CXX_VISIBILITY_PRESET hidden)
   target_link_options(ricci_cpu PRIVATE LINKER:--exclude-libs,ALL LINKER:--no-undefined)

@@ -6,6 +6,7 @@
 #include <string>
 
 #include "runtime/cpu/expected.hpp"
+#include "runtime/cpu/library.hpp"
 
 namespace ricci::cpu {
 
@@ -15,6 +16,7 @@ class Jit::Loaded final : public Function {
   explicit Loaded(Jit& jit) : jit_(jit) {
     const std::scoped_lock lock(jit_.mutex_);
     library_ = &jit_.orc_->getExecutionSession().createBareJITDylib(std::to_string(jit_.libraries_made_++));
+    library_->addToLinkOrder(jit_.orc_->getMainJITDylib());
   }
 
   ~Loaded() override {
@@ -48,7 +50,13 @@ class Jit::Loaded final : public Function {
 // Kernels have no static constructors and throw nothing, so they need no platform support.
 Jit::Jit()
     : orc_(check(llvm::orc::LLJITBuilder().setPlatformSetUp(llvm::orc::setUpInactivePlatform).create(),
-                 "start LLVM's linker")) {}
+                 "start LLVM's linker")) {
+  llvm::orc::SymbolMap symbols;
+  for (const auto& [name, address] : library_symbols()) {
+    symbols[orc_->mangleAndIntern(name)] = {llvm::orc::ExecutorAddr::fromPtr(address), llvm::JITSymbolFlags::Exported};
+  }
+  check(orc_->getMainJITDylib().define(llvm::orc::absoluteSymbols(std::move(symbols))), "offer the maths library");
+}
 
 Jit::~Jit() = default;
 

@@ -103,7 +103,7 @@ std::string build_module(const std::string& source, const std::string& target) {
   for (const auto& [name, text] : headers()) test::write_file(folder.path() / name, text);
   test::write_file(folder.path() / "kernel.cpp", unit);
   std::vector<std::string> command = compiler_command();
-  command.insert(command.end(), {folder.path() / "kernel.cpp", "-lgcc", "-o", folder.path() / "kernel.so"});
+  command.insert(command.end(), {folder.path() / "kernel.cpp", "-lm", "-lgcc", "-o", folder.path() / "kernel.so"});
   if (!succeeds(std::move(command), folder.path() / "log")) {
     fail(ErrorKind::internal, "the host compiler rejected a kernel:\n{}\n{}", test::read_file(folder.path() / "log"),
          source);

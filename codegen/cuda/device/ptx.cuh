@@ -3,12 +3,16 @@
 #pragma once
 
 #define RICCI_DEVICE __device__ __forceinline__
+#define RICCI_OUT_OF_LINE __device__ __noinline__ inline
 #define RICCI_KERNEL(threads, blocks_per_multiprocessor) \
   extern "C" __global__ __launch_bounds__(threads, blocks_per_multiprocessor) void
 #define RICCI_PRAGMA(text) _Pragma(#text)
 #define RICCI_UNROLL _Pragma("unroll")
 #define RICCI_UNROLL_BY(count) RICCI_PRAGMA(unroll(count))
 #define RICCI_ROLLED _Pragma("unroll 1")
+
+/// A function of C's maths library, which NVRTC has built in.
+#define RICCI_LIBM(name) ::name
 
 namespace ricci::ptx {
 
@@ -41,10 +45,43 @@ RICCI_DEVICE void pin(unsigned& value) { asm volatile("" : "+r"(value)::"memory"
 
 RICCI_DEVICE unsigned bits_of(float value) { return __float_as_uint(value); }
 RICCI_DEVICE float float_from_bits(unsigned bits) { return __uint_as_float(bits); }
+RICCI_DEVICE unsigned long long bits_of(double value) { return __double_as_longlong(value); }
+RICCI_DEVICE double double_from_bits(unsigned long long bits) { return __longlong_as_double(bits); }
 RICCI_DEVICE float fma(float a, float b, float c) { return __fmaf_rn(a, b, c); }
+RICCI_DEVICE double fma(double a, double b, double c) { return __fma_rn(a, b, c); }
+RICCI_DEVICE float abs(float value) { return fabsf(value); }
+RICCI_DEVICE double abs(double value) { return fabs(value); }
+
+/// The smaller value, or NaN if either is. Here and in `max`, -0 is less than +0.
+RICCI_DEVICE float min(float a, float b) {
+  float least;
+  asm("min.NaN.f32 %0, %1, %2;" : "=f"(least) : "f"(a), "f"(b));
+  return least;
+}
+
+RICCI_DEVICE float max(float a, float b) {
+  float greatest;
+  asm("max.NaN.f32 %0, %1, %2;" : "=f"(greatest) : "f"(a), "f"(b));
+  return greatest;
+}
+
+/// The smaller value, passing over a NaN.
+RICCI_DEVICE double min_number(double a, double b) { return fmin(a, b); }
+RICCI_DEVICE double max_number(double a, double b) { return fmax(a, b); }
+
+RICCI_DEVICE float rsqrt(float value) { return rsqrtf(value); }
+RICCI_DEVICE double rsqrt(double value) { return ::rsqrt(value); }
+
+/// Within 1 ulp, if the value and its reciprocal are normal numbers.
+RICCI_DEVICE float rough_reciprocal(float value) {
+  float reciprocal;
+  asm("rcp.approx.ftz.f32 %0, %1;" : "=f"(reciprocal) : "f"(value));
+  return reciprocal;
+}
 
 /// A product that is rounded by itself, never fused into a sum.
 RICCI_DEVICE float rounded_product(float a, float b) { return __fmul_rn(a, b); }
+RICCI_DEVICE double rounded_product(double a, double b) { return __dmul_rn(a, b); }
 
 RICCI_DEVICE float f16_to_f32(unsigned short bits) {
   float value;

@@ -1,4 +1,4 @@
-// Element types, and the scalar functions on them.
+// Element types, their sums and products, and casts. The other scalar functions are in math_*.cuh.
 #pragma once
 
 #include "ptx.cuh"
@@ -48,6 +48,14 @@ constexpr bool is_float = is_same<T, f32> || is_same<T, f64>;
 template <class T>
 constexpr bool is_complex = is_same<T, c64> || is_same<T, c128>;
 
+template <class T>
+constexpr bool is_signed = static_cast<T>(-1) < T{1};
+
+RICCI_DEVICE bool is_true(boolean value) { return value.byte != 0; }
+
+RICCI_DEVICE f32 infinity() { return ptx::float_from_bits(0x7f800000); }
+RICCI_DEVICE f32 not_a_number() { return ptx::float_from_bits(0x7fc00000); }
+
 /// Integers wrap, so their arithmetic is done in an unsigned type that is not promoted to `int`.
 template <class T>
 RICCI_DEVICE auto wrapping(T value) {
@@ -74,7 +82,7 @@ RICCI_DEVICE T add(T a, T b) {
 template <class T>
 RICCI_DEVICE T multiply(T a, T b) {
   if constexpr (is_same<T, boolean>) {
-    return {a.byte != 0 && b.byte != 0};
+    return {is_true(a) && is_true(b)};
   } else if constexpr (is_complex<T>) {
     return {a.real * b.real - a.imag * b.imag, a.real * b.imag + a.imag * b.real};
   } else if constexpr (is_float<T>) {
@@ -124,8 +132,7 @@ RICCI_DEVICE f32 round_to_odd(T value) {
 /// Truncates a float to an integer, saturating. NaN gives 0.
 template <class To, class From>
 RICCI_DEVICE To saturate(From value) {
-  constexpr bool is_signed = static_cast<To>(-1) < To{1};
-  constexpr auto highest = static_cast<To>(~u64{0} >> (64 - 8 * sizeof(To) + is_signed));
+  constexpr auto highest = static_cast<To>(~u64{0} >> (64 - 8 * sizeof(To) + is_signed<To>));
   constexpr auto lowest = static_cast<To>(~highest);
   if (is_nan(value)) return 0;
   if (value >= static_cast<From>(highest)) return highest;
@@ -137,7 +144,7 @@ RICCI_DEVICE To cast(From value) {
   if constexpr (is_same<To, From>) {
     return value;
   } else if constexpr (is_same<From, boolean>) {
-    return cast<To>(static_cast<u8>(value.byte != 0));
+    return cast<To>(static_cast<u8>(is_true(value)));
   } else if constexpr (is_same<From, f16>) {
     return cast<To>(ptx::f16_to_f32(value.bits));
   } else if constexpr (is_same<From, bf16>) {

@@ -4,12 +4,14 @@
 #include "machine.hpp"
 
 #define RICCI_DEVICE inline
+#define RICCI_OUT_OF_LINE inline
 #define RICCI_KERNEL(threads, blocks_per_multiprocessor) \
   constexpr int ricci_max_threads = (threads);           \
   [[gnu::noinline]] static void
 #define RICCI_UNROLL
 #define RICCI_UNROLL_BY(count)
 #define RICCI_ROLLED
+#define RICCI_LIBM(name) __builtin_##name
 
 namespace ricci::ptx {
 
@@ -28,8 +30,33 @@ inline unsigned shuffle_xor(unsigned word, int mask) { return machine.shuffle_xo
 
 inline unsigned bits_of(float value) { return __builtin_bit_cast(unsigned, value); }
 inline float float_from_bits(unsigned bits) { return __builtin_bit_cast(float, bits); }
+inline unsigned long long bits_of(double value) { return __builtin_bit_cast(unsigned long long, value); }
+inline double double_from_bits(unsigned long long bits) { return __builtin_bit_cast(double, bits); }
 inline float fma(float a, float b, float c) { return __builtin_fmaf(a, b, c); }
+inline double fma(double a, double b, double c) { return __builtin_fma(a, b, c); }
+inline float abs(float value) { return __builtin_fabsf(value); }
+inline double abs(double value) { return __builtin_fabs(value); }
+
+inline double min_number(double a, double b) {
+  return a < b || __builtin_isnan(b) != 0 || (a == b && __builtin_signbit(a) != 0) ? a : b;
+}
+
+inline double max_number(double a, double b) { return -min_number(-a, -b); }
+
+inline float min(float a, float b) {
+  return __builtin_isunordered(a, b) != 0 ? __builtin_nanf("") : static_cast<float>(min_number(a, b));
+}
+
+inline float max(float a, float b) { return -min(-a, -b); }
+
+inline float rsqrt(float value) { return 1 / __builtin_sqrtf(value); }
+inline double rsqrt(double value) { return 1 / __builtin_sqrt(value); }
+
+// The last bit is spoilt, so that nothing comes to rely on it.
+inline float rough_reciprocal(float value) { return float_from_bits(bits_of(1 / value) | 1); }
+
 inline float rounded_product(float a, float b) { return a * b; }
+inline double rounded_product(double a, double b) { return a * b; }
 
 inline float f16_to_f32(unsigned short bits) { return machine.f16_to_f32(bits); }
 inline unsigned short f32_to_f16(float value) { return machine.f32_to_f16(value); }

@@ -1,0 +1,217 @@
+// The scalar functions that take a few instructions. docs/functions.md says what each one means.
+#pragma once
+
+#include "scalar.cuh"
+
+namespace ricci::math {
+
+/// A real value as C++ compares it.
+template <class T>
+RICCI_DEVICE auto comparable(T value) {
+  if constexpr (is_same<T, boolean>) {
+    return is_true(value);
+  } else {
+    return value;
+  }
+}
+
+template <class T>
+RICCI_DEVICE boolean less(T a, T b) {
+  return {comparable(a) < comparable(b)};
+}
+
+template <class T>
+RICCI_DEVICE boolean less_equal(T a, T b) {
+  return {comparable(a) <= comparable(b)};
+}
+
+template <class T>
+RICCI_DEVICE boolean greater(T a, T b) {
+  return less(b, a);
+}
+
+template <class T>
+RICCI_DEVICE boolean greater_equal(T a, T b) {
+  return less_equal(b, a);
+}
+
+template <class T>
+RICCI_DEVICE boolean equal(T a, T b) {
+  if constexpr (is_complex<T>) {
+    return {a.real == b.real && a.imag == b.imag};
+  } else {
+    return {comparable(a) == comparable(b)};
+  }
+}
+
+RICCI_DEVICE boolean logical_not(boolean value) { return {!is_true(value)}; }
+
+template <class T>
+RICCI_DEVICE boolean not_equal(T a, T b) {
+  return logical_not(equal(a, b));
+}
+
+template <class T>
+RICCI_DEVICE T select(boolean condition, T chosen, T otherwise) {
+  return is_true(condition) ? chosen : otherwise;
+}
+
+template <class T>
+RICCI_DEVICE T min(T a, T b) {
+  if constexpr (is_same<T, f32>) {
+    return ptx::min(a, b);
+  } else if constexpr (is_same<T, f64>) {
+    return is_nan(a) || is_nan(b) ? not_a_number() : ptx::min_number(a, b);
+  } else {
+    return select(less(b, a), b, a);
+  }
+}
+
+template <class T>
+RICCI_DEVICE T max(T a, T b) {
+  if constexpr (is_same<T, f32>) {
+    return ptx::max(a, b);
+  } else if constexpr (is_same<T, f64>) {
+    return is_nan(a) || is_nan(b) ? not_a_number() : ptx::max_number(a, b);
+  } else {
+    return select(less(a, b), b, a);
+  }
+}
+
+template <class T>
+RICCI_DEVICE T clamp(T value, T low, T high) {
+  return min(max(value, low), high);
+}
+
+template <class T>
+RICCI_DEVICE T relu(T value) {
+  return max(value, T{});
+}
+
+template <class T>
+RICCI_DEVICE T neg(T value) {
+  if constexpr (is_complex<T>) {
+    return {-value.real, -value.imag};
+  } else if constexpr (is_float<T>) {
+    return -value;
+  } else {
+    return static_cast<T>(0 - wrapping(value));
+  }
+}
+
+template <class T>
+RICCI_DEVICE T subtract(T a, T b) {
+  return add(a, neg(b));
+}
+
+template <class T>
+RICCI_DEVICE T fma(T a, T b, T c) {
+  if constexpr (is_float<T>) {
+    return ptx::fma(a, b, c);
+  } else {
+    return multiply_add(a, b, c);
+  }
+}
+
+// math_complex.cuh overloads the next four for complex values.
+
+template <class T>
+RICCI_DEVICE T divide(T a, T b) {
+  return a / b;
+}
+
+template <class T>
+RICCI_DEVICE T rcp(T value) {
+  return 1 / value;
+}
+
+template <class T>
+RICCI_DEVICE T abs(T value) {
+  if constexpr (is_float<T>) {
+    return ptx::abs(value);
+  } else if constexpr (is_same<T, boolean>) {
+    return value;
+  } else {
+    return max(value, is_signed<T> ? neg(value) : value);
+  }
+}
+
+template <class T>
+RICCI_DEVICE T sign(T value) {
+  return is_nan(value) ? value : static_cast<T>(int{T{} < value} - int{value < T{}});
+}
+
+template <class T>
+RICCI_DEVICE auto abs2(T value) {
+  if constexpr (is_complex<T>) {
+    return value.real * value.real + value.imag * value.imag;
+  } else {
+    return multiply(value, value);
+  }
+}
+
+template <class T>
+RICCI_DEVICE T conj(T value) {
+  if constexpr (is_complex<T>) value.imag = -value.imag;
+  return value;
+}
+
+template <class T>
+RICCI_DEVICE auto real(T value) {
+  if constexpr (is_complex<T>) {
+    return value.real;
+  } else {
+    return value;
+  }
+}
+
+template <class T>
+RICCI_DEVICE auto imag(T value) {
+  if constexpr (is_complex<T>) {
+    return value.imag;
+  } else {
+    return T{};
+  }
+}
+
+template <class T>
+RICCI_DEVICE Complex<T> complex(T real_part, T imaginary_part) {
+  return {real_part, imaginary_part};
+}
+
+template <class T>
+RICCI_DEVICE boolean isnan(T value) {
+  return not_equal(value, value);
+}
+
+template <class T>
+RICCI_DEVICE boolean isinf(T value) {
+  if constexpr (is_complex<T>) {
+    return add(isinf(value.real), isinf(value.imag));
+  } else if constexpr (is_float<T>) {
+    return {abs(value) == infinity()};
+  } else {
+    return {};
+  }
+}
+
+template <class T>
+RICCI_DEVICE boolean isfinite(T value) {
+  return logical_not(add(isnan(value), isinf(value)));
+}
+
+template <class T>
+RICCI_DEVICE u32 order_key(T value) {
+  static_assert(sizeof(T) <= 4);
+  constexpr u32 middle = 0x80000000;
+  if constexpr (is_same<T, f32>) {
+    const u32 bits = ptx::bits_of(value);
+    return is_nan(value) ? 0 : bits >= middle ? 0 - bits : bits | middle;
+  } else if constexpr (is_same<T, boolean>) {
+    return cast<u32>(value);
+  } else {
+    return cast<u32>(value) ^ (is_signed<T> ? middle : 0);
+  }
+}
+
+}  // namespace ricci::math
