@@ -16,8 +16,9 @@ using Real = long double;
 
 Wide truth(bool holds) { return holds ? 1 : 0; }
 
-Real smaller(Real x, Real y) { return std::isnan(x) || x < y ? x : y; }
-Real larger(Real x, Real y) { return std::isnan(x) || x > y ? x : y; }
+/// Here and in `larger`, -0 is less than +0.
+Real smaller(Real x, Real y) { return std::isnan(x) || x < y || (x == y && std::signbit(x)) ? x : y; }
+Real larger(Real x, Real y) { return -smaller(-x, -y); }
 
 /// The remainder that has the sign of the divisor.
 Real modulo(Real x, Real y) {

@@ -44,6 +44,7 @@ RICCI_DEVICE Exponential<T> decay(T x) {
   return exponential(max(-abs(x), vanishing<T>), T{1}, -T{0});
 }
 
+/// For a factor that is not negative.
 template <class T>
 RICCI_DEVICE T times_sigmoid(T factor, T x) {
   const Exponential<T> small = decay(x);
@@ -58,7 +59,7 @@ RICCI_DEVICE T sigmoid(T x) {
 
 template <class T>
 RICCI_DEVICE T swish(T x) {
-  return times_sigmoid(max(x, vanishing<T>), x);
+  return libm::copysign(times_sigmoid(abs(max(x, vanishing<T>)), x), x);
 }
 
 template <class T>

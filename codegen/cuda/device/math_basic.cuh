@@ -16,6 +16,15 @@ RICCI_DEVICE auto comparable(T value) {
 }
 
 template <class T>
+RICCI_DEVICE bool is_negative(T value) {
+  if constexpr (is_signed<T>) {
+    return value < 0;
+  } else {
+    return false;
+  }
+}
+
+template <class T>
 RICCI_DEVICE boolean less(T a, T b) {
   return {comparable(a) < comparable(b)};
 }
@@ -138,7 +147,7 @@ RICCI_DEVICE T abs(T value) {
 
 template <class T>
 RICCI_DEVICE T sign(T value) {
-  return is_nan(value) ? value : static_cast<T>(int{T{} < value} - int{value < T{}});
+  return is_nan(value) ? value : static_cast<T>(int{value > 0} - int{is_negative(value)});
 }
 
 template <class T>

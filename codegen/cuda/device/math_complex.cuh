@@ -132,16 +132,18 @@ RICCI_DEVICE Complex<T> rsqrt(Complex<T> z) {
   return rcp(sqrt(z));
 }
 
-/// A whole number whose exp is finite, and near the largest number.
+/// The largest whole number whose exp is finite, and that exp.
 template <class T>
 constexpr T exp_limit = for_type<T>(88, 709);
+template <class T>
+constexpr T exp_of_limit = for_type<T>(0x1.f1056ep126, 0x1.d422d2be5dc9bp1022);
 
 /// factor * exp(x), for a factor that is not zero. It may be finite where exp(x) is not.
 template <class T>
 RICCI_DEVICE T times_exp(T factor, T x) {
   for (int step = 0; step < 2 && x > exp_limit<T>; ++step) {
     x -= exp_limit<T>;
-    factor *= for_type<T>(0x1.f1056ep126, 0x1.d422d2be5dc9bp1022);
+    factor *= exp_of_limit<T>;
   }
   return factor * exp(x);
 }

@@ -27,10 +27,12 @@ RICCI_OUT_OF_LINE Complex<T> hyperbolic(Complex<T> z) {
     const T even = cosh(x);
     return {(Odd ? odd : even) * point.real, (Odd ? even : odd) * point.imag};
   }
-  const T half = copysign(T{0.5}, x);
-  const T real_part = times_exp(point.real * (Odd ? half : T{0.5}), abs(x));
-  const T factor = Odd ? T{0.5} : half;
-  return {real_part, y == 0 ? y * factor : times_exp(point.imag, abs(x)) * factor};
+  // Both functions are now exp(|x|) / 2 in size.
+  const T even = exp_of_limit<T> / 2;
+  const T odd = copysign(even, x);
+  const Complex<T> start{(Odd ? odd : even) * point.real, (Odd ? even : odd) * point.imag};
+  const T rest = abs(x) - exp_limit<T>;
+  return {times_exp(start.real, rest), y == 0 ? start.imag : times_exp(start.imag, rest)};
 }
 
 template <class T>

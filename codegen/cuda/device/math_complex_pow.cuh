@@ -87,7 +87,8 @@ RICCI_OUT_OF_LINE c128 wide_pow(c128 z, c128 w) {
     if (is_finite(z)) {
       const Complex<Pair> exponent = wide_product(widened<Pair>(w), wide_log(z));
       const c128 power = exp(rounded(exponent));
-      if (is_finite(power)) return multiply_add(power, c128{exponent.real.low, exponent.imag.low}, power);
+      const c128 correction{exponent.real.low, exponent.imag.low};
+      if (is_finite(power) && is_finite(correction)) return multiply_add(power, correction, power);
     }
   }
   return exp(multiply(w, log(z)));

@@ -56,7 +56,7 @@ RICCI_DEVICE T fmod(T a, T b) {
 /// Whether a truncated quotient that left this remainder is above the true one.
 template <class T>
 RICCI_DEVICE bool was_rounded_up(T rest, T divisor) {
-  return rest != 0 && (rest < T{}) != (divisor < T{});
+  return rest != 0 && is_negative(rest) != is_negative(divisor);
 }
 
 template <class T>
@@ -98,7 +98,7 @@ RICCI_DEVICE T pow(T base, T exponent) {
   if constexpr (is_float<T>) {
     return libm::pow(base, exponent);
   } else {
-    if (exponent < T{} && abs(base) != 1) return 0;
+    if (is_negative(exponent) && abs(base) != 1) return 0;
     return power_by_squaring(base, wrapping(exponent), T{1}, [](T a, T b) { return multiply(a, b); });
   }
 }
