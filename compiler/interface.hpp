@@ -14,8 +14,13 @@ bool is_program(Expression expression);
 /// The names in a program of index statements, which is all that can be known without its tensors. Each list is in the
 /// order of first appearance.
 struct Interface {
-  std::vector<std::string> read{};      ///< Tensors and scalars that are read before any statement assigns them.
-  std::vector<std::string> fixed{};     ///< Those of `read` that stand bare in a subscript or a bound.
+  /// Tensors and scalars that are read before any statement assigns them, and so must be given.
+  std::vector<std::string> read{};
+
+  /// The words in subscripts and bounds that their statements do not declare as indices. If an integer scalar has such
+  /// a name, its value is part of the plan. Those that nothing is given for are indices, so they are not in `read`.
+  std::vector<std::string> fixed{};
+
   std::vector<std::string> assigned{};  ///< What may be an output.
   std::string result{};                 ///< What the last statement assigns.
 };

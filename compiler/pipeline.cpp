@@ -14,7 +14,6 @@
 #include "compiler/passes/separate_aliases.hpp"
 #include "compiler/passes/simplify.hpp"
 #include "compiler/support/fail.hpp"
-#include "compiler/syntax/einsum.hpp"
 
 namespace ricci::compiler {
 namespace {
@@ -48,7 +47,7 @@ std::int64_t tighten(std::int64_t bound, const ir::Program& program) {
 }  // namespace
 
 Lowered lower_expression(Expression expression, const Request& request, const CostModelFor& costs) {
-  const ir::Program source = build_program(syntax::parse_einsum(expression), request);
+  const ir::Program source = build_program(expression, request);
 
   // The attempts do not depend on the limit, so the least workspace among them is a limit that is sure to work.
   std::int64_t least_bytes = INT64_MAX;

@@ -8,11 +8,15 @@
 #include <string>
 #include <utility>
 
+#include "compiler/interface.hpp"
 #include "compiler/ir/layout.hpp"
 #include "compiler/ir/rewrite.hpp"
+#include "compiler/ir/tensor_of.hpp"
 #include "compiler/ir/types.hpp"
+#include "compiler/statements/build.hpp"
 #include "compiler/support/fail.hpp"
 #include "compiler/support/names.hpp"
+#include "compiler/syntax/einsum.hpp"
 #include "compiler/syntax/text.hpp"
 
 namespace ricci::compiler {
@@ -133,13 +137,6 @@ Spec output_spec(const Request& request, const Spec& result) {
   return output;
 }
 
-ir::Tensor tensor_of(const Spec& given, std::string name, ir::Role role, std::size_t position) {
-  const Spec spec = ir::normalize(given);
-  ir::Tensor tensor{std::move(name), role, position, spec.dtype, {}, ir::strides_of(spec), spec.alignment};
-  for (const std::int64_t extent : spec.shape) tensor.shape.push_back({extent});
-  return tensor;
-}
-
 /// An operand converted to `type`, in the type that arithmetic is done in. A conversion that promotion would make loses
 /// nothing on the way, so it needs no cast of its own.
 ir::Scalar convert(ir::Scalar value, DType type) {
@@ -152,9 +149,7 @@ std::string axis_name(const Label& label) {
   return label.name.front() >= '0' && label.name.front() <= '9' ? "i" + label.name : label.name;
 }
 
-}  // namespace
-
-ir::Program build_program(const syntax::Einsum& einsum, const Request& request) {
+ir::Program build_einsum(const syntax::Einsum& einsum, const Request& request) {
   const Extents extents(einsum, request.inputs);
   ir::Definition definition{.result = request.inputs.size()};
   std::map<std::int64_t, ir::AxisId> axes;
@@ -175,7 +170,7 @@ ir::Program build_program(const syntax::Einsum& einsum, const Request& request) 
   std::vector<ir::Scalar> factors;
   for (std::size_t operand = 0; operand < request.inputs.size(); ++operand) {
     const Spec& spec = request.inputs[operand];
-    program.tensors.push_back(tensor_of(spec, fmt::format("in{}", operand), ir::Role::input, operand));
+    program.tensors.push_back(ir::tensor_of(spec, fmt::format("in{}", operand), ir::Role::input, operand));
     ir::Load& load = definition.loads.emplace_back(ir::Load{operand, std::vector<ir::Subscript>(spec.shape.size())});
     for (std::size_t axis = 0; axis < spec.shape.size(); ++axis) {
       const Label& label = extents.labels_of(operand)[axis];
@@ -185,9 +180,16 @@ ir::Program build_program(const syntax::Einsum& einsum, const Request& request) 
     factors.push_back(convert({spec.dtype, ir::Loaded{operand}}, result.dtype));
   }
   definition.body = ir::product_of(factors);
-  program.tensors.push_back(tensor_of(output_spec(request, result), "out", ir::Role::output, 0));
+  program.tensors.push_back(ir::tensor_of(output_spec(request, result), "out", ir::Role::output, 0));
   program.definitions.push_back(std::move(definition));
   return program;
+}
+
+}  // namespace
+
+ir::Program build_program(Expression expression, const Request& request) {
+  if (is_program(expression)) return statements::build(expression.text(), request);
+  return build_einsum(syntax::parse_einsum(expression), request);
 }
 
 }  // namespace ricci::compiler

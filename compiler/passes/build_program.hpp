@@ -2,12 +2,13 @@
 
 #include "compiler/ir/program.hpp"
 #include "compiler/request.hpp"
-#include "compiler/syntax/einsum.hpp"
+#include "ricci/expression.hpp"
 
 namespace ricci::compiler {
 
-/// The einsum as one definition, with every extent and type inferred and nothing optimised. Throws if the operands or
-/// the output do not fit it.
-ir::Program build_program(const syntax::Einsum& einsum, const Request& request);
+/// The expression, in either notation, with every extent and type inferred and nothing optimised. An einsum is one
+/// definition; compiler/statements/build.hpp says what statements become. Throws if the expression is malformed, or if
+/// the request does not fit it.
+ir::Program build_program(Expression expression, const Request& request);
 
 }  // namespace ricci::compiler

@@ -89,10 +89,7 @@ class Builder {
 std::string why_unexpected(char32_t code) {
   if (code == '.' || code == U'…') return "an ellipsis is written as three dots, '...'";
   if (code == '-' || code == '>' || code == U'→') return "the arrow is written '->'";
-  const auto number = static_cast<std::uint32_t>(code);
-  const bool is_printable = code > ' ' && code <= '~';
-  return fmt::format("{} is not a label: labels are letters",
-                     is_printable ? fmt::format("'{}'", static_cast<char>(code)) : fmt::format("U+{:04X}", number));
+  return fmt::format("{} is not a label: labels are letters", name_of(code));
 }
 
 /// Reads the one piece that starts at `offset`, and returns its length in bytes.
@@ -119,14 +116,8 @@ std::size_t read_piece(Builder& builder, std::string_view text, std::size_t offs
 }
 
 Einsum parse_text(std::string_view text) {
-  if (text.size() > max_text_bytes) {
-    fail(ErrorKind::limit, "the expression has {} bytes, but the limit is {}", text.size(), max_text_bytes);
-  }
+  check_length(text);
   Builder builder(text);
-  if (const std::size_t equals = text.find('='); equals != std::string_view::npos) {
-    builder.reject("index statements (text with '=') are not supported: write an einsum string such as ij,jk->ik",
-                   {equals});
-  }
   builder.start_input(0);
   for (std::size_t offset = 0; offset < text.size();) offset += read_piece(builder, text, offset);
   return std::move(builder).finish();

@@ -5,11 +5,11 @@
 #include <string>
 #include <vector>
 
+#include "compiler/syntax/text.hpp"
 #include "ricci/expression.hpp"
 
 namespace ricci::syntax {
 
-inline constexpr std::size_t max_text_bytes = std::size_t{1} << 20;
 inline constexpr std::size_t max_operands = 10000;
 
 /// One use of a label, or an ellipsis.

@@ -3,7 +3,10 @@
 #include <algorithm>
 #include <array>
 #include <bit>
+#include <cstdint>
 #include <span>
+
+#include "compiler/support/fail.hpp"
 
 namespace ricci::syntax {
 namespace {
@@ -81,11 +84,23 @@ bool is_space(char32_t code) { return within(spaces, code); }
 
 bool is_letter(char32_t code) { return !within(other_than_letters, code); }
 
-std::string point_at(std::string_view text, const std::vector<std::size_t>& offsets) {
+bool is_accent(char32_t code) { return code >= 0x300 && code <= 0x36F; }
+
+std::string name_of(char32_t code) {
+  if (code > ' ' && code <= '~') return fmt::format("'{}'", static_cast<char>(code));
+  return fmt::format("U+{:04X}", static_cast<std::uint32_t>(code));
+}
+
+void check_length(std::string_view text) {
+  if (text.size() <= max_text_bytes) return;
+  fail(ErrorKind::limit, "the expression has {} bytes, but the limit is {}", text.size(), max_text_bytes);
+}
+
+std::string point_at(std::string_view text, const std::vector<std::size_t>& offsets, std::string_view label) {
   if (offsets.empty()) return {};
   const std::size_t context = text.size() <= 100 ? 100 : 30;
-  std::string quote = "\n  ";
-  std::string carets = "\n  ";
+  std::string quote = fmt::format("\n  {}", label);
+  std::string carets = "\n  " + std::string(label.size(), ' ');
   bool cutting = false;
   for (std::size_t here = 0; here < text.size();) {
     const std::optional<Character> character = decode(text.substr(here));

@@ -6,8 +6,7 @@ namespace ricci::test {
 namespace {
 
 std::string definition(Expression expression, std::string_view inputs, std::optional<DType> dtype = {}) {
-  const ir::Program program =
-      compiler::build_program(syntax::parse_einsum(expression), {.inputs = specs(inputs), .dtype = dtype});
+  const ir::Program program = compiler::build_program(expression, {.inputs = specs(inputs), .dtype = dtype});
   verify(program);
   return to_string(program, program.definitions.at(0));
 }
@@ -60,9 +59,6 @@ TEST_CASE("a malformed text is refused with a caret", "[compiler]") {
   CHECK(syntax_error("ij->i,j") == message("there is only one output, so ',' cannot follow '->'", "ij->i,j", "     ^"));
   CHECK(syntax_error("ij->ii") == message("label i is repeated in the output", "ij->ii", "    ^^"));
   CHECK(syntax_error("ij->k") == message("output label k is in no operand", "ij->k", "    ^"));
-  CHECK(syntax_error("y[i] = x[i]") ==
-        message("index statements (text with '=') are not supported: write an einsum string such as ij,jk->ik",
-                "y[i] = x[i]", "     ^"));
   for (const char* text : {"i\xE9", "i\x80", "i\xC1\xA9", "i\xED\xA0\x80", "i\xF4\x90\x80\x80", "i\xE2j"}) {
     CHECK(syntax_error(text).starts_with("the expression is not valid UTF-8\n  i?"));
   }

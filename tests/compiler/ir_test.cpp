@@ -77,7 +77,7 @@ TEST_CASE("the verifier catches a malformed kernel", "[compiler]") {
 }
 
 TEST_CASE("a program prints, and the verifier catches a malformed one", "[compiler]") {
-  const ir::Program good = compiler::build_program(syntax::parse_einsum("ij->i"), {specs("f32[2,3]:[1,2]")});
+  const ir::Program good = compiler::build_program("ij->i", {specs("f32[2,3]:[1,2]")});
   CHECK(to_string(good) == "in0: f32[2,3]:[1,2]\nout: f32[2]\nout[i] = sum[j](in0[i,j])\n");
   CHECK(is_caught(good, [](ir::Program& program) { program.definitions.clear(); }));
   CHECK(is_caught(good, [](ir::Program& program) { program.definitions.push_back(program.definitions[0]); }));

@@ -81,11 +81,10 @@ Result evaluate(Expression expression, std::span<const Operand> operands, std::o
                 std::optional<DType> output_dtype) {
   compiler::Request request{.dtype = dtype};
   for (const Operand& operand : operands) request.inputs.push_back(operand.spec);
-  const syntax::Einsum einsum = syntax::parse_einsum(expression);
-  ir::Program program = compiler::build_program(einsum, request);
+  ir::Program program = compiler::build_program(expression, request);
   if (output_dtype) {
     request.outputs = {Spec{*output_dtype, spec_of(program.tensors.back()).shape}};
-    program = compiler::build_program(einsum, request);
+    program = compiler::build_program(expression, request);
   }
   return run(program, program.definitions.front(), operands);
 }

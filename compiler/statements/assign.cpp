@@ -1,0 +1,125 @@
+#include "compiler/statements/assign.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <string>
+#include <utility>
+
+#include "compiler/ir/types.hpp"
+#include "compiler/statements/evaluate.hpp"
+#include "compiler/statements/extents.hpp"
+#include "compiler/statements/names.hpp"
+#include "compiler/statements/sums.hpp"
+#include "compiler/support/names.hpp"
+#include "compiler/syntax/mistake.hpp"
+
+namespace ricci::statements {
+namespace {
+
+using syntax::Node;
+using syntax::reject;
+
+bool is_bare(const Node& subscript) { return ungrouped(subscript).kind == syntax::Kind::index; }
+
+void check_left(const Node& left) {
+  for (const Node& subscript : left.children) {
+    const Form form = is_gather(subscript) ? Form{} : form_of(subscript);
+    if (!form.coefficients.empty() && form.constant == 0 && form.divisions.empty()) continue;
+    reject(
+        ErrorKind::syntax, {subscript.text},
+        "a subscript on the left is a bare index, or merges indices as in 3*i + j: a statement assigns every element");
+  }
+}
+
+/// The extent of an axis on the left. Its indices must count through it like the digits of a number.
+std::int64_t merged_extent(const Node& subscript, const Extents& extents) {
+  std::vector<std::pair<std::int64_t, std::string_view>> digits;
+  for (const auto& [index, coefficient] : form_of(subscript).coefficients) {
+    if (extents.at(index) == 0) return 0;
+    if (extents.at(index) > 1) digits.emplace_back(coefficient, index);
+  }
+  std::ranges::sort(digits);
+  std::int64_t extent = 1;
+  for (const auto& [coefficient, index] : digits) {
+    if (coefficient != extent) {
+      reject(ErrorKind::shape, {subscript.text},
+             "this subscript must reach every position exactly once, so the factor of {} must be {}, not {}", index,
+             extent, coefficient);
+    }
+    extent *= extents.at(index);
+  }
+  return extent;
+}
+
+/// Copies a temporary that has an axis for each index into one that has the axes of the left side.
+ir::TensorId merge_axes(const Context& context, const Node& left, ir::TensorId source, const Shape& shape) {
+  Scope scope(context, free_indices(left));
+  std::vector<ir::Subscript> placement;
+  placement.reserve(left.children.size());
+  for (const Node& subscript : left.children) placement.push_back(scope.subscript_of(form_of(subscript)));
+  const DType type = context.program.tensors[source].type;
+  ir::Scalar copy{type, ir::Loaded{scope.add(ir::element(source, output_axes(context.program.definitions.back())))}};
+  const ir::TensorId result = std::move(scope).finish(std::string(left.word), type, std::move(copy), left.word);
+  context.program.definitions.back().placement = std::move(placement);
+  std::vector<ir::Extent>& extents = context.program.tensors[result].shape;
+  extents.clear();
+  for (const std::int64_t extent : shape) extents.push_back({extent});
+  return result;
+}
+
+/// The shape that the left side must have, if one is known, and why.
+struct Expectation {
+  const Shape* shape = nullptr;
+  std::string_view reason{};
+};
+
+Expectation expectation_of(const Node& left, const Symbol* earlier, const Spec* bound) {
+  if (earlier != nullptr && earlier->scalar != nullptr) {
+    reject(ErrorKind::argument, {left.word}, "{} is given as a plain number, so it cannot be assigned", left.word);
+  }
+  Expectation expected;
+  if (bound != nullptr) expected = {&bound->shape, "is given with"};
+  if (earlier != nullptr) expected = {&earlier->shape, "already has"};
+  if (expected.shape != nullptr && expected.shape->size() != left.children.size()) {
+    reject(ErrorKind::shape, {left.word}, "{} {} rank {}, but is assigned with {}", left.word, expected.reason,
+           expected.shape->size(), counted(left.children.size(), "subscript"));
+  }
+  return expected;
+}
+
+}  // namespace
+
+void assign(syntax::Statement statement, const Spec* bound, ir::Program& program, Symbols& symbols,
+            const Guards& guards) {
+  statement = resolve_names(std::move(statement), symbols);
+  check_left(statement.left);
+  statement = place_sums(std::move(statement), symbols);
+  const Node& left = statement.left;
+  const Symbol* earlier = symbols.find(left.word);
+  const Expectation expected = expectation_of(left, earlier, bound);
+  const Extents extents = infer_extents(statement, symbols, expected.shape);
+
+  const Context context{program, symbols, extents, guards};
+  Scope scope(context, free_indices(left));
+  Value value = evaluate(scope, statement.right);
+  const DType type = earlier != nullptr ? earlier->type : value.type.dtype;
+  if (!ir::can_cast(value.type.dtype, type)) {
+    reject(ErrorKind::type, {left.word}, "{} is {}, and assigning {} to it would drop an imaginary part: use real",
+           left.word, to_string(type), to_string(value.type.dtype));
+  }
+  ir::Scalar body = convert(std::move(value), type, guards);
+  Symbol symbol{std::move(scope).finish(std::string(left.word), ir::arithmetic_type(type), std::move(body), left.word),
+                type};
+
+  for (const Node& subscript : left.children) symbol.shape.push_back(merged_extent(subscript, extents));
+  if (expected.shape != nullptr && *expected.shape != symbol.shape) {
+    reject(ErrorKind::shape, {left.word}, "{} {} the shape [{}], but this statement gives it [{}]", left.word,
+           expected.reason, fmt::join(*expected.shape, ","), fmt::join(symbol.shape, ","));
+  }
+  if (!std::ranges::all_of(left.children, is_bare))
+    symbol.tensor = merge_axes(context, left, symbol.tensor, symbol.shape);
+  symbols.assign(left.word, std::move(symbol));
+}
+
+}  // namespace ricci::statements

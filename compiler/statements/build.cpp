@@ -1,0 +1,108 @@
+#include "compiler/statements/build.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <string>
+#include <utility>
+
+#include "compiler/ir/layout.hpp"
+#include "compiler/ir/tensor_of.hpp"
+#include "compiler/ir/types.hpp"
+#include "compiler/statements/assign.hpp"
+#include "compiler/support/names.hpp"
+#include "compiler/syntax/mistake.hpp"
+#include "compiler/syntax/statements.hpp"
+
+namespace ricci::statements {
+namespace {
+
+using syntax::reject;
+
+struct Output {
+  std::string_view name;  ///< Where the text last assigns it.
+  const Spec* bound;      ///< Null if the caller gave no spec.
+  ir::TensorId tensor;
+};
+
+/// Finds the outputs, and keeps a place for each among the program's tensors.
+std::vector<Output> reserve_outputs(const std::vector<syntax::Statement>& statements, const compiler::Request& request,
+                                    ir::Program& program) {
+  std::vector<std::string_view> assigned;
+  for (const syntax::Statement& statement : statements) assigned.insert(assigned.begin(), statement.left.word);
+  std::vector<std::string_view> names(request.output_names.begin(), request.output_names.end());
+  if (names.empty()) names.push_back(assigned.front());
+  if (!request.outputs.empty() && request.outputs.size() != names.size()) {
+    fail(ErrorKind::argument, "the program has {} but was given {}", counted(names.size(), "output"),
+         request.outputs.size());
+  }
+  std::vector<Output> outputs;
+  for (const std::string_view name : names) {
+    const auto last = std::ranges::find(assigned, name);
+    if (last == assigned.end()) {
+      fail(ErrorKind::argument, "{} is asked for, but no statement assigns it{}", name,
+           syntax::suggest(name, assigned));
+    }
+    if (std::ranges::count(outputs, name, &Output::name) > 0) fail(ErrorKind::argument, "{} is asked for twice", name);
+    const bool is_bound = !request.outputs.empty() && request.outputs[outputs.size()].has_value();
+    const Spec* bound = is_bound ? &*request.outputs[outputs.size()] : nullptr;
+    if (is_bound) ir::validate_writable(*bound, name);
+    program.tensors.push_back({std::string(name), ir::Role::output, outputs.size()});
+    outputs.push_back({*last, bound, program.tensors.size() - 1});
+  }
+  return outputs;
+}
+
+void store(const Output& output, const Symbol& symbol, ir::Program& program) {
+  const Spec spec = output.bound != nullptr ? *output.bound : Spec{symbol.type, symbol.shape};
+  if (spec.shape != symbol.shape) {
+    reject(ErrorKind::shape, {output.name}, "{} is given with the shape [{}], but this statement gives it [{}]",
+           output.name, fmt::join(spec.shape, ","), fmt::join(symbol.shape, ","));
+  }
+  if (!ir::can_cast(symbol.type, spec.dtype)) {
+    reject(ErrorKind::type, {output.name}, "{} is {}, and storing it as {} would drop its imaginary part: use real",
+           output.name, to_string(symbol.type), to_string(spec.dtype));
+  }
+  ir::Tensor& tensor = program.tensors[output.tensor];
+  tensor = ir::tensor_of(spec, tensor.name, tensor.role, tensor.position);
+
+  // The copy borrows the names of the axes of what it copies.
+  const ir::Definition& source = *std::ranges::find(program.definitions, symbol.tensor, &ir::Definition::result);
+  ir::Definition copy{.result = output.tensor, .rank = spec.shape.size()};
+  for (const ir::Subscript& subscript : destination(source).subscripts) {
+    std::string name;
+    for (const ir::Subscript::Term& term : subscript.terms)
+      name += (name.empty() ? "" : "_") + source.axes[term.axis].name;
+    copy.axes.push_back({name.empty() ? "_" : name, tensor.shape[copy.axes.size()]});
+  }
+  copy.loads.push_back(ir::element(symbol.tensor, output_axes(copy)));
+  copy.body = {program.tensors[symbol.tensor].type, ir::Loaded{0}};
+  program.definitions.push_back(std::move(copy));
+}
+
+ir::Program build_unquoted(std::string_view text, const compiler::Request& request) {
+  std::vector<syntax::Statement> statements = syntax::parse_statements(text);
+  ir::Program program;
+  Symbols symbols(request, program);
+  const std::vector<Output> outputs = reserve_outputs(statements, request, program);
+  const Guards guards{program.checks, text};
+  for (syntax::Statement& statement : statements) {
+    const auto output = std::ranges::find(outputs, statement.left.word, &Output::name);
+    assign(std::move(statement), output == outputs.end() ? nullptr : output->bound, program, symbols, guards);
+  }
+  symbols.check_all_read();
+  for (const Output& output : outputs) store(output, symbols.at(output.name), program);
+  return program;
+}
+
+}  // namespace
+
+ir::Program build(std::string_view text, const compiler::Request& request) {
+  if (request.dtype) {
+    fail(ErrorKind::argument, "the dtype option is for einsum strings: a statement has casts, such as {}(A[i])",
+         to_string(*request.dtype));
+  }
+  return syntax::quoting(text, [&] { return build_unquoted(text, request); });
+}
+
+}  // namespace ricci::statements

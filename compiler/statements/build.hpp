@@ -1,0 +1,15 @@
+#pragma once
+
+#include <string_view>
+
+#include "compiler/ir/program.hpp"
+#include "compiler/request.hpp"
+
+namespace ricci::statements {
+
+/// A program of index statements with nothing fused. Each reduction and each statement defines a temporary, in the type
+/// that its arithmetic is done in, and each output is a copy of one. The tensors are the inputs, the words of the
+/// scalars, the outputs and the temporaries, in that order.
+ir::Program build(std::string_view text, const compiler::Request& request);
+
+}  // namespace ricci::statements

@@ -1,0 +1,132 @@
+#include "compiler/statements/evaluate.hpp"
+
+#include <algorithm>
+#include <array>
+#include <utility>
+
+#include "compiler/ir/types.hpp"
+#include "compiler/statements/access.hpp"
+#include "compiler/statements/functions.hpp"
+#include "compiler/statements/names.hpp"
+#include "compiler/statements/operations.hpp"
+#include "compiler/syntax/mistake.hpp"
+
+namespace ricci::statements {
+namespace {
+
+using ir::Reduction;
+using syntax::Kind;
+using syntax::Node;
+using syntax::reject;
+
+bool finds(Reduction reduction) { return reduction == Reduction::argmin || reduction == Reduction::argmax; }
+
+bool orders(Reduction reduction) {
+  return reduction == Reduction::min || reduction == Reduction::max || finds(reduction);
+}
+
+/// The type that a reduction combines its terms in.
+DType term_type(const Node& node, Reduction reduction, DType body) {
+  if (ir::class_of(body) == ir::TypeClass::complex && (orders(reduction) || reduction == Reduction::logsumexp)) {
+    reject(ErrorKind::type, {node.word}, "'{}' is not defined for complex values: use real, imag or abs first",
+           node.word);
+  }
+  if (node.word == "sum" && body == DType::boolean) return DType::i64;
+  const bool is_inexact = reduction == Reduction::mean || reduction == Reduction::logsumexp;
+  return is_inexact && ir::class_of(body) < ir::TypeClass::floating ? DType::f64 : body;
+}
+
+Value evaluate_reduction(Scope& scope, const Node& node) {
+  const Context& context = scope.context();
+  const Reduction reduction = reduction_named(node.word).value_or(Reduction::sum);
+  for (const std::string_view index : node.words) {
+    if (!orders(reduction) || context.extents.at(index) > 0) continue;
+    reject(ErrorKind::shape, {index}, "{} has no value over index {}, whose extent is 0", node.word, index);
+  }
+  std::vector<std::string_view> kept = free_indices(node);
+  std::ranges::sort(kept, {}, [&](std::string_view index) { return scope.axis_of(index); });
+  kept.erase(std::ranges::unique(kept).begin(), kept.end());
+
+  Scope inner(context, kept, node.words);
+  Value body = evaluate(inner, node.children.front());
+  if (node.word == "any" || node.word == "all") body = truth(std::move(body));
+  Type type{term_type(node, reduction, common_type(std::array{body.type}).dtype), body.type.origin};
+  ir::Scalar term = convert(std::move(body), type.dtype, context.guards);
+  if (finds(reduction)) type = {DType::i64, std::max(type.origin, Origin::index)};
+
+  const DType held = ir::arithmetic_type(type.dtype);
+  std::string name = fmt::format("{}{}", name_of(reduction), context.program.definitions.size());
+  const ir::TensorId result = std::move(inner).finish(std::move(name), held, std::move(term), node.text, reduction);
+  std::vector<ir::AxisId> axes(kept.size());
+  std::ranges::transform(kept, axes.begin(), [&](std::string_view index) { return scope.axis_of(index); });
+  return {{held, ir::Loaded{scope.add(ir::element(result, axes))}}, type};
+}
+
+Value evaluate_pad(Scope& scope, const Node& node) {
+  const Guards& guards = scope.context().guards;
+  Element element = read_element(scope, node.children.front(), true);
+  Value fill = evaluate(scope, node.children.back());
+  const Type type = common_type(std::array{element.value.type, fill.type});
+  ir::Scalar within = convert(std::move(element.value), type.dtype, guards);
+  ir::Scalar without = convert(std::move(fill), type.dtype, guards);
+  if (!element.inside && std::holds_alternative<ir::Constant>(without.node)) return {std::move(within), type};
+  return {call_of(ir::Function::select, std::move(element.inside).value_or(ir::constant(1, DType::boolean)),
+                  std::move(within), std::move(without)),
+          type};
+}
+
+Value evaluate_call(Scope& scope, const Node& node) {
+  std::vector<Value> arguments;
+  arguments.reserve(node.children.size());
+  for (const Node& child : node.children) arguments.push_back(evaluate(scope, child));
+  if (const std::optional<DType> type = cast_named(node.word)) return cast(std::move(arguments[0]), *type, node.word);
+  const ir::Function function =
+      node.kind == Kind::call ? *function_named(node.word) : syntax::function_of(node.word, arguments.size());
+  return apply(function, node.word, std::move(arguments), scope.context().guards);
+}
+
+Value evaluate_run(Scope& scope, const Node& node) {
+  const auto operand = [&](std::size_t position) {
+    Value value = evaluate(scope, node.children[position]);
+    return node.word == "&&" || node.word == "||" ? truth(std::move(value)) : std::move(value);
+  };
+  Value first = operand(0);
+  std::vector<Link> rest;
+  rest.reserve(node.words.size());
+  for (const std::string_view symbol : node.words) rest.push_back({symbol, operand(rest.size() + 1)});
+  const auto join = node.kind == Kind::product ? multiply : apply_in_turn;
+  return join(std::move(first), std::move(rest), scope.context().guards);
+}
+
+Value dispatch(Scope& scope, const Node& node) {
+  switch (node.kind) {
+    case Kind::literal:
+      return {node.value, {node.value.type, Origin::number}};
+    case Kind::index:
+      return {{DType::i64, ir::Position{{.terms = {{scope.axis_of(node.word)}}}}}, {DType::i64, Origin::index}};
+    case Kind::access:
+      return read_element(scope, node, false).value;
+    case Kind::pad:
+      return evaluate_pad(scope, node);
+    case Kind::call:
+    case Kind::operation:
+      return evaluate_call(scope, node);
+    case Kind::reduction:
+      return evaluate_reduction(scope, node);
+    case Kind::run:
+    case Kind::product:
+      return evaluate_run(scope, node);
+    default:
+      fail(ErrorKind::internal, "internal error: expected that names are resolved before they are evaluated");
+  }
+}
+
+}  // namespace
+
+Value evaluate(Scope& scope, const Node& node) {
+  Value value = dispatch(scope, ungrouped(node));
+  value.text = node.text;
+  return value;
+}
+
+}  // namespace ricci::statements

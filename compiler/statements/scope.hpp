@@ -1,0 +1,48 @@
+#pragma once
+
+#include <cstddef>
+#include <map>
+#include <span>
+#include <string>
+#include <string_view>
+
+#include "compiler/ir/program.hpp"
+#include "compiler/statements/form.hpp"
+#include "compiler/statements/symbols.hpp"
+#include "compiler/statements/value.hpp"
+
+namespace ricci::statements {
+
+/// What all the definitions of one statement share.
+struct Context {
+  ir::Program& program;
+  const Symbols& symbols;
+  const Extents& extents;
+  const Guards& guards;
+};
+
+/// A definition that is being built, and the axis that each index has in it.
+class Scope {
+ public:
+  Scope(const Context& context, std::span<const std::string_view> kept, std::span<const std::string_view> reduced = {});
+
+  const Context& context() const { return context_; }
+  ir::AxisId axis_of(std::string_view index) const { return axes_.at(index); }
+
+  /// The form without its divisions.
+  ir::Subscript subscript_of(const Form& form) const;
+
+  /// The load's position in the definition, to which it is added if it is new.
+  std::size_t add(ir::Load load);
+
+  /// Appends the definition to the program, with a new temporary for its result. `mark` is blamed if that is too large.
+  ir::TensorId finish(std::string name, DType type, ir::Scalar body, std::string_view mark,
+                      ir::Reduction reduction = ir::Reduction::sum) &&;
+
+ private:
+  const Context& context_;
+  ir::Definition definition_;
+  std::map<std::string_view, ir::AxisId> axes_;
+};
+
+}  // namespace ricci::statements

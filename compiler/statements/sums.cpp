@@ -1,0 +1,159 @@
+#include "compiler/statements/sums.hpp"
+
+#include <algorithm>
+#include <map>
+#include <string>
+#include <utility>
+#include <vector>
+
+#include "compiler/statements/names.hpp"
+#include "compiler/syntax/mistake.hpp"
+
+namespace ricci::statements {
+namespace {
+
+using syntax::excerpt;
+using syntax::Kind;
+using syntax::Node;
+using syntax::reject;
+
+/// What a subtree does with the indices that nothing around it binds. Each name views its first such use.
+struct Uses {
+  Names free{};
+  Names repeated{};  ///< Those of `free` that the nearest product must sum over.
+  Names summed{};
+
+  void absorb(Uses& other) {
+    free.merge(other.free);
+    repeated.merge(other.repeated);
+    summed.merge(other.summed);
+  }
+
+  /// Absorbs one more factor, or one more subscript.
+  void multiply(Uses& other) {
+    for (const std::string_view index : other.free) {
+      if (const auto first = free.find(index); first != free.end()) repeated.insert(*first);
+    }
+    absorb(other);
+  }
+};
+
+bool is_earlier(std::string_view left, std::string_view right) { return left.data() < right.data(); }
+
+/// Throws if an index is summed in one of two factors and free in the other.
+void check_apart(const Uses& earlier, const Uses& later, const Node& product) {
+  for (const auto& [these, those] : {std::pair{&later.free, &earlier.summed}, {&later.summed, &earlier.free}}) {
+    for (const std::string_view index : *these) {
+      if (!those->contains(index)) continue;
+      reject(ErrorKind::syntax, {*those->find(index), index},
+             "index {0} is summed inside one factor and free in another: give two sums two names, or write one as "
+             "sum[{0}]({1})",
+             index, excerpt(product.text));
+    }
+  }
+}
+
+/// Wraps the node in a sum over the repeated indices.
+void sum_repeated(Node& node, Uses& uses) {
+  if (uses.repeated.empty()) return;
+  Node sum = leaf(Kind::reduction, node.text);
+  sum.word = node.text.substr(0, 0);
+  sum.words.assign(uses.repeated.begin(), uses.repeated.end());
+  std::ranges::sort(sum.words, is_earlier);
+  for (const std::string_view index : std::exchange(uses.repeated, {})) uses.summed.insert(uses.free.extract(index));
+  sum.children.push_back(std::move(node));
+  node = std::move(sum);
+}
+
+class Placer {
+ public:
+  explicit Placer(const Node& left) {
+    for (const std::string_view index : free_indices(left)) bind(index, "the left side");
+  }
+
+  /// A factor leaves the indices that are repeated in its subscripts to the product that it stands in.
+  Uses place(Node& node, bool is_factor = false) {
+    Uses uses = gather(node);
+    if (!is_factor) sum_repeated(node, uses);
+    return uses;
+  }
+
+ private:
+  void bind(std::string_view index, std::string_view binder) {
+    const auto [entry, is_new] = binders_.try_emplace(index, binder);
+    if (is_new) return;
+    reject(ErrorKind::syntax, {entry->first, index}, "index {} is already taken by {}: use another name", index,
+           entry->second);
+  }
+
+  Uses gather(Node& node) {
+    Uses uses;
+    if (node.kind == Kind::index && !binders_.contains(node.word)) uses.free.insert(node.word);
+    if (node.kind == Kind::access) return gather_subscripts(node);
+    if (node.kind == Kind::reduction) return gather_reduction(node);
+    for (Node& child : node.children) {
+      const bool is_padded = node.kind == Kind::pad && &child == node.children.data();
+      Uses inner = place(child, node.kind == Kind::product || is_padded);
+      if (node.kind == Kind::product || !uses.repeated.empty()) check_apart(uses, inner, node);
+      if (node.kind == Kind::product) {
+        uses.multiply(inner);
+      } else {
+        uses.absorb(inner);
+      }
+    }
+    if (node.kind == Kind::product) sum_repeated(node, uses);
+    return uses;
+  }
+
+  Uses gather_subscripts(const Node& access) const {
+    Uses uses;
+    for (const Node& subscript : access.children) {
+      Uses inner;
+      for (const std::string_view index : free_indices(subscript)) {
+        if (!binders_.contains(index)) inner.free.insert(index);
+      }
+      uses.multiply(inner);
+    }
+    return uses;
+  }
+
+  Uses gather_reduction(Node& node) {
+    for (const std::string_view index : node.words) bind(index, "a reduction");
+    Uses uses = place(node.children.front());
+    for (const std::string_view index : node.words) {
+      binders_.erase(index);
+      uses.summed.insert(index);
+    }
+    return uses;
+  }
+
+  std::map<std::string_view, std::string_view> binders_;
+};
+
+/// The one term of the right side that has the index free, or else the whole side.
+const Node& term_with(const Node& right, std::string_view index) {
+  const auto has_index = [&](const Node& term) { return std::ranges::count(free_indices(term), index) > 0; };
+  if (right.kind != Kind::run || std::ranges::count_if(right.children, has_index) != 1) return right;
+  return *std::ranges::find_if(right.children, has_index);
+}
+
+[[noreturn]] void reject_free(const Node& right, std::string_view index, const Symbols& symbols) {
+  if (const Symbol* symbol = symbols.find(index); symbol != nullptr && symbol->shape.empty()) {
+    reject(ErrorKind::type, {index}, "{} is {}, and only an integer can stand in a subscript", index,
+           to_string(symbol->type));
+  }
+  const bool is_single = std::ranges::count(free_indices(right), index) == 1;
+  reject(ErrorKind::syntax, {index}, "index {0} is not on the left, and {1}: to sum over it, write sum[{0}]({2})",
+         index, is_single ? "no product repeats this use of it" : "no product has it in two factors",
+         excerpt(term_with(right, index).text));
+}
+
+}  // namespace
+
+syntax::Statement place_sums(syntax::Statement statement, const Symbols& symbols) {
+  const Uses uses = Placer(statement.left).place(statement.right);
+  if (!uses.free.empty()) reject_free(statement.right, std::ranges::min(uses.free, is_earlier), symbols);
+  return statement;
+}
+
+}  // namespace ricci::statements

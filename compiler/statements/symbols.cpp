@@ -1,0 +1,82 @@
+#include "compiler/statements/symbols.hpp"
+
+#include <string>
+#include <utility>
+#include <vector>
+
+#include "compiler/ir/layout.hpp"
+#include "compiler/ir/tensor_of.hpp"
+#include "compiler/ir/types.hpp"
+#include "compiler/support/names.hpp"
+#include "compiler/syntax/mistake.hpp"
+
+namespace ricci::statements {
+
+using syntax::reject;
+
+Symbols::Symbols(const compiler::Request& request, ir::Program& program) {
+  if (request.input_names.size() != request.inputs.size()) {
+    fail(ErrorKind::argument, "index statements take their tensors by name, but there are {} for {}",
+         counted(request.input_names.size(), "name"), counted(request.inputs.size(), "input"));
+  }
+  for (std::size_t position = 0; position < request.inputs.size(); ++position) {
+    const std::string& name = request.input_names[position];
+    const Spec& spec = request.inputs[position];
+    ir::validate(spec, name);
+    give(name, {program.tensors.size(), spec.dtype, spec.shape});
+    program.tensors.push_back(ir::tensor_of(spec, name, ir::Role::input, position));
+  }
+  for (std::size_t position = 0; position < request.scalars.size(); ++position) {
+    const compiler::ScalarSpec& scalar = request.scalars[position];
+    give(scalar.name, {program.tensors.size(), scalar.kind, {}, &scalar, position});
+    const DType type = scalar.kind == DType::boolean ? DType::i64 : ir::part_type(scalar.kind);
+    const auto add_word = [&](std::string name) {
+      const std::size_t word = program.tensors.size() - request.inputs.size();
+      program.tensors.push_back({std::move(name), ir::Role::scalar, word, type});
+    };
+    if (scalar.kind == DType::c128) {
+      add_word(fmt::format("real({})", scalar.name));
+      add_word(fmt::format("imag({})", scalar.name));
+    } else {
+      add_word(scalar.name);
+    }
+  }
+}
+
+void Symbols::give(std::string_view name, Symbol symbol) {
+  if (!entries_.try_emplace(name, Entry{std::move(symbol), true}).second) {
+    fail(ErrorKind::argument, "{} is given twice", name);
+  }
+}
+
+const Symbol* Symbols::find(std::string_view name) const {
+  const auto found = entries_.find(name);
+  return found == entries_.end() ? nullptr : &found->second.symbol;
+}
+
+const Symbol& Symbols::read(std::string_view name) {
+  if (const auto found = entries_.find(name); found != entries_.end()) {
+    found->second.awaits_reading = false;
+    return found->second.symbol;
+  }
+  std::vector<std::string_view> known;
+  known.reserve(entries_.size());
+  for (const auto& [each, entry] : entries_) known.push_back(each);
+  reject(ErrorKind::argument, {name}, "{} is neither given nor assigned before it is read{}", name,
+         syntax::suggest(name, known));
+}
+
+void Symbols::assign(std::string_view name, Symbol symbol) {
+  if (const auto found = entries_.find(name); found != entries_.end() && found->second.awaits_reading) {
+    reject(ErrorKind::argument, {name}, "{} is given as an input, but is assigned before anything reads it", name);
+  }
+  entries_.insert_or_assign(name, Entry{std::move(symbol), false});
+}
+
+void Symbols::check_all_read() const {
+  for (const auto& [name, entry] : entries_) {
+    if (entry.awaits_reading) reject(ErrorKind::argument, {}, "{} is given, but the program does not use it", name);
+  }
+}
+
+}  // namespace ricci::statements

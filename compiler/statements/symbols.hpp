@@ -1,0 +1,50 @@
+#pragma once
+
+#include <cstddef>
+#include <map>
+#include <string_view>
+
+#include "compiler/ir/program.hpp"
+#include "compiler/request.hpp"
+
+namespace ricci::statements {
+
+/// What a name stands for.
+struct Symbol {
+  ir::TensorId tensor = 0;  ///< For a complex scalar, the first of its two words.
+  DType type = DType::f32;  ///< As the user sees it: a temporary holds a 16-bit float as an f32.
+  Shape shape{};
+  const compiler::ScalarSpec* scalar = nullptr;  ///< Null for a tensor.
+  std::size_t scalar_position = 0;               ///< Among the request's scalars.
+};
+
+/// The names that are given or have been assigned so far. It borrows them from the request and the text.
+class Symbols {
+ public:
+  /// Adds the request's inputs and scalars to the program.
+  Symbols(const compiler::Request& request, ir::Program& program);
+
+  const Symbol* find(std::string_view name) const;
+  const Symbol& at(std::string_view name) const { return entries_.at(name).symbol; }
+
+  /// Notes that the program reads the name. Throws a `Mistake` if there is no such name.
+  const Symbol& read(std::string_view name);
+
+  /// Throws a `Mistake` if this hides something that was given and has not been read.
+  void assign(std::string_view name, Symbol symbol);
+
+  /// Throws a `Mistake` if something that was given has not been read.
+  void check_all_read() const;
+
+ private:
+  struct Entry {
+    Symbol symbol;
+    bool awaits_reading;
+  };
+
+  void give(std::string_view name, Symbol symbol);
+
+  std::map<std::string_view, Entry> entries_;
+};
+
+}  // namespace ricci::statements

@@ -1,0 +1,67 @@
+// The syntax tree of index statements. Every view in it lies in the program's text, and so doubles as a position.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <functional>
+#include <string_view>
+#include <vector>
+
+#include "compiler/ir/scalar.hpp"
+
+namespace ricci::syntax {
+
+enum class Kind : std::uint8_t {
+  literal,
+  name,       ///< A bare word. `resolve_names` leaves none.
+  index,      ///< Made by `resolve_names`.
+  access,     ///< `word[children]`.
+  size,       ///< `size(word, child)`.
+  pad,        ///< The children are an access and the fill value.
+  call,       ///< `word(children)`.
+  reduction,  ///< `word[words](child)`. For an implicit sum, which `place_sums` makes, `word` is empty.
+  operation,  ///< The operator `word`, on one or two children.
+  run,        ///< Children joined by `+` and `-`, by `&&` or by `||`. The operators are in `words`.
+  product,    ///< The same for `*` and `/`.
+  group,      ///< A child in parentheses.
+};
+
+struct Node {
+  Kind kind = Kind::literal;
+  std::string_view text{};  ///< All of the node.
+  std::string_view word{};
+  std::vector<std::string_view> words{};
+  std::vector<Node> children;  // An initialiser would need `Node` to be complete.
+  ir::Scalar value{};          ///< A literal's: a bool, i64, f64 or c128, or a u64 if it is too large for an i64.
+  std::size_t height = 1;      ///< The levels of nesting that the parser found in it.
+};
+
+/// `where index < extent`.
+struct Bound {
+  std::string_view index{};
+  Node extent;
+};
+
+/// `T[i] += e` is held as `T[i] = T[i] + (e)`.
+struct Statement {
+  Node left;  ///< An access.
+  Node right;
+  std::vector<Bound> bounds{};
+};
+
+/// A node with nothing in it but its text, which is also its word.
+Node leaf(Kind kind, std::string_view text);
+
+/// The node inside any parentheses.
+const Node& ungrouped(const Node& node);
+
+/// Whether the children of such a node are subscripts or, for `size`, are held to the same rules.
+inline bool has_subscripts(Kind kind) { return kind == Kind::access || kind == Kind::size; }
+
+/// Visits every node before its children, and says whether it stands in a subscript.
+void for_each_node(const Node& node, const std::function<void(const Node&, bool)>& visit, bool in_subscript = false);
+
+/// The function that an operator stands for. `&&` and `||` are the product and the sum, of bools.
+ir::Function function_of(std::string_view symbol, std::size_t arity);
+
+}  // namespace ricci::syntax
