@@ -8,6 +8,7 @@
 #include <span>
 
 #include "compiler/ir/types.hpp"
+#include "compiler/support/arithmetic.hpp"
 #include "compiler/support/fail.hpp"
 
 namespace ricci::ir {
@@ -121,17 +122,17 @@ Load destination(const Definition& definition) {
   return {definition.result, definition.placement};
 }
 
-Affine offset_of(const Program& program, const Definition& definition, const Load& load) {
+Affine offset_of(const Program& program, std::size_t axes, const Load& load) {
   const Strides& strides = program.tensors[load.tensor].strides;
   ensure(strides.size() == load.subscripts.size(), "a tensor has a layout before it is addressed");
-  Affine offset{std::vector<std::int64_t>(definition.axes.size())};
+  Affine offset{std::vector<std::int64_t>(axes)};
   for (std::size_t axis = 0; axis < strides.size(); ++axis) accumulate(offset, load.subscripts[axis], strides[axis]);
   return offset;
 }
 
 std::int64_t dense_bytes(const Tensor& tensor) {
   auto bytes = static_cast<std::int64_t>(size_of(tensor.type));
-  for (const Extent& extent : tensor.shape) bytes *= extent.value;
+  for (const Extent& extent : tensor.shape) bytes = checked_product(bytes, extent.value).value_or(INT64_MAX);
   return bytes;
 }
 
@@ -149,7 +150,9 @@ void verify(const Program& program) {
     is_known[definition.result] = true;
   }
   for (TensorId id = 0; id < is_known.size(); ++id) {
-    ensure(is_known[id] || dense_bytes(program.tensors[id]) == 0, "a tensor that has elements is given or defined");
+    const Tensor& tensor = program.tensors[id];
+    ensure(tensor.role != Role::output || is_known[id] || dense_bytes(tensor) == 0,
+           "an output with elements is defined");
   }
 }
 

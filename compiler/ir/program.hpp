@@ -82,10 +82,10 @@ Load element(TensorId tensor, const std::vector<AxisId>& axes);
 /// The element of its result that a position of the definition stores.
 Load destination(const Definition& definition);
 
-/// Where an element lies in its tensor, which must have a layout.
-Affine offset_of(const Program& program, const Definition& definition, const Load& load);
+/// Where an element lies in its tensor, which must have a layout, for a load over this many axes.
+Affine offset_of(const Program& program, std::size_t axes, const Load& load);
 
-/// The tensor's size if it had no gaps.
+/// The tensor's size if it had no gaps, or INT64_MAX if that is less.
 std::int64_t dense_bytes(const Tensor& tensor);
 
 Spec spec_of(const Tensor& tensor);

@@ -11,6 +11,20 @@
 
 namespace ricci::ir {
 
+Range range_of(std::span<const Axis> axes, const Subscript& subscript) {
+  Range range{subscript.constant, subscript.constant};
+  for (const auto& [axis, coefficient] : subscript.terms) {
+    (coefficient < 0 ? range.least : range.most) += coefficient * (axes[axis].extent.value - 1);
+  }
+  return range;
+}
+
+double positions(std::span<const Axis> axes, std::span<const AxisId> chosen) {
+  double count = 1;
+  for (const AxisId axis : chosen) count *= static_cast<double>(axes[axis].extent.value);
+  return count;
+}
+
 std::vector<AxisId> varying_axes(const Load& load) {
   std::set<AxisId> axes;
   for (const Subscript& subscript : load.subscripts) {
@@ -31,6 +45,36 @@ std::vector<AxisId> varying_axes(const Definition& definition, const Scalar& sca
   return {axes.begin(), axes.end()};
 }
 
+std::optional<AxisId> bare_axis(const Subscript& subscript) {
+  if (subscript.terms.size() != 1 || subscript.terms[0].coefficient != 1 || subscript.constant != 0) return {};
+  return subscript.terms[0].axis;
+}
+
+std::size_t count_nodes(const Scalar& scalar) {
+  std::size_t count = 0;
+  for_each_node(scalar, [&](const Scalar&) { ++count; });
+  return count;
+}
+
+bool can_fault(const Scalar& scalar) {
+  return as_call(scalar, Function::require) != nullptr || std::ranges::any_of(arguments_of(scalar), can_fault);
+}
+
+const Scalar& without_casts(const Scalar& scalar) {
+  const Call* node = as_call(scalar, Function::cast);
+  return node == nullptr ? scalar : without_casts(node->arguments.front());
+}
+
+std::vector<std::size_t> count_reads(const Program& program) {
+  std::vector<std::size_t> reads(program.tensors.size());
+  for (const Definition& definition : program.definitions) {
+    for_each_node(definition.body, [&](const Scalar& node) {
+      if (const auto load = load_of(node)) ++reads[definition.loads[*load].tensor];
+    });
+  }
+  return reads;
+}
+
 std::vector<Scalar> factors_of(const Scalar& scalar) {
   const auto* node = std::get_if<Call>(&scalar.node);
   if (node == nullptr || node->function != Function::multiply) return {scalar};
@@ -46,8 +90,40 @@ Scalar product_of(std::span<const Scalar> factors) {
   return call(Function::multiply, {product_of(factors.first(half)), product_of(factors.subspan(half))});
 }
 
+Subscript compose(const Subscript& subscript, std::span<const Subscript> images) {
+  Subscript composed{.constant = subscript.constant};
+  std::map<AxisId, std::int64_t> coefficients;
+  for (const auto& [axis, scale] : subscript.terms) {
+    composed.constant += scale * images[axis].constant;
+    for (const Subscript::Term& term : images[axis].terms) coefficients[term.axis] += scale * term.coefficient;
+  }
+  for (const auto& [axis, coefficient] : coefficients) {
+    if (coefficient != 0) composed.terms.push_back({axis, coefficient});
+  }
+  return composed;
+}
+
+Load compose(Load load, std::span<const Subscript> images) {
+  for (Subscript& subscript : load.subscripts) subscript = compose(subscript, images);
+  return load;
+}
+
+Scalar inline_body(Definition& reader, const Definition& producer, std::vector<Subscript> subscripts) {
+  for (const AxisId axis : reduced_axes(producer)) {
+    subscripts.push_back({.terms = {{reader.axes.size()}}});
+    reader.axes.push_back(producer.axes[axis]);
+  }
+  return substitute(producer.body, [&](const Scalar& leaf) -> Scalar {
+    const auto load = load_of(leaf);
+    if (!load) return {leaf.type, Position{compose(std::get<Position>(leaf.node).subscript, subscripts)}};
+    reader.loads.push_back(compose(producer.loads[*load], subscripts));
+    return with_load(leaf, reader.loads.size() - 1);
+  });
+}
+
 Definition narrow(const Definition& whole, const Part& part) {
   Definition narrowed{.result = whole.result, .rank = part.kept.size(), .reduction = whole.reduction};
+  narrowed.placement = whole.placement;
   std::map<AxisId, AxisId> new_axes;
   for (const std::vector<AxisId>* axes : {&part.kept, &part.reduced}) {
     for (const AxisId axis : *axes) {
@@ -72,19 +148,26 @@ Definition narrow(const Definition& whole, const Part& part) {
   return narrowed;
 }
 
-Scalar extract(Program& program, Definition& whole, const Part& part, DType stored_type) {
-  // Temporaries are only ever appended, so the last tensor tells how many there are.
-  const Tensor& last = program.tensors.back();
-  const std::size_t position = last.role == Role::temporary ? last.position + 1 : 0;
-  Tensor temporary{.name = fmt::format("t{}", position), .position = position, .type = stored_type};
-  for (const AxisId axis : part.kept) temporary.shape.push_back(whole.axes[axis].extent);
+Definition with_body(const Definition& whole, Scalar body) {
+  return narrow(whole, {output_axes(whole), reduced_axes(whole), std::move(body)});
+}
 
-  const TensorId id = program.tensors.size();
-  program.tensors.push_back(std::move(temporary));
+Scalar extract(Program& program, Definition& whole, const Part& part, DType stored_type) {
+  std::vector<Extent> shape(part.kept.size());
+  std::ranges::transform(part.kept, shape.begin(), [&](AxisId axis) { return whole.axes[axis].extent; });
+  const TensorId id = add_temporary(program, stored_type, std::move(shape));
   program.definitions.push_back(narrow(whole, part));
   program.definitions.back().result = id;
+  program.definitions.back().placement.clear();
   whole.loads.push_back(element(id, part.kept));
   return {stored_type, Loaded{whole.loads.size() - 1}};
+}
+
+TensorId add_temporary(Program& program, DType type, std::vector<Extent> shape) {
+  const auto last = std::ranges::find(program.tensors.rbegin(), program.tensors.rend(), Role::temporary, &Tensor::role);
+  const std::size_t position = last == program.tensors.rend() ? 0 : last->position + 1;
+  program.tensors.push_back({fmt::format("t{}", position), Role::temporary, position, type, std::move(shape)});
+  return program.tensors.size() - 1;
 }
 
 }  // namespace ricci::ir

@@ -1,6 +1,9 @@
-// What passes take definitions apart with.
+// What passes take definitions apart with, and put them together with.
 #pragma once
 
+#include <cstddef>
+#include <cstdint>
+#include <optional>
 #include <span>
 #include <vector>
 
@@ -15,11 +18,37 @@ struct Part {
   Scalar body{};
 };
 
+/// The least and the greatest value of an integer.
+struct Range {
+  std::int64_t least = 0;
+  std::int64_t most = 0;
+};
+
+/// Right only if none of the subscript's axes is empty.
+Range range_of(std::span<const Axis> axes, const Subscript& subscript);
+
+/// The product of the extents of some axes.
+double positions(std::span<const Axis> axes, std::span<const AxisId> chosen);
+
 /// The axes that the subscripts use, in rising order.
 std::vector<AxisId> varying_axes(const Load& load);
 
 /// The axes that the loads and positions of `scalar` use, in rising order.
 std::vector<AxisId> varying_axes(const Definition& definition, const Scalar& scalar);
+
+/// The axis that is the whole of a subscript, if one is.
+std::optional<AxisId> bare_axis(const Subscript& subscript);
+
+std::size_t count_nodes(const Scalar& scalar);
+
+/// Whether working the expression out can report a fault. If so, no pass may drop it or run it at other positions.
+bool can_fault(const Scalar& scalar);
+
+/// What is left when the outermost casts are taken away.
+const Scalar& without_casts(const Scalar& scalar);
+
+/// For each tensor, how many nodes of the program read it.
+std::vector<std::size_t> count_reads(const Program& program);
 
 /// The operands of a nest of products, from left to right. Anything else is its own one factor.
 std::vector<Scalar> factors_of(const Scalar& scalar);
@@ -27,11 +56,26 @@ std::vector<Scalar> factors_of(const Scalar& scalar);
 /// The product as a balanced tree, so that even thousands of factors nest only a little.
 Scalar product_of(std::span<const Scalar> factors);
 
-/// `whole` with `part` as all that it computes, and without the axes and loads that this leaves unused.
+/// The subscript with `images[axis]` in the place of each axis. Its terms are in the order of their axes.
+Subscript compose(const Subscript& subscript, std::span<const Subscript> images);
+Load compose(Load load, std::span<const Subscript> images);
+
+/// The body of `producer`, in the terms of `reader`, at the element with these subscripts. The reader gains the
+/// producer's loads, and its reduced axes too. The producer must have no placement.
+Scalar inline_body(Definition& reader, const Definition& producer, std::vector<Subscript> subscripts);
+
+/// `whole` with `part` as all that it computes, and without the axes and loads that this leaves unused. If
+/// `whole` has a placement, the part must keep its output axes.
 Definition narrow(const Definition& whole, const Part& part);
+
+/// The same with all the axes kept.
+Definition with_body(const Definition& whole, Scalar body);
 
 /// Appends to the program a definition that stores `part` in a new temporary, and returns the value with which `whole`
 /// reads it back. `whole` must not be in the program meanwhile: a pass appends it after all its parts.
 Scalar extract(Program& program, Definition& whole, const Part& part, DType stored_type);
+
+/// Adds a temporary with no layout to the program.
+TensorId add_temporary(Program& program, DType type, std::vector<Extent> shape);
 
 }  // namespace ricci::ir

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cstdlib>
 #include <functional>
+#include <numeric>
 #include <ranges>
 #include <span>
 
@@ -14,13 +15,13 @@ namespace {
 /// Stands for an axis that the temporary does not have.
 constexpr std::size_t foreign = SIZE_MAX;
 
-/// A tensor that already has a layout, and that some definition touches together with the temporary.
+/// A tensor that already has a layout, and that some group touches together with the temporary.
 struct Neighbour {
   double bytes = 0;
   std::vector<std::size_t> axes{};  ///< Outermost first, each given as the temporary's axis that runs along with it.
 };
 
-/// The temporary's axis whose subscript is just this axis of the definition.
+/// The temporary's axis whose subscript is just this axis of the group.
 std::size_t axis_along(const ir::Load& temporary, ir::AxisId axis) {
   for (std::size_t own = 0; own < temporary.subscripts.size(); ++own) {
     const std::vector<ir::Subscript::Term>& terms = temporary.subscripts[own].terms;
@@ -29,30 +30,29 @@ std::size_t axis_along(const ir::Load& temporary, ir::AxisId axis) {
   return foreign;
 }
 
-Neighbour describe(const ir::Program& program, const ir::Definition& definition, const ir::Load& neighbour,
+Neighbour describe(const ir::Program& program, const ir::Group& group, const ir::Load& neighbour,
                    const ir::Load& temporary) {
-  const ir::Affine offset = offset_of(program, definition, neighbour);
+  const ir::Affine offset = offset_of(program, group.axes.size(), neighbour);
   std::vector<ir::AxisId> axes = varying_axes(neighbour);
   std::ranges::stable_sort(axes, std::greater(), [&](ir::AxisId axis) { return std::abs(offset.coefficients[axis]); });
   Neighbour described{static_cast<double>(size_of(program.tensors[neighbour.tensor].type))};
   for (const ir::AxisId axis : axes) {
-    described.bytes *= static_cast<double>(definition.axes[axis].extent.value);
+    described.bytes *= static_cast<double>(group.axes[axis].extent.value);
     described.axes.push_back(axis_along(temporary, axis));
   }
   return described;
 }
 
-/// The neighbours in the definitions that write or read the temporary, largest first.
+/// The neighbours in the groups that write or read the temporary, largest first.
 std::vector<Neighbour> neighbours_of(const ir::Program& program, ir::TensorId temporary,
-                                     std::span<const ir::Definition* const> users) {
+                                     std::span<const ir::Group* const> users) {
   std::vector<Neighbour> neighbours;
-  for (const ir::Definition* definition : users) {
-    std::vector<ir::Load> accesses = definition->loads;
-    accesses.push_back(ir::element(definition->result, output_axes(*definition)));
+  for (const ir::Group* group : users) {
+    const std::vector<ir::Load> accesses = accesses_of(*group);
     const ir::Load& own = *std::ranges::find(accesses, temporary, &ir::Load::tensor);
     for (const ir::Load& access : accesses) {
       if (access.tensor == temporary || program.tensors[access.tensor].strides.empty()) continue;
-      neighbours.push_back(describe(program, *definition, access, own));
+      neighbours.push_back(describe(program, *group, access, own));
     }
   }
   std::ranges::stable_sort(neighbours, std::greater(), &Neighbour::bytes);
@@ -90,22 +90,28 @@ Strides dense_strides(const std::vector<ir::Extent>& shape, const std::vector<st
 
 }  // namespace
 
-ir::Program choose_layouts(ir::Program program) {
-  std::vector<std::vector<const ir::Definition*>> users(program.tensors.size());
-  for (const ir::Definition& definition : program.definitions) {
-    users[definition.result].push_back(&definition);
-    for (const ir::Load& load : definition.loads) users[load.tensor].push_back(&definition);
+ir::GroupedProgram choose_layouts(ir::GroupedProgram grouped) {
+  ir::Program& program = grouped.program;
+  std::vector<std::vector<const ir::Group*>> users(program.tensors.size());
+  std::vector<ir::TensorId> temporaries;
+  for (const ir::Group& group : grouped.groups) {
+    for (const ir::Load& access : accesses_of(group)) {
+      std::vector<const ir::Group*>& known = users[access.tensor];
+      if (known.empty() && program.tensors[access.tensor].role == ir::Role::temporary)
+        temporaries.push_back(access.tensor);
+      if (known.empty() || known.back() != &group) known.push_back(&group);
+    }
   }
-  const auto choose = [&](const ir::Definition& definition) {
-    ir::Tensor& tensor = program.tensors[definition.result];
-    if (tensor.role != ir::Role::temporary) return;
-    const std::vector<Neighbour> neighbours = neighbours_of(program, definition.result, users[definition.result]);
-    tensor.strides = dense_strides(tensor.shape, arrange(output_axes(definition), neighbours));
+  const auto choose = [&](ir::TensorId temporary) {
+    ir::Tensor& tensor = program.tensors[temporary];
+    std::vector<std::size_t> axes(tensor.shape.size());
+    std::iota(axes.begin(), axes.end(), std::size_t{0});
+    tensor.strides = dense_strides(tensor.shape, arrange(axes, neighbours_of(program, temporary, users[temporary])));
   };
   // Going forwards carries the inputs' layouts along. Going back lets each temporary follow a larger, later one.
-  std::ranges::for_each(program.definitions, choose);
-  std::ranges::for_each(std::views::reverse(program.definitions), choose);
-  return program;
+  std::ranges::for_each(temporaries, choose);
+  std::ranges::for_each(std::views::reverse(temporaries), choose);
+  return grouped;
 }
 
 }  // namespace ricci::compiler

@@ -8,20 +8,15 @@
 namespace ricci::compiler {
 namespace {
 
-double positions(const ir::Definition& definition, const std::vector<ir::AxisId>& axes) {
-  double count = 1;
-  for (const ir::AxisId axis : axes) count *= static_cast<double>(definition.axes[axis].extent.value);
-  return count;
-}
-
 double bytes_of(const ir::Program& program, const ir::Definition& definition, const ir::Load& load) {
-  return positions(definition, varying_axes(load)) * static_cast<double>(size_of(program.tensors[load.tensor].type));
+  return positions(definition.axes, varying_axes(load)) *
+         static_cast<double>(size_of(program.tensors[load.tensor].type));
 }
 
 /// Whether to compute `inner` once, and then spread it, rather than at every position of the definition.
 bool pays(const ir::Program& program, const ir::Definition& definition, const ir::Part& inner, const CostModel& costs,
           const order::Budget& budget) {
-  const double elements = positions(definition, inner.kept);
+  const double elements = positions(definition.axes, inner.kept);
   const double temporary = elements * static_cast<double>(size_of(inner.body.type));
   if (temporary > static_cast<double>(budget.temporary_bytes)) return false;
 
@@ -30,8 +25,9 @@ bool pays(const ir::Program& program, const ir::Definition& definition, const ir
   const auto written = static_cast<double>(dense_bytes(program.tensors[definition.result]));
   const double combine = ir::flops(combiner_of(definition.reduction), inner.body.type);
   const double each = flops(inner.body) + combine;
-  const double terms = positions(definition, inner.reduced);
-  const double all = positions(definition, output_axes(definition)) * positions(definition, reduced_axes(definition));
+  const double terms = positions(definition.axes, inner.reduced);
+  const double all =
+      positions(definition.axes, output_axes(definition)) * positions(definition.axes, reduced_axes(definition));
   return costs.seconds(elements * terms * each, read + temporary) +
              costs.seconds(all / terms * combine, temporary + written) <
          costs.seconds(all * each, read + written);

@@ -1,67 +1,137 @@
 #include "compiler/passes/lower_to_kernels.hpp"
 
+#include <fmt/format.h>
+
 #include <algorithm>
 #include <utility>
 
 #include "compiler/ir/layout.hpp"
+#include "compiler/ir/rewrite.hpp"
 #include "compiler/support/arithmetic.hpp"
 #include "compiler/support/fail.hpp"
 
 namespace ricci::compiler {
 namespace {
 
+using ir::Function;
+using Kind = ir::Buffer::Kind;
+using Region = Location::Region;
+
 /// Back ends count a kernel's positions in 64 bits, and round such counts up.
-void check_positions(const ir::Definition& definition, const std::string& description) {
+void check_positions(const ir::Group& group, const std::string& description) {
   std::int64_t positions = 1;
-  for (const ir::Axis& axis : definition.axes) {
-    positions = checked_product(positions, axis.extent.value).value_or(INT64_MAX);
-  }
+  for (const ir::Axis& axis : group.axes) positions = checked_product(positions, axis.extent.value).value_or(INT64_MAX);
   if (positions > std::int64_t{1} << 62) {
     fail(ErrorKind::limit, "the step {} is past the limit of 2^62 terms", description);
   }
 }
 
-Location location_of(const ir::Tensor& tensor, std::int64_t workspace_offset) {
-  if (tensor.role == ir::Role::temporary) return {.offset = workspace_offset};
-  return {tensor.role == ir::Role::input ? Location::Region::input : Location::Region::output, tensor.position};
+std::string describe(const ir::Program& program, const ir::Group& group) {
+  std::vector<std::string> lines;
+  lines.reserve(group.members.size());
+  for (const std::size_t member : group.members) lines.push_back(to_string(program, program.definitions[member]));
+  return fmt::format("{}", fmt::join(lines, "\n"));
 }
 
-Step lower(const ir::Program& program, const ir::Definition& definition, const Workspace& workspace) {
-  Step step{.description = to_string(program, definition)};
-  check_positions(definition, step.description);
+Location location_of(const ir::Tensor& tensor, std::int64_t workspace_offset) {
+  if (tensor.role == ir::Role::temporary) return {.offset = workspace_offset};
+  if (tensor.role == ir::Role::scalar) return {Region::scalar, tensor.position};
+  return {tensor.role == ir::Role::input ? Region::input : Region::output, tensor.position};
+}
 
-  ir::Kernel kernel;
+/// The expression with one shift of the offset in each fetch, in place of a shift of each subscript.
+ir::Scalar with_flat_shifts(const ir::Program& program, const ir::Group& group, ir::Scalar scalar) {
+  return transform(std::move(scalar), [&](ir::Scalar node) {
+    auto* fetched = std::get_if<ir::Fetched>(&node.node);
+    if (fetched == nullptr) return node;
+    const Strides& strides = program.tensors[group.loads[fetched->load].tensor].strides;
+    const ir::Scalar zero = ir::constant(0, DType::i64);
+    ir::Scalar total = zero;
+    for (std::size_t axis = 0; axis < strides.size(); ++axis) {
+      ir::Scalar shift = std::move(fetched->arguments[1 + axis]);
+      if (shift == zero) continue;
+      if (strides[axis] != 1) shift = ir::call(Function::multiply, {shift, ir::constant(strides[axis], DType::i64)});
+      total = total == zero ? std::move(shift) : ir::call(Function::add, {total, shift});
+    }
+    fetched->arguments.resize(1);
+    fetched->arguments.push_back(std::move(total));
+    return node;
+  });
+}
+
+bool reports_faults(const ir::Group& group) {
+  return std::ranges::any_of(group.stages, ir::can_fault, &ir::Stage::body) ||
+         std::ranges::any_of(group.stores, ir::can_fault, &ir::Group::Store::value);
+}
+
+std::size_t find_buffer(const Step& step, const Location& location) {
+  return static_cast<std::size_t>(std::ranges::find(step.buffers, location) - step.buffers.begin());
+}
+
+/// The buffer at this location, which is added if the step has none yet.
+std::size_t add_buffer(Step& step, const Location& location, const ir::Buffer& buffer) {
+  const std::size_t index = find_buffer(step, location);
+  if (index == step.buffers.size()) {
+    step.buffers.push_back(location);
+    step.kernel.buffers.push_back(buffer);
+  }
+  return index;
+}
+
+void mark_in_place(Step& step, const ir::Program& program, const ir::Group& group, std::span<const Overlap> overlaps) {
+  for (const ir::Group::Store& store : group.stores) {
+    const ir::Tensor& tensor = program.tensors[store.element.tensor];
+    for (const Overlap& overlap : overlaps) {
+      const std::size_t input = find_buffer(step, {Region::input, overlap.input});
+      if (tensor.role != ir::Role::output || tensor.position != overlap.output || input == step.buffers.size())
+        continue;
+      step.kernel.buffers[input].kind = Kind::in_place;
+      step.kernel.buffers[find_buffer(step, {Region::output, overlap.output})].kind = Kind::in_place;
+    }
+  }
+}
+
+Step lower(const ir::Program& program, const ir::Group& group, const Workspace& workspace,
+           std::span<const Overlap> overlaps) {
+  Step step{.description = describe(program, group)};
+  check_positions(group, step.description);
+
   const auto access = [&](const ir::Load& load) {
     const ir::Tensor& tensor = program.tensors[load.tensor];
-    const Location location = location_of(tensor, workspace.offsets[load.tensor]);
-    const auto buffer = static_cast<std::size_t>(std::ranges::find(step.buffers, location) - step.buffers.begin());
-    if (buffer == step.buffers.size()) {
-      step.buffers.push_back(location);
-      kernel.buffers.push_back({tensor.type, tensor.alignment});
-    }
-    return ir::Access{buffer, offset_of(program, definition, load)};
+    const ir::Buffer buffer{tensor.type, tensor.alignment,
+                            tensor.role == ir::Role::scalar ? Kind::value : Kind::memory};
+    return ir::Access{add_buffer(step, location_of(tensor, workspace.offsets[load.tensor]), buffer),
+                      offset_of(program, group.axes.size(), load)};
   };
-  for (const ir::Axis& axis : definition.axes) kernel.axes.push_back(axis.extent);
-  for (const ir::Load& load : definition.loads) kernel.loads.push_back(access(load));
-  kernel.stages.push_back({reduced_axes(definition), combiner_of(definition.reduction), definition.body});
-  kernel.stores.push_back({access(ir::element(definition.result, output_axes(definition))),
-                           ir::cast({definition.body.type, ir::Reduced{0}}, program.tensors[definition.result].type)});
-  step.kernel = canonicalize(std::move(kernel));
-  verify(step.kernel);
+  ir::Kernel& kernel = step.kernel;
+  for (const ir::Axis& axis : group.axes) kernel.axes.push_back(axis.extent);
+  for (const ir::Load& load : group.loads) kernel.loads.push_back(access(load));
+  if (reports_faults(group)) add_buffer(step, {Region::fault}, {DType::u32, size_of(DType::u32), Kind::fault});
+  for (const ir::Stage& stage : group.stages) {
+    kernel.stages.push_back({stage.axes, stage.combiner, with_flat_shifts(program, group, stage.body)});
+  }
+  for (const ir::Group::Store& store : group.stores) {
+    kernel.stores.push_back({access(store.element), with_flat_shifts(program, group, store.value)});
+  }
+  mark_in_place(step, program, group, overlaps);
+  kernel = canonicalize(std::move(kernel));
+  verify(kernel);
   return step;
 }
 
 }  // namespace
 
-Lowered lower_to_kernels(const ir::Program& program, const Workspace& workspace) {
+Lowered lower_to_kernels(const ir::GroupedProgram& grouped, const Workspace& workspace,
+                         std::span<const Overlap> overlaps) {
+  const ir::Program& program = grouped.program;
   verify(program);
-  Lowered lowered{.workspace_bytes = workspace.bytes};
+  Lowered lowered{.workspace_bytes = workspace.bytes, .checks = program.checks};
   for (const ir::Tensor& tensor : program.tensors) {
-    if (tensor.role == ir::Role::output) lowered.outputs.push_back(ir::normalize(spec_of(tensor)));
+    if (tensor.role != ir::Role::output) continue;
+    lowered.outputs.resize(std::max(lowered.outputs.size(), tensor.position + 1));
+    lowered.outputs[tensor.position] = ir::normalize(spec_of(tensor));
   }
-  for (const ir::Definition& definition : program.definitions) {
-    lowered.steps.push_back(lower(program, definition, workspace));
-  }
+  for (const ir::Group& group : grouped.groups) lowered.steps.push_back(lower(program, group, workspace, overlaps));
   return lowered;
 }
 

@@ -1,12 +1,16 @@
 #pragma once
 
-#include "compiler/ir/program.hpp"
+#include <span>
+
+#include "compiler/ir/group.hpp"
 #include "compiler/lowered.hpp"
 #include "compiler/passes/plan_workspace.hpp"
+#include "compiler/request.hpp"
 
 namespace ricci::compiler {
 
-/// One canonical kernel for each definition. Throws if one has too many positions to count in 64 bits.
-Lowered lower_to_kernels(const ir::Program& program, const Workspace& workspace);
+/// One canonical kernel for each group. Throws if one has too many positions to count in 64 bits.
+Lowered lower_to_kernels(const ir::GroupedProgram& grouped, const Workspace& workspace,
+                         std::span<const Overlap> overlaps);
 
 }  // namespace ricci::compiler

@@ -53,15 +53,14 @@ void follow(ir::Program& program, ir::Definition& definition, std::vector<ir::Sc
 
 }  // namespace
 
-std::optional<ir::Program> order_contractions(ir::Program program, const CostModelFor& costs,
+std::optional<ir::Program> order_contractions(ir::Program program, Products products, const CostModelFor& costs,
                                               const order::Budget& budget) {
   for (ir::Definition& definition : std::exchange(program.definitions, {})) {
-    std::vector<ir::Scalar> factors = factors_of(definition.body);
-    // Regrouping rests on products distributing over the combiner.
-    if (factors.size() == 1 || definition.reduction != ir::Reduction::sum) {
+    if (!is_among(products, definition)) {
       program.definitions.push_back(std::move(definition));
       continue;
     }
+    std::vector<ir::Scalar> factors = factors_of(definition.body);
     const std::optional<order::Path> path =
         order::find_path(network_of(program, definition, factors), costs(definition.body.type), budget);
     if (!path) return std::nullopt;

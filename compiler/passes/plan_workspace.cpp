@@ -10,7 +10,7 @@
 namespace ricci::compiler {
 namespace {
 
-/// A temporary, alive from the definition that writes it to the last that reads it.
+/// A temporary, alive from the group that writes it to the last that reads it.
 struct Block {
   ir::TensorId tensor = 0;
   std::size_t first = 0;
@@ -19,14 +19,15 @@ struct Block {
   std::int64_t offset = 0;
 };
 
-std::vector<Block> blocks_of(const ir::Program& program) {
-  std::vector<Block> blocks(program.tensors.size());
-  for (std::size_t step = 0; step < program.definitions.size(); ++step) {
-    const ir::Definition& definition = program.definitions[step];
-    for (const ir::Load& load : definition.loads) blocks[load.tensor].last = step;
-    const ir::Tensor& result = program.tensors[definition.result];
-    if (result.role == ir::Role::temporary) {
-      blocks[definition.result] = {definition.result, step, step, dense_bytes(result)};
+std::vector<Block> blocks_of(const ir::GroupedProgram& grouped) {
+  const std::vector<ir::Tensor>& tensors = grouped.program.tensors;
+  std::vector<Block> blocks(tensors.size());
+  for (std::size_t step = 0; step < grouped.groups.size(); ++step) {
+    for (const ir::Load& load : grouped.groups[step].loads) blocks[load.tensor].last = step;
+    for (const ir::Group::Store& store : grouped.groups[step].stores) {
+      const ir::TensorId result = store.element.tensor;
+      if (tensors[result].role == ir::Role::temporary)
+        blocks[result] = {result, step, step, dense_bytes(tensors[result])};
     }
   }
   std::erase_if(blocks, [](const Block& block) { return block.bytes == 0; });
@@ -46,11 +47,11 @@ std::int64_t first_fit(const Block& block, std::span<const Block> placed) {
 
 }  // namespace
 
-Workspace plan_workspace(const ir::Program& program) {
+Workspace plan_workspace(const ir::GroupedProgram& grouped) {
   // Large blocks go first, and the small ones fill the gaps that those leave.
-  std::vector<Block> blocks = blocks_of(program);
+  std::vector<Block> blocks = blocks_of(grouped);
   std::ranges::stable_sort(blocks, std::greater(), &Block::bytes);
-  Workspace workspace{std::vector<std::int64_t>(program.tensors.size())};
+  Workspace workspace{std::vector<std::int64_t>(grouped.program.tensors.size())};
   std::vector<Block> placed;
   for (Block& block : blocks) {
     block.offset = first_fit(block, placed);

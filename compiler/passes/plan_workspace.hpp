@@ -3,7 +3,7 @@
 #include <cstdint>
 #include <vector>
 
-#include "compiler/ir/program.hpp"
+#include "compiler/ir/group.hpp"
 
 namespace ricci::compiler {
 
@@ -12,7 +12,7 @@ struct Workspace {
   std::int64_t bytes = 0;
 };
 
-/// Places the temporaries in one block of memory, where two share bytes only if no definition needs both alive.
-Workspace plan_workspace(const ir::Program& program);
+/// Places the temporaries in one block of memory, where two share bytes only if no group needs both alive.
+Workspace plan_workspace(const ir::GroupedProgram& grouped);
 
 }  // namespace ricci::compiler

@@ -1,31 +1,96 @@
 #include "compiler/passes/separate_aliases.hpp"
 
 #include <algorithm>
+#include <optional>
 #include <utility>
 
 #include "compiler/ir/rewrite.hpp"
 
 namespace ricci::compiler {
+namespace {
 
-ir::Program separate_aliases(ir::Program program) {
-  const auto has_role = [&](ir::TensorId tensor, ir::Role role) { return program.tensors[tensor].role == role; };
-  const auto reads_input = [&](const ir::Definition& definition) {
-    return std::ranges::any_of(definition.loads,
-                               [&](const ir::Load& load) { return has_role(load.tensor, ir::Role::input); });
+std::optional<ir::TensorId> find_tensor(const ir::Program& program, ir::Role role, std::size_t position) {
+  const auto found = std::ranges::find_if(
+      program.tensors, [&](const ir::Tensor& tensor) { return tensor.role == role && tensor.position == position; });
+  if (found == program.tensors.end()) return std::nullopt;
+  return found - program.tensors.begin();
+}
+
+/// Whether each position reads the input only at the element of the output that it stores, and does all the stores.
+bool works_in_place(const ir::Group& group, ir::TensorId input, ir::TensorId output) {
+  const ir::Load& stored = std::ranges::find(group.stores, output, [](const ir::Group::Store& store) {
+                             return store.element.tensor;
+                           })->element;
+  bool is_safe = true;
+  const auto check = [&](const ir::Scalar& scalar, bool may_read) {
+    for_each_node(scalar, [&](const ir::Scalar& node) {
+      const auto load = load_of(node);
+      if (!load || group.loads[*load].tensor != input) return;
+      is_safe = is_safe && may_read && std::holds_alternative<ir::Loaded>(node.node) &&
+                group.loads[*load].subscripts == stored.subscripts;
+    });
   };
-  std::vector<ir::Definition> definitions = std::exchange(program.definitions, {});
+  for (const ir::Stage& stage : group.stages) check(stage.body, false);
+  for (const ir::Group::Store& store : group.stores) {
+    check(store.value, true);
+    is_safe = is_safe && varying_axes(store.element) == varying_axes(stored);
+  }
+  return is_safe;
+}
+
+bool is_safe(std::span<const ir::Group> groups, ir::TensorId input, ir::TensorId output, bool is_exact) {
+  const auto reads = [&](const ir::Group& group) {
+    return std::ranges::count(group.loads, input, &ir::Load::tensor) > 0;
+  };
+  const auto writer = std::ranges::find_if(groups, [&](const ir::Group& group) { return writes(group, output); });
+  if (writer == groups.end()) return true;
+  return std::none_of(writer + 1, groups.end(), reads) &&
+         (!reads(*writer) || (is_exact && works_in_place(*writer, input, output)));
+}
+
+/// Puts a new temporary in the place of the output, and returns the definition that copies it there.
+ir::Definition divert(ir::GroupedProgram& grouped, ir::TensorId output) {
+  ir::Program& program = grouped.program;
+  const ir::Tensor tensor = program.tensors[output];
+  const ir::TensorId temporary = add_temporary(program, tensor.type, tensor.shape);
+  const auto redirect = [&](ir::Load& load) { load.tensor = load.tensor == output ? temporary : load.tensor; };
+
+  ir::Definition copy{.result = output, .rank = tensor.shape.size(), .body = {tensor.type, ir::Loaded{0}}};
+  for (ir::Definition& definition : program.definitions) {
+    std::ranges::for_each(definition.loads, redirect);
+    if (definition.result != output) continue;
+    const ir::Load element = destination(definition);
+    for (std::size_t axis = 0; axis < copy.rank; ++axis) {
+      const std::vector<ir::Subscript::Term>& terms = element.subscripts[axis].terms;
+      copy.axes.push_back({terms.empty() ? "_" : definition.axes[terms.front().axis].name, tensor.shape[axis]});
+    }
+    definition.result = temporary;
+  }
+  for (ir::Group& group : grouped.groups) {
+    std::ranges::for_each(group.loads, redirect);
+    for (ir::Group::Store& store : group.stores) redirect(store.element);
+  }
+  copy.loads.push_back(ir::element(temporary, output_axes(copy)));
+  return copy;
+}
+
+}  // namespace
+
+ir::GroupedProgram separate_aliases(ir::GroupedProgram grouped, std::span<const Overlap> overlaps) {
+  ir::Program& program = grouped.program;
   std::vector<ir::Definition> copies;
-  for (auto definition = definitions.begin(); definition != definitions.end(); ++definition) {
-    if (has_role(definition->result, ir::Role::output) && std::any_of(definition, definitions.end(), reads_input)) {
-      const ir::Part all{output_axes(*definition), reduced_axes(*definition), definition->body};
-      const ir::Scalar value = extract(program, *definition, all, program.tensors[definition->result].type);
-      copies.push_back(narrow(*definition, {all.kept, {}, value}));
-    } else {
-      program.definitions.push_back(std::move(*definition));
+  for (const Overlap& overlap : overlaps) {
+    const auto input = find_tensor(program, ir::Role::input, overlap.input);
+    const auto output = find_tensor(program, ir::Role::output, overlap.output);
+    if (input && output && !is_safe(grouped.groups, *input, *output, overlap.is_exact)) {
+      copies.push_back(divert(grouped, *output));
     }
   }
-  program.definitions.insert(program.definitions.end(), copies.begin(), copies.end());
-  return program;
+  for (ir::Definition& copy : copies) {
+    program.definitions.push_back(std::move(copy));
+    grouped.groups.push_back(group_of(program, program.definitions.size() - 1));
+  }
+  return grouped;
 }
 
 }  // namespace ricci::compiler

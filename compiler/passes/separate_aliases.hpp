@@ -1,11 +1,14 @@
 #pragma once
 
-#include "compiler/ir/program.hpp"
+#include <span>
+
+#include "compiler/ir/group.hpp"
+#include "compiler/request.hpp"
 
 namespace ricci::compiler {
 
-/// Makes a program safe for outputs that overlap inputs: an output that would be written while an input is still to be
-/// read goes to a temporary, and is copied at the end.
-ir::Program separate_aliases(ir::Program program);
+/// Makes a program safe for outputs that overlap inputs. An output that would be written while such an input is still
+/// to be read goes to a temporary, and is copied at the end. Afterwards, a group that touches both works in place.
+ir::GroupedProgram separate_aliases(ir::GroupedProgram grouped, std::span<const Overlap> overlaps);
 
 }  // namespace ricci::compiler

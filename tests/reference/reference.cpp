@@ -53,7 +53,7 @@ Result run(const ir::Program& program, const ir::Definition& definition, std::sp
   for (const ir::AxisId axis : reduced_axes(definition)) result.terms *= extents[axis];
   std::vector<ir::Affine> offsets;
   offsets.reserve(definition.loads.size());
-  for (const ir::Load& access : definition.loads) offsets.push_back(offset_of(program, definition, access));
+  for (const ir::Load& access : definition.loads) offsets.push_back(offset_of(program, definition.axes.size(), access));
 
   std::vector<Wide> loaded(offsets.size());
   std::int64_t visited = 0;

@@ -1,0 +1,203 @@
+#include "compiler/fusion/combine.hpp"
+
+#include <algorithm>
+#include <iterator>
+#include <set>
+#include <utility>
+
+#include "compiler/fusion/match_axes.hpp"
+#include "compiler/ir/rewrite.hpp"
+#include "compiler/ir/types.hpp"
+
+namespace ricci::fusion {
+namespace {
+
+using ir::Function;
+using ir::Group;
+using ir::Scalar;
+
+/// These bound the time to compile a kernel, and keep its arguments well within what a launch can pass.
+constexpr double max_nodes = 1000;
+constexpr std::size_t max_tensors = 64;
+
+/// Counts a stage's body wherever its result is read, as a back end may have to write it out.
+double count_nodes(const Group& group) {
+  std::vector<double> of_stages;
+  const auto count = [&](const Scalar& scalar) {
+    double nodes = 0;
+    for_each_node(scalar, [&](const Scalar& node) {
+      const auto* reduced = std::get_if<ir::Reduced>(&node.node);
+      nodes += 1 + (reduced != nullptr ? of_stages[reduced->stage] : 0);
+    });
+    return nodes;
+  };
+  for (const ir::Stage& stage : group.stages) of_stages.push_back(count(stage.body));
+  double nodes = 0;
+  for (const Group::Store& store : group.stores) nodes += count(store.value);
+  return nodes;
+}
+
+/// The group in its compact form, with the guest's members too. Nothing if it is too large.
+std::optional<Group> finish(const Group& draft, const Group& guest) {
+  Group group = compact(draft);
+  std::set<ir::TensorId> tensors;
+  for (const ir::Load& access : accesses_of(group)) tensors.insert(access.tensor);
+  if (tensors.size() > max_tensors || count_nodes(group) > max_nodes) return std::nullopt;
+  group.members.clear();
+  std::ranges::set_union(draft.members, guest.members, std::back_inserter(group.members));
+  return group;
+}
+
+/// Replaces the leaves in the stores, and in the stages from `first_stage` on. `replacement` may add stages.
+void replace_leaves(Group& group, std::size_t first_stage, const ir::ForLeaf<Scalar>& replacement) {
+  for (std::size_t stage = first_stage, end = group.stages.size(); stage < end; ++stage) {
+    Scalar body = substitute(group.stages[stage].body, replacement);
+    group.stages[stage].body = std::move(body);
+  }
+  for (Group::Store& store : group.stores) store.value = substitute(std::move(store.value), replacement);
+}
+
+/// Adds the guest's loads and stages to the host, and returns its stores in the host's terms. A guest's axis that has
+/// no image becomes a new axis of the host.
+std::vector<Group::Store> embed(Group& host, Group guest, const Images& given) {
+  std::vector<ir::Subscript> images;
+  for (ir::AxisId axis = 0; axis < guest.axes.size(); ++axis) {
+    images.push_back(given[axis].value_or(ir::Subscript{.terms = {{host.axes.size()}}}));
+    if (!given[axis]) host.axes.push_back(guest.axes[axis]);
+  }
+  replace_leaves(guest, 0, [&](const Scalar& leaf) -> Scalar {
+    if (const auto load = load_of(leaf)) return with_load(leaf, host.loads.size() + *load);
+    if (const auto* reduced = std::get_if<ir::Reduced>(&leaf.node)) {
+      return {leaf.type, ir::Reduced{host.stages.size() + reduced->stage}};
+    }
+    return {leaf.type, ir::Position{compose(std::get<ir::Position>(leaf.node).subscript, images)}};
+  });
+  for (const ir::Load& load : guest.loads) host.loads.push_back(compose(load, images));
+  for (ir::Stage& stage : guest.stages) {
+    for (ir::AxisId& axis : stage.axes) axis = *bare_axis(images[axis]);
+    host.stages.push_back(std::move(stage));
+  }
+  for (Group::Store& store : guest.stores) store.element = compose(std::move(store.element), images);
+  return std::move(guest.stores);
+}
+
+/// The images of the producer's output axes at the element that `load` reads.
+Images images_at(const Group& producer, const ir::Load& load) {
+  Images images(producer.axes.size());
+  const ir::Load& stored = producer.stores.front().element;
+  for (std::size_t index = 0; index < stored.subscripts.size(); ++index) {
+    if (const auto axis = bare_axis(stored.subscripts[index])) images[*axis] = load.subscripts[index];
+  }
+  return images;
+}
+
+/// Whether the producer can be worked out at any position, inside its result or not, by guarding its loads.
+bool can_guard(const Group& producer) {
+  bool fetches = false;
+  for_each_node(producer.stores.front().value,
+                [&](const Scalar& node) { fetches = fetches || std::holds_alternative<ir::Fetched>(node.node); });
+  return producer.stages.empty() && !fetches;
+}
+
+/// What a fetch from the producer's result gives, if each load of the producer is guarded and displaced in its stead.
+Scalar fetch_from(Group& host, const Group& producer, const Scalar& fetch) {
+  const std::span<const Scalar> arguments = arguments_of(fetch);
+  const Group::Store& store = producer.stores.front();
+  const Scalar zero = ir::constant(0, DType::i64);
+  std::vector<Scalar> shifts(producer.axes.size(), zero);
+  for (std::size_t index = 0; index < store.element.subscripts.size(); ++index) {
+    if (const auto axis = bare_axis(store.element.subscripts[index])) shifts[*axis] = arguments[1 + index];
+  }
+  const auto displace = [&](Scalar start, const ir::Subscript& subscript) {
+    for (const auto& [axis, coefficient] : subscript.terms) {
+      Scalar shift = shifts[axis];
+      if (shift == zero) continue;
+      if (coefficient != 1) shift = ir::call(Function::multiply, {shift, ir::constant(coefficient, DType::i64)});
+      start = start == zero ? shift : ir::call(Function::add, {start, shift});
+    }
+    return start;
+  };
+  std::vector<ir::Subscript> images;
+  for (const auto& image : images_at(producer, host.loads[*load_of(fetch)])) images.push_back(*image);
+
+  const Scalar value = substitute(store.value, [&](const Scalar& leaf) -> Scalar {
+    if (const auto* position = std::get_if<ir::Position>(&leaf.node)) {
+      return displace({leaf.type, ir::Position{compose(position->subscript, images)}}, position->subscript);
+    }
+    const ir::Load& load = producer.loads[*load_of(leaf)];
+    host.loads.push_back(compose(load, images));
+    if (varying_axes(load).empty()) return with_load(leaf, host.loads.size() - 1);
+    ir::Fetched guarded{host.loads.size() - 1, {arguments[0]}};
+    for (const ir::Subscript& subscript : load.subscripts) guarded.arguments.push_back(displace(zero, subscript));
+    return {leaf.type, std::move(guarded)};
+  });
+  const DType type = ir::arithmetic_type(fetch.type);
+  return cast(ir::call(Function::select, {arguments[0], cast(value, type), ir::constant(0, type)}), fetch.type);
+}
+
+std::optional<Group> inline_into(const Group& producer, const Group& reader, bool shares_axes) {
+  const ir::TensorId tensor = producer.stores.front().element.tensor;
+  const double nodes_each = count_nodes(producer);
+  double added_nodes = 0;
+  bool is_possible = true;
+  Group draft = reader;
+  std::vector<std::optional<Scalar>> values(reader.loads.size());
+  replace_leaves(draft, 0, [&](const Scalar& leaf) {
+    const auto load = load_of(leaf);
+    if (!load || reader.loads[*load].tensor != tensor) return leaf;
+    // Stopping early keeps the draft small, too.
+    added_nodes += nodes_each * static_cast<double>(ir::count_nodes(leaf));
+    const bool is_fetch = std::holds_alternative<ir::Fetched>(leaf.node);
+    is_possible = is_possible && added_nodes <= max_nodes && (!is_fetch || can_guard(producer));
+    if (!is_possible) return leaf;
+    if (is_fetch) return fetch_from(draft, producer, leaf);
+    if (!values[*load]) {
+      const Images images = images_at(producer, reader.loads[*load]);
+      values[*load] = embed(draft, producer, shares_axes ? match_axes(draft, producer, images) : images).front().value;
+    }
+    return *values[*load];
+  });
+  return is_possible ? finish(draft, producer) : std::nullopt;
+}
+
+}  // namespace
+
+bool can_inline(const ir::Program& program, const Group& producer) {
+  const ir::Load& stored = producer.stores.front().element;
+  const std::vector<ir::AxisId> axes = varying_axes(stored);
+  const auto is_plain = [](const ir::Subscript& subscript) { return subscript.terms.empty() || bare_axis(subscript); };
+  const auto spans_stored_axis = [&](const ir::Stage& stage) {
+    return std::ranges::find_first_of(stage.axes, axes) != stage.axes.end();
+  };
+  return producer.stores.size() == 1 && program.tensors[stored.tensor].role == ir::Role::temporary &&
+         std::ranges::all_of(stored.subscripts, is_plain) && std::ranges::none_of(producer.stages, spans_stored_axis);
+}
+
+std::vector<Group> inlinings(const Group& producer, const Group& reader) {
+  std::vector<Group> groups;
+  for (const bool shares_axes : {true, false}) {
+    if (std::optional<Group> group = inline_into(producer, reader, shares_axes)) groups.push_back(std::move(*group));
+    if (producer.stages.empty()) break;
+  }
+  return groups;
+}
+
+std::optional<Group> merge(const Group& first, const Group& second,
+                           const std::function<bool(ir::TensorId)>& is_needed) {
+  Group draft = first;
+  draft.stores = embed(draft, second, match_axes(first, second, Images(second.axes.size())));
+  bool is_possible = true;
+  replace_leaves(draft, first.stages.size(), [&](const Scalar& leaf) {
+    const auto load = load_of(leaf);
+    if (!load || !writes(first, draft.loads[*load].tensor)) return leaf;
+    const auto store = std::ranges::find(first.stores, draft.loads[*load], &Group::Store::element);
+    is_possible = is_possible && store != first.stores.end() && std::holds_alternative<ir::Loaded>(leaf.node);
+    return is_possible ? store->value : leaf;
+  });
+  if (!is_possible) return std::nullopt;
+  std::ranges::copy_if(first.stores, std::inserter(draft.stores, draft.stores.begin()),
+                       [&](const Group::Store& store) { return is_needed(store.element.tensor); });
+  return finish(draft, second);
+}
+
+}  // namespace ricci::fusion

@@ -1,0 +1,18 @@
+#pragma once
+
+#include <optional>
+#include <vector>
+
+#include "compiler/ir/group.hpp"
+
+namespace ricci::fusion {
+
+/// For each axis of a guest group, what stands for it in a host group, if anything does yet.
+using Images = std::vector<std::optional<ir::Subscript>>;
+
+/// Completes the images as far as the host has axes of the right extent that they do not use yet. Any such choice is
+/// right, since a stage may run over an axis that others run over too. This one makes the two groups' accesses equal
+/// where it can, and otherwise pairs reduced axes with reduced ones.
+Images match_axes(const ir::Group& host, const ir::Group& guest, Images images);
+
+}  // namespace ricci::fusion

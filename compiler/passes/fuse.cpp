@@ -1,0 +1,155 @@
+#include "compiler/passes/fuse.hpp"
+
+#include <algorithm>
+#include <cmath>
+#include <optional>
+#include <set>
+#include <utility>
+
+#include "compiler/fusion/combine.hpp"
+#include "compiler/fusion/price.hpp"
+
+namespace ricci::compiler {
+namespace {
+
+constexpr double max_slowdown_for_memory = 8;
+
+/// The groups of a program while they are being joined. Each has a slot, and they run in the order of their slots.
+class Fuser {
+ public:
+  Fuser(const ir::Program& program, const order::Budget& budget)
+      : program_(program),
+        budget_(budget),
+        slots_(program.definitions.size()),
+        writers_(program.tensors.size()),
+        readers_(program.tensors.size()) {
+    for (std::size_t slot = 0; slot < slots_.size(); ++slot) put(slot, compact(group_of(program, slot)));
+  }
+
+  /// Going backwards, each producer meets readers that have already taken in all that lies between it and an output.
+  void inline_producers(const CostModelFor& costs) {
+    for (std::size_t slot = slots_.size(); slot-- > 0;) {
+      if (slots_[slot] && fusion::can_inline(program_, *slots_[slot])) inline_if_faster(slot, costs);
+    }
+  }
+
+  /// Joins groups that touch the same tensor, so that it passes through memory once. Only neighbours among a tensor's
+  /// users are tried, which keeps the work linear.
+  void merge_users(const CostModelFor& costs) {
+    for (ir::TensorId tensor = 0; tensor < program_.tensors.size(); ++tensor) {
+      if (program_.tensors[tensor].role == ir::Role::scalar) continue;
+      std::optional<std::size_t> previous = writers_[tensor];
+      for (const std::size_t reader : std::set(readers_[tensor])) {
+        previous = previous ? merge_if_faster(*previous, reader, costs).value_or(reader) : reader;
+      }
+    }
+  }
+
+  std::vector<ir::Group> groups() && {
+    std::vector<ir::Group> groups;
+    for (std::optional<ir::Group>& group : slots_) {
+      if (group) groups.push_back(std::move(*group));
+    }
+    return groups;
+  }
+
+ private:
+  void put(std::size_t slot, ir::Group group) {
+    for (const ir::Load& load : group.loads) readers_[load.tensor].insert(slot);
+    for (const ir::Group::Store& store : group.stores) writers_[store.element.tensor] = slot;
+    slots_[slot] = std::move(group);
+  }
+
+  void clear(std::size_t slot) {
+    for (const ir::Load& load : slots_[slot]->loads) readers_[load.tensor].erase(slot);
+    for (const ir::Group::Store& store : slots_[slot]->stores) writers_[store.element.tensor].reset();
+    slots_[slot].reset();
+  }
+
+  double seconds(const ir::Group& group, const CostModelFor& costs) const {
+    return fusion::price(program_, group, costs);
+  }
+
+  /// A producer goes into all its readers or into none, since only then is its result never stored.
+  void inline_if_faster(std::size_t slot, const CostModelFor& costs) {
+    const ir::Group& producer = *slots_[slot];
+    const ir::TensorId tensor = producer.stores.front().element.tensor;
+    double before = seconds(producer, costs);
+    double after = 0;
+    std::vector<std::pair<std::size_t, ir::Group>> fused;
+    for (const std::size_t reader : readers_[tensor]) {
+      double least = INFINITY;
+      ir::Group best;
+      for (ir::Group& candidate : fusion::inlinings(producer, *slots_[reader])) {
+        const double price = seconds(candidate, costs);
+        if (price >= least) continue;
+        least = price;
+        best = std::move(candidate);
+      }
+      if (std::isinf(least)) return;
+      before += seconds(*slots_[reader], costs);
+      after += least;
+      fused.emplace_back(reader, std::move(best));
+    }
+    const bool is_too_large = dense_bytes(program_.tensors[tensor]) > budget_.temporary_bytes;
+    if (after >= before * (is_too_large ? max_slowdown_for_memory : 1)) return;
+    clear(slot);
+    for (auto& [reader, group] : fused) {
+      clear(reader);
+      put(reader, std::move(group));
+    }
+  }
+
+  /// The slot in which two groups can run together: one of their own, if nothing between them stands in the way.
+  std::optional<std::size_t> common_slot(std::size_t first, std::size_t second) const {
+    const auto is_ready = [&](const ir::Load& load) { return writers_[load.tensor].value_or(0) <= first; };
+    const auto can_wait = [&](const ir::Group::Store& store) {
+      const std::set<std::size_t>& readers = readers_[store.element.tensor];
+      return readers.empty() || *readers.begin() >= second;
+    };
+    if (std::ranges::all_of(slots_[second]->loads, is_ready)) return first;
+    if (std::ranges::all_of(slots_[first]->stores, can_wait)) return second;
+    return std::nullopt;
+  }
+
+  /// Returns the slot of the merged group.
+  std::optional<std::size_t> merge_if_faster(std::size_t first, std::size_t second, const CostModelFor& costs) {
+    const std::optional<std::size_t> slot = common_slot(first, second);
+    if (!slot) return std::nullopt;
+    const auto is_needed = [&](ir::TensorId tensor) {
+      return program_.tensors[tensor].role == ir::Role::output || readers_[tensor] != std::set{second};
+    };
+    std::optional<ir::Group> merged = fusion::merge(*slots_[first], *slots_[second], is_needed);
+    if (!merged || seconds(*merged, costs) >= seconds(*slots_[first], costs) + seconds(*slots_[second], costs)) {
+      return std::nullopt;
+    }
+    clear(first);
+    clear(second);
+    put(*slot, std::move(*merged));
+    return slot;
+  }
+
+  const ir::Program& program_;
+  order::Budget budget_;
+  std::vector<std::optional<ir::Group>> slots_;
+  std::vector<std::optional<std::size_t>> writers_;
+  std::vector<std::set<std::size_t>> readers_;
+};
+
+}  // namespace
+
+ir::GroupedProgram fuse(ir::Program program, const CostModelFor& costs, const order::Budget& budget) {
+  Fuser fuser(program, budget);
+  // Work between two products is free as the epilogue of the first. So only what is left is offered for packing.
+  fuser.inline_producers([&](DType type) {
+    CostModel model = costs(type);
+    model.packs_factors = false;
+    return model;
+  });
+  fuser.inline_producers(costs);
+  fuser.merge_users(costs);
+  std::vector<ir::Group> groups = std::move(fuser).groups();
+  return {std::move(program), std::move(groups)};
+}
+
+}  // namespace ricci::compiler
