@@ -1,5 +1,6 @@
 #include <dlfcn.h>
 #include <sys/mman.h>
+#include <unistd.h>
 
 #include <algorithm>
 #include <cmath>
@@ -96,6 +97,52 @@ TEST_CASE("the number of threads does not change a result", "[cpu]") {
   const std::vector<float> expected = results[0].get();
   CHECK(std::ranges::min(expected) > 0);
   for (auto& result : std::span(results).subspan(1)) CHECK((result.get() == expected));
+}
+
+TEST_CASE("a fetch touches no memory where its condition is false", "[cpu]") {
+  const auto page = static_cast<std::size_t>(sysconf(_SC_PAGESIZE));
+  const DType type = GENERATE(DType::u8, DType::f32, DType::c64);
+  const std::int64_t stride = GENERATE(1, -1);
+  const auto count = static_cast<std::int64_t>(page / size_of(type));
+  auto* memory = static_cast<unsigned char*>(mmap(nullptr, 3 * page, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0));
+  REQUIRE(mprotect(memory + page, page, PROT_READ | PROT_WRITE) == 0);
+  std::fill_n(memory + page, page, 7);
+
+  // The one page that can be read, with three elements of padding on each side.
+  ir::Kernel kernel = kernel_over({count + 6});
+  add_load(kernel, type, {{stride}, stride > 0 ? -3 : count + 2});
+  const ir::Scalar inside =
+      ir::call(ir::Function::less,
+               {ir::cast({DType::i64, ir::Position{{{{0, 1}}, -3}}}, DType::u64), ir::constant(count, DType::u64)});
+  add_store(kernel, {{1}}, {type, ir::Fetched{0, {inside, ir::constant(0, DType::i64)}}});
+  Bytes output(page + 6 * size_of(type), 1);
+  Compiled(kernel).run({memory + page, output.data()});
+  munmap(memory, 3 * page);
+
+  Bytes expected(output.size(), 0);
+  std::fill_n(expected.data() + 3 * size_of(type), page, 7);
+  CHECK(output == expected);
+}
+
+// If the stages ran again for each element, this would take hours.
+TEST_CASE("a row's stages run once, and one task has the whole row", "[cpu]") {
+  constexpr std::int64_t rows = 3;
+  constexpr std::int64_t length = 2'000'003;
+  const Strides strides = GENERATE_COPY(Strides{length, 1}, Strides{1, rows});
+  ir::Kernel kernel = kernel_over({rows, length});
+  const ir::Scalar element = add_load(kernel, DType::i32, {strides});
+  const ir::Scalar below =
+      ir::call(ir::Function::subtract, {element, add_stage(kernel, {1}, ir::Function::max, element)});
+  add_store(kernel, {strides}, ir::call(ir::Function::add, {below, add_stage(kernel, {1}, ir::Function::add, below)}));
+  const Compiled compiled(kernel);
+  CHECK(compiled.routine.geometry.blocks <= rows);
+
+  std::vector<std::int32_t> input(rows * length, 1);
+  std::vector<std::int32_t> output(input.size());
+  input[2 * strides[0] + 5 * strides[1]] = 3;
+  compiled.run({input.data(), output.data()});
+  CHECK(output.front() == 0);
+  CHECK(output.back() == -2 * length);
 }
 
 TEST_CASE("small work is one task", "[cpu]") {

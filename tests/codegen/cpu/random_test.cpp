@@ -1,165 +1,193 @@
-#include <algorithm>
-#include <functional>
-#include <numeric>
-
-#include "compiler/ir/types.hpp"
-#include "compiler/support/overloaded.hpp"
-#include "tests/codegen/cpu/harness.hpp"
-#include "tests/support/catch.hpp"
+#include "tests/codegen/cpu/random_kernel.hpp"
 
 namespace ricci::cpu::testing {
 namespace {
 
-template <class T>
-T pick(Random& random, const std::vector<T>& choices) {
-  return choices[random() % choices.size()];
+Shape random_extents(RandomKernel& source, std::size_t rank, std::int64_t most_positions) {
+  Shape extents;
+  for (std::int64_t size = 1; extents.size() < rank; size *= extents.back()) {
+    const auto extent = source.pick<std::int64_t>({1, 2, 3, 5, 8, 13, 16, 37, 64, 71, 300});
+    extents.push_back(size * extent > most_positions ? 2 : extent);
+  }
+  return extents;
 }
 
-/// A kernel of random shape, layouts and stages, with data so small that every sum is exact.
-class RandomCase {
+/// Sums of products, large enough to be tiled, in any type.
+class Contraction : RandomKernel {
  public:
-  explicit RandomCase(std::uint64_t seed) : random_(seed), type_(static_cast<DType>(seed % type_count)) {
-    Shape extents;
-    for (std::int64_t size = 1; extents.size() < seed / type_count % 6; size *= extents.back()) {
-      const auto extent = pick<std::int64_t>(random_, {1, 2, 3, 5, 8, 13, 16, 37, 64, 71, 300});
-      extents.push_back(size * extent > 500'000 ? 2 : extent);
-    }
-    kernel_ = kernel_over(extents);
-    std::vector<ir::AxisId> reduced;
-    for (ir::AxisId axis = 0; axis < extents.size(); ++axis) (random_() % 3 == 0 ? reduced : parallel_).push_back(axis);
+  explicit Contraction(std::uint64_t seed) : RandomKernel(seed), type_(static_cast<DType>(seed % type_count)) {
+    kernel = kernel_over(random_extents(*this, seed / type_count % 6, 500'000));
+    AxisList reduced;
+    for (ir::AxisId axis = 0; axis < kernel.axes.size(); ++axis) (one_in(3) ? reduced : parallel_).push_back(axis);
 
-    ir::Scalar value = reduced.empty() ? load({}) : stage(reduced, ir::Function::add, load(reduced));
-    if (random_() % 3 == 0) {
+    ir::Scalar value = reduced.empty() ? load({}) : sum(reduced, load(reduced));
+    if (one_in(3)) {
       // A second stage, over some of the same axes, that reads the first.
       reduced.resize(reduced.size() / 2);
-      value = stage(reduced, ir::Function::add, std::move(value));
+      value = sum(reduced, std::move(value));
     }
-    if (random_() % 3 == 0) {
-      const ir::Scalar product = add_stage(kernel_, reduced, ir::Function::multiply, load(reduced));
-      value = ir::call(ir::Function::add, {std::move(value), product});
-    }
-    add_store(kernel_, layout(parallel_, type_), ir::cast(std::move(value), type_));
+    if (one_in(3))
+      value = ir::call(ir::Function::add,
+                       {std::move(value), add_stage(kernel, reduced, ir::Function::multiply, load(reduced))});
+    add_store(kernel, layout(parallel_, type_), ir::cast(std::move(value), type_));
   }
 
-  void check() {
-    INFO(ir::to_string(kernel_));
-    const Compiled compiled(kernel_);
-    INFO(compiled.routine.schedule);
-    std::vector<Bytes> memory;
-    std::vector<void*> pointers;
-    pointers.reserve(data_.size());
-    for (const std::vector<Wide>& values : data_) {
-      pointers.push_back(memory.emplace_back(encode(type_, values)).data());
-    }
-    compiled.run(pointers);
-
-    // Elements that the store skips must keep their values, and a sample of the others must be right.
-    std::vector<Wide> results = decode(type_, memory.back());
-    const ir::Store& store = kernel_.stores[0];
-    const std::uint64_t sample = 1 + static_cast<std::uint64_t>(ir::flops(kernel_)) / 20'000;
-    std::vector<Wide> expected = data_.back();
-    position_.resize(kernel_.axes.size());
-    sweep(parallel_, [&] {
-      const std::size_t offset = offset_of(store.access);
-      expected[offset] = offset == 0 || random_() % sample == 0 ? output() : results[offset];
-    });
-    CHECK(std::ranges::mismatch(results, expected).in1 - results.begin() == std::ssize(results));
-  }
+  void check_sample() { check(1 + static_cast<std::uint64_t>(ir::flops(kernel)) / 20'000); }
 
  private:
-  /// A new buffer's offsets: the axes in any order, some reversed and some with gaps.
-  ir::Affine layout(std::vector<ir::AxisId> axes, DType type) {
-    std::ranges::shuffle(axes, random_);
-    ir::Affine offset{Strides(kernel_.axes.size())};
-    std::int64_t size = 1;
-    for (const ir::AxisId axis : axes) {
-      offset.coefficients[axis] = size * pick<std::int64_t>(random_, {1, 1, 1, 1, 1, 1, 1, -1, -1, 2});
-      const std::int64_t span = std::abs(offset.coefficients[axis]) * (kernel_.axes[axis].value - 1);
-      if (offset.coefficients[axis] < 0) offset.constant += span;
-      size += span;
-    }
-    std::vector<Wide> units{1, reference::convert(-1.0L, DType::i64, type)};
-    if (type == DType::boolean) units[1] = 0;
-    if (ir::class_of(type) == ir::TypeClass::complex) units.emplace_back(0, 1);
-    std::ranges::generate(data_.emplace_back(size + 1), [&] { return pick(random_, units); });
-    return offset;
-  }
-
   /// A load that depends on most of the parallel axes and of `axes`.
-  ir::Scalar load(std::vector<ir::AxisId> axes) {
+  ir::Scalar load(AxisList axes) {
     axes.insert(axes.end(), parallel_.begin(), parallel_.end());
-    std::erase_if(axes, [&](ir::AxisId) { return random_() % 4 == 0; });
-    return ir::cast(add_load(kernel_, type_, layout(axes, type_)), ir::arithmetic_type(type_));
+    std::erase_if(axes, [&](ir::AxisId) { return one_in(4); });
+    return ir::cast(add_load(kernel, type_, layout(axes, type_)), ir::arithmetic_type(type_));
   }
 
-  ir::Scalar stage(const std::vector<ir::AxisId>& axes, ir::Function combiner, ir::Scalar factor) {
-    return add_stage(kernel_, axes, combiner, ir::call(ir::Function::multiply, {std::move(factor), load(axes)}));
+  ir::Scalar sum(const AxisList& axes, ir::Scalar factor) {
+    return add_stage(kernel, axes, ir::Function::add,
+                     ir::call(ir::Function::multiply, {std::move(factor), load(axes)}));
   }
 
-  void sweep(std::span<const ir::AxisId> axes, const std::function<void()>& visit) {
-    if (axes.empty()) {
-      visit();
-      return;
-    }
-    for (std::int64_t& index = position_[axes[0]] = 0; index < kernel_.axes[axes[0]].value; ++index) {
-      sweep(axes.subspan(1), visit);
-    }
-  }
-
-  std::size_t offset_of(const ir::Access& access) const {
-    return std::inner_product(position_.begin(), position_.end(), access.offset.coefficients.begin(),
-                              access.offset.constant);
-  }
-
-  static Wide combine(ir::Function function, DType type, Wide left, Wide right) {
-    const bool adds = function == ir::Function::add;
-    if (type >= DType::f16) return adds ? left + right : left * right;
-    const auto bits = [&](Wide value) {
-      return static_cast<std::uint64_t>(reference::convert(value, type, DType::u64).real());
-    };
-    const std::uint64_t wrapped = adds ? bits(left) + bits(right) : bits(left) * bits(right);
-    return reference::convert(static_cast<long double>(wrapped), DType::u64, type);
-  }
-
-  Wide evaluate(const ir::Scalar& scalar) const {
-    const Overloaded visitor{
-        [](const ir::Constant& node) { return std::visit([](auto value) { return Wide(value); }, node.value); },
-        [&](const ir::Loaded& node) { return data_[node.load][offset_of(kernel_.loads[node.load])]; },
-        [&](const ir::Reduced& node) { return totals_[node.stage]; },
-        [](const auto&) -> Wide { throw std::logic_error("the kernels have only plain loads"); },
-        [&](const ir::Call& node) {
-          const Wide first = evaluate(node.arguments[0]);
-          if (node.function == ir::Function::cast) {
-            return reference::convert(first, node.arguments[0].type, scalar.type);
-          }
-          return combine(node.function, scalar.type, first, evaluate(node.arguments[1]));
-        }};
-    return std::visit(visitor, scalar.node);
-  }
-
-  Wide output() {
-    totals_.clear();
-    for (const ir::Stage& each : kernel_.stages) {
-      Wide total = evaluate(ir::identity(each.combiner, each.body.type));
-      sweep(each.axes, [&] { total = combine(each.combiner, each.body.type, total, evaluate(each.body)); });
-      totals_.push_back(total);
-    }
-    return evaluate(kernel_.stores[0].value);
-  }
-
-  Random random_;
   DType type_;
-  ir::Kernel kernel_;
-  std::vector<ir::AxisId> parallel_;
-  std::vector<std::vector<Wide>> data_;  ///< For each buffer.
-  std::vector<std::int64_t> position_;
-  std::vector<Wide> totals_;
+  AxisList parallel_;
 };
 
-TEST_CASE("random kernels of several stages are right on the CPU", "[cpu]") {
-  for (std::uint64_t seed = 0; seed < 300; ++seed) {
+/// Any stages, nested or not, under stores over different axes, with every kind of node and buffer.
+class Fusion : RandomKernel {
+ public:
+  explicit Fusion(std::uint64_t seed)
+      : RandomKernel(seed), stored_(static_cast<DType>(seed % type_count)), type_(ir::arithmetic_type(stored_)) {
+    kernel = kernel_over(random_extents(*this, 1 + seed / type_count % 4, 5'000));
+    all_.resize(kernel.axes.size());
+    std::iota(all_.begin(), all_.end(), 0);
+    add_buffer(kernel, DType::u32, {});
+    kernel.buffers[0].kind = ir::Buffer::Kind::fault;
+    data.push_back({0});
+    do {
+      store(some_of(all_));
+    } while (kernel.stores.size() < 3 && one_in(2));
+  }
+
+  using RandomKernel::check;
+
+ private:
+  AxisList some_of(AxisList axes) {
+    std::erase_if(axes, [&](ir::AxisId) { return one_in(4); });
+    return axes;
+  }
+
+  void store(const AxisList& axes) {
+    ir::Scalar value = one_in(3) ? stage(axes, 3) : expression(axes, 3);
+    for (const ir::Scalar& old : replaced_) {
+      if (std::ranges::includes(axes, ir::varying_axes(kernel, old))) value = ir::call(ir::Function::add, {value, old});
+    }
+    const ir::Affine offset = layout(axes, stored_);
+    const ir::Access access = add_buffer(kernel, stored_, offset);
+    if (one_in(3)) {
+      data.push_back(data.back());
+      value = ir::call(ir::Function::add,
+                       {value, replaced_.emplace_back(ir::cast(add_load(kernel, stored_, offset), type_))});
+      kernel.buffers[access.buffer].kind = kernel.buffers.back().kind = ir::Buffer::Kind::in_place;
+      in_place[kernel.buffers.size() - 1] = access.buffer;
+    }
+    kernel.stores.push_back({access, ir::cast(value, stored_)});
+  }
+
+  /// Varies along none but `axes`, and is at most 2^(2^depth) in size. Now and then it is one that was made before.
+  ir::Scalar expression(const AxisList& axes, int depth) {
+    if (!made_[depth].empty() && one_in(2)) {
+      ir::Scalar again = pick(made_[depth]);
+      if (std::ranges::includes(axes, ir::varying_axes(kernel, again))) return again;
+    }
+    ir::Scalar made = depth == 0 ? leaf(axes) : branch(axes, depth);
+    return made_[depth].emplace_back(std::move(made));
+  }
+
+  ir::Scalar branch(const AxisList& axes, int depth) {
+    if (kernel.stages.size() < 5 && one_in(2)) return small(stage(axes, depth));
+    return ir::call(pick<ir::Function>({ir::Function::add, ir::Function::multiply}),
+                    {expression(axes, depth - 1), expression(axes, depth - 1)});
+  }
+
+  ir::Scalar stage(const AxisList& axes, int depth) {
+    AxisList reduced;
+    AxisList inner;
+    for (const ir::AxisId axis : all_) {
+      const bool is_outer = std::ranges::count(axes, axis) > 0;
+      const bool is_reduced = one_in(is_outer ? 4 : 2);
+      if (is_reduced) reduced.push_back(axis);
+      if (is_reduced || is_outer) inner.push_back(axis);
+    }
+    ir::Function combiner = pick<ir::Function>(
+        {ir::Function::add, ir::Function::add, ir::Function::multiply, ir::Function::min, ir::Function::max});
+    if (!ir::signature_of(combiner).domain.contains(type_)) combiner = ir::Function::add;
+    return add_stage(kernel, reduced, combiner,
+                     combiner == ir::Function::multiply ? load(inner) : expression(inner, depth - 1));
+  }
+
+  /// A remainder, which keeps sums exact and still shows most mistakes.
+  ir::Scalar small(ir::Scalar value) const {
+    if (ir::class_of(value.type) == ir::TypeClass::complex) {
+      value =
+          ir::call(ir::Function::add, {ir::call(ir::Function::real, {value}), ir::call(ir::Function::imag, {value})});
+    }
+    return ir::cast(ir::call(ir::Function::modulo, {ir::cast(std::move(value), DType::i64), index(3)}), type_);
+  }
+
+  ir::Scalar leaf(const AxisList& axes) {
+    if (one_in(8)) return small(position(some_of(axes)));
+    if (one_in(8)) {
+      const auto type = pick<DType>({DType::i64, DType::f64});
+      ir::Scalar word = add_load(kernel, type, layout({}, type));
+      kernel.buffers.back().kind = ir::Buffer::Kind::value;
+      return ir::cast(std::move(word), type_);
+    }
+    return one_in(3) ? fetch(axes) : load(axes);
+  }
+
+  ir::Scalar load(const AxisList& axes) {
+    return ir::cast(add_load(kernel, stored_, layout(some_of(axes), stored_)), type_);
+  }
+
+  /// Where the condition is false, the shift may lead far outside all memory.
+  ir::Scalar fetch(const AxisList& axes) {
+    ir::Scalar holds =
+        one_in(4) ? ir::constant(1, DType::boolean) : ir::call(ir::Function::less, {index(1), position(some_of(axes))});
+    if (one_in(2))
+      holds = ir::call(ir::Function::require, {holds, ir::constant(pick<std::int64_t>({1, 2, 3}), DType::u32)});
+    ir::Scalar shift = index(1);
+    if (one_in(2))
+      shift = ir::cast(add_load(kernel, DType::boolean, layout(some_of(axes), DType::boolean)), DType::i64);
+    if (one_in(3)) shift = ir::call(ir::Function::select, {holds, shift, index(std::int64_t{1} << 50)});
+    add_load(kernel, stored_, layout(some_of(axes), stored_));
+    return ir::cast({stored_, ir::Fetched{kernel.loads.size() - 1, {holds, shift}}}, type_);
+  }
+
+  ir::Scalar position(const AxisList& axes) {
+    ir::Subscript subscript{.constant = pick<std::int64_t>({-1, 0, 2, 9, 1000})};
+    for (const ir::AxisId axis : axes) subscript.terms.push_back({axis, pick<std::int64_t>({1, 1, 2, -1})});
+    return {DType::i64, ir::Position{subscript}};
+  }
+
+  static ir::Scalar index(std::int64_t value) { return ir::constant(value, DType::i64); }
+
+  DType stored_;
+  DType type_;
+  AxisList all_;
+  std::map<int, std::vector<ir::Scalar>> made_;  ///< By depth.
+  std::vector<ir::Scalar> replaced_;             ///< The loads of elements that are written in place.
+};
+
+TEST_CASE("random contractions are right on the CPU", "[cpu]") {
+  for (std::uint64_t seed = 0; seed < 200; ++seed) {
     CAPTURE(seed);
-    RandomCase(seed).check();
+    Contraction(seed).check_sample();
+  }
+}
+
+TEST_CASE("random fused kernels are right on the CPU", "[cpu]") {
+  for (std::uint64_t seed = 0; seed < 180; ++seed) {
+    CAPTURE(seed);
+    Fusion(seed).check();
   }
 }
 
