@@ -2,6 +2,7 @@
 
 #include <unistd.h>
 
+#include <algorithm>
 #include <sstream>
 
 #include "cli/operands.hpp"
@@ -11,9 +12,37 @@
 namespace ricci::cli {
 namespace {
 
-Plan make_plan(const Problem& problem, const Options& options) {
-  const std::string expression = read_expression(problem.expression);
-  return compile(expression, read_specs(problem.operands, options), options);
+Plan make_plan(const Problem& problem, Options options) {
+  const std::string text = read_expression(problem.expression);
+  if (!holds_statements(text)) {
+    if (!problem.outputs.empty()) refuse("'-o NAME' is for index statements: an einsum string has one result");
+    return compile(text, read_specs(problem.operands, options), options);
+  }
+  const ProgramNames names = names_in(text);
+  options.results = problem.outputs.empty() ? std::vector{names.result} : problem.outputs;
+  return compile(text, read_named_specs(problem.operands), options);
+}
+
+// These two give a tensor for each -o, or else the one to print.
+
+std::vector<Tensor> evaluate_einsum(const std::string& text, const Problem& problem, const Options& options) {
+  if (problem.outputs.size() > 1) refuse("an einsum string has one result, so it takes only one --output");
+  std::ranges::for_each(problem.outputs, refuse_name);
+  return {einsum(text, read_inputs(problem.operands, options), options)};
+}
+
+std::vector<Tensor> evaluate_statements(const std::string& text, const Problem& problem, const Options& options) {
+  const ProgramNames names = names_in(text);
+  std::vector<std::string> results;
+  for (const std::string& output : problem.outputs) {
+    const auto [name, path] = split_name(output);
+    if (std::ranges::count(names.assigned, output) > 0) {
+      refuse("'-o {0}' would save the result in a file called {0}: write '-o {0}={0}.npy', or '-o ./{0}'", output);
+    }
+    results.push_back(name.empty() ? names.result : name);
+  }
+  if (results.empty()) results.push_back(names.result);
+  return run_for(text, read_bindings(problem.operands, names, options), results, options);
 }
 
 void print_lines(const std::string& text) { print(text.ends_with('\n') ? text : text + '\n'); }
@@ -36,17 +65,21 @@ void emit_kernel(const Kernel& kernel, CodeStage stage) {
 
 }  // namespace
 
-void run(const Problem& problem, const Options& options, const std::optional<std::string>& output) {
-  if (output) refuse_name(*output);
-  const std::string expression = read_expression(problem.expression);
-  const Tensor result = einsum(expression, read_inputs(problem.operands, options), options);
-  if (output) {
-    save_npy(*output, result);
-  } else {
-    std::ostringstream text;
-    text << result;
-    print_lines(text.str());
+void run(const Problem& problem, const Options& options) {
+  const std::string text = read_expression(problem.expression);
+  const std::vector<Tensor> results =
+      holds_statements(text) ? evaluate_statements(text, problem, options) : evaluate_einsum(text, problem, options);
+  synchronize(results.front().device());  // Reports a gather out of range, even if a result has no elements to read.
+  if (problem.outputs.empty()) {
+    std::ostringstream printed;
+    printed << results.front();
+    print_lines(printed.str());
+    return;
   }
+  std::vector<NpyFile> files;
+  files.reserve(results.size());
+  for (std::size_t i = 0; i < results.size(); ++i) files.push_back({split_name(problem.outputs[i]).value, results[i]});
+  save_npy(files);
 }
 
 void explain(const Problem& problem, const Options& options, ReportFormat format) {

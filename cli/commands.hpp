@@ -10,14 +10,15 @@
 
 namespace ricci::cli {
 
-/// The EXPR argument and those that follow it.
+/// The EXPR argument, those that follow it, and those of -o.
 struct Problem {
   std::string expression;
   std::vector<std::string> operands;
+  std::vector<std::string> outputs;
 };
 
-/// Saves the result in `output`, or prints it if there is none.
-void run(const Problem& problem, const Options& options, const std::optional<std::string>& output);
+/// Saves all the outputs or none. If there is no output, it prints the result.
+void run(const Problem& problem, const Options& options);
 
 void explain(const Problem& problem, const Options& options, ReportFormat format);
 

@@ -5,7 +5,7 @@
 
 #include "cli/bench/bench.hpp"
 #include "cli/commands.hpp"
-#include "cli/number.hpp"
+#include "cli/literal.hpp"
 #include "cli/support.hpp"
 #include "ricci/ricci.hpp"
 
@@ -18,7 +18,7 @@ constexpr int exit_mistake = 2;
 // CLI11 takes any argument that starts with '-' for an option, unless a blank comes before it.
 
 std::string shield(const std::string& argument) {
-  const bool is_value = argument.starts_with("->") || (argument.starts_with('-') && parse_number(argument));
+  const bool is_value = argument.starts_with("->") || (argument.starts_with('-') && parse_literal(argument));
   return is_value ? ' ' + argument : argument;
 }
 
@@ -29,7 +29,6 @@ struct Flags {
   Problem problem;
   Options options;
   std::string device = "auto";
-  std::optional<std::string> output;
   bool json = false;
   bool dot = false;
   std::string stage;
@@ -74,8 +73,15 @@ CLI::App& add_command(CLI::App& app, Flags& flags, const std::string& name, cons
 }
 
 void add_problem(CLI::App& command, Flags& flags, const std::string& operand, const std::string& description) {
-  command.add_option("EXPR", flags.problem.expression, "An einsum string, or @FILE")->required()->transform(unshield);
-  command.add_option(operand, flags.problem.operands, description)->required()->transform(unshield);
+  command.add_option("EXPR", flags.problem.expression, "An einsum string, index statements, or @FILE")
+      ->required()
+      ->transform(unshield);
+  command.add_option(operand, flags.problem.operands, description)->transform(unshield);
+}
+
+/// Each -o takes one value, so that inputs may follow it.
+void add_outputs(CLI::App& command, Flags& flags, const std::string& form, const std::string& description) {
+  command.add_option("-o,--output", flags.problem.outputs, description)->type_name(form)->allow_extra_args(false);
 }
 
 void add_device(CLI::App& command, Flags& flags) {
@@ -83,20 +89,21 @@ void add_device(CLI::App& command, Flags& flags) {
 }
 
 void add_specs_and_target(CLI::App& command, Flags& flags) {
-  add_problem(command, flags, "SPEC", "For each operand, a type and shape such as f32[128,64], or an INPUT of 'run'");
+  add_problem(command, flags, "SPEC", "As an INPUT of 'run', or with a type and shape for a file: A=f32[128,64]");
+  add_outputs(command, flags, "NAME", "An assigned name to compute (default: the last statement's)");
   command.add_option("--target", flags.options.target, "cpu, sm_80, sm_90a and so on (default: the best device's)");
 }
 
 void add_run(CLI::App& app, Flags& flags) {
   CLI::App& command = add_command(app, flags, "run", "Evaluate an expression");
-  add_problem(command, flags, "INPUT", "For each operand, a .npy file or a number");
-  command.add_option("-o,--output", flags.output, "Save the result instead of printing it")->type_name("FILE.npy");
+  add_problem(command, flags, "INPUT", "A .npy file or a number: in order for an einsum, as NAME=... for statements");
+  add_outputs(command, flags, "[NAME=]FILE.npy", "Save the result, or an assigned name, instead of printing");
   add_device(command, flags);
-  command.callback([&flags] { run(flags.problem, with_device(flags), flags.output); });
+  command.callback([&flags] { run(flags.problem, with_device(flags)); });
 }
 
 void add_explain(CLI::App& app, Flags& flags) {
-  CLI::App& command = add_command(app, flags, "explain", "Show the order of contraction and the kernels");
+  CLI::App& command = add_command(app, flags, "explain", "Show the steps, what is fused into each, and the kernels");
   add_specs_and_target(command, flags);
   CLI::Option* json = command.add_flag("--json", flags.json, "Print JSON");
   command.add_flag("--dot", flags.dot, "Print a Graphviz graph")->excludes(json);

@@ -5,7 +5,7 @@
 #include <filesystem>
 #include <variant>
 
-#include "cli/number.hpp"
+#include "cli/literal.hpp"
 #include "cli/support.hpp"
 #include "ricci/ricci.hpp"
 
@@ -14,13 +14,12 @@ namespace {
 
 /// An INPUT or a SPEC.
 struct Operand {
-  std::variant<Spec, Number, std::filesystem::path> source;
+  std::variant<Spec, Literal, std::filesystem::path> source;
   Spec spec;
 };
 
 Operand parse_operand(const std::string& argument) {
-  refuse_name(argument);
-  if (const auto number = parse_number(argument)) return {*number, {}};
+  if (const auto number = parse_literal(argument)) return {*number, {}};
   if (std::error_code ignored; argument.ends_with(".npy") || std::filesystem::exists(argument, ignored)) {
     return {std::filesystem::path(argument), load_npy_spec(argument)};
   }
@@ -36,7 +35,7 @@ DType promoted_type(const std::vector<Operand>& operands, const Options& options
   LabelLists product{.output = LabelLists::Term{0}};
   std::vector<Spec> vectors;
   for (const Operand& operand : operands) {
-    if (std::holds_alternative<Number>(operand.source)) continue;
+    if (std::holds_alternative<Literal>(operand.source)) continue;
     product.inputs.push_back({0});
     vectors.push_back({operand.spec.dtype, {0}});
   }
@@ -44,27 +43,45 @@ DType promoted_type(const std::vector<Operand>& operands, const Options& options
 }
 
 std::vector<Operand> parse_operands(const std::vector<std::string>& arguments, const Options& options) {
+  if (arguments.empty()) refuse("an INPUT is required for each operand of an einsum string");
+  std::ranges::for_each(arguments, refuse_name);
   std::vector<Operand> operands(arguments.size());
   std::ranges::transform(arguments, operands.begin(), parse_operand);
 
   std::vector<Operand*> numbers;
   for (Operand& operand : operands) {
-    if (std::holds_alternative<Number>(operand.source)) numbers.push_back(&operand);
+    if (std::holds_alternative<Literal>(operand.source)) numbers.push_back(&operand);
   }
   if (numbers.empty()) return operands;
   DType dtype = promoted_type(operands, options);
-  for (const Operand* number : numbers) dtype = adapt(std::get<Number>(number->source), dtype);
+  for (const Operand* number : numbers) dtype = adapt(std::get<Literal>(number->source), dtype);
   for (Operand* number : numbers) number->spec.dtype = dtype;
   return operands;
+}
+
+Named require_name(const std::string& argument) {
+  Named named = split_name(argument);
+  if (named.name.empty()) {
+    refuse("'{}' has no name: index statements take each input as NAME=FILE.npy or NAME=NUMBER", argument);
+  }
+  if (named.value.empty()) refuse("'{}' has no value: write no space after the '='", argument);
+  return named;
+}
+
+std::optional<Number> parse_number(std::string_view text) {
+  if (text == "true" || text == "false") return text == "true";
+  const std::optional<Literal> literal = parse_literal(text);
+  if (!literal) return {};
+  return std::visit([](auto value) { return Number(value); }, *literal);
 }
 
 }  // namespace
 
 std::string read_expression(const std::string& argument) {
   if (!argument.starts_with('@')) return argument;
-  std::string text(trim(read_text(argument.substr(1))));
-  if (text.empty()) refuse("'{}' holds no expression", argument.substr(1));
-  return text;
+  std::string text = read_text(argument.substr(1));
+  if (trim(text).empty()) refuse("'{}' holds no expression", argument.substr(1));
+  return holds_statements(text) ? text : std::string(trim(text));  // Statements keep their line numbers.
 }
 
 std::vector<Tensor> read_inputs(const std::vector<std::string>& arguments, const Options& options) {
@@ -73,7 +90,7 @@ std::vector<Tensor> read_inputs(const std::vector<std::string>& arguments, const
   for (const auto& [source, spec] : parse_operands(arguments, options)) {
     if (const auto* path = std::get_if<std::filesystem::path>(&source)) {
       inputs.push_back(load_npy(*path, device));
-    } else if (const auto* number = std::get_if<Number>(&source)) {
+    } else if (const auto* number = std::get_if<Literal>(&source)) {
       inputs.push_back(to_tensor(*number, spec.dtype).to(device));
     } else {
       refuse("{} has no values: 'run' takes .npy files and numbers", to_string(spec));
@@ -88,17 +105,54 @@ std::vector<Spec> read_specs(const std::vector<std::string>& arguments, const Op
   return specs;
 }
 
-void refuse_name(std::string_view argument) {
-  const std::size_t equals = argument.find('=');
-  if (equals == 0 || equals == std::string_view::npos) return;
+std::vector<Binding> read_bindings(const std::vector<std::string>& arguments, const ProgramNames& names,
+                                   const Options& options) {
+  const Device device = options.device.value_or(Device::cpu());
+  std::vector<Binding> bindings;
+  for (const std::string& argument : arguments) {
+    const auto [name, value] = require_name(argument);
+    if (const std::optional<Number> number = parse_number(value)) {
+      bindings.emplace_back(name, *number);
+      continue;
+    }
+    const auto [source, spec] = parse_operand(value);
+    if (const auto* path = std::get_if<std::filesystem::path>(&source)) {
+      bindings.emplace_back(name, load_npy(*path, device));
+    } else if (std::ranges::count(names.assigned, name) > 0 && std::ranges::count(names.read, name) == 0) {
+      bindings.emplace_back(name, Tensor::empty(spec.dtype, spec.shape, device));
+    } else {
+      refuse("{} has no values: 'run' takes a type and shape only for a name that is written and not read", argument);
+    }
+  }
+  return bindings;
+}
+
+std::vector<NamedSpec> read_named_specs(const std::vector<std::string>& arguments) {
+  std::vector<NamedSpec> specs;
+  for (const std::string& argument : arguments) {
+    const auto [name, value] = require_name(argument);
+    const std::optional<Number> number = parse_number(value);
+    specs.push_back(number ? NamedSpec(name, *number) : NamedSpec(name, parse_operand(value).spec));
+  }
+  return specs;
+}
+
+Named split_name(const std::string& argument) {
   const auto in_name = [](unsigned char byte) {
     return std::isalnum(byte) != 0 || byte == '_' || byte == '\'' || byte >= 0x80;
   };
-  if (!std::ranges::all_of(argument.substr(0, equals), in_name)) return;
+  const auto end = std::ranges::find_if_not(argument, in_name);
+  if (end == argument.begin() || end == argument.end() || *end != '=') return {"", argument};
+  return {{argument.begin(), end}, {end + 1, argument.end()}};
+}
+
+void refuse_name(const std::string& argument) {
+  const auto [name, value] = split_name(argument);
+  if (name.empty()) return;
   refuse(
-      "'{0}': names belong to index statements, which this version does not have. An einsum string takes its "
-      "operands in order: write '{1}', or './{0}' if that is a file's name",
-      argument, argument.substr(equals + 1));
+      "'{0}': names belong to index statements, such as 'B[i,j] = A[j,i]'. An einsum string takes its operands in "
+      "order: write '{1}', or './{0}' if that is a file's name",
+      argument, value);
 }
 
 }  // namespace ricci::cli

@@ -7,6 +7,15 @@
 #include "runtime/cuda/backend.hpp"
 
 namespace ricci {
+namespace {
+
+void finish(Device device, std::optional<Stream> stream) {
+  if (device.kind() != DeviceKind::cuda) return;
+  cuda::synchronize(device.index(), stream);
+  cuda::report_faults(device.index());
+}
+
+}  // namespace
 
 Device Device::cuda(int index) {
   cuda::describe(index);
@@ -39,13 +48,9 @@ Device parse_device(std::string_view text) {
   fail(ErrorKind::argument, "unknown device '{}': use auto, cpu, cuda or cuda:N", text);
 }
 
-void synchronize(Device device) {
-  if (device.kind() == DeviceKind::cuda) cuda::synchronize(device.index(), std::nullopt);
-}
+void synchronize(Device device) { finish(device, std::nullopt); }
 
-void synchronize(Device device, Stream stream) {
-  if (device.kind() == DeviceKind::cuda) cuda::synchronize(device.index(), stream);
-}
+void synchronize(Device device, Stream stream) { finish(device, stream); }
 
 std::int64_t runtime::total_memory(Device device) {
   static const std::int64_t host_memory = cpu::total_memory();

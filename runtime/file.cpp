@@ -47,22 +47,28 @@ void File::write(std::string_view bytes) const {
 
 void File::close() { check_system_call(::close(std::exchange(descriptor_, -1))); }
 
-void replace_file(const std::filesystem::path& path, std::initializer_list<std::string_view> parts,
-                  std::optional<std::filesystem::perms> permissions) {
+// Once the other constructor has returned, a failure here runs the destructor.
+Replacement::Replacement(std::filesystem::path path, std::initializer_list<std::string_view> parts,
+                         std::optional<std::filesystem::perms> permissions)
+    : Replacement(std::move(path)) {
   std::random_device random;
   const std::filesystem::path temporary =
-      path.parent_path() / fmt::format(".ricci-{:08x}{:08x}.tmp", random(), random());
+      path_.parent_path() / fmt::format(".ricci-{:08x}{:08x}.tmp", random(), random());
   const mode_t mode = permissions ? static_cast<mode_t>(*permissions) : DEFFILEMODE;
   File file(open(temporary.c_str(), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, mode));
+  temporary_ = temporary;
   if (permissions) fchmod(file.descriptor(), mode);  // Undoes the umask, on a file system that has modes.
-  try {
-    for (const std::string_view part : parts) file.write(part);
-    file.close();
-    check_system_call(std::rename(temporary.c_str(), path.c_str()));
-  } catch (const Error&) {
-    unlink(temporary.c_str());
-    throw;
-  }
+  for (const std::string_view part : parts) file.write(part);
+  file.close();
+}
+
+Replacement::~Replacement() {
+  if (!temporary_.empty()) unlink(temporary_.c_str());
+}
+
+void Replacement::commit() {
+  check_system_call(std::rename(temporary_.c_str(), path_.c_str()));
+  temporary_.clear();
 }
 
 }  // namespace ricci::runtime

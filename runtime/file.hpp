@@ -5,6 +5,7 @@
 #include <optional>
 #include <string>
 #include <string_view>
+#include <utility>
 
 namespace ricci::runtime {
 
@@ -34,9 +35,24 @@ class File {
 /// Throws a file error, with `errno` in words, if a system call returned a negative number.
 void check_system_call(long result);
 
-/// Writes the parts under a temporary name and renames that, so that readers see the old file or all of the new.
-/// By default the permissions are those of any new file.
-void replace_file(const std::filesystem::path& path, std::initializer_list<std::string_view> parts,
-                  std::optional<std::filesystem::perms> permissions);
+/// A file's next contents, under a temporary name beside it, so that readers see the old file or all of the new.
+class Replacement {
+ public:
+  /// By default the permissions are those of any new file.
+  Replacement(std::filesystem::path path, std::initializer_list<std::string_view> parts,
+              std::optional<std::filesystem::perms> permissions);
+  Replacement(const Replacement&) = delete;
+  Replacement& operator=(const Replacement&) = delete;
+  ~Replacement();
+
+  /// Takes the file's place. Without this call, nothing is left behind.
+  void commit();
+
+ private:
+  explicit Replacement(std::filesystem::path path) : path_(std::move(path)) {}
+
+  std::filesystem::path path_;
+  std::filesystem::path temporary_;  ///< Empty unless it exists.
+};
 
 }  // namespace ricci::runtime

@@ -79,7 +79,8 @@ void write_entry(EntryKind kind, std::string_view key, std::string_view payload)
   const Path path = entry_path(*folder, kind, key);
   try {
     make_private_folders(path.parent_path());
-    replace_file(path, {body, digest(body)}, std::filesystem::perms::owner_read | std::filesystem::perms::owner_write);
+    constexpr auto permissions = std::filesystem::perms::owner_read | std::filesystem::perms::owner_write;
+    Replacement(path, {body, digest(body)}, permissions).commit();
   } catch (const Error& error) {
     static std::atomic_flag warned;
     if (warned.test_and_set()) return;

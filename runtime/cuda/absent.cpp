@@ -15,6 +15,7 @@ std::optional<int> preferred_device() { return std::nullopt; }
 
 const DeviceDescription& describe(int) { refuse(); }
 void synchronize(int, std::optional<Stream>) { refuse(); }
+void report_faults(int) { refuse(); }
 DeviceMemory allocate(int, std::int64_t, Stream) { refuse(); }
 void clear(const Tensor&, Stream) { refuse(); }
 void copy_bytes(const Tensor&, const Tensor&, Stream) { refuse(); }

@@ -29,6 +29,9 @@ std::optional<int> preferred_device();
 /// Waits for one stream, or for all.
 void synchronize(int device, std::optional<Stream> stream);
 
+/// Throws for the mistakes that the device's kernels have found since the last call. It waits for nothing.
+void report_faults(int device);
+
 class Allocation;
 
 struct DeviceMemory {

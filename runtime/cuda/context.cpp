@@ -123,6 +123,12 @@ CUcontext context_for(int device) {
   });
 }
 
+ContextId identify(CUcontext context) {
+  ContextId id = 0;
+  check(driver().context_get_id(context, &id), "identify the context");
+  return id;
+}
+
 CUmemoryPool memory_pool(int device) {
   return usable_card(device).pool.get([&] {
     CUmemPoolProps properties{};

@@ -7,6 +7,11 @@ namespace ricci::cuda {
 /// The caller's current context if it is on this device, and else the device's primary one.
 CUcontext context_for(int device);
 
+/// Unlike a context's handle, this is never used again for another.
+using ContextId = unsigned long long;
+
+ContextId identify(CUcontext context);
+
 /// The pool that Ricci allocates from. It keeps what is freed, so that a warm allocation maps no memory.
 CUmemoryPool memory_pool(int device);
 

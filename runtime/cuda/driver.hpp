@@ -29,6 +29,7 @@
   CALL(pool_create, cuMemPoolCreate)                     \
   CALL(pool_set_attribute, cuMemPoolSetAttribute)        \
   CALL(allocate_from_pool, cuMemAllocFromPoolAsync)      \
+  CALL(allocate_on_host, cuMemHostAlloc)                 \
   CALL(free, cuMemFreeAsync)                             \
   CALL(copy_to_device, cuMemcpyHtoDAsync)                \
   CALL(copy_to_host, cuMemcpyDtoHAsync)                  \

@@ -11,6 +11,7 @@
 #include "runtime/cuda/backend.hpp"
 #include "runtime/cuda/context.hpp"
 #include "runtime/cuda/driver.hpp"
+#include "runtime/cuda/faults.hpp"
 #include "runtime/environment.hpp"
 
 namespace ricci::cuda {
@@ -20,8 +21,10 @@ using runtime::Call;
 using runtime::Launch;
 using runtime::Recipe;
 
-/// Unlike a context's handle, this is never used again for another.
-using ContextId = unsigned long long;
+bool waits_after_launch(Queue queue) {
+  static const bool is_asked = runtime::environment("RICCI_SYNC") == "1";
+  return is_asked && !is_capturing(queue);
+}
 
 CUfunction load_function(const Recipe& recipe, const Launch& launch, int device) {
   CUmodule module = nullptr;
@@ -68,8 +71,9 @@ class Program {
     const ContextScope scope(queue.context);
     const Loaded& loaded = load(queue.context, call.device.index());
     in_order(queue, call.inputs, call.outputs, [&] {
-      for (const Entry& entry : loaded.entries) start(entry, call, queue);
+      for (const Entry& entry : loaded.entries) start(entry, call, loaded.fault, queue);
     });
+    if (waits_after_launch(queue)) report_faults(call.device.index());
   }
 
  private:
@@ -82,6 +86,7 @@ class Program {
   struct Loaded {
     ContextId context = 0;
     std::vector<Entry> entries{};
+    std::uint32_t* fault = nullptr;
     std::unique_ptr<const Loaded> older{};
   };
 
@@ -92,8 +97,7 @@ class Program {
   }
 
   const Loaded& load(CUcontext handle, int device) {
-    ContextId context = 0;
-    check(driver().context_get_id(handle, &context), "identify the context");
+    const ContextId context = identify(handle);
     if (const Loaded* loaded = find(context)) return *loaded;
 
     std::vector<Entry> entries;
@@ -101,21 +105,22 @@ class Program {
       entries.push_back(
           {&launch, find_function(context, *recipe_, launch, device), grid_size(launch.geometry, device)});
     }
+    const std::vector<std::string>& messages = recipe_->checks.faults;
+    std::uint32_t* fault = messages.empty() ? nullptr : fault_word(context, messages);
     const std::scoped_lock lock(mutex_);
-    list_ = std::make_unique<const Loaded>(Loaded{context, std::move(entries), std::move(list_)});
+    list_ = std::make_unique<const Loaded>(Loaded{context, std::move(entries), fault, std::move(list_)});
     newest_ = list_.get();
     return *list_;
   }
 
-  static void start(const Entry& entry, const Call& call, Queue queue) {
-    static const bool waits = runtime::environment("RICCI_SYNC") == "1";
+  static void start(const Entry& entry, const Call& call, std::uint32_t* fault, Queue queue) {
     const codegen::Geometry& geometry = entry.launch->geometry;
     runtime::ArgumentRecord record;
-    runtime::fill_record(record, *entry.launch, call);
+    runtime::fill_record(record, *entry.launch, call, fault);
     void* parameter = &record;  // The driver copies as many bytes as the kernel takes.
     CUresult result = driver().launch_kernel(entry.function, entry.blocks, 1, 1, geometry.threads, 1, 1,
                                              geometry.shared_bytes, queue.stream, &parameter, nullptr);
-    if (result == CUDA_SUCCESS && waits && !is_capturing(queue)) result = driver().stream_synchronize(queue.stream);
+    if (result == CUDA_SUCCESS && waits_after_launch(queue)) result = driver().stream_synchronize(queue.stream);
     if (result != CUDA_SUCCESS) check(result, "run the kernel " + entry.launch->name);
   }
 

@@ -5,8 +5,10 @@
 #include <unordered_map>
 
 #include "compiler/ir/layout.hpp"
+#include "compiler/pipeline.hpp"
 #include "compiler/support/arithmetic.hpp"
 #include "compiler/support/fail.hpp"
+#include "compiler/support/names.hpp"
 #include "compiler/support/parallel.hpp"
 #include "runtime/cache/binaries.hpp"
 #include "runtime/cache/identity.hpp"
@@ -63,8 +65,8 @@ class Assembler {
  private:
   void add_launch(const compiler::Step& step, codegen::Routine routine) {
     if (routine.arguments.size() > ArgumentRecord().size()) {
-      fail(ErrorKind::limit, "a kernel would take {} tensors, but the limit is {}", routine.arguments.size(),
-           ArgumentRecord().size());
+      fail(ErrorKind::limit, "a kernel would take {} tensors and numbers, but the limit is {}",
+           routine.arguments.size(), ArgumentRecord().size());
     }
     if (recipe_.target != cpu_target && routine.geometry.blocks > INT32_MAX) {
       fail(ErrorKind::limit, "a kernel would need {} blocks, but the limit is 2^31 - 1", routine.geometry.blocks);
@@ -104,30 +106,58 @@ class Assembler {
   std::map<std::int64_t, std::size_t> last_writers_;  ///< Steps, by offset in the workspace.
 };
 
+compiler::Request request_for(const Problem& problem) {
+  const Signature& signature = problem.signature;
+  compiler::Request request{.inputs = {problem.inputs.begin(), problem.inputs.end()},
+                            .outputs = {problem.outputs.begin(), problem.outputs.end()},
+                            .dtype = problem.dtype,
+                            .memory_limit = problem.memory_limit,
+                            .input_names = signature.inputs,
+                            .output_names = signature.outputs,
+                            .scalars = signature.scalars};
+  if (signature.has_names()) request.outputs.resize(signature.outputs.size());
+  const std::size_t outputs = signature.has_names() ? signature.outputs.size() : 1;
+  for (const Alias& alias : problem.aliases) {
+    if (alias.input >= request.inputs.size() || alias.output >= outputs) {
+      fail(ErrorKind::argument, "an alias names output {} and input {}, but the plan has {} and {}", alias.output,
+           alias.input, counted(outputs, "output"), counted(request.inputs.size(), "input"));
+    }
+    request.overlaps.push_back({alias.output, alias.input, alias.is_exact});
+  }
+  return request;
+}
+
+/// An output's default spec is known only once the expression has been lowered.
+void check_exact_aliases(const Recipe& recipe) {
+  for (const Alias& alias : recipe.aliases) {
+    const Spec& output = recipe.outputs[alias.output];
+    Spec input = recipe.inputs[alias.input];
+    input.alignment = output.alignment;
+    if (!alias.is_exact || input == output) continue;
+    fail(ErrorKind::argument, "the alias of {} and {} cannot be exact: one is {}, and the other {}",
+         recipe.signature.output(alias.output), recipe.signature.input(alias.input), to_string(output),
+         to_string(recipe.inputs[alias.input]));
+  }
+}
+
 }  // namespace
 
 Recipe build_recipe(const Problem& problem, const Chooser& choose) {
   const Generator generator = generator_for(problem, choose);
-  compiler::Request request{.inputs = {problem.inputs.begin(), problem.inputs.end()},
-                            .outputs = {problem.outputs.begin(), problem.outputs.end()},
-                            .dtype = problem.dtype,
-                            .memory_limit = problem.memory_limit};
-  for (const Alias& alias : problem.aliases) request.overlaps.push_back({alias.output, alias.input});
+  const compiler::Request request = request_for(problem);
   const compiler::Lowered lowered = compiler::lower_expression(problem.expression, request, generator.costs);
   ++counters().plans_built;
 
   Recipe recipe{.builder = builder_identity(problem.target),
                 .target = problem.target,
+                .signature = problem.signature,
                 .inputs = request.inputs,
                 .aliases = problem.aliases,
+                .checks = lowered.checks,
                 .memory_limit = problem.memory_limit,
                 .workspace_bytes = lowered.workspace_bytes};
   for (const Spec& output : lowered.outputs) recipe.outputs.push_back(ir::normalize(output));
-  for (const Alias& alias : recipe.aliases) {
-    if (alias.input < recipe.inputs.size() && alias.output < recipe.outputs.size()) continue;
-    fail(ErrorKind::argument, "an alias names output {} and input {}, but the last are output {} and input {}",
-         alias.output, alias.input, recipe.outputs.size() - 1, recipe.inputs.size() - 1);
-  }
+  check_exact_aliases(recipe);
 
   const std::int64_t scratch_start = round_up(lowered.workspace_bytes, compiler::workspace_alignment);
   const std::int64_t scratch_limit = std::max<std::int64_t>(problem.memory_limit - scratch_start, 0);

@@ -21,5 +21,7 @@ Recipe build_recipe(const Problem& problem, const Chooser& choose);
 /// `ricci::compile` with `choose` in place of `cuda::generate`. The plan is neither sought nor kept in the caches.
 Plan compile_with(const Chooser& choose, Expression expression, const std::vector<Spec>& inputs,
                   const Options& options = {});
+Plan compile_with(const Chooser& choose, std::string_view program, std::span<const NamedSpec> names,
+                  const Options& options = {});
 
 }  // namespace ricci::runtime

@@ -28,6 +28,33 @@ std::vector<std::string> spell(const std::vector<Spec>& specs) {
   return texts;
 }
 
+/// "f32[2,3]", or with names "A=f32[2,3]".
+std::vector<std::string> spell(const std::vector<Spec>& specs, const std::vector<std::string>& names) {
+  std::vector<std::string> texts = spell(specs);
+  for (std::size_t index = 0; index < names.size(); ++index) texts[index].insert(0, names[index] + '=');
+  return texts;
+}
+
+/// A number's value is shown only if it is part of the plan: "alpha=real", "n=3".
+std::string spell_operands(const Recipe& recipe) {
+  std::vector<std::string> texts = spell(recipe.inputs, recipe.signature.inputs);
+  for (const auto& [name, kind, value] : recipe.signature.scalars) {
+    texts.push_back(value ? fmt::format("{}={}", name, *value)
+                          : fmt::format("{}={}", name, runtime::describe_kind(kind)));
+  }
+  return texts.empty() ? "()" : fmt::to_string(fmt::join(texts, ", "));
+}
+
+/// Lines up the later lines of `text` under its first, which follows `lead`.
+std::string hang(const std::string& lead, std::string_view text) {
+  std::string result = lead;
+  for (const char character : text) {
+    result += character;
+    if (character == '\n') result.append(lead.size(), ' ');
+  }
+  return result;
+}
+
 std::string describe_geometry(const Recipe& recipe, const codegen::Geometry& geometry) {
   if (recipe.target == runtime::cpu_target) return fmt::format("tasks: {}", geometry.blocks);
   return fmt::format("blocks: {}{}, threads: {}, shared memory: {}",
@@ -36,15 +63,16 @@ std::string describe_geometry(const Recipe& recipe, const codegen::Geometry& geo
 }
 
 std::string as_text(const Plan& plan, const Recipe& recipe) {
-  std::string text =
-      fmt::format("{} -> {} on {}\n{}, {} moved, {} of workspace\n", fmt::join(spell(recipe.inputs), ", "),
-                  fmt::join(spell(recipe.outputs), ", "), recipe.target, quantity(plan.flops(), "flop"),
-                  quantity(plan.bytes(), "B"), quantity(static_cast<double>(recipe.workspace_bytes), "B"));
+  std::string text = fmt::format("{} -> {} on {}\n{}, {} moved, {} of workspace\n", spell_operands(recipe),
+                                 fmt::join(spell(recipe.outputs, recipe.signature.outputs), ", "), recipe.target,
+                                 quantity(plan.flops(), "flop"), quantity(plan.bytes(), "B"),
+                                 quantity(static_cast<double>(recipe.workspace_bytes), "B"));
   auto launch = recipe.launches.begin();
   for (std::size_t index = 0; index < recipe.steps.size(); ++index) {
     const StepReport& step = recipe.steps[index];
-    text += fmt::format("\nstep {}: {}\n  {}, {} moved, predicted {:.1f} us\n", index, step.description,
-                        quantity(step.flops, "flop"), quantity(step.bytes, "B"), step.predicted_seconds * 1e6);
+    text += fmt::format("\n{}\n  {}, {} moved, predicted {:.1f} us\n",
+                        hang(fmt::format("step {}: ", index), step.description), quantity(step.flops, "flop"),
+                        quantity(step.bytes, "B"), step.predicted_seconds * 1e6);
     for (; launch != recipe.launches.end() && launch->step == index; ++launch) {
       text += fmt::format("  kernel {} ({}): {}\n    {}\n", launch->name, launch->family, launch->schedule,
                           describe_geometry(recipe, launch->geometry));
@@ -74,9 +102,17 @@ std::string as_json(const Plan& plan, const Recipe& recipe) {
                        {"threads", launch.geometry.threads},
                        {"shared_bytes", launch.geometry.shared_bytes}});
   }
+  Json scalars = Json::array();
+  for (const auto& [name, kind, value] : recipe.signature.scalars) {
+    scalars.push_back({{"name", name}, {"kind", runtime::describe_kind(kind)}});
+    if (value) scalars.back()["value"] = *value;
+  }
   const Json report = {{"target", recipe.target},
                        {"inputs", spell(recipe.inputs)},
                        {"outputs", spell(recipe.outputs)},
+                       {"input_names", recipe.signature.inputs},
+                       {"output_names", recipe.signature.outputs},
+                       {"scalars", scalars},
                        {"flops", plan.flops()},
                        {"bytes", plan.bytes()},
                        {"workspace_bytes", recipe.workspace_bytes},
@@ -91,11 +127,15 @@ std::string as_dot(const Recipe& recipe) {
     return fmt::format("  {}{} [shape={}, label={}];\n", kind, index, shape, nlohmann::json(label).dump());
   };
   std::string text = "digraph plan {\n";
-  for (const auto& [kind, specs] : {std::pair("in", &recipe.inputs), std::pair("out", &recipe.outputs)}) {
-    for (std::size_t index = 0; index < specs->size(); ++index) {
-      text += node(kind, index, fmt::format("{}{}\n{}", kind, index, to_string((*specs)[index])), "ellipse");
+  const auto add_tensors = [&](std::string_view kind, const std::vector<Spec>& specs,
+                               const std::vector<std::string>& names) {
+    for (std::size_t index = 0; index < specs.size(); ++index) {
+      const std::string name = names.empty() ? fmt::format("{}{}", kind, index) : names[index];
+      text += node(kind, index, name + '\n' + to_string(specs[index]), "ellipse");
     }
-  }
+  };
+  add_tensors("in", recipe.inputs, recipe.signature.inputs);
+  add_tensors("out", recipe.outputs, recipe.signature.outputs);
   auto launch = recipe.launches.begin();
   for (std::size_t index = 0; index < recipe.steps.size(); ++index) {
     const StepReport& step = recipe.steps[index];

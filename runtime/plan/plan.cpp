@@ -1,5 +1,6 @@
 #include "ricci/plan.hpp"
 
+#include <algorithm>
 #include <numeric>
 
 #include "runtime/cuda/backend.hpp"
@@ -22,11 +23,23 @@ Plan runtime::make_plan(Recipe recipe) {
   for (const Launch& launch : shared->launches) {
     state.kernels.emplace_back(std::make_shared<const Kernel::State>(Kernel::State{shared, &launch}));
   }
+  const Signature& signature = shared->signature;
+  state.names = signature.inputs;
+  for (const std::string& name : signature.outputs) {
+    if (std::ranges::count(signature.inputs, name) == 0) state.names.push_back(name);
+  }
+  for (const compiler::ScalarSpec& scalar : signature.scalars) {
+    state.scalar_names.push_back(scalar.name);
+    state.names.push_back(scalar.name);
+  }
   return Plan(std::make_shared<const Plan::State>(std::move(state)));
 }
 
 const std::vector<Spec>& Plan::inputs() const { return state_->recipe->inputs; }
 const std::vector<Spec>& Plan::outputs() const { return state_->recipe->outputs; }
+const std::vector<std::string>& Plan::input_names() const { return state_->recipe->signature.inputs; }
+const std::vector<std::string>& Plan::output_names() const { return state_->recipe->signature.outputs; }
+const std::vector<std::string>& Plan::scalar_names() const { return state_->scalar_names; }
 const std::string& Plan::target() const { return state_->recipe->target; }
 const std::vector<Kernel>& Plan::kernels() const { return state_->kernels; }
 std::size_t Plan::workspace_bytes() const { return state_->recipe->workspace_bytes; }

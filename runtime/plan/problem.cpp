@@ -22,12 +22,44 @@ void add_specs(Key& key, const Problem::Specs& specs) {
   for (const Spec& spec : specs) key.add(spec.dtype).add_list(spec.shape).add_list(spec.strides).add(spec.alignment);
 }
 
+void add_signature(Key& key, const Signature& signature) {
+  for (const std::vector<std::string>* names : {&signature.inputs, &signature.outputs}) {
+    key.add(names->size());
+    for (const std::string& name : *names) key.add_list(name);
+  }
+  key.add(signature.scalars.size());
+  for (const compiler::ScalarSpec& scalar : signature.scalars) {
+    key.add_list(scalar.name).add(scalar.kind).add(scalar.value.has_value()).add(scalar.value.value_or(0));
+  }
+}
+
+/// Refuses a text or an option that belongs to the other notation.
+void check_notation(Expression expression, const Signature& signature, const Options& options) {
+  if (signature.has_names()) {
+    if (options.dtype) {
+      fail(ErrorKind::argument, "Options::dtype is for an einsum: in statements, write a cast such as f32(x)");
+    }
+    if (!options.outputs.empty()) {
+      fail(ErrorKind::argument, "Options::outputs is for an einsum: statements bind their outputs by name");
+    }
+    return;
+  }
+  if (compiler::is_program(expression)) {
+    fail(ErrorKind::syntax,
+         "the text has '=', so it is index statements, which take their tensors by name: use ricci::run, or "
+         "ricci::compile with named specs");
+  }
+  if (!options.results.empty()) fail(ErrorKind::argument, "Options::results is for index statements, not an einsum");
+}
+
 }  // namespace
 
-Problem pose(Expression expression, const Options& options, std::optional<Device> device) {
+Problem pose(Expression expression, Signature signature, const Options& options, std::optional<Device> device) {
+  check_notation(expression, signature, options);
   if (options.precision > Precision::tf32) fail(ErrorKind::argument, "the options name an unknown precision");
   if (options.dtype > DType::c128) fail(ErrorKind::type, "the options name an unknown element type");
   Problem problem{.expression = expression,
+                  .signature = std::move(signature),
                   .target = options.target.empty() ? device.value().target() : options.target,
                   .precision = options.precision,
                   .dtype = options.dtype};
@@ -49,6 +81,7 @@ std::string key_of(const Problem& problem) {
   if (const LabelLists* labels = problem.expression.labels()) add_labels(key, *labels);
   key.add_list(problem.target).add(problem.precision).add(problem.memory_limit);
   key.add(problem.dtype.has_value()).add(problem.dtype.value_or(DType{}));
+  add_signature(key, problem.signature);
   add_specs(key, problem.inputs);
   add_specs(key, problem.outputs);
   key.add(problem.aliases.size());

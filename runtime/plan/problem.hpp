@@ -9,6 +9,7 @@
 #include "ricci/expression.hpp"
 #include "ricci/options.hpp"
 #include "ricci/spec.hpp"
+#include "runtime/plan/signature.hpp"
 
 namespace ricci::runtime {
 
@@ -17,18 +18,19 @@ struct Problem {
   using Specs = std::vector<std::reference_wrapper<const Spec>>;
 
   Expression expression;
+  Signature signature{};
   std::string target{};
   Precision precision = Precision::full;
   std::optional<DType> dtype{};
   std::int64_t memory_limit = INT64_MAX;
   bool limit_is_default = false;  ///< The limit came from the device, and not from the caller.
   Specs inputs{};
-  Specs outputs{};
+  Specs outputs{};  ///< The first few, or all. The others get the default spec.
   std::vector<Alias> aliases{};
 };
 
 /// A problem with the options' defaults settled, and as yet no specs or aliases. The device is null for a bare target.
-Problem pose(Expression expression, const Options& options, std::optional<Device> device);
+Problem pose(Expression expression, Signature signature, const Options& options, std::optional<Device> device);
 
 /// Bytes that are equal exactly if two problems are. Making them parses nothing.
 std::string key_of(const Problem& problem);

@@ -8,9 +8,10 @@
 #include <vector>
 
 #include "codegen/implementation.hpp"
-#include "compiler/pipeline.hpp"
+#include "compiler/lowered.hpp"
 #include "ricci/options.hpp"
 #include "ricci/spec.hpp"
+#include "runtime/plan/signature.hpp"
 
 namespace ricci::runtime {
 
@@ -43,9 +44,11 @@ struct Launch {
 struct Recipe {
   std::string builder{};  ///< The build of Ricci that made it.
   std::string target{};
+  Signature signature{};
   std::vector<Spec> inputs{};  ///< Normalised, as are the outputs.
   std::vector<Spec> outputs{};
   std::vector<Alias> aliases{};
+  ir::Checks checks{};
   std::int64_t memory_limit = 0;  ///< The room that it had to choose in.
   std::int64_t workspace_bytes = 0;
   std::vector<StepReport> steps{};

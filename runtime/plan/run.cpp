@@ -1,107 +1,102 @@
-// Every check comes before the first launch, and none allocates unless it fails.
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <array>
+#include <bit>
+#include <memory_resource>
 #include <optional>
+#include <vector>
 
-#include "compiler/ir/layout.hpp"
 #include "compiler/support/fail.hpp"
-#include "compiler/support/names.hpp"
+#include "compiler/support/overloaded.hpp"
 #include "ricci/plan.hpp"
+#include "runtime/plan/checks.hpp"
 #include "runtime/plan/state.hpp"
-#include "runtime/tensor/state.hpp"
 
 namespace ricci {
 namespace {
 
-using runtime::Addresses;
 using runtime::Recipe;
+using runtime::Word;
 
-void check_fit(const Tensor& tensor, const Spec& planned, std::string_view role, std::size_t index) {
-  const Spec& given = tensor.state().normalized;
-  const auto refuse = [&](ErrorKind kind, std::string_view difference) {
-    if (role == "output") ir::validate_writable(given, fmt::format("output {}", index));
-    fail(kind, "{} {} does not fit the plan in its {}: it is {}, but the plan is for {}", role, index, difference,
-         to_string(given), to_string(planned));
-  };
-  if (given.dtype != planned.dtype) refuse(ErrorKind::type, "type");
-  if (given.shape != planned.shape) refuse(ErrorKind::shape, "shape");
-  if (given.strides != planned.strides) refuse(ErrorKind::argument, "strides");
-  if (given.alignment < planned.alignment) refuse(ErrorKind::argument, "alignment");
-}
-
-void check_fit(std::span<const Tensor> tensors, const std::vector<Spec>& planned, std::string_view role) {
-  if (tensors.size() != planned.size()) {
-    fail(ErrorKind::shape, "the plan takes {}, but got {}", counted(planned.size(), role), tensors.size());
-  }
-  for (std::size_t index = 0; index < tensors.size(); ++index) check_fit(tensors[index], planned[index], role, index);
-}
-
-void check_aliases(const Recipe& recipe, std::span<const Tensor> inputs, std::span<const Tensor> outputs) {
-  for (std::size_t output = 0; output < outputs.size(); ++output) {
-    for (std::size_t input = 0; input < inputs.size(); ++input) {
-      if (outputs[output].state().addresses.meets(inputs[input].state().addresses) &&
-          std::ranges::count(recipe.aliases, Alias{output, input}) == 0) {
-        fail(ErrorKind::argument, "output {} overlaps input {}, which the plan's Options::aliases does not declare",
-             output, input);
-      }
-    }
-  }
-}
-
-void check_workspace(const Recipe& recipe, const RunOptions& options, std::span<const Tensor> inputs,
-                     std::span<const Tensor> outputs) {
-  if (std::cmp_less(options.workspace_bytes, recipe.workspace_bytes)) {
-    fail(ErrorKind::memory, "the workspace has {} bytes, but the plan needs {}", options.workspace_bytes,
-         recipe.workspace_bytes);
-  }
-  const Addresses workspace = Addresses::of(options.workspace, recipe.workspace_bytes);
-  if (workspace.begin % compiler::workspace_alignment != 0) {
-    fail(ErrorKind::argument, "the workspace is misaligned: {:#x} is not a multiple of {}", workspace.begin,
-         compiler::workspace_alignment);
-  }
-  const auto overlaps = [&](const Tensor& tensor) { return workspace.meets(tensor.state().addresses); };
-  if (std::ranges::any_of(inputs, overlaps) || std::ranges::any_of(outputs, overlaps)) {
-    fail(ErrorKind::argument, "the workspace overlaps an input or an output");
-  }
-}
-
-}  // namespace
-
-Device runtime::check_call(std::span<const Tensor> inputs, std::span<const Tensor> outputs) {
-  if (inputs.empty()) fail(ErrorKind::shape, "an einsum needs at least one operand");
-  const Device device = inputs.front().device();
-  for (const auto& [role, tensors] : {std::pair("input", inputs), std::pair("output", outputs)}) {
-    for (std::size_t index = 0; index < tensors.size(); ++index) {
-      if (tensors[index].device() == device) continue;
-      fail(ErrorKind::argument, "the tensors are on different devices: input 0 is on {}, but {} {} is on {}",
-           to_string(device), role, index, to_string(tensors[index].device()));
-    }
-  }
-  if (const auto found = std::ranges::find(outputs, false, &Tensor::writable); found != outputs.end()) {
-    fail(ErrorKind::argument, "output {} is read-only: it is a view of const memory", found - outputs.begin());
-  }
-  return device;
-}
-
-void Plan::run(std::span<const Tensor> inputs, std::span<const Tensor> outputs, const RunOptions& options) const {
-  const Recipe& recipe = *state_->recipe;
-  check_fit(inputs, recipe.inputs, "input");
-  check_fit(outputs, recipe.outputs, "output");
-  const Device device = runtime::check_call(inputs, outputs);
-  if ((device == Device::cpu()) != (recipe.target == runtime::cpu_target)) {
-    fail(ErrorKind::argument, "the plan is for {}, but the tensors are on {}", recipe.target, to_string(device));
-  }
-  check_aliases(recipe, inputs, outputs);
-
+void start(const Plan::State& plan, std::span<const Tensor> inputs, std::span<const Tensor> outputs,
+           std::span<const Word> scalars, const RunOptions& options) {
+  const Recipe& recipe = *plan.recipe;
+  const Device device = runtime::check_call(recipe, inputs, outputs, options);
   void* workspace = options.workspace;
   std::optional<Tensor> own_workspace;
-  if (recipe.workspace_bytes > 0 && workspace != nullptr) check_workspace(recipe, options, inputs, outputs);
   if (recipe.workspace_bytes > 0 && workspace == nullptr) {
     own_workspace = Tensor::empty(DType::u8, {recipe.workspace_bytes}, device, options.stream);
     workspace = own_workspace->mutable_data();
   }
-  state_->runner({device, options.stream, inputs, outputs, static_cast<std::byte*>(workspace)});
+  plan.runner({device, options.stream, inputs, outputs, scalars, static_cast<std::byte*>(workspace)});
+}
+
+void check_names(const Plan::State& plan, std::span<const Binding> bindings) {
+  if (plan.names.empty()) {
+    fail(ErrorKind::argument, "an einsum's plan has no names: run it with a list of inputs and a list of outputs");
+  }
+  for (const Binding& binding : bindings) {
+    if (std::ranges::count(plan.names, binding.name) == 0) {
+      fail(ErrorKind::argument,
+           "'{}' is bound, but the plan takes only {}: for another output, compile with its spec or with its name in "
+           "Options::results",
+           binding.name, fmt::join(plan.names, ", "));
+    }
+    if (&*std::ranges::find(bindings, binding.name, &Binding::name) != &binding) {
+      fail(ErrorKind::argument, "{} is bound twice", binding.name);
+    }
+  }
+}
+
+template <class Value>
+const Value& look_up(std::span<const Binding> bindings, const std::string& name) {
+  constexpr std::string_view wanted = std::is_same_v<Value, Tensor> ? "a tensor" : "a plain number";
+  const auto found = std::ranges::find(bindings, name, &Binding::name);
+  if (found == bindings.end()) fail(ErrorKind::argument, "{} is not bound: the plan needs {} for it", name, wanted);
+  const Value* value = std::get_if<Value>(&found->value);
+  if (value == nullptr) fail(ErrorKind::type, "{} does not fit the plan, which needs {} for it", name, wanted);
+  return *value;
+}
+
+void append(std::pmr::vector<Word>& words, const Number& number) {
+  const auto add = [&](auto value) { words.push_back(std::bit_cast<Word>(value)); };
+  std::visit(Overloaded{add, [&](bool value) { add(std::int64_t{value ? 1 : 0}); },
+                        [&](std::complex<double> value) {
+                          add(value.real());
+                          add(value.imag());
+                        }},
+             number.value());
+}
+
+}  // namespace
+
+void Plan::run(std::span<const Tensor> inputs, std::span<const Tensor> outputs, const RunOptions& options) const {
+  if (!scalar_names().empty()) {
+    fail(ErrorKind::argument, "the plan takes numbers ({}), so it must be run with names",
+         fmt::join(scalar_names(), ", "));
+  }
+  start(*state_, inputs, outputs, {}, options);
+}
+
+void Plan::run(std::span<const Binding> bindings, const RunOptions& options) const {
+  check_names(*state_, bindings);
+
+  std::array<std::byte, 4096> stack;  // A run with a few hundred names still allocates nothing.
+  std::pmr::monotonic_buffer_resource memory(stack.data(), stack.size());
+  std::pmr::vector<Tensor> tensors(&memory);
+  tensors.reserve(inputs().size() + outputs().size());
+  for (const std::string& name : input_names()) tensors.push_back(look_up<Tensor>(bindings, name));
+  for (const std::string& name : output_names()) tensors.push_back(look_up<Tensor>(bindings, name));
+
+  std::pmr::vector<Word> words(&memory);
+  words.reserve(2 * scalar_names().size());
+  for (std::size_t index = 0; index < scalar_names().size(); ++index) {
+    const auto& number = look_up<Number>(bindings, scalar_names()[index]);
+    runtime::check_scalar(*state_->recipe, index, number);
+    append(words, number);
+  }
+  start(*state_, std::span(tensors).first(inputs().size()), std::span(tensors).last(outputs().size()), words, options);
 }
 
 }  // namespace ricci

@@ -1,18 +1,22 @@
 #include "runtime/plan/runner.hpp"
 
 #include <algorithm>
+#include <bit>
 #include <memory>
 #include <vector>
 
+#include "ricci/error.hpp"
 #include "runtime/cpu/module.hpp"
 #include "runtime/tensor/state.hpp"
 
 namespace ricci::runtime {
 
-std::span<void*> fill_record(ArgumentRecord& record, const Launch& launch, const Call& call) {
+std::span<void*> fill_record(ArgumentRecord& record, const Launch& launch, const Call& call, std::uint32_t* fault) {
   using Region = compiler::Location::Region;
-  std::ranges::transform(launch.arguments, record.begin(), [&](const compiler::Location& location) {
+  std::ranges::transform(launch.arguments, record.begin(), [&](const compiler::Location& location) -> void* {
     if (location.region == Region::workspace) return call.workspace + location.offset;
+    if (location.region == Region::scalar) return std::bit_cast<void*>(call.scalars[location.tensor]);
+    if (location.region == Region::fault) return fault;
     const std::span<const Tensor> tensors = location.region == Region::input ? call.inputs : call.outputs;
     return tensors[location.tensor].state().data + location.offset;
   });
@@ -27,9 +31,11 @@ Runner make_cpu_runner(const std::shared_ptr<const Recipe>& recipe) {
   }
   return [recipe, functions = std::move(functions)](const Call& call) {
     ArgumentRecord record;
+    std::uint32_t fault = 0;
     for (const Launch& launch : recipe->launches) {
-      functions[launch.binary]->run(fill_record(record, launch, call), launch.geometry.blocks);
+      functions[launch.binary]->run(fill_record(record, launch, call, &fault), launch.geometry.blocks);
     }
+    if (fault != 0) throw Error(ErrorKind::argument, recipe->checks.faults.at(fault - 1));
   };
 }
 

@@ -2,6 +2,7 @@
 
 #include <array>
 #include <cstddef>
+#include <cstdint>
 #include <functional>
 #include <span>
 
@@ -10,12 +11,16 @@
 
 namespace ricci::runtime {
 
+/// The bits of an i64 or an f64.
+using Word = std::uint64_t;
+
 /// One run of a plan, on tensors that are known to fit it.
 struct Call {
   Device device;
   Stream stream;
   std::span<const Tensor> inputs;
   std::span<const Tensor> outputs;
+  std::span<const Word> scalars;
   std::byte* workspace;
 };
 
@@ -25,8 +30,8 @@ using Runner = std::function<void(const Call&)>;
 /// Room for a routine's arguments: the 4 KiB that every CUDA driver allows a kernel.
 using ArgumentRecord = std::array<void*, 512>;
 
-/// Writes a launch's pointers to the start of `record`, and returns that part.
-std::span<void*> fill_record(ArgumentRecord& record, const Launch& launch, const Call& call);
+/// Writes a launch's arguments to the start of `record`, and returns that part. `fault` is where `require` writes.
+std::span<void*> fill_record(ArgumentRecord& record, const Launch& launch, const Call& call, std::uint32_t* fault);
 
 Runner make_cpu_runner(const std::shared_ptr<const Recipe>& recipe);
 

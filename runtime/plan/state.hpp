@@ -1,7 +1,7 @@
 #pragma once
 
 #include <memory>
-#include <span>
+#include <string>
 #include <vector>
 
 #include "ricci/plan.hpp"
@@ -19,6 +19,8 @@ struct Plan::State {
   std::shared_ptr<const runtime::Recipe> recipe{};
   std::vector<Kernel> kernels{};
   runtime::Runner runner{};
+  std::vector<std::string> scalar_names{};
+  std::vector<std::string> names{};  ///< All that a run binds, each once.
 };
 
 }  // namespace ricci
@@ -26,8 +28,5 @@ struct Plan::State {
 namespace ricci::runtime {
 
 Plan make_plan(Recipe recipe);
-
-/// The device that holds all of a call's tensors. Throws if they are on several, or if an output is read-only.
-Device check_call(std::span<const Tensor> inputs, std::span<const Tensor> outputs);
 
 }  // namespace ricci::runtime

@@ -112,11 +112,12 @@ void copy_between_host_and_gpu(const Tensor& source, const Tensor& destination, 
   const Tensor& receiver = on_host(source) ? gpu_end : host_end;
   if (sender.data() != source.data()) copy_within_device(source, sender, stream);
   cuda::copy_bytes(sender, receiver, stream);
-  synchronize(gpu.device(), stream);
+  cuda::synchronize(gpu.device().index(), stream);
   if (receiver.data() != destination.data()) {
     copy_within_device(receiver, destination, stream);
-    synchronize(destination.device(), stream);
+    if (!on_host(destination)) cuda::synchronize(gpu.device().index(), stream);
   }
+  cuda::report_faults(gpu.device().index());  // Last, so that an earlier run's mistake leaves no copy half done.
 }
 
 }  // namespace

@@ -55,6 +55,9 @@ struct Tensor::State {
   std::int64_t size = 0;
   runtime::Addresses addresses{};  ///< The least range that holds every element.
 
+  /// Whether the two have the same elements at the same positions.
+  bool is_same_view(const State& other) const { return data == other.data && normalized == other.normalized; }
+
   std::byte* first_byte() const { return data - (reinterpret_cast<std::uintptr_t>(data) - addresses.begin); }
 };
 

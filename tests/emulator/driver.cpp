@@ -203,6 +203,11 @@ void add_memory_calls(cuda::Driver& table) {
     *address = address_of(pool->context->memory.allocate(bytes));
     require(*address != 0, CUDA_ERROR_OUT_OF_MEMORY, "out of memory");
   });
+  table.allocate_on_host = call([](void** pointer, std::size_t bytes, unsigned flags) {
+    require(flags == CU_MEMHOSTALLOC_DEVICEMAP, CUDA_ERROR_NOT_SUPPORTED, "the emulator has only mapped host memory");
+    *pointer = current().memory.allocate(bytes);  // Here the host can reach all of a device's memory.
+    require(*pointer != nullptr, CUDA_ERROR_OUT_OF_MEMORY, "out of memory");
+  });
   table.free = call([](CUdeviceptr address, CUstream) {
     current();
     const auto release = [&](CUctx_st& device) { return device.memory.release(pointer_to(address)); };

@@ -1,4 +1,4 @@
-#include "cli/number.hpp"
+#include "cli/literal.hpp"
 
 #include "cli/support.hpp"
 
@@ -9,7 +9,7 @@ std::string_view without_plus(std::string_view text) {
   return text.starts_with('+') && !text.starts_with("+-") ? text.substr(1) : text;
 }
 
-std::optional<Number> parse_complex(std::string_view text) {
+std::optional<Literal> parse_complex(std::string_view text) {
   if (!text.ends_with('i') && !text.ends_with('j')) return {};
   text.remove_suffix(1);
   double first = 0;
@@ -39,7 +39,7 @@ T convert(From value) {
 
 }  // namespace
 
-std::optional<Number> parse_number(std::string_view text) {
+std::optional<Literal> parse_literal(std::string_view text) {
   text = without_plus(text);
   if (const auto integer = parse_whole<std::int64_t>(text)) return *integer;
   if (const auto integer = parse_whole<std::uint64_t>(text)) return *integer;
@@ -50,7 +50,7 @@ std::optional<Number> parse_number(std::string_view text) {
   return parse_complex(text);
 }
 
-DType adapt(const Number& number, DType beside) {
+DType adapt(const Literal& number, DType beside) {
   if (std::holds_alternative<std::complex<double>>(number)) {
     if (is_complex(beside)) return beside;
     return is_integral(beside) || beside == DType::f64 ? DType::c128 : DType::c64;
@@ -59,7 +59,7 @@ DType adapt(const Number& number, DType beside) {
   return beside == DType::boolean ? DType::i64 : beside;
 }
 
-Tensor to_tensor(const Number& number, DType dtype) {
+Tensor to_tensor(const Literal& number, DType dtype) {
   Tensor tensor = Tensor::empty(dtype, {});
   with_element_type(dtype, [&]<class T>(T) {
     *static_cast<T*>(tensor.mutable_data()) = std::visit([](auto value) { return convert<T>(value); }, number);

@@ -11,15 +11,15 @@
 namespace ricci::cli {
 
 /// A number as typed. It has a kind, but takes its width from the tensors beside it.
-using Number = std::variant<std::int64_t, std::uint64_t, double, std::complex<double>>;
+using Literal = std::variant<std::int64_t, std::uint64_t, double, std::complex<double>>;
 
 /// Reads "2", "-0.5", "1e-3", "inf", "3i" or "1+2i"; "j" may stand for "i".
-std::optional<Number> parse_number(std::string_view text);
+std::optional<Literal> parse_literal(std::string_view text);
 
 /// The type of the number times a tensor of type `beside`, as for a Python number in NumPy.
-DType adapt(const Number& number, DType beside);
+DType adapt(const Literal& number, DType beside);
 
 /// A rank-0 tensor on the CPU, of a type that `adapt` gave. Throws for an integer that does not fit.
-Tensor to_tensor(const Number& number, DType dtype);
+Tensor to_tensor(const Literal& number, DType dtype);
 
 }  // namespace ricci::cli

@@ -1,0 +1,26 @@
+// What a call must pass before its first launch. No check allocates unless it fails.
+#pragma once
+
+#include <optional>
+#include <span>
+
+#include "ricci/options.hpp"
+#include "ricci/tensor.hpp"
+#include "runtime/plan/recipe.hpp"
+#include "runtime/plan/signature.hpp"
+
+namespace ricci::runtime {
+
+/// The device that holds all of a call's tensors, if it has any. Throws if they are on several, or if an output is
+/// read-only or overlaps another.
+std::optional<Device> check_tensors(const Signature& signature, std::span<const Tensor> inputs,
+                                    std::span<const Tensor> outputs);
+
+/// The same, and also throws unless the tensors and the workspace are what the recipe was made for.
+Device check_call(const Recipe& recipe, std::span<const Tensor> inputs, std::span<const Tensor> outputs,
+                  const RunOptions& options);
+
+/// Throws unless the number may stand for the recipe's scalar at `index`.
+void check_scalar(const Recipe& recipe, std::size_t index, const Number& number);
+
+}  // namespace ricci::runtime
