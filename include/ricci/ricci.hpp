@@ -8,6 +8,7 @@
 #include "ricci/error.hpp"
 #include "ricci/expression.hpp"
 #include "ricci/npy.hpp"
+#include "ricci/operations.hpp"
 #include "ricci/options.hpp"
 #include "ricci/plan.hpp"
 #include "ricci/precision.hpp"
