@@ -137,6 +137,9 @@ Vector on_floats(Builder& builder, F function, DType type, const Value& x) {
     case F::rcp: return builder.CreateFDiv(float_like(x[0], 1), x[0]);
     case F::sqrt: return call(intrinsic::sqrt);
     case F::rsqrt: return builder.CreateFDiv(float_like(x[0], 1), call(intrinsic::sqrt));
+    // LLVM calls the C library for these, and makes one `sincos` of the two.
+    case F::sin: return call(intrinsic::sin);
+    case F::cos: return call(intrinsic::cos);
     case F::min: return call(intrinsic::minimum);
     case F::max: return call(intrinsic::maximum);
     case F::ceil: return call(intrinsic::ceil);

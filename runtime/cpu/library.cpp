@@ -116,12 +116,9 @@ T gated(T x, T gate) {
 template <class Part, class Number>
 void define_elementary(Symbols& symbols, DType type) {
   const auto define = definer<Part, Number>(symbols, type);
-  define(RICCI_UNARY(arg));
   define(RICCI_UNARY(exp));
   define(RICCI_UNARY(log));
   define(RICCI_UNARY(log10));
-  define(RICCI_UNARY(sin));
-  define(RICCI_UNARY(cos));
   define(RICCI_UNARY(tan));
   define(RICCI_UNARY(asin));
   define(RICCI_UNARY(acos));
@@ -148,6 +145,7 @@ void define_floats(Symbols& symbols) {
   define(RICCI_BINARY(atan2));
   define(RICCI_BINARY(fmod));
   define(RICCI_BINARY(remainder));
+  define(F::arg, [](Number x) { return std::atan2(Number{0}, x); });
   define(F::modulo, [](Number a, Number b) { return modulo(a, b); });
   define(F::floor_divide, [](Number a, Number b) { return floor_divide(a, b); });
   define(F::softsign, [](Number x) { return std::isinf(x) ? std::copysign(Number{1}, x) : x / (1 + std::abs(x)); });
@@ -187,15 +185,20 @@ std::complex<T> pow(std::complex<T> z, std::complex<T> w) {
   return std::exp(w * std::log(z));
 }
 
-template <class Part>
+template <class Part, class Number = std::complex<double>>
 void define_complexes(Symbols& symbols) {
-  constexpr DType type = dtype_of<std::complex<Part>>;
-  define_elementary<Part, std::complex<double>>(symbols, type);
-  definer<Part, std::complex<double>>(symbols, type)(F::sqrt, [](std::complex<double> z) { return std::sqrt(z); });
-  definer<Part, std::complex<double>>(symbols, type)(F::abs, [](std::complex<double> z) { return std::abs(z); });
+  define_elementary<Part, Number>(symbols, dtype_of<std::complex<Part>>);
+  const auto define = definer<Part, Number>(symbols, dtype_of<std::complex<Part>>);
+  define(RICCI_UNARY(abs));
+  define(RICCI_UNARY(arg));
+  define(RICCI_UNARY(sqrt));
+  define(RICCI_UNARY(sin));
+  define(RICCI_UNARY(cos));
+}
 
-  using Number = std::complex<Wider<Part>>;
-  const auto define = definer<Part, Number>(symbols, type);
+template <class Part, class Number = std::complex<Wider<Part>>>
+void define_widened_complexes(Symbols& symbols) {
+  const auto define = definer<Part, Number>(symbols, dtype_of<std::complex<Part>>);
   define(F::divide, [](Number a, Number b) { return a / b; });
   define(F::rcp, [](Number z) { return Number{1} / z; });
   define(F::rsqrt, [](Number z) { return Number{1} / std::sqrt(z); });
@@ -215,6 +218,15 @@ void define_fallbacks(Symbols& symbols, const std::string& suffix) {
   define("trunc", [](T x) { return std::trunc(x); });
   define("round", [](T x) { return std::round(x); });
   define("rint", [](T x) { return std::rint(x); });
+  define("sin", [](T x) { return std::sin(x); });
+  define("cos", [](T x) { return std::cos(x); });
+  define("sincos", [](T x, T* sine, T* cosine) {
+    if constexpr (std::is_same_v<T, float>) {
+      ::sincosf(x, sine, cosine);
+    } else {
+      ::sincos(x, sine, cosine);
+    }
+  });
 }
 
 template <class... T>
@@ -222,19 +234,22 @@ void define_powers(Symbols& symbols) {
   ((define_integers<T>(symbols), define_integers<std::make_unsigned_t<T>>(symbols)), ...);
 }
 
+template <class T>
+void define_inexact(Symbols& symbols) {
+  define_floats<T>(symbols);
+  define_widened_floats<T>(symbols);
+  define_complexes<T>(symbols);
+  define_widened_complexes<T>(symbols);
+  define_fallbacks<T>(symbols, std::is_same_v<T, float> ? "f" : "");
+}
+
 }  // namespace
 
 Symbols library_symbols() {
   Symbols symbols;
   define_powers<std::int8_t, std::int16_t, std::int32_t, std::int64_t>(symbols);
-  define_floats<float>(symbols);
-  define_floats<double>(symbols);
-  define_widened_floats<float>(symbols);
-  define_widened_floats<double>(symbols);
-  define_complexes<float>(symbols);
-  define_complexes<double>(symbols);
-  define_fallbacks<float>(symbols, "f");
-  define_fallbacks<double>(symbols, "");
+  define_inexact<float>(symbols);
+  define_inexact<double>(symbols);
   return symbols;
 }
 
