@@ -40,15 +40,20 @@ struct Uses {
 
 bool is_earlier(std::string_view left, std::string_view right) { return left.data() < right.data(); }
 
+bool has_explicit_sum(const Node& node, std::string_view index) {
+  if (node.kind == Kind::reduction && !node.word.empty() && std::ranges::count(node.words, index) > 0) return true;
+  return std::ranges::any_of(node.children, [&](const Node& child) { return has_explicit_sum(child, index); });
+}
+
 /// Throws if an index is summed in one of two factors and free in the other.
 void check_apart(const Uses& earlier, const Uses& later, const Node& product) {
   for (const auto& [these, those] : {std::pair{&later.free, &earlier.summed}, {&later.summed, &earlier.free}}) {
     for (const std::string_view index : *these) {
       if (!those->contains(index)) continue;
+      const std::string as_one = fmt::format(", or write one sum as sum[{}]({})", index, excerpt(product.text));
       reject(ErrorKind::syntax, {*those->find(index), index},
-             "index {0} is summed inside one factor and free in another: give two sums two names, or write one as "
-             "sum[{0}]({1})",
-             index, excerpt(product.text));
+             "index {} is summed inside one factor and free in another: give the two sums different indices{}", index,
+             has_explicit_sum(product, index) ? "" : as_one);
     }
   }
 }
