@@ -1,13 +1,16 @@
-"""Writes NumPy's answers to einsum.tsv and promotion.tsv beside this file, for reference_test.cpp to compare with."""
+"""Writes NumPy's answers to einsum.tsv, programs.tsv and promotion.tsv, for the tests beside this file."""
 
 import itertools
 import math
+import re
+import warnings
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
+from program_cases import PROGRAM_CASES, ProgramCase
 
 TYPES: dict[str, np.dtype[Any]] = {
     "bool": np.dtype(np.bool_),
@@ -100,15 +103,52 @@ def values_text(array: NDArray[Any]) -> str:
     return " ".join(f"{value.real}:{value.imag}" if array.dtype.kind == "c" else str(1 * value) for value in values)
 
 
+def spec_text(array: NDArray[Any]) -> str:
+    return f"{NAMES[array.dtype]}[{','.join(map(str, array.shape))}]"
+
+
 def einsum_row(case: Case, generator: np.random.Generator) -> list[str]:
     operands = operands_of(case, generator)
     converted = [operand.astype(TYPES[case.dtype]) for operand in operands] if case.dtype else operands
     result = np.asarray(np.einsum(case.numpy_expression or case.expression, *converted, optimize=False))
     if case.output:
         result = result.astype(TYPES[case.output])
-    spec = f"{NAMES[result.dtype]}[{','.join(map(str, result.shape))}]"
     values = ";".join(map(values_text, operands))
-    return [case.rule, case.expression, case.inputs, values, case.dtype, case.output, spec, values_text(result)]
+    return [
+        case.rule,
+        case.expression,
+        case.inputs,
+        values,
+        case.dtype,
+        case.output,
+        spec_text(result),
+        values_text(result),
+    ]
+
+
+def bound_value(text: str, values: list[Any] | None, generator: np.random.Generator) -> Any:
+    """The number or the tensor that follows "=" in a case's names."""
+    tensor = re.fullmatch(r"(\w+)\[(.*)\](>0)?(?:<(\d+))?", text)
+    if not tensor:
+        return int(text) if text.isdigit() else complex(text[:-1] + "j") if text.endswith("i") else float(text)
+    name, extents, positive, below = tensor.groups()
+    shape = [int(extent) for extent in extents.split(",") if extent]
+    if values:
+        return np.array(values, TYPES[name]).reshape(shape)
+    array = generator.integers(0, int(below), shape) if below else random_array(generator, TYPES[name], shape)
+    return np.asarray(abs(array % 8) + 1 if positive else array, TYPES[name])
+
+
+def program_row(case: ProgramCase, generator: np.random.Generator) -> list[str]:
+    bound = dict(word.split("=") for word in case.names.split() if "=" in word)
+    if case.output:
+        del bound[case.output]
+    arguments = [bound_value(text, case.values.get(name), generator) for name, text in bound.items()]
+    results = case.numpy(*arguments)
+    outputs = [np.asarray(result) for result in (results if isinstance(results, tuple) else [results])]
+    values = ";".join(values_text(argument) for argument in arguments if isinstance(argument, np.ndarray))
+    specs, expected = " ".join(map(spec_text, outputs)), ";".join(map(values_text, outputs))
+    return [case.rule, case.text.replace("\n", "\\"), case.names, values, specs, expected]
 
 
 def promotion_row(pair: tuple[str, str]) -> list[str]:
@@ -123,8 +163,10 @@ def write_table(name: str, rows: list[list[str]]) -> None:
 def main() -> None:
     generator = np.random.default_rng(0)
     columns = ["rule", "expr", "inputs", "values", "dtype", "output", "result", "expected"]
-    with np.errstate(over="ignore", invalid="ignore"):
-        write_table("einsum.tsv", [columns, *(einsum_row(case, generator) for case in CASES)])
+    warnings.simplefilter("ignore", RuntimeWarning)  # Many cases are about overflow and NaN.
+    write_table("einsum.tsv", [columns, *(einsum_row(case, generator) for case in CASES)])
+    columns = ["rule", "text", "names", "values", "results", "expected"]
+    write_table("programs.tsv", [columns, *(program_row(case, generator) for case in PROGRAM_CASES)])
     pairs = itertools.combinations_with_replacement(TYPES, 2)
     write_table("promotion.tsv", [["first", "second", *TYPES], *map(promotion_row, pairs)])
 

@@ -6,8 +6,10 @@
 #include <string>
 
 #include "compiler/ir/types.hpp"
+#include "reference/interpret.hpp"
 #include "tests/support/catch.hpp"
 #include "tests/support/files.hpp"
+#include "tests/support/program_problem.hpp"
 
 namespace ricci::reference {
 namespace {
@@ -55,6 +57,46 @@ TEST_CASE("the reference agrees with NumPy on each rule", "[reference]") {
         CHECK(std::isnan(result.values[index].real()));
       } else {
         CHECK(rounded(result.values[index]) == rounded(expected[index]));
+      }
+    }
+  }
+}
+
+/// A backslash in the text stands for a line end.
+Outcome interpret_row(const test::Row& row) {
+  std::string text = row.at("text");
+  std::ranges::replace(text, '\\', '\n');
+  const test::ParsedProblem parsed = test::parse({text, row.at("names")});
+  const std::vector<std::string> texts = test::split(row.at("values"), ';');
+  std::vector<std::vector<Wide>> memory;
+  std::vector<Operand> operands;
+  for (const test::NamedTensor& tensor : parsed.tensors) {
+    if (!tensor.is_input) continue;
+    const std::vector<Wide> values = parse_values(texts.at(operands.size()));
+    write(tensor.spec, memory.emplace_back(values.size()).data(), values);
+    operands.push_back({tensor.spec, memory.back().data()});
+  }
+  return interpret(parsed.program, operands, parsed.words);
+}
+
+// NumPy works in the result's own precision, so this also shows that the bounds admit a right implementation.
+TEST_CASE("the interpreter agrees with NumPy on each rule of index statements", "[reference]") {
+  const std::vector<test::Row> rows = test::read_table(test::project_file("tests/reference/programs.tsv"));
+  REQUIRE_FALSE(rows.empty());
+  for (const test::Row& row : rows) {
+    CAPTURE(row.at("rule"), row.at("text"), row.at("names"));
+    Outcome outcome;
+    CHECK_NOTHROW(outcome = interpret_row(row));
+    const std::vector<std::string> specs = test::split(row.at("results"), ' ');
+    CHECK(outcome.outputs.size() == specs.size());
+    for (std::size_t index = 0; index < outcome.outputs.size(); ++index) {
+      const auto& [spec, elements] = outcome.outputs[index];
+      const std::vector<Wide> expected = parse_values(test::split(row.at("expected"), ';').at(index));
+      CHECK(to_string(spec) == specs.at(index));
+      for (std::size_t i = 0; i < std::min(elements.size(), expected.size()); ++i) {
+        CAPTURE(i, expected[i], elements[i].value, elements[i].error);
+        CHECK(elements[i].admits(convert(expected[i], spec.dtype, spec.dtype)));
+        CHECK(elements[i].error <= (is_finite(expected[i]) ? 2e-4L * (1 + std::abs(expected[i])) : 0));
       }
     }
   }

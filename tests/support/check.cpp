@@ -2,17 +2,12 @@
 
 #include <fmt/format.h>
 
-#include <algorithm>
 #include <array>
-#include <atomic>
-#include <cstring>
-#include <thread>
 
 #include "compiler/ir/types.hpp"
-#include "tests/support/arena.hpp"
-#include "tests/support/catch.hpp"
 #include "tests/support/random.hpp"
 #include "tests/support/tolerance.hpp"
+#include "tests/support/trial.hpp"
 
 namespace ricci::test {
 namespace {
@@ -20,32 +15,8 @@ namespace {
 using reference::Wide;
 using Fill = decltype(Method::fill);
 
-constexpr std::int64_t guard_bytes = 256;
-
 // From here on, the promised bound is wide enough to hide a lost term.
 constexpr std::int64_t long_sum = 500;
-
-Wide random_value(Random& random, DType type, double density) {
-  switch (ir::class_of(type)) {
-    case ir::TypeClass::boolean:
-      return random.chance(density) ? 1 : 0;
-    case ir::TypeClass::floating:
-      return random.normal();
-    case ir::TypeClass::complex:
-      return {random.normal(), random.normal()};
-    default:
-      return reference::convert(static_cast<long double>(random.bits()), DType::u64, type);
-  }
-}
-
-Wide whole_value(Random& random, DType type) {
-  const ir::TypeClass kind = ir::class_of(type);
-  const auto part = [&] {
-    return static_cast<long double>(random.between(kind == ir::TypeClass::unsigned_integer ? 0 : -3, 3));
-  };
-  if (kind == ir::TypeClass::boolean) return random.chance(0.5) ? 1 : 0;
-  return {part(), kind == ir::TypeClass::complex ? part() : 0};
-}
 
 Options options_for(const Problem& problem, Device device) {
   Options options{.device = device, .precision = problem.precision, .dtype = problem.dtype};
@@ -57,86 +28,40 @@ Options options_for(const Problem& problem, Device device) {
 /// One run of a problem: its memory beforehand, and what the reference makes of it.
 class Trial {
  public:
-  Trial(const Problem& problem, const Fill& fill) : problem_(&problem), arenas_(problem.inputs.size()) {
+  Trial(const Problem& problem, const Fill& fill) : problem_(&problem) {
     std::vector<reference::Operand> operands;
     for (std::size_t input = 0; input < problem.inputs.size(); ++input) {
-      const Spec& spec = problem.inputs[input];
-      const std::int64_t position = arenas_[input].place(spec, 0, shares_with_output(input) ? guard_bytes : 0);
-      std::vector<Wide> values(element_offsets(spec).size());
-      for (std::int64_t i = 0; i < std::ssize(values); ++i) values[i] = fill(input, i);
-      reference::write(spec, arenas_[input].at(position), values);
-      inputs_.push_back({spec, input, position});
-      operands.push_back({spec, arenas_[input].at(position)});
+      scene_.add(fmt::format("input {}", input), problem.inputs[input],
+                 problem.overlap && problem.overlap->input == input);
+      scene_.fill(input, [&](std::int64_t position) { return fill(input, position); });
     }
+    for (std::size_t input = 0; input < problem.inputs.size(); ++input) operands.push_back(scene_.operand(input));
     expected_ = reference::evaluate(problem.expression, operands, problem.dtype);
 
-    if (!problem.overlap) arenas_.emplace_back();
-    output_.spec = problem.output.value_or(expected_.spec);
-    output_.arena = problem.overlap ? problem.overlap->input : arenas_.size() - 1;
-    const std::int64_t earliest = problem.overlap ? inputs_[output_.arena].position + problem.overlap->shift : 0;
-    output_.position = arenas_[output_.arena].place(output_.spec, earliest, guard_bytes);
+    const Spec spec = problem.output.value_or(expected_.spec);
+    output_ = problem.overlap ? scene_.add_over("the output", spec, problem.overlap->input, problem.overlap->shift)
+                              : scene_.add("the output", spec, true);
   }
 
   bool has_long_inexact_sums() const {
     return expected_.terms >= long_sum && ir::class_of(expected_.spec.dtype) >= ir::TypeClass::floating;
   }
 
-  /// Runs `evaluate(inputs, output)` on copies of the arenas, and says what is wrong afterwards.
+  /// Runs `evaluate(inputs, output)` on a copy of the scene, and says what is wrong afterwards.
   template <class Evaluate>
   std::string run(Device device, const Evaluate& evaluate, bool whole_numbers) const {
-    std::vector<Tensor> allocations;
-    allocations.reserve(arenas_.size());
-    for (const Arena& arena : arenas_) allocations.push_back(arena.upload(device));
-    const auto tensor = [&](const Place& place) {
-      return view_in(allocations[place.arena], place.spec, place.position);
-    };
-    std::vector<Tensor> inputs;
-    std::ranges::transform(inputs_, std::back_inserter(inputs), tensor);
-    evaluate(inputs, tensor(output_));
-    synchronize(device);
-
-    std::vector<Arena> after;
-    std::ranges::transform(allocations, std::back_inserter(after), Arena::download);
-    const std::vector<Wide> actual = reference::read({output_.spec, after[output_.arena].at(output_.position)});
-    const std::string wrong =
-        compare(actual, output_.spec.dtype, expected_, {problem_->inputs.size(), problem_->precision, whole_numbers});
-    return wrong.empty() ? find_stray_bytes(std::move(after)) : wrong;
+    const Scene after = scene_.after(
+        device, [&](std::span<const Tensor> tensors) { evaluate(tensors.first(output_), tensors[output_]); });
+    const reference::Operand output = after.operand(output_);
+    const std::string wrong = compare(reference::read(output), output.spec.dtype, expected_,
+                                      {problem_->inputs.size(), problem_->precision, whole_numbers});
+    return wrong.empty() ? after.find_stray_bytes(scene_, std::span(&output_, 1)) : wrong;
   }
 
  private:
-  struct Place {
-    Spec spec{};
-    std::size_t arena = 0;
-    std::int64_t position = 0;
-  };
-
-  bool shares_with_output(std::size_t input) const { return problem_->overlap && problem_->overlap->input == input; }
-
-  std::string find_stray_bytes(std::vector<Arena> after) const {
-    // With the output's elements put back, nothing may differ.
-    const auto size = static_cast<std::int64_t>(size_of(output_.spec.dtype));
-    for (const std::int64_t offset : element_offsets(output_.spec)) {
-      const std::int64_t position = output_.position + offset * size;
-      std::byte* element = after[output_.arena].at(position);
-      if (output_.spec.dtype == DType::boolean && *element > std::byte{1}) return "a bool is neither 0 nor 1";
-      std::memcpy(element, &arenas_[output_.arena].bytes()[position], size);
-    }
-    for (std::size_t arena = 0; arena < arenas_.size(); ++arena) {
-      const std::vector<std::byte>& before = arenas_[arena].bytes();
-      const auto changed = std::ranges::mismatch(before, after[arena].bytes()).in1;
-      if (changed == before.end()) continue;
-      const bool is_output = arena == output_.arena;
-      return fmt::format("the byte at {} from {} was overwritten",
-                         changed - before.begin() - (is_output ? output_ : inputs_[arena]).position,
-                         is_output ? "the output" : fmt::format("input {}", arena));
-    }
-    return "";
-  }
-
   const Problem* problem_;
-  std::vector<Arena> arenas_;
-  std::vector<Place> inputs_;
-  Place output_;
+  Scene scene_;
+  std::size_t output_ = 0;  ///< It follows the inputs.
   reference::Result expected_;
 };
 
@@ -145,7 +70,7 @@ std::string run_trials(const Problem& problem, Device device, const Method& meth
     const Options options = options_for(problem, device);
     plan = method.make_plan ? method.make_plan(problem, options) : compile(problem.expression, problem.inputs, options);
   }
-  const auto evaluate = [&](const std::vector<Tensor>& inputs, const Tensor& output) {
+  const auto evaluate = [&](std::span<const Tensor> inputs, const Tensor& output) {
     if (plan) {
       plan->run(inputs, std::span(&output, 1));
     } else {
@@ -165,14 +90,6 @@ std::string run_trials(const Problem& problem, Device device, const Method& meth
 
   const Fill whole = [&](std::size_t input, std::int64_t) { return whole_value(random, problem.inputs[input].dtype); };
   return Trial(problem, whole).run(device, evaluate, true);
-}
-
-void report(const std::string& fault) {
-  if (fault.empty()) {
-    SUCCEED();
-  } else {
-    FAIL_CHECK(fault);
-  }
 }
 
 }  // namespace
@@ -199,18 +116,12 @@ std::string find_fault(const Problem& problem, Device device, const Method& meth
   return fmt::format("{} on {}\n{}\n{}", to_string(problem), device.target(), fault, plan ? plan->explain() : "");
 }
 
-void check(const Problem& problem, Device device, const Method& method) { report(find_fault(problem, device, method)); }
+void check(const Problem& problem, Device device, const Method& method) {
+  check_all(std::span(&problem, 1), device, method);
+}
 
 void check_all(std::span<const Problem> problems, Device device, const Method& method) {
-  std::vector<std::string> faults(problems.size());
-  std::atomic<std::size_t> next = 0;
-  const auto work = [&] {
-    for (std::size_t i = next++; i < problems.size(); i = next++) faults[i] = find_fault(problems[i], device, method);
-  };
-  std::vector<std::jthread> workers(std::clamp(std::thread::hardware_concurrency(), 1U, 16U));
-  for (std::jthread& worker : workers) worker = std::jthread(work);
-  workers.clear();
-  std::ranges::for_each(faults, report);
+  report_faults(problems.size(), [&](std::size_t index) { return find_fault(problems[index], device, method); });
 }
 
 }  // namespace ricci::test

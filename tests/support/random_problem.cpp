@@ -11,7 +11,7 @@
 #include <utility>
 
 #include "compiler/ir/types.hpp"
-#include "tests/support/random.hpp"
+#include "tests/support/random_spec.hpp"
 
 namespace ricci::test {
 namespace {
@@ -62,7 +62,8 @@ class Generator {
     std::vector<std::string> texts;
     for (const Term& term : terms_) {
       texts.push_back(term.text());
-      problem_.inputs.push_back(lay_out(mixed ? random_.pick(limits_.dtypes) : common, input_shape(term), false));
+      problem_.inputs.push_back(
+          random_spec(random_, mixed ? random_.pick(limits_.dtypes) : common, input_shape(term), false));
     }
     problem_.expression = fmt::format("{}", fmt::join(texts, ","));
     const Term output = random_.chance(0.15) ? implicit_output() : explicit_output();
@@ -180,30 +181,12 @@ class Generator {
     const DType other = random_.pick(limits_.dtypes);
     Shape shape;
     for (const Label label : axes) shape.push_back(extents_[label].value_or(1));
-    problem_.output = lay_out(random_.chance(0.15) && ir::can_cast(result, other) ? other : result, shape, true);
+    problem_.output =
+        random_spec(random_, random_.chance(0.15) && ir::can_cast(result, other) ? other : result, shape, true);
 
     if (!random_.chance(0.12)) return;
     const std::size_t input = up_to(terms_.size() - 1);
     problem_.overlap = {input, random_.chance(0.5) ? 0 : random_.between(-32, 64)};
-  }
-
-  Spec lay_out(DType type, const Shape& shape, bool writable) {
-    Spec spec{type, shape};
-    if (random_.chance(0.25)) spec.alignment = size_of(random_.chance(0.5) ? ir::part_type(type) : type);
-    if (random_.chance(0.45)) return spec;
-
-    std::vector<std::size_t> fastest_first(shape.size());
-    std::iota(fastest_first.rbegin(), fastest_first.rend(), 0);
-    if (random_.chance(0.6)) random_.shuffle(fastest_first);
-    spec.strides.resize(shape.size());
-    std::int64_t stride = random_.chance(0.15) ? random_.between(2, 3) : 1;
-    for (const std::size_t axis : fastest_first) {
-      if (!writable && random_.chance(0.1)) continue;
-      spec.strides[axis] = random_.chance(0.15) ? -stride : stride;
-      if (!writable && random_.chance(0.04)) continue;  // The next axis slides over this one.
-      stride = stride * std::max<std::int64_t>(shape[axis], 1) + random_.pick(std::array{0, 0, 0, 0, 1, 3, 4});
-    }
-    return spec;
   }
 
   Random random_;

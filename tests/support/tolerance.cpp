@@ -1,28 +1,17 @@
 #include "tests/support/tolerance.hpp"
 
-#include <fmt/format.h>
-
 #include <algorithm>
 #include <cmath>
-#include <limits>
 #include <vector>
 
 #include "compiler/ir/types.hpp"
+#include "reference/estimate.hpp"
+#include "tests/support/trial.hpp"
 
 namespace ricci::test {
 namespace {
 
 using reference::Wide;
-
-struct Arithmetic {
-  long double epsilon;
-  long double smallest;
-  long double largest;
-};
-
-template <class T>
-constexpr Arithmetic arithmetic_of = {std::numeric_limits<T>::epsilon(), std::numeric_limits<T>::denorm_min(),
-                                      std::numeric_limits<T>::max()};
 
 long double rounded(long double value, DType type) {
   return reference::convert(value, DType::f64, ir::part_type(type)).real();
@@ -36,8 +25,8 @@ class Judge {
         stored_(stored),
         is_complex_(ir::class_of(own_) == ir::TypeClass::complex),
         is_double_(ir::part_type(own_) == DType::f64),
-        arithmetic_(is_double_ ? arithmetic_of<double> : arithmetic_of<float>),
-        exact_up_to_(tolerance.whole_numbers && tolerance.precision == Precision::full ? 0x1p21L : -1) {
+        arithmetic_(reference::format_of(own_)),
+        exact_up_to_(tolerance.whole_numbers && tolerance.precision == Precision::full ? reference::exact_up_to : -1) {
     // The promise for one contraction is K + 4 roundings. The lengths of several add up to less than their product.
     const auto steps = static_cast<long double>(std::max<std::size_t>(tolerance.operands, 2) - 1);
     roundings_ = static_cast<long double>(expected.terms) * (is_complex_ ? 2 : 1) + 4 * steps;
@@ -79,46 +68,25 @@ class Judge {
   DType stored_;
   bool is_complex_;
   bool is_double_;
-  Arithmetic arithmetic_;
+  reference::Format arithmetic_;
   long double exact_up_to_;
   long double roundings_;
   long double relative_;
 };
 
-std::string show(Wide value) {
-  return value.imag() == 0 ? fmt::format("{:.20g}", value.real())
-                           : fmt::format("({:.17g}, {:.17g})", value.real(), value.imag());
-}
-
-Shape coordinates(std::int64_t position, Shape shape) {
-  for (std::size_t axis = shape.size(); axis-- > 0;) {
-    const std::int64_t extent = shape[axis];
-    shape[axis] = position % extent;
-    position /= extent;
-  }
-  return shape;
-}
-
 }  // namespace
 
 std::string compare(std::span<const Wide> actual, DType stored, const reference::Result& expected,
                     const Tolerance& tolerance) {
-  constexpr std::size_t most_shown = 5;
   const DType own = expected.spec.dtype;
   const bool is_exact = ir::class_of(own) < ir::TypeClass::floating;
   const Judge judge(expected, stored, tolerance);
 
-  std::size_t wrong = 0;
-  std::string examples;
-  for (std::size_t i = 0; i < actual.size(); ++i) {
+  return list_wrong_elements(expected.spec.shape, [&](std::size_t i) {
     const Wide wanted = is_exact ? reference::convert(expected.values[i], own, stored) : expected.values[i];
-    if (is_exact ? actual[i] == wanted : judge.accepts(actual[i], wanted, expected.magnitudes[i])) continue;
-    if (++wrong > most_shown) continue;
-    examples += fmt::format("\n  [{}] is {}, not {} within {:.3g}",
-                            fmt::join(coordinates(static_cast<std::int64_t>(i), expected.spec.shape), ","),
-                            show(actual[i]), show(wanted), is_exact ? 0 : judge.bound(expected.magnitudes[i]));
-  }
-  return wrong == 0 ? "" : fmt::format("{} of {} elements are wrong:{}", wrong, actual.size(), examples);
+    const bool is_right = is_exact ? actual[i] == wanted : judge.accepts(actual[i], wanted, expected.magnitudes[i]);
+    return is_right ? "" : mismatch(actual[i], wanted, is_exact ? 0 : judge.bound(expected.magnitudes[i]));
+  });
 }
 
 }  // namespace ricci::test

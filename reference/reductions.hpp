@@ -1,0 +1,16 @@
+#pragma once
+
+#include <span>
+
+#include "compiler/ir/program.hpp"
+#include "reference/estimate.hpp"
+#include "ricci/precision.hpp"
+
+namespace ricci::reference {
+
+/// The reduction of `terms`, which have this type, in whatever order an implementation takes them. Each is a product of
+/// `factors` factors: an implementation may regroup more than two, and below full precision it may round them.
+Estimate estimate_reduction(ir::Reduction reduction, DType type, std::span<const Estimate> terms, int factors = 1,
+                            Precision precision = Precision::full);
+
+}  // namespace ricci::reference

@@ -1,0 +1,178 @@
+#include "tests/support/check_program.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+
+#include "reference/interpret.hpp"
+#include "tests/support/trial.hpp"
+
+namespace ricci::test {
+namespace {
+
+using reference::Wide;
+using Fill = std::function<Wide(const NamedTensor& input, std::int64_t position)>;
+
+Fill random_fill(Random& random, bool whole_numbers) {
+  return [&random, whole_numbers](const NamedTensor& input, std::int64_t) -> Wide {
+    if (input.below) return static_cast<long double>(random.between(0, *input.below - 1));
+    const Wide value = whole_numbers ? whole_value(random, input.spec.dtype) : random_value(random, input.spec.dtype);
+    return input.is_positive ? std::min(std::abs(value), 100.0L) + 1 : value;
+  };
+}
+
+/// The runs of one problem.
+class Examiner {
+ public:
+  Examiner(const ProgramProblem& problem, Device device)
+      : problem_(&problem),
+        parsed_(parse(problem)),
+        options_{.device = device, .precision = problem.precision, .memory_limit = problem.memory_limit} {
+    for (std::size_t index = 0; index < parsed_.tensors.size(); ++index) {
+      if (parsed_.tensors[index].is_input) inputs_.push_back(index);
+      if (parsed_.tensors[index].is_output) outputs_.push_back(index);
+    }
+    decided_.resize(outputs_.size());
+  }
+
+  Plan make_plan(const ProgramMethod& method) const {
+    Options options = options_;
+    std::vector<NamedSpec> names;
+    std::size_t bound_outputs = 0;
+    for (const NamedTensor& tensor : parsed_.tensors) {
+      if (!tensor.has_spec) {
+        options.results.push_back(tensor.name);
+        continue;
+      }
+      names.emplace_back(tensor.name, tensor.spec);
+      if (tensor.lies_in) {
+        const auto input = static_cast<std::size_t>(std::ranges::find(inputs_, *tensor.lies_in) - inputs_.begin());
+        const bool is_exact = tensor.shift == 0 && tensor.spec == parsed_.tensors[*tensor.lies_in].spec;
+        options.aliases.push_back({bound_outputs, input, is_exact});
+      }
+      if (tensor.is_output) ++bound_outputs;
+    }
+    for (const auto& [name, number] : parsed_.numbers) names.emplace_back(name, std::get<Number>(number));
+    return method.make_plan ? method.make_plan(problem_->text, names, options)
+                            : compile(problem_->text, names, options);
+  }
+
+  /// Says what is wrong after one run.
+  std::string try_with(const Fill& fill, const std::optional<Plan>& plan) {
+    const Scene before = lay_out(fill);
+    std::vector<reference::Operand> operands;
+    operands.reserve(inputs_.size());
+    for (const std::size_t input : inputs_) operands.push_back(before.operand(input));
+    const reference::Outcome expected = interpret(parsed_.program, operands, parsed_.words, problem_->precision);
+    try {
+      const Scene after =
+          before.after(*options_.device, [&](std::span<const Tensor> tensors) { launch(plan, tensors); });
+      if (!expected.faults.empty()) return "this was not reported: " + *expected.faults.begin();
+      const std::string wrong = compare(after, expected);
+      return wrong.empty() ? after.find_stray_bytes(before, outputs_) : wrong;
+    } catch (const Error& error) {
+      const std::string_view message = error.what();
+      const auto is_named = [&](const std::string& fault) { return message.find(fault) != std::string_view::npos; };
+      if (std::ranges::none_of(expected.faults, is_named)) throw;
+      std::ranges::fill(decided_, 1);
+      return "";
+    }
+  }
+
+  std::string find_undecided_output(double least) const {
+    const auto worst = std::ranges::min_element(decided_);
+    if (*worst >= least) return "";
+    return fmt::format("the reference decides only {:.0f}% of {}, so the check would prove little", 100 * *worst,
+                       parsed_.tensors[outputs_[worst - decided_.begin()]].name);
+  }
+
+ private:
+  Scene lay_out(const Fill& fill) const {
+    Scene scene;
+    for (std::size_t index = 0; index < parsed_.tensors.size(); ++index) {
+      const NamedTensor& tensor = parsed_.tensors[index];
+      if (tensor.lies_in) {
+        scene.add_over(tensor.name, tensor.spec, *tensor.lies_in, tensor.shift);
+      } else {
+        const bool is_host = std::ranges::count(parsed_.tensors, std::optional(index), &NamedTensor::lies_in) > 0;
+        scene.add(tensor.name, tensor.spec, tensor.is_output || is_host);
+      }
+      if (tensor.is_input) scene.fill(index, [&](std::int64_t position) { return fill(tensor, position); });
+    }
+    return scene;
+  }
+
+  void launch(const std::optional<Plan>& plan, std::span<const Tensor> tensors) const {
+    std::vector<Binding> bindings = parsed_.numbers;
+    std::vector<std::string> results;
+    for (std::size_t index = 0; index < tensors.size(); ++index) {
+      bindings.emplace_back(parsed_.tensors[index].name, tensors[index]);
+      if (parsed_.tensors[index].is_output) results.push_back(parsed_.tensors[index].name);
+    }
+    if (plan) {
+      plan->run(bindings);
+    } else {
+      run_for(problem_->text, bindings, results, options_);
+    }
+  }
+
+  std::string compare(const Scene& after, const reference::Outcome& expected) {
+    for (std::size_t output = 0; output < outputs_.size(); ++output) {
+      const std::vector<Wide> actual = read(after.operand(outputs_[output]));
+      const std::vector<reference::Estimate>& wanted = expected.outputs[output].elements;
+      const std::string wrong = list_wrong_elements(expected.outputs[output].spec.shape, [&](std::size_t i) {
+        return wanted[i].admits(actual[i]) ? "" : mismatch(actual[i], wanted[i].value, wanted[i].error);
+      });
+      if (!wrong.empty()) return fmt::format("in {}, {}", parsed_.tensors[outputs_[output]].name, wrong);
+      const auto decided = static_cast<double>(std::ranges::count_if(wanted, &reference::Estimate::is_decided));
+      decided_[output] = std::max(decided_[output], wanted.empty() ? 1 : decided / static_cast<double>(wanted.size()));
+    }
+    return "";
+  }
+
+  const ProgramProblem* problem_;
+  ParsedProblem parsed_;
+  Options options_;
+  std::vector<std::size_t> inputs_;  ///< Among the tensors.
+  std::vector<std::size_t> outputs_;
+  std::vector<double> decided_;  ///< For each output, the greatest share of it that a run has decided.
+};
+
+std::string examine(const ProgramProblem& problem, Device device, const ProgramMethod& method,
+                    std::optional<Plan>& plan) {
+  Examiner examiner(problem, device);
+  if (!method.one_shot) plan = examiner.make_plan(method);
+  Random random(problem.seed);
+  std::vector<Fill> fills = {random_fill(random, false), random_fill(random, true)};
+  if (method.fill)
+    fills = {[&](const NamedTensor& input, std::int64_t position) { return method.fill(input.name, position); }};
+  for (const Fill& fill : fills) {
+    if (std::string fault = examiner.try_with(fill, plan); !fault.empty()) return fault;
+  }
+  return examiner.find_undecided_output(method.least_decided);
+}
+
+}  // namespace
+
+std::string find_program_fault(const ProgramProblem& problem, Device device, const ProgramMethod& method) {
+  std::optional<Plan> plan;
+  std::string fault;
+  try {
+    fault = examine(problem, device, method, plan);
+  } catch (const std::exception& error) {
+    fault = fmt::format("error: {}", error.what());
+  }
+  if (fault.empty()) return fault;
+  return fmt::format("{} on {}\n{}\n{}", to_string(problem), device.target(), fault, plan ? plan->explain() : "");
+}
+
+void check_program(const ProgramProblem& problem, Device device, const ProgramMethod& method) {
+  check_programs({problem}, device, method);
+}
+
+void check_programs(const std::vector<ProgramProblem>& problems, Device device, const ProgramMethod& method) {
+  report_faults(problems.size(),
+                [&](std::size_t index) { return find_program_fault(problems[index], device, method); });
+}
+
+}  // namespace ricci::test
