@@ -26,13 +26,16 @@ def report(suite: str, results: list[Row], peers: list[Row]) -> str:
         raise ValueError(f"there is no time for {', '.join(missing)}")
 
     def ratios(column: str) -> list[tuple[float, str]]:
-        return sorted((float(case[column]) / times[case["name"], case["dtype"]], case["name"]) for case in cases)
+        known = [case for case in cases if case[column]]
+        return sorted((float(case[column]) / times[case["name"], case["dtype"]], case["name"]) for case in known)
 
     speed_ups = ratios("best_us")
     mean = statistics.geometric_mean(ratio for ratio, _ in speed_ups)
-    share = statistics.geometric_mean(ratio for ratio, _ in ratios("floor_us"))
+    summary = f"{suite}: {len(cases)} cases, {mean:.2f}x the best peer"
+    if shares := ratios("floor_us"):
+        summary += f", {statistics.geometric_mean(ratio for ratio, _ in shares):.0%} of the floor's speed"
     worst = ", ".join(f"{name} {ratio:.2f}x" for ratio, name in speed_ups[:5])
-    return f"{suite}: {len(cases)} cases, {mean:.2f}x the best peer, {share:.0%} of the floor's speed\nworst: {worst}"
+    return f"{summary}\nworst: {worst}"
 
 
 def main() -> None:

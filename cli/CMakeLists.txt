@@ -18,5 +18,5 @@ set_source_files_properties(main.cpp PROPERTIES COMPILE_OPTIONS -O0
                                                 COMPILE_DEFINITIONS RICCI_VERSION="${PROJECT_VERSION}")
 
 add_executable(ricci_cli)
-target_link_libraries(ricci_cli PRIVATE ricci_cli_objects)
+target_link_libraries(ricci_cli PRIVATE ricci_cli_objects ricci_reference)
 set_target_properties(ricci_cli PROPERTIES OUTPUT_NAME ricci)

@@ -106,20 +106,29 @@ std::string judge(const Trial& trial, double tolerance) {
   return trial.error <= tolerance ? "" : fmt::format("the error is over {:.0e}", tolerance);
 }
 
-Outcome attempt(const Job& job, Device device, Timer& timer) {
-  const Contraction& contraction = job.test.contraction;
+Plan compile_job(const Job& job) {
   std::vector<Spec> specs;
-  specs.reserve(contraction.inputs.size());
-  for (const Term& input : contraction.inputs) specs.push_back({job.arithmetic.dtype, contraction.shape_of(input)});
+  std::vector<NamedSpec> names;
+  for (const Input& input : job.test.inputs) {
+    specs.push_back({job.arithmetic.dtype, input.shape});
+    names.emplace_back(input.name, specs.back());
+  }
+  if (job.test.contraction) return compile(job.test.expression, specs, job.options);
+  for (const std::string& name : names_in(job.test.expression).assigned) {
+    if (std::ranges::count(names, name, &NamedSpec::name) > 0) refuse("a case may not assign to its input {}", name);
+  }
+  return compile(job.test.expression, names, job.options);
+}
 
+Outcome attempt(const Job& job, Device device, Timer& timer) {
   Outcome outcome;
   try {
     synchronize(device);  // After a kernel faults, nothing more can run: find that out before compiling.
     const auto start = std::chrono::steady_clock::now();
-    const Plan plan = compile(job.test.expression, specs, job.options);
+    const Plan plan = compile_job(job);
     const double compile_ms = seconds_since(start) * 1e3;
     outcome.compile_ms = compile_ms;
-    const Trial trial = run_trial(plan, contraction, device, timer);
+    const Trial trial = run_trial(plan, job.test, device, timer);
     const double us = trial.seconds * 1e6;
     outcome.shown = fmt::format("{:11.1f} {:8.0f} {:8.2f} {:8.1e} {:10.0f}  {}", us, plan.bytes() / us / 1e3,
                                 plan.flops() / us / 1e6, trial.error, compile_ms, families(plan));

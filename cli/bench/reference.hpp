@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "cli/bench/suite.hpp"
+#include "reference/samples.hpp"
 #include "ricci/tensor.hpp"
 
 namespace ricci::cli {
@@ -13,11 +14,7 @@ namespace ricci::cli {
 /// likely to be a multiple of it.
 inline constexpr std::int64_t operand_period = 1'048'573;
 
-/// One element of a result.
-struct Sample {
-  std::int64_t offset = 0;  ///< In row-major order.
-  std::complex<double> value;
-};
+using reference::Sample;
 
 /// Evaluates some elements of the result without Ricci's compiler, summing in long double. They are sorted by offset,
 /// and the first and the last of the result are among them.

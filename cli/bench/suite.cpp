@@ -29,12 +29,16 @@ class Columns {
       std::string& name = names_.emplace_back(cell);
       std::ranges::transform(name, name.begin(), [](unsigned char byte) { return std::tolower(byte); });
     }
-    if (count("program") > 0) refuse("this is a suite of index statements, which this version does not have");
-    for (const std::string_view name : {"name", "expr", "sizes", "dtype"}) {
+    for (const std::string_view name : {"name", "expr", "program", "sizes", "inputs", "dtype"}) {
       if (count(name) > 1) refuse("two columns are called '{}'", name);
-      if (count(name) == 0 && name != "dtype") {
-        refuse("no column is called '{}': the header needs name, expr and sizes, with tabs between them", name);
-      }
+    }
+    const bool has_programs = count("program") > 0;
+    for (const std::string_view name : {"name", has_programs ? "inputs" : "expr", "sizes"}) {
+      if (count(name) > 0) continue;
+      refuse(
+          "no column is called '{}': the header needs name, sizes, and either expr or program and inputs, with tabs "
+          "between them",
+          name);
     }
   }
 
@@ -100,12 +104,46 @@ Contraction parse_contraction(std::string_view expression, const Sizes& sizes) {
   return contraction;
 }
 
+/// Reads "X[m,k] e[i]~pos".
+std::vector<Input> parse_inputs(std::string_view text, const Sizes& sizes) {
+  constexpr std::string_view positive = "~pos";
+  std::vector<Input> inputs;
+  for (text = trim(text); !text.empty(); text = trim(text)) {
+    const std::size_t open = text.find_first_of("[ ~");
+    const std::size_t close = text.find(']');
+    if (open == 0 || close == std::string_view::npos || open > close || text[open] != '[') {
+      refuse("'{}' is not an input such as X[m,k] or e[i]~pos", text);
+    }
+    Input& input = inputs.emplace_back(Input{std::string(text.substr(0, open)), {}});
+    const std::string_view labels = trim(text.substr(open + 1, close - open - 1));
+    for (const std::string_view label : labels.empty() ? Cells{} : split(labels, ',')) {
+      if (!sizes.contains(trim(label))) refuse("'{}' has no size", trim(label));
+      input.shape.push_back(sizes.at(trim(label)));
+    }
+    text.remove_prefix(close + 1);
+    input.is_positive = text.starts_with(positive);
+    if (input.is_positive) text.remove_prefix(positive.size());
+  }
+  return inputs;
+}
+
 Case parse_case(const Cells& row, const Columns& columns) {
-  const std::string_view name = columns.cell(row, "name");
-  const std::string_view expression = columns.cell(row, "expr");
-  if (name.empty() || expression.empty()) refuse("a case needs a name and an expr, with tabs between its cells");
-  return {std::string(name), std::string(expression), std::string(columns.cell(row, "dtype")),
-          parse_contraction(expression, parse_sizes(columns.cell(row, "sizes")))};
+  const std::string_view einsum = columns.cell(row, "expr");
+  const std::string_view program = columns.cell(row, "program");
+  Case test{std::string(columns.cell(row, "name")), std::string(program.empty() ? einsum : program),
+            std::string(columns.cell(row, "dtype"))};
+  if (test.name.empty() || einsum.empty() == program.empty()) {
+    refuse("a case needs a name and either an expr or a program, with tabs between its cells");
+  }
+  const Sizes sizes = parse_sizes(columns.cell(row, "sizes"));
+  if (einsum.empty()) {
+    test.inputs = parse_inputs(columns.cell(row, "inputs"), sizes);
+    return test;
+  }
+  if (einsum.find('=') != std::string_view::npos) refuse("index statements belong in a column called 'program'");
+  test.contraction = parse_contraction(einsum, sizes);
+  for (const Term& term : test.contraction->inputs) test.inputs.push_back({"", test.contraction->shape_of(term)});
+  return test;
 }
 
 }  // namespace

@@ -2,6 +2,7 @@
 
 #include <cstdint>
 #include <filesystem>
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -24,12 +25,19 @@ struct Contraction {
   std::int64_t size_of(const Term& term) const;
 };
 
+struct Input {
+  std::string name;  ///< Empty for an einsum's operand.
+  Shape shape;
+  bool is_positive = false;  ///< Its values are 1 or more.
+};
+
 /// One row of a suite.
 struct Case {
   std::string name;
   std::string expression;
   std::string dtype;  ///< Empty if the suite names none.
-  Contraction contraction;
+  std::vector<Input> inputs{};
+  std::optional<Contraction> contraction{};  ///< Unset for index statements.
 };
 
 /// Reads a tab-separated suite. An error names the file and the line.

@@ -2,7 +2,9 @@
 
 #include <algorithm>
 #include <cmath>
+#include <functional>
 #include <limits>
+#include <numeric>
 
 #include "cli/bench/reference.hpp"
 #include "cli/support.hpp"
@@ -29,7 +31,7 @@ Tensor repeat(const Tensor& period, std::int64_t size, Device device, Stream str
   return vector;
 }
 
-/// A vector with every bit set, which is NaN in each floating-point type.
+/// A vector with every bit set, which is NaN in each floating-point type, and as an i64 is no position.
 Tensor poison(DType dtype, std::int64_t size, Device device, Stream stream) {
   const Tensor period = Tensor::empty(dtype, {std::min<std::int64_t>(size, 1 << 16)});
   std::fill_n(static_cast<unsigned char*>(period.mutable_data()), period.size() * size_of(dtype), 0xFF);
@@ -41,18 +43,21 @@ Tensor borrow(const Tensor& vector, const Spec& spec) {
   return view(vector.mutable_data(), spec.dtype, spec.shape, {}, vector.device());
 }
 
+/// Those that are NaN or, if there are `choices`, that are none of them.
 template <class T>
-std::int64_t count_nans(const T* elements, std::int64_t size) {
+std::int64_t count_poisoned(const T* elements, std::int64_t size, std::int64_t choices) {
   std::int64_t count = 0;
 #pragma omp parallel for reduction(+ : count)
   for (std::int64_t i = 0; i < size; ++i) {
     const std::complex<double> value = widen(elements[i]);
-    count += std::isunordered(value.real(), value.imag()) ? 1 : 0;
+    const bool is_stray = choices > 0 && (value.real() < 0 || value.real() >= static_cast<double>(choices));
+    count += is_stray || std::isunordered(value.real(), value.imag()) ? 1 : 0;
   }
   return count;
 }
 
-Trial check(const Tensor& result, const std::vector<Sample>& samples, Stream stream) {
+Trial check(const Tensor& result, const reference::Samples& expected, Stream stream) {
+  const std::vector<Sample>& samples = expected.elements;
   Trial trial;
   double squared_difference = 0;
   double squared_reference = 0;
@@ -64,10 +69,12 @@ Trial check(const Tensor& result, const std::vector<Sample>& samples, Stream str
     synchronize(result.device(), stream);
     with_element_type(result.dtype(), [&]<class T>(T) {
       const auto* elements = static_cast<const T*>(chunk.data());
-      trial.poisoned += count_nans(elements, length);
-      for (; sample != samples.end() && sample->offset < begin + length; ++sample) {
-        squared_difference += std::norm(widen(elements[sample->offset - begin]) - sample->value);
-        squared_reference += std::norm(sample->value);
+      trial.poisoned += count_poisoned(elements, length, expected.choices);
+      for (; trial.poisoned == 0 && sample != samples.end() && sample->offset < begin + length; ++sample) {
+        std::complex<double> value = widen(elements[sample->offset - begin]);
+        if (expected.choices > 0) value = expected.value_at(sample->offset, std::llround(value.real()));
+        if (value != sample->value) squared_difference += std::norm(value - sample->value);
+        if (std::isfinite(std::abs(sample->value))) squared_reference += std::norm(sample->value);
       }
     });
   }
@@ -76,29 +83,54 @@ Trial check(const Tensor& result, const std::vector<Sample>& samples, Stream str
   return trial;
 }
 
+std::int64_t count_elements(const Shape& shape) {
+  return std::accumulate(shape.begin(), shape.end(), std::int64_t{1}, std::multiplies());
+}
+
+/// The values of an input, up to where they repeat.
+Tensor make_period(const Input& input, DType dtype, std::uint64_t seed) {
+  Tensor period = Tensor::random(dtype, {std::min(count_elements(input.shape), operand_period)}, Device::cpu(), seed);
+  if (input.is_positive) {
+    std::vector<reference::Wide> values = reference::read({period.spec(), period.data()});
+    for (reference::Wide& value : values) value = std::abs(value) + 1;
+    reference::write(period.spec(), period.mutable_data(), values);
+  }
+  return period;
+}
+
+reference::Samples expect(const Case& test, const std::vector<Tensor>& periods) {
+  if (test.contraction) return {evaluate_samples(*test.contraction, periods)};
+  std::vector<reference::PeriodicInput> inputs;
+  inputs.reserve(periods.size());
+  for (std::size_t i = 0; i < periods.size(); ++i) {
+    inputs.push_back(
+        {test.inputs[i].name, {periods[i].dtype(), test.inputs[i].shape}, {periods[i].spec(), periods[i].data()}});
+  }
+  return reference::sample_program(test.expression, inputs);
+}
+
 }  // namespace
 
-Trial run_trial(const Plan& plan, const Contraction& contraction, Device device, Timer& timer) {
+Trial run_trial(const Plan& plan, const Case& test, Device device, Timer& timer) {
   const Stream stream = timer.stream();
   std::vector<Tensor> periods;
   std::vector<Tensor> memory;
   std::vector<Tensor> inputs;
-  for (std::size_t i = 0; i < contraction.inputs.size(); ++i) {
+  for (std::size_t i = 0; i < test.inputs.size(); ++i) {
     const Spec& spec = plan.inputs()[i];
-    const std::int64_t size = contraction.size_of(contraction.inputs[i]);
-    periods.push_back(Tensor::random(spec.dtype, {std::min(size, operand_period)}, Device::cpu(), i));
-    memory.push_back(repeat(periods.back(), size, device, stream));
+    periods.push_back(make_period(test.inputs[i], spec.dtype, i));
+    memory.push_back(repeat(periods.back(), count_elements(spec.shape), device, stream));
     inputs.push_back(borrow(memory.back(), spec));
   }
   const Spec& output_spec = plan.outputs().front();
-  const Tensor result = poison(output_spec.dtype, contraction.size_of(contraction.output), device, stream);
+  const Tensor result = poison(output_spec.dtype, count_elements(output_spec.shape), device, stream);
   const std::vector<Tensor> outputs = {borrow(result, output_spec)};
   const Tensor workspace = poison(DType::u8, static_cast<std::int64_t>(plan.workspace_bytes()), device, stream);
   const RunOptions options{stream, workspace.mutable_data(), plan.workspace_bytes()};
   const auto call = [&] { plan.run(inputs, outputs, options); };
 
   call();
-  Trial trial = check(result, evaluate_samples(contraction, periods), stream);
+  Trial trial = check(result, expect(test, periods), stream);
   trial.seconds = timer.seconds_per_call(call);
   return trial;
 }
