@@ -1,7 +1,5 @@
 #include "codegen/cuda/assembly.hpp"
 
-#include <fmt/core.h>
-
 #include <algorithm>
 #include <utility>
 
@@ -10,6 +8,18 @@
 #include "compiler/support/arithmetic.hpp"
 
 namespace ricci::cuda {
+namespace {
+
+/// Replaces one factor of a term, but not where it is also a part of the other.
+void replace(ir::Scalar& term, const ir::Scalar& factor, const ir::Scalar& other, const ir::Scalar& replacement) {
+  if (term == factor) {
+    term = replacement;
+  } else if (term != other) {
+    for (ir::Scalar& argument : arguments_of(term)) replace(argument, factor, other, replacement);
+  }
+}
+
+}  // namespace
 
 void Assembly::add(codegen::Routine routine, double seconds) {
   implementation_.routines.push_back(std::move(routine));
@@ -21,70 +31,78 @@ std::int64_t Assembly::allocate(std::int64_t bytes) {
   return std::exchange(end, end + round_up(bytes, compiler::workspace_alignment));
 }
 
-Operand Assembly::dense_scratch(DType type, const Axes& order, const PerAxis& extents) {
-  Operand operand{.pointer = fmt::format("scratch{}", implementation_.routines.size()),
-                  .type = type,
-                  .strides = PerAxis(extents.size()),
-                  .order = order};
-  std::int64_t size = 1;
-  for (const ir::AxisId axis : order) operand.strides[axis] = std::exchange(size, size * extents[axis]);
-  operand.argument.scratch_offset = allocate(size * operand.element_bytes());
-  return operand;
-}
-
-void Assembly::add_helper(const Nest& nest) {
+void Assembly::add_helper(const BoundKernel& bound) {
   Settings settings = *settings_;
   settings.scratch_limit = 0;
-  codegen::Implementation helper = best_implementation(canonical(nest), settings);
+  codegen::Implementation helper = best_implementation(make_nest(canonical(bound)), settings);
   add(std::move(helper.routines.front()), helper.predicted_seconds);
 }
 
-Factor Assembly::rearrange(const Factor& factor, const Axes& order, const PerAxis& extents) {
-  const Operand copy = dense_scratch(factor.value.type, order, extents);
-  add_helper({.extents = extents, .inputs = {factor.operand}, .output = copy, .term = factor.value});
-  return {copy, {copy.type, ir::Loaded{}}};
+void Assembly::store_factor(Nest& nest, Product& product, Factor Product::* factor, const Axes& lines) {
+  const ir::Scalar value = (product.*factor).value;
+  const Axes order = among(factor_axes(product, lines), (product.*factor).operand.order);
+  const std::int64_t offset =
+      allocate(volume(order, nest.extents) * static_cast<std::int64_t>(ricci::size_of(value.type)));
+
+  BoundKernel writer = nest.bound;
+  writer.kernel.stores = {{add_scratch(writer, value.type, order, offset), value}};
+  add_helper(writer);
+
+  BoundKernel reader = nest.bound;
+  const ir::Scalar stored = add_load(reader.kernel, add_scratch(reader, value.type, order, offset));
+  const Factor& other = factor == &Product::left ? product.right : product.left;
+  replace(reader.kernel.stages[nest.sums.front()].body, value, other.value, stored);
+  nest = nest.fold ? make_folded_nest(std::move(reader)) : make_nest(std::move(reader));
+  product.*factor = make_factor(nest, stored);
 }
 
-void Assembly::add_split_sum(const Nest& nest, std::int64_t splits, const std::function<void(const Nest&)>& add_part) {
-  if (splits == 1 || !nest.combiner) {
+void Assembly::add_split_sum(const Nest& nest, std::int64_t splits, const AddPart& add_part) {
+  if (splits == 1) {
     add_part(nest);
-    return;
+  } else {
+    add_parts(nest, make_nest(partial_sums(nest, nest.parallel)), splits, add_part);
   }
-  PerAxis extents = nest.extents;
-  const ir::AxisId split_axis = extents.size();
-  extents.push_back(splits);
-  Axes order = nest.parallel;
-  order.push_back(split_axis);
-  const Operand parts = dense_scratch(nest.term.type, order, extents);
+}
 
-  Nest part = nest;
-  part.output = parts;
-  part.output.strides.pop_back();
-  part.output.order.pop_back();
-  part.finish = {parts.type, ir::Reduced{}};
+void Assembly::add_parts(const Nest& whole, Nest part, std::int64_t parts, const AddPart& add_part) {
+  BoundKernel rest = whole.bound;
+  const Axes order = joined(part.output().order, {add_axis(rest.kernel, parts)});
+  for (std::size_t sum = 0; sum < whole.sums.size(); ++sum) {
+    const Operand& output = part.outputs[sum];
+    const std::int64_t offset = allocate(parts * volume(output.order, part.extents) * output.element_bytes());
+    part.bound.arguments[output.buffer].scratch_offset = offset;
+    ir::Stage& stage = rest.kernel.stages[whole.sums[sum]];
+    stage.axes = without(order, whole.parallel);
+    stage.body = add_load(rest.kernel, add_scratch(rest, output.type, order, offset));
+  }
   add_part(part);
+  add_helper(rest);
+}
 
-  Operand output = nest.output;
-  output.strides.push_back(0);
-  add_helper({.extents = extents,
-              .summed = {split_axis},
-              .inputs = {parts},
-              .output = output,
-              .combiner = nest.combiner,
-              .term = {parts.type, ir::Loaded{}},
-              .finish = nest.finish});
+BoundKernel partial_sums(const Nest& nest, const Axes& order) {
+  BoundKernel bound = nest.bound;
+  ir::Kernel& kernel = bound.kernel;
+  kernel.stores.clear();
+  for (const std::size_t sum : nest.sums) {
+    // The stage itself stays whole, since the term of another sum may read it.
+    ir::Stage stage = kernel.stages[sum];
+    stage.axes = without(stage.axes, order);
+    kernel.stages.push_back(std::move(stage));
+    const ir::Scalar value = result_of(kernel, kernel.stages.size() - 1);
+    kernel.stores.push_back({add_scratch(bound, value.type, order, 0), value});
+  }
+  return bound;
 }
 
 std::int64_t feasible_splits(const Nest& nest, std::int64_t wanted, std::int64_t steps, std::int64_t scratch_limit) {
-  const auto copy_bytes =
-      volume(nest.parallel, nest.extents) * static_cast<std::int64_t>(ricci::size_of(nest.term.type));
-  const std::int64_t room = (scratch_limit - compiler::workspace_alignment) / copy_bytes;
+  const std::int64_t copy_bytes = volume(nest.parallel, nest.extents) * sum_bytes(nest);
+  const std::int64_t room = (scratch_limit - std::ssize(nest.sums) * compiler::workspace_alignment) / copy_bytes;
   const std::int64_t splits = std::clamp<std::int64_t>(std::min(wanted, room), 1, steps);
   return divide_up(steps, divide_up(steps, splits));
 }
 
-std::int64_t split_stride(const Nest& nest, std::int64_t splits) {
-  return splits == 1 ? 0 : volume(nest.parallel, nest.extents);
+std::int64_t split_stride(const Nest& part, std::int64_t parts) {
+  return parts == 1 ? 0 : volume(part.output().order, part.extents);
 }
 
 }  // namespace ricci::cuda

@@ -14,6 +14,8 @@ namespace ricci::cuda {
 /// finish a family's work are kernels in their own right, and go to whichever family suits them.
 class Assembly {
  public:
+  using AddPart = std::function<void(const Nest&)>;
+
   explicit Assembly(const Settings& settings) : settings_(&settings) {}
 
   const Settings& settings() const { return *settings_; }
@@ -29,28 +31,35 @@ class Assembly {
   /// What the limit on scratch memory still allows; negative once it is passed.
   std::int64_t scratch_left() const { return settings_->scratch_limit - implementation_.scratch_bytes; }
 
-  /// Adds a copy of a factor's values into scratch memory, dense in `order`, and returns the factor that reads it.
-  Factor rearrange(const Factor& factor, const Axes& order, const PerAxis& extents);
+  /// Adds a routine that stores one factor of the nest's product in scratch memory, in the order of its groups, and
+  /// has both read that instead. `lines` are the factor's rows or columns.
+  void store_factor(Nest& nest, Product& product, Factor Product::* factor, const Axes& lines);
 
-  /// Adds a sum that `splits` blocks share. `add_part` gets the nest that each is to work out a part of, whose output
-  /// is the first of `splits` dense copies, and adds its routine. With one split, that is just `nest`.
-  void add_split_sum(const Nest& nest, std::int64_t splits, const std::function<void(const Nest&)>& add_part);
+  /// Adds a sum that `splits` blocks share. `add_part` gets the nest that each is to work out a part of, whose outputs
+  /// are the first of `splits` dense copies, and adds its routine. With one split, that is just `nest`.
+  void add_split_sum(const Nest& nest, std::int64_t splits, const AddPart& add_part);
+
+  /// The same, given the nest of the parts: one that stores `partial_sums` of the whole.
+  void add_parts(const Nest& whole, Nest part, std::int64_t parts, const AddPart& add_part);
 
   codegen::Implementation take() { return std::move(implementation_); }
 
  private:
-  Operand dense_scratch(DType type, const Axes& order, const PerAxis& extents);
-  void add_helper(const Nest& nest);
+  void add_helper(const BoundKernel& bound);
 
   const Settings* settings_;
   codegen::Implementation implementation_;
 };
 
-/// The most splits, up to `wanted`, that leave none of them without one of the `steps` and whose copies of the output
+/// The kernel that stores each of the nest's sums as it is, dense in `order`, and leaves unreduced any summed axes
+/// that `order` has. `add_parts` gives the stores their place in scratch memory.
+BoundKernel partial_sums(const Nest& nest, const Axes& order);
+
+/// The most splits, up to `wanted`, that leave none of them without one of the `steps` and whose copies of the sums
 /// fit in `scratch_limit`.
 std::int64_t feasible_splits(const Nest& nest, std::int64_t wanted, std::int64_t steps, std::int64_t scratch_limit);
 
-/// The distance between the splits' copies of the output, in elements.
-std::int64_t split_stride(const Nest& nest, std::int64_t splits);
+/// The distance between the parts' copies of an output, in elements.
+std::int64_t split_stride(const Nest& part, std::int64_t parts);
 
 }  // namespace ricci::cuda

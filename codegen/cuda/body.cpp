@@ -2,19 +2,62 @@
 
 #include <fmt/core.h>
 
-#include <vector>
-
-#include "codegen/cuda/scalar_source.hpp"
+#include <set>
+#include <utility>
 
 namespace ricci::cuda {
 
-std::string to_source(const ir::Scalar& scalar) {
-  if (const auto* constant = std::get_if<ir::Constant>(&scalar.node)) return constant_source(*constant, scalar.type);
-  if (const auto* loaded = std::get_if<ir::Loaded>(&scalar.node)) return fmt::format("x{}", loaded->load);
-  if (std::holds_alternative<ir::Reduced>(scalar.node)) return "sum";
-  std::vector<std::string> arguments;
-  for (const ir::Scalar& argument : arguments_of(scalar)) arguments.push_back(to_source(argument));
-  return call_source(std::get<ir::Call>(scalar.node).function, scalar.type, arguments);
+Body make_body(const ir::Kernel& kernel, std::vector<ir::Scalar> values, std::vector<std::size_t> stages) {
+  std::set<std::size_t> inputs;
+  for (const ir::Scalar& value : values) {
+    for_each_node(value, [&](const ir::Scalar& node) {
+      const auto* loaded = std::get_if<ir::Loaded>(&node.node);
+      if (loaded == nullptr) return;
+      if (kernel.buffers[kernel.loads[loaded->load].buffer].kind != ir::Buffer::Kind::value)
+        inputs.insert(loaded->load);
+    });
+  }
+  Body body{std::move(values), std::move(stages), {inputs.begin(), inputs.end()}};
+  Listing listing = make_listing(kernel, body.values, givens_for(kernel, body.stages, body.inputs));
+  body.direct = std::move(listing.loads);
+  body.operations = listing.operations;
+  body.is_local = !listing.uses_point && listing.buffers.empty();
+  return body;
+}
+
+Body terms_of(const ir::Kernel& kernel, const std::vector<std::size_t>& sums, std::vector<std::size_t> stages) {
+  std::vector<ir::Scalar> terms;
+  terms.reserve(sums.size());
+  for (const std::size_t sum : sums) terms.push_back(kernel.stages[sum].body);
+  Body body = make_body(kernel, std::move(terms), std::move(stages));
+  for (const std::size_t sum : sums) {
+    const ir::Stage& stage = kernel.stages[sum];
+    body.operations.add(stage.combiner, stage.body.type, std::span(&stage.body, 1));
+  }
+  return body;
+}
+
+std::vector<std::size_t> stages_in(std::span<const ir::Scalar> values) {
+  std::set<std::size_t> stages;
+  for (const ir::Scalar& value : values) {
+    for_each_node(value, [&](const ir::Scalar& node) {
+      if (const auto* reduced = std::get_if<ir::Reduced>(&node.node)) stages.insert(reduced->stage);
+    });
+  }
+  return {stages.begin(), stages.end()};
+}
+
+std::vector<Given> givens_for(const ir::Kernel& kernel, const std::vector<std::size_t>& stages,
+                              const std::vector<std::size_t>& inputs) {
+  std::vector<Given> givens;
+  givens.reserve(stages.size() + inputs.size());
+  for (const std::size_t stage : stages) {
+    givens.push_back({result_of(kernel, stage), stages.size() == 1 ? "sum" : fmt::format("sums.sum{}", stage)});
+  }
+  for (const std::size_t load : inputs) {
+    givens.push_back({{kernel.buffers[kernel.loads[load].buffer].type, ir::Loaded{load}}, fmt::format("x{}", load)});
+  }
+  return givens;
 }
 
 }  // namespace ricci::cuda

@@ -60,12 +60,11 @@ double memory_seconds(const Nest& nest, const PerAxis& box, const Target& target
   double footprint = 0;
   double charged = 0;
   const auto charge = [&](const Operand& operand, bool is_written) {
-    const double bytes = bytes_of(operand, nest.extents);
-    footprint += bytes;
-    charged += bytes * memory_charge(runs_in(operand, box, nest.extents), is_written);
+    footprint += operand.bytes;
+    charged += operand.bytes * memory_charge(runs_in(operand, box, nest.extents), is_written);
   };
   for (const Operand& input : nest.inputs) charge(input, false);
-  charge(nest.output, true);
+  for (const Operand& output : nest.outputs) charge(output, true);
   // Each half of the L2 cache keeps its own copy of what its multiprocessors read.
   return footprint < target.cache_bytes / 2 ? footprint / target.cache_bytes_per_second
                                             : charged / target.memory_bytes_per_second;
@@ -86,6 +85,10 @@ double multiply_add_cycles(DType type, const Target& target) {
     default:
       return ricci::size_of(type) == 8 ? 8 : 2;
   }
+}
+
+double issue_cycles(const Operations& operations, const Target& target) {
+  return std::max(operations.plain + operations.f64, operations.f64 * multiply_add_cycles(DType::f64, target));
 }
 
 double blocks_seconds(double blocks, double cycles, const Target& target, std::int64_t together) {

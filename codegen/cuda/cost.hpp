@@ -52,6 +52,9 @@ std::int64_t blocks_by_shared_memory(std::int64_t bytes, const Target& target);
 /// The cycles of one scheduler that a warp's multiply-add takes.
 double multiply_add_cycles(DType type, const Target& target);
 
+/// The same for any arithmetic.
+double issue_cycles(const Operations& operations, const Target& target);
+
 /// The time for the busiest multiprocessor to spend `cycles` on each of its share of the blocks, `together` at a time.
 double blocks_seconds(double blocks, double cycles, const Target& target, std::int64_t together = 1);
 

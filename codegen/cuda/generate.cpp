@@ -48,12 +48,13 @@ codegen::Implementation best_implementation(const Nest& nest, const Settings& se
 }
 
 codegen::Implementation generate(const ir::Kernel& kernel, const Settings& settings) {
-  return best_implementation(make_nest(kernel), settings);
+  return best_implementation(make_nest(with_own_buffers(kernel)), settings);
 }
 
 std::vector<codegen::Implementation> alternatives(const ir::Kernel& kernel, const Settings& settings, Family family,
                                                   std::size_t breadth) {
-  return ranked_offer(families.at(static_cast<std::size_t>(family)), make_nest(kernel), settings, breadth)
+  return ranked_offer(families.at(static_cast<std::size_t>(family)), make_nest(with_own_buffers(kernel)), settings,
+                      breadth)
       .implementations;
 }
 

@@ -1,60 +1,55 @@
 #pragma once
 
+#include <cstddef>
 #include <cstdint>
 #include <optional>
-#include <string>
 #include <vector>
 
-#include "codegen/cuda/walk.hpp"
-#include "codegen/implementation.hpp"
-#include "compiler/ir/kernel.hpp"
+#include "codegen/cuda/body.hpp"
+#include "codegen/cuda/bound_kernel.hpp"
+#include "codegen/cuda/operand.hpp"
 
 namespace ricci::cuda {
 
-/// A tensor as one routine sees it.
-struct Operand {
-  std::string pointer{};  ///< Its name among the routine's arguments.
-  codegen::Argument argument{};
-  DType type = DType::f32;
-  std::int64_t alignment = 16;
-  std::int64_t start = 0;  ///< The offset of the point (0, ..., 0).
-  PerAxis strides{};
-  Axes order{};  ///< The axes that it varies on, fastest first.
-
-  std::int64_t element_bytes() const { return static_cast<std::int64_t>(ricci::size_of(type)); }
-};
-
-/// The form of kernel that the families take: output = finish(combine over `summed` of term(inputs)).
+/// A kernel as the families see it: outputs = finish(combine over `summed` of term). Every kernel has this form, since
+/// a body works out by itself any stage that is not among the sums.
 struct Nest {
-  std::string text{};  ///< The kernel, printed.
+  BoundKernel bound{};
   PerAxis extents{};
-  Axes parallel{};  ///< In the output's memory order.
+  Axes parallel{};  ///< In the first output's memory order.
   Axes summed{};
-  std::vector<Operand> inputs{};
-  Operand output{};
-  std::optional<ir::Function> combiner{};  ///< Set if there is a sum.
-  ir::Scalar term{};
-  ir::Scalar finish{};  ///< Of `ir::Reduced`, which stands for the term itself if there is no sum.
+
+  std::vector<Operand> loads{};    ///< One for each of the kernel's.
+  std::vector<Operand> inputs{};   ///< Those that are used, and of shifted ones only the first.
+  std::vector<Operand> outputs{};  ///< One for each value of `finish`, those with the most elements first.
+
+  std::vector<std::size_t> sums{};  ///< The heaviest stages that the stores read, which all reduce `summed`.
+  Body term{};
+  Body finish{};
+
+  /// If set, the values of `finish` are the terms of this stage, which reduces some of the parallel axes.
+  std::optional<std::size_t> fold{};
+
+  const ir::Kernel& kernel() const { return bound.kernel; }
+  const Operand& output() const { return outputs.front(); }
+
+  /// Of the first sum, or else of the first output.
+  DType type() const { return sums.empty() ? output().type : term.values.front().type; }
 };
 
-Nest make_nest(const ir::Kernel& kernel);
+Nest make_nest(BoundKernel bound);
 
-/// The nest of the canonical kernel that does the same work. Of `nest` it needs the extents, the operands, and the
-/// scalar expressions with their summed axes. Other axes that no operand varies on are dropped.
-Nest canonical(const Nest& nest);
+/// The nest one level down in a kernel that stores nothing but the result of one stage, which becomes the fold.
+Nest make_folded_nest(BoundKernel bound);
 
-/// The bytes in the elements that an operand has.
-double bytes_of(const Operand& operand, const PerAxis& extents);
+/// Enough bytes for a struct of the results of all the sums at one point.
+std::int64_t sum_bytes(const Nest& nest);
 
-/// The input with the most bytes; the output if there is no input.
+/// Whether each tile of the parallel axes is one of the first output, or is folded.
+bool stores_by_tiles(const Nest& nest);
+
+/// The input with the most bytes; the first output if there is no input.
 const Operand& largest_input(const Nest& nest);
-
-/// `axes` in the operand's memory order, and after them those that it does not vary on.
-Axes ordered_as(const Operand& operand, const Axes& axes);
-
-/// The most elements, up to `most`, that one instruction can move along `axis`, wherever a multiple of that many
-/// starts.
-std::int64_t access_width(const Operand& operand, const PerAxis& extents, ir::AxisId axis, std::int64_t most = 16);
 
 /// Whether offsets and counts may pass what a 32-bit index holds.
 bool needs_wide_index(const Nest& nest);

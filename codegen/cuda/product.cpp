@@ -1,34 +1,64 @@
 #include "codegen/cuda/product.hpp"
 
+#include <algorithm>
 #include <utility>
 
 namespace ricci::cuda {
 namespace {
 
-/// The load under any number of casts, if that is all there is to `value`.
-ir::Loaded* load_under(ir::Scalar& value) {
-  auto* call = std::get_if<ir::Call>(&value.node);
-  if (call != nullptr && call->function == ir::Function::cast) return load_under(call->arguments.front());
-  return std::get_if<ir::Loaded>(&value.node);
+bool is_cast_load(const ir::Scalar& value) {
+  if (const ir::Call* cast = as_call(value, ir::Function::cast)) return is_cast_load(cast->arguments.front());
+  return std::holds_alternative<ir::Loaded>(value.node);
 }
 
-std::optional<Factor> as_factor(const Nest& nest, ir::Scalar value) {
-  ir::Loaded* loaded = load_under(value);
-  if (loaded == nullptr) return std::nullopt;
-  const Operand& operand = nest.inputs[std::exchange(loaded->load, 0)];
-  return Factor{operand, std::move(value)};
+/// Collects the largest parts of `value` that vary, but along fewer than `all` of the parallel axes. What cannot be
+/// taken apart is a factor too. Stops once there are too many.
+void find_factors(const Nest& nest, const ir::Scalar& value, std::size_t all, std::vector<ir::Scalar>& factors) {
+  if (factors.size() > 2) return;
+  const Axes axes = varying_axes(nest.kernel(), value);
+  if (axes.empty()) return;
+  if (std::holds_alternative<ir::Call>(value.node) && !is_cast_load(value) &&
+      among(axes, nest.parallel).size() == all) {
+    for (const ir::Scalar& argument : arguments_of(value)) find_factors(nest, argument, all, factors);
+  } else if (std::ranges::find(factors, value) == factors.end()) {
+    factors.push_back(value);
+  }
 }
 
 }  // namespace
 
-std::optional<Product> as_product(const Nest& nest) {
-  const auto* call = std::get_if<ir::Call>(&nest.term.node);
-  if (nest.combiner != ir::Function::add || call == nullptr || call->function != ir::Function::multiply) return {};
-  auto left = as_factor(nest, call->arguments[0]);
-  auto right = as_factor(nest, call->arguments[1]);
-  if (!left || !right) return {};
+Factor make_factor(const Nest& nest, ir::Scalar value) {
+  const Body body = make_body(nest.kernel(), {value});
+  if (body.is_local && body.inputs.size() == 1) {
+    const Factor::Kind kind = is_cast_load(value) ? Factor::Kind::plain : Factor::Kind::local;
+    return {std::move(value), kind, body.inputs.front(), nest.loads[body.inputs.front()]};
+  }
+  Operand operand{.type = value.type, .strides = PerAxis(nest.extents.size())};
+  operand.order = ordered_as(largest_input(nest), varying_axes(nest.kernel(), value));
+  for (const ir::AxisId axis : operand.order) operand.strides[axis] = 1;
+  operand.bytes =
+      static_cast<double>(volume(operand.order, nest.extents)) * static_cast<double>(operand.element_bytes());
+  return {std::move(value), Factor::Kind::compound, 0, std::move(operand)};
+}
 
-  Product product{.left = std::move(*left), .right = std::move(*right), .depth = nest.summed};
+std::optional<Product> as_product(const Nest& nest) {
+  if (nest.sums.size() != 1) return {};
+  const ir::Stage& stage = nest.kernel().stages[nest.sums.front()];
+  const std::size_t all = among(varying_axes(nest.kernel(), stage.body), nest.parallel).size();
+  std::vector<ir::Scalar> factors;
+  find_factors(nest, stage.body, all, factors);
+  if (factors.size() != 2) return {};
+
+  const ir::Call* multiply = as_call(stage.body, ir::Function::multiply);
+  Product product{
+      .left = make_factor(nest, factors[0]),
+      .right = make_factor(nest, factors[1]),
+      .depth = nest.summed,
+      .is_bilinear = stage.combiner == ir::Function::add && multiply != nullptr && multiply->arguments == factors};
+  for (const Factor* factor : {&product.left, &product.right}) {
+    // To store a factor that is read only once would gain nothing.
+    if (factor->kind == Factor::Kind::compound && among(factor->operand.order, nest.parallel).size() == all) return {};
+  }
   for (const ir::AxisId axis : nest.parallel) {
     const bool in_left = product.left.operand.strides[axis] != 0;
     const bool in_right = product.right.operand.strides[axis] != 0;
@@ -38,22 +68,11 @@ std::optional<Product> as_product(const Nest& nest) {
 }
 
 Axes factor_axes(const Product& product, const Axes& lines) {
-  Axes axes = product.depth;
-  axes.insert(axes.end(), lines.begin(), lines.end());
-  axes.insert(axes.end(), product.batch.begin(), product.batch.end());
-  return axes;
+  return joined(joined(product.depth, lines), product.batch);
 }
 
 bool runs_along(const Operand& operand, const Axes& group) {
   return !group.empty() && !operand.order.empty() && operand.order.front() == group.front();
-}
-
-Nest with_factors(Nest nest, const Product& product) {
-  ir::Scalar right = product.right.value;
-  load_under(right)->load = 1;
-  nest.inputs = {product.left.operand, product.right.operand};
-  nest.term = ir::call(ir::Function::multiply, {product.left.value, right});
-  return nest;
 }
 
 Product transposed(Product product) {

@@ -6,23 +6,36 @@
 
 namespace ricci::cuda {
 
-/// One side of a product: an input, and what is made of each of its elements before they are multiplied.
+/// One side of a product: a part of its term.
 struct Factor {
-  Operand operand{};
-  ir::Scalar value{};  ///< Its one load is load 0.
+  enum class Kind : std::uint8_t {
+    plain,     ///< A load under casts, so zeros in memory give zeros.
+    local,     ///< Any other function of one load.
+    compound,  ///< Anything else. It has to be stored before it is multiplied.
+  };
+
+  ir::Scalar value{};
+  Kind kind = Kind::plain;
+  std::size_t load = 0;  ///< Unless it is compound.
+  Operand operand{};     ///< That of the load. For a compound factor, only the order of its axes and its bytes.
 };
 
-/// A nest that is a batch of matrix products, with each of the four indices a group of axes.
+/// A nest whose term is a function of two factors, like that of a batch of matrix products, with each of the four
+/// indices a group of axes.
 struct Product {
   Factor left{};
   Factor right{};
   Axes batch{};
-  Axes rows{};  ///< The output's axes that the right factor does not vary on.
+  Axes rows{};  ///< Parallel axes that the right factor does not vary on.
   Axes columns{};
   Axes depth{};
+
+  /// Whether the factors are multiplied and the terms added, as the tensor cores do.
+  bool is_bilinear = false;
 };
 
-/// The nest as a product, if it is a sum of products of one element of each of two inputs.
+Factor make_factor(const Nest& nest, ir::Scalar value);
+
 std::optional<Product> as_product(const Nest& nest);
 
 /// The axes of a factor with these `lines` (the rows or the columns): the depth, the lines, then the batch.
@@ -30,9 +43,6 @@ Axes factor_axes(const Product& product, const Axes& lines);
 
 /// Whether an operand's fastest axis is the fastest of a group too.
 bool runs_along(const Operand& operand, const Axes& group);
-
-/// `nest` with the product's factors for its inputs.
-Nest with_factors(Nest nest, const Product& product);
 
 /// The same product with its factors exchanged.
 Product transposed(Product product);

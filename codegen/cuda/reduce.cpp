@@ -5,6 +5,8 @@
 #include "codegen/cuda/assembly.hpp"
 #include "codegen/cuda/cost.hpp"
 #include "codegen/cuda/family.hpp"
+#include "codegen/cuda/rows.hpp"
+#include "codegen/cuda/source.hpp"
 #include "codegen/cuda/streaming.hpp"
 #include "compiler/support/arithmetic.hpp"
 #include "compiler/support/names.hpp"
@@ -44,16 +46,18 @@ StreamingWork work_of(const Nest& nest, const ReduceSchedule& schedule) {
 
 codegen::Routine emit(const Nest& nest, const ReduceSchedule& schedule) {
   Source source(nest, "reduce");
-  describe_streaming(source, nest, schedule.vector);
+  const VectorShape across = schedule.along_sum ? VectorShape{} : schedule.vector;
+  source.combiner(source.body("Term", nest.term, schedule.vector), nest.sums);
+  source.finish("Finish", nest.finish, across, nest.outputs);
   source.problem()
+      .number("threads", streaming_threads)
       .number("team", schedule.team)
       .flag("along_sum", schedule.along_sum)
       .walk("Outputs", schedule.outputs)
       .walk("Sum", schedule.sum)
       .number("splits", schedule.splits)
       .number("split_stride", split_stride(nest, schedule.splits));
-  const auto value_bytes = static_cast<std::int64_t>(ricci::size_of(nest.term.type));
-  const std::int64_t shared_bytes = streaming_threads * value_bytes * (schedule.along_sum ? 1 : schedule.vector.width);
+  const std::int64_t shared_bytes = streaming_threads * sum_bytes(nest) * across.width;
   return source.routine(
       "reduce",
       fmt::format("vectors of {} {} the sum, teams of {}, sum in {}", schedule.vector.width,
@@ -72,15 +76,12 @@ codegen::Implementation implement(const Nest& nest, ReduceSchedule schedule, con
   return assembly.take();
 }
 
-}  // namespace
-
-Offer offer_reduce(const Nest& nest, const Settings& settings, std::size_t /*breadth*/) {
-  if (!nest.combiner) return {.refusal = "there is nothing to sum"};
+void add_implementations(Offer& offer, const Nest& nest, const Settings& settings, bool along_sum) {
   const Axes outputs = ordered_as(largest_input(nest), nest.parallel);
-  Offer offer;
-  for (const bool along_sum : {true, false}) {
-    const VectorShape vector = widest_vector(nest, along_sum ? nest.summed : outputs);
-    if (!vector.axis) continue;
+  // Only where a term reads for itself can a shorter vector be better.
+  VectorShape vector = widest_vector(nest, along_sum ? nest.summed : outputs);
+  const std::int64_t shortest = nest.term.direct.empty() ? vector.width : 1;
+  for (; vector.axis && vector.width >= shortest; vector.width /= 2) {
     ReduceSchedule schedule{.along_sum = along_sum,
                             .vector = vector,
                             .outputs = walk_over(outputs, nest.extents, along_sum ? 1 : vector.width),
@@ -89,6 +90,14 @@ Offer offer_reduce(const Nest& nest, const Settings& settings, std::size_t /*bre
       offer.implementations.push_back(implement(nest, schedule, settings));
     }
   }
+}
+
+}  // namespace
+
+Offer offer_reduce(const Nest& nest, const Settings& settings, std::size_t /*breadth*/) {
+  Offer offer{row_implementations(nest, settings), "there is nothing to sum"};
+  if (nest.sums.empty()) return offer;
+  for (const bool along_sum : {true, false}) add_implementations(offer, nest, settings, along_sum);
   return offer;
 }
 

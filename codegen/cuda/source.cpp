@@ -3,18 +3,13 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <span>
+#include <array>
 #include <utility>
 
-#include "codegen/cuda/body.hpp"
 #include "codegen/cuda/scalar_source.hpp"
 
 namespace ricci::cuda {
 namespace {
-
-std::string joined(const std::vector<std::string>& parts, std::string_view separator, std::string_view if_none) {
-  return parts.empty() ? std::string(if_none) : fmt::format("{}", fmt::join(parts, separator));
-}
 
 std::string as_comment(std::string_view text) {
   std::string comment = "// ";
@@ -25,107 +20,185 @@ std::string as_comment(std::string_view text) {
 /// A name that tells kernels apart in a profiler: "ricci_gemm_f32_512x512x64".
 std::string kernel_name(const Nest& nest, std::string_view entry) {
   const auto shown = std::span(nest.extents).first(std::min<std::size_t>(nest.extents.size(), 8));
-  return fmt::format("ricci_{}_{}{}{}", entry, to_string(nest.term.type), shown.empty() ? "" : "_",
-                     fmt::join(shown, "x"));
+  return fmt::format("ricci_{}_{}{}{}", entry, to_string(nest.type()), shown.empty() ? "" : "_", fmt::join(shown, "x"));
+}
+
+/// The one expression, or else the initialiser of a struct.
+std::string gathered(const std::vector<std::string>& parts) {
+  return parts.size() == 1 ? parts.front() : fmt::format("{{{}}}", fmt::join(parts, ", "));
+}
+
+/// A parameter has a name only if it is used.
+std::string parameter(std::string_view type, std::string_view name, bool is_used) {
+  return is_used ? fmt::format("{} {}", type, name) : std::string(type);
+}
+
+bool is_written(const Nest& nest, std::size_t buffer) {
+  return std::ranges::find(nest.outputs, buffer, &Operand::buffer) != nest.outputs.end();
+}
+
+bool has(const std::deque<Description>& descriptions, const std::string& name) {
+  return std::ranges::find(descriptions, name, &Description::name) != descriptions.end();
 }
 
 }  // namespace
 
-Description& Description::type(std::string_view name, std::string_view definition) {
-  members_ += fmt::format("  using {} = {};\n", name, definition);
-  return *this;
-}
-
-Description& Description::walk(std::string_view name, const Walk& walk) { return type(name, to_source(walk)); }
-
-Description& Description::number(std::string_view name, std::int64_t value) {
-  members_ += fmt::format("  static constexpr {} {} = {};\n", std::in_range<int>(value) ? "int" : "Index", name, value);
-  return *this;
-}
-
-Description& Description::flag(std::string_view name, bool value) {
-  members_ += fmt::format("  static constexpr bool {} = {};\n", name, value);
-  return *this;
-}
-
-Description& Description::function(std::string_view signature, std::string_view result) {
-  members_ += fmt::format("  RICCI_DEVICE static {} {{ return {}; }}\n", signature, result);
-  return *this;
-}
-
-Description& Description::offset(std::string_view name, const PerAxis& strides) {
-  std::vector<std::string> terms;
-  for (ir::AxisId axis = 0; axis < strides.size(); ++axis) {
-    if (strides[axis] == 0) continue;
-    terms.push_back(strides[axis] == 1 ? fmt::format("p[{}]", axis) : fmt::format("{} * p[{}]", strides[axis], axis));
+std::string Source::declare(std::size_t buffer) {
+  std::string name = argument_name(nest_.kernel(), buffer);
+  if (std::ranges::find(arguments_, name, &Field::name) != arguments_.end()) return name;
+  const ir::Buffer& declared = nest_.kernel().buffers[buffer];
+  std::string type = type_source(declared.type);
+  if (declared.kind == ir::Buffer::Kind::fault) {
+    type = "u32*";
+  } else if (declared.kind != ir::Buffer::Kind::value) {
+    type = fmt::format("{}{}*", is_written(nest_, buffer) ? "" : "const ", type);
   }
-  return function(fmt::format("Index {}(Point{})", name, terms.empty() ? "" : " p"), joined(terms, " + ", "0"));
+  arguments_.push_back({name, std::move(type), nest_.bound.arguments[buffer]});
+  return name;
 }
 
-Description& Description::bounds(std::string_view name, const Axes& axes, const PerAxis& limits) {
-  std::vector<std::string> tests;
-  for (const ir::AxisId axis : axes) tests.push_back(fmt::format("p[{}] < {}", axis, limits[axis]));
-  return function(fmt::format("bool {}(Point{})", name, tests.empty() ? "" : " p"), joined(tests, " && ", "true"));
+Listing Source::listing(std::span<const ir::Scalar> values, std::span<const Given> givens) {
+  Listing code = make_listing(nest_.kernel(), values, givens);
+  for (const std::size_t buffer : code.buffers) declare(buffer);
+  headers_.insert(code.headers.begin(), code.headers.end());
+  return code;
 }
 
-Description& Description::factor(const Factor& factor) {
-  return function(fmt::format("{} factor(Element x0)", type_source(factor.value.type)), to_source(factor.value));
+std::string Source::record(std::string name, const std::vector<DType>& types, const std::vector<std::string>& fields) {
+  if (types.size() == 1) return type_source(types.front());
+  if (has(records_, name)) return name;
+  Description& description = records_.emplace_back(name);
+  for (std::size_t i = 0; i < types.size(); ++i) description.field(type_source(types[i]), fields[i]);
+  return name;
 }
 
-std::string Description::text() const { return fmt::format("struct {} {{\n{}}};\n\n", name_, members_); }
-
-Description& Source::operand(std::string_view name, const Operand& operand, VectorAccess access,
-                             std::string_view constness) {
-  const std::string element = type_source(operand.type);
-  if (std::ranges::find(pointers_, operand.pointer, &Pointer::name) == pointers_.end()) {
-    pointers_.push_back({operand.pointer, fmt::format("{}{}*", constness, element), operand.argument});
+std::string Source::totals(const std::vector<std::size_t>& stages) {
+  std::vector<DType> types;
+  std::vector<std::string> fields;
+  for (const std::size_t stage : stages) {
+    types.push_back(nest_.kernel().stages[stage].body.type);
+    fields.push_back(fmt::format("sum{}", stage));
   }
+  return record("Totals", types, fields);
+}
+
+Description& Source::part(std::string name) {
+  problem_.type(name, "::" + name);
+  return parts_.emplace_back(std::move(name));
+}
+
+Description& Source::operand(std::string name, const Operand& operand, VectorAccess access) {
   const std::string start = operand.start == 0 ? "" : fmt::format(" + {}", operand.start);
-  problem_.type(name, fmt::format("::{}", name));
-  return operands_.emplace_back(std::string(name))
-      .type("Element", element)
-      .function(fmt::format("{}Element* data(const Arguments& arguments)", constness),
-                fmt::format("arguments.{}{}", operand.pointer, start))
+  return operands_.emplace_back(std::move(name))
+      .type("Element", type_source(operand.type))
+      .function(
+          fmt::format("{}Element* data(const Arguments& arguments)", is_written(nest_, operand.buffer) ? "" : "const "),
+          fmt::format("arguments.{}{}", declare(operand.buffer), start))
       .offset("offset", operand.strides)
       .number("width", access.width)
       .number("alignment", std::min(operand.alignment, access.width * operand.element_bytes()))
       .number("step", access.step);
 }
 
-Description& Source::input(std::string_view name, const Operand& operand, VectorAccess access) {
-  return this->operand(name, operand, access, "const ");
-}
-
-Description& Source::output(const Operand& operand, VectorAccess access) {
-  return this->operand("Output", operand, access, "");
-}
-
-void Source::scratch(std::string_view name, std::int64_t offset, bool is_written) {
-  const std::string type = is_written ? "u8*" : "const u8*";
-  pointers_.push_back({std::string(name), type, {.scratch_offset = offset}});
-  problem_.function(fmt::format("{} {}(const Arguments& arguments)", type, name), fmt::format("arguments.{}", name));
-}
-
-void Source::term() {
-  std::vector<std::string> names;
-  std::vector<std::string> parameters;
-  for (std::size_t input = 0; input < nest_.inputs.size(); ++input) {
-    names.push_back(input_name(input));
-    parameters.push_back(fmt::format("{} x{}", type_source(nest_.inputs[input].type), input));
+Description& Source::body(std::string name, const Body& body, VectorShape vector, const std::vector<std::size_t>& held,
+                          const std::string& value_type) {
+  std::vector<std::string> read;
+  const std::vector<std::size_t> streamed = without(body.inputs, held);
+  for (const std::size_t load : streamed) {
+    read.push_back(has(operands_, input_name(load)) ? name + input_name(load) : input_name(load));
+    operand(read.back(), nest_.loads[load], access_of(nest_.loads[load], nest_.extents, vector));
   }
-  problem_.type("Inputs", fmt::format("List<{}>", fmt::join(names, ", ")))
-      .function(fmt::format("Value term({})", fmt::join(parameters, ", ")), to_source(nest_.term));
+
+  const std::vector<Given> givens = givens_for(nest_.kernel(), body.stages, joined(held, streamed));
+  const Listing code = listing(body.values, givens);
+  const auto is_used = [&](const Given& given) { return code.names.contains(given.name); };
+  const auto sums = std::span(givens).first(body.stages.size());
+  std::vector<std::string> parameters;
+  if (!body.is_local) {
+    parameters = {parameter("const Arguments&", "arguments", !code.buffers.empty()),
+                  parameter("Point", "p", code.uses_point)};
+  }
+  if (!sums.empty()) {
+    parameters.push_back(
+        parameter(totals(body.stages), sums.size() == 1 ? "sum" : "sums", std::ranges::any_of(sums, is_used)));
+  }
+  for (const Given& given : std::span(givens).subspan(sums.size())) {
+    parameters.push_back(parameter(type_source(given.value.type), given.name, is_used(given)));
+  }
+  return part(std::move(name))
+      .type("Value", value_type)
+      .list("Inputs", read)
+      .walk("Items", vector.width > 1 ? Walk{{*vector.axis, vector.width}} : Walk{})
+      .flag("is_local", body.is_local)
+      .function(fmt::format("Value of({})", fmt::join(parameters, ", ")), gathered(code.results), code.statements);
 }
 
-void Source::finish() {
-  problem_.type("Value", type_source(nest_.term.type))
-      .function(fmt::format("{} finish(Value sum)", type_source(nest_.finish.type)), to_source(nest_.finish));
+Description& Source::body(std::string name, const Body& body, VectorShape vector,
+                          const std::vector<std::size_t>& held) {
+  const std::string value_type = body.values.size() == 1 ? type_source(body.values.front().type) : totals(nest_.sums);
+  return this->body(std::move(name), body, vector, held, value_type);
 }
 
-void Source::combiner() {
-  if (!nest_.combiner) return;
-  problem_.function("Value identity()", to_source(ir::identity(*nest_.combiner, nest_.term.type)))
-      .function("Value combine(Value a, Value b)", fmt::format("{}(a, b)", ir::name_of(*nest_.combiner)));
+Description& Source::finish(std::string name, const Body& body, VectorShape vector, std::span<const Operand> outputs,
+                            const std::vector<std::size_t>& held) {
+  std::vector<DType> types;
+  std::vector<std::string> fields;
+  Axes axes;
+  for (const Operand& output : outputs) {
+    axes = joined(axes, without(output.order, axes));
+    types.push_back(output.type);
+    fields.push_back(argument_name(nest_.kernel(), output.buffer));
+  }
+  const std::string value_type = record(name + "Values", types, fields);
+
+  std::vector<std::string> written;
+  for (std::size_t i = 0; i < outputs.size(); ++i) {
+    written.push_back("O" + fields[i].substr(1));
+    Description& output = operand(written.back(), outputs[i], access_of(outputs[i], nest_.extents, vector));
+    if (outputs.size() > 1) output.function(fmt::format("Element of({} values)", value_type), "values." + fields[i]);
+    const Axes lacked = without(axes, outputs[i].order);
+    if (!lacked.empty()) output.bounds("stores_from", lacked, PerAxis(nest_.extents.size(), 1));
+  }
+  return this->body(std::move(name), body, vector, held, value_type).list("Outputs", written);
+}
+
+void Source::combiner(Description& description, const std::vector<std::size_t>& stages) {
+  std::vector<std::string> identities;
+  std::vector<std::string> combinations;
+  for (const std::size_t index : stages) {
+    const ir::Stage& stage = nest_.kernel().stages[index];
+    const DType type = stage.body.type;
+    const std::string field = stages.size() == 1 ? "" : fmt::format(".sum{}", index);
+    identities.push_back(constant_source(std::get<ir::Constant>(ir::identity(stage.combiner, type).node), type));
+    combinations.push_back(call_source(stage.combiner, type, std::array{"a" + field, "b" + field}));
+    headers_.insert(header_of(stage.combiner, type));
+  }
+  description.function("Value identity()", gathered(identities))
+      .function("Value combine(Value a, Value b)", gathered(combinations));
+}
+
+Description& Source::factor(std::string name, const Factor& factor, VectorAccess access) {
+  problem_.type(name, "::" + name);
+  const std::array<Given, 1> element = {{{{factor.operand.type, ir::Loaded{factor.load}}, "x"}}};
+  const Listing code = listing(std::span(&factor.value, 1), element);
+  return operand(std::move(name), factor.operand, access)
+      .function(fmt::format("{} factor(Element x)", type_source(factor.value.type)), code.results.front(),
+                code.statements);
+}
+
+Description& Source::product_term(const Product& product) {
+  const ir::Stage& stage = nest_.kernel().stages[nest_.sums.front()];
+  const ir::Scalar sum = result_of(nest_.kernel(), nest_.sums.front());
+  const ir::Scalar step = ir::call(stage.combiner, {sum, stage.body});
+  const std::array<Given, 3> givens = {{{sum, "sum"}, {product.left.value, "left"}, {product.right.value, "right"}}};
+  const Listing code = listing(std::span(&step, 1), givens);
+
+  Description& term = part("Term").type("Value", type_source(sum.type));
+  combiner(term, nest_.sums);
+  return term.function(fmt::format("Value step({}, Value sum, {} left, {} right)",
+                                   parameter("const Arguments&", "arguments", !code.buffers.empty()),
+                                   type_source(product.left.value.type), type_source(product.right.value.type)),
+                       product.is_bilinear ? "multiply_add(left, right, sum)" : code.results.front(), code.statements);
 }
 
 void Source::groups(const Product& product, const PerAxis& extents) {
@@ -135,6 +208,12 @@ void Source::groups(const Product& product, const PerAxis& extents) {
       .walk("Depth", walk_over(product.depth, extents));
 }
 
+void Source::scratch(std::string_view name, std::int64_t offset, bool is_written) {
+  const std::string type = is_written ? "u8*" : "const u8*";
+  arguments_.push_back({std::string(name), type, {.scratch_offset = offset}});
+  problem_.function(fmt::format("{} {}(const Arguments& arguments)", type, name), fmt::format("arguments.{}", name));
+}
+
 codegen::Routine Source::routine(std::string_view family, std::string schedule, codegen::Geometry geometry,
                                  std::int64_t resident) const {
   codegen::Routine routine{.name = kernel_name(nest_, entry_),
@@ -142,22 +221,27 @@ codegen::Routine Source::routine(std::string_view family, std::string schedule, 
                            .schedule = std::move(schedule),
                            .geometry = geometry};
   std::string& text = routine.source;
-  text = fmt::format("{}\n// {}: {}\n", as_comment(nest_.text), family, routine.schedule);
-  text += fmt::format("using Index = {};\nconstexpr int rank = {};\n#include \"{}.cuh\"\nusing namespace ricci;\n\n",
+  text = fmt::format("{}\n// {}: {}\n", as_comment(to_string(nest_.kernel())), family, routine.schedule);
+  text += fmt::format("using Index = {};\nconstexpr int rank = {};\n#include \"{}.cuh\"\n",
                       needs_wide_index(nest_) ? "long long" : "int", nest_.extents.size(), entry_);
-  text += "struct Arguments {\n";
-  for (const Pointer& pointer : pointers_) {
-    text += fmt::format("  {} {};\n", pointer.type, pointer.name);
-    routine.arguments.push_back(pointer.argument);
+  for (const std::string_view header : headers_) {
+    if (header != "scalar.cuh") text += fmt::format("#include \"{}\"\n", header);
   }
-  text += "};\n\n";
-  for (const Description& description : operands_) text += description.text();
+  Description arguments("Arguments");
+  for (const Field& field : arguments_) {
+    arguments.field(field.type, field.name);
+    routine.arguments.push_back(field.argument);
+  }
+  text += "using namespace ricci;\n\n" + arguments.text();
+  for (const std::deque<Description>* descriptions : {&records_, &operands_, &parts_}) {
+    for (const Description& description : *descriptions) text += description.text();
+  }
   text += problem_.text();
   text += fmt::format("RICCI_KERNEL({}, {}) {}(const Arguments arguments) {{ {}<Problem>(arguments); }}\n",
                       geometry.threads, resident, routine.name, entry_);
   return routine;
 }
 
-std::string input_name(std::size_t input) { return fmt::format("In{}", input); }
+std::string input_name(std::size_t load) { return fmt::format("In{}", load); }
 
 }  // namespace ricci::cuda

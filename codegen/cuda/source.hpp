@@ -1,98 +1,96 @@
 #pragma once
 
+#include <cstddef>
 #include <cstdint>
 #include <deque>
+#include <set>
+#include <span>
 #include <string>
 #include <string_view>
 #include <vector>
 
+#include "codegen/cuda/description.hpp"
 #include "codegen/cuda/nest.hpp"
 #include "codegen/cuda/product.hpp"
 #include "codegen/implementation.hpp"
 
 namespace ricci::cuda {
 
-/// A struct of types, constants and static functions, which is how the kernel library is told about a problem.
-class Description {
- public:
-  explicit Description(std::string name) : name_(std::move(name)) {}
-
-  Description& type(std::string_view name, std::string_view definition);
-  Description& walk(std::string_view name, const Walk& walk);
-  Description& number(std::string_view name, std::int64_t value);
-  Description& flag(std::string_view name, bool value);
-  Description& function(std::string_view signature, std::string_view result);
-
-  /// `Index name(Point p)`, the sum of the positions times `strides`.
-  Description& offset(std::string_view name, const PerAxis& strides);
-
-  /// `bool name(Point p)`, true if the point is below `limits` on each of `axes`.
-  Description& bounds(std::string_view name, const Axes& axes, const PerAxis& limits);
-
-  /// `factor(x0)`, for an operand of a product.
-  Description& factor(const Factor& factor);
-
-  std::string text() const;
-
- private:
-  std::string name_;
-  std::string members_;
-};
-
-/// How a thread's vector lies in an operand: see device/operand.cuh.
-struct VectorAccess {
-  std::int64_t width = 1;
-  std::int64_t step = 1;
-};
-
-/// Puts together the source of one routine: its arguments, its operands' descriptions and its problem's.
+/// Puts together the source of one routine: its arguments, and the descriptions of its operands (device/operand.cuh),
+/// its bodies (device/body.cuh) and its problem.
 class Source {
  public:
   /// `entry` names both a function of the kernel library and the header that holds it.
   Source(const Nest& nest, std::string_view entry) : nest_(nest), entry_(entry) {}
 
-  /// Each of these also makes the operand known to the problem by `name`.
-  Description& input(std::string_view name, const Operand& operand, VectorAccess access);
-  Description& output(const Operand& operand, VectorAccess access);
+  Description& problem() { return problem_; }
 
-  /// Gives the problem `name(arguments)`, which is the start of some raw scratch memory.
-  void scratch(std::string_view name, std::int64_t offset, bool is_written);
+  void include(std::string_view header) { headers_.insert(header); }
 
-  /// Gives the problem `Inputs` and `term`. The inputs must be named by `input_name`.
-  void term();
+  /// A new description, which the problem knows by its name.
+  Description& part(std::string name);
 
-  /// Gives the problem `Value` and `finish`.
-  void finish();
+  Description& operand(std::string name, const Operand& operand, VectorAccess access);
 
-  /// Gives the problem `identity` and `combine`.
-  void combiner();
+  /// A body that works on vectors of this shape. The family hands it the loads in `held`, whether or not it needs them
+  /// all. Its other inputs are described here, to be read from global memory.
+  Description& body(std::string name, const Body& body, VectorShape vector, const std::vector<std::size_t>& held = {});
+
+  /// The same, for a body whose values go to these outputs.
+  Description& finish(std::string name, const Body& body, VectorShape vector, std::span<const Operand> outputs,
+                      const std::vector<std::size_t>& held = {});
+
+  /// Gives `identity` and `combine` to a description whose `Value` is that of these stages.
+  void combiner(Description& description, const std::vector<std::size_t>& stages);
+
+  /// The type of the results of these stages: a struct, unless there is only one.
+  std::string totals(const std::vector<std::size_t>& stages);
+
+  /// An operand that the problem knows by its name, with `factor(x)`. The factor must not be compound.
+  Description& factor(std::string name, const Factor& factor, VectorAccess access);
+
+  /// The problem's `Term` for a product, whose `step` adds the term of two factors to a sum.
+  Description& product_term(const Product& product);
 
   /// Gives the problem the walks over the four groups of a product, each as far as `extents`.
   void groups(const Product& product, const PerAxis& extents);
 
-  Description& problem() { return problem_; }
+  /// Gives the problem `name(arguments)`, which is the start of some raw scratch memory.
+  void scratch(std::string_view name, std::int64_t offset, bool is_written);
 
   /// `resident` blocks are to fit on a multiprocessor, which caps their registers.
   codegen::Routine routine(std::string_view family, std::string schedule, codegen::Geometry geometry,
                            std::int64_t resident) const;
 
  private:
-  struct Pointer {
+  struct Field {
     std::string name;
     std::string type;
     codegen::Argument argument;
   };
 
-  Description& operand(std::string_view name, const Operand& operand, VectorAccess access, std::string_view constness);
+  /// Makes a buffer one of the arguments, and returns its name.
+  std::string declare(std::size_t buffer);
+
+  Listing listing(std::span<const ir::Scalar> values, std::span<const Given> givens);
+
+  /// The one type, or else a struct with these fields.
+  std::string record(std::string name, const std::vector<DType>& types, const std::vector<std::string>& fields);
+
+  Description& body(std::string name, const Body& body, VectorShape vector, const std::vector<std::size_t>& held,
+                    const std::string& value_type);
 
   const Nest& nest_;
   std::string entry_;
-  std::vector<Pointer> pointers_;
+  std::set<std::string_view> headers_;
+  std::vector<Field> arguments_;
+  std::deque<Description> records_;
   std::deque<Description> operands_;
+  std::deque<Description> parts_;
   Description problem_{"Problem"};
 };
 
 /// "In0", "In1" and so on.
-std::string input_name(std::size_t input);
+std::string input_name(std::size_t load);
 
 }  // namespace ricci::cuda

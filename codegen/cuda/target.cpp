@@ -77,8 +77,14 @@ compiler::CostModel cost_model(const Target& target, DType type) {
   const double flops = arithmetic == DType::f32                  ? std::max(plain, split)
                        : ir::part_type(arithmetic) == DType::f64 ? target.f64_flops_per_second
                                                                  : plain;
-  return {
-      .flops_per_second = flops, .bytes_per_second = target.memory_bytes_per_second, .launch_seconds = launch_seconds};
+  // Outside a product, only some of the operations fuse in pairs.
+  const double operations = (ir::part_type(arithmetic) == DType::f64 ? target.f64_flops_per_second : plain) / 2;
+  return {.flops_per_second = flops,
+          .bytes_per_second = target.memory_bytes_per_second,
+          .launch_seconds = launch_seconds,
+          .operations_per_second = operations,
+          .busy_rows = 2.0 * target.multiprocessors,
+          .packs_factors = true};
 }
 
 }  // namespace ricci::cuda

@@ -46,6 +46,16 @@ PerAxis covering(PerAxis box, const Walk& walk, std::int64_t count) {
   return box;
 }
 
+Axes overhung(Axes axes, const PerAxis& extents, const PerAxis& box) {
+  std::erase_if(axes, [&](ir::AxisId axis) { return extents[axis] % box[axis] == 0; });
+  return axes;
+}
+
+PerAxis last_corner(PerAxis extents, const PerAxis& box) {
+  for (ir::AxisId axis = 0; axis < box.size(); ++axis) extents[axis] -= box[axis];
+  return extents;
+}
+
 std::int64_t volume(const Axes& axes, const PerAxis& extents) {
   std::int64_t product = 1;
   for (const ir::AxisId axis : axes) product *= extents[axis];
@@ -53,6 +63,21 @@ std::int64_t volume(const Axes& axes, const PerAxis& extents) {
 }
 
 bool contains(const Axes& axes, ir::AxisId axis) { return std::ranges::find(axes, axis) != axes.end(); }
+
+Axes among(Axes axes, const Axes& others) {
+  std::erase_if(axes, [&](ir::AxisId axis) { return !contains(others, axis); });
+  return axes;
+}
+
+Axes without(Axes axes, const Axes& others) {
+  std::erase_if(axes, [&](ir::AxisId axis) { return contains(others, axis); });
+  return axes;
+}
+
+Axes joined(Axes first, const Axes& second) {
+  first.insert(first.end(), second.begin(), second.end());
+  return first;
+}
 
 std::string to_source(const Walk& walk) {
   std::vector<std::string> digits;

@@ -37,10 +37,22 @@ std::int64_t offset_at(const Walk& walk, std::int64_t number, const PerAxis& str
 /// `box`, grown to hold the first `count` points of the walk.
 PerAxis covering(PerAxis box, const Walk& walk, std::int64_t count);
 
+/// Those of `axes` whose extent the box does not divide.
+Axes overhung(Axes axes, const PerAxis& extents, const PerAxis& box);
+
+/// The last origin at which a box lies inside the extents.
+PerAxis last_corner(PerAxis extents, const PerAxis& box);
+
 /// The product of the extents on `axes`.
 std::int64_t volume(const Axes& axes, const PerAxis& extents);
 
 bool contains(const Axes& axes, ir::AxisId axis);
+
+/// Those of `axes` that are among `others`, and those that are not, in their own order.
+Axes among(Axes axes, const Axes& others);
+Axes without(Axes axes, const Axes& others);
+
+Axes joined(Axes first, const Axes& second);
 
 /// The walk as a type of the kernel library.
 std::string to_source(const Walk& walk);

@@ -78,9 +78,14 @@ unsigned Block::shuffle_xor(unsigned word, int mask) {
   return warp().shuffled.at(lane() ^ mask);
 }
 
-void Block::mma_tf32(const MmaOperands& operands) {
-  warp().mma[lane()] = operands;
-  if (meet_whole_warp("mma_tf32")) emulator::mma_tf32(warp().mma);
+void Block::mma_tf32(const MmaOperands<float>& operands) {
+  warp().tf32[lane()] = operands;
+  if (meet_whole_warp("mma_tf32")) emulator::mma_tf32(warp().tf32);
+}
+
+void Block::mma_bf16(const MmaOperands<unsigned>& operands) {
+  warp().bf16[lane()] = operands;
+  if (meet_whole_warp("mma_bf16")) emulator::mma_bf16(warp().bf16);
 }
 
 void Block::wgmma_fence() {

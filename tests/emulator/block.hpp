@@ -32,7 +32,8 @@ class Block {
   void come_to_gate(unsigned number, int threads, bool waits);
   bool any_lane(bool value);
   unsigned shuffle_xor(unsigned word, int mask);
-  void mma_tf32(const MmaOperands& operands);
+  void mma_tf32(const MmaOperands<float>& operands);
+  void mma_bf16(const MmaOperands<unsigned>& operands);
   void wgmma_fence();
   void wgmma_bf16(const WgmmaOperands& operands);
   void wgmma_commit();
@@ -51,7 +52,8 @@ class Block {
     bool voted = false;                 ///< The outcome of the last meeting.
     Lanes<unsigned> offered{};          ///< The words of the shuffle that lanes are coming to.
     Lanes<unsigned> shuffled{};         ///< Those of the last one.
-    Lanes<MmaOperands> mma{};
+    Lanes<MmaOperands<float>> tf32{};
+    Lanes<MmaOperands<unsigned>> bf16{};
     Lanes<WgmmaOperands> wgmma{};
     WgmmaQueue products{};
   };

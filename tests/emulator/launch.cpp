@@ -56,6 +56,7 @@ constexpr Machine machine = {
         },
 
     .mma_tf32 = [](float* d, const float* a, const float* b) { running->mma_tf32({d, a, b}); },
+    .mma_bf16 = [](float* d, const unsigned* a, const unsigned* b) { running->mma_bf16({d, a, b}); },
     .wgmma_fence = [] { running->wgmma_fence(); },
     .wgmma_bf16 = [](int columns, float* d, const unsigned* a, unsigned long long b,
                      bool accumulate) { running->wgmma_bf16({columns, d, a, b, accumulate}); },

@@ -23,7 +23,8 @@ void for_each_sum(const Lanes<Operands>& lanes, std::size_t tile, SumTile& sums,
 float as_tf32(float value) { return std::bit_cast<float>(std::bit_cast<std::uint32_t>(value) & 0xffffe000U); }
 float from_bf16(std::uint32_t bits) { return std::bit_cast<float>(bits << 16); }
 
-Matrix<16, 16> read_a(const Lanes<WgmmaOperands>& lanes) {
+template <class Operands>
+Matrix<16, 16> read_a(const Lanes<Operands>& lanes) {
   Matrix<16, 16> a{};
   for (std::size_t lane = 0; lane < warp_size; ++lane) {
     for (std::size_t i = 0; i < 4; ++i) {
@@ -63,6 +64,14 @@ std::vector<Matrix<16, 8>> read_b(const AddressSpace& space, const WgmmaOperands
   return tiles;
 }
 
+template <class Operands, std::size_t Depth>
+void add_product(const Lanes<Operands>& lanes, const Matrix<16, Depth>& a, const Matrix<Depth, 8>& b) {
+  SumTile sums{};
+  for_each_sum(lanes, 0, sums, [](float& sum, float held) { sum = held; });
+  multiply_add(a, b, sums);
+  for_each_sum(lanes, 0, sums, [](float sum, float& held) { held = sum; });
+}
+
 template <class Range>
 bool same_bits(const Range& left, const Range& right) {
   return std::memcmp(std::as_bytes(std::span(left)).data(), right.data(), std::span(left).size_bytes()) == 0;
@@ -70,17 +79,24 @@ bool same_bits(const Range& left, const Range& right) {
 
 }  // namespace
 
-void mma_tf32(const Lanes<MmaOperands>& lanes) {
+void mma_tf32(const Lanes<MmaOperands<float>>& lanes) {
   Matrix<16, 8> a{};
   Matrix<8, 8> b{};
   for (std::size_t lane = 0; lane < warp_size; ++lane) {
     for (std::size_t i = 0; i < 4; ++i) a[lane / 4 + i % 2 * 8][lane % 4 + i / 2 * 4] = as_tf32(lanes[lane].a[i]);
     for (std::size_t i = 0; i < 2; ++i) b[lane % 4 + i * 4][lane / 4] = as_tf32(lanes[lane].b[i]);
   }
-  SumTile sums{};
-  for_each_sum(lanes, 0, sums, [](float& sum, float held) { sum = held; });
-  multiply_add(a, b, sums);
-  for_each_sum(lanes, 0, sums, [](float sum, float& held) { held = sum; });
+  add_product(lanes, a, b);
+}
+
+void mma_bf16(const Lanes<MmaOperands<unsigned>>& lanes) {
+  Matrix<16, 8> b{};
+  for (std::size_t lane = 0; lane < warp_size; ++lane) {
+    for (std::size_t i = 0; i < 4; ++i) {
+      b[lane % 4 * 2 + i % 2 + i / 2 * 8][lane / 4] = from_bf16(lanes[lane].b[i / 2] >> 16 * (i % 2));
+    }
+  }
+  add_product(lanes, read_a(lanes), b);
 }
 
 void WgmmaQueue::start(const AddressSpace& space, const Lanes<WgmmaOperands>& lanes) {

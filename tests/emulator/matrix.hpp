@@ -18,14 +18,16 @@ inline constexpr int warp_size = 32;
 template <class T>
 using Lanes = std::array<T, warp_size>;
 
+template <class Register>
 struct MmaOperands {
   float* d;
-  const float* a;
-  const float* b;
+  const Register* a;
+  const Register* b;
 };
 
-/// mma.sync.m16n8k8 with tf32 factors.
-void mma_tf32(const Lanes<MmaOperands>& lanes);
+/// mma.sync.m16n8k8 with tf32 factors, and mma.sync.m16n8k16 with pairs of bf16.
+void mma_tf32(const Lanes<MmaOperands<float>>& lanes);
+void mma_bf16(const Lanes<MmaOperands<unsigned>>& lanes);
 
 struct WgmmaOperands {
   int columns;

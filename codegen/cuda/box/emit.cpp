@@ -3,11 +3,16 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <bit>
 #include <cstdlib>
 #include <limits>
+#include <tuple>
 
 #include "codegen/cuda/assembly.hpp"
 #include "codegen/cuda/box/padding.hpp"
+#include "codegen/cuda/cost.hpp"
+#include "codegen/cuda/fold.hpp"
+#include "codegen/cuda/scalar_source.hpp"
 #include "codegen/cuda/source.hpp"
 #include "compiler/support/names.hpp"
 
@@ -20,75 +25,128 @@ Description& describe_image(Description& description, const Image& image, const 
   for (const Along& digit : image.rounds) {
     if (digit.size * digit.step > box[digit.axis]) overshot.push_back(digit.axis);
   }
-  Axes overhung;
-  for (const ir::AxisId axis : image.axes) {
-    if (nest.extents[axis] % box[axis] != 0) overhung.push_back(axis);
-  }
   return description.walk("Threads", image.threads)
       .walk("Rounds", image.rounds)
       .bounds("in_box", overshot, box)
-      .bounds("in_tensor", overhung, nest.extents)
+      .bounds("in_tensor", overhung(image.axes, nest.extents, box), nest.extents)
       .offset("shared", image.strides)
       .number("shared_start", start);
 }
 
 /// Boxes that are neighbours in the memory of a large operand run at about the same time, which lengthens its runs.
 Walk box_order(const Nest& nest, const PerAxis& box) {
-  const double total = bytes_of(nest.output, nest.extents) + bytes_of(largest_input(nest), nest.extents);
+  const double total = nest.output().bytes + largest_input(nest).bytes;
   const auto distance = [&](ir::AxisId axis) {
     std::int64_t least = std::numeric_limits<std::int64_t>::max();
-    for (const Operand* operand : {&nest.output, &largest_input(nest)}) {
-      if (operand->strides[axis] != 0 && 10 * bytes_of(*operand, nest.extents) > total) {
+    for (const Operand* operand : {&nest.output(), &largest_input(nest)}) {
+      if (operand->strides[axis] != 0 && 10 * operand->bytes > total) {
         least = std::min(least, std::abs(operand->strides[axis]) * box[axis]);
       }
     }
     return least;
   };
-  Axes axes = nest.parallel;
+  Axes axes = among(nest.parallel, nest.output().order);
   std::ranges::stable_sort(axes, {}, distance);
   return walk_over_boxes(axes, nest.extents, box);
 }
 
+/// Describes how results are stored, given the loads that the body takes from shared memory.
+void describe_results(Source& source, const Task& task, const Schedule& schedule,
+                      const std::vector<std::size_t>& held) {
+  const Nest& nest = *task.nest;
+  const Image& image = schedule.output;
+  const PerAxis& box = schedule.choice.box;
+  source.finish("Finish", nest.finish, {nest.parallel.front(), image.width}, nest.outputs, held);
+
+  PerAxis access(box.size(), 1);
+  access[nest.parallel.front()] = image.width;
+  const bool reads_memory = nest.finish.inputs.size() > held.size() || !nest.finish.direct.empty();
+  describe_image(source.part("Tile"), image, nest, box, 0)
+      .type("Element", type_source(task.tile.type))
+      .number("width", image.width)
+      .number("alignment", std::min(task.tile.alignment, image.width * task.tile.element_bytes()))
+      .clamp("inside", overhung(nest.parallel, nest.extents, box), last_corner(nest.extents, access))
+      .number("together", reads_memory ? 4 : 1);
+}
+
+void describe_fold(Source& source, const Task& task, const Schedule& schedule) {
+  const Nest& nest = *task.nest;
+  const PerAxis& box = schedule.choice.box;
+  source.combiner(source.finish("Finish", nest.finish, {}, nest.outputs), {*nest.fold});
+  const auto [lines, members] = shares_of(task, schedule);
+  const std::int64_t team = std::min({warp_size, members, std::max<std::int64_t>(schedule.choice.threads / lines, 1)});
+  const Axes edges = overhung(nest.parallel, nest.extents, box);
+  source.problem()
+      .flag("folds_rows", folds(nest, task.product.rows))
+      .flag("folds_columns", folds(nest, task.product.columns))
+      .walk("Parts", walk_over_boxes(without(nest.parallel, nest.output().order), nest.extents, box))
+      .bounds("in_tensor", edges, nest.extents)
+      .clamp("inside", edges, last_corner(nest.extents, PerAxis(box.size(), 1)))
+      .number("threads", schedule.choice.threads)
+      .number("team", static_cast<std::int64_t>(std::bit_floor(static_cast<std::uint64_t>(team))));
+}
+
 std::string describe_transpose(Source& source, const Task& task, const Schedule& schedule) {
   const Nest& nest = *task.nest;
+  std::vector<std::string> held;
   std::int64_t start = 0;
-  for (std::size_t input = 0; input < schedule.inputs.size(); ++input) {
-    const Image& image = schedule.inputs[input];
-    describe_image(source.input(input_name(input), *image.operand, {image.width}), image, nest, schedule.choice.box,
-                   start)
+  for (const Image& image : schedule.inputs) {
+    held.push_back(input_name(nest.finish.inputs[held.size()]));
+    describe_image(source.operand(held.back(), *image.operand, {image.width}), image, nest, schedule.choice.box, start)
         .flag("lies_like_output", lies_like(image, schedule.output));
     start += image.bytes;
   }
-  source.term();
-  source.problem().walk("Items", {{nest.parallel.front(), schedule.output.width}});
+  describe_results(source, task, schedule, nest.finish.inputs);
+  source.problem().list("Held", held);
   return "no sum";
+}
+
+std::string describe_engine(Source& source, const Task& task, const Engine& engine) {
+  const std::string grid = fmt::format("Problem, {}, {}, {}, {}", engine.row_groups, engine.column_groups,
+                                       engine.rows_each, engine.columns_each);
+  if (task.engine == EngineKind::plain) {
+    source.problem().type("Engine", fmt::format("PlainEngine<{}>", grid));
+    return task.product.is_bilinear ? "multiply-adds" : "plain terms";
+  }
+  if (multiplies_bf16(task)) {
+    source.include("box_bf16.cuh");
+    source.problem().type("Engine", fmt::format("Bf16Engine<{}>", grid));
+    return "mma.sync in bf16";
+  }
+  source.problem().type("Engine", fmt::format("Tf32Engine<{}, {}>", grid, needs_pieces(task)));
+  return "mma.sync";
 }
 
 std::string describe_product(Source& source, const Task& task, const Schedule& schedule) {
   const Nest& nest = *task.nest;
+  const Product& product = task.product;
   const PerAxis& box = schedule.choice.box;
   const Image& left = schedule.inputs[0];
   const Image& right = schedule.inputs[1];
-  describe_image(source.input("Left", *left.operand, {left.width}), left, nest, box, 0).factor(task.product.left);
-  describe_image(source.input("Right", *right.operand, {right.width}), right, nest, box, left.bytes)
-      .factor(task.product.right);
+  for (const auto& [name, factor, image, start] : {std::tuple("Left", &product.left, &left, std::int64_t{0}),
+                                                   std::tuple("Right", &product.right, &right, left.bytes)}) {
+    Description& description = describe_image(source.factor(name, *factor, {image->width}), *image, nest, box, start);
+    if (multiplies_bf16(task)) description.flag("has_pairs", has_pairs(task, *image));
+  }
+  source.product_term(product);
+  if (nest.fold) {
+    describe_fold(source, task, schedule);
+  } else {
+    describe_results(source, task, schedule, {});
+    source.problem().flag("finishes_early", task.finishes_early).number("splits", schedule.splits);
+  }
   source.groups(task.product, box);
 
-  const auto [row_groups, column_groups, rows_each, columns_each] = schedule.engine;
-  const std::string grid = fmt::format("{}, {}, {}, {}", row_groups, column_groups, rows_each, columns_each);
-  const bool tensor = task.engine == EngineKind::tensor;
+  const std::string engine = describe_engine(source, task, schedule.engine);
   source.problem()
-      .type("Engine", tensor ? fmt::format("TensorEngine<Problem, {}, {}>", grid, needs_pieces(task))
-                             : fmt::format("PlainEngine<Problem, {}>", grid))
       .walk("Steps", walk_over_boxes(task.product.depth, nest.extents, box))
       .number("stages", schedule.choice.stages)
       .number("stage_bytes", stage_bytes(schedule))
-      .number("splits", schedule.splits)
-      .number("split_stride", split_stride(nest, schedule.splits));
-  return fmt::format("{} on {}x{}x{}x{}, {}, sum in {}", tensor ? "mma.sync" : "multiply-adds",
-                     volume(task.product.batch, box), volume(task.product.rows, box), volume(task.product.columns, box),
-                     volume(task.product.depth, box), counted(schedule.choice.stages, "stage"),
-                     counted(schedule.splits, "part"));
+      .bounds("in_sum", zeros_add_nothing(product) ? Axes{} : overhung(product.depth, nest.extents, box), nest.extents)
+      .number("split_stride", split_stride(nest, schedule.splits * schedule.parts));
+  return fmt::format("{} on {}x{}x{}x{}, {}, {} in {}", engine, volume(product.batch, box), volume(product.rows, box),
+                     volume(product.columns, box), volume(product.depth, box), counted(schedule.choice.stages, "stage"),
+                     nest.fold ? "folded" : "sum", counted(schedule.splits * schedule.parts, "part"));
 }
 
 }  // namespace
@@ -97,9 +155,7 @@ codegen::Routine emit(const Task& task, const Schedule& schedule) {
   const Nest& nest = *task.nest;
   const Choice& choice = schedule.choice;
   const bool sums = task.engine != EngineKind::none;
-  Source source(nest, sums ? "box_product" : "box_map");
-  describe_image(source.output(nest.output, {schedule.output.width}), schedule.output, nest, choice.box, 0);
-  source.finish();
+  Source source(nest, !sums ? "box_map" : nest.fold ? "box_fold" : "box_product");
   const std::string work = sums ? describe_product(source, task, schedule) : describe_transpose(source, task, schedule);
   source.problem().walk("Boxes", box_order(nest, choice.box));
   return source.routine("box", fmt::format("size {}, {} threads, {}", fmt::join(choice.box, "x"), choice.threads, work),

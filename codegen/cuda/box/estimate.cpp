@@ -68,23 +68,41 @@ Demand engine_demand(const Task& task, const Schedule& schedule) {
   const Target& target = task.settings->target;
   const std::int64_t depth = volume(task.product.depth, schedule.choice.box);
   const bool tensor = task.engine == EngineKind::tensor;
-  const double turns = real(tensor ? divide_up(depth, 8) : depth);
-  const double left = turns * real(engine.rows_each) * (tensor ? 4 : 1);
-  const double right = turns * real(engine.columns_each) * (tensor ? 2 : 1);
+  const bool bf16 = multiplies_bf16(task);
+  const auto loads = [&](const Image& factor) { return bf16 && !has_pairs(task, factor) ? 2 : 1; };
+  const double turns = real(divide_up(depth, bf16 ? 16 : tensor ? 8 : 1));
+  const double left = turns * real(engine.rows_each) * (tensor ? 4 : 1) * loads(schedule.inputs[0]);
+  const double right = turns * real(engine.columns_each) * (tensor ? 2 : 1) * loads(schedule.inputs[1]);
   const double products = turns * real(engine.rows_each * engine.columns_each);
   Demand demand{.instructions = 20,
                 .access_cycles = left * schedule.inputs[0].conflicts * words_of(schedule.inputs[0]) +
                                  right * schedule.inputs[1].conflicts * words_of(schedule.inputs[1])};
+  demand.instructions += left * task.left_cycles + right * task.right_cycles;
   if (tensor) {
     const double mmas = products * (needs_pieces(task) ? 3 : 1);
     const double flops_per_cycle = target.tf32_flops_per_second / target.multiprocessors / target.clock_hertz;
-    demand.instructions += 7.5 * (left + right) + mmas + 2 * real(sums_each(task, engine));
+    // On bf16 an mma is twice as deep in the same time, and nothing is split or checked.
+    demand.instructions += (bf16 ? 1.5 : 7.5) * (left + right) + mmas + (bf16 ? 1 : 2) * real(sums_each(task, engine));
     demand.tensor_cycles = mmas * 2 * 16 * 8 * 8 / (tensor_efficiency * flops_per_cycle);
   } else {
     // A long loop is not unrolled whole, so it works out its depth as it goes.
     const double depth_work = products > 256 ? 5.5 * turns * (digits(task.product.depth, schedule) - 1) : 0;
-    demand.instructions +=
-        left + right + std::max(depth_work, 0.0) + products * multiply_add_cycles(task.nest->term.type, target);
+    demand.instructions += left + right + std::max(depth_work, 0.0) + products * task.term_cycles;
+  }
+  return demand;
+}
+
+/// For the whole block: working out the results, with what that reads from global memory.
+Demand finish_demand(const Task& task, const Schedule& schedule) {
+  const Nest& nest = *task.nest;
+  const double results = nest.fold ? real(schedule.choice.threads / warp_size * sums_each(task, schedule.engine))
+                                   : warp_accesses(schedule.output) * real(schedule.output.width);
+  Demand demand{.instructions = results * task.finish_cycles};
+  for (const DirectLoad& direct : nest.finish.direct) demand.add({2, cycles_per_line}, results * direct.times);
+  if (task.engine == EngineKind::none) return demand;
+  for (const std::size_t load : nest.finish.inputs) {
+    const Runs runs = runs_in(nest.loads[load], schedule.choice.box, nest.extents);
+    demand.add({.instructions = results / 2, .access_cycles = runs.lines() * cycles_per_line}, 1);
   }
   return demand;
 }
@@ -102,7 +120,11 @@ Demand result_demand(const Task& task, const Schedule& schedule) {
   const double warps = real(schedule.choice.threads / warp_size);
   const double lines =
       real(schedule.engine.rows_each + schedule.engine.columns_each) * (task.engine == EngineKind::tensor ? 2 : 1);
-  demand.add({2.2, output.conflicts * words_of(output)}, warps * real(sums_each(task, schedule.engine)));
+  if (task.nest->fold) {
+    demand.add({60 + 4 * lines, 4 * lines}, warps);
+  } else {
+    demand.add({2.2, output.conflicts * words_of(output)}, warps * real(sums_each(task, schedule.engine)));
+  }
   demand.add({2.4 * lines * digits(task.nest->parallel, schedule)}, warps);
   return demand;
 }
@@ -117,12 +139,13 @@ double estimate_seconds(const Task& task, const Schedule& schedule) {
 
   Demand stage;
   for (const Image& input : schedule.inputs) stage.add(copy_demand(task, schedule, input, false), 1);
-  const Demand store = copy_demand(task, schedule, schedule.output, true);
+  const Demand store = nest.fold ? Demand{} : copy_demand(task, schedule, schedule.output, true);
   Demand demand{.instructions = warps * (35 + 11 * (digits(nest.parallel, schedule) + digits(nest.summed, schedule)))};
   demand.add(stage, steps);
   if (task.engine != EngineKind::none) demand.add(engine_demand(task, schedule), warps * steps);
   demand.add(result_demand(task, schedule), 1);
-  demand.add(store, 1);
+  demand.add(finish_demand(task, schedule), 1);
+  demand.add(store, real(std::ssize(nest.outputs)));
 
   // Warps that do not divide among the four schedulers leave some of them short of work.
   const double imbalance = 1 + 0.4 * (4 * std::ceil(warps / 4) / warps - 1);
@@ -139,7 +162,10 @@ double estimate_seconds(const Task& task, const Schedule& schedule) {
                           store.sector_bytes / store_bytes_per_cycle;
 
   const double blocks = real(schedule.boxes * schedule.splits);
-  return overlapped({memory_seconds(nest, schedule.choice.box, target) / burst_efficiency,
+  // A fold's partial results are written here, and read by the routine that follows.
+  const double partial_seconds = real(schedule.parts - 1) * nest.output().bytes / target.memory_bytes_per_second;
+  return 2 * partial_seconds +
+         overlapped({memory_seconds(nest, schedule.choice.box, target) / burst_efficiency,
                      blocks * cache_seconds(steps * stage.sector_bytes, store.ragged_runs, target),
                      blocks_seconds(blocks, demand.instructions / instructions_per_cycle, target),
                      blocks_seconds(blocks, demand.access_cycles, target),

@@ -1,4 +1,5 @@
 #include <algorithm>
+#include <deque>
 #include <iterator>
 
 #include "codegen/cuda/assembly.hpp"
@@ -7,6 +8,7 @@
 #include "codegen/cuda/box/padding.hpp"
 #include "codegen/cuda/box/search.hpp"
 #include "codegen/cuda/family.hpp"
+#include "codegen/cuda/fold.hpp"
 #include "compiler/support/parallel.hpp"
 
 namespace ricci::cuda {
@@ -17,6 +19,9 @@ constexpr int search_rounds = 3;
 
 /// The search ignores bank conflicts, so this many more of its boxes are looked at closely.
 constexpr std::size_t spare_boxes = 11;
+
+/// Each input of a transpose has an image and an unrolled copy.
+constexpr std::size_t most_inputs = 16;
 
 struct Candidate {
   Task task;
@@ -71,17 +76,22 @@ std::vector<Candidate> candidates_for(const Search& search, std::size_t count) {
 }
 
 /// Gives nothing if the sum is split, and the box has no room for sums that are wider than the output's elements.
-std::optional<codegen::Implementation> implement(Assembly assembly, const Candidate& candidate) {
-  const std::optional<Schedule> whole = make_schedule(candidate.task, candidate.choice);
-  if (!whole) return {};
+std::optional<codegen::Implementation> implement(Assembly assembly, const Nest& whole, const Candidate& candidate) {
+  const Task& task = candidate.task;
+  const std::optional<Schedule> planned = make_schedule(task, candidate.choice);
+  if (!planned) return {};
   bool fits = false;
-  assembly.add_split_sum(*candidate.task.nest, whole->splits, [&](const Nest& part) {
-    Task task = candidate.task;
-    task.nest = &part;
-    const std::optional<Schedule> schedule = padded_schedule(task, candidate.choice);
-    fits = schedule && schedule->splits == whole->splits;
-    if (fits) assembly.add(emit(task, *schedule), estimate_seconds(task, *schedule));
-  });
+  const auto add_part = [&](const Nest& part) {
+    const Task own = make_task(part, *task.settings, task.scratch_left, task.engine, task.product);
+    const std::optional<Schedule> schedule = padded_schedule(own, candidate.choice);
+    fits = schedule && schedule->splits == planned->splits;
+    if (fits) assembly.add(emit(own, *schedule), estimate_seconds(own, *schedule));
+  };
+  if (task.nest->fold) {
+    assembly.add_parts(whole, *task.nest, planned->parts, add_part);
+  } else {
+    assembly.add_split_sum(*task.nest, planned->splits, add_part);
+  }
   return fits ? std::optional(assembly.take()) : std::nullopt;
 }
 
@@ -93,18 +103,24 @@ struct Approach {
   double seconds() const { return assembly.seconds() + search.best_seconds(); }
 };
 
-void add_approaches(std::vector<Approach>& approaches, const Assembly& assembly, const Nest& nest) {
-  if (assembly.scratch_left() < 0) return;
-  const std::optional<Product> product = as_product(nest);
-  const auto add = [&](EngineKind engine, const Product& groups) {
-    approaches.push_back({assembly, Search({&nest, &assembly.settings(), assembly.scratch_left(), engine, groups})});
-  };
-  add(product ? EngineKind::plain : EngineKind::none, product.value_or(Product{}));
-  if (product && nest.term.type == DType::f32 && volume(nest.summed, nest.extents) >= 8) {
-    add(EngineKind::tensor, *product);
-    add(EngineKind::tensor, transposed(*product));
+/// The approaches, and the nests that their tasks point to.
+struct Approaches {
+  std::deque<Nest> nests;
+  std::vector<Approach> all;
+
+  void add(const Assembly& assembly, Nest kept, const std::optional<Product>& product) {
+    if (assembly.scratch_left() < 0) return;
+    const Nest& nest = nests.emplace_back(std::move(kept));
+    const auto search = [&](EngineKind engine, const Product& groups) {
+      all.push_back({assembly, Search(make_task(nest, assembly.settings(), assembly.scratch_left(), engine, groups))});
+    };
+    search(product ? EngineKind::plain : EngineKind::none, product.value_or(Product{}));
+    if (product && product->is_bilinear && nest.type() == DType::f32 && volume(nest.summed, nest.extents) >= 8) {
+      search(EngineKind::tensor, *product);
+      search(EngineKind::tensor, transposed(*product));
+    }
   }
-}
+};
 
 /// Each round runs the searches once more, and then only the better half go on.
 void run_searches(std::vector<Approach>& approaches) {
@@ -118,51 +134,77 @@ void run_searches(std::vector<Approach>& approaches) {
   }
 }
 
-std::vector<codegen::Implementation> implement_best(const Approach& approach, std::size_t count) {
+std::vector<codegen::Implementation> implement_best(const Approach& approach, const Nest& whole, std::size_t count) {
   std::vector<codegen::Implementation> implementations;
   for (const Candidate& candidate : candidates_for(approach.search, count)) {
-    if (auto implementation = implement(approach.assembly, candidate)) {
+    if (auto implementation = implement(approach.assembly, whole, candidate)) {
       implementations.push_back(std::move(*implementation));
     }
   }
   return implementations;
 }
 
-/// A factor that many boxes read is worth laying out for them first, if its fastest axis is neither the output's
-/// fastest of those that they share, nor the sum's.
-std::optional<Nest> with_small_factors_rearranged(Assembly& assembly, const Nest& nest, Product product) {
-  const double most_bytes = std::max(bytes_of(nest.output, nest.extents), bytes_of(largest_input(nest), nest.extents));
-  bool changed = false;
-  for (const auto& [factor, lines] :
-       {std::pair(&product.left, product.rows), std::pair(&product.right, product.columns)}) {
-    const Operand& operand = factor->operand;
-    if (16 * bytes_of(operand, nest.extents) > most_bytes) continue;
-    if (operand.order.empty() || runs_along(operand, lines) || runs_along(operand, product.depth)) continue;
-    *factor = assembly.rearrange(*factor, factor_axes(product, lines), nest.extents);
-    changed = true;
+/// A factor may be worth storing first if it takes work, or if many boxes read it and its fastest axis is neither the
+/// output's fastest of those that they share, nor the sum's.
+bool may_pay_to_store(const Nest& nest, const Product& product, const Factor& factor, const Axes& lines) {
+  const Operand& operand = factor.operand;
+  if (factor.kind != Factor::Kind::plain) return true;
+  return 16 * operand.bytes <= std::max(nest.output().bytes, largest_input(nest).bytes) && !operand.order.empty() &&
+         !runs_along(operand, lines) && !runs_along(operand, product.depth);
+}
+
+/// Adds the product as it is, and with some factors stored first.
+void add_product(Approaches& approaches, Nest nest, Product product, const Settings& settings) {
+  Assembly assembly(settings);
+  if (product.left.kind != Factor::Kind::compound && product.right.kind != Factor::Kind::compound) {
+    approaches.add(assembly, nest, product);
   }
-  return changed ? std::optional(canonical(with_factors(nest, product))) : std::nullopt;
+  const bool stores_left = may_pay_to_store(nest, product, product.left, product.rows);
+  const bool stores_right = may_pay_to_store(nest, product, product.right, product.columns);
+  if (!stores_left && !stores_right) return;
+  if (stores_left) assembly.store_factor(nest, product, &Product::left, product.rows);
+  if (stores_right) assembly.store_factor(nest, product, &Product::right, product.columns);
+  if (nest.fold) {
+    approaches.add(assembly, std::move(nest), product);
+    return;
+  }
+  // The new layouts may let axes merge.
+  nest = make_nest(canonical(nest.bound));
+  if (const std::optional<Product> merged = as_product(nest)) approaches.add(assembly, std::move(nest), merged);
+}
+
+/// Adds all that the family can do with a nest. If that is nothing, it returns the reason.
+std::string add_approaches(Approaches& approaches, const Nest& nest, const Settings& settings) {
+  if (const std::optional<Product> inner = product_inside(nest)) {
+    const Axes folded = joined(reduces(nest, inner->rows) ? inner->rows : Axes{},
+                               reduces(nest, inner->columns) ? inner->columns : Axes{});
+    if (!folded.empty()) add_product(approaches, fold_along(nest, folded), *inner, settings);
+  }
+  if (nest.inputs.empty() || nest.parallel.empty()) return "there is no input, or only one output";
+  if (!stores_by_tiles(nest)) return "no output has every axis";
+  if (nest.sums.empty()) {
+    if (nest.finish.inputs.empty() || nest.finish.inputs.size() > most_inputs) return "it copies from 1 to 16 tensors";
+    approaches.add(Assembly(settings), nest, {});
+  } else if (const std::optional<Product> product = as_product(nest)) {
+    add_product(approaches, nest, *product, settings);
+  } else {
+    return "the sum's term is not a function of two tensors";
+  }
+  return "its factors do not fit in the memory limit";
 }
 
 }  // namespace
 }  // namespace box
 
 Offer offer_box(const Nest& nest, const Settings& settings, std::size_t breadth) {
-  if (nest.inputs.empty() || nest.parallel.empty()) return {.refusal = "there is no input, or only one output"};
-  const std::optional<Product> product = as_product(nest);
-  if (nest.combiner && !product) return {.refusal = "the sum is not over products of two tensors"};
+  box::Approaches approaches;
+  std::string refusal = box::add_approaches(approaches, nest, settings);
+  if (approaches.all.empty()) return {.refusal = std::move(refusal)};
+  box::run_searches(approaches.all);
 
-  std::vector<box::Approach> approaches;
-  Assembly assembly(settings);
-  box::add_approaches(approaches, assembly, nest);
-  const std::optional<Nest> rearranged =
-      product ? box::with_small_factors_rearranged(assembly, nest, *product) : std::nullopt;
-  if (rearranged) box::add_approaches(approaches, assembly, *rearranged);
-  box::run_searches(approaches);
-
-  std::vector<std::vector<codegen::Implementation>> best(approaches.size());
-  parallel_for(best.size(), [&](std::size_t i) { best[i] = box::implement_best(approaches[i], breadth); });
-  Offer offer{.refusal = "no box fits in shared memory"};
+  std::vector<std::vector<codegen::Implementation>> best(approaches.all.size());
+  parallel_for(best.size(), [&](std::size_t i) { best[i] = box::implement_best(approaches.all[i], nest, breadth); });
+  Offer offer{.refusal = "no box fits in shared memory and the memory limit"};
   for (auto& implementations : best) std::ranges::move(implementations, std::back_inserter(offer.implementations));
   return offer;
 }

@@ -168,9 +168,13 @@ Schedule pad_images(const Task& task, Schedule schedule) {
   const Walk depth = walk_over(task.product.depth, box);
   const bool tensor = task.engine == EngineKind::tensor;
   const WarpAccess grid = grid_access(walk_over(task.product.batch, box), rows, columns, schedule.engine);
-  pad(schedule.inputs[0], box, tensor ? fragment_access(rows, depth, 1) : grid);
-  pad(schedule.inputs[1], box, tensor ? fragment_access(columns, depth, 1) : grid);
-  pad(schedule.output, box, tensor ? fragment_access(rows, columns, 2) : grid);
+  for (const auto& [image, lines] :
+       {std::pair(&schedule.inputs.front(), &rows), std::pair(&schedule.inputs.back(), &columns)}) {
+    WarpAccess fragment = fragment_access(*lines, depth, multiplies_bf16(task) ? 2 : 1);
+    fragment.width = has_pairs(task, *image) ? 2 : 1;
+    pad(*image, box, tensor ? fragment : grid);
+  }
+  if (!task.nest->fold) pad(schedule.output, box, tensor ? fragment_access(rows, columns, 2) : grid);
   return schedule;
 }
 

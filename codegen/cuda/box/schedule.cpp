@@ -5,6 +5,8 @@
 
 #include "codegen/cuda/assembly.hpp"
 #include "codegen/cuda/cost.hpp"
+#include "codegen/cuda/fold.hpp"
+#include "compiler/lowered.hpp"
 #include "compiler/support/arithmetic.hpp"
 
 namespace ricci::cuda::box {
@@ -14,7 +16,8 @@ namespace {
 constexpr std::int64_t most_rounds = 32;
 
 /// The most terms that the tensor cores sum by themselves, where no promise asks for fewer.
-constexpr std::int64_t most_tensor_depth = 48;
+constexpr std::int64_t most_tf32_depth = 48;
+constexpr std::int64_t most_bf16_depth = 64;
 
 /// The truncations within a stage all err the same way. While their worst case is under this, the error in norm stays
 /// under the promised 5e-7 on skewed data too.
@@ -60,12 +63,23 @@ bool keeps_promise(const Task& task, std::int64_t depth, std::int64_t steps) {
          worst <= static_cast<double>(volume(task.product.depth, task.nest->extents) + 4);
 }
 
+/// What working out results takes beside the values themselves.
+std::int64_t finish_registers(const Task& task) {
+  const Body& finish = task.nest->finish;
+  const double work =
+      finish.operations.plain + 2 * finish.operations.f64 + 4 * static_cast<double>(finish.direct.size());
+  return work <= 8 ? 0 : static_cast<std::int64_t>(std::min(work, 40.0));
+}
+
 std::int64_t registers_of(const Task& task, const Engine& engine, bool has_totals) {
+  const auto words = divide_up(static_cast<std::int64_t>(ricci::size_of(task.nest->type())), 4);
+  const std::int64_t sums = words * sums_each(task, engine);
+  const std::int64_t lines = engine.rows_each + engine.columns_each;
+  const std::int64_t finishing = 34 + finish_registers(task) + (task.nest->fold ? sums + 4 * lines : 0);
   if (task.engine == EngineKind::tensor) {
-    return 42 + sums_each(task, engine) * (has_totals ? 2 : 1) + 4 * engine.rows_each + 5 * engine.columns_each;
+    return std::max(finishing, 42 + sums * (has_totals ? 2 : 1) + 4 * engine.rows_each + 5 * engine.columns_each);
   }
-  const auto words = divide_up(static_cast<std::int64_t>(ricci::size_of(task.nest->term.type)), 4);
-  return 34 + words * sums_each(task, engine) + (2 * words + 1) * (engine.rows_each + engine.columns_each);
+  return std::max(finishing, 34 + sums + (2 * words + 1) * lines);
 }
 
 /// The grid that leaves each warp or thread the least to do.
@@ -94,15 +108,28 @@ std::int64_t count_boxes(const Axes& axes, const PerAxis& extents, const PerAxis
   return count;
 }
 
+/// False if the boxes' partial results do not fit in scratch memory.
+bool schedule_fold(const Task& task, Schedule& schedule) {
+  const Nest& nest = *task.nest;
+  const auto [lines, members] = shares_of(task, schedule);
+  schedule.output.bytes = lines * (members | 1) * nest.output().element_bytes();
+  schedule.parts = count_boxes(without(nest.parallel, nest.output().order), nest.extents, schedule.choice.box);
+  return static_cast<double>(schedule.parts) * nest.output().bytes <=
+         static_cast<double>(task.scratch_left - compiler::workspace_alignment);
+}
+
+bool suits_tensor_cores(const Task& task, const PerAxis& box, std::int64_t steps) {
+  const std::int64_t depth = volume(task.product.depth, box);
+  return depth <= (multiplies_bf16(task) ? most_bf16_depth : most_tf32_depth) && keeps_promise(task, depth, steps) &&
+         (zeros_add_nothing(task.product) || overhung(task.product.depth, task.nest->extents, box).empty());
+}
+
 bool schedule_product(const Task& task, Schedule& schedule) {
   const Nest& nest = *task.nest;
   const Product& product = task.product;
   Choice& choice = schedule.choice;
   const std::int64_t steps = count_boxes(product.depth, nest.extents, choice.box);
-  const std::int64_t depth = volume(product.depth, choice.box);
-  if (task.engine == EngineKind::tensor && (depth > most_tensor_depth || !keeps_promise(task, depth, steps))) {
-    return false;
-  }
+  if (task.engine == EngineKind::tensor && !suits_tensor_cores(task, choice.box, steps)) return false;
   const std::optional<Engine> engine = choose_engine(task, choice);
   if (!engine) return false;
 
@@ -111,14 +138,45 @@ bool schedule_product(const Task& task, Schedule& schedule) {
                      factor_image(product.right, product.columns, task, choice)};
   schedule.registers = registers_of(task, *engine, steps > 1);
   schedule.steps = steps;
-  const std::int64_t room = task.settings->target.multiprocessors * resident_blocks(task, schedule) / schedule.boxes;
-  schedule.splits = feasible_splits(nest, std::min(room, steps / 4), steps, task.scratch_left);
+  if (nest.fold) {
+    if (!schedule_fold(task, schedule)) return false;
+  } else {
+    const std::int64_t room = task.settings->target.multiprocessors * resident_blocks(task, schedule) / schedule.boxes;
+    schedule.splits = feasible_splits(nest, std::min(room, steps / 4), steps, task.scratch_left);
+  }
   schedule.steps = divide_up(steps, schedule.splits);
   choice.stages = steps == 1 ? 1 : std::min(choice.stages, schedule.steps + 1);
   return true;
 }
 
 }  // namespace
+
+Task make_task(const Nest& nest, const Settings& settings, std::int64_t scratch_left, EngineKind engine,
+               Product product) {
+  const Body& finish = nest.finish;
+  Task task{.nest = &nest,
+            .settings = &settings,
+            .scratch_left = scratch_left,
+            .engine = engine,
+            .product = std::move(product),
+            .finishes_early = finish.is_local && finish.inputs.empty() && finish.values.size() == 1,
+            .tile = nest.output(),
+            .finish_cycles = issue_cycles(finish.operations, settings.target)};
+  if (engine == EngineKind::none) return task;
+  if (!task.finishes_early) {
+    task.tile.type = nest.type();
+    task.tile.alignment = 16;
+  }
+  const auto cycles_of = [&](const Factor& factor) {
+    return issue_cycles(make_body(nest.kernel(), {factor.value}).operations, settings.target);
+  };
+  task.left_cycles = cycles_of(task.product.left);
+  task.right_cycles = cycles_of(task.product.right);
+  task.term_cycles =
+      std::max(multiply_add_cycles(nest.type(), settings.target),
+               issue_cycles(nest.term.operations, settings.target) - task.left_cycles - task.right_cycles);
+  return task;
+}
 
 std::optional<Schedule> make_schedule(const Task& task, const Choice& choice) {
   const Nest& nest = *task.nest;
@@ -127,12 +185,15 @@ std::optional<Schedule> make_schedule(const Task& task, const Choice& choice) {
   if (points > 1e8) return {};
 
   Schedule schedule{.choice = choice,
-                    .output = make_image(nest.output, nest.parallel, nest, choice),
+                    .output = make_image(task.tile, nest.fold ? Axes{} : nest.parallel, nest, choice),
                     .boxes = count_boxes(nest.parallel, nest.extents, choice.box)};
   if (task.engine == EngineKind::none) {
     schedule.choice.stages = 1;
-    schedule.registers = 24 + std::min<std::int64_t>(size_of(schedule.output.rounds) * schedule.output.width, 40);
-    for (const Operand& input : nest.inputs) schedule.inputs.push_back(make_image(input, input.order, nest, choice));
+    const std::int64_t elements = size_of(schedule.output.rounds) * schedule.output.width;
+    schedule.registers = 24 + std::min<std::int64_t>(elements, 40) + finish_registers(task);
+    for (const std::size_t load : nest.finish.inputs) {
+      schedule.inputs.push_back(make_image(nest.loads[load], nest.loads[load].order, nest, choice));
+    }
   } else if (!schedule_product(task, schedule)) {
     return {};
   }
@@ -142,12 +203,46 @@ std::optional<Schedule> make_schedule(const Task& task, const Choice& choice) {
   return schedule;
 }
 
+bool multiplies_bf16(const Task& task) {
+  const auto is_bf16 = [](const Factor& factor) {
+    const ir::Call* cast = as_call(factor.value, ir::Function::cast);
+    return factor.operand.type == DType::bf16 && cast != nullptr &&
+           std::holds_alternative<ir::Loaded>(cast->arguments.front().node);
+  };
+  return task.engine == EngineKind::tensor && is_bf16(task.product.left) && is_bf16(task.product.right);
+}
+
+bool has_pairs(const Task& task, const Image& factor) {
+  return multiplies_bf16(task) && factor.width > 1 && factor.axes.front() == task.product.depth.front();
+}
+
 bool needs_pieces(const Task& task) {
   const auto is_exact = [](const Factor& factor) {
-    return factor.operand.element_bytes() == 1 || factor.operand.type == DType::f16 ||
-           factor.operand.type == DType::bf16;
+    const DType type = factor.operand.type;
+    return factor.kind == Factor::Kind::plain &&
+           (ricci::size_of(type) == 1 || type == DType::f16 || type == DType::bf16);
   };
   return task.settings->precision != Precision::tf32 && !(is_exact(task.product.left) && is_exact(task.product.right));
+}
+
+bool zeros_add_nothing(const Product& product) {
+  return product.is_bilinear && product.left.kind == Factor::Kind::plain && product.right.kind == Factor::Kind::plain;
+}
+
+Shares shares_of(const Task& task, const Schedule& schedule) {
+  const Product& product = task.product;
+  const bool tensor = task.engine == EngineKind::tensor;
+  Shares shares{.lines = volume(product.batch, schedule.choice.box)};
+  const auto add = [&](const Axes& group, std::int64_t members) {
+    if (folds(*task.nest, group)) {
+      shares.members *= members;
+    } else {
+      shares.lines *= volume(group, schedule.choice.box);
+    }
+  };
+  add(product.rows, schedule.engine.row_groups * (tensor ? 8 : 1));
+  add(product.columns, schedule.engine.column_groups * (tensor ? 4 : 1));
+  return shares;
 }
 
 std::int64_t sums_each(const Task& task, const Engine& engine) {

@@ -12,7 +12,7 @@ namespace ricci::cuda::box {
 
 enum class EngineKind : std::uint8_t {
   none,    ///< Nothing is summed.
-  plain,   ///< Multiply-adds.
+  plain,   ///< Multiply-adds, or any other arithmetic.
   tensor,  ///< mma.sync.
 };
 
@@ -23,7 +23,22 @@ struct Task {
   std::int64_t scratch_left = 0;
   EngineKind engine = EngineKind::none;
   Product product{};  ///< Unless there is no engine.
+
+  /// Whether the results need nothing but the sums, and so can take their place on the way through shared memory.
+  bool finishes_early = false;
+
+  /// The first output, with the type of what goes that way.
+  Operand tile{};
+
+  // A scheduler's cycles for a warp's work on one element of each factor, on one term, and on one result.
+  double left_cycles = 0;
+  double right_cycles = 0;
+  double term_cycles = 0;
+  double finish_cycles = 0;
 };
+
+Task make_task(const Nest& nest, const Settings& settings, std::int64_t scratch_left, EngineKind engine,
+               Product product);
 
 /// What the search varies.
 struct Choice {
@@ -58,8 +73,9 @@ struct Schedule {
   Choice choice{};
   Engine engine{};
   std::vector<Image> inputs{};
-  Image output{};
+  Image output{};  ///< Of a fold, only the bytes that its threads' shares take.
   std::int64_t boxes = 1;
+  std::int64_t parts = 1;  ///< Of a fold: the boxes along the axes that it reduces.
   std::int64_t steps = 1;  ///< That one block takes.
   std::int64_t splits = 1;
   std::int64_t registers = 32;  ///< An estimate, for each thread.
@@ -68,8 +84,26 @@ struct Schedule {
 /// Works out what follows from a choice, with unpadded images. Gives nothing if the choice cannot run.
 std::optional<Schedule> make_schedule(const Task& task, const Choice& choice);
 
+/// Whether both factors are bf16 as they lie in memory, which the tensor cores then take two to a register. The
+/// subnormals of f16 are too large for the accuracy with which they align them.
+bool multiplies_bf16(const Task& task);
+
+/// Whether the tensor cores' engine reads two elements of a factor at once.
+bool has_pairs(const Task& task, const Image& factor);
+
 /// Whether f32 factors must be cut in two for the tensor cores.
 bool needs_pieces(const Task& task);
+
+/// Whether the zeros that are read where a box overhangs the sum add nothing to it.
+bool zeros_add_nothing(const Product& product);
+
+/// How a fold's values are shared out in a block: see device/box_fold.cuh.
+struct Shares {
+  std::int64_t lines = 1;
+  std::int64_t members = 1;
+};
+
+Shares shares_of(const Task& task, const Schedule& schedule);
 
 std::int64_t sums_each(const Task& task, const Engine& engine);
 std::int64_t stage_bytes(const Schedule& schedule);

@@ -6,9 +6,13 @@
 //   in_tensor         false for points of a box that overhangs the tensor
 //   shared            the offset of a point of the box in its image in shared memory, in elements
 //   shared_start      where that image starts in a stage, in bytes
+//
+// The problem's Tile is how results are dealt out for storing. It has the first four of these, and:
+//   inside            moves an access that overhangs the tensors back into them
+//   together          how many rounds are worked out before any of them is stored
 #pragma once
 
-#include "operand.cuh"
+#include "body.cuh"
 
 namespace ricci {
 
@@ -17,38 +21,61 @@ RICCI_DEVICE auto* image(char* stage) {
   return reinterpret_cast<typename Operand::Element*>(stage + Operand::shared_start);
 }
 
-/// Calls `visit(global, mine, round, inside)` for each access of this thread, which starts at `mine + round` in the
-/// box.
-template <class Operand, class Element, class Visit>
-RICCI_DEVICE void for_each_access(Element* data, Point origin, Visit visit) {
-  if (ptx::thread_index() >= Operand::Threads::size) return;
-  const Point mine = Operand::Threads::at(ptx::thread_index());
+/// Starts to copy an input's part of the box at `origin` into a stage. Points outside the tensor read as zero.
+template <class Input>
+RICCI_DEVICE void fetch_box(const Arguments& arguments, Point origin, char* stage) {
+  if (ptx::thread_index() >= Input::Threads::size) return;
+  const Point mine = Input::Threads::at(ptx::thread_index());
   const Point start = origin + mine;
-  Element* const first = data + Operand::offset(start);
+  const auto* const first = Input::data(arguments) + Input::offset(start);
   RICCI_UNROLL
-  for (Count number = 0; number < Operand::Rounds::size; ++number) {
-    const Point round = Operand::Rounds::at(number);
-    if (Operand::in_box(mine + round)) {
-      visit(first + Operand::offset(round), mine, round, Operand::in_tensor(start + round));
+  for (Count number = 0; number < Input::Rounds::size; ++number) {
+    const Point round = Input::Rounds::at(number);
+    if (Input::in_box(mine + round)) {
+      fetch<Input>(image<Input>(stage) + Input::shared(mine) + Input::shared(round), first + Input::offset(round),
+                   Input::in_tensor(start + round));
     }
   }
 }
 
-/// Starts to copy an input's part of the box at `origin` into a stage. Points outside the tensor read as zero.
-template <class Input>
-RICCI_DEVICE void fetch_box(const Arguments& arguments, Point origin, char* stage) {
-  for_each_access<Input>(Input::data(arguments), origin, [&](auto* global, Point mine, Point round, bool inside) {
-    fetch<Input>(image<Input>(stage) + Input::shared(mine) + Input::shared(round), global, inside);
-  });
-}
+/// Stores the results of the box at `origin`, `shift` elements further on in each output. Each access is
+/// `results_at(mine, round, point)`, where the first two add up to its place in the box.
+template <class Problem, class ResultsAt>
+RICCI_DEVICE void store_box(const Arguments& arguments, Point origin, Index shift, ResultsAt results_at) {
+  using Tile = typename Problem::Tile;
+  using Finish = typename Problem::Finish;
+  if (ptx::thread_index() >= Tile::Threads::size) return;
+  const Point mine = Tile::Threads::at(ptx::thread_index());
+  const Point start = origin + mine;
+  const auto result_of = [&](const Point& round) { return results_at(mine, round, Tile::inside(start + round)); };
 
-/// Writes the output's part of the box at `origin`, taking each access from `values_at(mine, round)`.
-template <class Output, class ValuesAt>
-RICCI_DEVICE void store_box(typename Output::Element* data, Point origin, ValuesAt values_at) {
-  for_each_access<Output>(data, origin, [&](auto* global, Point mine, Point round, bool inside) {
-    const auto values = values_at(mine, round);
-    if (inside) write<Output, Output::width>(global, [&](int i) { return values[i]; });
-  });
+  if constexpr (Tile::together == 1) {
+    RICCI_UNROLL
+    for (Count number = 0; number < Tile::Rounds::size; ++number) {
+      const Point round = Tile::Rounds::at(number);
+      if (!Tile::in_box(mine + round)) continue;
+      const auto results = result_of(round);
+      if (Tile::in_tensor(start + round)) store(typename Finish::Outputs{}, arguments, start, round, results, shift);
+    }
+  } else {
+    // No load is moved past a store, so those of several rounds come first, and wait for memory together.
+    RICCI_UNROLL
+    for (Count first = 0; first < Tile::Rounds::size; first += Tile::together) {
+      decltype(result_of(start)) results[Tile::together];
+      RICCI_UNROLL
+      for (Count i = 0; i < smaller(Tile::together, Tile::Rounds::size - first); ++i) {
+        const Point round = Tile::Rounds::at(first + i);
+        results[i] = result_of(Tile::in_box(mine + round) ? round : Point{});
+      }
+      RICCI_UNROLL
+      for (Count i = 0; i < smaller(Tile::together, Tile::Rounds::size - first); ++i) {
+        const Point round = Tile::Rounds::at(first + i);
+        if (Tile::in_box(mine + round) && Tile::in_tensor(start + round)) {
+          store(typename Finish::Outputs{}, arguments, start, round, results[i], shift);
+        }
+      }
+    }
+  }
 }
 
 }  // namespace ricci

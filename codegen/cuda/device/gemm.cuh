@@ -4,7 +4,7 @@
 // work for one, the other adds its last partial sums to its totals and splits its next slab of the left factor in
 // registers.
 //
-// A problem has what gemm_tiles.cuh asks for, Output, finish, packed, and:
+// A problem has what gemm_tiles.cuh and gemm_results.cuh ask for, packed, and:
 //   stages   in the ring
 //   band     see Job
 //   splits   jobs that share a sum; each writes its own copy of the output, `split_stride` after the last
@@ -114,9 +114,9 @@ RICCI_DEVICE void multiply_jobs(const Arguments& arguments) {
     Sums<Problem> totals = {};
     add_steps(totals, stage, job.end_step - job.first_step);
     if (all_finite(totals)) {
-      store_tile<Problem>(totals, arguments, job, stage.slab());
+      finish_tile<Problem>(totals, arguments, job, stage.slab());
     } else {
-      store_plainly<Problem>(arguments, job);
+      finish_plainly<Problem>(arguments, job, stage.slab());
     }
     stage.release();
     stage = stage.next();

@@ -1,7 +1,12 @@
-// The two ways in which the gemm family stores a tile.
+// What the gemm family does with the sums of a tile. A warp puts them in a slab, 32 columns at a time, and a *sink*
+// takes them from there in the order of memory.
+//
+// A problem has the body Finish and Tile, which has the `width` and `along_rows` of that order. If it `folds`, Finish
+// also has identity and combine, lines run along the columns, and each column tile has its own copy of the output.
 #pragma once
 
 #include "gemm_pipeline.cuh"
+#include "team.cuh"
 
 namespace ricci {
 
@@ -9,26 +14,137 @@ namespace ricci {
 template <class Problem>
 using Sums = f32[Problem::tile_columns / 2];
 
-/// The batch entry of the output, or of a split's copy of it, that a job writes.
+/// A lane's vectors of a slab of sums.
 template <class Problem>
-RICCI_DEVICE auto* output_of(const Arguments& arguments, const Job<Problem>& job) {
-  using Output = typename Problem::Output;
-  return Output::data(arguments) + job.split * Problem::split_stride + Output::offset(Problem::Batch::at(job.batch));
-}
-
-/// Works out and stores the warp's rows of a tile from the tensors themselves, for values that splitting cannot take.
-/// A lane takes 4 by 4 elements of each slab.
-template <class Problem>
-RICCI_DEVICE void store_plainly(const Arguments& arguments, const Job<Problem>& job) {
-  using Left = typename Problem::Left;
-  using Right = typename Problem::Right;
+class SlabReader {
+  using Tile = typename Problem::Tile;
   using Rows = typename Problem::Rows;
   using Columns = typename Problem::Columns;
-  const Count lane = late_thread_index() % 32;
-  const Count row = job.first_row + lane / 8 * 4;
+
+ public:
+  static constexpr int rounds = Slab<Tile>::rounds;
+
+  const Slab<Tile> slab;
+
+  RICCI_DEVICE SlabReader(const Arguments& arguments, const Job<Problem>& job, char* memory)
+      : slab(memory, late_thread_index()), arguments_(arguments), job_(job) {}
+
+  RICCI_DEVICE Count row(int round) const { return job_.first_row + slab.row(round); }
+
+  RICCI_DEVICE Count column(Count first, int round) const {
+    return job_.column_tile * Problem::tile_columns + first + slab.column(round);
+  }
+
+  /// Whether a vector of the slab that starts at the tile's column `first` lies inside the product.
+  RICCI_DEVICE bool has(Count first, int round) const {
+    return row(round) < Rows::size && column(first, round) < Columns::size;
+  }
+
+  RICCI_DEVICE Point entry() const { return Problem::Batch::at(job_.batch); }
+
+  RICCI_DEVICE Point point(Count first, int round) const {
+    return Rows::at(smaller(row(round), Rows::size - (Tile::along_rows ? Tile::width : 1))) +
+           Columns::at(smaller(column(first, round), Columns::size - (Tile::along_rows ? 1 : Tile::width)));
+  }
+
+  RICCI_DEVICE auto results(Count first, int round) const {
+    const auto sums = *reinterpret_cast<const Vector<f32, Tile::width, 4 * Tile::width>*>(slab.access(round));
+    return evaluate<typename Problem::Finish>(arguments_, entry(), point(first, round), sums);
+  }
+
+ protected:
+  const Arguments& arguments_;
+  const Job<Problem>& job_;
+};
+
+template <class Problem, bool Folds = Problem::folds>
+struct Sink : SlabReader<Problem> {
+  using Finish = typename Problem::Finish;
+  using SlabReader<Problem>::SlabReader;
+
+  /// No load is moved past a store, so those of several rounds come first, and wait for memory together.
+  static constexpr int together = 4;
+
+  RICCI_DEVICE void take(Count first) const {
+    RICCI_ROLLED
+    for (int round = 0; round < Sink::rounds; round += together) {
+      Values<Finish> vectors[together];
+      RICCI_UNROLL
+      for (int i = 0; i < together; ++i) vectors[i] = this->results(first, round + i);
+      RICCI_UNROLL
+      for (int i = 0; i < together; ++i) {
+        if (!this->has(first, round + i)) continue;
+        store(typename Finish::Outputs{}, this->arguments_, this->entry(), this->point(first, round + i), vectors[i],
+              this->job_.split * Problem::split_stride);
+      }
+    }
+  }
+
+  RICCI_DEVICE void close() const {}
+};
+
+template <class Problem>
+struct Sink<Problem, true> : SlabReader<Problem> {
+  using Finish = typename Problem::Finish;
+  using SlabReader<Problem>::SlabReader;
+  static constexpr int rounds = SlabReader<Problem>::rounds;
+  static constexpr int row_lanes = slab_columns / Problem::Tile::width;
+
+  Vector<typename Finish::Value, rounds> totals = identities<Finish, rounds>();
+
+  RICCI_DEVICE void take(Count first) {
+    RICCI_UNROLL
+    for (int round = 0; round < rounds; ++round) {
+      const Values<Finish> terms = this->results(first, round);
+      if (!is_in<typename Problem::Columns, Tiles<Problem>::across * Problem::tile_columns>(this->column(first, round)))
+        continue;
+      RICCI_UNROLL
+      for (const auto& term : terms.item) totals[round] = Finish::combine(totals[round], term);
+    }
+  }
+
+  RICCI_DEVICE void close() {
+    combine_lanes<Finish, row_lanes>(totals);
+    RICCI_UNROLL
+    for (int round = 0; round < rounds; ++round) {
+      if (this->slab.column(round) != 0 || !this->has(0, round)) continue;
+      store(typename Finish::Outputs{}, this->arguments_, this->entry(), this->point(0, round),
+            Vector<typename Finish::Value, 1>{{totals[round]}}, this->job_.column_tile * Problem::split_stride);
+    }
+  }
+};
+
+/// Hands the warp's rows of a tile to their sink, through a slab that is not in use.
+template <class Problem>
+RICCI_DEVICE void finish_tile(const Sums<Problem>& sums, const Arguments& arguments, const Job<Problem>& job,
+                              char* memory) {
+  static_assert(Problem::tile_columns % slab_columns == 0);
+  Sink<Problem> sink(arguments, job, memory);
+  RICCI_UNROLL
+  for (int first = 0; first < Problem::tile_columns; first += slab_columns) {
+    RICCI_UNROLL
+    for (int square = 0; square < slab_columns / 8; ++square) {
+      const f32* values = sums + first / 2 + 4 * square;
+      sink.slab.write(square, {{{values[0], values[1]}, {values[2], values[3]}}});
+    }
+    ptx::sync_warp();
+    sink.take(first);
+    ptx::sync_warp();
+  }
+  sink.close();
+}
+
+/// The same for values that splitting cannot take: it works the sums out again, from the tensors themselves. A lane
+/// takes 4 by 4 elements of each slab.
+template <class Problem>
+RICCI_DEVICE void finish_plainly(const Arguments& arguments, const Job<Problem>& job, char* memory) {
+  using Left = typename Problem::Left;
+  using Right = typename Problem::Right;
+  Sink<Problem> sink(arguments, job, memory);
+  const Count row = late_thread_index() % 32 / 8 * 4;
+  const Count column = late_thread_index() % 8 * 4;
   RICCI_ROLLED
-  for (Count part = 0; part < Problem::tile_columns; part += slab_columns) {
-    const Count column = job.column_tile * Problem::tile_columns + part + lane % 8 * 4;
+  for (Count first = 0; first < Problem::tile_columns; first += slab_columns) {
     f32 sums[4][4] = {};
     RICCI_ROLLED
     for (Count k = job.first_step * step_depth; k < smaller(job.end_step * step_depth, Problem::Depth::size); ++k) {
@@ -37,51 +153,22 @@ RICCI_DEVICE void store_plainly(const Arguments& arguments, const Job<Problem>& 
       f32 right[4];
       RICCI_UNROLL
       for (int i = 0; i < 4; ++i) {
-        left[i] = Left::data(arguments)[Left::offset(shared + nearest<Rows, 4>(row, i))];
-        right[i] = Right::factor(Right::data(arguments)[Right::offset(shared + nearest<Columns, 4>(column, i))]);
+        const Point in_left = nearest<typename Problem::Rows, 4>(job.first_row + row, i);
+        const Point in_right =
+            nearest<typename Problem::Columns, 4>(job.column_tile * Problem::tile_columns + first + column, i);
+        left[i] = Left::data(arguments)[Left::offset(shared + in_left)];
+        right[i] = Right::factor(Right::data(arguments)[Right::offset(shared + in_right)]);
       }
       RICCI_UNROLL
       for (int i = 0; i < 16; ++i) sums[i / 4][i % 4] = ptx::fma(left[i / 4], right[i % 4], sums[i / 4][i % 4]);
     }
     RICCI_UNROLL
-    for (int i = 0; i < 16; ++i) {
-      const Point point = nearest<Rows, 4>(row, i / 4) + nearest<Columns, 4>(column, i % 4);
-      if (row + i / 4 < Rows::size && column + i % 4 < Columns::size) {
-        output_of(arguments, job)[Problem::Output::offset(point)] = Problem::finish(sums[i / 4][i % 4]);
-      }
-    }
-  }
-}
-
-/// Stores the warp's rows of a tile through a slab that is not in use.
-template <class Problem>
-RICCI_DEVICE void store_tile(const Sums<Problem>& sums, const Arguments& arguments, const Job<Problem>& job,
-                             char* memory) {
-  using Output = typename Problem::Output;
-  static_assert(Problem::tile_columns % slab_columns == 0);
-  const Slab<Output> slab(memory, late_thread_index());
-  auto* const entry = output_of(arguments, job);
-  RICCI_UNROLL
-  for (int part = 0; part < Problem::tile_columns / slab_columns; ++part) {
-    RICCI_UNROLL
-    for (int square = 0; square < slab_columns / 8; ++square) {
-      const f32* values = sums + part * slab_columns / 2 + 4 * square;
-      slab.write(square, {{{values[0], values[1]}, {values[2], values[3]}}});
-    }
+    for (int i = 0; i < 16; ++i) sink.slab.at(row + i / 4, column + i % 4) = sums[i / 4][i % 4];
     ptx::sync_warp();
-    RICCI_UNROLL_BY(4)
-    for (int round = 0; round < Slab<Output>::rounds; ++round) {
-      const auto values = *reinterpret_cast<const Vector<f32, Output::width, 4 * Output::width>*>(slab.access(round));
-      const Count row = job.first_row + slab.row(round);
-      const Count column = job.column_tile * Problem::tile_columns + part * slab_columns + slab.column(round);
-      const Index offset =
-          Output::offset(nearest<typename Problem::Rows>(row) + nearest<typename Problem::Columns>(column));
-      if (row < Problem::Rows::size && column < Problem::Columns::size) {
-        write<Output, Output::width>(entry + offset, [&](int i) { return Problem::finish(values[i]); });
-      }
-    }
+    sink.take(first);
     ptx::sync_warp();
   }
+  sink.close();
 }
 
 }  // namespace ricci

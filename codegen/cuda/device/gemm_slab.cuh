@@ -42,6 +42,10 @@ class Slab {
   RICCI_DEVICE Count column(int round) const { return along_rows ? line(round) : position(); }
   RICCI_DEVICE f32* access(int round) const { return memory_ + line(round) * pitch + position(); }
 
+  RICCI_DEVICE f32& at(Count row, Count column) const {
+    return memory_[along_rows ? column * pitch + row : row * pitch + column];
+  }
+
   RICCI_DEVICE Square read(int square) const {
     const Pair first = *pair(square, 0);
     const Pair second = *pair(square, 1);

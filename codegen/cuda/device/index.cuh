@@ -29,6 +29,12 @@ struct Point {
   Index position[rank > 0 ? rank : 1];
 
   RICCI_DEVICE Index operator[](int axis) const { return position[axis]; }
+
+  RICCI_DEVICE Point at_most(int axis, Index last) const {
+    Point point = *this;
+    point.position[axis] = position[axis] < last ? position[axis] : last;
+    return point;
+  }
 };
 
 /// Built up as a pack, which compiles much faster than a loop that must be unrolled at every use.

@@ -1,44 +1,57 @@
-// The map family: each thread works out whole vectors of the output by itself.
+// The map family: each thread works out whole vectors of the outputs by itself.
 //
-// A problem has Inputs, Output, Value, term, finish and (if it sums) combine, and:
+// A problem has the body Finish, and if it sums the body Term, and:
 //   threads   in a block
-//   width     of a vector
-//   rounds    vectors for each thread, whose loads are all in flight together
-//   Outputs   the order of the output's vectors
+//   rounds    tiles for each thread. The loads of all its vectors are in flight together
+//   Tiles     the corners of the tiles
+//   inside    moves a corner back if its tile would overhang the tensors, so the last two tiles may overlap
+//   Tile      the vectors of a tile. Those of a stencil share loads
 //   Sum       the points that are combined into each element
 #pragma once
 
-#include "operand.cuh"
+#include "body.cuh"
 
 namespace ricci {
 
 template <class Problem>
+RICCI_DEVICE auto results_at(const Arguments& arguments, const Point& corner, const Point& place) {
+  if constexpr (requires { typename Problem::Term; }) {
+    using Term = typename Problem::Term;
+    auto sums = evaluate<Term>(arguments, corner, place);
+    RICCI_UNROLL_BY(8)
+    for (Count k = 1; k < Problem::Sum::size; ++k) {
+      accumulate<Term>(sums, evaluate<Term>(arguments, corner, place + Problem::Sum::at(k)));
+    }
+    return evaluate<typename Problem::Finish>(arguments, corner, place, sums);
+  } else {
+    return evaluate<typename Problem::Finish>(arguments, corner, place);
+  }
+}
+
+template <class Problem>
 RICCI_DEVICE void map(const Arguments& arguments) {
-  using Output = typename Problem::Output;
-  using Outputs = typename Problem::Outputs;
-  using Sum = typename Problem::Sum;
-  constexpr typename Problem::Inputs inputs;
+  using Finish = typename Problem::Finish;
+  using Tiles = typename Problem::Tiles;
+  using Tile = typename Problem::Tile;
   const Count first = Count{ptx::block_index()} * (Problem::threads * Problem::rounds) + ptx::thread_index();
 
-  Vector<typename Problem::Value, Problem::width> values[Problem::rounds];
+  Values<Finish> results[Problem::rounds][Tile::size];
   RICCI_UNROLL
   for (int round = 0; round < Problem::rounds; ++round) {
-    const Point point = nearest<Outputs>(first + round * Problem::threads);
-    values[round] = terms_at<Problem>(arguments, point, Point{}, inputs);
-    if constexpr (Sum::size > 1) {
-      RICCI_UNROLL_BY(8)
-      for (Count k = 1; k < Sum::size; ++k) {
-        accumulate<Problem>(values[round], terms_at<Problem>(arguments, point, Sum::at(k), inputs));
-      }
-    }
+    const Point corner = Problem::inside(nearest<Tiles>(first + round * Problem::threads));
+    RICCI_UNROLL
+    for (Count i = 0; i < Tile::size; ++i) results[round][i] = results_at<Problem>(arguments, corner, Tile::at(i));
   }
 
   RICCI_UNROLL
   for (int round = 0; round < Problem::rounds; ++round) {
     const Count number = first + round * Problem::threads;
-    if (number >= Outputs::size) break;
-    write<Output, Problem::width>(Output::data(arguments) + Output::offset(nearest<Outputs>(number)),
-                                  [&](int i) { return Problem::finish(values[round][i]); });
+    if (number >= Tiles::size) break;
+    const Point corner = Problem::inside(nearest<Tiles>(number));
+    RICCI_UNROLL
+    for (Count i = 0; i < Tile::size; ++i) {
+      store(typename Finish::Outputs{}, arguments, corner, Tile::at(i), results[round][i]);
+    }
   }
 }
 

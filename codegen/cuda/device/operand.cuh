@@ -11,12 +11,12 @@
 
 #include "index.cuh"
 
-/// The kernel's pointers, which the generator declares.
+/// The kernel's pointers and scalars, which the generator declares.
 struct Arguments;
 
 namespace ricci {
 
-template <class... Operands>
+template <class... Types>
 struct List {};
 
 template <class T, int Size, int Alignment = alignof(T)>
@@ -69,29 +69,10 @@ RICCI_DEVICE void fetch(typename Operand::Element* shared, const typename Operan
   }
 }
 
-/// The problem's term for each item of the inputs' vectors.
-template <class Problem, int Size, class... Vectors>
-RICCI_DEVICE auto terms(const Vectors&... inputs) {
-  Vector<typename Problem::Value, Size> values;
-  RICCI_UNROLL
-  for (int i = 0; i < Size; ++i) values[i] = Problem::term(inputs[i]...);
-  return values;
-}
-
-/// The problem's terms for the vector that starts at the sum of two points.
-template <class Problem, class... Inputs>
-RICCI_DEVICE auto terms_at(const Arguments& arguments, Point outer, Point inner, List<Inputs...> /*inputs*/) {
-  return terms<Problem, Problem::width>(
-      read<Inputs, Problem::width>(Inputs::data(arguments) + (Inputs::offset(outer) + Inputs::offset(inner)))...);
-}
-
-/// Combines `more` into `sums`, item by item.
-template <class Problem, class Values>
-RICCI_DEVICE void accumulate(Values& sums, const Values& more) {
-  RICCI_UNROLL
-  for (int i = 0; i < static_cast<int>(sizeof(Values) / sizeof(sums[0])); ++i) {
-    sums[i] = Problem::combine(sums[i], more[i]);
-  }
+/// The element at the sum of two points. The second is often known while compiling.
+template <class Operand>
+RICCI_DEVICE auto* element(const Arguments& arguments, const Point& outer, const Point& inner) {
+  return Operand::data(arguments) + Operand::offset(outer) + Operand::offset(inner);
 }
 
 }  // namespace ricci

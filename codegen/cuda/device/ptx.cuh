@@ -134,6 +134,14 @@ RICCI_DEVICE void mma_tf32(float (&d)[4], const float (&a)[4], const float (&b)[
         "r"(bits_of(b[1])));
 }
 
+/// d += a * b for a 16x16 by 16x8 product of one warp. Each word of a factor is two bf16 at neighbouring depths.
+RICCI_DEVICE void mma_bf16(float (&d)[4], const unsigned (&a)[4], const unsigned (&b)[2]) {
+  asm("mma.sync.aligned.m16n8k16.row.col.f32.bf16.bf16.f32 {%0, %1, %2, %3}, {%4, %5, %6, %7}, {%8, %9}, "
+      "{%0, %1, %2, %3};"
+      : "+f"(d[0]), "+f"(d[1]), "+f"(d[2]), "+f"(d[3])
+      : "r"(a[0]), "r"(a[1]), "r"(a[2]), "r"(a[3]), "r"(b[0]), "r"(b[1]));
+}
+
 #ifdef __CUDA_ARCH_FEAT_SM90_ALL
 
 /// Gates 1 to 15 are the block's named barriers. One opens when `threads` have come to it, in whole warps.

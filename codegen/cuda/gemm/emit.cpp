@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <numeric>
 
 #include "codegen/cuda/assembly.hpp"
 #include "codegen/cuda/source.hpp"
@@ -18,11 +19,22 @@ VectorAccess access_along(const Operand& operand, const Axes& group, const Nest&
 
 void describe_right(Source& source, const Nest& nest, const Schedule& schedule) {
   const Product& product = schedule.product;
-  source.input("Right", product.right.operand, access_along(product.right.operand, product.depth, nest, 8))
-      .flag("along_depth", runs_along(product.right.operand, product.depth))
-      .factor(product.right);
+  source.factor("Right", product.right, access_along(product.right.operand, product.depth, nest, 8))
+      .flag("along_depth", runs_along(product.right.operand, product.depth));
   source.groups(product, nest.extents);
   source.problem().number("tile_columns", schedule.tile_columns);
+}
+
+/// The results go through slabs, whose lines follow the output's fastest axis, or the axis that is folded.
+void describe_results(Source& source, const Nest& nest, const Product& product) {
+  const bool along_rows = !nest.fold && runs_along(nest.output(), product.rows);
+  const ir::AxisId axis = (along_rows ? product.rows : product.columns).front();
+  const std::int64_t width =
+      nest.fold ? std::gcd<std::int64_t>(nest.extents[axis], 4) : access_width(nest.output(), nest.extents, axis, 4);
+  Description& finish = source.finish("Finish", nest.finish, {axis, width}, nest.outputs);
+  if (nest.fold) source.combiner(finish, {*nest.fold});
+  source.part("Tile").number("width", width).flag("along_rows", along_rows);
+  source.problem().flag("folds", nest.fold.has_value());
 }
 
 }  // namespace
@@ -34,8 +46,8 @@ codegen::Routine emit_pack(const Nest& nest, const Schedule& schedule, std::int6
   source.scratch("packed", packed, true);
   return source.routine(
       "gemm",
-      fmt::format("packs {} as 3 bf16 pieces, {} columns to a tile", schedule.product.right.operand.pointer,
-                  schedule.tile_columns),
+      fmt::format("packs {} as 3 bf16 pieces, {} columns to a tile",
+                  argument_name(nest.kernel(), schedule.product.right.operand.buffer), schedule.tile_columns),
       {.blocks = tiling.batch * tiling.across * tiling.steps, .threads = static_cast<int>(4 * schedule.tile_columns)},
       1);
 }
@@ -46,31 +58,29 @@ codegen::Routine emit_product(const Nest& nest, const Schedule& schedule, std::i
   const std::int64_t ring = stages(schedule, target);
   Source source(nest, "gemm");
 
-  // The left factor and the output each go through slabs, whose lines follow their fastest axes.
-  const auto slab_access = [&](const Operand& operand, const Axes& across) {
-    return access_along(operand, runs_along(operand, product.rows) ? product.rows : across, nest, 4);
-  };
+  // The left factor comes in through slabs, whose lines follow its fastest axis.
   const Operand& left = product.left.operand;
-  source.input("Left", left, slab_access(left, product.depth)).flag("along_rows", runs_along(left, product.rows));
+  const bool along_rows = runs_along(left, product.rows);
+  source.factor("Left", product.left, access_along(left, along_rows ? product.rows : product.depth, nest, 4))
+      .flag("along_rows", along_rows);
   describe_right(source, nest, schedule);
-  source.output(nest.output, slab_access(nest.output, product.columns))
-      .flag("along_rows", runs_along(nest.output, product.rows));
+  describe_results(source, nest, product);
   source.scratch("packed", packed, false);
-  source.finish();
+  const std::int64_t parts = nest.fold ? tiling.across : schedule.splits;
   source.problem()
       .number("stages", ring)
       .number("band", std::min<std::int64_t>(tiling.down, tiling.across > 12 ? 12 : 1))
       .number("splits", schedule.splits)
-      .number("split_stride", split_stride(nest, schedule.splits));
-  return source.routine(
-      "gemm",
-      fmt::format("wgmma on 3 bf16 pieces, streams {}, tile {}x{}x{}, {} stages, sum in {}", left.pointer, tile_rows,
-                  schedule.tile_columns, step_depth, ring, counted(schedule.splits, "part")),
-      {.blocks = tiling.tiles() * schedule.splits,
-       .threads = threads,
-       .shared_bytes = static_cast<int>(shared_bytes(schedule, ring)),
-       .blocks_per_multiprocessor = 1},
-      1);
+      .number("split_stride", split_stride(nest, parts));
+  return source.routine("gemm",
+                        fmt::format("wgmma on 3 bf16 pieces, streams {}, tile {}x{}x{}, {} stages, {} in {}",
+                                    argument_name(nest.kernel(), left.buffer), tile_rows, schedule.tile_columns,
+                                    step_depth, ring, nest.fold ? "folded" : "sum", counted(parts, "part")),
+                        {.blocks = tiling.tiles() * schedule.splits,
+                         .threads = threads,
+                         .shared_bytes = static_cast<int>(shared_bytes(schedule, ring)),
+                         .blocks_per_multiprocessor = 1},
+                        1);
 }
 
 }  // namespace ricci::cuda::gemm

@@ -32,7 +32,7 @@ double pack_seconds(const Nest& nest, const Schedule& schedule, const Target& ta
   const auto written = static_cast<double>(Tiling(schedule, nest.extents).packed_bytes);
   const PerAxis box = box_of(nest, product.columns, schedule.tile_columns, product.depth, step_depth);
   const Runs reads = tile_runs(nest, right, box, written / packed_element_bytes);
-  return overlapped({1.05 * (bytes_of(right, nest.extents) + written) / target.memory_bytes_per_second,
+  return overlapped({1.05 * (right.bytes + written) / target.memory_bytes_per_second,
                      cache_seconds(reads.sector_bytes(), 0, target)});
 }
 
@@ -46,10 +46,9 @@ double product_seconds(const Nest& nest, const Schedule& schedule, const Target&
   const Runs loads =
       tile_runs(nest, product.left.operand, box_of(nest, product.rows, slab_rows, product.depth, step_depth),
                 tile_rows * step_depth);
-  const bool along_rows = runs_along(nest.output, product.rows);
-  const Runs stores = tile_runs(
-      nest, nest.output, box_of(nest, product.rows, along_rows ? slab_rows : 1, product.columns, along_rows ? 1 : 32),
-      tile_rows * columns);
+  const bool along_rows = runs_along(nest.output(), product.rows);
+  const PerAxis stored = box_of(nest, product.rows, along_rows ? slab_rows : 1, product.columns, along_rows ? 1 : 32);
+  const Runs stores = tile_runs(nest, nest.output(), stored, nest.fold ? tile_rows : tile_rows * columns);
   // Blocks that ask for the same sectors at the same time share them.
   const double step_bytes = (step_depth * columns * packed_element_bytes + loads.sector_bytes()) / 2;
 
@@ -57,7 +56,8 @@ double product_seconds(const Nest& nest, const Schedule& schedule, const Target&
   // other work, which the other warpgroup's turn may not be long enough to hide.
   const double turn = 1.25 * 6 * columns;
   const double step_cycles = std::max(turn + std::max(turn, 650 + 2 * columns), loads.lines() * cycles_per_line);
-  const double job_cycles = steps * step_cycles + 10 * columns;
+  // Each scheduler has two warps, whose lanes each finish half a result for each column.
+  const double job_cycles = steps * step_cycles + (10 + issue_cycles(nest.finish.operations, target)) * columns;
   const PerAxis tile = covering(box_of(nest, product.rows, tile_rows, product.columns, schedule.tile_columns),
                                 walk_over(product.depth, nest.extents), 4 * step_depth);
   // Tiles that run together lie apart in memory, which serves that more slowly than it does neighbouring boxes.

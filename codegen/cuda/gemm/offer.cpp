@@ -3,6 +3,7 @@
 
 #include "codegen/cuda/assembly.hpp"
 #include "codegen/cuda/family.hpp"
+#include "codegen/cuda/fold.hpp"
 #include "codegen/cuda/gemm/emit.hpp"
 #include "codegen/cuda/gemm/estimate.hpp"
 
@@ -25,66 +26,89 @@ Product renumbered(Product product, const Operand& output) {
   return product;
 }
 
-/// The factor itself, if reading it in the groups' order wastes little, and otherwise a copy in that order. Only f32
-/// can be streamed.
-Factor readable(Assembly& assembly, const Factor& factor, const Axes& lines, const Product& product, const Nest& nest,
-                bool is_streamed) {
+/// Whether reading a factor where it lies, in the groups' order, wastes little. Only f32 can be streamed, while any
+/// function of one load is worked out as it is packed.
+bool is_readable(const Factor& factor, const Axes& lines, const Product& product, bool is_streamed) {
   const Operand& operand = factor.operand;
   const bool is_in_order = runs_along(operand, lines) || runs_along(operand, product.depth);
-  const bool is_plain = operand.type == DType::f32 && std::holds_alternative<ir::Loaded>(factor.value.node);
-  const bool is_small = !is_streamed && bytes_of(operand, nest.extents) < 4e6;
-  if ((is_in_order || is_small) && (is_plain || !is_streamed)) return factor;
-  return assembly.rearrange(factor, factor_axes(product, lines), nest.extents);
+  if (is_streamed) return is_in_order && std::holds_alternative<ir::Loaded>(factor.value.node);
+  return factor.kind != Factor::Kind::compound && (is_in_order || operand.bytes < 4e6);
 }
 
-codegen::Implementation implement(Assembly assembly, const Nest& nest, Schedule schedule, const Settings& settings) {
+codegen::Implementation implement(Assembly assembly, const Nest& whole, const Nest& nest, Schedule schedule) {
+  const Target& target = assembly.settings().target;
   const Tiling tiling(schedule, nest.extents);
   const std::int64_t packed = assembly.allocate(tiling.packed_bytes);
-  assembly.add(emit_pack(nest, schedule, packed), pack_seconds(nest, schedule, settings.target));
+  assembly.add(emit_pack(nest, schedule, packed), pack_seconds(nest, schedule, target));
 
-  const std::int64_t room = settings.target.multiprocessors / tiling.tiles();
-  schedule.splits = feasible_splits(nest, std::min(room, tiling.steps / 4), tiling.steps, assembly.scratch_left());
-  assembly.add_split_sum(nest, schedule.splits, [&](const Nest& part) {
-    assembly.add(emit_product(part, schedule, packed, settings.target),
-                 product_seconds(part, schedule, settings.target));
-  });
+  const auto add_part = [&](const Nest& part) {
+    assembly.add(emit_product(part, schedule, packed, target), product_seconds(part, schedule, target));
+  };
+  if (nest.fold) {
+    assembly.add_parts(whole, nest, tiling.across, add_part);
+  } else {
+    const std::int64_t room = target.multiprocessors / tiling.tiles();
+    schedule.splits = feasible_splits(nest, std::min(room, tiling.steps / 4), tiling.steps, assembly.scratch_left());
+    assembly.add_split_sum(nest, schedule.splits, add_part);
+  }
   return assembly.take();
 }
 
-void add_implementations(Offer& offer, Nest nest, Product product, const Settings& settings) {
+/// `nest` is the one that has the product: `whole`, or what it folds.
+void add_implementations(Offer& offer, const Nest& whole, Nest nest, Product product, const Settings& settings) {
+  product = renumbered(std::move(product), nest.output());
   Assembly assembly(settings);
-  product.left = readable(assembly, product.left, product.rows, product, nest, true);
-  product.right = readable(assembly, product.right, product.columns, product, nest, false);
-  nest = with_factors(std::move(nest), product);
-
+  if (!is_readable(product.left, product.rows, product, true)) {
+    assembly.store_factor(nest, product, &Product::left, product.rows);
+  }
+  if (!is_readable(product.right, product.columns, product, false)) {
+    assembly.store_factor(nest, product, &Product::right, product.columns);
+  }
   const std::int64_t columns = volume(product.columns, nest.extents);
   for (std::int64_t tile_columns = 32; tile_columns <= 128 && tile_columns < columns + 32; tile_columns += 32) {
-    codegen::Implementation implementation = implement(assembly, nest, {product, tile_columns}, settings);
+    codegen::Implementation implementation = implement(assembly, whole, nest, {product, tile_columns});
     if (implementation.scratch_bytes <= settings.scratch_limit) {
       offer.implementations.push_back(std::move(implementation));
     }
   }
 }
 
+/// Why the family cannot take a product; empty if it can.
+std::string_view obstacle(const std::optional<Product>& product, const PerAxis& extents, const Target& target) {
+  if (!product || !product->is_bilinear) return "the kernel is not a sum of products of two tensors";
+  if (!target.has_wgmma) return "it needs wgmma, which only sm_90a has";
+  if (product->left.value.type != DType::f32) return "the arithmetic is not in f32";
+  if (product->rows.empty() || product->columns.empty() || volume(product->depth, extents) < 8) {
+    return "a factor is a vector, or the sum has under 8 terms";
+  }
+  double terms = 1;
+  for (const ir::AxisId axis : joined(factor_axes(*product, product->rows), product->columns)) {
+    terms *= static_cast<double>(extents[axis]);
+  }
+  return terms > 0x1p52 ? "the size of its packed factor could overflow" : "";
+}
+
 }  // namespace
 }  // namespace gemm
 
 Offer offer_gemm(const Nest& nest, const Settings& settings, std::size_t /*breadth*/) {
-  const std::optional<Product> product = as_product(nest);
-  if (!product) return {.refusal = "the kernel is not a sum of products of two tensors"};
-  if (!settings.target.has_wgmma) return {.refusal = "it needs wgmma, which only sm_90a has"};
-  if (nest.term.type != DType::f32) return {.refusal = "the arithmetic is not in f32"};
-  if (product->rows.empty() || product->columns.empty() || volume(product->depth, nest.extents) < 8) {
-    return {.refusal = "a factor is a vector, or the sum has under 8 terms"};
+  const std::optional<Product> inner = product_inside(nest);
+  const std::optional<Product> product = inner ? inner : as_product(nest);
+  const std::string_view obstacle = gemm::obstacle(product, nest.extents, settings.target);
+  if (!obstacle.empty()) return {.refusal = std::string(obstacle)};
+  if (!inner && !stores_by_tiles(nest)) return {.refusal = "no output has every axis"};
+  if (inner && !reduces(nest, inner->rows) && !reduces(nest, inner->columns)) {
+    return {.refusal = "the outer sum is over neither the rows nor the columns"};
   }
-  if (static_cast<double>(volume(nest.parallel, nest.extents)) *
-          static_cast<double>(volume(nest.summed, nest.extents)) >
-      0x1p52) {
-    return {.refusal = "the size of its packed factor could overflow"};
-  }
+
   Offer offer{.refusal = "its packed factor does not fit in the memory limit"};
-  gemm::add_implementations(offer, nest, gemm::renumbered(*product, nest.output), settings);
-  gemm::add_implementations(offer, nest, gemm::renumbered(transposed(*product), nest.output), settings);
+  for (const Product& sides : {*product, transposed(*product)}) {
+    if (!inner) {
+      gemm::add_implementations(offer, nest, nest, sides, settings);
+    } else if (reduces(nest, sides.columns)) {
+      gemm::add_implementations(offer, nest, fold_along(nest, sides.columns), sides, settings);
+    }
+  }
   return offer;
 }
 

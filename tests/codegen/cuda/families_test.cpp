@@ -103,6 +103,13 @@ TEST_CASE("the box family multiplies", "[cuda][sample]") {
   check_on({Family::box, "mma.sync", true}, long_sums());
 }
 
+TEST_CASE("the box family multiplies bf16 as it is", "[cuda][sample]") {
+  check_on({Family::box, "in bf16"}, {problem("mk,nk->mn", {"bf16[150,200]", "bf16[72,200]"}, "f32[150,72]"),
+                                      problem("km,nk->nm", {"bf16[46,136]", "bf16[36,46]"}),
+                                      problem("aebd,bce->dca", {"bf16[8,7,5,12]", "bf16[5,24,7]@2"})});
+  check_on({Family::box, "in bf16", true}, {problem("mk,kn->mn", {"bf16[20,3000]", "bf16[3000,12]"})});
+}
+
 TEST_CASE("the gemm family is right", "[cuda][sample]") {
   check_on({Family::gemm}, f32_products());
   check_on({Family::gemm, "", true}, long_sums());

@@ -20,12 +20,6 @@ bool mentions(const codegen::Implementation& implementation, const std::string& 
   });
 }
 
-/// The last routine of a split sum reads nothing but scratch memory.
-bool splits_sum(const codegen::Implementation& implementation) {
-  const std::vector<codegen::Argument>& arguments = implementation.routines.back().arguments;
-  return implementation.routines.size() > 1 && arguments.size() == 2 && !arguments.front().buffer;
-}
-
 }  // namespace
 
 std::string to_string(const Path& path) {
@@ -53,7 +47,7 @@ std::optional<codegen::Implementation> implement_on(const Path& path, const ir::
   const std::vector<codegen::Implementation> choices =
       cuda::alternatives(kernel, settings, path.family, path.splits_sum ? 8 : 1);
   const auto found = std::ranges::find_if(choices, [&](const codegen::Implementation& choice) {
-    return mentions(choice, path.schedule) && (!path.splits_sum || splits_sum(choice));
+    return mentions(choice, path.schedule) && (!path.splits_sum || mentions(choice, " parts"));
   });
   return found == choices.end() ? std::nullopt : std::optional(*found);
 }
@@ -66,6 +60,20 @@ Method method_for(const Path& path, Otherwise otherwise) {
   };
   return {.make_plan = [=](const Problem& problem, const Options& options) {
     return runtime::compile_with(choose, problem.expression, problem.inputs, options);
+  }};
+}
+
+ProgramMethod program_method_for(const Path& path, Otherwise otherwise) {
+  return {.make_plan = [=](const std::string& text, const std::vector<NamedSpec>& names, const Options& options) {
+    bool is_taken = false;
+    const runtime::Chooser choose = [&](const ir::Kernel& kernel, const cuda::Settings& settings) {
+      std::optional<codegen::Implementation> implementation = implement_on(path, kernel, settings);
+      is_taken = is_taken || implementation;
+      return implementation ? *implementation : cuda::generate(kernel, settings);
+    };
+    Plan plan = runtime::compile_with(choose, text, names, options);
+    ensure(is_taken || otherwise == Otherwise::take_any, "some kernel can take the path " + to_string(path));
+    return plan;
   }};
 }
 

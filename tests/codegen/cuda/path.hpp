@@ -7,6 +7,7 @@
 
 #include "codegen/cuda/generate.hpp"
 #include "tests/support/check.hpp"
+#include "tests/support/check_program.hpp"
 
 namespace ricci::test {
 
@@ -31,6 +32,9 @@ std::optional<codegen::Implementation> implement_on(const Path& path, const ir::
 enum class Otherwise : std::uint8_t { fail, take_any };
 
 Method method_for(const Path& path, Otherwise otherwise = Otherwise::fail);
+
+/// A program may have steps that only prepare for its main one, so here it is enough that one of them takes the path.
+ProgramMethod program_method_for(const Path& path, Otherwise otherwise = Otherwise::fail);
 
 /// The first CUDA device, if it can take the path. Only sm_90a runs the gemm family.
 std::optional<Device> device_for(const Path& path);

@@ -32,6 +32,7 @@ struct Machine {
   void (*bulk_copy)(void* shared, const void* global, int bytes, void* barrier);
 
   void (*mma_tf32)(float* d, const float* a, const float* b);
+  void (*mma_bf16)(float* d, const unsigned* a, const unsigned* b);
   void (*wgmma_fence)();
   void (*wgmma_bf16)(int columns, float* d, const unsigned* a, unsigned long long b, bool accumulate);
   void (*wgmma_commit)();

@@ -82,6 +82,7 @@ inline void pin(float&) {}
 inline void pin(unsigned&) {}
 
 inline void mma_tf32(float (&d)[4], const float (&a)[4], const float (&b)[2]) { machine.mma_tf32(d, a, b); }
+inline void mma_bf16(float (&d)[4], const unsigned (&a)[4], const unsigned (&b)[2]) { machine.mma_bf16(d, a, b); }
 
 #ifdef __CUDA_ARCH_FEAT_SM90_ALL
 

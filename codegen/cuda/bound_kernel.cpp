@@ -1,0 +1,115 @@
+#include "codegen/cuda/bound_kernel.hpp"
+
+#include <map>
+#include <utility>
+
+namespace ricci::cuda {
+namespace {
+
+/// Copies parts of one kernel into another, each once, along with what they need.
+class Copier {
+ public:
+  explicit Copier(const BoundKernel& from) : from_(from) {
+    to_.kernel.axes.resize(from.kernel.axes.size());
+    for (std::size_t buffer = 0; buffer < from.arguments.size(); ++buffer) {
+      if (from.kernel.buffers[buffer].kind == ir::Buffer::Kind::fault) copy_buffer(buffer);
+    }
+  }
+
+  BoundKernel copy_stores() {
+    for (const ir::Store& store : from_.kernel.stores) {
+      ir::Scalar value = copy(store.value);
+      to_.kernel.stores.push_back({copy(store.access), std::move(value)});
+    }
+    return std::move(to_);
+  }
+
+ private:
+  void keep(const Axes& axes) {
+    for (const ir::AxisId axis : axes) to_.kernel.axes[axis] = from_.kernel.axes[axis];
+  }
+
+  std::size_t copy_buffer(std::size_t buffer) {
+    const auto [entry, is_new] = buffers_.try_emplace(buffer, buffers_.size());
+    if (is_new) {
+      to_.kernel.buffers.push_back(from_.kernel.buffers[buffer]);
+      to_.arguments.push_back(from_.arguments[buffer]);
+    }
+    return entry->second;
+  }
+
+  ir::Access copy(const ir::Access& access) {
+    keep(varying_axes(access));
+    return {copy_buffer(access.buffer), access.offset};
+  }
+
+  std::size_t copy_stage(std::size_t index) {
+    if (!stages_.contains(index)) {
+      const ir::Stage& stage = from_.kernel.stages[index];
+      keep(stage.axes);
+      ir::Scalar body = copy(stage.body);
+      stages_[index] = to_.kernel.stages.size();
+      to_.kernel.stages.push_back({stage.axes, stage.combiner, std::move(body)});
+    }
+    return stages_[index];
+  }
+
+  ir::Scalar copy(const ir::Scalar& scalar) {
+    return substitute(scalar, [&](const ir::Scalar& leaf) -> ir::Scalar {
+      if (const auto* reduced = std::get_if<ir::Reduced>(&leaf.node)) {
+        return {leaf.type, ir::Reduced{copy_stage(reduced->stage)}};
+      }
+      const auto load = load_of(leaf);
+      if (!load) return leaf;
+      const auto [entry, is_new] = loads_.try_emplace(*load, loads_.size());
+      if (is_new) to_.kernel.loads.push_back(copy(from_.kernel.loads[*load]));
+      return with_load(leaf, entry->second);
+    });
+  }
+
+  const BoundKernel& from_;
+  BoundKernel to_;
+  std::map<std::size_t, std::size_t> buffers_;
+  std::map<std::size_t, std::size_t> loads_;
+  std::map<std::size_t, std::size_t> stages_;
+};
+
+}  // namespace
+
+BoundKernel with_own_buffers(ir::Kernel kernel) {
+  std::vector<codegen::Argument> arguments(kernel.buffers.size());
+  for (std::size_t buffer = 0; buffer < arguments.size(); ++buffer) arguments[buffer].buffer = buffer;
+  return {std::move(kernel), std::move(arguments)};
+}
+
+ir::Access add_scratch(BoundKernel& bound, DType type, const Axes& order, std::int64_t offset) {
+  ir::Kernel& kernel = bound.kernel;
+  ir::Access access{kernel.buffers.size(), {PerAxis(kernel.axes.size())}};
+  std::int64_t size = 1;
+  for (const ir::AxisId axis : order) {
+    access.offset.coefficients[axis] = std::exchange(size, size * kernel.axes[axis].value);
+  }
+  kernel.buffers.push_back({type});
+  bound.arguments.push_back({.scratch_offset = offset});
+  return access;
+}
+
+ir::Scalar add_load(ir::Kernel& kernel, ir::Access access) {
+  kernel.loads.push_back(std::move(access));
+  return {kernel.buffers[kernel.loads.back().buffer].type, ir::Loaded{kernel.loads.size() - 1}};
+}
+
+ir::AxisId add_axis(ir::Kernel& kernel, std::int64_t extent) {
+  for (ir::Access& load : kernel.loads) load.offset.coefficients.push_back(0);
+  for (ir::Store& store : kernel.stores) store.access.offset.coefficients.push_back(0);
+  kernel.axes.push_back({extent});
+  return kernel.axes.size() - 1;
+}
+
+BoundKernel canonical(const BoundKernel& bound) {
+  BoundKernel needed = Copier(bound).copy_stores();
+  needed.kernel = ir::canonicalize(std::move(needed.kernel));
+  return needed;
+}
+
+}  // namespace ricci::cuda

@@ -1,0 +1,98 @@
+// Works out the scalar expressions of a kernel, a vector at a time.
+//
+// The generator describes each body as a struct with:
+//   Value      what it gives at a point: a struct, if it has several expressions
+//   of         that value, given what the family hands it and then an element of each input
+//   is_local   false if `of` first takes the kernel's arguments and the point
+//   Inputs     the operands that are read for it from global memory
+//   Items      the points of a vector
+// A body that gives terms also has identity and combine. One that gives results has Outputs. Each of several outputs
+// has `of`, which picks its part of the value, and one that lacks an axis of the others has `stores_from`.
+#pragma once
+
+#include "operand.cuh"
+
+namespace ricci {
+
+template <class Body>
+using Values = Vector<typename Body::Value, Body::Items::size>;
+
+/// A guarded load. The offset means nothing unless the guard holds.
+template <class T>
+RICCI_DEVICE T read_if(boolean guard, const T* data, i64 offset, i64 shift) {
+  return guard.byte != 0 ? data[offset + shift] : T{};
+}
+
+/// Leaves a code for the host unless a condition holds.
+RICCI_DEVICE boolean require(boolean holds, u32 code, u32* fault) {
+  if (holds.byte == 0) *fault = code;
+  return holds;
+}
+
+template <class Body, class... Vectors>
+RICCI_DEVICE Values<Body> apply(const Arguments& arguments, const Point& outer, const Point& inner,
+                                const Vectors&... vectors) {
+  Values<Body> values;
+  RICCI_UNROLL
+  for (int i = 0; i < static_cast<int>(Body::Items::size); ++i) {
+    if constexpr (Body::is_local) {
+      values[i] = Body::of(vectors[i]...);
+    } else {
+      values[i] = Body::of(arguments, outer + inner + Body::Items::at(i), vectors[i]...);
+    }
+  }
+  return values;
+}
+
+template <class Body, class... Inputs, class... Vectors>
+RICCI_DEVICE Values<Body> read_and_apply(List<Inputs...> /*inputs*/, const Arguments& arguments, const Point& outer,
+                                         const Point& inner, const Vectors&... handed) {
+  return apply<Body>(arguments, outer, inner, handed...,
+                     read<Inputs, Body::Items::size>(element<Inputs>(arguments, outer, inner))...);
+}
+
+/// The body's values for the vector that starts at the sum of two points, which must lie inside the tensors.
+template <class Body, class... Vectors>
+RICCI_DEVICE Values<Body> evaluate(const Arguments& arguments, const Point& outer, const Point& inner,
+                                   const Vectors&... handed) {
+  return read_and_apply<Body>(typename Body::Inputs{}, arguments, outer, inner, handed...);
+}
+
+template <class Output, int Size, class Results>
+RICCI_DEVICE void store_one(const Arguments& arguments, const Point& outer, const Point& inner, Index shift,
+                            const Results& results) {
+  if constexpr (requires { Output::stores_from(outer); }) {
+    if (!Output::stores_from(outer + inner)) return;
+  }
+  write<Output, Size>(element<Output>(arguments, outer, inner) + shift, [&](int i) {
+    if constexpr (requires { Output::of(results[i]); }) {
+      return Output::of(results[i]);
+    } else {
+      return results[i];
+    }
+  });
+}
+
+/// Stores the vector of results that starts at the sum of two points, `shift` elements further on in each output.
+template <class... Outputs, class T, int Size, int Alignment>
+RICCI_DEVICE void store(List<Outputs...> /*outputs*/, const Arguments& arguments, const Point& outer,
+                        const Point& inner, const Vector<T, Size, Alignment>& results, Index shift = 0) {
+  (store_one<Outputs, Size>(arguments, outer, inner, shift, results), ...);
+}
+
+template <class Term, int Size>
+RICCI_DEVICE Vector<typename Term::Value, Size> identities() {
+  Vector<typename Term::Value, Size> sums;
+  RICCI_UNROLL
+  for (auto& sum : sums.item) sum = Term::identity();
+  return sums;
+}
+
+/// Combines `more` into `sums`, item by item.
+template <class Term, int Size>
+RICCI_DEVICE void accumulate(Vector<typename Term::Value, Size>& sums, const Vector<typename Term::Value, Size>& more) {
+  RICCI_UNROLL
+  for (int i = 0; i < Size; ++i) sums[i] = Term::combine(sums[i], more[i]);
+}
+
+}  // namespace ricci

@@ -1,0 +1,113 @@
+// The box family for a reduction of a function of a product. A block works out the sums of its box, and reduces their
+// terms along the box's rows, its columns or both: first in each thread, and then through shared memory. What is left
+// is one value for each *line*, which goes to the block's own copy of the output.
+//
+// A problem has what box_sum.cuh asks for, the body Finish with identity and combine, and:
+//   folds_rows, folds_columns   at least one of them
+//   Boxes, Parts                the origins of the boxes on the axes that are kept, and on those that are folded
+//   split_stride                from one part's copy of the output to the next
+//   in_tensor, inside           as a Tile's in box_copy.cuh
+//   threads                     in a block
+//   team                        lanes that share a line; a power of two
+#pragma once
+
+#include "box_sum.cuh"
+#include "team.cuh"
+
+namespace ricci {
+
+/// The threads' values in shared memory: for each line, one from each thread that has a share in it.
+template <class Problem>
+struct Shares {
+  using Engine = typename Problem::Engine;
+  using Value = typename Problem::Finish::Value;
+  static constexpr bool folds_rows = Problem::folds_rows;
+  static constexpr bool folds_columns = Problem::folds_columns;
+
+  /// How many lines a thread has a share in, and a batch entry has.
+  static constexpr int each = !folds_rows ? Engine::rows : !folds_columns ? Engine::columns : 1;
+  static constexpr Count lines = !folds_rows ? Problem::Rows::size : !folds_columns ? Problem::Columns::size : 1;
+  static constexpr Count members =
+      (folds_rows ? Engine::row_members : 1) * (folds_columns ? Engine::column_members : 1);
+
+  RICCI_DEVICE static Value* of_line(Count line) {
+    return reinterpret_cast<Value*>(ptx::shared_memory()) + line * (members | 1);
+  }
+
+  RICCI_DEVICE static void put(Engine engine, const Vector<Value, each>& values) {
+    const Count member = (folds_rows ? engine.row_member() : 0) * (folds_columns ? Engine::column_members : 1) +
+                         (folds_columns ? engine.column_member() : 0);
+    RICCI_UNROLL
+    for (int i = 0; i < each; ++i) {
+      const Count line = !folds_rows ? engine.row(i) : !folds_columns ? engine.column(i) : 0;
+      if (engine.batch() < Problem::Batch::size && line < lines)
+        of_line(engine.batch() * lines + line)[member] = values[i];
+    }
+  }
+
+  RICCI_DEVICE static Point point_of(Count line) {
+    const Point entry = Problem::Batch::at(line / lines);
+    if constexpr (!folds_rows) return entry + Problem::Rows::at(line % lines);
+    return folds_columns ? entry : entry + Problem::Columns::at(line % lines);
+  }
+};
+
+template <class Problem, class Sums>
+RICCI_DEVICE void fold_in_thread(const Sums& sums, const Arguments& arguments, const Point& origin) {
+  using Engine = typename Problem::Engine;
+  using Finish = typename Problem::Finish;
+  const Engine engine{late_thread_index()};
+  const Point entry = origin + nearest<typename Problem::Batch>(engine.batch());
+  auto values = identities<Finish, Shares<Problem>::each>();
+  RICCI_UNROLL
+  for (int i = 0; i < Engine::rows; ++i) {
+    RICCI_UNROLL
+    for (int j = 0; j < Engine::columns; ++j) {
+      const Point point = entry + engine.row_point(i) + engine.column_point(j);
+      const Vector<typename Problem::Term::Value, 1> sum = {{sums[i][j]}};
+      const auto term = evaluate<Finish>(arguments, Problem::inside(point), {}, sum)[0];
+      auto& value = values[!Problem::folds_rows ? i : !Problem::folds_columns ? j : 0];
+      if (is_in<typename Problem::Rows, Engine::all_rows>(engine.row(i)) &&
+          is_in<typename Problem::Columns, Engine::all_columns>(engine.column(j)) && Problem::in_tensor(point)) {
+        value = Finish::combine(value, term);
+      }
+    }
+  }
+  Shares<Problem>::put(engine, values);
+}
+
+template <class Problem>
+RICCI_DEVICE void fold_lines(const Arguments& arguments, const Point& origin, Count part) {
+  using Finish = typename Problem::Finish;
+  constexpr Count lines = Problem::Batch::size * Shares<Problem>::lines;
+  const Count member = ptx::thread_index() % Problem::team;
+  RICCI_ROLLED
+  for (Count first = 0; first < lines; first += Problem::threads / Problem::team) {
+    const Count line = first + ptx::thread_index() / Problem::team;
+    const auto* shares = Shares<Problem>::of_line(smaller(line, lines - 1));
+    auto total = identities<Finish, 1>();
+    RICCI_UNROLL_BY(4)
+    for (Count i = member; i < Shares<Problem>::members; i += Problem::team)
+      total[0] = Finish::combine(total[0], shares[i]);
+    combine_lanes<Finish, Problem::team>(total);
+    const Point point = Shares<Problem>::point_of(line);
+    if (member == 0 && line < lines && Problem::in_tensor(origin + point)) {
+      store(typename Finish::Outputs{}, arguments, origin, point, total, part * Problem::split_stride);
+    }
+  }
+}
+
+template <class Problem>
+RICCI_DEVICE void box_fold(const Arguments& arguments) {
+  using Parts = typename Problem::Parts;
+  const Count part = ptx::block_index() % Parts::size;
+  const Point origin = Problem::Boxes::at(ptx::block_index() / Parts::size) + Parts::at(part);
+
+  EngineSums<Problem, typename Problem::Engine> sums;
+  sum_boxes<Problem>(sums, arguments, origin, 0, Problem::Steps::size);
+  fold_in_thread<Problem>(sums, arguments, origin);
+  ptx::sync_block();
+  fold_lines<Problem>(arguments, origin, part);
+}
+
+}  // namespace ricci

@@ -1,0 +1,125 @@
+// The reduce family for sums that depend on each other, as in a softmax or a norm. A team of threads owns a row. It
+// makes a pass over it for each sum, and then one to store. A row that is short enough stays in registers meanwhile.
+//
+// A problem has what Team asks for, and:
+//   Rows, Row       the orders of the rows and of each one's points, one of them in vectors of `width`
+//   turns, rounds   a thread takes `rounds` vectors of its row at a time, in this many turns
+//   Held            the operands that are read once for all passes, if there is one turn
+//   Totals          the results of all sums
+//   Passes          the bodies of the sums. Each has `total`, its place among the totals
+//   Finish          the body that stores along the row, if there is one
+//   Summary         the body that stores once for each row, if there is one
+// Bodies are handed the totals so far and then, but for Summary, an element of each held operand.
+#pragma once
+
+#include "team.cuh"
+
+namespace ricci {
+
+/// What a thread holds of one operand.
+template <class Problem, class Operand>
+struct Holding {
+  Vector<typename Operand::Element, Problem::width> vectors[Problem::rounds];
+};
+
+template <class Problem, class... Held>
+class RowWorker : Holding<Problem, Held>... {
+  using Row = typename Problem::Row;
+  static constexpr int results = Problem::along_sum ? 1 : Problem::width;
+
+ public:
+  RICCI_DEVICE explicit RowWorker(const Arguments& arguments) : arguments_(arguments) {}
+
+  template <class... Passes>
+  RICCI_DEVICE void run(List<Passes...> /*passes*/) {
+    if constexpr (Problem::turns == 1) load(0);
+    bool is_first = true;
+    ((sum<Passes>(is_first), is_first = false), ...);
+    if (number_ >= Problem::Rows::size) return;
+    if constexpr (requires { typename Problem::Finish; }) finish<typename Problem::Finish>();
+    if constexpr (requires { typename Problem::Summary; }) summarize<typename Problem::Summary>();
+  }
+
+ private:
+  RICCI_DEVICE static Count start(Count turn, int round) { return (turn * Problem::rounds + round) * Problem::team; }
+
+  RICCI_DEVICE bool has(Count turn, int round) const {
+    return is_in<Row, Problem::turns * Problem::rounds * Problem::team>(start(turn, round) + team_.member());
+  }
+
+  RICCI_DEVICE Point place(Count turn, int round) const {
+    return nearest<Row, Problem::team>(start(turn, round), team_.member());
+  }
+
+  RICCI_DEVICE void load([[maybe_unused]] Count turn) {
+    RICCI_UNROLL
+    for (int round = 0; round < Problem::rounds; ++round) {
+      ((Holding<Problem, Held>::vectors[round] =
+            read<Held, Problem::width>(element<Held>(arguments_, row_, place(turn, round)))),
+       ...);
+    }
+  }
+
+  template <class Body>
+  RICCI_DEVICE Values<Body> values(Count turn, int round) const {
+    return evaluate<Body>(arguments_, row_, place(turn, round), totals_, Holding<Problem, Held>::vectors[round]...);
+  }
+
+  template <class Pass>
+  RICCI_DEVICE void sum(bool is_first) {
+    auto parts = identities<Pass, Problem::width>();
+    RICCI_ROLLED
+    for (Count turn = 0; turn < Problem::turns; ++turn) {
+      if constexpr (Problem::turns > 1) load(turn);
+      RICCI_UNROLL
+      for (int round = 0; round < Problem::rounds; ++round) {
+        const Values<Pass> terms = values<Pass>(turn, round);
+        if (has(turn, round)) accumulate<Pass>(parts, terms);
+      }
+    }
+    // The last pass may still be reading the team's shared memory.
+    if (!is_first && Team<Problem>::spans_warps) ptx::sync_block();
+    const auto sums = team_.template combine<Pass>(parts);
+    RICCI_UNROLL
+    for (int i = 0; i < Problem::width; ++i) Pass::total(totals_[i]) = sums[i % results];
+  }
+
+  template <class Finish>
+  RICCI_DEVICE void finish() {
+    RICCI_ROLLED
+    for (Count turn = 0; turn < Problem::turns; ++turn) {
+      if constexpr (Problem::turns > 1) load(turn);
+      Values<Finish> vectors[Problem::rounds];
+      RICCI_UNROLL
+      for (int round = 0; round < Problem::rounds; ++round) vectors[round] = values<Finish>(turn, round);
+      RICCI_UNROLL
+      for (int round = 0; round < Problem::rounds; ++round) {
+        if (has(turn, round)) store(typename Finish::Outputs{}, arguments_, row_, place(turn, round), vectors[round]);
+      }
+    }
+  }
+
+  template <class Summary>
+  RICCI_DEVICE void summarize() const {
+    if (team_.member() != 0) return;
+    store(typename Summary::Outputs{}, arguments_, row_, {}, evaluate<Summary>(arguments_, row_, {}, totals_));
+  }
+
+  const Arguments& arguments_;
+  Team<Problem> team_;
+  Count number_ = Count{ptx::block_index()} * Team<Problem>::teams + team_.number();
+  Point row_ = nearest<typename Problem::Rows>(number_);
+  Vector<typename Problem::Totals, Problem::width> totals_ = {};
+};
+
+template <class Problem, class... Held>
+RICCI_DEVICE void rows(const Arguments& arguments, List<Held...> /*held*/) {
+  RowWorker<Problem, Held...>(arguments).run(typename Problem::Passes{});
+}
+
+template <class Problem>
+RICCI_DEVICE void rows(const Arguments& arguments) {
+  rows<Problem>(arguments, typename Problem::Held{});
+}
+
+}  // namespace ricci

@@ -1,0 +1,56 @@
+// Scalar expressions as CUDA C++.
+#pragma once
+
+#include <cstddef>
+#include <set>
+#include <span>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "compiler/ir/kernel.hpp"
+
+namespace ricci::cuda {
+
+/// A value that a listing has at hand, at its own point, under a name.
+struct Given {
+  ir::Scalar value{};
+  std::string name{};
+};
+
+/// A load that a listing does itself, one element at a time.
+struct DirectLoad {
+  std::size_t load = 0;
+  double times = 1;  ///< For each evaluation.
+};
+
+/// About how many instructions some arithmetic takes.
+struct Operations {
+  double plain = 0;
+  double f64 = 0;
+
+  /// Counts calls of `function` in `type`. A sum costs nothing if an argument is a product, since the two fuse.
+  void add(ir::Function function, DType type, std::span<const ir::Scalar> arguments, double times = 1);
+};
+
+/// Code that works out some expressions at a point `p`, given the kernel's `arguments`. Equal parts are worked out
+/// once. A stage that is not given becomes a loop, which holds only what varies in it.
+struct Listing {
+  std::string statements{};
+  std::vector<std::string> results{};  ///< An expression for each value.
+
+  std::set<std::string> names{};  ///< The givens that it uses.
+  bool uses_point = false;
+  std::set<std::size_t> buffers{};  ///< Those that it takes from `arguments`.
+  std::set<std::string_view> headers{};
+
+  std::vector<DirectLoad> loads{};
+  Operations operations{};
+};
+
+Listing make_listing(const ir::Kernel& kernel, std::span<const ir::Scalar> values, std::span<const Given> givens);
+
+/// A buffer's name among the arguments.
+std::string argument_name(const ir::Kernel& kernel, std::size_t buffer);
+
+}  // namespace ricci::cuda

@@ -1,0 +1,135 @@
+// Each family on the kernels that index statements make.
+#include <vector>
+
+#include "tests/codegen/cuda/path.hpp"
+#include "tests/support/catch.hpp"
+#include "tests/support/devices.hpp"
+#include "tests/support/random_program.hpp"
+#include "tests/support/skip.hpp"
+
+namespace ricci::test {
+namespace {
+
+using cuda::Family;
+using Problems = std::vector<ProgramProblem>;
+
+void check_on(const Path& path, const Problems& problems, Otherwise otherwise = Otherwise::fail) {
+  const std::optional<Device> device = device_for(path);
+  if (!device) skip("this device cannot run " + to_string(path));
+  INFO(to_string(path));
+  check_programs(problems, *device, program_method_for(path, otherwise));
+}
+
+constexpr const char* softmax = "E[i,j] = exp(X[i,j] - max[k](X[i,k])); P[i,j] = E[i,j] / sum[k](E[i,k])";
+constexpr const char* norm =
+    "m[i] = mean[k](X[i,k]); C[i,j] = X[i,j] - m[i]; Y[i,j] = C[i,j] * rsqrt(mean[k](C[i,k]^2) + 1e-5) * g[j]";
+
+/// Products in f32 with work before and after them, and with ragged edges.
+Problems fused_products() {
+  return {{"H[m,n] = relu(X[m,k] * W[n,k] + b[n])", "X=f32[140,36] W=f32[100,36] b=bf16[100] H=f16[140,100]"},
+          {"D[n,m] += alpha * A[k,m] * B[k,n]", "A=f32[19,132] B=f32[19,70] D=f32[70,132] alpha=0.75"},
+          {"L[i,j] = select(i >= j, A[i,k] * B[k,j], 0)", "A=f32[131,20] B=f32[20,35]"},
+          {"C[i,j] = exp(A[i,k]) * cos(B[k,j])", "A=f32[70,44] B=f32[44,36]"},
+          {"O[f,y,x] = I[c,y+r,2*x+s] * W[f,c,r,s]", "I=f32[5,14,29] W=f32[48,5,3,3]"}};
+}
+
+/// Reductions of a product in f32: along its columns, along all of it, and along parts of its groups.
+Problems folds() {
+  return {{"c[i] = argmin[j](n[j] - 2 * X[i,k] * Y[j,k])", "X=f32[140,36] Y=f32[164,36] n=f32[164]"},
+          {"e = sum[i,j](abs(A[i,k] * B[k,j]) / w[i])", "A=f32[130,52] B=f32[52,135] w=f32[130]>0"},
+          {"r[b,a] = max[c](A[b,a,k] * B[b,k,c] + a)", "A=f32[2,41,50] B=f32[2,50,142]"}};
+}
+
+}  // namespace
+
+TEST_CASE("the map family takes any kernel", "[cuda][sample][fused]") {
+  check_on({Family::map}, {{softmax, "X=f32[300,52]"},
+                           {norm, "X=f64[280,50] g=f32[50] m Y"},
+                           {"D[i] = A[i] - pad(A[i-1], 7) + A[(i+5) % size(A,0)]", "A=i32[5000]"},
+                           {"X[t,d] = s * E[ids[t],d] + d", "E=f16[9,24] ids=i64[50]<9 s=1+2i"},
+                           {"S[i,j] = sin(A[i,j]); A[i,j] = cos(A[i,j])", "A=f32[40,36] S"},
+                           {"R[i,j] = sqrt(sum[d]((X[i,d] - Y[j,d])^2))", "X=f32[70,3] Y=f32[48,3]"}});
+}
+
+TEST_CASE("the map family shares the loads of a stencil", "[cuda][sample][fused]") {
+  const char* stencil = "L[x,y,z] = U[x,y+1,z+1] + U[x+2,y+1,z+1] + U[x+1,y,z] + U[x+1,y+2,z+2] - 4 * U[x+1,y+1,z+1]";
+  check_on({Family::map, "tile of 16"}, {{stencil, "U=f32[12,13,33]"}});
+  check_on({Family::map, "of 2, a tile"}, {{stencil, "U=f64[7,9,26]"}});
+}
+
+TEST_CASE("the reduce family takes any term, several sums, and an epilogue", "[cuda][sample][fused]") {
+  const Problems problems = {
+      {"f[i] = sum[j](exp(-sum[d]((X[i,d] - Y[j,d])^2)) * q[j])", "X=f32[16,3] Y=f32[4500,3] q=f32[4500]"},
+      {"low[j] = min[i](A[i,j]); n[j] = sum[i](A[i,j] > 0) * w[j]", "A=f32[9000,12] w=i16[12] low n"},
+      {"y[i] += argmax[k](A[i,k])", "A=i8[8,20000] y=i64[8]"}};
+  for (const bool splits : {false, true}) {
+    check_on({Family::reduce, "along the sum", splits}, problems);
+    check_on({Family::reduce, "across the sum", splits}, problems);
+  }
+}
+
+TEST_CASE("the reduce family makes passes over rows", "[cuda][sample][fused]") {
+  const Problems problems = {{softmax, "X=f32[300,200]"},
+                             {softmax, "X=f64[272,77]:[1,272]"},
+                             {norm, "X=bf16[270,264] g=bf16[264] m Y"},
+                             {"v[i] = mean[k]((X[i,k] - mean[l](X[i,l]))^2)", "X=f32[266,130]"}};
+  for (const char* schedule : {"held in registers", "read again", "across them", "teams of 64"}) {
+    check_on({Family::reduce, schedule}, problems);
+  }
+  check_on({Family::reduce, "teams of 1024"}, {{softmax, "X=f32[2,4100]"}});
+}
+
+TEST_CASE("the box family transposes with work on the way", "[cuda][sample][fused]") {
+  check_on({Family::box}, {{"R[i,j,a,b] = X[i,j,a,b] - X[j,i,b,a] + a", "X=f64[5,5,37,37]"},
+                           {"Z[a,b] = exp(1i * P[a,b]) * conj(Y[b,a])", "P=f32[70,92] Y=c64[92,70]"},
+                           {"B[i,j] += pad(A[j-1,i], w[i]) * A[j,i]", "A=f32[131,68] w=f32[68] B=f32[68,131]"},
+                           {"S[i,j] = A[j,i] + B[i,j]; G[i,j] = A[j,i] > B[i,j]", "A=f32[90,72] B=f16[72,90] S G"}});
+}
+
+TEST_CASE("the box family takes any semiring", "[cuda][sample][fused]") {
+  const Problems problems = {{"C[i,j] = min[k](A[i,k] + B[k,j])", "A=f32[30,1031] B=f32[1031,12]"},
+                             {"D[i,j] = sum[k](abs(X[i,k] - s * Y[j,k]) + 1)", "X=i32[14,1009] Y=i32[18,1009] s=3"}};
+  for (const bool splits : {false, true}) check_on({Family::box, "plain terms", splits}, problems);
+}
+
+TEST_CASE("products take prologues and epilogues", "[cuda][sample][fused]") {
+  for (const char* engine : {"multiply-adds", "mma.sync"}) check_on({Family::box, engine}, fused_products());
+  const Problems long_sum = {
+      {"D[m,n] = tanh(A[m,k] * B[k,n] / 50) + D[m,n]", "A=f32[20,3000] B=f32[3000,12] D=f32[20,12]"}};
+  check_on({Family::box, "", true}, long_sum);
+  check_on({Family::gemm}, fused_products());
+  check_on({Family::gemm, "", true}, long_sum);
+}
+
+TEST_CASE("a product is folded without being stored", "[cuda][sample][fused]") {
+  for (const char* engine : {"multiply-adds", "mma.sync"}) check_on({Family::box, engine, true}, folds());
+  check_on({Family::box, "folded"},
+           {{"s[a,c] = sum[i,b](min[k](T[a,i,k] + V[k,b,c])^2)", "T=f64[3,40,53] V=f64[53,35,2]"},
+            {"s[j] = sum[i](abs(A[i,k] * B[k,j]))", "A=c64[150,60] B=c64[60,31]"}});
+  check_on({Family::gemm, "folded"}, folds());
+}
+
+TEST_CASE("values that splitting cannot take still reach an epilogue and a fold", "[cuda][fused]") {
+  for (const Path& path : {Path{Family::gemm}, Path{Family::box, "mma.sync"}}) {
+    const std::optional<Device> device = device_for(path);
+    if (!device) skip("this device cannot run " + to_string(path));
+    ProgramMethod method = program_method_for(path);
+    method.fill = [](const std::string& input, std::int64_t position) {
+      const auto value = static_cast<long double>(position * 7919 % 1013 - 506);
+      return input == "A" && position % 977 == 0 ? value * 0x1p95L : value;
+    };
+    check_programs({fused_products()[2], folds()[2]}, *device, method);
+  }
+}
+
+TEST_CASE("every family is right on random programs", "[cuda][fused]") {
+  const std::uint64_t count = count_fusable_shapes() * (emulated() ? 1 : 3);
+  std::uint64_t seed = 5000;
+  for (const Family family : {Family::reduce, Family::box}) {
+    Problems problems;
+    while (problems.size() < count) problems.push_back(random_fusable_program(seed++, 100000));
+    check_on({family}, problems, Otherwise::take_any);
+  }
+}
+
+}  // namespace ricci::test
