@@ -42,7 +42,9 @@ std::optional<Group> finish(const Group& draft, const Group& guest) {
   Group group = compact(draft);
   std::set<ir::TensorId> tensors;
   for (const ir::Load& access : accesses_of(group)) tensors.insert(access.tensor);
-  if (tensors.size() > max_tensors || count_nodes(group) > max_nodes) return std::nullopt;
+  if (tensors.size() > max_tensors || count_nodes(group) > max_nodes || !has_countable_positions(group)) {
+    return std::nullopt;
+  }
   group.members.clear();
   std::ranges::set_union(draft.members, guest.members, std::back_inserter(group.members));
   return group;
@@ -186,12 +188,15 @@ std::optional<Group> merge(const Group& first, const Group& second,
                            const std::function<bool(ir::TensorId)>& is_needed) {
   Group draft = first;
   draft.stores = embed(draft, second, match_axes(first, second, Images(second.axes.size())));
+  double added_nodes = 0;
   bool is_possible = true;
   replace_leaves(draft, first.stages.size(), [&](const Scalar& leaf) {
     const auto load = load_of(leaf);
     if (!load || !writes(first, draft.loads[*load].tensor)) return leaf;
     const auto store = std::ranges::find(first.stores, draft.loads[*load], &Group::Store::element);
     is_possible = is_possible && store != first.stores.end() && std::holds_alternative<ir::Loaded>(leaf.node);
+    if (is_possible) added_nodes += static_cast<double>(ir::count_nodes(store->value));
+    is_possible = is_possible && added_nodes <= max_nodes;
     return is_possible ? store->value : leaf;
   });
   if (!is_possible) return std::nullopt;

@@ -5,6 +5,7 @@
 #include <utility>
 
 #include "compiler/ir/rewrite.hpp"
+#include "compiler/support/arithmetic.hpp"
 
 namespace ricci::ir {
 namespace {
@@ -80,6 +81,12 @@ class Compactor {
 };
 
 }  // namespace
+
+bool has_countable_positions(const Group& group) {
+  std::int64_t count = 1;
+  for (const Axis& axis : group.axes) count = checked_product(count, axis.extent.value).value_or(INT64_MAX);
+  return count <= std::int64_t{1} << 62;
+}
 
 Group group_of(const Program& program, std::size_t definition) {
   const Definition& source = program.definitions[definition];

@@ -32,6 +32,9 @@ struct GroupedProgram {
   std::vector<Group> groups{};
 };
 
+/// Back ends count a kernel's positions in 64 bits, and round such counts up. So all its axes may have 2^62 together.
+bool has_countable_positions(const Group& group);
+
 /// The group that has only this definition of the program.
 Group group_of(const Program& program, std::size_t definition);
 

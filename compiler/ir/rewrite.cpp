@@ -7,6 +7,7 @@
 #include <set>
 #include <utility>
 
+#include "compiler/ir/types.hpp"
 #include "compiler/support/fail.hpp"
 
 namespace ricci::ir {
@@ -48,6 +49,23 @@ std::vector<AxisId> varying_axes(const Definition& definition, const Scalar& sca
 std::optional<AxisId> bare_axis(const Subscript& subscript) {
   if (subscript.terms.size() != 1 || subscript.terms[0].coefficient != 1 || subscript.constant != 0) return {};
   return subscript.terms[0].axis;
+}
+
+std::optional<TensorId> copied_temporary(const Program& program, const Definition& definition) {
+  if (definition.loads.size() != 1 || !definition.placement.empty() || definition.rank != definition.axes.size()) {
+    return std::nullopt;
+  }
+  const Load& load = definition.loads.front();
+  const Tensor& source = program.tensors[load.tensor];
+  const Tensor& result = program.tensors[definition.result];
+  if (source.role != Role::temporary || source.shape != result.shape || !can_cast(source.type, result.type) ||
+      cast(definition.body, result.type) != cast({source.type, Loaded{0}}, result.type)) {
+    return std::nullopt;
+  }
+  for (AxisId axis = 0; axis < definition.rank; ++axis) {
+    if (bare_axis(load.subscripts[axis]) != axis && result.shape[axis] != Extent{1}) return std::nullopt;
+  }
+  return load.tensor;
 }
 
 std::size_t count_nodes(const Scalar& scalar) {

@@ -39,6 +39,9 @@ std::vector<AxisId> varying_axes(const Definition& definition, const Scalar& sca
 /// The axis that is the whole of a subscript, if one is.
 std::optional<AxisId> bare_axis(const Subscript& subscript);
 
+/// The temporary that a definition copies whole and in the same order, with no more than the cast that its store makes.
+std::optional<TensorId> copied_temporary(const Program& program, const Definition& definition);
+
 std::size_t count_nodes(const Scalar& scalar);
 
 /// Whether working the expression out can report a fault. If so, no pass may drop it or run it at other positions.

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 #include <optional>
+#include <queue>
 #include <set>
 #include <utility>
 
@@ -26,10 +27,9 @@ class Fuser {
     for (std::size_t slot = 0; slot < slots_.size(); ++slot) put(slot, compact(group_of(program, slot)));
   }
 
-  /// Going backwards, each producer meets readers that have already taken in all that lies between it and an output.
   void inline_producers(const CostModelFor& costs) {
-    for (std::size_t slot = slots_.size(); slot-- > 0;) {
-      if (slots_[slot] && fusion::can_inline(program_, *slots_[slot])) inline_if_faster(slot, costs);
+    for (const std::size_t slot : from_outputs()) {
+      if (fusion::can_inline(program_, *slots_[slot])) inline_if_faster(slot, costs);
     }
   }
 
@@ -70,6 +70,53 @@ class Fuser {
     return fusion::price(program_, group, costs);
   }
 
+  /// The slots, each after those that read it, so that a producer meets readers that have already taken in all that
+  /// lies between it and an output. Large results go first: a reader may have room for only one producer's stage.
+  std::vector<std::size_t> from_outputs() const {
+    std::vector<std::size_t> waiting(slots_.size());
+    std::priority_queue<std::pair<std::int64_t, std::size_t>> ready;
+    const auto offer = [&](std::size_t slot) {
+      if (waiting[slot] == 0)
+        ready.emplace(dense_bytes(program_.tensors[slots_[slot]->stores.front().element.tensor]), slot);
+    };
+    for (std::size_t slot = slots_.size(); slot-- > 0;) {
+      if (!slots_[slot]) continue;
+      offer(slot);
+      for (const ir::Load& load : slots_[slot]->loads) {
+        if (const auto writer = writers_[load.tensor]) ++waiting[*writer];
+      }
+    }
+    std::vector<std::size_t> order;
+    while (!ready.empty()) {
+      order.push_back(ready.top().second);
+      ready.pop();
+      for (const ir::Load& load : slots_[order.back()]->loads) {
+        if (const auto writer = writers_[load.tensor]) {
+          --waiting[*writer];
+          offer(*writer);
+        }
+      }
+    }
+    return order;
+  }
+
+  struct Priced {
+    ir::Group group{};
+    double seconds = INFINITY;
+  };
+
+  /// The first way to inline that takes less than `target`, or else the fastest. Earlier ways leave room for more.
+  Priced choose_inlining(const ir::Group& producer, const ir::Group& reader, double target,
+                         const CostModelFor& costs) const {
+    Priced best;
+    for (ir::Group& candidate : fusion::inlinings(producer, reader)) {
+      const double price = seconds(candidate, costs);
+      if (price < best.seconds) best = {std::move(candidate), price};
+      if (price < target) break;
+    }
+    return best;
+  }
+
   /// A producer goes into all its readers or into none, since only then is its result never stored.
   void inline_if_faster(std::size_t slot, const CostModelFor& costs) {
     const ir::Group& producer = *slots_[slot];
@@ -78,18 +125,11 @@ class Fuser {
     double after = 0;
     std::vector<std::pair<std::size_t, ir::Group>> fused;
     for (const std::size_t reader : readers_[tensor]) {
-      double least = INFINITY;
-      ir::Group best;
-      for (ir::Group& candidate : fusion::inlinings(producer, *slots_[reader])) {
-        const double price = seconds(candidate, costs);
-        if (price >= least) continue;
-        least = price;
-        best = std::move(candidate);
-      }
-      if (std::isinf(least)) return;
       before += seconds(*slots_[reader], costs);
-      after += least;
-      fused.emplace_back(reader, std::move(best));
+      Priced inlined = choose_inlining(producer, *slots_[reader], before - after, costs);
+      if (std::isinf(inlined.seconds)) return;
+      after += inlined.seconds;
+      fused.emplace_back(reader, std::move(inlined.group));
     }
     const bool is_too_large = dense_bytes(program_.tensors[tensor]) > budget_.temporary_bytes;
     if (after >= before * (is_too_large ? max_slowdown_for_memory : 1)) return;

@@ -7,7 +7,6 @@
 
 #include "compiler/ir/layout.hpp"
 #include "compiler/ir/rewrite.hpp"
-#include "compiler/support/arithmetic.hpp"
 #include "compiler/support/fail.hpp"
 
 namespace ricci::compiler {
@@ -16,15 +15,6 @@ namespace {
 using ir::Function;
 using Kind = ir::Buffer::Kind;
 using Region = Location::Region;
-
-/// Back ends count a kernel's positions in 64 bits, and round such counts up.
-void check_positions(const ir::Group& group, const std::string& description) {
-  std::int64_t positions = 1;
-  for (const ir::Axis& axis : group.axes) positions = checked_product(positions, axis.extent.value).value_or(INT64_MAX);
-  if (positions > std::int64_t{1} << 62) {
-    fail(ErrorKind::limit, "the step {} is past the limit of 2^62 terms", description);
-  }
-}
 
 std::string describe(const ir::Program& program, const ir::Group& group) {
   std::vector<std::string> lines;
@@ -94,7 +84,9 @@ void mark_in_place(Step& step, const ir::Program& program, const ir::Group& grou
 Step lower(const ir::Program& program, const ir::Group& group, const Workspace& workspace,
            std::span<const Overlap> overlaps) {
   Step step{.description = describe(program, group)};
-  check_positions(group, step.description);
+  if (!has_countable_positions(group)) {
+    fail(ErrorKind::limit, "the step {} is past the limit of 2^62 terms", step.description);
+  }
 
   const auto access = [&](const ir::Load& load) {
     const ir::Tensor& tensor = program.tensors[load.tensor];

@@ -112,9 +112,19 @@ ir::Definition bypass_copies(ir::Definition reader, const std::vector<const ir::
   return with_body(reader, body);
 }
 
+/// A statement that is one reduction only copies it. Reports should show the statement's name once the copy is gone.
+void pass_names_to_sources(ir::Program& program) {
+  const std::vector<std::size_t> reads = count_reads(program);
+  for (const ir::Definition& definition : program.definitions) {
+    const std::optional<ir::TensorId> source = copied_temporary(program, definition);
+    if (source && reads[*source] == 1) program.tensors[*source].name = program.tensors[definition.result].name;
+  }
+}
+
 }  // namespace
 
 ir::Program share_work(ir::Program program) {
+  pass_names_to_sources(program);
   std::vector<const ir::Definition*> copies(program.tensors.size());
   Originals originals;
   for (ir::Definition& definition : program.definitions) {
