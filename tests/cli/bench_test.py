@@ -2,6 +2,7 @@
 
 import csv
 import math
+import re
 from pathlib import Path
 
 import pytest
@@ -9,6 +10,7 @@ from program import BUILD, ROOT, Program
 
 HEADER = "name\texpr\tsizes\n"
 SUITE = HEADER + "product\tij,jk->ik\ti=33,j=17,k=9\ntranspose\tij->ji\ti=5,j=7\n"
+PROGRAMS = "name\tprogram\tsizes\tinputs\n"
 
 
 def bench(ricci: Program, suite: str, *options: str, status: int = 0) -> tuple[str, list[dict[str, str]]]:
@@ -79,6 +81,53 @@ def test_a_wrong_result_is_found(ricci: Program, fault: str, verdict: str) -> No
     assert math.isnan(float(row["error"])) == (fault == "skips_one")
 
 
+def test_the_fused_suite_is_right_when_scaled_down(ricci: Program) -> None:
+    suite = (ROOT / "bench" / "suites" / "fused.tsv").read_text()
+    table, rows = bench(ricci, re.sub(r"(?<=\w=)\d+", lambda size: str(int(size[0]) % 7 + 3), suite))
+    assert "cases: 17, failed: 0" in table
+    assert all(float(row["us"]) > 0 for row in rows)
+
+
+def test_the_check_agrees_on_large_statements(ricci: Program) -> None:
+    cases = [
+        "D[i] = A[i] - pad(A[i-1], 0)\ti=2500000\tA[i]",
+        "B[i,j] = A[j, size(A,1) - 1 - i] * s\ti=1100\tA[i, i] s[]",
+        "s = sum[i,j](log(e[i]) * x[j])\ti=700,j=900\te[i]~pos x[j]",
+        "p = argmax[k](x[k])\tk=300000\tx[k]",
+        "y[i] = logsumexp[j,k](X[j,i,k])\ti=2,j=600,k=600\tX[j,i,k]",
+        "y[i] = x[i]\ti=0\tx[i]",
+    ]
+    _, rows = bench(ricci, PROGRAMS + "".join(f"{n}\t{case}\n" for n, case in enumerate(cases)), "--dtype", "f64")
+    assert [float(row["error"]) < 1e-12 for row in rows] == [True] * len(cases)
+
+
+@pytest.mark.parametrize(
+    ("program", "fault", "verdict"),
+    [
+        ("y[i] = x[i]", "none", "failed: 0"),
+        ("y[i] = x[i]", "wrong_last", "the error is over"),
+        ("y[i] = argmin[j](0 * x[i] * x[j])", "position_0", "failed: 0"),
+        ("y[i] = argmin[j](0 * x[i] * x[j])", "position_8", "failed: 0"),
+        ("y[i] = argmin[j](0 * x[i] * x[j])", "position_9", "never written: 9"),
+        ("y[i] = argmin[j](x[i] * x[j])", "position_0", "the error is over"),
+    ],
+)
+def test_a_wrong_result_of_statements_is_found_but_a_tie_is_not(
+    ricci: Program, program: str, fault: str, verdict: str
+) -> None:
+    ricci.path = BUILD / "ricci_faulty"
+    ricci.environment["RICCI_FAULT"] = fault
+    suite = PROGRAMS + f"case\t{program}\ti=9\tx[i]\n"
+    assert verdict in bench(ricci, suite, "--device", "cpu", status=int(verdict != "failed: 0"))[0]
+
+
+def test_the_rest_go_on_after_bad_statements(ricci: Program) -> None:
+    texts = ["y[i] = x[i] +", "y[i] = z[i]", "x[i] += 1", "y[i] = x[i]"]
+    table, rows = bench(ricci, PROGRAMS + "".join(f"{n}\t{t}\ti=3\tx[i]\n" for n, t in enumerate(texts)), status=1)
+    assert [bool(row["us"]) for row in rows] == [False, False, False, True]
+    assert "may not assign to its input x" in table
+
+
 def test_the_rest_go_on_after_a_failure(ricci: Program) -> None:
     failing = "malformed\ti->ii\ti=2\nenormous\ti,j->ij\ti=1000000,j=1000000000\n"
     table, rows = bench(ricci, SUITE.replace(HEADER, HEADER + failing), status=1)
@@ -124,7 +173,11 @@ def test_a_suite_as_editors_save_it(ricci: Program, suite: str) -> None:
         (HEADER, "holds no cases"),
         (SUITE.replace("\t", ";"), "suite.tsv:1: no column is called 'name'"),
         ("name\texpr\tsizes\texpr\n", "two columns"),
-        ("name\tprogram\tsizes\n", "index statements"),
+        ("name\tprogram\tsizes\n", "no column is called 'inputs'"),
+        (HEADER + "x\ty[i] = x[i]\ti=2\n", "a column called 'program'"),
+        (PROGRAMS + "x\ty[i] = x[i]\ti=2\tx[j]\n", "suite.tsv:2: 'j' has no size"),
+        (PROGRAMS + "x\ty[i] = x[i]\ti=2\tx z[i]\n", "'x z[i]' is not an input"),
+        (PROGRAMS + "x\ty[i] = x[i]\ti=2\tx[i]~neg\n", "'~neg' is not an input"),
         (SUITE + "x i-> i=2\n", "suite.tsv:4: a case needs"),
         (SUITE + "x\tij\ti=2\n", "suite.tsv:4: 'j' has no size"),
         (SUITE + "x\ti\ti=2,i=3\n", "two sizes"),
