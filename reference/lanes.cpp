@@ -3,6 +3,7 @@
 #include <cmath>
 #include <functional>
 #include <limits>
+#include <numbers>
 #include <numeric>
 
 #include "compiler/ir/types.hpp"
@@ -34,7 +35,7 @@ bool call_quickly(F function, const std::array<const Value*, 3>& arguments, std:
 }
 
 double log_add_exp(double x, double y) {
-  return x == y ? x + std::log(2.0) : std::max(x, y) + std::log1p(std::exp(-std::abs(x - y)));
+  return x == y ? x + std::numbers::ln2 : std::max(x, y) + std::log1p(std::exp(-std::abs(x - y)));
 }
 
 }  // namespace

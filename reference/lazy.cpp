@@ -23,8 +23,9 @@ bool is_moving(const Shape& direction) {
 
 std::int64_t row_major_offset(const ir::Tensor& tensor, const Shape& position) {
   std::int64_t offset = 0;
-  for (std::size_t axis = 0; axis < position.size(); ++axis)
+  for (std::size_t axis = 0; axis < position.size(); ++axis) {
     offset = offset * tensor.shape[axis].value + position[axis];
+  }
   return offset;
 }
 
@@ -260,8 +261,9 @@ void LazyEvaluator<Value>::evaluate_step(Frame& frame, Step& step, std::size_t c
   } else if (const auto* index = std::get_if<ir::Position>(&step.node->node)) {
     const std::int64_t first = value_of(index->subscript, frame.position);
     const std::int64_t stride = value_of(index->subscript, frame.heading) - index->subscript.constant;
-    for (std::int64_t lane = 0; lane < std::ssize(buffer); ++lane)
+    for (std::int64_t lane = 0; lane < std::ssize(buffer); ++lane) {
       buffer[lane] = static_cast<double>(first + lane * stride);
+    }
   } else if (std::holds_alternative<ir::Fetched>(step.node->node)) {
     for (std::size_t lane = 0; lane < count; ++lane) buffer[lane] = fetch(frame, step, lane);
   } else {

@@ -190,14 +190,14 @@ TYPING = [
       output="y"),
 ]
 
-ANY_NUMBER = {
+ANY_NUMBER: dict[str, Callable[..., Any]] = {
     "abs": np.abs, "abs2": lambda x: (x * x.conj()).real, "neg": np.negative, "sign": np.sign, "rcp": np.reciprocal,
     "conj": np.conj, "real": np.real, "imag": np.imag, "arg": np.angle, "sqrt": np.sqrt,
     "rsqrt": lambda x: 1 / np.sqrt(x), "exp": np.exp, "log": np.log, "log10": np.log10, "sin": np.sin, "cos": np.cos,
     "tan": np.tan, "asin": np.asin, "acos": np.acos, "atan": np.atan, "sinh": np.sinh, "cosh": np.cosh, "tanh": np.tanh,
     "asinh": np.asinh, "acosh": np.acosh, "atanh": np.atanh,
 }
-REAL = {
+REAL: dict[str, Callable[..., Any]] = {
     "cbrt": np.cbrt, "exp2": np.exp2, "expm1": np.expm1, "log2": np.log2, "log1p": np.log1p, "ceil": np.ceil,
     "floor": np.floor, "trunc": np.trunc, "round": in_double(round_away), "rint": np.rint,
     "lround": lambda x: in_double(round_away)(x).astype("i8"),
@@ -207,7 +207,7 @@ REAL = {
     "swish": lambda x: x / (1 + np.exp(-x)), "mish": lambda x: x * np.tanh(np.logaddexp(x, 0)),
     "softplus": lambda x: np.logaddexp(x, 0), "softsign": lambda x: x / (1 + abs(x)),
 }
-BINARY = {
+BINARY: dict[str, Callable[..., Any]] = {
     "complex": lambda a, b: a + 1j * b, "min": np.minimum, "max": np.maximum, "copysign": np.copysign, "pow": np.pow,
     "hypot": np.hypot, "atan2": np.atan2, "fmod": np.fmod, "remainder": lambda a, b: a - b * np.rint(a / b),
 }

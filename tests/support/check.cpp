@@ -29,13 +29,13 @@ Options options_for(const Problem& problem, Device device) {
 class Trial {
  public:
   Trial(const Problem& problem, const Fill& fill) : problem_(&problem) {
-    std::vector<reference::Operand> operands;
     for (std::size_t input = 0; input < problem.inputs.size(); ++input) {
       scene_.add(fmt::format("input {}", input), problem.inputs[input],
                  problem.overlap && problem.overlap->input == input);
       scene_.fill(input, [&](std::int64_t position) { return fill(input, position); });
     }
-    for (std::size_t input = 0; input < problem.inputs.size(); ++input) operands.push_back(scene_.operand(input));
+    std::vector<reference::Operand> operands(problem.inputs.size());
+    for (std::size_t input = 0; input < operands.size(); ++input) operands[input] = scene_.operand(input);
     expected_ = reference::evaluate(problem.expression, operands, problem.dtype);
 
     const Spec spec = problem.output.value_or(expected_.spec);

@@ -144,8 +144,9 @@ std::string examine(const ProgramProblem& problem, Device device, const ProgramM
   if (!method.one_shot) plan = examiner.make_plan(method);
   Random random(problem.seed);
   std::vector<Fill> fills = {random_fill(random, false), random_fill(random, true)};
-  if (method.fill)
+  if (method.fill) {
     fills = {[&](const NamedTensor& input, std::int64_t position) { return method.fill(input.name, position); }};
+  }
   for (const Fill& fill : fills) {
     if (std::string fault = examiner.try_with(fill, plan); !fault.empty()) return fault;
   }

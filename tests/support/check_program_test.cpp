@@ -134,38 +134,41 @@ TEST_CASE("random programs have every feature, and most of their results are fin
   CHECK(tight / outputs > 0.9);
 }
 
+/// Whether a suite could hold the program. Its integers must also be small enough for a double.
+bool suits_benchmark(const ParsedProblem& parsed) {
+  const auto suits = [](const NamedTensor& tensor) {
+    return tensor.is_output ? !tensor.has_spec : tensor.below || reference::is_inexact(tensor.spec.dtype);
+  };
+  return parsed.numbers.empty() && std::ranges::count_if(parsed.tensors, &NamedTensor::is_output) == 1 &&
+         std::ranges::all_of(parsed.tensors, suits) &&
+         std::ranges::count(parsed.program.tensors, DType::u64, &ir::Tensor::type) == 0;
+}
+
+bool agrees(const reference::Samples& samples, const reference::Output& expected) {
+  const DType type = expected.spec.dtype;
+  return std::ranges::all_of(samples.elements, [&](const reference::Sample& sample) {
+    const Estimate& element = expected.elements[sample.offset];
+    if (samples.choices == 0) return element.admits(reference::convert(reference::Wide(sample.value), type, type));
+    return !element.is_decided() || samples.value_at(sample.offset, std::llround(element.value.real())) == sample.value;
+  });
+}
+
 TEST_CASE("the benchmark's samples agree with the interpreter", "[support]") {
   int compared = 0;
   for (std::uint64_t seed = 0; seed < 600; ++seed) {
-    ProgramProblem problem = seed < 400 ? random_program(seed, 300) : random_fusable_program(seed, 1000);
+    const ProgramProblem problem = seed < 400 ? random_program(seed, 300) : random_fusable_program(seed, 1000);
     const ParsedProblem parsed = parse(problem);
-    const auto is_plain = [](const NamedTensor& tensor) {
-      return tensor.is_input ? !tensor.is_output && (tensor.below || reference::is_inexact(tensor.spec.dtype))
-                             : !tensor.has_spec;
-    };
-    const bool has_integers =
-        std::ranges::any_of(parsed.program.tensors, [](const ir::Tensor& tensor) { return tensor.type == DType::u64; });
+    if (!suits_benchmark(parsed)) continue;
+    CAPTURE(to_string(problem));
     Scene scene;
     const reference::Outcome outcome = interpret_on_random_values(parsed, scene);
-    if (has_integers || !parsed.numbers.empty() || outcome.outputs.size() > 1 ||
-        !std::ranges::all_of(parsed.tensors, is_plain))
-      continue;
-
-    CAPTURE(to_string(problem));
     std::vector<reference::PeriodicInput> inputs;
     for (const NamedTensor& tensor : parsed.tensors) {
-      if (tensor.is_input)
-        inputs.push_back({tensor.name, scene.operand(inputs.size()).spec, scene.operand(inputs.size())});
+      if (!tensor.is_input) continue;
+      const reference::Operand operand = scene.operand(inputs.size());
+      inputs.push_back({tensor.name, operand.spec, operand});
     }
-    const reference::Samples samples = reference::sample_program(problem.text, inputs);
-    const auto& [spec, elements] = outcome.outputs.front();
-    CHECK(std::ranges::all_of(samples.elements, [&](const reference::Sample& sample) {
-      const Estimate& expected = elements[sample.offset];
-      if (samples.choices > 0)
-        return !expected.is_decided() ||
-               samples.value_at(sample.offset, std::llround(expected.value.real())) == sample.value;
-      return expected.admits(reference::convert(reference::Wide(sample.value), spec.dtype, spec.dtype));
-    }));
+    CHECK(agrees(reference::sample_program(problem.text, inputs), outcome.outputs.front()));
     ++compared;
   }
   CHECK(compared > 100);

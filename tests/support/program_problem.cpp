@@ -83,8 +83,9 @@ ParsedProblem parse(const ProgramProblem& problem) {
     const auto& number = std::get<Number>(value);
     const auto wide = std::visit([](auto held) { return reference::Wide(held); }, number.value());
     request.scalars.push_back({name, number.kind()});
-    if (number.kind() == DType::i64 && has(interface.fixed, name))
+    if (number.kind() == DType::i64 && has(interface.fixed, name)) {
       request.scalars.back().value = std::llround(wide.real());
+    }
     parsed.words.emplace_back(wide.real());
     if (number.kind() == DType::c128) parsed.words.emplace_back(wide.imag());
   }

@@ -52,8 +52,9 @@ Forms forms_of(Kind kind, bool is_plain) {
                     : boolean_forms;
   }
   if (kind == Kind::integer) return is_plain ? Forms{"($n + ?n)", "($n - ?n)", "($n * ?n)"} : integer_forms;
-  if (kind == Kind::complex)
+  if (kind == Kind::complex) {
     return is_plain ? Forms{"($c + ?c)", "($c - ?c)", "($c * ?c)", "($c / $c)"} : complex_forms;
+  }
   return is_plain ? Forms{"($r + ?r)", "($r - ?r)",      "($r * ?r)", "(?r * $r * $r)", "($r / (abs($r) + 1))",
                           "($r / ?r)", "(?r * $r + $r)", "(-$r)"}
                   : real_forms;

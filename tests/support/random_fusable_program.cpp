@@ -137,7 +137,9 @@ ProgramProblem random_fusable_program(std::uint64_t seed, std::int64_t size) {
     word =
         fmt::format("{}={}{}", word.substr(start, colon - start), to_string(spec), word.starts_with("ids") ? "<5" : "");
   }
-  return {with_functions(std::string(pattern.text), type, random), fmt::to_string(fmt::join(words, " ")), seed};
+  const Precision precision = random.chance(0.1) ? Precision::tf32 : Precision::full;
+  return {with_functions(std::string(pattern.text), type, random), fmt::to_string(fmt::join(words, " ")), seed,
+          precision};
 }
 
 std::size_t count_fusable_shapes() { return patterns.size(); }

@@ -162,7 +162,7 @@ class Generator {
   std::string number(Kind kind, const Scope& scope) {
     if (kind == Kind::boolean) return random_.chance(0.5) ? "true" : "false";
     if (!scope.empty() && random_.chance(0.25)) return random_.pick(scope).name;
-    const std::string value = random_.pick(literals_of(kind));
+    std::string value = random_.pick(literals_of(kind));
     if (random_.chance(0.6)) return value;
     std::string name = fmt::format("s{}", words_++);
     problem_.names += fmt::format("{}={} ", name, value);
@@ -202,7 +202,7 @@ class Generator {
     Scope along;
     std::ranges::copy_if(scope, std::back_inserter(along),
                          [&](const Index& index) { return index.dimension == dimension; });
-    const std::string index = random_.pick(along).name;
+    std::string index = random_.pick(along).name;
     const std::int64_t extent = extents_[dimension];
     if (extent == 0 || random_.chance(pads ? 0.3 : 0.85)) {
       if (!pads) bare_.insert(index);

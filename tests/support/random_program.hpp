@@ -14,7 +14,7 @@ namespace ricci::test {
 ProgramProblem random_program(std::uint64_t seed, std::int64_t size);
 
 /// A program of a shape that fuses: an epilogue, a softmax, a fold, a semiring, a convolution, siblings and so on, with
-/// random extents, types and layouts. Any `count_fusable_shapes()` seeds in a row have one of each.
+/// random extents, types, layouts and precision. Any `count_fusable_shapes()` seeds in a row have one of each.
 ProgramProblem random_fusable_program(std::uint64_t seed, std::int64_t size);
 
 std::size_t count_fusable_shapes();
