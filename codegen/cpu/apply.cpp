@@ -5,6 +5,7 @@
 #include <limits>
 #include <optional>
 
+#include "codegen/cpu/exponential.hpp"
 #include "codegen/cpu/library.hpp"
 #include "codegen/cpu/value.hpp"
 #include "compiler/ir/types.hpp"
@@ -137,6 +138,7 @@ Vector on_floats(Builder& builder, F function, DType type, const Value& x) {
     case F::rcp: return builder.CreateFDiv(float_like(x[0], 1), x[0]);
     case F::sqrt: return call(intrinsic::sqrt);
     case F::rsqrt: return builder.CreateFDiv(float_like(x[0], 1), call(intrinsic::sqrt));
+    case F::exp: case F::sigmoid: case F::swish: case F::tanh: return from_exponential(builder, function, x[0]);
     // LLVM calls the C library for these, and makes one `sincos` of the two.
     case F::sin: return call(intrinsic::sin);
     case F::cos: return call(intrinsic::cos);

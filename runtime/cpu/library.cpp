@@ -112,11 +112,10 @@ T gated(T x, T gate) {
 #define RICCI_UNARY(name) F::name, [](Number x) { return std::name(x); }
 #define RICCI_BINARY(name) F::name, [](Number x, Number y) { return std::name(x, y); }
 
-/// The functions that the standard library has for both real and complex numbers.
+/// The functions that kernels call for both real and complex numbers.
 template <class Part, class Number>
 void define_elementary(Symbols& symbols, DType type) {
   const auto define = definer<Part, Number>(symbols, type);
-  define(RICCI_UNARY(exp));
   define(RICCI_UNARY(log));
   define(RICCI_UNARY(log10));
   define(RICCI_UNARY(tan));
@@ -125,7 +124,6 @@ void define_elementary(Symbols& symbols, DType type) {
   define(RICCI_UNARY(atan));
   define(RICCI_UNARY(sinh));
   define(RICCI_UNARY(cosh));
-  define(RICCI_UNARY(tanh));
   define(RICCI_UNARY(asinh));
   define(RICCI_UNARY(acosh));
   define(RICCI_UNARY(atanh));
@@ -157,8 +155,6 @@ void define_widened_floats(Symbols& symbols) {
   define(RICCI_UNARY(cbrt));
   define(RICCI_UNARY(erfc));
   define(F::softplus, [](Number x) { return softplus(x); });
-  define(F::sigmoid, [](Number x) { return 1 / (1 + std::exp(-x)); });
-  define(F::swish, [](Number x) { return gated(x, 1 / (1 + std::exp(-x))); });
   define(F::mish, [](Number x) { return gated(x, std::tanh(softplus(x))); });
   define(F::gelu, [](Number x) { return gated(x, std::erfc(-x / std::numbers::sqrt2_v<Number>) / 2); });
 }
@@ -194,6 +190,8 @@ void define_complexes(Symbols& symbols) {
   define(RICCI_UNARY(sqrt));
   define(RICCI_UNARY(sin));
   define(RICCI_UNARY(cos));
+  define(RICCI_UNARY(exp));
+  define(RICCI_UNARY(tanh));
 }
 
 template <class Part, class Number = std::complex<Wider<Part>>>

@@ -53,7 +53,7 @@ RICCI_DEVICE boolean equal(T a, T b) {
   }
 }
 
-RICCI_DEVICE boolean logical_not(boolean value) { return {!is_true(value)}; }
+RICCI_DEVICE boolean logical_not(boolean value) { return {static_cast<u8>(!is_true(value))}; }
 
 template <class T>
 RICCI_DEVICE boolean not_equal(T a, T b) {
