@@ -86,21 +86,14 @@ Value Evaluator::emit_node(Place& place, NodeId id, const Point& point) {
 Value Evaluator::emit_call(Place& place, const Node& node, const Point& point) {
   const auto function = std::get<ir::Function>(node.operation);
   const unsigned lanes = tiling_.lanes(place, node.varies);
-  const unsigned width = tiling_.width(place, node.varies);
-  const DType type = graph_.nodes[node.arguments.back()].type;
+  const DType type = working_type(graph_, node);
   Values arguments;
   for (const NodeId argument : node.arguments) arguments.push_back(value_of(place, argument, point, lanes));
 
   if (function == ir::Function::cast) return cast(builder_, arguments[0], type, node.type);
   if (function == ir::Function::require) {
-    report_faults(builder_, arguments[0], arguments[1], width, tiling_.fault_pointer());
+    report_faults(builder_, arguments[0], arguments[1], tiling_.width(place, node.varies), tiling_.fault_pointer());
     return arguments[0];
-  }
-  if (width < lanes && function != ir::Function::add && function != ir::Function::multiply) {
-    // The spare lanes hold poison, which no function may divide by or branch on.
-    for (Value& argument : arguments) {
-      for (llvm::Value*& part : argument) part = builder_.CreateFreeze(part);
-    }
   }
   return apply(builder_, function, type, arguments);
 }

@@ -151,6 +151,11 @@ std::optional<std::size_t> load_of(const Node& node) {
   return std::nullopt;
 }
 
+DType working_type(const Graph& graph, const Node& call) {
+  const bool has_condition = ir::signature_of(std::get<ir::Function>(call.operation)).rule == ir::TypeRule::choice;
+  return graph.nodes[call.arguments[has_condition ? 1 : 0]].type;
+}
+
 std::set<std::size_t> passes_under(const Graph& graph, const std::vector<NodeId>& values) {
   std::set<std::size_t> passes;
   // A node comes after its arguments, so one walk from the last node down finds them all.

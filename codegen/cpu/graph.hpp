@@ -87,6 +87,9 @@ Graph build_graph(ir::Kernel kernel);
 /// The load that this very node reads, plainly or by a fetch.
 std::optional<std::size_t> load_of(const Node& node);
 
+/// The type that a call works in, or that a cast starts from.
+DType working_type(const Graph& graph, const Node& call);
+
 /// The passes that the values need, directly or through others.
 std::set<std::size_t> passes_under(const Graph& graph, const std::vector<NodeId>& values);
 

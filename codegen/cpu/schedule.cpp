@@ -48,8 +48,9 @@ Order order_loops(const Graph& graph, const Tile& tile, const Axes& axes, const 
   std::vector<double> saved_terms(kernel.axes.size());
   for (const std::size_t index : passes_under(graph, values)) {
     const Pass& pass = graph.passes[index];
-    for (const ir::AxisId axis : axes)
+    for (const ir::AxisId axis : axes) {
       saved_terms[axis] += is_long(pass) && !pass.varies.contains(axis) ? pass.terms : 0;
+    }
   }
   std::vector<double> traffic(kernel.axes.size());
   for (const ir::AxisId axis : axes) {

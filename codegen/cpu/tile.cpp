@@ -109,7 +109,7 @@ class Estimator {
       const Node& node = graph_.nodes[id];
       if (!meet(node.varies, sweep.axes)) continue;
       if (const auto* function = std::get_if<ir::Function>(&node.operation)) {
-        const DType type = *function == ir::Function::cast ? node.type : graph_.nodes[node.arguments.back()].type;
+        const DType type = *function == ir::Function::cast ? node.type : working_type(graph_, node);
         step.arithmetic += registers(node.varies) * instructions_in(*function, type);
       } else if (const auto* loaded = std::get_if<ir::Loaded>(&node.operation)) {
         step.loads += memory_instructions(kernel_.loads[loaded->load]);
