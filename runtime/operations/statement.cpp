@@ -127,8 +127,9 @@ Term Statement::reduce(ir::Function combiner, Term term) const {
     }
     if (index.extent != 1) names.push_back(index_name(number));
   }
-  if (!names.empty())
+  if (!names.empty()) {
     term.text = fmt::format("{}[{}]({})", ir::reduction_name(combiner), fmt::join(names, ","), term.text);
+  }
   return term;
 }
 

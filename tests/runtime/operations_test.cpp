@@ -41,8 +41,7 @@ Tensor poisoned(const Shape& shape, Device device) {
 
 Tensor floats(const Floats& values, Device device) { return Tensor::from_values(values, {std::ssize(values)}, device); }
 
-TEST_CASE("permute transposes, scales and broadcasts", "[runtime]") {
-  const Device device = test::cpu_device();
+DEVICE_TEST_CASE(permutes, "permute transposes, scales and broadcasts") {
   const Tensor b = poisoned({3, 2}, device);
   permute(2, {counting({2, 3}, device), "ij", Unary::neg}, {b, "ji"});
   CHECK(b.to_vector<float>() == table(3, 2, [](int j, int i) { return -2 * (3 * i + j); }));
@@ -88,8 +87,7 @@ TEST_CASE("elementwise and reduce take every combiner", "[runtime]") {
         }));
 }
 
-TEST_CASE("contract adds to C, and never reads it if beta is 0", "[runtime]") {
-  const Device device = test::cpu_device();
+DEVICE_TEST_CASE(contracts, "contract adds to C, and never reads it if beta is 0") {
   const Tensor a = counting({5, 3}, device);
   const Tensor b = counting({4, 5}, device);
   const Tensor c = poisoned({3, 4}, device);
@@ -100,8 +98,7 @@ TEST_CASE("contract adds to C, and never reads it if beta is 0", "[runtime]") {
   CHECK(c.to_vector<float>() == table(3, 4, [&](int m, int n) { return 3 * product(m, n); }));
 }
 
-TEST_CASE("reduce finds the largest magnitude", "[runtime]") {
-  const Device device = test::cpu_device();
+DEVICE_TEST_CASE(reduces, "reduce finds the largest magnitude") {
   const Tensor d = poisoned({}, device);
   reduce(2, Combiner::max, {floats({1, -7, 3}, device), "i", Unary::abs}, {d, ""});
   CHECK(d.item<float>() == 14);
@@ -188,8 +185,7 @@ TEST_CASE("outer, trace and tensordot agree with plain loops", "[runtime]") {
   CHECK(tensordot(a, Tensor::zeros<double>({3}), {1}, {0}).spec().dtype == DType::f64);
 }
 
-TEST_CASE("adjacent_difference looks left or right, in place or not", "[runtime]") {
-  const Device device = test::cpu_device();
+DEVICE_TEST_CASE(differences, "adjacent_difference looks left or right, in place or not") {
   const Tensor a = Tensor::from_values(Floats{1, 4, 9, 16, 25, 36}, {2, 3}, device);
   const Tensor d = poisoned({3, 2}, device);
   adjacent_difference({a, "ij"}, "i", {d, "ji"}, Side::right, Binary::add);
@@ -209,8 +205,9 @@ TEST_CASE("adjacent_difference takes long, short and empty axes", "[runtime]") {
 std::vector<ir::Function> functions_of(std::size_t arity) {
   std::vector<ir::Function> functions;
   for (const ir::Signature& row : ir::signatures()) {
-    if (row.arity == arity && (row.is_callable || (arity == 2 && !row.symbol.empty())))
+    if (row.arity == arity && (row.is_callable || (arity == 2 && !row.symbol.empty()))) {
       functions.push_back(row.function);
+    }
   }
   return functions;
 }

@@ -26,9 +26,10 @@ class Contraction : RandomKernel {
       reduced.resize(reduced.size() / 2);
       value = sum(reduced, std::move(value));
     }
-    if (one_in(3))
+    if (one_in(3)) {
       value = ir::call(ir::Function::add,
                        {std::move(value), add_stage(kernel, reduced, ir::Function::multiply, load(reduced))});
+    }
     add_store(kernel, layout(parallel_, type_), ir::cast(std::move(value), type_));
   }
 
@@ -117,7 +118,7 @@ class Fusion : RandomKernel {
       if (is_reduced) reduced.push_back(axis);
       if (is_reduced || is_outer) inner.push_back(axis);
     }
-    ir::Function combiner = pick<ir::Function>(
+    auto combiner = pick<ir::Function>(
         {ir::Function::add, ir::Function::add, ir::Function::multiply, ir::Function::min, ir::Function::max});
     if (!ir::signature_of(combiner).domain.contains(type_)) combiner = ir::Function::add;
     return add_stage(kernel, reduced, combiner,
@@ -152,11 +153,13 @@ class Fusion : RandomKernel {
   ir::Scalar fetch(const AxisList& axes) {
     ir::Scalar holds =
         one_in(4) ? ir::constant(1, DType::boolean) : ir::call(ir::Function::less, {index(1), position(some_of(axes))});
-    if (one_in(2))
+    if (one_in(2)) {
       holds = ir::call(ir::Function::require, {holds, ir::constant(pick<std::int64_t>({1, 2, 3}), DType::u32)});
+    }
     ir::Scalar shift = index(1);
-    if (one_in(2))
+    if (one_in(2)) {
       shift = ir::cast(add_load(kernel, DType::boolean, layout(some_of(axes), DType::boolean)), DType::i64);
+    }
     if (one_in(3)) shift = ir::call(ir::Function::select, {holds, shift, index(std::int64_t{1} << 50)});
     add_load(kernel, stored_, layout(some_of(axes), stored_));
     return ir::cast({stored_, ir::Fetched{kernel.loads.size() - 1, {holds, shift}}}, type_);
