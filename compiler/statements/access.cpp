@@ -86,9 +86,10 @@ class Reader {
     const std::int64_t length = symbol_.shape[axis];
     if (!range.lies_within(length) && !is_padded_) {
       reject(ErrorKind::shape, {subscript.text},
-             "this subscript reaches {}, outside axis {} of {}, whose extent is {}: to read a fill value there, write "
+             "this subscript {} {}, outside axis {} of {}, whose extent is {}: to read a fill value there, write "
              "pad({}, 0)",
-             range.least < 0 ? range.least : range.most, axis, access_.word, length, syntax::excerpt(access_.text));
+             form.divisions.empty() ? "reaches" : "may reach", range.least < 0 ? range.least : range.most, axis,
+             access_.word, length, syntax::excerpt(access_.text));
     }
     load_.subscripts[axis] = scope_.subscript_of(form);
     check_reach(axis, checked_range({form.constant, form.coefficients, {}}, subscript));

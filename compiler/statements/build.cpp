@@ -29,7 +29,9 @@ struct Output {
 std::vector<Output> reserve_outputs(const std::vector<syntax::Statement>& statements, const compiler::Request& request,
                                     ir::Program& program) {
   std::vector<std::string_view> assigned;
-  for (const syntax::Statement& statement : statements) assigned.insert(assigned.begin(), statement.left.word);
+  assigned.reserve(statements.size());
+  for (const syntax::Statement& statement : statements) assigned.push_back(statement.left.word);
+  std::ranges::reverse(assigned);
   std::vector<std::string_view> names(request.output_names.begin(), request.output_names.end());
   if (names.empty()) names.push_back(assigned.front());
   if (!request.outputs.empty() && request.outputs.size() != names.size()) {

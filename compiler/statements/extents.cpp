@@ -84,7 +84,12 @@ class Inference {
 
   Extents run() && {
     take_bare();
-    while (take_largest(plain_) || take_largest(stored_) || take_padded()) continue;
+    for (const Use& use : plain_) {
+      pending_.push_back(&use);
+      for (const std::string_view index : use.indices) users_[index].push_back(&use);
+    }
+    while (close(largest_extents(std::exchange(pending_, {}))) || close(stored_extents()) || close(padded_extents())) {
+    }
     for (const std::string_view index : indices_) {
       if (extents_.contains(index)) continue;
       reject(ErrorKind::shape, {index}, "nothing gives index {0} an extent: end the statement with where {0} < ...",
@@ -147,28 +152,41 @@ class Inference {
     return *std::ranges::find_if(use.indices, is_open);
   }
 
-  /// All subscripts are weighed at once, so that their order in the text does not matter. Says whether any index
-  /// closed.
-  bool take_largest(const std::vector<Use>& uses) {
+  /// The subscripts are weighed all at once, so that their order in the text does not matter.
+  Extents largest_extents(const std::vector<const Use*>& uses) const {
     Extents found;
-    for (const Use& use : uses) {
-      const std::optional<std::string_view> index = only_open_index(use);
+    for (const Use* use : uses) {
+      const std::optional<std::string_view> index = only_open_index(*use);
       if (!index) continue;
-      const std::optional<std::int64_t> largest = use.is_bare ? use.length : largest_extent(use, *index, extents_);
+      const std::optional<std::int64_t> largest = use->is_bare ? use->length : largest_extent(*use, *index, extents_);
       if (!largest) continue;
       std::int64_t& extent = found.try_emplace(*index, *largest).first->second;
       extent = std::min(extent, *largest);
     }
-    extents_.insert(found.begin(), found.end());
-    return !found.empty();
+    return found;
   }
 
-  bool take_padded() {
-    bool has_closed = false;
+  Extents stored_extents() const {
+    std::vector<const Use*> uses(stored_.size());
+    std::ranges::transform(stored_, uses.begin(), [](const Use& use) { return &use; });
+    return largest_extents(uses);
+  }
+
+  Extents padded_extents() const {
+    Extents found;
     for (const Use& use : padded_) {
-      if (use.indices.size() == 1 && extents_.try_emplace(*use.indices.begin(), use.length).second) has_closed = true;
+      if (use.indices.size() == 1 && only_open_index(use)) found.try_emplace(*use.indices.begin(), use.length);
     }
-    return has_closed;
+    return found;
+  }
+
+  /// Takes these extents, and says whether there were any.
+  bool close(const Extents& found) {
+    for (const auto& [index, extent] : found) {
+      extents_.emplace(index, extent);
+      pending_.insert(pending_.end(), users_[index].begin(), users_[index].end());
+    }
+    return !found.empty();
   }
 
   const Symbols& symbols_;
@@ -176,6 +194,8 @@ class Inference {
   std::vector<Use> plain_;
   std::vector<Use> padded_;
   std::vector<Use> stored_;
+  std::map<std::string_view, std::vector<const Use*>> users_;  ///< The plain subscripts that hold each index.
+  std::vector<const Use*> pending_;  ///< Those in which an index has closed since they were last weighed.
   Extents extents_;
 };
 

@@ -14,6 +14,8 @@ namespace ricci::statements {
 
 using syntax::reject;
 
+constexpr std::size_t max_listed_names = 20;
+
 Symbols::Symbols(const compiler::Request& request, ir::Program& program) {
   if (request.input_names.size() != request.inputs.size()) {
     fail(ErrorKind::argument, "index statements take their tensors by name, but there are {} for {}",
@@ -56,7 +58,7 @@ const Symbol* Symbols::find(std::string_view name) const {
 
 const Symbol& Symbols::read(std::string_view name) {
   if (const auto found = entries_.find(name); found != entries_.end()) {
-    found->second.awaits_reading = false;
+    if (std::exchange(found->second.awaits_reading, false)) first_reads_.push_back(name);
     return found->second.symbol;
   }
   std::vector<std::string_view> known;
@@ -75,7 +77,12 @@ void Symbols::assign(std::string_view name, Symbol symbol) {
 
 void Symbols::check_all_read() const {
   for (const auto& [name, entry] : entries_) {
-    if (entry.awaits_reading) reject(ErrorKind::argument, {}, "{} is given, but the program does not use it", name);
+    if (!entry.awaits_reading) continue;
+    if (first_reads_.empty() || first_reads_.size() > max_listed_names) {
+      reject(ErrorKind::argument, {}, "{} is given, but the program does not use it", name);
+    }
+    reject(ErrorKind::argument, first_reads_, "{} is given, but the program does not use it: it reads only {}", name,
+           fmt::join(first_reads_, ", "));
   }
 }
 

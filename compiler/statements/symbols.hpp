@@ -3,6 +3,7 @@
 #include <cstddef>
 #include <map>
 #include <string_view>
+#include <vector>
 
 #include "compiler/ir/program.hpp"
 #include "compiler/request.hpp"
@@ -45,6 +46,7 @@ class Symbols {
   void give(std::string_view name, Symbol symbol);
 
   std::map<std::string_view, Entry> entries_;
+  std::vector<std::string_view> first_reads_;  ///< Where the text first reads each name that was given.
 };
 
 }  // namespace ricci::statements

@@ -64,15 +64,18 @@ ir::Scalar fitted(Value value, DType type, const Guards& guards) {
   };
   ir::Scalar fits =
       call_of(Function::multiply, compare(Function::greater_equal, least), compare(Function::less_equal, most));
-  return call_of(Function::select, guards.require(std::move(fits), misfit("an integer"), value.text),
+  return call_of(Function::select, guards.require(std::move(fits), misfit(syntax::excerpt(value.text)), value.text),
                  ir::cast(std::move(value.scalar), type), ir::constant(0, type));
 }
 
 }  // namespace
 
 ir::Scalar Guards::require(ir::Scalar condition, std::string_view cause, std::string_view mark) const {
-  checks.faults.push_back(fmt::format("{}{}", cause, syntax::quote(text, {mark})));
-  const auto code = static_cast<std::int64_t>(checks.faults.size());
+  const auto has_cause = [&](std::string_view fault) { return fault.substr(0, fault.find('\n')) == cause; };
+  const std::int64_t code = std::ranges::find_if(checks.faults, has_cause) - checks.faults.begin() + 1;
+  if (std::cmp_greater(code, checks.faults.size())) {
+    checks.faults.push_back(fmt::format("{}{}", cause, syntax::quote(text, {mark})));
+  }
   return call_of(Function::require, std::move(condition), ir::constant(code, DType::u32));
 }
 

@@ -36,7 +36,8 @@ struct Guards {
   ir::Checks& checks;
   std::string_view text;
 
-  /// The condition, which also reports a fault at `mark` wherever it is false.
+  /// The condition, which also reports a fault at `mark` wherever it is false. Faults with one cause share a code,
+  /// so that a repeated gather is a common subexpression.
   ir::Scalar require(ir::Scalar condition, std::string_view cause, std::string_view mark) const;
 };
 

@@ -119,6 +119,7 @@ TEST_CASE("a subscript is a load's where it can be, and a fetch's where it must"
       built("\ny[i] = x[p[i]]", "x=f32[3] p=u8[2]").checks.faults ==
       Lines{
           "p holds a position outside axis 0 of x, whose extent is 3\n  line 2: y[i] = x[p[i]]\n                   ^"});
+  CHECK(built("y[i] = x[p[i]] * x[p[i]]", "x=f32[3] p=u8[2]").checks.faults.size() == 1);
   CHECK(built("y[i] = pad(x[p[i]], 0)", "x=f32[3] p=u8[2]").checks.faults.empty());
 }
 
@@ -212,7 +213,7 @@ TEST_CASE("an integer that is known only at run time is checked then", "[compile
   CHECK(checks.fits[0].scalar == 1);
   CHECK(checks.fits[0].type == DType::u8);
   REQUIRE(checks.faults.size() == 1);
-  CHECK(checks.faults[0].starts_with("an integer does not fit u8"));
+  CHECK(checks.faults[0].starts_with("(n - 1) does not fit u8"));
 }
 
 TEST_CASE("a long run is a shallow tree with the same signs", "[compiler][statements]") {
