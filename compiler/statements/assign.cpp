@@ -117,8 +117,9 @@ void assign(syntax::Statement statement, const Spec* bound, ir::Program& program
     reject(ErrorKind::shape, {left.word}, "{} {} the shape [{}], but this statement gives it [{}]", left.word,
            expected.reason, fmt::join(*expected.shape, ","), fmt::join(symbol.shape, ","));
   }
-  if (!std::ranges::all_of(left.children, is_bare))
+  if (!std::ranges::all_of(left.children, is_bare)) {
     symbol.tensor = merge_axes(context, left, symbol.tensor, symbol.shape);
+  }
   symbols.assign(left.word, std::move(symbol));
 }
 

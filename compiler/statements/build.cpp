@@ -73,8 +73,9 @@ void store(const Output& output, const Symbol& symbol, ir::Program& program) {
   ir::Definition copy{.result = output.tensor, .rank = spec.shape.size()};
   for (const ir::Subscript& subscript : destination(source).subscripts) {
     std::string name;
-    for (const ir::Subscript::Term& term : subscript.terms)
+    for (const ir::Subscript::Term& term : subscript.terms) {
       name += (name.empty() ? "" : "_") + source.axes[term.axis].name;
+    }
     copy.axes.push_back({name.empty() ? "_" : name, tensor.shape[copy.axes.size()]});
   }
   copy.loads.push_back(ir::element(symbol.tensor, output_axes(copy)));

@@ -48,7 +48,9 @@ bool wraps(const Form& form) {
 std::optional<std::int64_t> largest_extent(const Use& use, std::string_view index, const Extents& known) {
   Extents extents;
   for (const std::string_view other : use.indices) {
-    if (other != index && (extents[other] = known.at(other)) == 0) return std::nullopt;
+    if (other == index) continue;
+    if (known.at(other) == 0) return std::nullopt;
+    extents.emplace(other, known.at(other));
   }
   const auto range_at = [&](std::int64_t extent) {
     extents[index] = extent;

@@ -24,8 +24,7 @@ using syntax::reject;
 /// The text between the brackets of a call or an access.
 std::string_view inside(const Node& node) {
   if (node.children.empty()) return "";
-  const std::string_view last = node.children.back().text;
-  return excerpt({node.children.front().text.data(), last.data() + last.size()});
+  return excerpt(syntax::spanning(node.children.front().text, node.children.back().text));
 }
 
 /// For `A[ij]`, where A has two axes, how to write that.

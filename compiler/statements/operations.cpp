@@ -56,8 +56,9 @@ Value compare_across_signs(Function function, std::vector<Value> arguments) {
 
 /// The calls on integers that promotion alone would get wrong.
 std::optional<Value> apply_to_integers(Function function, Type type, std::vector<Value>& arguments) {
-  if (!std::ranges::all_of(arguments, [](const Value& each) { return is_integer(each.type.dtype); }))
+  if (!std::ranges::all_of(arguments, [](const Value& each) { return is_integer(each.type.dtype); })) {
     return std::nullopt;
+  }
   Value& first = arguments.front();
   if (is_comparison(function) && type.dtype == DType::f64) return compare_across_signs(function, std::move(arguments));
   if (signature_of(function).rule == ir::TypeRule::integer) {

@@ -136,10 +136,10 @@ class Placer {
 };
 
 /// The one term of the right side that has the index free, or else the whole side.
-const Node& term_with(const Node& right, std::string_view index) {
+std::string_view term_with(const Node& right, std::string_view index) {
   const auto has_index = [&](const Node& term) { return std::ranges::count(free_indices(term), index) > 0; };
-  if (right.kind != Kind::run || std::ranges::count_if(right.children, has_index) != 1) return right;
-  return *std::ranges::find_if(right.children, has_index);
+  if (right.kind != Kind::run || std::ranges::count_if(right.children, has_index) != 1) return right.text;
+  return std::ranges::find_if(right.children, has_index)->text;
 }
 
 [[noreturn]] void reject_free(const Node& right, std::string_view index, const Symbols& symbols) {
@@ -150,7 +150,7 @@ const Node& term_with(const Node& right, std::string_view index) {
   const bool is_single = std::ranges::count(free_indices(right), index) == 1;
   reject(ErrorKind::syntax, {index}, "index {0} is not on the left, and {1}: to sum over it, write sum[{0}]({2})",
          index, is_single ? "no product repeats this use of it" : "no product has it in two factors",
-         excerpt(term_with(right, index).text));
+         excerpt(term_with(right, index)));
 }
 
 }  // namespace

@@ -14,11 +14,6 @@ namespace {
 
 using Symbols = std::initializer_list<std::string_view>;
 
-/// The text from the start of `first` to the end of `last`.
-std::string_view spanning(std::string_view first, std::string_view last) {
-  return {first.data(), last.data() + last.size()};
-}
-
 void check_nesting(std::size_t levels, std::string_view mark) {
   if (levels <= max_nesting) return;
   reject(ErrorKind::limit, {mark}, "brackets and operators nest deeper than the limit of {}", max_nesting);

@@ -4,6 +4,11 @@
 
 namespace ricci::syntax {
 
+std::string_view spanning(std::string_view first, std::string_view last) {
+  const char* begin = first.data();
+  return {begin, last.data() + last.size()};
+}
+
 Node leaf(Kind kind, std::string_view text) { return {.kind = kind, .text = text, .word = text, .children = {}}; }
 
 const Node& ungrouped(const Node& node) { return node.kind == Kind::group ? ungrouped(node.children.front()) : node; }

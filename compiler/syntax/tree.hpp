@@ -49,6 +49,9 @@ struct Statement {
   std::vector<Bound> bounds{};
 };
 
+/// The text from the start of `first` to the end of `last`.
+std::string_view spanning(std::string_view first, std::string_view last);
+
 /// A node with nothing in it but its text, which is also its word.
 Node leaf(Kind kind, std::string_view text);
 
