@@ -2,6 +2,7 @@
 #include <array>
 #include <optional>
 
+#include "runtime/cache/plans.hpp"
 #include "runtime/cuda/context.hpp"
 #include "runtime/cuda/driver.hpp"
 #include "runtime/cuda/library.hpp"
@@ -94,6 +95,35 @@ TEST_CASE("a run is captured into a graph", "[runtime][cuda]") {
   CALL_DRIVER(cuGraphInstantiate, &executable, graph, 0);
   CALL_DRIVER(cuGraphLaunch, executable, stream.handle());
   CHECK(a.to_vector<float>() == Floats{22, 39, 78, 139});
+  CALL_DRIVER(cuGraphExecDestroy, executable);
+  CALL_DRIVER(cuGraphDestroy, graph);
+}
+
+TEST_CASE("a graph that outlives its plan still reports a gather out of range", "[runtime][cuda]") {
+  const Device device = real_gpu();
+  const cuda::ContextScope scope(cuda::context_for(0));
+  const Stream stream = new_stream();
+  const Tensor ids = Tensor::from_values<int>({2}, {1}, device);
+  const Tensor y = Tensor::zeros<float>({1}, device);
+  const std::vector<Binding> bindings = {{"table", counting({3}, device)}, {"ids", ids}, {"y", y}, {"scale", 1.5}};
+  const auto gather = [&] { run("y[i] += scale * table[ids[i]]", bindings, {.stream = stream}); };
+  gather();
+  synchronize(device);
+
+  CUgraph graph = nullptr;
+  CALL_DRIVER(cuStreamBeginCapture, stream.handle(), CU_STREAM_CAPTURE_MODE_GLOBAL);
+  gather();
+  CALL_DRIVER(cuStreamEndCapture, stream.handle(), &graph);
+  runtime::forget_plans();
+
+  CUgraphExec executable = nullptr;
+  CALL_DRIVER(cuGraphInstantiate, &executable, graph, 0);
+  CALL_DRIVER(cuGraphLaunch, executable, stream.handle());
+  CHECK(y.item<float>() == 6);
+  copy(Tensor::from_values<int>({3}, {1}), ids);
+  CALL_DRIVER(cuGraphLaunch, executable, stream.handle());
+  CHECK_REFUSED(synchronize(device, stream), argument, "table");
+  CHECK_NOTHROW(synchronize(device));
   CALL_DRIVER(cuGraphExecDestroy, executable);
   CALL_DRIVER(cuGraphDestroy, graph);
 }
