@@ -35,7 +35,7 @@ def test_several_outputs(ricci: Program) -> None:
 @pytest.mark.parametrize(("text", "number"), [("-3", -3), ("0.5", 0.5), ("1-2i", 1 - 2j), ("true", True)])
 def test_a_number_adapts_as_in_numpy(ricci: Program, code: str, text: str, number: complex) -> None:
     array = np.array([0, 1, 2], code)
-    result = ricci.computes("y[i] = α * v[i]", "v=" + ricci.save("v=1.npy", array), f"α={text}")
+    result = ricci.computes("y[i] = λ * v[i]", "v=" + ricci.save("v=1.npy", array), f"λ={text}")
     np.testing.assert_array_equal(result, number * array, strict=True)
 
 
