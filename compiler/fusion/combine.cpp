@@ -93,8 +93,15 @@ Images images_at(const Group& producer, const ir::Load& load) {
   return images;
 }
 
-/// Whether the producer can be worked out at any position, inside its result or not, by guarding its loads.
-bool can_guard(const Group& producer) {
+/// Whether the producer can be worked out for a fetch, inside its result or not, by guarding its loads. The fetch must
+/// stay near the result, or the offsets of those loads could overflow.
+bool can_guard(const Group& producer, const Group& reader, const ir::Load& fetched) {
+  const Images images = images_at(producer, fetched);
+  for (ir::AxisId axis = 0; axis < images.size(); ++axis) {
+    const ir::Range range = range_of(reader.axes, images[axis].value_or(ir::Subscript{}));
+    const std::int64_t extent = producer.axes[axis].extent.value;
+    if (range.least < -extent || range.most > 2 * extent) return false;
+  }
   bool fetches = false;
   for_each_node(producer.stores.front().value,
                 [&](const Scalar& node) { fetches = fetches || std::holds_alternative<ir::Fetched>(node.node); });
@@ -150,7 +157,8 @@ std::optional<Group> inline_into(const Group& producer, const Group& reader, boo
     // Stopping early keeps the draft small, too.
     added_nodes += nodes_each * static_cast<double>(ir::count_nodes(leaf));
     const bool is_fetch = std::holds_alternative<ir::Fetched>(leaf.node);
-    is_possible = is_possible && added_nodes <= max_nodes && (!is_fetch || can_guard(producer));
+    is_possible =
+        is_possible && added_nodes <= max_nodes && (!is_fetch || can_guard(producer, reader, reader.loads[*load]));
     if (!is_possible) return leaf;
     if (is_fetch) return fetch_from(draft, producer, leaf);
     if (!values[*load]) {

@@ -30,8 +30,9 @@ LongStages find_long_stages(const Group& group, const Variation& variation, doub
       const auto* reduced = std::get_if<ir::Reduced>(&node.node);
       if (reduced == nullptr) return;
       reads_long = reads_long || needs_long[reduced->stage];
-      if (meet(variation.of_stage(reduced->stage), stage.axes))
+      if (meet(variation.of_stage(reduced->stage), stage.axes)) {
         nested_terms = std::max(nested_terms, terms[reduced->stage]);
+      }
     });
     const bool is_long = terms.emplace_back(positions(group.axes, stage.axes) * nested_terms) > max_short_terms;
     if (is_long) found.stages.push_back(needs_long.size());
@@ -107,8 +108,9 @@ Axes Variation::of(const Scalar& scalar) const {
 Axes Variation::of_node(const Scalar& node) const {
   if (const auto load = load_of(node)) return varying_axes(group_.loads[*load]);
   if (const auto* reduced = std::get_if<ir::Reduced>(&node.node)) return stages_[reduced->stage];
-  if (const auto* position = std::get_if<ir::Position>(&node.node))
+  if (const auto* position = std::get_if<ir::Position>(&node.node)) {
     return varying_axes(ir::Load{.subscripts = {position->subscript}});
+  }
   return {};
 }
 
@@ -119,8 +121,9 @@ std::optional<Form> form_of(const Group& group, const Variation& variation, doub
     if (std::optional<Form> form = product_form(group, variation, found)) return form;
     reduced = group.stages[found.stages.front()].axes;
   }
-  if (std::ranges::any_of(found.stages, [&](std::size_t stage) { return group.stages[stage].axes != reduced; }))
+  if (std::ranges::any_of(found.stages, [&](std::size_t stage) { return group.stages[stage].axes != reduced; })) {
     return {};
+  }
 
   Form form{found.stages.empty() ? Form::Kind::map : Form::Kind::reduction,
             without(varying_axes(group.stores.front().element), reduced)};

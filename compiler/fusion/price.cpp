@@ -94,8 +94,9 @@ class Arithmetic {
 /// Each element that is read or written moves once.
 double traffic(const ir::Program& program, const Group& group, const Variation& variation) {
   std::map<ir::TensorId, double> elements;
-  for (const ir::Load& access : accesses_of(group))
+  for (const ir::Load& access : accesses_of(group)) {
     elements[access.tensor] += positions(group.axes, varying_axes(access));
+  }
   const auto add_fetches = [&](const Scalar& node) {
     const auto* fetched = std::get_if<ir::Fetched>(&node.node);
     if (fetched != nullptr) elements[group.loads[fetched->load].tensor] += positions(group.axes, variation.of(node));

@@ -68,8 +68,9 @@ class Compactor {
   Scalar copy(const Scalar& scalar) {
     return substitute(scalar, [&](const Scalar& leaf) -> Scalar {
       if (const auto load = load_of(leaf)) return with_load(leaf, intern(result_.loads, copy(source_.loads[*load])));
-      if (const auto* reduced = std::get_if<Reduced>(&leaf.node))
+      if (const auto* reduced = std::get_if<Reduced>(&leaf.node)) {
         return {leaf.type, Reduced{copy_stage(reduced->stage)}};
+      }
       return {leaf.type, Position{copy(std::get<Position>(leaf.node).subscript)}};
     });
   }

@@ -97,8 +97,9 @@ ir::GroupedProgram choose_layouts(ir::GroupedProgram grouped) {
   for (const ir::Group& group : grouped.groups) {
     for (const ir::Load& access : accesses_of(group)) {
       std::vector<const ir::Group*>& known = users[access.tensor];
-      if (known.empty() && program.tensors[access.tensor].role == ir::Role::temporary)
+      if (known.empty() && program.tensors[access.tensor].role == ir::Role::temporary) {
         temporaries.push_back(access.tensor);
+      }
       if (known.empty() || known.back() != &group) known.push_back(&group);
     }
   }

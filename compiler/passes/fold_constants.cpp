@@ -110,8 +110,9 @@ Folded fold_select(const Scalar& condition, const Scalar& chosen, const Scalar& 
 }
 
 std::optional<ir::Range> known_range(const ir::Definition& definition, const Scalar& scalar) {
-  if (const auto* position = std::get_if<ir::Position>(&scalar.node))
+  if (const auto* position = std::get_if<ir::Position>(&scalar.node)) {
     return range_of(definition.axes, position->subscript);
+  }
   const auto integer = integer_of(scalar);
   return integer && scalar.type == DType::i64 ? std::optional(ir::Range{*integer, *integer}) : std::nullopt;
 }

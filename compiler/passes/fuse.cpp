@@ -76,8 +76,9 @@ class Fuser {
     std::vector<std::size_t> waiting(slots_.size());
     std::priority_queue<std::pair<std::int64_t, std::size_t>> ready;
     const auto offer = [&](std::size_t slot) {
-      if (waiting[slot] == 0)
+      if (waiting[slot] == 0) {
         ready.emplace(dense_bytes(program_.tensors[slots_[slot]->stores.front().element.tensor]), slot);
+      }
     };
     for (std::size_t slot = slots_.size(); slot-- > 0;) {
       if (!slots_[slot]) continue;

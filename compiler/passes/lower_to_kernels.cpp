@@ -73,8 +73,9 @@ void mark_in_place(Step& step, const ir::Program& program, const ir::Group& grou
     const ir::Tensor& tensor = program.tensors[store.element.tensor];
     for (const Overlap& overlap : overlaps) {
       const std::size_t input = find_buffer(step, {Region::input, overlap.input});
-      if (tensor.role != ir::Role::output || tensor.position != overlap.output || input == step.buffers.size())
+      if (tensor.role != ir::Role::output || tensor.position != overlap.output || input == step.buffers.size()) {
         continue;
+      }
       step.kernel.buffers[input].kind = Kind::in_place;
       step.kernel.buffers[find_buffer(step, {Region::output, overlap.output})].kind = Kind::in_place;
     }

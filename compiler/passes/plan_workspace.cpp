@@ -26,8 +26,9 @@ std::vector<Block> blocks_of(const ir::GroupedProgram& grouped) {
     for (const ir::Load& load : grouped.groups[step].loads) blocks[load.tensor].last = step;
     for (const ir::Group::Store& store : grouped.groups[step].stores) {
       const ir::TensorId result = store.element.tensor;
-      if (tensors[result].role == ir::Role::temporary)
+      if (tensors[result].role == ir::Role::temporary) {
         blocks[result] = {result, step, step, dense_bytes(tensors[result])};
+      }
     }
   }
   std::erase_if(blocks, [](const Block& block) { return block.bytes == 0; });

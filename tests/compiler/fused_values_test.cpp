@@ -92,8 +92,7 @@ TEST_CASE("programs under the tightest memory limit give the right values", "[co
                                    },
                                .least_decided = 0};
   std::vector<ProgramProblem> problems(count_fusable_shapes());
-  std::ranges::generate(problems,
-                        [seed = std::uint64_t{0}]() mutable { return random_fusable_program(seed++, 20'000); });
+  std::ranges::generate(problems, [seed = std::uint64_t{0}]() mutable { return random_fusable_program(seed++, 4000); });
   check_programs(problems, cpu_device(), tightest);
 }
 

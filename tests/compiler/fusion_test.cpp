@@ -207,6 +207,8 @@ TEST_CASE("a padded factor of a heavy product is stored padded", "[compiler][fus
 TEST_CASE("a producer goes into a padded read by guarding its own loads", "[compiler][fusion]") {
   CHECK(formula_of(on_gpu("E[i] = exp(X[i]); D[i] = pad(E[i-1], 0)", "X=f32[99]")) ==
         "out0[i0] = select(i0 - 1 >= 0, exp(fetch(in0[i0 - 1], i0 - 1 >= 0, 0)), 0)");
+  CHECK(on_gpu("E[i] = X[1000*i]; D[i] = pad(E[36028797018963968*i], 0) where i < 2", "X=f32[99999]").steps.size() ==
+        2);
 }
 
 TEST_CASE("products are ordered within and across statements", "[compiler][fusion]") {
