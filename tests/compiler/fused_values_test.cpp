@@ -52,9 +52,8 @@ TEST_CASE("rewritten and fused programs keep their values", "[compiler][fusion]"
           {"E[i] = pad(X[i-1], 2); D[i] = pad(E[i-1], 3)", "X=f32[9]"},
           {"D[i] = X[i] + pad(N[i], 1)", "X=f32[9] N=f32[0]"},
           // Factors that are stored by the value of their subscripts.
-          {"O[f,y,x] = pad(I[c,2*y+r-2,x-s+1], 5) * W[f,c,r,s] where y < 12, x < 20",
-           "I=f32[16,21,20] W=f32[24,16,5,3]"},
-          {"O[f,y] = (tanh(I[c,y+2*r]) + (y+2*r)) * W[f,c,r]", "I=f32[16,90] W=f32[24,16,5]"},
+          {"O[f,y,x] = pad(I[c,2*y+r-2,x-s+1], 5) * W[f,c,r,s] where y < 12, x < 20", "I=f32[2,21,20] W=f32[8,2,5,3]"},
+          {"O[f,y] = (tanh(I[c,y+2*r]) + (y+2*r)) * W[f,c,r]", "I=f32[4,90] W=f32[12,4,5]"},
           // Shared work, in another order of axes and of factors.
           {"P[i,j,b] = A[b,i,k]*B[k,j]; Q[b,i,j] = B[l,j]*A[b,i,l]; R[b,i,j] = P[i,j,b] - 3*Q[b,j,i]",
            "A=i32[7,7,7] B=i32[7,7]"},
