@@ -39,14 +39,23 @@ Runs runs_in(const Operand& operand, const PerAxis& box, const PerAxis& extents)
   std::int64_t length = 1;
   std::int64_t steps = line;  // Has the lowest bit of any step from one run's start to another's.
   double count = 1;
+  std::int64_t last_stride = 0;
+  double last_count = 1;
   for (const ir::AxisId axis : operand.order) {
     const std::int64_t stride = std::abs(operand.strides[axis]);
-    if (stride == length) {
-      length *= box[axis];
-      if (box[axis] < extents[axis]) steps |= length;
+    const auto positions = static_cast<double>(box[axis]);
+    // The axes of a convolution's window overlap those of its output.
+    if (stride <= length) {
+      length += stride * (box[axis] - 1);
+      if (box[axis] < extents[axis]) steps |= stride * box[axis];
+    } else if (stride == last_stride) {
+      count *= (last_count + positions - 1) / last_count;
+      last_count += positions - 1;
     } else {
-      count *= static_cast<double>(box[axis]);
+      count *= positions;
       steps |= stride;
+      last_stride = stride;
+      last_count = positions;
     }
   }
   return {count, length * operand.element_bytes(), (steps & -steps) * operand.element_bytes()};
@@ -89,6 +98,12 @@ double multiply_add_cycles(DType type, const Target& target) {
 
 double issue_cycles(const Operations& operations, const Target& target) {
   return std::max(operations.plain + operations.f64, operations.f64 * multiply_add_cycles(DType::f64, target));
+}
+
+std::int64_t most_copies(const Body& body) {
+  constexpr double most_unrolled_operations = 2048;
+  const double operations = std::max(body.operations.plain + body.operations.f64, 1.0);
+  return std::max<std::int64_t>(static_cast<std::int64_t>(most_unrolled_operations / operations), 1);
 }
 
 double blocks_seconds(double blocks, double cycles, const Target& target, std::int64_t together) {

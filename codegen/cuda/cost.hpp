@@ -55,6 +55,10 @@ double multiply_add_cycles(DType type, const Target& target);
 /// The same for any arithmetic.
 double issue_cycles(const Operations& operations, const Target& target);
 
+/// How many copies of a body are worth having side by side in the code; at least one. More would be slow to
+/// compile, and would outgrow the instruction cache.
+std::int64_t most_copies(const Body& body);
+
 /// The time for the busiest multiprocessor to spend `cycles` on each of its share of the blocks, `together` at a time.
 double blocks_seconds(double blocks, double cycles, const Target& target, std::int64_t together = 1);
 

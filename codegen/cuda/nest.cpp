@@ -10,6 +10,9 @@
 namespace ricci::cuda {
 namespace {
 
+/// Each thread of a team passes all its sums through shared memory.
+constexpr std::size_t most_sums = 16;
+
 /// The axes and the operands. The stores are put in the order of `Nest::outputs`.
 Nest lay_out(BoundKernel bound) {
   Nest nest{.bound = std::move(bound)};
@@ -34,6 +37,7 @@ std::vector<std::size_t> choose_sums(const Nest& nest, std::span<const ir::Scala
   const Axes summed =
       axes_of(std::ranges::max(stages, {}, [&](std::size_t stage) { return volume(axes_of(stage), nest.extents); }));
   std::erase_if(stages, [&](std::size_t stage) { return !std::ranges::is_permutation(axes_of(stage), summed); });
+  stages.resize(std::min(stages.size(), most_sums));
   return stages;
 }
 

@@ -96,6 +96,13 @@ std::int64_t registers_of(const Nest& nest, const Rows& rows, const RowSchedule&
   return 24 + divide_up(schedule.rounds * schedule.vector.width * bytes, 4);
 }
 
+bool fits(const Nest& nest, const Rows& rows, const RowSchedule& schedule) {
+  constexpr std::int64_t most_registers = 128;
+  const auto is_small = [&](const Body& body) { return schedule.rounds * schedule.vector.width <= most_copies(body); };
+  return schedule.rounds <= most_rounds && is_small(rows.finish.body) && std::ranges::all_of(rows.passes, is_small) &&
+         registers_of(nest, rows, schedule) <= std::min(most_registers, 65536 / schedule.threads());
+}
+
 std::int64_t resident_blocks(const Nest& nest, const Rows& rows, const RowSchedule& schedule, const Target& target) {
   const std::int64_t warps =
       std::min<std::int64_t>(2048 / round_up(registers_of(nest, rows, schedule), 8), target.warps);
@@ -206,14 +213,11 @@ std::vector<codegen::Implementation> row_implementations(const Nest& nest, const
     const std::int64_t largest_team =
         std::min(along_sum ? most_threads : streaming_threads, 2 * size_of(schedule.row) - 1);
     for (; schedule.team <= largest_team; schedule.team *= 2) {
-      const auto fits = [&] {
-        constexpr std::int64_t most_registers = 128;
-        return registers_of(nest, *rows, schedule) <= std::min(most_registers, 65536 / schedule.threads());
-      };
+      // The whole of a thread's share if it fits, and otherwise enough of it to keep memory busy.
       schedule.rounds = divide_up(size_of(schedule.row), schedule.team);
-      if (schedule.rounds > most_rounds || !fits()) schedule.rounds = std::min<std::int64_t>(schedule.rounds, 4);
-      while (schedule.rounds > 1 && !fits()) --schedule.rounds;
-      if (!fits() && schedule.team > streaming_threads) continue;
+      if (!fits(nest, *rows, schedule)) schedule.rounds = std::min<std::int64_t>(schedule.rounds, 4);
+      while (schedule.rounds > 1 && !fits(nest, *rows, schedule)) --schedule.rounds;
+      if (!fits(nest, *rows, schedule) && schedule.team > streaming_threads) continue;
       implementations.push_back({.routines = {emit(nest, *rows, schedule)},
                                  .predicted_seconds = estimate_seconds(nest, *rows, schedule, settings.target)});
     }

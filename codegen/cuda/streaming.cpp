@@ -1,6 +1,7 @@
 #include "codegen/cuda/streaming.hpp"
 
 #include <algorithm>
+#include <iterator>
 #include <set>
 #include <utility>
 
@@ -23,9 +24,11 @@ std::set<std::int64_t> starts_in(const Walk& tile, const Operand& input, const s
   return starts;
 }
 
-/// The share of a body's vector loads over a tile that no other of them has done already.
-double novelty(const Nest& nest, const Body& body, const Walk& tile) {
+/// The share of a body's vector loads over a tile that no other of them has done already. A sum is unrolled whole for
+/// each of the tile's vectors.
+double novelty(const Nest& nest, const Body& body, Walk tile) {
   if (tile.empty() || body.inputs.empty()) return 1;
+  if (&body == &nest.term) std::ranges::copy(walk_over(nest.summed, nest.extents), std::back_inserter(tile));
   std::vector<const Operand*> loads;
   loads.reserve(body.inputs.size());
   for (const std::size_t load : body.inputs) loads.push_back(&nest.loads[load]);
@@ -65,7 +68,9 @@ VectorShape widest_vector(const Nest& nest, const Axes& axes) {
       width = std::max(width, access_width(operand, nest.extents, axis));
     }
   }
-  while (width > 1 && width * widest_element > 32) width /= 2;
+  // The loop over a sum is unrolled too.
+  const std::int64_t most = std::min(32 / widest_element, most_copies(nest.term) / 4);
+  while (width > 1 && width > most) width /= 2;
   return {axis, width};
 }
 

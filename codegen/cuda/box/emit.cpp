@@ -61,12 +61,15 @@ void describe_results(Source& source, const Task& task, const Schedule& schedule
   PerAxis access(box.size(), 1);
   access[nest.parallel.front()] = image.width;
   const bool reads_memory = nest.finish.inputs.size() > held.size() || !nest.finish.direct.empty();
+  const std::int64_t rounds = size_of(image.rounds);
+  const bool is_short = rounds * image.width <= most_copies(nest.finish);
   describe_image(source.part("Tile"), image, nest, box, 0)
       .type("Element", type_source(task.tile.type))
       .number("width", image.width)
       .number("alignment", std::min(task.tile.alignment, image.width * task.tile.element_bytes()))
       .clamp("inside", overhung(nest.parallel, nest.extents, box), last_corner(nest.extents, access))
-      .number("together", reads_memory ? 4 : 1);
+      .number("together", reads_memory && is_short ? 4 : 1)
+      .number("unrolling", is_short ? rounds : 1);
 }
 
 void describe_fold(Source& source, const Task& task, const Schedule& schedule) {

@@ -15,6 +15,8 @@ namespace {
 /// Every round is unrolled, so this bounds the time to compile.
 constexpr std::int64_t most_rounds = 32;
 
+constexpr std::int64_t most_sums_each = 72;
+
 /// The most terms that the tensor cores sum by themselves, where no promise asks for fewer.
 constexpr std::int64_t most_tf32_depth = 48;
 constexpr std::int64_t most_bf16_depth = 64;
@@ -97,7 +99,8 @@ std::optional<Engine> choose_engine(const Task& task, const Choice& choice) {
     if (column_groups > groups) continue;
     const std::int64_t rows_each = divide_up(rows, groups / column_groups);
     const Engine engine{divide_up(rows, rows_each), column_groups, rows_each, columns_each};
-    if (rows_each <= 12 && sums_each(task, engine) <= 72 && (!best || work(engine) < work(*best))) best = engine;
+    if (rows_each <= 12 && sums_each(task, engine) <= most_sums_each && (!best || work(engine) < work(*best)))
+      best = engine;
   }
   return best;
 }
@@ -108,9 +111,11 @@ std::int64_t count_boxes(const Axes& axes, const PerAxis& extents, const PerAxis
   return count;
 }
 
-/// False if the boxes' partial results do not fit in scratch memory.
+/// False if the code would be too long, or the boxes' partial results do not fit in scratch memory.
 bool schedule_fold(const Task& task, Schedule& schedule) {
   const Nest& nest = *task.nest;
+  // Sums in registers need a copy of the fold's body each. Here more copies pay, for the product's sake.
+  if (sums_each(task, schedule.engine) > 4 * most_copies(nest.finish)) return false;
   const auto [lines, members] = shares_of(task, schedule);
   schedule.output.bytes = lines * (members | 1) * nest.output().element_bytes();
   schedule.parts = count_boxes(without(nest.parallel, nest.output().order), nest.extents, schedule.choice.box);
@@ -159,7 +164,8 @@ Task make_task(const Nest& nest, const Settings& settings, std::int64_t scratch_
             .scratch_left = scratch_left,
             .engine = engine,
             .product = std::move(product),
-            .finishes_early = finish.is_local && finish.inputs.empty() && finish.values.size() == 1,
+            .finishes_early = finish.is_local && finish.inputs.empty() && finish.values.size() == 1 &&
+                              most_copies(finish) >= most_sums_each,
             .tile = nest.output(),
             .finish_cycles = issue_cycles(finish.operations, settings.target)};
   if (engine == EngineKind::none) return task;

@@ -10,6 +10,7 @@
 // The problem's Tile is how results are dealt out for storing. It has the first four of these, and:
 //   inside            moves an access that overhangs the tensors back into them
 //   together          how many rounds are worked out before any of them is stored
+//   unrolling         of the loop over rounds, if they go one by one
 #pragma once
 
 #include "body.cuh"
@@ -50,7 +51,7 @@ RICCI_DEVICE void store_box(const Arguments& arguments, Point origin, Index shif
   const auto result_of = [&](const Point& round) { return results_at(mine, round, Tile::inside(start + round)); };
 
   if constexpr (Tile::together == 1) {
-    RICCI_UNROLL
+    RICCI_UNROLL_BY(Tile::unrolling)
     for (Count number = 0; number < Tile::Rounds::size; ++number) {
       const Point round = Tile::Rounds::at(number);
       if (!Tile::in_box(mine + round)) continue;

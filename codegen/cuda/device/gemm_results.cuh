@@ -1,12 +1,11 @@
 // What the gemm family does with the sums of a tile. A warp puts them in a slab, 32 columns at a time, and a *sink*
 // takes them from there in the order of memory.
 //
-// A problem has the body Finish and Tile, which has the `width` and `along_rows` of that order. If it `folds`, Finish
-// also has identity and combine, lines run along the columns, and each column tile has its own copy of the output.
+// A problem has Sink, the body Finish, and Tile, which has the `width` and `along_rows` of that order.
 #pragma once
 
+#include "body.cuh"
 #include "gemm_pipeline.cuh"
-#include "team.cuh"
 
 namespace ricci {
 
@@ -57,8 +56,8 @@ class SlabReader {
   const Job<Problem>& job_;
 };
 
-template <class Problem, bool Folds = Problem::folds>
-struct Sink : SlabReader<Problem> {
+template <class Problem>
+struct StoringSink : SlabReader<Problem> {
   using Finish = typename Problem::Finish;
   using SlabReader<Problem>::SlabReader;
 
@@ -67,7 +66,7 @@ struct Sink : SlabReader<Problem> {
 
   RICCI_DEVICE void take(Count first) const {
     RICCI_ROLLED
-    for (int round = 0; round < Sink::rounds; round += together) {
+    for (int round = 0; round < StoringSink::rounds; round += together) {
       Values<Finish> vectors[together];
       RICCI_UNROLL
       for (int i = 0; i < together; ++i) vectors[i] = this->results(first, round + i);
@@ -83,43 +82,12 @@ struct Sink : SlabReader<Problem> {
   RICCI_DEVICE void close() const {}
 };
 
-template <class Problem>
-struct Sink<Problem, true> : SlabReader<Problem> {
-  using Finish = typename Problem::Finish;
-  using SlabReader<Problem>::SlabReader;
-  static constexpr int rounds = SlabReader<Problem>::rounds;
-  static constexpr int row_lanes = slab_columns / Problem::Tile::width;
-
-  Vector<typename Finish::Value, rounds> totals = identities<Finish, rounds>();
-
-  RICCI_DEVICE void take(Count first) {
-    RICCI_UNROLL
-    for (int round = 0; round < rounds; ++round) {
-      const Values<Finish> terms = this->results(first, round);
-      if (!is_in<typename Problem::Columns, Tiles<Problem>::across * Problem::tile_columns>(this->column(first, round)))
-        continue;
-      RICCI_UNROLL
-      for (const auto& term : terms.item) totals[round] = Finish::combine(totals[round], term);
-    }
-  }
-
-  RICCI_DEVICE void close() {
-    combine_lanes<Finish, row_lanes>(totals);
-    RICCI_UNROLL
-    for (int round = 0; round < rounds; ++round) {
-      if (this->slab.column(round) != 0 || !this->has(0, round)) continue;
-      store(typename Finish::Outputs{}, this->arguments_, this->entry(), this->point(0, round),
-            Vector<typename Finish::Value, 1>{{totals[round]}}, this->job_.column_tile * Problem::split_stride);
-    }
-  }
-};
-
 /// Hands the warp's rows of a tile to their sink, through a slab that is not in use.
 template <class Problem>
 RICCI_DEVICE void finish_tile(const Sums<Problem>& sums, const Arguments& arguments, const Job<Problem>& job,
                               char* memory) {
   static_assert(Problem::tile_columns % slab_columns == 0);
-  Sink<Problem> sink(arguments, job, memory);
+  typename Problem::Sink sink(arguments, job, memory);
   RICCI_UNROLL
   for (int first = 0; first < Problem::tile_columns; first += slab_columns) {
     RICCI_UNROLL
@@ -140,7 +108,7 @@ template <class Problem>
 RICCI_DEVICE void finish_plainly(const Arguments& arguments, const Job<Problem>& job, char* memory) {
   using Left = typename Problem::Left;
   using Right = typename Problem::Right;
-  Sink<Problem> sink(arguments, job, memory);
+  typename Problem::Sink sink(arguments, job, memory);
   const Count row = late_thread_index() % 32 / 8 * 4;
   const Count column = late_thread_index() % 8 * 4;
   RICCI_ROLLED

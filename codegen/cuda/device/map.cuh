@@ -5,8 +5,8 @@
 //   rounds    tiles for each thread. The loads of all its vectors are in flight together
 //   Tiles     the corners of the tiles
 //   inside    moves a corner back if its tile would overhang the tensors, so the last two tiles may overlap
-//   Tile      the vectors of a tile. Those of a stencil share loads
-//   Sum       the points that are combined into each element
+//   Tile      the vectors of a tile. Those of a stencil or a convolution share loads
+//   Sum       the points that are combined into each element, `unrolling` of them at a time
 #pragma once
 
 #include "body.cuh"
@@ -18,7 +18,7 @@ RICCI_DEVICE auto results_at(const Arguments& arguments, const Point& corner, co
   if constexpr (requires { typename Problem::Term; }) {
     using Term = typename Problem::Term;
     auto sums = evaluate<Term>(arguments, corner, place);
-    RICCI_UNROLL_BY(8)
+    RICCI_UNROLL_BY(Problem::unrolling)
     for (Count k = 1; k < Problem::Sum::size; ++k) {
       accumulate<Term>(sums, evaluate<Term>(arguments, corner, place + Problem::Sum::at(k)));
     }

@@ -2,6 +2,7 @@
 #include <utility>
 
 #include "codegen/cuda/assembly.hpp"
+#include "codegen/cuda/cost.hpp"
 #include "codegen/cuda/family.hpp"
 #include "codegen/cuda/fold.hpp"
 #include "codegen/cuda/gemm/emit.hpp"
@@ -66,6 +67,8 @@ void add_implementations(Offer& offer, const Nest& whole, Nest nest, Product pro
   }
   const std::int64_t columns = volume(product.columns, nest.extents);
   for (std::int64_t tile_columns = 32; tile_columns <= 128 && tile_columns < columns + 32; tile_columns += 32) {
+    // Sums in registers need a copy of the results' body each. Here more copies pay, for the product's sake.
+    if (tile_columns > 32 && tile_columns / 2 > 4 * most_copies(nest.finish)) break;
     codegen::Implementation implementation = implement(assembly, whole, nest, {product, tile_columns});
     if (implementation.scratch_bytes <= settings.scratch_limit) {
       offer.implementations.push_back(std::move(implementation));

@@ -55,6 +55,7 @@ TEST_CASE("the map family shares the loads of a stencil", "[cuda][sample][fused]
   const char* stencil = "L[x,y,z] = U[x,y+1,z+1] + U[x+2,y+1,z+1] + U[x+1,y,z] + U[x+1,y+2,z+2] - 4 * U[x+1,y+1,z+1]";
   check_on({Family::map, "tile of 16"}, {{stencil, "U=f32[12,13,33]"}});
   check_on({Family::map, "of 2, a tile"}, {{stencil, "U=f64[7,9,26]"}});
+  check_on({Family::map, "tile of 8"}, {{"O[y,x] = max[r,s](I[2*y+r,x+s] + W[r,s])", "I=f32[41,37] W=f32[3,4]"}});
 }
 
 TEST_CASE("the reduce family takes any term, several sums, and an epilogue", "[cuda][sample][fused]") {

@@ -1,0 +1,41 @@
+// The gemm family's sink for a reduction of a function of its product. It reduces each row of a tile, and stores that
+// in the column tile's own copy of the output. Finish has identity and combine, and the slab's lines run across.
+#pragma once
+
+#include "gemm_results.cuh"
+#include "team.cuh"
+
+namespace ricci {
+
+template <class Problem>
+struct FoldingSink : SlabReader<Problem> {
+  using Finish = typename Problem::Finish;
+  using SlabReader<Problem>::SlabReader;
+  static constexpr int rounds = SlabReader<Problem>::rounds;
+  static constexpr int row_lanes = slab_columns / Problem::Tile::width;
+
+  Vector<typename Finish::Value, rounds> totals = identities<Finish, rounds>();
+
+  RICCI_DEVICE void take(Count first) {
+    RICCI_UNROLL
+    for (int round = 0; round < rounds; ++round) {
+      const Values<Finish> terms = this->results(first, round);
+      if (!is_in<typename Problem::Columns, Tiles<Problem>::across * Problem::tile_columns>(this->column(first, round)))
+        continue;
+      RICCI_UNROLL
+      for (const auto& term : terms.item) totals[round] = Finish::combine(totals[round], term);
+    }
+  }
+
+  RICCI_DEVICE void close() {
+    combine_lanes<Finish, row_lanes>(totals);
+    RICCI_UNROLL
+    for (int round = 0; round < rounds; ++round) {
+      if (this->slab.column(round) != 0 || !this->has(0, round)) continue;
+      store(typename Finish::Outputs{}, this->arguments_, this->entry(), this->point(0, round),
+            Vector<typename Finish::Value, 1>{{totals[round]}}, this->job_.column_tile * Problem::split_stride);
+    }
+  }
+};
+
+}  // namespace ricci
