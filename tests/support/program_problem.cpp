@@ -72,7 +72,7 @@ ParsedProblem parse(const ProgramProblem& problem) {
   ParsedProblem parsed;
   parse_names(problem.names, interface, parsed);
 
-  compiler::Request request;
+  compiler::Request& request = parsed.request;
   for (const NamedTensor& tensor : parsed.tensors) {
     if (tensor.is_input) request.input_names.push_back(tensor.name);
     if (tensor.is_input) request.inputs.push_back(tensor.spec);

@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "compiler/ir/program.hpp"
+#include "compiler/request.hpp"
 #include "reference/elements.hpp"
 #include "ricci/ricci.hpp"
 
@@ -51,6 +52,7 @@ struct ParsedProblem {
   std::vector<NamedTensor> tensors{};
   std::vector<Binding> numbers{};
   std::vector<reference::Wide> words{};
+  compiler::Request request{};
   ir::Program program{};
 };
 

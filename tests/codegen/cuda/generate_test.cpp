@@ -2,6 +2,7 @@
 #include "codegen/cuda/generate.hpp"
 
 #include <algorithm>
+#include <cstdlib>
 #include <string>
 #include <vector>
 
@@ -10,6 +11,7 @@
 #include "ricci/error.hpp"
 #include "runtime/cuda/nvrtc.hpp"
 #include "tests/support/catch.hpp"
+#include "tests/support/random_program.hpp"
 
 namespace ricci::test {
 namespace {
@@ -48,6 +50,53 @@ std::vector<Sample> samples() {
           {Family::gemm, kernel_of("kam,njk->ajnm", {"f32[701,31,99]", "f32[77,45,701]"})}};
 }
 
+/// All that a program launches.
+std::vector<codegen::Routine> routines_of(const ProgramProblem& problem, const char* target) {
+  const cuda::Settings settings = settings_for(target);
+  const compiler::Lowered lowered = compiler::lower_expression(
+      problem.text, parse(problem).request, [&](DType type) { return cuda::cost_model(settings.target, type); });
+  std::vector<codegen::Routine> routines;
+  for (const compiler::Step& step : lowered.steps) {
+    std::ranges::move(cuda::generate(step.kernel, settings).routines, std::back_inserter(routines));
+  }
+  return routines;
+}
+
+struct FusedSample {
+  ProgramProblem problem;
+  std::size_t launches;
+  std::string schedule;  ///< Text that the schedule of one of them holds.
+};
+
+/// A program for each kind of fused kernel, with what the cost model should make of it on an H100.
+std::vector<FusedSample> fused_samples() {
+  return {{{"H[m,n] = gelu(X[m,k] * W[n,k] + b[n])", "X=bf16[6000,768] W=bf16[3072,768] b=bf16[3072]"}, 1, "in bf16"},
+          {{"Y[i,j] = X[i,j] * rsqrt(mean[k](X[i,k]^2)) * g[j]", "X=f16[9000,5120] g=f16[5120]"}, 1, "held in"},
+          {{"D[i,j] = max[k](abs(X[i,k] - Y[j,k]))", "X=f32[3000,99] Y=f32[2000,99]"}, 1, "plain terms"},
+          {{"O[y,x] = I[y+r,x+s] * W[r,s]", "I=f32[3000,4000] W=f32[3,3]"}, 1, "a tile of"},
+          {{"R[a,b] = tanh(X[a,b]) - X[b,a]", "X=f32[5000,5000]"}, 1, "no sum"},
+          {{"e = sum[i,j]((A[i,k] * B[k,j])^2 / w[j])", "A=f64[9000,60] B=f64[60,7000] w=f64[7000]"}, 2, "folded"},
+          {{"c[i] = argmax[j](X[i,k] * Y[j,k])", "X=f32[90000,96] Y=f32[700,96]"}, 3, "folded"}};
+}
+
+/// What NVRTC and ptxas say of each routine.
+std::vector<std::string> logs_of(const std::vector<codegen::Routine>& routines, const char* target) {
+  std::vector<std::string> logs(routines.size());
+  parallel_for(logs.size(), [&](std::size_t i) { logs[i] = cuda::compile_with_nvrtc(routines[i].source, target).log; });
+  return logs;
+}
+
+void check_compiles_cleanly(const std::vector<codegen::Routine>& routines, const char* target) {
+  const std::vector<std::string> logs = logs_of(routines, target);
+  for (std::size_t i = 0; i < logs.size(); ++i) {
+    INFO(target << ": " << routines[i].schedule << "\n" << logs[i]);
+    CHECK(routines[i].geometry.shared_bytes <= settings_for(target).target.shared_bytes);
+    CHECK(holds(logs[i], " 0 bytes stack frame, 0 bytes spill stores"));
+    CHECK_FALSE(holds(logs[i], "warning"));
+    CHECK_FALSE(holds(logs[i], "Performance Loss"));  // Such as serialised wgmma, or an ignored setmaxnreg.
+  }
+}
+
 }  // namespace
 
 TEST_CASE("each family gets the kernels that it is for", "[codegen]") {
@@ -79,16 +128,41 @@ TEST_CASE("every family compiles cleanly for every architecture", "[codegen]") {
     for (const Sample& sample : samples()) {
       std::ranges::move(cuda::generate(sample.kernel, settings).routines, std::back_inserter(routines));
     }
-    std::vector<std::string> logs(routines.size());
-    parallel_for(logs.size(),
-                 [&](std::size_t i) { logs[i] = cuda::compile_with_nvrtc(routines[i].source, target).log; });
-    for (std::size_t i = 0; i < logs.size(); ++i) {
-      INFO(target << ": " << routines[i].schedule << "\n" << logs[i]);
-      CHECK(routines[i].geometry.shared_bytes <= settings.target.shared_bytes);
-      CHECK(holds(logs[i], " 0 bytes stack frame, 0 bytes spill stores"));
-      CHECK_FALSE(holds(logs[i], "warning"));
-      CHECK_FALSE(holds(logs[i], "Performance Loss"));  // Such as serialised wgmma, or an ignored setmaxnreg.
+    check_compiles_cleanly(routines, target);
+  }
+}
+
+TEST_CASE("fused programs get the kernels that are made for them", "[codegen]") {
+  for (const auto& [problem, launches, schedule] : fused_samples()) {
+    INFO(problem.text);
+    const std::vector<codegen::Routine> routines = routines_of(problem, "sm_90a");
+    CHECK(routines.size() == launches);
+    CHECK(std::ranges::any_of(routines, [&](const auto& each) { return holds(each.schedule, schedule); }));
+  }
+}
+
+TEST_CASE("fused kernels compile cleanly", "[codegen]") {
+  for (const char* target : {"sm_80", "sm_90a"}) {
+    std::vector<codegen::Routine> routines;
+    for (const FusedSample& sample : fused_samples()) {
+      std::ranges::move(routines_of(sample.problem, target), std::back_inserter(routines));
     }
+    check_compiles_cleanly(routines, target);
+  }
+}
+
+// The emulator builds kernels with another compiler.
+TEST_CASE("NVRTC takes random programs without a warning", "[codegen]") {
+  const char* rounds = std::getenv("RICCI_TEST_ROUNDS");
+  std::vector<codegen::Routine> routines;
+  for (std::uint64_t seed = 0; seed < 8 * (rounds == nullptr ? 1 : std::stoul(rounds)); ++seed) {
+    for (const ProgramProblem& problem : {random_program(seed, 3000), random_fusable_program(seed, 4'000'000)}) {
+      std::ranges::move(routines_of(problem, "sm_90a"), std::back_inserter(routines));
+    }
+  }
+  for (const std::string& log : logs_of(routines, "sm_90a")) {
+    INFO(log);
+    CHECK_FALSE(holds(log, "warning"));
   }
 }
 
