@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <atomic>
 #include <cstring>
 #include <utility>
 
@@ -17,6 +18,9 @@ namespace {
 using reference::Wide;
 
 constexpr std::int64_t guard_bytes = 256;
+
+// A container may see far more cores than it can use.
+constexpr std::size_t most_threads = 16;
 
 std::string show(Wide value) {
   return value.imag() == 0 ? fmt::format("{:.20g}", value.real())
@@ -128,7 +132,10 @@ std::string mismatch(Wide actual, Wide expected, long double bound) {
 
 void report_faults(std::size_t count, const std::function<std::string(std::size_t)>& find_fault) {
   std::vector<std::string> faults(count);
-  parallel_for(count, [&](std::size_t index) { faults[index] = find_fault(index); });
+  std::atomic<std::size_t> next = 0;
+  parallel_for(std::min(count, most_threads), [&](std::size_t) {
+    for (std::size_t index = next++; index < count; index = next++) faults[index] = find_fault(index);
+  });
   for (const std::string& fault : faults) {
     if (fault.empty()) {
       SUCCEED();
