@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
 #include <set>
 #include <utility>
 
@@ -22,6 +23,8 @@ Body make_body(const ir::Kernel& kernel, std::vector<ir::Scalar> values, std::ve
   body.direct = std::move(listing.loads);
   body.operations = listing.operations;
   body.is_local = !listing.uses_point && listing.buffers.empty();
+  body.can_fault = std::ranges::any_of(
+      listing.buffers, [&](std::size_t buffer) { return kernel.buffers[buffer].kind == ir::Buffer::Kind::fault; });
   return body;
 }
 
@@ -30,6 +33,7 @@ Body terms_of(const ir::Kernel& kernel, const std::vector<std::size_t>& sums, st
   terms.reserve(sums.size());
   for (const std::size_t sum : sums) terms.push_back(kernel.stages[sum].body);
   Body body = make_body(kernel, std::move(terms), std::move(stages));
+  body.gives_terms = true;
   for (const std::size_t sum : sums) {
     const ir::Stage& stage = kernel.stages[sum];
     body.operations.add(stage.combiner, stage.body.type, std::span(&stage.body, 1));

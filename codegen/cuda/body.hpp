@@ -24,6 +24,9 @@ struct Body {
 
   /// Whether it is a function of what it is handed, and needs neither its point nor the kernel's arguments.
   bool is_local = true;
+
+  bool can_fault = false;  ///< Whether it checks a gather.
+  bool gives_terms = false;
 };
 
 Body make_body(const ir::Kernel& kernel, std::vector<ir::Scalar> values, std::vector<std::size_t> stages = {});

@@ -38,8 +38,8 @@ codegen::Implementation implement(const Nest& nest, const MapSchedule& schedule,
   const std::int64_t unrolling = schedule.tile.empty() ? sum_unrolling : size_of(sum);
 
   Source source(nest, "map");
-  if (!nest.sums.empty()) source.combiner(source.body("Term", nest.term, schedule.vector), nest.sums);
-  source.finish("Finish", nest.finish, schedule.vector, nest.outputs);
+  if (!nest.sums.empty()) source.term(schedule.vector);
+  source.finish(schedule.vector);
   source.problem()
       .number("threads", streaming_threads)
       .number("rounds", schedule.rounds)
@@ -52,6 +52,7 @@ codegen::Implementation implement(const Nest& nest, const MapSchedule& schedule,
   const std::int64_t vectors = schedule.rounds * size_of(schedule.tile);
   const StreamingWork work{
       .vector = schedule.vector,
+      .summed = nest.summed,
       .tile = schedule.tile,
       .warp_box = covering(point, walk_over(nest.parallel, nest.extents, schedule.vector.width), warp_size),
       .block_box = covering(covering(tile_box, tiles, block_tiles), sum, unrolling),

@@ -16,7 +16,7 @@ namespace ricci::cuda {
 struct Nest {
   BoundKernel bound{};
   PerAxis extents{};
-  Axes parallel{};  ///< In the first output's memory order.
+  Axes parallel{};  ///< In the first output's memory order. Those that a fold reduces come last.
   Axes summed{};
 
   std::vector<Operand> loads{};    ///< One for each of the kernel's.

@@ -36,6 +36,7 @@ StreamingWork work_of(const Nest& nest, const ReduceSchedule& schedule) {
   };
   const std::int64_t neighbours = std::min(warp_size, schedule.along_sum ? schedule.team : schedule.teams());
   return {.vector = schedule.vector,
+          .summed = nest.summed,
           .warp_box =
               schedule.along_sum ? box(warp_size / neighbours, neighbours) : box(neighbours, warp_size / neighbours),
           .block_box = box(schedule.teams(), schedule.team * sum_unrolling),
@@ -47,8 +48,8 @@ StreamingWork work_of(const Nest& nest, const ReduceSchedule& schedule) {
 codegen::Routine emit(const Nest& nest, const ReduceSchedule& schedule) {
   Source source(nest, "reduce");
   const VectorShape across = schedule.along_sum ? VectorShape{} : schedule.vector;
-  source.combiner(source.body("Term", nest.term, schedule.vector), nest.sums);
-  source.finish("Finish", nest.finish, across, nest.outputs);
+  source.term(schedule.vector);
+  source.finish(across);
   source.problem()
       .number("threads", streaming_threads)
       .number("team", schedule.team)

@@ -68,7 +68,8 @@ std::optional<Rows> as_rows(const Nest& nest) {
   const ir::Kernel& kernel = nest.kernel();
   Rows rows{.stages = row_stages(nest)};
   if (rows.stages.empty()) return {};
-  if (rows.stages == nest.sums && among(stages_in(nest.term.values), nest.sums).empty()) return {};
+  const bool takes_one_pass = rows.stages == nest.sums && among(stages_in(nest.term.values), nest.sums).empty();
+  if (takes_one_pass) return {};
 
   rows.row = ordered_as(largest_input(nest), kernel.stages[rows.stages.front()].axes);
   rows.others = ordered_as(largest_input(nest), without(nest.parallel, rows.row));
@@ -115,6 +116,7 @@ double estimate_seconds(const Nest& nest, const Rows& rows, const RowSchedule& s
   };
   const std::int64_t neighbours = std::min(warp_size, schedule.along_sum ? schedule.team : schedule.teams());
   const StreamingWork work{.vector = schedule.vector,
+                           .summed = rows.row,
                            .warp_box = schedule.along_sum ? box(warp_size / neighbours, neighbours)
                                                           : box(neighbours, warp_size / neighbours),
                            .block_box = box(schedule.teams(), schedule.team * schedule.rounds)};
@@ -162,8 +164,8 @@ codegen::Routine emit(const Nest& nest, const Rows& rows, const RowSchedule& sch
   std::vector<std::string> passes;
   std::int64_t widest_total = 0;
   for (std::size_t i = 0; i < rows.passes.size(); ++i) {
-    Description& pass = source.body(fmt::format("Pass{}", i), rows.passes[i], schedule.vector, rows.held);
-    source.combiner(pass, {rows.stages[i]});
+    Description& pass =
+        source.terms(fmt::format("Pass{}", i), rows.passes[i], {rows.stages[i]}, schedule.vector, rows.held);
     pass.function(fmt::format("Value& total({}& sums)", source.totals(rows.stages)),
                   rows.stages.size() == 1 ? "sums" : fmt::format("sums.sum{}", rows.stages[i]));
     passes.push_back(pass.name());
@@ -171,9 +173,12 @@ codegen::Routine emit(const Nest& nest, const Rows& rows, const RowSchedule& sch
   }
   const VectorShape across = schedule.along_sum ? VectorShape{} : schedule.vector;
   if (!rows.finish.outputs.empty()) {
-    source.finish("Finish", rows.finish.body, schedule.vector, rows.finish.outputs, rows.held);
+    source.results("Finish", rows.finish.body, rows.finish.outputs, joined(rows.row, rows.others), schedule.vector,
+                   rows.held);
   }
-  if (!rows.summary.outputs.empty()) source.finish("Summary", rows.summary.body, across, rows.summary.outputs);
+  if (!rows.summary.outputs.empty()) {
+    source.results("Summary", rows.summary.body, rows.summary.outputs, rows.others, across);
+  }
   source.problem()
       .type("Totals", "::" + source.totals(rows.stages))
       .list("Held", held)

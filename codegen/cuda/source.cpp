@@ -133,19 +133,25 @@ Description& Source::body(std::string name, const Body& body, VectorShape vector
       .function(fmt::format("Value of({})", fmt::join(parameters, ", ")), gathered(code.results), code.statements);
 }
 
-Description& Source::body(std::string name, const Body& body, VectorShape vector,
-                          const std::vector<std::size_t>& held) {
-  const std::string value_type = body.values.size() == 1 ? type_source(body.values.front().type) : totals(nest_.sums);
-  return this->body(std::move(name), body, vector, held, value_type);
+Description& Source::terms(std::string name, const Body& body, const std::vector<std::size_t>& stages,
+                           VectorShape vector, const std::vector<std::size_t>& held) {
+  Description& description = this->body(std::move(name), body, vector, held, totals(stages));
+  combiner(description, stages);
+  return description;
 }
 
-Description& Source::finish(std::string name, const Body& body, VectorShape vector, std::span<const Operand> outputs,
-                            const std::vector<std::size_t>& held) {
+Description& Source::finish(VectorShape vector, const std::vector<std::size_t>& held) {
+  Description& description =
+      results("Finish", nest_.finish, nest_.outputs, ir::parallel_axes(nest_.kernel()), vector, held);
+  if (nest_.fold) combiner(description, {*nest_.fold});
+  return description;
+}
+
+Description& Source::results(std::string name, const Body& body, std::span<const Operand> outputs, const Axes& walked,
+                             VectorShape vector, const std::vector<std::size_t>& held) {
   std::vector<DType> types;
   std::vector<std::string> fields;
-  Axes axes;
   for (const Operand& output : outputs) {
-    axes = joined(axes, without(output.order, axes));
     types.push_back(output.type);
     fields.push_back(argument_name(nest_.kernel(), output.buffer));
   }
@@ -156,10 +162,12 @@ Description& Source::finish(std::string name, const Body& body, VectorShape vect
     written.push_back("O" + fields[i].substr(1));
     Description& output = operand(written.back(), outputs[i], access_of(outputs[i], nest_.extents, vector));
     if (outputs.size() > 1) output.function(fmt::format("Element of({} values)", value_type), "values." + fields[i]);
-    const Axes lacked = without(axes, outputs[i].order);
+    const Axes lacked = without(walked, outputs[i].order);
     if (!lacked.empty()) output.bounds("stores_from", lacked, PerAxis(nest_.extents.size(), 1));
   }
-  return this->body(std::move(name), body, vector, held, value_type).list("Outputs", written);
+  return this->body(std::move(name), body, vector, held, value_type)
+      .list("Outputs", written)
+      .flag("can_fault", body.can_fault);
 }
 
 void Source::combiner(Description& description, const std::vector<std::size_t>& stages) {

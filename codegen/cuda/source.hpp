@@ -32,18 +32,20 @@ class Source {
 
   Description& operand(std::string name, const Operand& operand, VectorAccess access);
 
-  /// A body that works on vectors of this shape. The family hands it the loads in `held`, whether or not it needs them
-  /// all. Its other inputs are described here, to be read from global memory.
-  Description& body(std::string name, const Body& body, VectorShape vector, const std::vector<std::size_t>& held = {});
+  /// The body of the terms of some stages, on vectors of this shape. The family hands it the loads in `held`, whether
+  /// or not it needs them all. Its other inputs are described here, to be read from global memory.
+  Description& terms(std::string name, const Body& body, const std::vector<std::size_t>& stages, VectorShape vector,
+                     const std::vector<std::size_t>& held = {});
 
-  /// The same, for a body whose values go to these outputs.
-  Description& finish(std::string name, const Body& body, VectorShape vector, std::span<const Operand> outputs,
-                      const std::vector<std::size_t>& held = {});
+  /// The same for a body whose values go to these outputs, from each point on the axes of `walked`.
+  Description& results(std::string name, const Body& body, std::span<const Operand> outputs, const Axes& walked,
+                       VectorShape vector, const std::vector<std::size_t>& held = {});
 
-  /// Gives `identity` and `combine` to a description whose `Value` is that of these stages.
-  void combiner(Description& description, const std::vector<std::size_t>& stages);
+  /// The nest's own bodies, as `Term` and `Finish`.
+  Description& term(VectorShape vector) { return terms("Term", nest_.term, nest_.sums, vector); }
+  Description& finish(VectorShape vector, const std::vector<std::size_t>& held = {});
 
-  /// The type of the results of these stages: a struct, unless there is only one.
+  /// The type of the results of these stages: a struct, unless there is only one. A routine has one such struct.
   std::string totals(const std::vector<std::size_t>& stages);
 
   /// An operand that the problem knows by its name, with `factor(x)`. The factor must not be compound.
@@ -73,6 +75,9 @@ class Source {
   std::string declare(std::size_t buffer);
 
   Listing listing(std::span<const ir::Scalar> values, std::span<const Given> givens);
+
+  /// Gives `identity` and `combine` to a description whose `Value` is that of these stages.
+  void combiner(Description& description, const std::vector<std::size_t>& stages);
 
   /// The one type, or else a struct with these fields.
   std::string record(std::string name, const std::vector<DType>& types, const std::vector<std::string>& fields);

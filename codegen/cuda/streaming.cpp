@@ -28,7 +28,7 @@ std::set<std::int64_t> starts_in(const Walk& tile, const Operand& input, const s
 /// each of the tile's vectors.
 double novelty(const Nest& nest, const Body& body, Walk tile) {
   if (tile.empty() || body.inputs.empty()) return 1;
-  if (&body == &nest.term) std::ranges::copy(walk_over(nest.summed, nest.extents), std::back_inserter(tile));
+  if (body.gives_terms) std::ranges::copy(walk_over(nest.summed, nest.extents), std::back_inserter(tile));
   std::vector<const Operand*> loads;
   loads.reserve(body.inputs.size());
   for (const std::size_t load : body.inputs) loads.push_back(&nest.loads[load]);
@@ -94,8 +94,7 @@ VectorDemand demand_of(const Nest& nest, const Body& body, const StreamingWork& 
   for (const auto& [load, times] : body.direct) {
     const Operand& operand = nest.loads[load];
     const double accesses = times * (access_of(operand, nest.extents, work.vector).step == 0 ? 1 : width);
-    const bool is_hoisted =
-        &body == &nest.term && among(operand.order, nest.summed).empty() && accesses <= most_hoisted;
+    const bool is_hoisted = body.gives_terms && among(operand.order, work.summed).empty() && accesses <= most_hoisted;
     if (!is_hoisted) demand.add({lines_of(nest, operand, work), 1}, accesses);
   }
   return demand;

@@ -21,6 +21,7 @@ VectorShape widest_vector(const Nest& nest, const Axes& axes);
 
 struct StreamingWork {
   VectorShape vector{};
+  Axes summed{};        ///< What a thread loops along for its terms.
   Walk tile{};          ///< The vectors that a thread works on side by side.
   PerAxis warp_box{};   ///< What a warp covers with one vector for each lane.
   PerAxis block_box{};  ///< What a block covers in a short time, during which the L1 cache keeps it.

@@ -17,6 +17,8 @@ std::optional<ir::TensorId> find_tensor(const ir::Program& program, ir::Role rol
 }
 
 /// Whether each position reads the input only at the element of the output that it stores, and does all the stores.
+/// A spare thread of a GPU may work a position out again, from what was just stored there, so no store may check a
+/// gather.
 bool works_in_place(const ir::Group& group, ir::TensorId input, ir::TensorId output) {
   const ir::Load& stored = std::ranges::find(group.stores, output, [](const ir::Group::Store& store) {
                              return store.element.tensor;
@@ -33,7 +35,7 @@ bool works_in_place(const ir::Group& group, ir::TensorId input, ir::TensorId out
   for (const ir::Stage& stage : group.stages) check(stage.body, false);
   for (const ir::Group::Store& store : group.stores) {
     check(store.value, true);
-    is_safe = is_safe && varying_axes(store.element) == varying_axes(stored);
+    is_safe = is_safe && varying_axes(store.element) == varying_axes(stored) && !can_fault(store.value);
   }
   return is_safe;
 }

@@ -56,7 +56,7 @@ void describe_results(Source& source, const Task& task, const Schedule& schedule
   const Nest& nest = *task.nest;
   const Image& image = schedule.output;
   const PerAxis& box = schedule.choice.box;
-  source.finish("Finish", nest.finish, {nest.parallel.front(), image.width}, nest.outputs, held);
+  source.finish({nest.parallel.front(), image.width}, held);
 
   PerAxis access(box.size(), 1);
   access[nest.parallel.front()] = image.width;
@@ -75,7 +75,7 @@ void describe_results(Source& source, const Task& task, const Schedule& schedule
 void describe_fold(Source& source, const Task& task, const Schedule& schedule) {
   const Nest& nest = *task.nest;
   const PerAxis& box = schedule.choice.box;
-  source.combiner(source.finish("Finish", nest.finish, {}, nest.outputs), {*nest.fold});
+  source.finish({});
   const auto [lines, members] = shares_of(task, schedule);
   const std::int64_t team = std::min({warp_size, members, std::max<std::int64_t>(schedule.choice.threads / lines, 1)});
   const Axes edges = overhung(nest.parallel, nest.extents, box);

@@ -117,7 +117,8 @@ bool schedule_fold(const Task& task, Schedule& schedule) {
   // Sums in registers need a copy of the fold's body each. Here more copies pay, for the product's sake.
   if (sums_each(task, schedule.engine) > 4 * most_copies(nest.finish)) return false;
   const auto [lines, members] = shares_of(task, schedule);
-  schedule.output.bytes = lines * (members | 1) * nest.output().element_bytes();
+  const std::int64_t pitch = members | 1;  // As in device/box_fold.cuh.
+  schedule.output.bytes = lines * pitch * nest.output().element_bytes();
   schedule.parts = count_boxes(without(nest.parallel, nest.output().order), nest.extents, schedule.choice.box);
   return static_cast<double>(schedule.parts) * nest.output().bytes <=
          static_cast<double>(task.scratch_left - compiler::workspace_alignment);

@@ -8,6 +8,7 @@
 //   Items      the points of a vector
 // A body that gives terms also has identity and combine. One that gives results has Outputs. Each of several outputs
 // has `of`, which picks its part of the value, and one that lacks an axis of the others has `stores_from`.
+// Such a body says by `can_fault` whether it checks a gather, which it must not do on the filler around a tile.
 #pragma once
 
 #include "operand.cuh"
@@ -59,7 +60,7 @@ RICCI_DEVICE Values<Body> evaluate(const Arguments& arguments, const Point& oute
 }
 
 template <class Output, int Size, class Results>
-RICCI_DEVICE void store_one(const Arguments& arguments, const Point& outer, const Point& inner, Index shift,
+RICCI_DEVICE void store_one(const Arguments& arguments, const Point& outer, const Point& inner, i64 shift,
                             const Results& results) {
   if constexpr (requires { Output::stores_from(outer); }) {
     if (!Output::stores_from(outer + inner)) return;
@@ -76,7 +77,7 @@ RICCI_DEVICE void store_one(const Arguments& arguments, const Point& outer, cons
 /// Stores the vector of results that starts at the sum of two points, `shift` elements further on in each output.
 template <class... Outputs, class T, int Size, int Alignment>
 RICCI_DEVICE void store(List<Outputs...> /*outputs*/, const Arguments& arguments, const Point& outer,
-                        const Point& inner, const Vector<T, Size, Alignment>& results, Index shift = 0) {
+                        const Point& inner, const Vector<T, Size, Alignment>& results, i64 shift = 0) {
   (store_one<Outputs, Size>(arguments, outer, inner, shift, results), ...);
 }
 

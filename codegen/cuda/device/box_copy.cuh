@@ -48,7 +48,12 @@ RICCI_DEVICE void store_box(const Arguments& arguments, Point origin, Index shif
   if (ptx::thread_index() >= Tile::Threads::size) return;
   const Point mine = Tile::Threads::at(ptx::thread_index());
   const Point start = origin + mine;
-  const auto result_of = [&](const Point& round) { return results_at(mine, round, Tile::inside(start + round)); };
+  const auto result_of = [&](const Point& round) {
+    if constexpr (Finish::can_fault) {
+      if (!Tile::in_tensor(start + round)) return Values<Finish>{};
+    }
+    return results_at(mine, round, Tile::inside(start + round));
+  };
 
   if constexpr (Tile::together == 1) {
     RICCI_UNROLL_BY(Tile::unrolling)

@@ -24,12 +24,19 @@ struct Shares {
   static constexpr bool folds_rows = Problem::folds_rows;
   static constexpr bool folds_columns = Problem::folds_columns;
 
+  /// Of something that goes with the rows and its like for the columns, the one that goes with the lines.
+  template <class T>
+  RICCI_DEVICE static constexpr T for_lines(T for_rows, T for_columns, T if_all_is_folded) {
+    return !folds_rows ? for_rows : !folds_columns ? for_columns : if_all_is_folded;
+  }
+
   /// How many lines a thread has a share in, and a batch entry has.
-  static constexpr int each = !folds_rows ? Engine::rows : !folds_columns ? Engine::columns : 1;
-  static constexpr Count lines = !folds_rows ? Problem::Rows::size : !folds_columns ? Problem::Columns::size : 1;
+  static constexpr int each = for_lines(Engine::rows, Engine::columns, 1);
+  static constexpr Count lines = for_lines<Count>(Problem::Rows::size, Problem::Columns::size, 1);
   static constexpr Count members =
       (folds_rows ? Engine::row_members : 1) * (folds_columns ? Engine::column_members : 1);
 
+  /// An odd pitch keeps the lines off each other's banks.
   RICCI_DEVICE static Value* of_line(Count line) {
     return reinterpret_cast<Value*>(ptx::shared_memory()) + line * (members | 1);
   }
@@ -39,16 +46,15 @@ struct Shares {
                          (folds_columns ? engine.column_member() : 0);
     RICCI_UNROLL
     for (int i = 0; i < each; ++i) {
-      const Count line = !folds_rows ? engine.row(i) : !folds_columns ? engine.column(i) : 0;
-      if (engine.batch() < Problem::Batch::size && line < lines)
-        of_line(engine.batch() * lines + line)[member] = values[i];
+      const Count line = for_lines<Count>(engine.row(i), engine.column(i), 0);
+      if (engine.batch() >= Problem::Batch::size || line >= lines) continue;
+      of_line(engine.batch() * lines + line)[member] = values[i];
     }
   }
 
   RICCI_DEVICE static Point point_of(Count line) {
-    const Point entry = Problem::Batch::at(line / lines);
-    if constexpr (!folds_rows) return entry + Problem::Rows::at(line % lines);
-    return folds_columns ? entry : entry + Problem::Columns::at(line % lines);
+    return Problem::Batch::at(line / lines) +
+           for_lines(Problem::Rows::at(line % lines), Problem::Columns::at(line % lines), Point{});
   }
 };
 
@@ -64,13 +70,14 @@ RICCI_DEVICE void fold_in_thread(const Sums& sums, const Arguments& arguments, c
     RICCI_UNROLL
     for (int j = 0; j < Engine::columns; ++j) {
       const Point point = entry + engine.row_point(i) + engine.column_point(j);
+      const bool is_inside = is_in<typename Problem::Rows, Engine::all_rows>(engine.row(i)) &&
+                             is_in<typename Problem::Columns, Engine::all_columns>(engine.column(j)) &&
+                             Problem::in_tensor(point);
+      if (Finish::can_fault && !is_inside) continue;
       const Vector<typename Problem::Term::Value, 1> sum = {{sums[i][j]}};
       const auto term = evaluate<Finish>(arguments, Problem::inside(point), {}, sum)[0];
-      auto& value = values[!Problem::folds_rows ? i : !Problem::folds_columns ? j : 0];
-      if (is_in<typename Problem::Rows, Engine::all_rows>(engine.row(i)) &&
-          is_in<typename Problem::Columns, Engine::all_columns>(engine.column(j)) && Problem::in_tensor(point)) {
-        value = Finish::combine(value, term);
-      }
+      auto& value = values[Shares<Problem>::for_lines(i, j, 0)];
+      if (is_inside) value = Finish::combine(value, term);
     }
   }
   Shares<Problem>::put(engine, values);
@@ -92,7 +99,8 @@ RICCI_DEVICE void fold_lines(const Arguments& arguments, const Point& origin, Co
     combine_lanes<Finish, Problem::team>(total);
     const Point point = Shares<Problem>::point_of(line);
     if (member == 0 && line < lines && Problem::in_tensor(origin + point)) {
-      store(typename Finish::Outputs{}, arguments, origin, point, total, part * Problem::split_stride);
+      store(typename Finish::Outputs{}, arguments, origin, point, total,
+            static_cast<i64>(part) * Problem::split_stride);
     }
   }
 }

@@ -33,7 +33,8 @@ struct FoldingSink : SlabReader<Problem> {
     for (int round = 0; round < rounds; ++round) {
       if (this->slab.column(round) != 0 || !this->has(0, round)) continue;
       store(typename Finish::Outputs{}, this->arguments_, this->entry(), this->point(0, round),
-            Vector<typename Finish::Value, 1>{{totals[round]}}, this->job_.column_tile * Problem::split_stride);
+            Vector<typename Finish::Value, 1>{{totals[round]}},
+            static_cast<i64>(this->job_.column_tile) * Problem::split_stride);
     }
   }
 };

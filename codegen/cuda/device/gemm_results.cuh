@@ -46,7 +46,8 @@ class SlabReader {
            Columns::at(smaller(column(first, round), Columns::size - (Tile::along_rows ? 1 : Tile::width)));
   }
 
-  RICCI_DEVICE auto results(Count first, int round) const {
+  RICCI_DEVICE Values<typename Problem::Finish> results(Count first, int round) const {
+    if (Problem::Finish::can_fault && !has(first, round)) return {};
     const auto sums = *reinterpret_cast<const Vector<f32, Tile::width, 4 * Tile::width>*>(slab.access(round));
     return evaluate<typename Problem::Finish>(arguments_, entry(), point(first, round), sums);
   }

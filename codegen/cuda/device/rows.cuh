@@ -44,7 +44,7 @@ class RowWorker : Holding<Problem, Held>... {
   RICCI_DEVICE static Count start(Count turn, int round) { return (turn * Problem::rounds + round) * Problem::team; }
 
   RICCI_DEVICE bool has(Count turn, int round) const {
-    return is_in<Row, Problem::turns * Problem::rounds * Problem::team>(start(turn, round) + team_.member());
+    return is_in<Row, Count{Problem::turns} * Problem::rounds * Problem::team>(start(turn, round) + team_.member());
   }
 
   RICCI_DEVICE Point place(Count turn, int round) const {

@@ -31,11 +31,8 @@ void describe_results(Source& source, const Nest& nest, const Product& product) 
   const ir::AxisId axis = (along_rows ? product.rows : product.columns).front();
   const std::int64_t width =
       nest.fold ? std::gcd<std::int64_t>(nest.extents[axis], 4) : access_width(nest.output(), nest.extents, axis, 4);
-  Description& finish = source.finish("Finish", nest.finish, {axis, width}, nest.outputs);
-  if (nest.fold) {
-    source.combiner(finish, {*nest.fold});
-    source.include("gemm_fold.cuh");
-  }
+  source.finish({axis, width});
+  if (nest.fold) source.include("gemm_fold.cuh");
   source.part("Tile").number("width", width).flag("along_rows", along_rows);
   source.problem().type("Sink", nest.fold ? "FoldingSink<Problem>" : "StoringSink<Problem>");
 }

@@ -123,6 +123,24 @@ TEST_CASE("values that splitting cannot take still reach an epilogue and a fold"
   }
 }
 
+TEST_CASE("the filler around a tile is never taken for a gather's position", "[cuda][fused]") {
+  const auto run_on = [](const Path& path, const ProgramProblem& problem) {
+    const std::optional<Device> device = device_for(path);
+    if (!device) skip("this device cannot run " + to_string(path));
+    ProgramMethod method = program_method_for(path);
+    method.fill = [](const std::string&, std::int64_t position) { return static_cast<long double>(1 + position % 2); };
+    check_program(problem, *device, method);
+  };
+  // Zeros would give the position -1.
+  const std::string position = "p[i,j] = i32(A[i,k] * B[k,j]) - 1; ";
+  const std::string tensors = "A=f32[131,53] B=f32[53,67] T=f32[220]";
+  run_on({Family::box}, {"p[i,j] = A[j,i] - 1; Y[i,j] = T[p[i,j]]", "A=i32[131,67] T=f32[2]"});
+  for (const Family family : {Family::box, Family::gemm}) {
+    run_on({family, "sum in"}, {position + "Y[i,j] = T[p[i,j]]", tensors});
+    run_on({family, "folded"}, {position + "y[i] = max[j](T[p[i,j]])", tensors});
+  }
+}
+
 TEST_CASE("every family is right on random programs", "[cuda][fused]") {
   const std::uint64_t count = count_fusable_shapes() * (emulated() ? 1 : 3);
   std::uint64_t seed = 5000;
