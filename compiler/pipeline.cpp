@@ -21,6 +21,7 @@
 #include "compiler/passes/separate_aliases.hpp"
 #include "compiler/passes/share_work.hpp"
 #include "compiler/passes/simplify.hpp"
+#include "compiler/passes/split_bodies.hpp"
 #include "compiler/support/fail.hpp"
 
 namespace ricci::compiler {
@@ -59,6 +60,7 @@ std::optional<ir::GroupedProgram> optimize_statements(ir::Program program, const
   if (!ordered) return std::nullopt;
   program = hoist_broadcasts(std::move(*ordered), costs, budget);
   program = tidy(hoist_invariants(std::move(program)));
+  program = split_bodies(std::move(program), budget);
   program = forward_outputs(std::move(program));
   return fuse(std::move(program), costs, budget);
 }

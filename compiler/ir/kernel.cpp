@@ -210,6 +210,15 @@ double bytes_moved(const Kernel& kernel) {
     if (kernel.buffers[load.buffer].kind == Buffer::Kind::value) continue;
     read[load.buffer] = std::max(read[load.buffer], bytes_touched(kernel, load));
   }
+  const auto add_fetch = [&](const Scalar& node) {
+    const auto* fetched = std::get_if<Fetched>(&node.node);
+    if (fetched == nullptr || std::holds_alternative<Constant>(fetched->arguments.back().node)) return;
+    const std::size_t buffer = kernel.loads[fetched->load].buffer;
+    const auto element_bytes = static_cast<double>(size_of(kernel.buffers[buffer].type));
+    read[buffer] = std::max(read[buffer], positions(kernel, varying_axes(kernel, node)) * element_bytes);
+  };
+  for (const Stage& stage : kernel.stages) for_each_node(stage.body, add_fetch);
+  for (const Store& store : kernel.stores) for_each_node(store.value, add_fetch);
   double bytes = std::reduce(read.begin(), read.end());
   for (const Store& store : kernel.stores) bytes += bytes_touched(kernel, store.access);
   return bytes;

@@ -104,7 +104,7 @@ double flops(const Kernel& kernel);
 /// The bytes in the elements that one access reaches.
 double bytes_touched(const Kernel& kernel, const Access& access);
 
-/// The bytes moved if each element that is read or written moves once.
+/// The bytes moved if each element that is read or written moves once, and no displaced fetch meets an element twice.
 double bytes_moved(const Kernel& kernel);
 
 }  // namespace ricci::ir

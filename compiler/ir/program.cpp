@@ -1,7 +1,5 @@
 #include "compiler/ir/program.hpp"
 
-#include <fmt/format.h>
-
 #include <algorithm>
 #include <array>
 #include <numeric>
@@ -82,16 +80,6 @@ void verify(const Program& program, const Definition& definition, const std::vec
   verify_result(definition, program.tensors[definition.result]);
 }
 
-std::string to_string(const Program& program, const Load& load, const std::vector<std::string>& axis_names) {
-  std::vector<std::string> subscripts;
-  subscripts.reserve(load.subscripts.size());
-  for (const Subscript& subscript : load.subscripts) {
-    subscripts.push_back(to_string(to_affine(subscript, axis_names.size()), axis_names));
-  }
-  if (program.tensors[load.tensor].role == Role::scalar) return program.tensors[load.tensor].name;
-  return fmt::format("{}[{}]", program.tensors[load.tensor].name, fmt::join(subscripts, ","));
-}
-
 }  // namespace
 
 std::string_view name_of(Reduction reduction) {
@@ -154,26 +142,6 @@ void verify(const Program& program) {
     ensure(tensor.role != Role::output || is_known[id] || dense_bytes(tensor) == 0,
            "an output with elements is defined");
   }
-}
-
-std::string to_string(const Program& program, const Definition& definition) {
-  std::vector<std::string> names(definition.axes.size());
-  std::ranges::transform(definition.axes, names.begin(), &Axis::name);
-  std::string value = to_string(definition.body, [&](const Scalar& leaf) {
-    if (const auto load = load_of(leaf)) return to_string(program, definition.loads[*load], names);
-    return to_string(to_affine(std::get<Position>(leaf.node).subscript, names.size()), names);
-  });
-  if (const auto reduced = std::span(names).subspan(definition.rank); !reduced.empty()) {
-    value = fmt::format("{}[{}]({})", name_of(definition.reduction), fmt::join(reduced, ","), value);
-  }
-  return fmt::format("{} = {}", to_string(program, destination(definition), names), value);
-}
-
-std::string to_string(const Program& program) {
-  std::string text;
-  for (const Tensor& tensor : program.tensors) text += fmt::format("{}: {}\n", tensor.name, to_string(spec_of(tensor)));
-  for (const Definition& definition : program.definitions) text += to_string(program, definition) + '\n';
-  return text;
 }
 
 }  // namespace ricci::ir

@@ -93,10 +93,4 @@ Spec spec_of(const Tensor& tensor);
 /// Throws an internal error unless the program is well formed and no plain load can leave its tensor.
 void verify(const Program& program);
 
-/// One line: "t0[i,k] = sum[j](in0[i,j] * in1[j,k])".
-std::string to_string(const Program& program, const Definition& definition);
-
-/// A line for each tensor, and then one for each definition.
-std::string to_string(const Program& program);
-
 }  // namespace ricci::ir

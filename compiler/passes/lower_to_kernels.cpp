@@ -6,6 +6,7 @@
 #include <utility>
 
 #include "compiler/ir/layout.hpp"
+#include "compiler/ir/print.hpp"
 #include "compiler/ir/rewrite.hpp"
 #include "compiler/support/fail.hpp"
 
@@ -19,7 +20,10 @@ using Region = Location::Region;
 std::string describe(const ir::Program& program, const ir::Group& group) {
   std::vector<std::string> lines;
   lines.reserve(group.members.size());
-  for (const std::size_t member : group.members) lines.push_back(to_string(program, program.definitions[member]));
+  for (const std::size_t member : group.members) {
+    const ir::Definition& definition = program.definitions[member];
+    lines.push_back(to_string(program, definition) + (writes(group, definition.result) ? "" : "  # not stored"));
+  }
   return fmt::format("{}", fmt::join(lines, "\n"));
 }
 

@@ -84,6 +84,11 @@ class Reader {
     const Form form = form_of(subscript);
     const Range range = checked_range(form, subscript);
     const std::int64_t length = symbol_.shape[axis];
+    if (!is_padded_ && form.coefficients.empty() && form.divisions.empty() && form.constant < 0) {
+      reject(ErrorKind::shape, {subscript.text},
+             "this subscript is {}, and none counts from the end: the last position is size({}, {}) - 1", form.constant,
+             access_.word, axis);
+    }
     if (!range.lies_within(length) && !is_padded_) {
       reject(ErrorKind::shape, {subscript.text},
              "this subscript {} {}, outside axis {} of {}, whose extent is {}: to read a fill value there, write "

@@ -53,7 +53,8 @@ Form combine(Form left, std::string_view symbol, Form right) {
   if (symbol == "/") reject(ErrorKind::syntax, {symbol}, "a subscript divides with '//', which rounds down");
   if (symbol == "//" || symbol == "%") {
     if (!is_constant(right) || right.constant <= 0) {
-      reject(ErrorKind::syntax, {symbol}, "in a subscript, the divisor of '{}' must be a positive constant", symbol);
+      reject(ErrorKind::syntax, {symbol}, "in a subscript, the divisor of '{}' must be a positive constant{}", symbol,
+             is_constant(right) ? fmt::format(", but it is {}", right.constant) : "");
     }
     if (!is_constant(left)) return {.divisions = {{function, 1, std::move(left), right.constant}}};
   } else if (function != Function::pow || !is_constant(left) || !is_constant(right) || right.constant < 0) {

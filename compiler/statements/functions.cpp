@@ -1,7 +1,11 @@
 #include "compiler/statements/functions.hpp"
 
+#include <fmt/format.h>
+
 #include <algorithm>
 #include <array>
+
+#include "compiler/syntax/mistake.hpp"
 
 namespace ricci::statements {
 namespace {
@@ -12,6 +16,46 @@ constexpr std::array reductions = {Reduction::sum,  Reduction::prod,      Reduct
                                    Reduction::mean, Reduction::logsumexp, Reduction::argmin, Reduction::argmax};
 
 constexpr int type_count = static_cast<int>(DType::c128) + 1;
+
+/// A function of another library that is not spelt much like ours.
+struct Synonym {
+  std::string_view theirs;
+  std::string_view ours;
+};
+
+constexpr auto synonyms = std::to_array<Synonym>({
+    {"maximum", "max(a, b)"},
+    {"minimum", "min(a, b)"},
+    {"clip", "clamp(x, lo, hi)"},
+    {"ifelse", "select(condition, a, b)"},
+    {"mod", "a % b"},
+    {"ln", "log(x)"},
+    {"square", "x^2"},
+    {"reciprocal", "rcp(x)"},
+    {"conjugate", "conj(x)"},
+    {"angle", "arg(x)"},
+    {"arcsin", "asin(x)"},
+    {"arccos", "acos(x)"},
+    {"arctan", "atan(x)"},
+    {"arctan2", "atan2(y, x)"},
+    {"silu", "swish(x)"},
+    {"float", "f32(x) or f64(x)"},
+    {"double", "f64(x)"},
+    {"int", "i32(x) or i64(x)"},
+    {"len", "size(T, 0)"},
+    {"shape", "size(T, axis)"},
+    {"dot", "x[k] * y[k]"},
+    {"softmax", "exp(x[i] - logsumexp[k](x[k]))"},
+});
+
+std::vector<std::string_view> function_names() {
+  std::vector<std::string_view> names = {"pad", "size"};
+  for (const ir::Signature& signature : ir::signatures()) {
+    if (signature.is_callable) names.push_back(signature.name);
+  }
+  for (int type = 0; type < type_count; ++type) names.push_back(to_string(static_cast<DType>(type)));
+  return names;
+}
 
 }  // namespace
 
@@ -37,13 +81,9 @@ std::optional<Reduction> reduction_named(std::string_view name) {
   return std::nullopt;
 }
 
-std::vector<std::string_view> function_names() {
-  std::vector<std::string_view> names = {"pad", "size"};
-  for (const ir::Signature& signature : ir::signatures()) {
-    if (signature.is_callable) names.push_back(signature.name);
-  }
-  for (int type = 0; type < type_count; ++type) names.push_back(to_string(static_cast<DType>(type)));
-  return names;
+std::string advice_on_function(std::string_view name) {
+  const auto* synonym = std::ranges::find(synonyms, name, &Synonym::theirs);
+  return synonym != synonyms.end() ? fmt::format(": write {}", synonym->ours) : syntax::suggest(name, function_names());
 }
 
 std::vector<std::string_view> reduction_names() {

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <optional>
+#include <string>
 #include <string_view>
 #include <vector>
 
@@ -17,8 +18,8 @@ std::optional<DType> cast_named(std::string_view name);
 /// `any` and `all` are the sum and the product, of bools.
 std::optional<ir::Reduction> reduction_named(std::string_view name);
 
-/// All that a user may call, casts included.
-std::vector<std::string_view> function_names();
+/// For a call of a name that is no function, the end of a message that says what to write instead. It may be empty.
+std::string advice_on_function(std::string_view name);
 
 std::vector<std::string_view> reduction_names();
 

@@ -110,8 +110,7 @@ class Resolver {
              node.children.size(), reduces ? ": " + as_reduction : "");
     }
     if (reduces) reject(ErrorKind::syntax, {node.word}, "{}", as_reduction);
-    reject(ErrorKind::syntax, {node.word}, "unknown function {}{}", node.word,
-           syntax::suggest(node.word, function_names()));
+    reject(ErrorKind::syntax, {node.word}, "unknown function {}{}", node.word, advice_on_function(node.word));
   }
 
   void check_reduction(const Node& node) const {

@@ -45,6 +45,12 @@ bool has_explicit_sum(const Node& node, std::string_view index) {
   return std::ranges::any_of(node.children, [&](const Node& child) { return has_explicit_sum(child, index); });
 }
 
+/// Whether the child is a factor wherever its parent is one, as `A[i,i]` is in `-A[i,i]` and in `pad(A[i,i], 0)`.
+bool wraps(const Node& parent, const Node& child) {
+  if (parent.kind == Kind::pad) return &child == parent.children.data();
+  return parent.kind == Kind::operation && parent.word == "-" && parent.children.size() == 1;
+}
+
 /// Throws if an index is summed in one of two factors and free in the other.
 void check_apart(const Uses& earlier, const Uses& later, const Node& product) {
   for (const auto& [these, those] : {std::pair{&later.free, &earlier.summed}, {&later.summed, &earlier.free}}) {
@@ -97,8 +103,7 @@ class Placer {
     if (node.kind == Kind::access) return gather_subscripts(node);
     if (node.kind == Kind::reduction) return gather_reduction(node);
     for (Node& child : node.children) {
-      const bool is_padded = node.kind == Kind::pad && &child == node.children.data();
-      Uses inner = place(child, node.kind == Kind::product || is_padded);
+      Uses inner = place(child, node.kind == Kind::product || wraps(node, child));
       if (node.kind == Kind::product || !uses.repeated.empty()) check_apart(uses, inner, node);
       if (node.kind == Kind::product) {
         uses.multiply(inner);

@@ -14,6 +14,8 @@ namespace {
 
 using Symbols = std::initializer_list<std::string_view>;
 
+constexpr std::string_view write_bound = ": a bound is written as in where i < 100, and every index starts at 0";
+
 void check_nesting(std::size_t levels, std::string_view mark) {
   if (levels <= max_nesting) return;
   reject(ErrorKind::limit, {mark}, "brackets and operators nest deeper than the limit of {}", max_nesting);
@@ -77,8 +79,9 @@ class Parser {
     Statement statement{std::move(left), disjunction()};
     if (*assignment != "=") expand(statement, assignment->substr(0, 1));
     for (bool more = accept({"where"}).has_value(); more; more = accept({","}).has_value()) {
+      if (peek().kind == Token::Kind::number) unexpected("an index", write_bound);
       const std::string_view index = name("an index");
-      if (!accept({"<"})) unexpected("'<'", ": a bound is written as in where i < 100");
+      if (!accept({"<"})) unexpected("'<'", write_bound);
       statement.bounds.push_back({index, sum()});
     }
     if (peek().kind != Token::Kind::end) unexpected("an operator or the end of the statement", advice_on(peek()));
@@ -144,6 +147,9 @@ class Parser {
   }
 
   void close(Node& node, std::string_view closer) {
+    if (closer == "]" && peek().kind == Token::Kind::word) {
+      unexpected("an operator, ',' or ']'", ": commas separate indices, as in A[i,j]");
+    }
     if (!sees({closer})) unexpected(fmt::format("an operator or '{}'", closer), advice_on(peek()));
     node.text = spanning(node.text, tokens_[next_++].text);
   }
@@ -234,6 +240,9 @@ class Parser {
     if (!accept({"["})) return node;
     node.kind = Kind::access;
     list(node, "]");
+    if (node.word == "sum" && peek().kind == Token::Kind::word && !sees({"where"})) {
+      unexpected("an operator or '('", ": what is summed stands in parentheses, as in sum[k](x[k])");
+    }
     if (!accept({"("})) return node;
     node.kind = Kind::reduction;
     for (const Node& index : std::exchange(node.children, {})) {

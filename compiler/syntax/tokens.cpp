@@ -32,6 +32,9 @@ constexpr auto habits = std::to_array<Habit>({
     {"...", name_each_axis},
     {":", name_each_axis},
     {".*", write_product},
+    {".", "a function stands alone, as in exp(x), and a transpose swaps indices, as in A[j,i]"},
+    {"'", "a transpose swaps indices, as in A[j,i]"},
+    {"²", "a power is written x^2"},
     {"@", write_product},
     {"×", write_product},
     {"·", write_product},
@@ -80,6 +83,9 @@ std::size_t number_length(std::string_view text) {
   }
   const std::string_view suffix = text.substr(length, word_length(text.substr(length)));
   if (suffix.empty() || suffix == "i") return length + suffix.size();
+  if (suffix == "f") {
+    reject(ErrorKind::syntax, {suffix}, "a number has no suffix for its type: it takes that of the tensors beside it");
+  }
   reject(ErrorKind::syntax, {suffix}, "a name cannot follow a number: a product is written {0}*{1}{2}",
          excerpt(text.substr(0, length)), excerpt(suffix), suffix == "j" ? ", and an imaginary number ends in i" : "");
 }

@@ -59,6 +59,16 @@ const Value& look_up(std::span<const Binding> bindings, const std::string& name)
   return *value;
 }
 
+/// An integer stands for a real number, and either for a complex one, as in C++. Anything else stays as it is.
+Number widen(const Number& number, DType kind) {
+  const auto* integer = std::get_if<std::int64_t>(&number.value());
+  if (integer != nullptr && (kind == DType::f64 || kind == DType::c128)) {
+    return widen(static_cast<double>(*integer), kind);
+  }
+  const auto* real = std::get_if<double>(&number.value());
+  return real != nullptr && kind == DType::c128 ? Number(std::complex(*real)) : number;
+}
+
 void append(std::pmr::vector<Word>& words, const Number& number) {
   const auto add = [&](auto value) { words.push_back(std::bit_cast<Word>(value)); };
   std::visit(Overloaded{add, [&](bool value) { add(std::int64_t{value ? 1 : 0}); },
@@ -92,7 +102,8 @@ void Plan::run(std::span<const Binding> bindings, const RunOptions& options) con
   std::pmr::vector<Word> words(&memory);
   words.reserve(2 * scalar_names().size());
   for (std::size_t index = 0; index < scalar_names().size(); ++index) {
-    const auto& number = look_up<Number>(bindings, scalar_names()[index]);
+    const DType kind = state_->recipe->signature.scalars[index].kind;
+    const Number number = widen(look_up<Number>(bindings, scalar_names()[index]), kind);
     runtime::check_scalar(*state_->recipe, index, number);
     append(words, number);
   }

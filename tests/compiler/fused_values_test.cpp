@@ -95,5 +95,12 @@ TEST_CASE("programs under the tightest memory limit give the right values", "[co
   check_programs(problems, cpu_device(), tightest);
 }
 
+TEST_CASE("a statement that is split keeps its value", "[compiler][fusion]") {
+  std::string terms = "0";
+  for (int k = 0; k < 300; ++k) terms += " + A[i," + std::to_string(k) + "]";
+  check_programs({{"y[i] = " + terms, "A=i32[5,300]"}, {"y = max[i](x[i] * (" + terms + "))", "A=i32[5,300] x=i32[5]"}},
+                 cpu_device());
+}
+
 }  // namespace
 }  // namespace ricci::test

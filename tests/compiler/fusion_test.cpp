@@ -289,6 +289,27 @@ TEST_CASE("a memory limit buys fusion with time, or is refused with one that wou
             .ends_with("a limit of 3992004 bytes would do"));
 }
 
+TEST_CASE("a step is described as statements, with what it does not store", "[compiler][fusion]") {
+  CHECK(steps_of(on_gpu("t[i] = pad(x[i-1], 0) + pad(x[p[i+1]], 7); y[i] = t[i] * x[p[i]]", "x=f32[9] p=i32[9]")) ==
+        Lines{"t[i] = pad(x[i - 1], 0) + pad(x[p[i + 1]], 7)  # not stored\ny[i] = t[i] * x[p[i]]"});
+  const Lowered gather = on_gpu("X[t,d] = E[ids[t], d]", "E=f32[100,8] ids=i16[10]");
+  CHECK(bytes_moved(gather.steps.at(0).kernel) == 2 * 10 + 2 * 4 * 10 * 8);
+}
+
+TEST_CASE("one long statement is split into kernels that can be launched", "[compiler][fusion]") {
+  std::string terms = "0";
+  std::string inputs;
+  for (int k = 0; k < 600; ++k) {
+    terms += fmt::format(" + x{}[i]", k);
+    inputs += fmt::format(" x{}=f32[99]", k);
+  }
+  for (const std::string& text : {"y[i] = " + terms, "y = max[i](" + terms + ")"}) {
+    const Lowered lowered = on_gpu(text, std::string_view(inputs).substr(1));
+    CHECK(lowered.steps.size() < 8);
+    for (const compiler::Step& step : lowered.steps) CHECK(step.kernel.loads.size() <= 256);
+  }
+}
+
 TEST_CASE("long programs give kernels of bounded size", "[compiler][fusion]") {
   const auto check_sizes = [](const std::string& text, std::string_view inputs) {
     const Lowered lowered = on_gpu(text, inputs);

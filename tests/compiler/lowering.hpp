@@ -9,6 +9,7 @@
 #include <vector>
 
 #include "codegen/cuda/target.hpp"
+#include "compiler/ir/print.hpp"
 #include "compiler/pipeline.hpp"
 #include "ricci/error.hpp"
 #include "tests/support/catch.hpp"

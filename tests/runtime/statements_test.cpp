@@ -34,6 +34,8 @@ DEVICE_TEST_CASE(updates, "a bound name is written, and a number's new value bui
   CHECK(plan.workspace_bytes() == 0);
   plan.run({{"alpha", 1.5}, {"x", x}, {"y", y}});
   CHECK(values(y) == Floats{0, 1, 2, 3});
+  plan.run({{"alpha", 2}, {"x", x}, {"y", y}});
+  CHECK(values(y) == Floats{0, 3, 6, 9});
 }
 
 DEVICE_TEST_CASE(kinds, "each kind of number reaches its kernel") {
@@ -145,7 +147,7 @@ TEST_CASE("a wrong binding is refused before anything is written", "[runtime]") 
   CHECK_REFUSED(plan.run({{"y", y}, {"x", x}}), argument, "alpha is not bound");
   CHECK_REFUSED(plan.run({{"y", y}, {"x", x}, {"alpha", 1.0}, {"z", x}}), argument, "takes only y, x, alpha");
   CHECK_REFUSED(plan.run({{"y", y}, {"x", x}, {"alpha", 1.0}, {"alpha", 2.0}}), argument, "bound twice");
-  CHECK_REFUSED(plan.run({{"y", y}, {"x", x}, {"alpha", 1}}), type, "it is integer, but the plan's is real");
+  CHECK_REFUSED(plan.run({{"y", y}, {"x", x}, {"alpha", std::complex(1.0)}}), type, "but the plan's is real");
   CHECK_REFUSED(plan.run({{"y", y}, {"x", x}, {"alpha", x}}), type, "needs a plain number");
   CHECK_REFUSED(plan.run({{"y", y}, {"x", 1.0}, {"alpha", 1.0}}), type, "needs a tensor");
   CHECK_REFUSED(plan.run({{"y", y}, {"x", counting({5})}, {"alpha", 1.0}}), shape, "x does not fit the plan");

@@ -89,29 +89,28 @@ TEST_CASE("an implicit sum covers the innermost product that repeats its index",
   CHECK(work("y[i] = A[i,k] / x[k]", names) == "sum0[i] = sum[k](A[i,k] / x[k]); y[i] = sum0[i]");
   CHECK(work("y[i] = A[i,k]*x[k] % 7", names) == "sum0[i] = sum[k](A[i,k] * x[k]); y[i] = sum0[i] % 7");
   CHECK(work("t = A[i,i]*x[i]", names) == "sum0[] = sum[i](A[i,i] * x[i]); t[] = sum0[]");
+  CHECK(work("t = -A[i,i]*x[i]", names) == "sum0[] = sum[i](-A[i,i] * x[i]); t[] = sum0[]");
   CHECK(work("t = exp(A[i,i])", "A=f32[2,2]") == "sum0[] = sum[i](A[i,i]); t[] = exp(sum0[])");
   CHECK(work("t = x[k] * k", "x=f32[2]") == "sum0[] = sum[k](x[k] * f32(k)); t[] = sum0[]");
   CHECK(work("t = max[i](A[i,k]*x[k])", names) ==
         "sum0[i] = sum[k](A[i,k] * x[k]); max1[] = max[i](sum0[i]); t[] = max1[]");
   CHECK(work("t = x[k] * sum[j](A[k,j])", names) ==
         "sum0[k] = sum[j](A[k,j]); sum1[] = sum[k](x[k] * sum0[k]); t[] = sum1[]");
-  CHECK(work("t = pad(A[i,i+1], 9)", "A=f32[2,2]") ==
-        "sum0[] = sum[i](select(i + 1 < 2, fetch(A[i,i + 1], i + 1 < 2, 0, 0), 9)); t[] = sum0[]");
+  CHECK(work("t = pad(A[i,i+1], 9)", "A=f32[2,2]") == "sum0[] = sum[i](pad(A[i,i + 1], 9)); t[] = sum0[]");
 }
 
 TEST_CASE("a word in a subscript is an index unless it names one integer", "[compiler][statements]") {
   CHECK(work("y[i] = A[i,k] * x[k]", "A=f32[2,3] x=f32[3] k=1") == "y[i] = A[i,1] * x[1]");
   CHECK(work("k = 2.0; y = x[k] * x[k]", "x=f32[3]") == "k[] = 2; sum1[] = sum[k](x[k] * x[k]); y[] = sum1[]");
-  CHECK(work("k = 2; y = x[k]", "x=f32[3]") == "k[] = 2; y[] = fetch(x[0], require((k[] >= 0) && (k[] < 3), 1), k[])");
+  CHECK(work("k = 2; y = x[k]", "x=f32[3]") == "k[] = 2; y[] = x[k[]]");
   CHECK(work("s = k; y[k] = x[k]", "x=f32[3] k=1") == "s[] = k; y[k] = x[k]");
 }
 
 TEST_CASE("a subscript is a load's where it can be, and a fetch's where it must", "[compiler][statements]") {
   CHECK(work("y[i] = x[size(x,0) - 1 - 2*(i + n)]", "x=f32[9] n=1") == "y[i] = x[-2*i + 6]");
   CHECK(work("y[i] = x[2^3 - -7 // 2 + -7 % 4] where i < 1", "x=f32[14]") == "y[i] = x[13]");
-  CHECK(work("y[i] = x[(i + 1) % 3] where i < 9", "x=f32[3]") == "y[i] = fetch(x[0], true, (i + 1) % 3)");
-  CHECK(work("y[i,j] = x[2*(i // 2 % 2) + j] where i < 9", "x=f32[4]") ==
-        "y[i,j] = fetch(x[j], true, 2 * (i // 2 % 2))");
+  CHECK(work("y[i] = x[(i + 1) % 3] where i < 9", "x=f32[3]") == "y[i] = x[(i + 1) % 3]");
+  CHECK(work("y[i,j] = x[2*(i // 2 % 2) + j] where i < 9", "x=f32[4]") == "y[i,j] = x[2 * (i // 2 % 2) + j]");
   CHECK(work("y[i] = pad(x[i+1], 0) where i < 2", "x=f32[3]") == "y[i] = x[i + 1]");
   CHECK(work("y[i] = pad(x[i], 1) where i < 2", "x=f32[0]") == "y[i] = select(false, 0, 1)");
   CHECK(work("y[3*i + j] = i where i < 2, j < 3") == "y[i,j] = i; y[3*i + j] = y[i,j]");

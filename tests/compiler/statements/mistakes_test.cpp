@@ -89,6 +89,14 @@ TEST_CASE("the habits of other notations get Ricci's spelling", "[compiler][stat
   bad_syntax("y[i] = `x[i](2)", vector, "a product is written with '*'");
   bad_syntax("y[i] = 2`x[i]", vector, "a product is written 2*x");
   bad_syntax("y = 1 + 2`j", "", "an imaginary number ends in i");
+  bad_syntax("y = 1.0`f", "", "a number has no suffix for its type");
+  bad_syntax("y = np`.exp(1)", "", "a function stands alone");
+  bad_syntax("C[i,j] = A[i,j]`'", matrix, "a transpose swaps indices");
+  bad_syntax("C[i,j] = A[i `j]", matrix, "commas separate indices");
+  bad_syntax("y = sum[k] `x[k]", vector, "as in sum[k](x[k])");
+  bad_syntax("y[i] = i where `0 < i < 3", "", "every index starts at 0");
+  bad_syntax("y = `float(1)", "", "unknown function float: write f32(x) or f64(x)");
+  bad_syntax("y = `maximum(1, 2)", "", "write max(a, b)");
   bad_syntax("y = 1 `− 2", "", "a minus is written '-'");
   bad_syntax("y = true `& false", "", "'&&'");
   bad_syntax("y = true `or false", "", "'||'");
@@ -149,7 +157,7 @@ TEST_CASE("a subscript or a bound of another form is refused", "[compiler][state
   bad_syntax("y[i,j] = x[i`*j]", vector, "a subscript holds only");
   bad_syntax("y[i] = x[`p[i] + 1]", "x=f32[3] p=i32[2]", "assign the positions to an integer tensor");
   bad_syntax("y[i] = x[`abs(i)]", vector, "a subscript holds only");
-  bad_syntax("y[i] = x[i `% 0]", vector, "must be a positive constant");
+  bad_syntax("y[i] = x[i `% 0]", vector, "must be a positive constant, but it is 0");
   bad_syntax("y[i] = x[i `// -1]", vector, "must be a positive constant");
   bad_syntax("y[i,j] = x[i `// j]", vector, "must be a positive constant");
   bad_syntax("y[`0] = 1", "", "a subscript on the left is a bare index");
@@ -181,7 +189,7 @@ TEST_CASE("shapes that do not fit are refused with a caret", "[compiler][stateme
             "reaches -1, outside axis 0 of x, whose extent is 3: to read a fill value there, write pad(x[i-1], 0)");
   bad_shape("y[i] = select(i > 0, x[`i-1], 0)", vector, "reaches -1");
   bad_shape("y[i] = x[`3 - i]", vector, "reaches 3");
-  bad_shape("y = x[`-1]", vector, "reaches -1");
+  bad_shape("y = x[`-1]", vector, "none counts from the end: the last position is size(x, 0) - 1");
   bad_shape("y[i] = x[`i] where i < 4", vector, "reaches 3");
   bad_shape("y[i] = z[i] * x[`i % 4]", "x=f32[3] z=f32[9]", "may reach 3");
   bad_shape("y[i] = x[i] * x[`i+k] * x[k]", vector, "reaches 4");
