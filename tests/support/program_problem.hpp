@@ -16,10 +16,12 @@ namespace ricci::test {
 
 /// Index statements, and what their names stand for. `names` has these words, with spaces between them:
 ///
-///   A=f32[64,48]:[1,64]@4   a tensor, as `parse_spec` reads it. It is an output if it is assigned, in place if also
-///   read A=f32[64]>0             one whose values are 1 or more ids=i32[9]<5            one whose values are from 0 to
-///   4 B=f32[64]&A+16          an output that lies 16 bytes into the input A; `&A` starts where A does alpha=0.5 a
-///   number: also 2, 1+2i or true P                       an output that is row-major, in its own type
+///   A=f32[64,48]:[1,64]@4   a tensor, as `parse_spec` reads it; an output if it is assigned, in place if also read
+///   A=f32[64]>0             one whose values are 1 or more
+///   ids=i32[9]<5            one whose values are from 0 to 4
+///   B=f32[64]&A+16          an output that lies 16 bytes into the input A; `&A` starts where A does
+///   alpha=0.5               a number: also 2, 1+2i or true
+///   P                       an output that is row-major, in its own type
 ///
 /// With no output named, it is what the last statement assigns.
 struct ProgramProblem {

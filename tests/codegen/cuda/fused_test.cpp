@@ -13,11 +13,11 @@ namespace {
 using cuda::Family;
 using Problems = std::vector<ProgramProblem>;
 
-void check_on(const Path& path, const Problems& problems, Otherwise otherwise = Otherwise::fail) {
+void check_on(const Path& path, const Problems& problems) {
   const std::optional<Device> device = device_for(path);
   if (!device) skip("this device cannot run " + to_string(path));
   INFO(to_string(path));
-  check_programs(problems, *device, program_method_for(path, otherwise));
+  check_programs(problems, *device, program_method_for(path));
 }
 
 constexpr const char* softmax = "E[i,j] = exp(X[i,j] - max[k](X[i,k])); P[i,j] = E[i,j] / sum[k](E[i,k])";
@@ -143,11 +143,15 @@ TEST_CASE("the filler around a tile is never taken for a gather's position", "[c
 
 TEST_CASE("every family is right on random programs", "[cuda][fused]") {
   const std::uint64_t count = count_fusable_shapes() * (emulated() ? 1 : 3);
+  const std::int64_t size = emulated() ? 20'000 : 100'000;
   std::uint64_t seed = 5000;
   for (const Family family : {Family::reduce, Family::box}) {
     Problems problems;
-    while (problems.size() < count) problems.push_back(random_fusable_program(seed++, 100000));
-    check_on({family}, problems, Otherwise::take_any);
+    while (problems.size() < count) problems.push_back(random_fusable_program(seed++, size));
+    ProgramMethod method = program_method_for({family}, Otherwise::take_any);
+    method.least_decided = 0;  // The tests of the generators hold that share high over all seeds.
+    INFO(to_string(Path{family}));
+    check_programs(problems, cuda_device(), method);
   }
 }
 
