@@ -134,6 +134,9 @@ void add_bench(CLI::App& app, Flags& flags) {
   command.add_option("--filter", flags.bench.filter, "Run only the cases whose name holds this text")
       ->transform(unshield);
   command.add_option("--out", flags.bench.out, "Also write the results to a file")->type_name("FILE.tsv");
+  command.add_option("--rates", flags.bench.rates, "The device's GB/s and TFLOP/s, for the floor: memory=3020,f32=137");
+  command.add_flag("--compile-first", flags.bench.compiles_first, "Compile all cases in parallel before any runs");
+  command.add_option("--target", flags.options.target, "Another target that the device can run, such as sm_90");
   add_device(command, flags);
   command.callback([&flags] { flags.status = bench(flags.bench, with_device(flags)) ? 0 : exit_failure; });
 }

@@ -61,6 +61,12 @@ Owned<CUevent> create_event() {
   return {event, RICCI_DRIVER(cuEventDestroy)};
 }
 
+std::shared_ptr<void> allocate_pinned(std::size_t bytes) {
+  void* memory = nullptr;
+  RICCI_CHECKED(cuMemAllocHost, &memory, bytes);
+  return {memory, RICCI_DRIVER(cuMemFreeHost)};
+}
+
 Owned<CUgraph> capture(CUstream stream, const Timer::Work& work) {
   CUgraph graph = nullptr;
   RICCI_CHECKED(cuStreamBeginCapture, stream, CU_STREAM_CAPTURE_MODE_RELAXED);
@@ -80,6 +86,7 @@ class CudaTimer final : public Timer {
   explicit CudaTimer(Device device) : context_(enter_primary_context(device)) {}
 
   Stream stream() const override { return stream_.get(); }
+  void* landing() override { return landing_.get(); }
 
  protected:
   double seconds(const Work& work) override {
@@ -105,6 +112,7 @@ class CudaTimer final : public Timer {
   Owned<CUstream> stream_ = create_stream();
   Owned<CUevent> start_ = create_event();
   Owned<CUevent> stop_ = create_event();
+  std::shared_ptr<void> landing_ = allocate_pinned(landing_bytes);
 
   // These are called while the clock runs, so they are looked up beforehand.
   decltype(&cuEventRecord) record_event_ = RICCI_DRIVER(cuEventRecord);

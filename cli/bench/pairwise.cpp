@@ -1,6 +1,7 @@
 #include "cli/bench/pairwise.hpp"
 
 #include <algorithm>
+#include <bit>
 #include <limits>
 #include <map>
 
@@ -11,12 +12,6 @@ namespace {
 using Factors = std::map<std::size_t, Term>;
 
 bool holds(const Term& term, std::size_t label) { return std::ranges::find(term, label) != term.end(); }
-
-double volume(const Term& term, const Contraction& contraction) {
-  double product = 1;
-  for (const std::size_t label : term) product *= static_cast<double>(contraction.extents[label]);
-  return product;
-}
 
 /// The labels of `right` come last and keep their order, so that loops follow its layout.
 Step make_step(std::size_t left, std::size_t right, const Factors& factors, const Term& output) {
@@ -53,6 +48,31 @@ Step best_step(const Factors& factors, const Contraction& contraction) {
   return best;
 }
 
+/// A set of operands, one bit for each.
+using Group = unsigned;
+
+/// For each label, the operands that have it.
+std::vector<Group> holders_of(const Contraction& contraction) {
+  std::vector<Group> holders(contraction.extents.size());
+  for (std::size_t operand = 0; operand < contraction.inputs.size(); ++operand) {
+    for (const std::size_t label : contraction.inputs[operand]) holders[label] |= 1U << operand;
+  }
+  return holders;
+}
+
+/// The multiply-adds in the product of two groups, each of which is an operand or has been contracted.
+double count_step(Group left, Group right, const std::vector<Group>& holders, const Contraction& contraction) {
+  double work = 1;
+  for (std::size_t label = 0; label < holders.size(); ++label) {
+    const auto remains_in = [&](Group group) {
+      return (holders[label] & group) != 0 &&
+             (std::has_single_bit(group) || (holders[label] & ~group) != 0 || holds(contraction.output, label));
+    };
+    if (remains_in(left) || remains_in(right)) work *= static_cast<double>(contraction.extents[label]);
+  }
+  return work;
+}
+
 }  // namespace
 
 std::vector<Step> order_steps(const Contraction& contraction) {
@@ -82,6 +102,28 @@ double count_work(const Contraction& contraction) {
     work += volume(step.kept, contraction) * volume(step.summed, contraction);
   }
   return work;
+}
+
+std::optional<double> count_least_work(const Contraction& contraction) {
+  constexpr std::size_t most_operands = 12;
+  if (contraction.inputs.size() > most_operands) return {};
+  const std::vector<Group> holders = holders_of(contraction);
+  std::vector<double> least(std::size_t{1} << contraction.inputs.size());
+  for (Group group = 1; group < least.size(); ++group) {
+    if (std::has_single_bit(group)) continue;
+    least[group] = std::numeric_limits<double>::infinity();
+    for (Group left = (group - 1) & group; left > (group ^ left); left = (left - 1) & group) {
+      const Group right = group ^ left;
+      least[group] = std::min(least[group], least[left] + least[right] + count_step(left, right, holders, contraction));
+    }
+  }
+  return least.back();
+}
+
+double volume(const Term& term, const Contraction& contraction) {
+  double product = 1;
+  for (const std::size_t label : term) product *= static_cast<double>(contraction.extents[label]);
+  return product;
 }
 
 }  // namespace ricci::cli

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstddef>
+#include <optional>
 #include <vector>
 
 #include "cli/bench/suite.hpp"
@@ -20,5 +21,11 @@ std::vector<Step> order_steps(const Contraction& contraction);
 
 /// The number of multiply-adds in those steps.
 double count_work(const Contraction& contraction);
+
+/// The fewest multiply-adds of any order that takes two factors at a time. Nothing for more than 12 operands.
+std::optional<double> count_least_work(const Contraction& contraction);
+
+/// The number of positions that these labels have together, which may be past any integer.
+double volume(const Term& term, const Contraction& contraction);
 
 }  // namespace ricci::cli

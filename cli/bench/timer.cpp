@@ -8,6 +8,7 @@ namespace {
 class CpuTimer final : public Timer {
  public:
   Stream stream() const override { return {}; }
+  void* landing() override { return landing_.data(); }
 
  protected:
   double seconds(const Work& work) override {
@@ -17,6 +18,9 @@ class CpuTimer final : public Timer {
   }
 
   Work record(const Work& work) override { return work; }
+
+ private:
+  std::vector<std::byte> landing_ = std::vector<std::byte>(landing_bytes);
 };
 
 }  // namespace

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <chrono>
+#include <cstddef>
 #include <functional>
 #include <memory>
 #include <vector>
@@ -21,6 +22,10 @@ class Timer {
 
   /// The stream that timed work must run on.
   virtual Stream stream() const = 0;
+
+  /// Host memory of `landing_bytes` that the device can copy to at the bus's full speed.
+  virtual void* landing() = 0;
+  static constexpr std::size_t landing_bytes = std::size_t{16} << 20;
 
   /// The seconds that one call takes: the median of five samples after two warm-up calls. A sample is as many calls
   /// as fit in 2 ms, from 1 to 20, and is replayed from a recording when a call is under 1 ms.

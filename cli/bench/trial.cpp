@@ -12,9 +12,6 @@
 namespace ricci::cli {
 namespace {
 
-/// The elements that pass through the host at a time.
-constexpr std::int64_t chunk_elements = std::int64_t{1} << 22;
-
 Tensor slice(const Tensor& vector, std::int64_t begin, std::int64_t length) {
   return vector.as_strided({length}, {1}, begin);
 }
@@ -56,13 +53,15 @@ std::int64_t count_poisoned(const T* elements, std::int64_t size, std::int64_t c
   return count;
 }
 
-Trial check(const Tensor& result, const reference::Samples& expected, Stream stream) {
+Trial check(const Tensor& result, const reference::Samples& expected, Timer& timer) {
+  const Stream stream = timer.stream();
   const std::vector<Sample>& samples = expected.elements;
   Trial trial;
   double squared_difference = 0;
   double squared_reference = 0;
   auto sample = samples.begin();
-  const Tensor chunk = Tensor::empty(result.dtype(), {std::min(chunk_elements, result.size())});
+  const auto chunk_elements = static_cast<std::int64_t>(Timer::landing_bytes / size_of(result.dtype()));
+  const Tensor chunk = view(timer.landing(), result.dtype(), {chunk_elements});
   for (std::int64_t begin = 0; begin < result.size(); begin += chunk_elements) {
     const std::int64_t length = std::min(chunk_elements, result.size() - begin);
     copy(slice(result, begin, length), slice(chunk, 0, length), stream);
@@ -130,7 +129,7 @@ Trial run_trial(const Plan& plan, const Case& test, Device device, Timer& timer)
   const auto call = [&] { plan.run(inputs, outputs, options); };
 
   call();
-  Trial trial = check(result, expect(test, periods), stream);
+  Trial trial = check(result, expect(test, periods), timer);
   trial.seconds = timer.seconds_per_call(call);
   return trial;
 }

@@ -2,6 +2,8 @@
 
 import csv
 import math
+import os
+import pty
 import re
 from pathlib import Path
 
@@ -141,6 +143,52 @@ def test_a_second_process_compiles_nothing(ricci: Program, tmp_path: Path) -> No
     assert "kernels compiled: 0" in bench(ricci, SUITE)[0]
 
 
+def test_compiling_first_changes_only_the_compile_times(ricci: Program, tmp_path: Path) -> None:
+    suite = SUITE + "malformed\ti->ii\ti=2\n"
+    ricci.environment["RICCI_CACHE_DIR"] = str(tmp_path / "cold")
+    table, rows = bench(ricci, suite, "--compile-first", status=1)
+    assert table.count("FAILED") == 1
+    assert "median" not in table
+    assert [row["compile_ms"] for row in rows] == ["", "", ""]
+    assert [row["error"] for row in rows] == [row["error"] for row in bench(ricci, suite, status=1)[1]]
+
+
+@pytest.mark.parametrize(
+    ("case", "dtype", "rates", "floor_seconds"),
+    [
+        ("ij,jk->ik\ti=3,j=4,k=5", "f32", "memory=1e-9,f32=1", (12 + 20 + 15) * 4),
+        ("bii->bi\tb=3,i=5", "f64", "memory=1e-9,f64=1", (15 + 15) * 8),
+        ("ij,jk->ik\ti=3,j=4,k=5", "bf16", "memory=1,f16=1e-12", 60 * 2),
+        ("ij,jk->ik\ti=3,j=4,k=5", "c64", "memory=1,f32=1e-12", 60 * 8),
+        ("ij,jk,kl,l->i\ti=3,j=4,k=5,l=6", "tf32", "memory=1,tf32=1e-12", (30 + 20 + 12) * 2),
+    ],
+)
+def test_the_floor_is_the_longer_of_the_least_traffic_and_the_least_arithmetic(
+    ricci: Program, case: str, dtype: str, rates: str, floor_seconds: int
+) -> None:
+    table, (row,) = bench(ricci, f"{HEADER}case\t{case}\n", "--dtype", dtype, "--rates", rates)
+    (percent,) = re.findall(r"(\d+)%", table)
+    assert floor_seconds * 1e8 / int(percent) == pytest.approx(float(row["us"]), abs=1e-3)
+
+
+def test_a_floor_that_is_not_known_is_blank(ricci: Program) -> None:
+    assert "%" not in bench(ricci, SUITE, "--device", "cpu", "--rates", "memory=1,f64=1")[0]
+    assert "%" not in bench(ricci, PROGRAMS + "copy\ty[i] = x[i]\ti=3\tx[i]\n", "--rates", "memory=1,f32=1")[0]
+
+
+def test_progress_is_shown_on_a_terminal_only(ricci: Program) -> None:
+    suite = ricci.write("suite.tsv", SUITE)
+    assert ricci.call("bench", suite).stderr == b""
+    screen, terminal = pty.openpty()
+    table = ricci.call("bench", suite, stderr=terminal).stdout
+    os.write(terminal, b"end\n")
+    with open(screen, "rb") as file:  # noqa: PTH123
+        shown = file.readline()
+    os.close(terminal)
+    assert b"] 1/2 transpose\r\x1b[Kend" in shown
+    assert b"\r" not in table
+
+
 def test_the_type_comes_from_the_flag_or_the_suite(ricci: Program) -> None:
     suite = "dtype\tsizes\twhat\texpr\tname\nf64\ti=3\tA sum\ti->\tfirst\n\ti=3\t\ti->\tsecond\n"
     assert [row["dtype"] for row in bench(ricci, suite)[1]] == ["f64", "f32"]
@@ -197,6 +245,9 @@ def test_a_bad_suite_is_refused_before_anything_runs(ricci: Program, suite: str,
         ("--filter nothing", "no case"),
         ("--out ./suite.tsv", "would replace the suite"),
         ("--out absent/out.tsv", "cannot write"),
+        ("--rates i8=4", "'i8=4' is not a rate"),
+        ("--rates memory=0", "is not a rate"),
+        ("--rates memory", "is not a rate"),
     ],
 )
 def test_a_bad_option_is_refused(ricci: Program, options: str, cause: str) -> None:

@@ -29,11 +29,11 @@ class Program:
 
     def call(self, *arguments: str, status: int = 0, **options: Any) -> subprocess.CompletedProcess[bytes]:
         options.setdefault("stdout", subprocess.PIPE)
+        options.setdefault("stderr", subprocess.PIPE)
         done = subprocess.run(
             [self.path, *arguments],
             cwd=self.folder,
             env=os.environ | self.environment,
-            stderr=subprocess.PIPE,
             check=False,
             **options,
         )

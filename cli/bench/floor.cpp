@@ -1,0 +1,56 @@
+#include "cli/bench/floor.hpp"
+
+#include <algorithm>
+#include <cmath>
+
+#include "cli/bench/pairwise.hpp"
+#include "cli/support.hpp"
+
+namespace ricci::cli {
+namespace {
+
+constexpr std::string_view h100_name = "NVIDIA H100 80GB HBM3";
+
+/// A diagonal counts only the elements on it.
+double count_elements_moved(const Contraction& contraction) {
+  double elements = volume(contraction.output, contraction);
+  for (Term input : contraction.inputs) {
+    std::ranges::sort(input);
+    input.erase(std::ranges::unique(input).begin(), input.end());
+    elements += volume(input, contraction);
+  }
+  return elements;
+}
+
+}  // namespace
+
+Rates rates_of(Device device, std::string_view given) {
+  const Rates h100 = {{"memory", 3020}, {"f16", 790}, {"tf32", 402}, {"f32", 137}, {"f64", 66}};
+  Rates rates = device.name() == h100_name ? h100 : Rates{};
+  if (given.empty()) return rates;
+  for (const std::string_view item : split(given, ',')) {
+    const std::vector<std::string_view> sides = split(item, '=');
+    const std::string name(trim(sides.front()));
+    const double rate = parse_whole<double>(trim(sides.back())).value_or(0);
+    if (sides.size() != 2 || !h100.contains(name) || !std::isfinite(rate) || rate <= 0) {
+      refuse("'{}' is not a rate such as f32=137: the rates are memory in GB/s, and f16, tf32, f32 and f64 in TFLOP/s",
+             trim(item));
+    }
+    rates[name] = rate;
+  }
+  return rates;
+}
+
+std::optional<double> floor_seconds(const Job& job, const Rates& rates) {
+  const auto memory = rates.find("memory");
+  const auto arithmetic = rates.find(job.arithmetic.rate);
+  if (!job.test.contraction || memory == rates.end() || arithmetic == rates.end()) return {};
+  const std::optional<double> multiply_adds = count_least_work(*job.test.contraction);
+  if (!multiply_adds) return {};
+  const DType dtype = job.arithmetic.dtype;
+  const double bytes = count_elements_moved(*job.test.contraction) * static_cast<double>(size_of(dtype));
+  const double flops = *multiply_adds * (is_complex(dtype) ? 8 : 2);
+  return std::max(bytes / (memory->second * 1e9), flops / (arithmetic->second * 1e12));
+}
+
+}  // namespace ricci::cli
