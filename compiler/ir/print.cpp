@@ -65,7 +65,8 @@ class Printer {
     const std::span<const Scalar> arguments = arguments_of(scalar);
     if (as_call(scalar, Function::select) != nullptr) {
       const auto* inner = std::get_if<Fetched>(&without_casts(arguments[1]).node);
-      if (inner == nullptr || inner->arguments.front() != arguments[0]) return std::nullopt;
+      // Equal loads may have different numbers.
+      if (inner == nullptr || print(inner->arguments.front(), false) != print(arguments[0], false)) return std::nullopt;
       return fmt::format("pad({}, {})", print(arguments[1], true), print(arguments[2], false));
     }
     const auto load = load_of(scalar);

@@ -119,9 +119,9 @@ TEST_CASE("typical fused work is one kernel with no workspace, on both targets",
 
 TEST_CASE("a step lists what was fused into it, in the user's names", "[compiler][fusion]") {
   CHECK(steps_of(on_gpu("T[i] = exp(x[i]); y[j] = T[j+1] - T[j]", "x=f32[99]")) ==
-        Lines{"T[i] = exp(x[i])\ny[j] = T[j + 1] - T[j]"});
+        Lines{"T[i] = exp(x[i])  # not stored\ny[j] = T[j + 1] - T[j]"});
   CHECK(steps_of(on_gpu("s[i] = A[i,k]*A[i,k]; y[i] = sqrt(s[i])", "A=bf16[99,99]", {.output_names = {"s", "y"}})) ==
-        Lines{"s[i] = sum[k](f32(A[i,k]) * f32(A[i,k]))\ny[i] = sqrt(s[i])\ns[i] = bf16(s[i])"});
+        Lines{"s[i] = sum[k](f32(A[i,k]) * f32(A[i,k]))  # not stored\ny[i] = sqrt(s[i])\ns[i] = bf16(s[i])"});
 }
 
 TEST_CASE("two heavy products stay apart, and each takes the work that follows it", "[compiler][fusion]") {
