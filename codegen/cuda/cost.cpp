@@ -65,14 +65,16 @@ double cache_seconds(double loaded_bytes, double ragged_runs, const Target& targ
   return (loaded_bytes / 0.7 + 55 * ragged_runs) / target.cache_bytes_per_second;
 }
 
-double memory_seconds(const Nest& nest, const PerAxis& box, const Target& target) {
+double memory_seconds(const Nest& nest, const PerAxis& box, const Target& target, std::optional<Mirror> mirror) {
   double footprint = 0;
   double charged = 0;
   const auto charge = [&](const Operand& operand, bool is_written) {
     footprint += operand.bytes;
     charged += operand.bytes * memory_charge(runs_in(operand, box, nest.extents), is_written);
   };
-  for (const Operand& input : nest.inputs) charge(input, false);
+  for (const Operand& input : nest.inputs) {
+    if (!is_cached(nest, input, mirror, target)) charge(input, false);
+  }
   for (const Operand& output : nest.outputs) charge(output, true);
   // Each half of the L2 cache keeps its own copy of what its multiprocessors read.
   return footprint < target.cache_bytes / 2 ? footprint / target.cache_bytes_per_second

@@ -4,8 +4,10 @@
 
 #include <cstdint>
 #include <initializer_list>
+#include <optional>
 
 #include "codegen/cuda/nest.hpp"
+#include "codegen/cuda/reuse.hpp"
 #include "codegen/cuda/target.hpp"
 
 namespace ricci::cuda {
@@ -44,7 +46,7 @@ Runs runs_in(const Operand& operand, const PerAxis& box, const PerAxis& extents)
 double cache_seconds(double loaded_bytes, double ragged_runs, const Target& target);
 
 /// The time to move every operand to or from memory once, if each block touches a box like this.
-double memory_seconds(const Nest& nest, const PerAxis& box, const Target& target);
+double memory_seconds(const Nest& nest, const PerAxis& box, const Target& target, std::optional<Mirror> mirror = {});
 
 /// How many blocks with this much shared memory fit on a multiprocessor.
 std::int64_t blocks_by_shared_memory(std::int64_t bytes, const Target& target);

@@ -14,6 +14,7 @@
 #include "codegen/cuda/fold.hpp"
 #include "codegen/cuda/scalar_source.hpp"
 #include "codegen/cuda/source.hpp"
+#include "compiler/support/arithmetic.hpp"
 #include "compiler/support/names.hpp"
 
 namespace ricci::cuda::box {
@@ -48,6 +49,22 @@ Walk box_order(const Nest& nest, const PerAxis& box) {
   Axes axes = among(nest.parallel, nest.output().order);
   std::ranges::stable_sort(axes, {}, distance);
   return walk_over_boxes(axes, nest.extents, box);
+}
+
+/// Returns what the schedule's text says of it.
+const char* describe_order(Source& source, const Task& task, const PerAxis& box) {
+  const Walk walk = box_order(*task.nest, box);
+  const std::optional<Mirror> mirror = mirror_of(task, box);
+  if (!mirror) {
+    source.problem().walk("Boxes", walk);
+    return "";
+  }
+  const std::int64_t step = box[mirror->faster];
+  source.include("mirror.cuh");
+  source.problem().type("Boxes",
+                        fmt::format("Mirrored<{}, {}, {}, {}, {}>", to_source(walk), mirror->faster, mirror->slower,
+                                    divide_up(task.nest->extents[mirror->faster], step), step));
+  return " in mirrored pairs";
 }
 
 /// Describes how results are stored, given the loads that the body takes from shared memory.
@@ -160,12 +177,13 @@ codegen::Routine emit(const Task& task, const Schedule& schedule) {
   const bool sums = task.engine != EngineKind::none;
   Source source(nest, !sums ? "box_map" : nest.fold ? "box_fold" : "box_product");
   const std::string work = sums ? describe_product(source, task, schedule) : describe_transpose(source, task, schedule);
-  source.problem().walk("Boxes", box_order(nest, choice.box));
-  return source.routine("box", fmt::format("size {}, {} threads, {}", fmt::join(choice.box, "x"), choice.threads, work),
-                        {.blocks = schedule.boxes * schedule.splits,
-                         .threads = static_cast<int>(choice.threads),
-                         .shared_bytes = static_cast<int>(shared_bytes(task, schedule))},
-                        resident_blocks(task, schedule));
+  const char* order = describe_order(source, task, choice.box);
+  return source.routine(
+      "box", fmt::format("size {}{}, {} threads, {}", fmt::join(choice.box, "x"), order, choice.threads, work),
+      {.blocks = schedule.boxes * schedule.splits,
+       .threads = static_cast<int>(choice.threads),
+       .shared_bytes = static_cast<int>(shared_bytes(task, schedule))},
+      resident_blocks(task, schedule));
 }
 
 }  // namespace ricci::cuda::box

@@ -162,10 +162,11 @@ double estimate_seconds(const Task& task, const Schedule& schedule) {
                           store.sector_bytes / store_bytes_per_cycle;
 
   const double blocks = real(schedule.boxes * schedule.splits);
+  const std::optional<Mirror> mirror = mirror_of(task, schedule.choice.box);
   // A fold's partial results are written here, and read by the routine that follows.
   const double partial_seconds = real(schedule.parts - 1) * nest.output().bytes / target.memory_bytes_per_second;
   return 2 * partial_seconds +
-         overlapped({memory_seconds(nest, schedule.choice.box, target) / burst_efficiency,
+         overlapped({memory_seconds(nest, schedule.choice.box, target, mirror) / burst_efficiency,
                      blocks * cache_seconds(steps * stage.sector_bytes, store.ragged_runs, target),
                      blocks_seconds(blocks, demand.instructions / instructions_per_cycle, target),
                      blocks_seconds(blocks, demand.access_cycles, target),

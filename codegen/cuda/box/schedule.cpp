@@ -236,6 +236,10 @@ bool zeros_add_nothing(const Product& product) {
   return product.is_bilinear && product.left.kind == Factor::Kind::plain && product.right.kind == Factor::Kind::plain;
 }
 
+std::optional<Mirror> mirror_of(const Task& task, const PerAxis& box) {
+  return task.engine == EngineKind::none ? find_mirror(*task.nest, box, task.settings->target) : std::nullopt;
+}
+
 Shares shares_of(const Task& task, const Schedule& schedule) {
   const Product& product = task.product;
   const bool tensor = task.engine == EngineKind::tensor;

@@ -7,6 +7,7 @@
 #include "codegen/cuda/generate.hpp"
 #include "codegen/cuda/nest.hpp"
 #include "codegen/cuda/product.hpp"
+#include "codegen/cuda/reuse.hpp"
 
 namespace ricci::cuda::box {
 
@@ -96,6 +97,9 @@ bool needs_pieces(const Task& task);
 
 /// Whether the zeros that are read where a box overhangs the sum add nothing to it.
 bool zeros_add_nothing(const Product& product);
+
+/// The axes on which a transpose's boxes run beside their mirror images, if any.
+std::optional<Mirror> mirror_of(const Task& task, const PerAxis& box);
 
 /// How a fold's values are shared out in a block: see device/box_fold.cuh.
 struct Shares {

@@ -44,6 +44,10 @@ std::optional<codegen::Implementation> implement_on(const Path& path, const ir::
                                                     cuda::Settings settings) {
   if (!path.target.empty()) settings.target = cuda::parse_target(path.target);
   if (!path.splits_sum) settings.target.multiprocessors = 1;
+  if (path.has_slow_memory) {
+    settings.target.cache_bytes = 4096;
+    settings.target.memory_bytes_per_second = 1e9;
+  }
   const std::vector<codegen::Implementation> choices =
       cuda::alternatives(kernel, settings, path.family, path.splits_sum ? 8 : 1);
   const auto found = std::ranges::find_if(choices, [&](const codegen::Implementation& choice) {

@@ -15,7 +15,8 @@ struct Path {
   cuda::Family family = cuda::Family::map;
   std::string schedule{};  ///< Text that the schedule of one of its routines holds.
   bool splits_sum = false;
-  std::string target{};  ///< To schedule for, if not the device's own.
+  std::string target{};          ///< To schedule for, if not the device's own.
+  bool has_slow_memory = false;  ///< And next to no cache, so that memory decides even for small tensors.
 };
 
 std::string to_string(const Path& path);
