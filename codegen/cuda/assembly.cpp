@@ -38,18 +38,21 @@ void Assembly::add_helper(const BoundKernel& bound) {
   add(std::move(helper.routines.front()), helper.predicted_seconds);
 }
 
-void Assembly::store_factor(Nest& nest, Product& product, Factor Product::* factor, const Axes& lines) {
+void Assembly::store_factor(Nest& nest, Product& product, Factor Product::* factor, const Axes& lines,
+                            std::optional<DType> narrow) {
   const ir::Scalar value = (product.*factor).value;
+  const ir::Scalar kept = narrow.value_or(value.type) == value.type ? value : arguments_of(value).front();
   const Axes order = among(factor_axes(product, lines), (product.*factor).operand.order);
   const std::int64_t offset =
-      allocate(volume(order, nest.extents) * static_cast<std::int64_t>(ricci::size_of(value.type)));
+      allocate(volume(order, nest.extents) * static_cast<std::int64_t>(ricci::size_of(kept.type)));
 
   BoundKernel writer = nest.bound;
-  writer.kernel.stores = {{add_scratch(writer, value.type, order, offset), value}};
+  writer.kernel.stores = {{add_scratch(writer, kept.type, order, offset), kept}};
   add_helper(writer);
 
   BoundKernel reader = nest.bound;
-  const ir::Scalar stored = add_load(reader.kernel, add_scratch(reader, value.type, order, offset));
+  const ir::Scalar stored =
+      ir::cast(add_load(reader.kernel, add_scratch(reader, kept.type, order, offset)), value.type);
   const Factor& other = factor == &Product::left ? product.right : product.left;
   replace(reader.kernel.stages[nest.sums.front()].body, value, other.value, stored);
   nest = nest.fold ? make_folded_nest(std::move(reader)) : make_nest(std::move(reader));
@@ -77,6 +80,18 @@ void Assembly::add_parts(const Nest& whole, Nest part, std::int64_t parts, const
   }
   add_part(part);
   add_helper(rest);
+}
+
+void Assembly::add_reordered(const Nest& nest, const Axes& order, const AddPart& add_part) {
+  const Operand& output = nest.output();
+  const std::int64_t offset = allocate(volume(order, nest.extents) * output.element_bytes());
+  BoundKernel writer = nest.bound;
+  writer.kernel.stores.front().access = add_scratch(writer, output.type, order, offset);
+  add_part(make_nest(std::move(writer)));
+
+  BoundKernel copy = nest.bound;
+  copy.kernel.stores.front().value = add_load(copy.kernel, add_scratch(copy, output.type, order, offset));
+  add_helper(copy);
 }
 
 BoundKernel partial_sums(const Nest& nest, const Axes& order) {

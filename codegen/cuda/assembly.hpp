@@ -2,6 +2,7 @@
 
 #include <cstdint>
 #include <functional>
+#include <optional>
 
 #include "codegen/cuda/generate.hpp"
 #include "codegen/cuda/nest.hpp"
@@ -32,8 +33,10 @@ class Assembly {
   std::int64_t scratch_left() const { return settings_->scratch_limit - implementation_.scratch_bytes; }
 
   /// Adds a routine that stores one factor of the nest's product in scratch memory, in the order of its groups, and
-  /// has both read that instead. `lines` are the factor's rows or columns.
-  void store_factor(Nest& nest, Product& product, Factor Product::* factor, const Axes& lines);
+  /// has both read that instead. `lines` are the factor's rows or columns. It is stored in its own type, or else in
+  /// `narrow`, from which it must be a cast.
+  void store_factor(Nest& nest, Product& product, Factor Product::* factor, const Axes& lines,
+                    std::optional<DType> narrow = {});
 
   /// Adds a sum that `splits` blocks share. `add_part` gets the nest that each is to work out a part of, whose outputs
   /// are the first of `splits` dense copies, and adds its routine. With one split, that is just `nest`.
@@ -41,6 +44,10 @@ class Assembly {
 
   /// The same, given the nest of the parts: one that stores `partial_sums` of the whole.
   void add_parts(const Nest& whole, Nest part, std::int64_t parts, const AddPart& add_part);
+
+  /// Adds a nest of one output that is better made in another order. `add_part` gets the nest that stores it in scratch
+  /// memory, dense in `order`, and a copy follows.
+  void add_reordered(const Nest& nest, const Axes& order, const AddPart& add_part);
 
   codegen::Implementation take() { return std::move(implementation_); }
 

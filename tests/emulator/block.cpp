@@ -88,13 +88,19 @@ void Block::mma_bf16(const MmaOperands<unsigned>& operands) {
   if (meet_whole_warp("mma_bf16")) emulator::mma_bf16(warp().bf16);
 }
 
+void Block::load_matrices(const MatrixLoad& load, bool transposes) {
+  space_.check_shared("load_matrices", load.row, 16, 16);
+  warp().loads[lane()] = load;
+  if (meet_whole_warp("load_matrices")) emulator::load_matrices(warp().loads, transposes);
+}
+
 void Block::wgmma_fence() {
   if (meet_in_warpgroup("wgmma_fence")) warp().products.fence();
 }
 
-void Block::wgmma_bf16(const WgmmaOperands& operands) {
+void Block::wgmma(const WgmmaOperands& operands) {
   warp().wgmma[lane()] = operands;
-  if (meet_in_warpgroup("wgmma_bf16")) warp().products.start(space_, warp().wgmma);
+  if (meet_in_warpgroup("wgmma")) warp().products.start(space_, warp().wgmma);
 }
 
 void Block::wgmma_commit() {

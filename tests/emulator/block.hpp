@@ -34,8 +34,9 @@ class Block {
   unsigned shuffle_xor(unsigned word, int mask);
   void mma_tf32(const MmaOperands<float>& operands);
   void mma_bf16(const MmaOperands<unsigned>& operands);
+  void load_matrices(const MatrixLoad& load, bool transposes);
   void wgmma_fence();
-  void wgmma_bf16(const WgmmaOperands& operands);
+  void wgmma(const WgmmaOperands& operands);
   void wgmma_commit();
   void wgmma_wait(int pending);
 
@@ -54,6 +55,7 @@ class Block {
     Lanes<unsigned> shuffled{};         ///< Those of the last one.
     Lanes<MmaOperands<float>> tf32{};
     Lanes<MmaOperands<unsigned>> bf16{};
+    Lanes<MatrixLoad> loads{};
     Lanes<WgmmaOperands> wgmma{};
     WgmmaQueue products{};
   };

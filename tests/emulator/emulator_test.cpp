@@ -209,6 +209,18 @@ TEST_CASE("the emulator lays out the fragments of mma", "[emulator]") {
   CHECK(emulate(mma, 31).says("needs all the lanes"));
 }
 
+TEST_CASE("the emulator deals out the matrices that a warp loads", "[emulator]") {
+  const std::string load = R"(
+    unsigned short* const row = reinterpret_cast<unsigned short*>(shared) + 8 * t;
+    for (int i = 0; i < 8; ++i) row[i] = 8 * t + i;
+    unsigned words[4];
+    flaw == 1 ? load_matrices<true>(words, row) : load_matrices<false>(words, flaw == 2 ? row + 4 : row);
+    for (int i = 0; i < 8; ++i) out[i / 2 * 64 + 2 * t + i % 2] = words[i / 2] >> i % 2 * 16 & 0xffff;)";
+  CHECK(emulate(load, 32).gives(256, [](int i) { return i; }));
+  CHECK(emulate(load, 32, 1).gives(256, [](int i) { return i / 64 * 64 + i % 8 * 8 + i % 64 / 8; }));
+  CHECK(emulate(load, 32, 2).says("align"));
+}
+
 TEST_CASE("the emulator lays out the operands of wgmma, and finishes it late", "[emulator]") {
   const std::string wgmma = R"(
     unsigned* const pairs = reinterpret_cast<unsigned*>(shared);
@@ -224,9 +236,9 @@ TEST_CASE("the emulator lays out the operands of wgmma, and finishes it late", "
     const unsigned long long b = shared_address(pairs) / 16 | 2048 / 16 << 16 | 128ULL / 16 << 32;
     float d[16];
     if (flaw != 1) wgmma_fence();
-    wgmma_bf16<32>(d, a, b, false);
+    wgmma<Factors::bf16, 32>(d, a, b, false);
     wgmma_commit();
-    wgmma_bf16<32>(d, a, b, true);
+    wgmma<Factors::bf16, 32>(d, a, b, true);
     wgmma_commit();
     if (flaw == 2) a[3] = 0;
     if (flaw == 3) pairs[t] = 0;

@@ -57,9 +57,11 @@ constexpr Machine machine = {
 
     .mma_tf32 = [](float* d, const float* a, const float* b) { running->mma_tf32({d, a, b}); },
     .mma_bf16 = [](float* d, const unsigned* a, const unsigned* b) { running->mma_bf16({d, a, b}); },
+    .load_matrices = [](unsigned* words, const void* row,
+                        bool transposes) { running->load_matrices({words, row}, transposes); },
     .wgmma_fence = [] { running->wgmma_fence(); },
-    .wgmma_bf16 = [](int columns, float* d, const unsigned* a, unsigned long long b,
-                     bool accumulate) { running->wgmma_bf16({columns, d, a, b, accumulate}); },
+    .wgmma = [](Factors factors, int columns, float* d, const unsigned* a, unsigned long long b,
+                bool accumulate) { running->wgmma({factors, columns, d, a, b, accumulate}); },
     .wgmma_commit = [] { running->wgmma_commit(); },
     .wgmma_wait = [](int pending) { running->wgmma_wait(pending); },
 

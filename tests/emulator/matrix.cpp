@@ -5,6 +5,7 @@
 #include <cstring>
 #include <span>
 
+#include "ricci/dtype.hpp"
 #include "tests/emulator/fault.hpp"
 
 namespace ricci::emulator {
@@ -23,14 +24,20 @@ void for_each_sum(const Lanes<Operands>& lanes, std::size_t tile, SumTile& sums,
 float as_tf32(float value) { return std::bit_cast<float>(std::bit_cast<std::uint32_t>(value) & 0xffffe000U); }
 float from_bf16(std::uint32_t bits) { return std::bit_cast<float>(bits << 16); }
 
+/// The values at two neighbouring depths. One in tf32 takes the room of both.
+std::array<float, 2> decode(Factors factors, std::uint32_t word) {
+  if (factors == Factors::tf32) return {as_tf32(std::bit_cast<float>(word)), 0};
+  if (factors == Factors::bf16) return {from_bf16(word), from_bf16(word >> 16)};
+  const auto halves = std::bit_cast<std::array<Float16, 2>>(word);
+  return {static_cast<float>(halves[0]), static_cast<float>(halves[1])};
+}
+
 template <class Operands>
-Matrix<16, 16> read_a(const Lanes<Operands>& lanes) {
+Matrix<16, 16> read_a(const Lanes<Operands>& lanes, Factors factors) {
   Matrix<16, 16> a{};
   for (std::size_t lane = 0; lane < warp_size; ++lane) {
     for (std::size_t i = 0; i < 4; ++i) {
-      float* pair = &a[lane / 4 + i % 2 * 8][lane % 4 * 2 + i / 2 * 8];
-      pair[0] = from_bf16(lanes[lane].a[i]);
-      pair[1] = from_bf16(lanes[lane].a[i] >> 16);
+      std::ranges::copy(decode(factors, lanes[lane].a[i]), &a[lane / 4 + i % 2 * 8][lane % 4 * 2 + i / 2 * 8]);
     }
   }
   return a;
@@ -53,11 +60,13 @@ std::vector<Matrix<16, 8>> read_b(const AddressSpace& space, const WgmmaOperands
   for (unsigned tile = 0; tile < tiles.size(); ++tile) {
     for (unsigned half = 0; half < 2; ++half) {
       const char* address = space.shared_pointer(start + tile * step_along_n + half * step_along_k);
-      Matrix<8, 8, std::uint16_t> core{};
+      Matrix<8, 4, std::uint32_t> core{};
       space.check_shared("wgmma", address, sizeof core, 16);
       std::memcpy(&core, address, sizeof core);
-      for (unsigned k = 0; k < 8; ++k) {
-        for (unsigned column = 0; column < 8; ++column) tiles[tile][8 * half + k][column] = from_bf16(core[column][k]);
+      for (unsigned i = 0; i < 8 * 4; ++i) {
+        const auto [first, second] = decode(operands.factors, core[i / 4][i % 4]);
+        tiles[tile][8 * half + i % 4 * 2][i / 4] = first;
+        tiles[tile][8 * half + i % 4 * 2 + 1][i / 4] = second;
       }
     }
   }
@@ -96,7 +105,20 @@ void mma_bf16(const Lanes<MmaOperands<unsigned>>& lanes) {
       b[lane % 4 * 2 + i % 2 + i / 2 * 8][lane / 4] = from_bf16(lanes[lane].b[i / 2] >> 16 * (i % 2));
     }
   }
-  add_product(lanes, read_a(lanes), b);
+  add_product(lanes, read_a(lanes, Factors::bf16), b);
+}
+
+void load_matrices(const Lanes<MatrixLoad>& lanes, bool transposes) {
+  Matrix<warp_size, 8, std::uint16_t> rows{};
+  for (std::size_t lane = 0; lane < warp_size; ++lane) std::memcpy(&rows[lane], lanes[lane].row, sizeof rows[lane]);
+  for (std::size_t lane = 0; lane < warp_size; ++lane) {
+    for (std::size_t matrix = 0; matrix < 4; ++matrix) {
+      const auto at = [&](std::size_t column) -> unsigned {
+        return transposes ? rows[8 * matrix + column][lane / 4] : rows[8 * matrix + lane / 4][column];
+      };
+      lanes[lane].words[matrix] = at(lane % 4 * 2) | at(lane % 4 * 2 + 1) << 16;
+    }
+  }
 }
 
 void WgmmaQueue::start(const AddressSpace& space, const Lanes<WgmmaOperands>& lanes) {
@@ -108,7 +130,8 @@ void WgmmaQueue::start(const AddressSpace& space, const Lanes<WgmmaOperands>& la
       })) {
     fault("the lanes of a warp disagree on a wgmma's shape, descriptor or accumulation");
   }
-  const Product& product = products_.emplace_back(Product{commits_, lanes, read_a(lanes), read_b(space, first)});
+  const Product& product =
+      products_.emplace_back(Product{commits_, lanes, read_a(lanes, first.factors), read_b(space, first)});
 
   Accumulator& accumulator = accumulators_[first.d];
   if (accumulator.products++ == 0) {
@@ -134,7 +157,9 @@ void WgmmaQueue::wait(const AddressSpace& space, int pending) {
 }
 
 void WgmmaQueue::finish(const AddressSpace& space, const Product& product) {
-  if (!same_bits(product.a, read_a(product.lanes))) fault("the registers of A changed before wgmma_wait covered them");
+  if (!same_bits(product.a, read_a(product.lanes, product.lanes[0].factors))) {
+    fault("the registers of A changed before wgmma_wait covered them");
+  }
   if (!same_bits(product.b, read_b(space, product.lanes[0]))) {
     fault("the shared memory of B changed before wgmma_wait covered it");
   }

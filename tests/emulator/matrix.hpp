@@ -9,6 +9,7 @@
 #include <vector>
 
 #include "tests/emulator/address_space.hpp"
+#include "tests/emulator/device/machine.hpp"
 #include "tests/emulator/tensor_core.hpp"
 
 namespace ricci::emulator {
@@ -29,7 +30,16 @@ struct MmaOperands {
 void mma_tf32(const Lanes<MmaOperands<float>>& lanes);
 void mma_bf16(const Lanes<MmaOperands<unsigned>>& lanes);
 
+struct MatrixLoad {
+  unsigned* words;
+  const void* row;
+};
+
+/// ldmatrix.x4.
+void load_matrices(const Lanes<MatrixLoad>& lanes, bool transposes);
+
 struct WgmmaOperands {
+  Factors factors;
   int columns;
   float* d;
   const unsigned* a;

@@ -12,7 +12,6 @@ struct FoldingSink : SlabReader<Problem> {
   using Finish = typename Problem::Finish;
   using SlabReader<Problem>::SlabReader;
   static constexpr int rounds = SlabReader<Problem>::rounds;
-  static constexpr int row_lanes = slab_columns / Problem::Tile::width;
 
   Vector<typename Finish::Value, rounds> totals = identities<Finish, rounds>();
 
@@ -20,18 +19,17 @@ struct FoldingSink : SlabReader<Problem> {
     RICCI_UNROLL
     for (int round = 0; round < rounds; ++round) {
       const Values<Finish> terms = this->results(first, round);
-      if (!is_in<typename Problem::Columns, Tiles<Problem>::across * Problem::tile_columns>(this->column(first, round)))
-        continue;
+      if (!this->has_column(first, round)) continue;
       RICCI_UNROLL
       for (const auto& term : terms.item) totals[round] = Finish::combine(totals[round], term);
     }
   }
 
   RICCI_DEVICE void close() {
-    combine_lanes<Finish, row_lanes>(totals);
+    combine_lanes<Finish, Slab<typename Problem::Tile>::line_lanes>(totals);
     RICCI_UNROLL
     for (int round = 0; round < rounds; ++round) {
-      if (this->slab.column(round) != 0 || !this->has(0, round)) continue;
+      if (this->slab.column(round) != 0 || !this->has_row(round)) continue;
       store(typename Finish::Outputs{}, this->arguments_, this->entry(), this->point(0, round),
             Vector<typename Finish::Value, 1>{{totals[round]}},
             static_cast<i64>(this->job_.column_tile) * Problem::split_stride);

@@ -1,51 +1,79 @@
-// Packs the right factor of a product as gemm_tiles.cuh says. A block packs one step of one tile, and a thread one
-// chunk of one column.
+// Packs a factor of a product as gemm_formats.cuh says. A block packs one step of one tile, and a thread one slice of
+// one line.
+//
+// A problem has Format, Factor, packed, and:
+//   Batch, Lines, Depth    the walks over the factor's groups of axes
+//   tiles, steps           along the last two
+//   tile_lines             in reals
+//   line_reals             2 if the factor is complex: one line gives the real part of a sum, and one the imaginary
+//   depth_reals            2 if the other factor is complex too
 #pragma once
 
-#include "gemm_tiles.cuh"
+#include "gemm_formats.cuh"
 
 namespace ricci {
 
+/// What multiplies one part of the other factor, on the way to one part of the sum.
+template <class T>
+RICCI_DEVICE f32 coefficient(T factor, int other_part, int sum_part) {
+  if constexpr (!is_complex<T>) {
+    return factor;
+  } else if (other_part == sum_part) {
+    return factor.real;
+  } else {
+    return sum_part == 1 ? factor.imag : -factor.imag;
+  }
+}
+
+template <class Problem, int Size>
+RICCI_DEVICE void read_slice(f32 (&reals)[Size], const Arguments& arguments, Count batch, Count line, Count slice) {
+  using Factor = typename Problem::Factor;
+  using Depth = typename Problem::Depth;
+  constexpr int depth_reals = Problem::depth_reals;
+  constexpr int slice_depth = Size / depth_reals;
+  const Count number = line / Problem::line_reals;
+  const Point start = Problem::Batch::at(batch) + nearest<typename Problem::Lines>(number);
+  RICCI_UNROLL
+  for (int i = 0; i < slice_depth; i += Factor::width) {
+    const Count k = slice * slice_depth + i;
+    const Point depth = Depth::at(smaller(k, Depth::size - Factor::width));
+    const auto elements = read<Factor, Factor::width>(element<Factor>(arguments, start, depth));
+    const bool inside = number < Problem::Lines::size && k < Depth::size;
+    RICCI_UNROLL
+    for (int j = 0; j < Factor::width * depth_reals; ++j) {
+      const auto factor = Factor::factor(elements[j / depth_reals]);
+      reals[i * depth_reals + j] = inside ? coefficient(factor, j % depth_reals, line % Problem::line_reals) : 0;
+    }
+  }
+}
+
 template <class Problem>
 RICCI_DEVICE void gemm_pack(const Arguments& arguments) {
-  using Right = typename Problem::Right;
-  using Depth = typename Problem::Depth;
-  using Tiling = Tiles<Problem>;
+  using Format = typename Problem::Format;
+  using Layout = Packing<Format, Problem::tile_lines>;
   const Count thread = ptx::thread_index();
   const Count block = ptx::block_index();
 
   // Neighbouring threads, and neighbouring blocks, read neighbouring memory.
-  const Count column_in_tile = Right::along_depth ? thread / step_chunks : thread % Problem::tile_columns;
-  const Count chunk = Right::along_depth ? thread % step_chunks : thread / Problem::tile_columns;
-  const Count step = (Right::along_depth ? block : block / Tiling::across) % Tiling::steps;
-  const Count tile = (Right::along_depth ? block / Tiling::steps : block) % Tiling::across;
-  const Count batch = block / (Tiling::steps * Tiling::across);
+  constexpr bool along_depth = Problem::Factor::along_depth;
+  const Count line = along_depth ? thread / Format::slices : thread % Problem::tile_lines;
+  const Count slice = along_depth ? thread % Format::slices : thread / Problem::tile_lines;
+  const Count step = (along_depth ? block : block / Problem::tiles) % Problem::steps;
+  const Count tile = (along_depth ? block / Problem::steps : block) % Problem::tiles;
+  const Count batch = block / (Problem::steps * Problem::tiles);
 
-  const Count column = tile * Problem::tile_columns + column_in_tile;
-  const Count first_k = step * step_depth + chunk * chunk_depth;
-  const auto* line =
-      Right::data(arguments) + Right::offset(Problem::Batch::at(batch) + nearest<typename Problem::Columns>(column));
-  f32 factors[chunk_depth];
-  RICCI_UNROLL
-  for (int k = 0; k < chunk_depth; k += Right::width) {
-    const Point point = Depth::at(smaller(first_k + k, Depth::size - Right::width));
-    const auto elements = read<Right, Right::width>(line + Right::offset(point));
-    const bool inside = column < Problem::Columns::size && first_k + k < Depth::size;
-    RICCI_UNROLL
-    for (int i = 0; i < Right::width; ++i) factors[k + i] = inside ? Right::factor(elements[i]) : 0;
-  }
+  f32 reals[slice_reals<Format>];
+  read_slice<Problem>(reals, arguments, batch, tile * Problem::tile_lines + line, step * Format::slices + slice);
+  using Chunk = Vector<u32, slice_words / 2, 16>;
+  Chunk chunks[Format::pieces][2];
+  Format::encode(reals, [&](int piece, int word, u32 bits) { chunks[piece][word / 4][word % 4] = bits; });
 
-  using Chunk = Vector<u32, chunk_depth / 2, 16>;
-  Chunk pieces[bf16_pieces];
+  u8* const packed = Problem::packed(arguments) + Layout::offset(batch * Problem::tiles + tile, Problem::steps, step) +
+                     slice * Layout::slice_bytes;
   RICCI_UNROLL
-  for (int k = 0; k < chunk_depth; k += 2) {
-    split_bf16(factors[k], factors[k + 1], [&](int piece, u32 pair) { pieces[piece][k / 2] = pair; });
-  }
-  u8* const packed =
-      Problem::packed(arguments) + Tiling::packed_offset(batch, tile, step) + chunk * Tiling::chunk_bytes;
-  RICCI_UNROLL
-  for (int piece = 0; piece < bf16_pieces; ++piece) {
-    reinterpret_cast<Chunk*>(packed + piece * Tiling::piece_bytes)[column_in_tile] = pieces[piece];
+  for (int i = 0; i < 2 * Format::pieces; ++i) {
+    reinterpret_cast<Chunk*>(packed + i / 2 * Layout::piece_bytes + i % 2 * Layout::chunk_bytes)[line] =
+        chunks[i / 2][i % 2];
   }
 }
 

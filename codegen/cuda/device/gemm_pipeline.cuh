@@ -1,54 +1,77 @@
-// The gemm family's pipeline: the order of its jobs, the ring of stages, and the copies that fill it.
+// The gemm family's pipeline: the order of its jobs, and the ring of stages.
 //
-// A stage holds one step of the packed right factor, which the whole block shares, and each warp's slab of the left
-// factor, still in f32 and straight from the caller's tensor.
+// A stage holds one step of the packed right factor, which the whole block shares, and each warpgroup's slab of the
+// left factor.
+//
+// A problem has Format, and:
+//   Batch, Rows, Columns, Depth   the walks over its four groups of axes
+//   Sum                           the type of its sums, f32 or c64
+//   tile_columns, step_depth      in elements
+//   down, across, steps           the tiles along the rows and the columns, and the steps along the depth
+//   stages                        in the ring
+//   band                          see Job
+//   splits                        jobs that share a sum; each writes its own copy of the output
 #pragma once
 
 #include "gemm_slab.cuh"
-#include "gemm_tiles.cuh"
 
 namespace ricci {
 
-static_assert(step_depth == slab_columns);
-/// There are this many warps that multiply, and as many again that fetch for them.
-constexpr int team_warps = tile_rows / slab_rows;
-constexpr int team_threads = 32 * team_warps;
+/// There are this many warpgroups that multiply, and as many again that fetch for them.
+constexpr int team_groups = 2;
+constexpr int team_threads = team_groups * group_threads;
 
 constexpr unsigned first_turn_gate = 1;
-constexpr unsigned first_stage_gate = 3;
+constexpr unsigned first_group_gate = first_turn_gate + team_groups;
+constexpr unsigned first_stage_gate = first_group_gate + team_groups;
 
-RICCI_DEVICE Count warp_in_team() { return ptx::thread_index() / 32 % team_warps; }
+RICCI_DEVICE unsigned group_in_team() { return ptx::thread_index() / group_threads % team_groups; }
+
+/// For the warpgroups that multiply.
+RICCI_DEVICE void sync_group() { ptx::gate_wait(first_group_gate + group_in_team(), group_threads); }
+
+template <class Problem>
+constexpr int tile_reals = Problem::tile_columns * reals_in<typename Problem::Sum>;
+
+template <class Problem>
+using RightPacking = Packing<typename Problem::Format, tile_reals<Problem>>;
+
+/// A thread's sums, as wgmma holds them: for each 8 reals across, its pair in each half of its warp's rows.
+template <class Problem>
+using Sums = f32[tile_reals<Problem> / 2];
 
 /// A tile of the output, and the steps of its sum that one block takes.
 template <class Problem>
 struct Job {
-  using Tiling = Tiles<Problem>;
-  static constexpr Count tiles = Tiling::down * Tiling::across;
+  static constexpr Count tiles = Count{Problem::down} * Problem::across;
   static constexpr Count count = tiles * Problem::Batch::size * Problem::splits;
 
-  Count first_row;  ///< Of this thread's warp.
+  Count row_tile;
   Count column_tile;
   Count batch;
   Count split;
   Count first_step;
   Count end_step;
 
+  /// Of this thread's warpgroup.
+  RICCI_DEVICE Count first_row() const { return (row_tile * team_groups + group_in_team()) * slab_rows; }
+  RICCI_DEVICE Count first_column() const { return column_tile * Problem::tile_columns; }
+
   /// Jobs run down a band of a few row tiles and then across, so that those under way together share their operands.
   RICCI_DEVICE static Job at(Count number) {
     constexpr Count band = Problem::band;
-    constexpr Count last_band = (Tiling::down - 1) % band + 1;
-    constexpr Count share = divide_up(Tiling::steps, Problem::splits);
-    const Count top = number % tiles / (band * Tiling::across) * band;
-    const Count in_band = number % tiles - top * Tiling::across;
-    const bool whole = top + band <= Tiling::down;
-    const Count row_tile = top + (whole ? in_band % band : in_band % last_band);
+    constexpr Count last_band = (Problem::down - 1) % band + 1;
+    constexpr Count share = divide_up(Problem::steps, Problem::splits);
+    const Count top = number % tiles / (band * Problem::across) * band;
+    const Count in_band = number % tiles - top * Problem::across;
+    const bool whole = top + band <= Problem::down;
     const Count part = number / tiles / Problem::Batch::size % Problem::splits;
-    return {.first_row = row_tile * tile_rows + warp_in_team() * slab_rows,
+    return {.row_tile = top + (whole ? in_band % band : in_band % last_band),
             .column_tile = whole ? in_band / band : in_band / last_band,
             .batch = number / tiles % Problem::Batch::size,
             .split = part,
             .first_step = part * share,
-            .end_step = smaller((part + 1) * share, Tiling::steps)};
+            .end_step = smaller((part + 1) * share, Problem::steps)};
   }
 };
 
@@ -56,13 +79,14 @@ struct Job {
 template <class Problem>
 struct Stage {
   static_assert(Problem::stages >= 2 && first_stage_gate + Problem::stages <= 16);
-  static constexpr int bytes = Tiles<Problem>::step_bytes + team_warps * slab_bytes;
+  static constexpr int right_bytes = RightPacking<Problem>::step_bytes;
+  static constexpr int bytes = right_bytes + team_groups * slab_bytes;
 
   unsigned index = 0;
   unsigned parity = 0;
 
   RICCI_DEVICE char* right() const { return ptx::shared_memory() + index * bytes; }
-  RICCI_DEVICE char* slab() const { return right() + Tiles<Problem>::step_bytes + warp_in_team() * slab_bytes; }
+  RICCI_DEVICE char* slab(unsigned group = group_in_team()) const { return right() + right_bytes + group * slab_bytes; }
 
   /// Completes when the stage's copies have landed.
   RICCI_DEVICE ptx::Barrier* filled() const {
@@ -76,52 +100,25 @@ struct Stage {
   RICCI_DEVICE Stage next() const {
     return index + 1 < Problem::stages ? Stage{index + 1, parity} : Stage{0, parity ^ 1};
   }
-};
 
-/// The work of the warps that fetch. Each fills the slabs of one warp that multiplies.
-template <class Problem>
-RICCI_DEVICE void fetch_jobs(const Arguments& arguments) {
-  using Left = typename Problem::Left;
-  using Rows = typename Problem::Rows;
-  using Depth = typename Problem::Depth;
-  using Tiling = Tiles<Problem>;
-  constexpr int rows = Left::along_rows ? 1 : Slab<Left>::rounds;
-  constexpr Count last_row = Rows::size - (Left::along_rows ? Left::width : 1);
+  /// Starts to add a slice of the left factor times that slice of a piece of the right one to some sums.
+  RICCI_DEVICE void multiply(Sums<Problem>& sums, const u32 (&left)[4], int piece, int slice, bool accumulate) const {
+    using Layout = RightPacking<Problem>;
+    // An unswizzled K-major matrix. In units of 16 bytes: its address, the step between chunks, and between 8 columns.
+    constexpr u64 layout = u64{Layout::chunk_bytes / 16} << 16 | u64{8} << 32;
+    const u32 address = ptx::shared_address(right()) / 16 & 0x3fff;
+    const u64 matrix = layout + address + (piece * Layout::piece_bytes + slice * Layout::slice_bytes) / 16;
 
-  Stage<Problem> stage;
-  const auto slab = [&] { return Slab<Left>(stage.slab(), ptx::thread_index()); };
-  for (Count number = ptx::block_index(); number < Job<Problem>::count; number += ptx::block_count()) {
-    const auto job = Job<Problem>::at(number);
-    const Index entry = Left::offset(Problem::Batch::at(job.batch));
-    Index row_offsets[rows];  // Rows past the end read the last ones again.
-    RICCI_UNROLL
-    for (int round = 0; round < rows; ++round) {
-      row_offsets[round] = entry + Left::offset(Rows::at(smaller(job.first_row + slab().row(round), last_row)));
-    }
-
-    RICCI_ROLLED
-    for (Count step = job.first_step; step < job.end_step; ++step, stage = stage.next()) {
-      stage.acquire();
-      if (ptx::thread_index() == team_threads) {
-        ptx::barrier_arrive_expecting(stage.filled(), Tiling::step_bytes);
-        ptx::bulk_copy(stage.right(),
-                       Problem::packed(arguments) + Tiling::packed_offset(job.batch, job.column_tile, step),
-                       Tiling::step_bytes, stage.filled());
-      }
-      RICCI_UNROLL_BY(Left::along_rows ? 4 : rows)
-      for (int round = 0; round < Slab<Left>::rounds; ++round) {
-        const Count k = step * step_depth + slab().column(round);
-        const bool inside = Depth::size % step_depth == 0 || k < Depth::size;
-        fetch<Left>(slab().access(round),
-                    Left::data(arguments) + (row_offsets[round % rows] + Left::offset(Depth::at(inside ? k : 0))),
-                    inside);
-      }
-      ptx::barrier_arrive_after_copies(stage.filled());
+    using Piece = typename Problem::Format::Piece;
+    constexpr auto type = is_same<Piece, bf16>  ? ptx::Factors::bf16
+                          : is_same<Piece, f16> ? ptx::Factors::f16
+                                                : ptx::Factors::tf32;
+    constexpr int first = tile_reals<Problem> < ptx::widest_wgmma ? tile_reals<Problem> : ptx::widest_wgmma;
+    ptx::wgmma<type, first>(sums, left, matrix, accumulate);
+    if constexpr (first < tile_reals<Problem>) {
+      ptx::wgmma<type, tile_reals<Problem> - first>(sums + first / 2, left, matrix + first, accumulate);
     }
   }
-  // Leaves no copy in flight, and no gate half open.
-  RICCI_ROLLED
-  for (int i = 0; i < Problem::stages; ++i, stage = stage.next()) stage.acquire();
-}
+};
 
 }  // namespace ricci

@@ -1,7 +1,9 @@
-// What the gemm family does with the sums of a tile. A warp puts them in a slab, 32 columns at a time, and a *sink*
-// takes them from there in the order of memory.
+// What the gemm family does with the sums of a tile. A warpgroup puts them in a slab, a few columns at a time, and a
+// *sink* takes them from there in the order of memory.
 //
-// A problem has Sink, the body Finish, and Tile, which has the `width` and `along_rows` of that order.
+// A problem has Sink, the body Finish, `split_stride` from one copy of the output to the next, and Tile, which has:
+//   width, along_rows   of that order
+//   Element             what the slab holds: sums, or else narrower results, if those need nothing else
 #pragma once
 
 #include "body.cuh"
@@ -9,11 +11,19 @@
 
 namespace ricci {
 
-/// A thread's sums, as wgmma holds them: the rows of one square after another.
 template <class Problem>
-using Sums = f32[Problem::tile_columns / 2];
+constexpr bool slab_holds_sums = is_same<typename Problem::Tile::Element, typename Problem::Sum>;
 
-/// A lane's vectors of a slab of sums.
+template <class Problem>
+RICCI_DEVICE auto for_slab(typename Problem::Sum sum) {
+  if constexpr (slab_holds_sums<Problem>) {
+    return sum;
+  } else {
+    return Problem::Finish::of(sum);
+  }
+}
+
+/// A thread's vectors of a slab.
 template <class Problem>
 class SlabReader {
   using Tile = typename Problem::Tile;
@@ -28,16 +38,19 @@ class SlabReader {
   RICCI_DEVICE SlabReader(const Arguments& arguments, const Job<Problem>& job, char* memory)
       : slab(memory, late_thread_index()), arguments_(arguments), job_(job) {}
 
-  RICCI_DEVICE Count row(int round) const { return job_.first_row + slab.row(round); }
+  RICCI_DEVICE Count row(int round) const { return job_.first_row() + slab.row(round); }
+  RICCI_DEVICE Count column(Count first, int round) const { return job_.first_column() + first + slab.column(round); }
 
-  RICCI_DEVICE Count column(Count first, int round) const {
-    return job_.column_tile * Problem::tile_columns + first + slab.column(round);
+  RICCI_DEVICE bool has_row(int round) const {
+    return is_in<Rows, Count{Problem::down} * team_groups * slab_rows>(row(round));
   }
 
-  /// Whether a vector of the slab that starts at the tile's column `first` lies inside the product.
-  RICCI_DEVICE bool has(Count first, int round) const {
-    return row(round) < Rows::size && column(first, round) < Columns::size;
+  /// `first` is the tile's column at which the slab starts.
+  RICCI_DEVICE bool has_column(Count first, int round) const {
+    return is_in<Columns, Count{Problem::across} * Problem::tile_columns>(column(first, round));
   }
+
+  RICCI_DEVICE bool has(Count first, int round) const { return has_row(round) && has_column(first, round); }
 
   RICCI_DEVICE Point entry() const { return Problem::Batch::at(job_.batch); }
 
@@ -46,10 +59,16 @@ class SlabReader {
            Columns::at(smaller(column(first, round), Columns::size - (Tile::along_rows ? 1 : Tile::width)));
   }
 
-  RICCI_DEVICE Values<typename Problem::Finish> results(Count first, int round) const {
-    if (Problem::Finish::can_fault && !has(first, round)) return {};
-    const auto sums = *reinterpret_cast<const Vector<f32, Tile::width, 4 * Tile::width>*>(slab.access(round));
-    return evaluate<typename Problem::Finish>(arguments_, entry(), point(first, round), sums);
+  RICCI_DEVICE auto results(Count first, int round) const {
+    using Element = typename Tile::Element;
+    using Held = Vector<Element, Tile::width, Tile::width * sizeof(Element)>;
+    const Held held = *reinterpret_cast<const Held*>(slab.access(round));
+    if constexpr (slab_holds_sums<Problem>) {
+      if (Problem::Finish::can_fault && !has(first, round)) return Values<typename Problem::Finish>{};
+      return evaluate<typename Problem::Finish>(arguments_, entry(), point(first, round), held);
+    } else {
+      return held;
+    }
   }
 
  protected:
@@ -59,7 +78,6 @@ class SlabReader {
 
 template <class Problem>
 struct StoringSink : SlabReader<Problem> {
-  using Finish = typename Problem::Finish;
   using SlabReader<Problem>::SlabReader;
 
   /// No load is moved past a store, so those of several rounds come first, and wait for memory together.
@@ -68,14 +86,14 @@ struct StoringSink : SlabReader<Problem> {
   RICCI_DEVICE void take(Count first) const {
     RICCI_ROLLED
     for (int round = 0; round < StoringSink::rounds; round += together) {
-      Values<Finish> vectors[together];
+      decltype(this->results(0, 0)) vectors[together];
       RICCI_UNROLL
       for (int i = 0; i < together; ++i) vectors[i] = this->results(first, round + i);
       RICCI_UNROLL
       for (int i = 0; i < together; ++i) {
         if (!this->has(first, round + i)) continue;
-        store(typename Finish::Outputs{}, this->arguments_, this->entry(), this->point(first, round + i), vectors[i],
-              this->job_.split * Problem::split_stride);
+        store(typename Problem::Finish::Outputs{}, this->arguments_, this->entry(), this->point(first, round + i),
+              vectors[i], this->job_.split * Problem::split_stride);
       }
     }
   }
@@ -83,59 +101,83 @@ struct StoringSink : SlabReader<Problem> {
   RICCI_DEVICE void close() const {}
 };
 
-/// Hands the warp's rows of a tile to their sink, through a slab that is not in use.
+/// Puts a thread's sums from the tile's column `first` on in a slab.
+template <class Problem>
+RICCI_DEVICE void put_sums(const Slab<typename Problem::Tile>& slab, const Sums<Problem>& sums, Count first) {
+  using Out = Slab<typename Problem::Tile>;
+  static_assert(Problem::tile_columns % Out::columns == 0);
+  // Registers have no addresses, so each slab's worth of them has its own code.
+  RICCI_UNROLL
+  for (Count pass = 0; pass < Problem::tile_columns / Out::columns; ++pass) {
+    if (pass * Out::columns != first) continue;
+    RICCI_UNROLL
+    for (int i = 0; i < 2 * Out::pairs; ++i) {
+      const f32* const reals = sums + 2 * (2 * Out::pairs * pass + i);
+      if constexpr (is_complex<typename Problem::Sum>) {
+        slab.write(i / 2, i % 2, {{{reals[0], reals[1]}}});
+      } else {
+        slab.write(i / 2, i % 2, {for_slab<Problem>(reals[0]), for_slab<Problem>(reals[1])});
+      }
+    }
+  }
+}
+
+/// The same for values that splitting cannot take: a warp works its sums out again, from the tensors Left and Right
+/// themselves. A lane takes 4 rows by an eighth of the columns.
+template <class Problem>
+RICCI_DEVICE void put_plain_sums(const Slab<typename Problem::Tile>& slab, const Arguments& arguments,
+                                 const Job<Problem>& job, Count first) {
+  using Left = typename Problem::Left;
+  using Right = typename Problem::Right;
+  using Sum = typename Problem::Sum;
+  constexpr int rows = 4;
+  constexpr int columns = Slab<typename Problem::Tile>::columns / 8;
+  const Count thread = late_thread_index();
+  const Count row = first_warp_row(thread) + thread % 32 / 8 * rows;
+  const Count column = thread % 8 * columns;
+  const Count end = smaller(job.end_step * Problem::step_depth, Problem::Depth::size);
+
+  Sum sums[rows * columns] = {};
+  RICCI_ROLLED
+  for (Count k = job.first_step * Problem::step_depth; k < end; ++k) {
+    const Point shared = Problem::Batch::at(job.batch) + Problem::Depth::at(k);
+    Sum right[columns];
+    RICCI_UNROLL
+    for (int j = 0; j < columns; ++j) {
+      const Point place = nearest<typename Problem::Columns, columns>(job.first_column() + first + column, j);
+      right[j] = Right::factor(*element<Right>(arguments, shared, place));
+    }
+    RICCI_UNROLL
+    for (int i = 0; i < rows; ++i) {
+      const Point place = nearest<typename Problem::Rows, rows>(job.first_row() + row, i);
+      const Sum left = Left::factor(*element<Left>(arguments, shared, place));
+      RICCI_UNROLL
+      for (int j = 0; j < columns; ++j) sums[i * columns + j] = multiply_add(left, right[j], sums[i * columns + j]);
+    }
+  }
+  RICCI_UNROLL
+  for (int i = 0; i < rows * columns; ++i)
+    slab.at(row + i / columns, column + i % columns) = for_slab<Problem>(sums[i]);
+}
+
+/// Hands a warpgroup's rows of a tile to their sink, through a slab that it has finished multiplying.
 template <class Problem>
 RICCI_DEVICE void finish_tile(const Sums<Problem>& sums, const Arguments& arguments, const Job<Problem>& job,
                               char* memory) {
-  static_assert(Problem::tile_columns % slab_columns == 0);
+  constexpr bool can_overflow = Problem::Engine::can_overflow;
+  const bool is_sound = !can_overflow || all_finite(sums);
+  const Count columns = smaller(Problem::tile_columns, Problem::Columns::size - job.first_column());
   typename Problem::Sink sink(arguments, job, memory);
-  RICCI_UNROLL
-  for (int first = 0; first < Problem::tile_columns; first += slab_columns) {
-    RICCI_UNROLL
-    for (int square = 0; square < slab_columns / 8; ++square) {
-      const f32* values = sums + first / 2 + 4 * square;
-      sink.slab.write(square, {{{values[0], values[1]}, {values[2], values[3]}}});
-    }
-    ptx::sync_warp();
-    sink.take(first);
-    ptx::sync_warp();
-  }
-  sink.close();
-}
-
-/// The same for values that splitting cannot take: it works the sums out again, from the tensors themselves. A lane
-/// takes 4 by 4 elements of each slab.
-template <class Problem>
-RICCI_DEVICE void finish_plainly(const Arguments& arguments, const Job<Problem>& job, char* memory) {
-  using Left = typename Problem::Left;
-  using Right = typename Problem::Right;
-  typename Problem::Sink sink(arguments, job, memory);
-  const Count row = late_thread_index() % 32 / 8 * 4;
-  const Count column = late_thread_index() % 8 * 4;
   RICCI_ROLLED
-  for (Count first = 0; first < Problem::tile_columns; first += slab_columns) {
-    f32 sums[4][4] = {};
-    RICCI_ROLLED
-    for (Count k = job.first_step * step_depth; k < smaller(job.end_step * step_depth, Problem::Depth::size); ++k) {
-      const Point shared = Problem::Batch::at(job.batch) + Problem::Depth::at(k);
-      f32 left[4];
-      f32 right[4];
-      RICCI_UNROLL
-      for (int i = 0; i < 4; ++i) {
-        const Point in_left = nearest<typename Problem::Rows, 4>(job.first_row + row, i);
-        const Point in_right =
-            nearest<typename Problem::Columns, 4>(job.column_tile * Problem::tile_columns + first + column, i);
-        left[i] = Left::data(arguments)[Left::offset(shared + in_left)];
-        right[i] = Right::factor(Right::data(arguments)[Right::offset(shared + in_right)]);
-      }
-      RICCI_UNROLL
-      for (int i = 0; i < 16; ++i) sums[i / 4][i % 4] = ptx::fma(left[i / 4], right[i % 4], sums[i / 4][i % 4]);
+  for (Count first = 0; first < columns; first += Slab<typename Problem::Tile>::columns) {
+    sync_group();
+    if (is_sound) {
+      put_sums<Problem>(sink.slab, sums, first);
+    } else if constexpr (can_overflow) {
+      put_plain_sums<Problem>(sink.slab, arguments, job, first);
     }
-    RICCI_UNROLL
-    for (int i = 0; i < 16; ++i) sink.slab.at(row + i / 4, column + i % 4) = sums[i / 4][i % 4];
-    ptx::sync_warp();
+    sync_group();
     sink.take(first);
-    ptx::sync_warp();
   }
   sink.close();
 }

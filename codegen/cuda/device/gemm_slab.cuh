@@ -1,74 +1,90 @@
-// A slab is a warp's private 16 by 32 block of f32 in shared memory. The left factor comes in through slabs and the
-// output goes out through them, so that global memory is touched in long runs while registers hold wgmma's fragments.
+// A slab is a warpgroup's block of shared memory, of 64 rows by 128 bytes. The left factor comes in through slabs and
+// the output goes out through them, so that global memory is touched in long runs while registers hold wgmma's
+// fragments.
 #pragma once
 
-#include "operand.cuh"
+#include "gemm_formats.cuh"
 
 namespace ricci {
 
-constexpr int slab_rows = 16;
-constexpr int slab_columns = 32;
-constexpr int slab_bytes = slab_columns * (slab_rows + 4) * sizeof(f32);
+constexpr int group_threads = 128;
+constexpr int warp_rows = 16;
+constexpr int slab_rows = 64;
+constexpr int slab_row_bytes = 128;
 
-/// Two rows by two columns. A lane's fragments are one square from each 8 columns of a slab.
-struct Square {
-  f32 at[2][2];
-};
+/// With the most padding that any slab has.
+constexpr int slab_bytes = slab_rows * (slab_row_bytes + 32);
 
-/// The lane's squares start in this row, and in this one of each 8 columns.
-RICCI_DEVICE Count square_row(Count thread) { return thread % 32 / 4 * 2; }
-RICCI_DEVICE Count square_column(Count thread) { return thread % 4 * 2; }
+/// The first of a slab's rows that a thread's warp multiplies.
+RICCI_DEVICE Count first_warp_row(Count thread) { return thread % group_threads / 32 * warp_rows; }
 
 /// A slab whose lines run along an operand's fastest axis: down the rows if `Operand::along_rows`, and else across.
 template <class Operand>
 class Slab {
+  using Element = typename Operand::Element;
   static constexpr bool along_rows = Operand::along_rows;
-  static constexpr int line_length = along_rows ? slab_rows : slab_columns;
-  static constexpr int line_lanes = line_length / Operand::width;
-
-  /// The padding keeps the lanes' squares off each other's banks.
-  static constexpr int pitch = line_length + 4;
-
-  using Pair = Vector<f32, 2, 8>;
 
  public:
-  /// The accesses to global memory that a lane makes for one slab.
-  static constexpr int rounds = slab_rows * slab_columns / Operand::width / 32;
+  static constexpr int columns = slab_row_bytes / sizeof(Element);
+  static constexpr int line_length = along_rows ? slab_rows : columns;
+  static constexpr int line_lanes = line_length / Operand::width;
 
-  RICCI_DEVICE Slab(char* memory, Count thread) : memory_(reinterpret_cast<f32*>(memory)), thread_(thread) {}
+  /// The accesses to global memory that a thread makes for one slab.
+  static constexpr int rounds = slab_rows * columns / Operand::width / group_threads;
 
-  /// Where the lane's access of a round starts.
+  /// Of each 8 reals across, a lane's fragments hold two neighbours, in each half of its warp's rows.
+  static constexpr int pair_size = 2 / reals_in<Element>;
+  static constexpr int pairs = columns / (4 * pair_size);
+  using Pair = Vector<Element, pair_size, pair_size * sizeof(Element)>;
+
+  RICCI_DEVICE Slab(char* memory, Count thread)
+      : memory_(reinterpret_cast<Element*>(memory)), thread_(thread % group_threads) {}
+
+  /// Where the thread's access of a round starts.
   RICCI_DEVICE Count row(int round) const { return along_rows ? position() : line(round); }
   RICCI_DEVICE Count column(int round) const { return along_rows ? line(round) : position(); }
-  RICCI_DEVICE f32* access(int round) const { return memory_ + line(round) * pitch + position(); }
+  RICCI_DEVICE Element* access(int round) const { return memory_ + line(round) * pitch + position(); }
 
-  RICCI_DEVICE f32& at(Count row, Count column) const {
+  RICCI_DEVICE Element& at(Count row, Count column) const {
     return memory_[along_rows ? column * pitch + row : row * pitch + column];
   }
 
-  RICCI_DEVICE Square read(int square) const {
-    const Pair first = *pair(square, 0);
-    const Pair second = *pair(square, 1);
-    return along_rows ? Square{{{first[0], second[0]}, {first[1], second[1]}}}
-                      : Square{{{first[0], first[1]}, {second[0], second[1]}}};
+  RICCI_DEVICE Pair read(int pair, int half) const {
+    const Element* const first = start_of(pair, half);
+    if constexpr (pairs_are_apart) {
+      return {first[0], first[pitch]};
+    } else {
+      return *reinterpret_cast<const Pair*>(first);
+    }
   }
 
-  RICCI_DEVICE void write(int square, Square values) const {
-    *pair(square, 0) = {values.at[0][0], along_rows ? values.at[1][0] : values.at[0][1]};
-    *pair(square, 1) = {along_rows ? values.at[0][1] : values.at[1][0], values.at[1][1]};
+  RICCI_DEVICE void write(int pair, int half, Pair values) const {
+    Element* const first = start_of(pair, half);
+    if constexpr (pairs_are_apart) {
+      first[0] = values[0];
+      first[pitch] = values[1];
+    } else {
+      *reinterpret_cast<Pair*>(first) = values;
+    }
   }
 
  private:
-  RICCI_DEVICE Count line(int round) const { return thread_ % 32 / line_lanes + round * (32 / line_lanes); }
+  static constexpr bool pairs_are_apart = along_rows && pair_size == 2;
+
+  /// The padding keeps the lanes' pairs off each other's banks.
+  static constexpr int padding_bytes = sizeof(Pair) == 8 && !pairs_are_apart ? 32 : 16;
+  static constexpr int pitch = line_length + padding_bytes / sizeof(Element);
+  static_assert((along_rows ? columns : slab_rows) * pitch * sizeof(Element) <= slab_bytes);
+
+  RICCI_DEVICE Count line(int round) const { return thread_ / line_lanes + round * (group_threads / line_lanes); }
   RICCI_DEVICE Count position() const { return thread_ % line_lanes * Operand::width; }
 
-  RICCI_DEVICE Pair* pair(int square, int which) const {
-    f32* const first = memory_ + (along_rows ? square_column(thread_) * pitch + square_row(thread_)
-                                             : square_row(thread_) * pitch + square_column(thread_));
-    return reinterpret_cast<Pair*>(first + 8 * square * (along_rows ? pitch : 1) + which * pitch);
+  RICCI_DEVICE Element* start_of(int pair, int half) const {
+    return &at(first_warp_row(thread_) + thread_ % 32 / 4, thread_ % 4 * pair_size) +
+           (&at(8 * half, 4 * pair * pair_size) - memory_);
   }
 
-  f32* memory_;
+  Element* memory_;
   Count thread_;
 };
 

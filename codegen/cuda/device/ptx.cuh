@@ -142,7 +142,31 @@ RICCI_DEVICE void mma_bf16(float (&d)[4], const unsigned (&a)[4], const unsigned
       : "r"(a[0]), "r"(a[1]), "r"(a[2]), "r"(a[3]), "r"(b[0]), "r"(b[1]));
 }
 
+/// Reads four 8x8 matrices of 16-bit elements from shared memory, one for each word. Each lane gives the aligned start
+/// of one of their 32 rows, and gets two neighbours from row `lane / 4` of each matrix, or of its transpose.
+template <bool Transposes>
+RICCI_DEVICE void load_matrices(unsigned (&words)[4], const void* row) {
+  if constexpr (Transposes) {
+    asm volatile("ldmatrix.sync.aligned.m8n8.x4.trans.shared.b16 {%0, %1, %2, %3}, [%4];"
+                 : "=r"(words[0]), "=r"(words[1]), "=r"(words[2]), "=r"(words[3])
+                 : "r"(shared_address(row))
+                 : "memory");
+  } else {
+    asm volatile("ldmatrix.sync.aligned.m8n8.x4.shared.b16 {%0, %1, %2, %3}, [%4];"
+                 : "=r"(words[0]), "=r"(words[1]), "=r"(words[2]), "=r"(words[3])
+                 : "r"(shared_address(row))
+                 : "memory");
+  }
+}
+
 #ifdef __CUDA_ARCH_FEAT_SM90_ALL
+
+/// Rounds to the nearest tf32, with ties to even.
+RICCI_DEVICE unsigned f32_to_tf32(float value) {
+  unsigned bits;
+  asm("cvt.rn.tf32.f32 %0, %1;" : "=r"(bits) : "f"(value));
+  return bits;
+}
 
 /// Gates 1 to 15 are the block's named barriers. One opens when `threads` have come to it, in whole warps.
 RICCI_DEVICE void gate_wait(unsigned gate, int threads) {
@@ -219,27 +243,40 @@ RICCI_DEVICE void wgmma_wait() {
 #define RICCI_NAMES_32 RICCI_NAMES_16 ", %16, %17, %18, %19, %20, %21, %22, %23, %24, %25, %26, %27, %28, %29, %30, %31"
 #define RICCI_NAMES_48 RICCI_NAMES_32 ", %32, %33, %34, %35, %36, %37, %38, %39, %40, %41, %42, %43, %44, %45, %46, %47"
 #define RICCI_NAMES_64 RICCI_NAMES_48 ", %48, %49, %50, %51, %52, %53, %54, %55, %56, %57, %58, %59, %60, %61, %62, %63"
-#define RICCI_WGMMA(shape, sums, factors, flag, ...)                                                   \
-  asm volatile("{ .reg .pred keep; setp.ne.b32 keep, " flag ", 0; wgmma.mma_async.sync.aligned." shape \
-               ".f32.bf16.bf16 {" sums "}, " factors ", keep, 1, 1, 0; }"                              \
-               : __VA_ARGS__                                                                           \
+#define RICCI_WGMMA_ON(types, transposes, width, sums, factors, flag, ...)                                       \
+  asm volatile("{ .reg .pred keep; setp.ne.b32 keep, " flag ", 0; wgmma.mma_async.sync.aligned.m64n" width types \
+               " {" sums "}, " factors ", keep, 1, 1" transposes "; }"                                           \
+               : __VA_ARGS__                                                                                     \
                : "r"(a[0]), "r"(a[1]), "r"(a[2]), "r"(a[3]), "l"(b), "r"(static_cast<int>(accumulate)))
+#define RICCI_WGMMA(...)                                     \
+  if constexpr (Type == Factors::bf16) {                     \
+    RICCI_WGMMA_ON("k16.f32.bf16.bf16", ", 0", __VA_ARGS__); \
+  } else if constexpr (Type == Factors::f16) {               \
+    RICCI_WGMMA_ON("k16.f32.f16.f16", ", 0", __VA_ARGS__);   \
+  } else {                                                   \
+    RICCI_WGMMA_ON("k8.f32.tf32.tf32", "", __VA_ARGS__);     \
+  }
 
-/// Starts d = a * b, or d += a * b, for a 64x16 by 16xN product of four warps. `a` holds pairs of bf16, and `b` is the
-/// matrix descriptor of a K-major tile in shared memory.
-template <int N>
-RICCI_DEVICE void wgmma_bf16(float (&d)[N / 2], const unsigned (&a)[4], unsigned long long b, bool accumulate) {
-  static_assert(N == 32 || N == 64 || N == 96 || N == 128);
+enum class Factors : unsigned char { bf16, f16, tf32 };
+
+/// With `a` in registers, a wider one is no faster than two of these.
+constexpr int widest_wgmma = 128;
+
+/// Starts d = a * b, or d += a * b, for a product of four warps that has 64 rows, N columns and 32 bytes of depth. A
+/// lane has N / 2 sums. `b` is the matrix descriptor of a K-major tile in shared memory.
+template <Factors Type, int N>
+RICCI_DEVICE void wgmma(float* d, const unsigned (&a)[4], unsigned long long b, bool accumulate) {
+  static_assert(N % 32 == 0 && N <= widest_wgmma);
   if constexpr (N == 32) {
-    RICCI_WGMMA("m64n32k16", RICCI_NAMES_16, "{%16, %17, %18, %19}, %20", "%21", RICCI_SUMS_16(0));
+    RICCI_WGMMA("32", RICCI_NAMES_16, "{%16, %17, %18, %19}, %20", "%21", RICCI_SUMS_16(0))
   } else if constexpr (N == 64) {
-    RICCI_WGMMA("m64n64k16", RICCI_NAMES_32, "{%32, %33, %34, %35}, %36", "%37", RICCI_SUMS_16(0), RICCI_SUMS_16(16));
+    RICCI_WGMMA("64", RICCI_NAMES_32, "{%32, %33, %34, %35}, %36", "%37", RICCI_SUMS_16(0), RICCI_SUMS_16(16))
   } else if constexpr (N == 96) {
-    RICCI_WGMMA("m64n96k16", RICCI_NAMES_48, "{%48, %49, %50, %51}, %52", "%53", RICCI_SUMS_16(0), RICCI_SUMS_16(16),
-                RICCI_SUMS_16(32));
+    RICCI_WGMMA("96", RICCI_NAMES_48, "{%48, %49, %50, %51}, %52", "%53", RICCI_SUMS_16(0), RICCI_SUMS_16(16),
+                RICCI_SUMS_16(32))
   } else {
-    RICCI_WGMMA("m64n128k16", RICCI_NAMES_64, "{%64, %65, %66, %67}, %68", "%69", RICCI_SUMS_16(0), RICCI_SUMS_16(16),
-                RICCI_SUMS_16(32), RICCI_SUMS_16(48));
+    RICCI_WGMMA("128", RICCI_NAMES_64, "{%64, %65, %66, %67}, %68", "%69", RICCI_SUMS_16(0), RICCI_SUMS_16(16),
+                RICCI_SUMS_16(32), RICCI_SUMS_16(48))
   }
 }
 

@@ -3,84 +3,109 @@
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <numeric>
+#include <cmath>
 
 #include "codegen/cuda/assembly.hpp"
+#include "codegen/cuda/scalar_source.hpp"
 #include "codegen/cuda/source.hpp"
 #include "compiler/support/names.hpp"
 
 namespace ricci::cuda::gemm {
 namespace {
 
-/// The widest access along a group's fastest axis.
-VectorAccess access_along(const Operand& operand, const Axes& group, const Nest& nest, std::int64_t most) {
-  return {group.empty() ? 1 : access_width(operand, nest.extents, group.front(), most)};
-}
-
-void describe_right(Source& source, const Nest& nest, const Schedule& schedule) {
+/// Returns how the left factor comes, for the schedule's text.
+std::string describe_factors(Source& source, const Nest& nest, const Schedule& schedule, Packed packed) {
   const Product& product = schedule.product;
-  source.factor("Right", product.right, access_along(product.right.operand, product.depth, nest, 8))
-      .flag("along_depth", runs_along(product.right.operand, product.depth));
-  source.groups(product, nest.extents);
-  source.problem().number("tile_columns", schedule.tile_columns);
+  source.scratch("packed_right", packed.right, false);
+  if (schedule.format.is_split()) source.factor("Right", product.right, {});
+  source.problem()
+      .type("Format", schedule.format.source)
+      .type("Engine", schedule.format.is_split() ? "SplitEngine<Problem>" : "DirectEngine<Problem>")
+      .type("Feed", schedule.packs_left ? "PackedFeed<Problem>" : "StreamedFeed<Problem>");
+  if (schedule.packs_left) {
+    source.scratch("packed_left", packed.left, false);
+    return "both packed";
+  }
+  const Slab slab = left_slab(nest, product);
+  source.factor("Left", product.left, {slab.vector.width}).flag("along_rows", slab.along_rows);
+  return "streams " + argument_name(nest.kernel(), product.left.operand.buffer);
 }
 
-/// The results go through slabs, whose lines follow the output's fastest axis, or the axis that is folded.
-void describe_results(Source& source, const Nest& nest, const Product& product) {
-  const bool along_rows = !nest.fold && runs_along(nest.output(), product.rows);
-  const ir::AxisId axis = (along_rows ? product.rows : product.columns).front();
-  const std::int64_t width =
-      nest.fold ? std::gcd<std::int64_t>(nest.extents[axis], 4) : access_width(nest.output(), nest.extents, axis, 4);
-  source.finish({axis, width});
+void describe_results(Source& source, const Nest& nest, const Schedule& schedule) {
+  const Slab slab = result_slab(nest, schedule);
+  source.finish(slab.vector);
   if (nest.fold) source.include("gemm_fold.cuh");
-  source.part("Tile").number("width", width).flag("along_rows", along_rows);
-  source.problem().type("Sink", nest.fold ? "FoldingSink<Problem>" : "StoringSink<Problem>");
+  source.part("Tile")
+      .type("Element", type_source(slab.type))
+      .number("width", slab.vector.width)
+      .flag("along_rows", slab.along_rows);
+  source.problem()
+      .type("Sum", type_source(nest.type()))
+      .type("Sink", nest.fold ? "FoldingSink<Problem>" : "StoringSink<Problem>");
+}
+
+/// The tiles that are under way together form a square, unless whole rows of tiles are narrower than that.
+std::int64_t band_of(const Schedule& schedule, const Tiling& tiling, const Target& target) {
+  const std::int64_t area = target.multiprocessors * schedule.tile_reals / tile_rows;
+  const std::int64_t band = std::llround(std::ceil(std::sqrt(area)));
+  return band * tiling.across > target.multiprocessors ? std::min(band, tiling.down) : 1;
 }
 
 }  // namespace
 
-codegen::Routine emit_pack(const Nest& nest, const Schedule& schedule, std::int64_t packed) {
+codegen::Routine emit_pack(const Nest& nest, const Schedule& schedule, const Packing& packing, std::int64_t packed) {
+  const Product& product = schedule.product;
+  const Operand& operand = packing.factor.operand;
   const Tiling tiling(schedule, nest.extents);
+  const std::int64_t slice_depth = tiling.step_depth / schedule.format.slices;
   Source source(nest, "gemm_pack");
-  describe_right(source, nest, schedule);
+  source.factor("Factor", packing.factor, {access_width(operand, nest.extents, product.depth.front(), slice_depth)})
+      .flag("along_depth", runs_along(operand, product.depth));
   source.scratch("packed", packed, true);
+  source.problem()
+      .type("Format", schedule.format.source)
+      .walk("Batch", walk_over(product.batch, nest.extents))
+      .walk("Lines", walk_over(packing.lines, nest.extents))
+      .walk("Depth", walk_over(product.depth, nest.extents))
+      .number("tiles", packing.tiles)
+      .number("steps", tiling.steps)
+      .number("tile_lines", packing.tile_lines)
+      .number("line_reals", reals_in(packing.factor.value.type))
+      .number("depth_reals", reals_in(needed_type(product.left, schedule.format)));
   return source.routine(
       "gemm",
-      fmt::format("packs {} as 3 bf16 pieces, {} columns to a tile",
-                  argument_name(nest.kernel(), schedule.product.right.operand.buffer), schedule.tile_columns),
-      {.blocks = tiling.batch * tiling.across * tiling.steps, .threads = static_cast<int>(4 * schedule.tile_columns)},
-      1);
+      fmt::format("packs {} as {}, {} lines to a tile", argument_name(nest.kernel(), operand.buffer),
+                  schedule.format.name, packing.tile_lines),
+      {.blocks = packing.blocks, .threads = static_cast<int>(schedule.format.slices * packing.tile_lines)}, 1);
 }
 
-codegen::Routine emit_product(const Nest& nest, const Schedule& schedule, std::int64_t packed, const Target& target) {
-  const Product& product = schedule.product;
+codegen::Routine emit_product(const Nest& nest, const Schedule& schedule, Packed packed, const Target& target) {
   const Tiling tiling(schedule, nest.extents);
   const std::int64_t ring = stages(schedule, target);
-  Source source(nest, "gemm");
-
-  // The left factor comes in through slabs, whose lines follow its fastest axis.
-  const Operand& left = product.left.operand;
-  const bool along_rows = runs_along(left, product.rows);
-  source.factor("Left", product.left, access_along(left, along_rows ? product.rows : product.depth, nest, 4))
-      .flag("along_rows", along_rows);
-  describe_right(source, nest, schedule);
-  describe_results(source, nest, product);
-  source.scratch("packed", packed, false);
   const std::int64_t parts = nest.fold ? tiling.across : schedule.splits;
+  Source source(nest, "gemm");
+  const std::string feed = describe_factors(source, nest, schedule, packed);
+  describe_results(source, nest, schedule);
+  source.groups(schedule.product, nest.extents);
   source.problem()
+      .number("tile_columns", tiling.tile_columns)
+      .number("step_depth", tiling.step_depth)
+      .number("down", tiling.down)
+      .number("across", tiling.across)
+      .number("steps", tiling.steps)
       .number("stages", ring)
-      .number("band", std::min<std::int64_t>(tiling.down, tiling.across > 12 ? 12 : 1))
+      .number("band", band_of(schedule, tiling, target))
       .number("splits", schedule.splits)
       .number("split_stride", split_stride(nest, parts));
-  return source.routine("gemm",
-                        fmt::format("wgmma on 3 bf16 pieces, streams {}, tile {}x{}x{}, {} stages, {} in {}",
-                                    argument_name(nest.kernel(), left.buffer), tile_rows, schedule.tile_columns,
-                                    step_depth, ring, nest.fold ? "folded" : "sum", counted(parts, "part")),
-                        {.blocks = tiling.tiles() * schedule.splits,
-                         .threads = threads,
-                         .shared_bytes = static_cast<int>(shared_bytes(schedule, ring)),
-                         .blocks_per_multiprocessor = 1},
-                        1);
+  return source.routine(
+      "gemm",
+      fmt::format("wgmma on {}, {}, tile {}x{}x{}, {} stages, {} in {}", schedule.format.name, feed, tile_rows,
+                  tiling.tile_columns, tiling.step_depth, ring, nest.fold ? "folded" : "sum", counted(parts, "part")),
+      {.blocks = tiling.tiles() * schedule.splits,
+       .threads = threads,
+       .shared_bytes = static_cast<int>(shared_bytes(schedule, ring)),
+       .blocks_per_multiprocessor = 1},
+      1);
 }
 
 }  // namespace ricci::cuda::gemm

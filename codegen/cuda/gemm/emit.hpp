@@ -7,9 +7,15 @@
 
 namespace ricci::cuda::gemm {
 
-/// The routine that packs the right factor into the scratch memory at `packed`.
-codegen::Routine emit_pack(const Nest& nest, const Schedule& schedule, std::int64_t packed);
+/// Where the packed factors lie in scratch memory.
+struct Packed {
+  std::int64_t left = 0;
+  std::int64_t right = 0;
+};
 
-codegen::Routine emit_product(const Nest& nest, const Schedule& schedule, std::int64_t packed, const Target& target);
+/// The routine that packs a factor into the scratch memory at `packed`.
+codegen::Routine emit_pack(const Nest& nest, const Schedule& schedule, const Packing& packing, std::int64_t packed);
+
+codegen::Routine emit_product(const Nest& nest, const Schedule& schedule, Packed packed, const Target& target);
 
 }  // namespace ricci::cuda::gemm

@@ -24,44 +24,77 @@ Runs tile_runs(const Nest& nest, const Operand& operand, const PerAxis& box, dou
   return runs;
 }
 
+double real(std::int64_t value) { return static_cast<double>(value); }
+
+/// What one step moves of the left factor.
+Runs left_runs(const Nest& nest, const Schedule& schedule, const Tiling& tiling) {
+  if (schedule.packs_left) return {.bytes = tile_rows * slab_row_bytes, .alignment = slab_row_bytes};
+  const Product& product = schedule.product;
+  return tile_runs(nest, product.left.operand, box_of(nest, product.rows, slab_rows, product.depth, tiling.step_depth),
+                   real(tile_rows * tiling.step_depth));
+}
+
+/// What one tile stores.
+Runs result_runs(const Nest& nest, const Schedule& schedule, const Tiling& tiling) {
+  const Slab slab = result_slab(nest, schedule);
+  const PerAxis box = box_of(nest, schedule.product.rows, slab.along_rows ? slab_rows : 1, schedule.product.columns,
+                             slab.along_rows ? 1 : slab.columns());
+  return tile_runs(nest, nest.output(), box, real(tile_rows * (nest.fold ? 1 : tiling.tile_columns)));
+}
+
+/// A wgmma takes a cycle for every two reals across, at a clock that its power draw lowers.
+double multiplying_cycles(const Schedule& schedule) {
+  const double reals = real(schedule.tile_reals);
+  if (!schedule.format.is_split()) return std::max(1.2 * real(schedule.format.slices) * reals, 300.0);
+  // After its twelve, a warpgroup has other work, which the other's turn may not be long enough to hide.
+  const double turn = 1.25 * 6 * reals;
+  return turn + std::max(turn, 650 + 2 * reals);
+}
+
+/// Each scheduler has two warps, whose lanes each finish half a result for each column.
+double finishing_cycles(const Nest& nest, const Schedule& schedule, const Tiling& tiling, const Target& target) {
+  const Slab slab = result_slab(nest, schedule);
+  const double columns = real(tiling.tile_columns);
+  const double rounds = real(slab.columns()) / real(2 * slab.vector.width);
+  return columns / real(slab.columns()) * (200 + 30 * rounds) + columns * issue_cycles(nest.finish.operations, target);
+}
+
 }  // namespace
 
-double pack_seconds(const Nest& nest, const Schedule& schedule, const Target& target) {
-  const Product& product = schedule.product;
-  const Operand& right = product.right.operand;
-  const auto written = static_cast<double>(Tiling(schedule, nest.extents).packed_bytes);
-  const PerAxis box = box_of(nest, product.columns, schedule.tile_columns, product.depth, step_depth);
-  const Runs reads = tile_runs(nest, right, box, written / packed_element_bytes);
-  return overlapped({1.05 * (right.bytes + written) / target.memory_bytes_per_second,
+double pack_seconds(const Nest& nest, const Schedule& schedule, const Packing& packing, const Target& target) {
+  const Operand& operand = packing.factor.operand;
+  const std::int64_t lines = packing.tile_lines / reals_in(packing.factor.value.type);
+  const std::int64_t depth = Tiling(schedule, nest.extents).step_depth;
+  const PerAxis box = box_of(nest, packing.lines, lines, schedule.product.depth, depth);
+  const Runs reads = tile_runs(nest, operand, box, real(packing.blocks * lines * depth));
+  return overlapped({1.05 * (operand.bytes + real(packing.bytes)) / target.memory_bytes_per_second,
                      cache_seconds(reads.sector_bytes(), 0, target)});
 }
 
 double product_seconds(const Nest& nest, const Schedule& schedule, const Target& target) {
   const Product& product = schedule.product;
   const Tiling tiling(schedule, nest.extents);
-  const auto jobs = static_cast<double>(tiling.tiles() * schedule.splits);
-  const auto steps = static_cast<double>(divide_up(tiling.steps, schedule.splits));
-  const auto columns = static_cast<double>(schedule.tile_columns);
+  const double jobs = real(tiling.tiles() * schedule.splits);
+  const double steps = real(divide_up(tiling.steps, schedule.splits));
+  const Runs loads = left_runs(nest, schedule, tiling);
+  const Runs stores = result_runs(nest, schedule, tiling);
 
-  const Runs loads =
-      tile_runs(nest, product.left.operand, box_of(nest, product.rows, slab_rows, product.depth, step_depth),
-                tile_rows * step_depth);
-  const bool along_rows = runs_along(nest.output(), product.rows);
-  const PerAxis stored = box_of(nest, product.rows, along_rows ? slab_rows : 1, product.columns, along_rows ? 1 : 32);
-  const Runs stores = tile_runs(nest, nest.output(), stored, nest.fold ? tile_rows : tile_rows * columns);
   // Blocks that ask for the same sectors at the same time share them.
-  const double step_bytes = (step_depth * columns * packed_element_bytes + loads.sector_bytes()) / 2;
+  const double step_bytes = (real(schedule.tile_reals * schedule.format.step_bytes()) + loads.sector_bytes()) / 2;
 
-  // A warpgroup's twelve wgmmas take `columns / 2` cycles each, at a clock that their power draw lowers. It then has
-  // other work, which the other warpgroup's turn may not be long enough to hide.
-  const double turn = 1.25 * 6 * columns;
-  const double step_cycles = std::max(turn + std::max(turn, 650 + 2 * columns), loads.lines() * cycles_per_line);
-  // Each scheduler has two warps, whose lanes each finish half a result for each column.
-  const double job_cycles = steps * step_cycles + (10 + issue_cycles(nest.finish.operations, target)) * columns;
-  const PerAxis tile = covering(box_of(nest, product.rows, tile_rows, product.columns, schedule.tile_columns),
-                                walk_over(product.depth, nest.extents), 4 * step_depth);
+  // Copies of the threads' own, with their arrivals, take cycles of shared memory from the tensor cores.
+  const double copies =
+      schedule.packs_left ? 0 : real(tile_rows * tiling.step_depth / left_slab(nest, product).vector.width / warp_size);
+  const double step_cycles = std::max(multiplying_cycles(schedule) + (schedule.format.is_split() ? 0 : 3 * copies),
+                                      loads.lines() * cycles_per_line);
+  const double job_cycles = steps * step_cycles + finishing_cycles(nest, schedule, tiling, target);
+
+  const PerAxis tile = covering(box_of(nest, product.rows, tile_rows, product.columns, tiling.tile_columns),
+                                walk_over(product.depth, nest.extents), 4 * tiling.step_depth);
+  const double padding_bytes =
+      std::max(real(right_packing(schedule, nest.extents).bytes) - product.right.operand.bytes, 0.0);
   // Tiles that run together lie apart in memory, which serves that more slowly than it does neighbouring boxes.
-  return overlapped({1.17 * memory_seconds(nest, tile, target),
+  return overlapped({1.17 * memory_seconds(nest, tile, target) + padding_bytes / target.memory_bytes_per_second,
                      jobs * cache_seconds(steps * step_bytes, stores.ragged(), target),
                      blocks_seconds(jobs, (stores.lines() + stores.ragged()) * cycles_per_stored_line, target),
                      blocks_seconds(jobs, job_cycles, target)});

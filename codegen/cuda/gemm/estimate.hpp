@@ -4,7 +4,7 @@
 
 namespace ricci::cuda::gemm {
 
-double pack_seconds(const Nest& nest, const Schedule& schedule, const Target& target);
+double pack_seconds(const Nest& nest, const Schedule& schedule, const Packing& packing, const Target& target);
 
 double product_seconds(const Nest& nest, const Schedule& schedule, const Target& target);
 

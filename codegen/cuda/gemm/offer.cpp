@@ -7,6 +7,7 @@
 #include "codegen/cuda/fold.hpp"
 #include "codegen/cuda/gemm/emit.hpp"
 #include "codegen/cuda/gemm/estimate.hpp"
+#include "compiler/ir/types.hpp"
 
 namespace ricci::cuda {
 namespace gemm {
@@ -27,60 +28,95 @@ Product renumbered(Product product, const Operand& output) {
   return product;
 }
 
-/// Whether reading a factor where it lies, in the groups' order, wastes little. Only f32 can be streamed, while any
-/// function of one load is worked out as it is packed.
-bool is_readable(const Factor& factor, const Axes& lines, const Product& product, bool is_streamed) {
-  const Operand& operand = factor.operand;
-  const bool is_in_order = runs_along(operand, lines) || runs_along(operand, product.depth);
-  if (is_streamed) return is_in_order && std::holds_alternative<ir::Loaded>(factor.value.node);
-  return factor.kind != Factor::Kind::compound && (is_in_order || operand.bytes < 4e6);
+bool is_in_order(const Factor& factor, const Axes& lines, const Product& product) {
+  return runs_along(factor.operand, lines) || runs_along(factor.operand, product.depth);
+}
+
+/// Whether reading a factor where it lies, in the groups' order, wastes little. Any function of one load is worked out
+/// as it is packed.
+bool is_packable(const Factor& factor, const Axes& lines, const Product& product) {
+  return factor.kind != Factor::Kind::compound && (is_in_order(factor, lines, product) || factor.operand.bytes < 4e6);
+}
+
+/// Only a tensor that has the format's type can be streamed, and the least that a thread can copy is an aligned word.
+bool is_streamable(const Nest& nest, const Product& product, const Format& format) {
+  const Factor& left = product.left;
+  const bool is_cast = needed_type(left, format) != left.value.type;
+  if (!std::holds_alternative<ir::Loaded>((is_cast ? arguments_of(left.value).front() : left.value).node)) return false;
+  return is_in_order(left, product.rows, product) && left.operand.alignment >= left.operand.element_bytes() &&
+         left_slab(nest, product).vector.width * left.operand.element_bytes() >= 4;
 }
 
 codegen::Implementation implement(Assembly assembly, const Nest& whole, const Nest& nest, Schedule schedule) {
   const Target& target = assembly.settings().target;
   const Tiling tiling(schedule, nest.extents);
-  const std::int64_t packed = assembly.allocate(tiling.packed_bytes);
-  assembly.add(emit_pack(nest, schedule, packed), pack_seconds(nest, schedule, target));
+  const auto add_pack = [&](const Packing& packing) {
+    const std::int64_t offset = assembly.allocate(packing.bytes);
+    assembly.add(emit_pack(nest, schedule, packing, offset), pack_seconds(nest, schedule, packing, target));
+    return offset;
+  };
+  const Packed packed{.left = schedule.packs_left ? add_pack(left_packing(schedule, nest.extents)) : 0,
+                      .right = add_pack(right_packing(schedule, nest.extents))};
 
   const auto add_part = [&](const Nest& part) {
     assembly.add(emit_product(part, schedule, packed, target), product_seconds(part, schedule, target));
   };
   if (nest.fold) {
     assembly.add_parts(whole, nest, tiling.across, add_part);
+    return assembly.take();
+  }
+  const Product& product = schedule.product;
+  const std::int64_t room = target.multiprocessors / tiling.tiles();
+  schedule.splits = feasible_splits(nest, std::min(room, tiling.steps / 4), tiling.steps, assembly.scratch_left());
+  if (schedule.splits == 1 && nest.outputs.size() == 1 && leads_in(nest.output(), product.batch)) {
+    assembly.add_reordered(nest, joined(joined(product.columns, product.rows), product.batch), add_part);
   } else {
-    const std::int64_t room = target.multiprocessors / tiling.tiles();
-    schedule.splits = feasible_splits(nest, std::min(room, tiling.steps / 4), tiling.steps, assembly.scratch_left());
     assembly.add_split_sum(nest, schedule.splits, add_part);
   }
   return assembly.take();
 }
 
-/// `nest` is the one that has the product: `whole`, or what it folds.
-void add_implementations(Offer& offer, const Nest& whole, Nest nest, Product product, const Settings& settings) {
-  product = renumbered(std::move(product), nest.output());
+/// `nest` is the one that has the product: `whole`, or what it folds. The schedule still lacks its tile.
+void add_implementations(Offer& offer, const Nest& whole, Nest nest, Schedule schedule, const Settings& settings) {
+  Product& product = schedule.product;
+  const auto has_left = [&] {
+    return schedule.packs_left ? is_packable(product.left, product.rows, product)
+                               : is_streamable(nest, product, schedule.format);
+  };
   Assembly assembly(settings);
-  if (!is_readable(product.left, product.rows, product, true)) {
-    assembly.store_factor(nest, product, &Product::left, product.rows);
+  if (!has_left()) {
+    assembly.store_factor(nest, product, &Product::left, product.rows, needed_type(product.left, schedule.format));
+    if (!has_left()) return;
   }
-  if (!is_readable(product.right, product.columns, product, false)) {
-    assembly.store_factor(nest, product, &Product::right, product.columns);
+  if (!is_packable(product.right, product.columns, product)) {
+    assembly.store_factor(nest, product, &Product::right, product.columns, needed_type(product.right, schedule.format));
   }
-  const std::int64_t columns = volume(product.columns, nest.extents);
-  for (std::int64_t tile_columns = 32; tile_columns <= 128 && tile_columns < columns + 32; tile_columns += 32) {
-    // Sums in registers need a copy of the results' body each. Here more copies pay, for the product's sake.
-    if (tile_columns > 32 && tile_columns / 2 > 4 * most_copies(nest.finish)) break;
-    codegen::Implementation implementation = implement(assembly, whole, nest, {product, tile_columns});
+
+  // Split sums take two sets of registers.
+  const std::int64_t widest = schedule.format.is_split() ? 128 : 256;
+  const std::int64_t reals = volume(product.columns, nest.extents) * reals_in(nest.type());
+  for (schedule.tile_reals = 32; schedule.tile_reals <= std::min(widest, reals + 63); schedule.tile_reals += 32) {
+    codegen::Implementation implementation = implement(assembly, whole, nest, schedule);
     if (implementation.scratch_bytes <= settings.scratch_limit) {
       offer.implementations.push_back(std::move(implementation));
     }
   }
 }
 
+void add_implementations(Offer& offer, const Nest& whole, const Nest& nest, const Product& sides,
+                         const Settings& settings) {
+  Schedule schedule{renumbered(sides, nest.output()), format_for(sides, settings.precision)};
+  add_implementations(offer, whole, nest, schedule, settings);
+  if (!schedule.format.is_half()) return;
+  schedule.packs_left = true;
+  add_implementations(offer, whole, nest, schedule, settings);
+}
+
 /// Why the family cannot take a product; empty if it can.
 std::string_view obstacle(const std::optional<Product>& product, const PerAxis& extents, const Target& target) {
   if (!product || !product->is_bilinear) return "the kernel is not a sum of products of two tensors";
   if (!target.has_wgmma) return "it needs wgmma, which only sm_90a has";
-  if (product->left.value.type != DType::f32) return "the arithmetic is not in f32";
+  if (ir::part_type(product->left.value.type) != DType::f32) return "the arithmetic is not in f32 or c64";
   if (product->rows.empty() || product->columns.empty() || volume(product->depth, extents) < 8) {
     return "a factor is a vector, or the sum has under 8 terms";
   }
@@ -88,7 +124,7 @@ std::string_view obstacle(const std::optional<Product>& product, const PerAxis& 
   for (const ir::AxisId axis : joined(factor_axes(*product, product->rows), product->columns)) {
     terms *= static_cast<double>(extents[axis]);
   }
-  return terms > 0x1p52 ? "the size of its packed factor could overflow" : "";
+  return terms > 0x1p46 ? "the size of its packed factor could overflow" : "";
 }
 
 }  // namespace

@@ -1,21 +1,72 @@
 #include "codegen/cuda/gemm/schedule.hpp"
 
+#include <numeric>
+
+#include "codegen/cuda/cost.hpp"
 #include "compiler/support/arithmetic.hpp"
 
 namespace ricci::cuda::gemm {
+namespace {
+
+std::int64_t bytes_of(DType type) { return static_cast<std::int64_t>(ricci::size_of(type)); }
+
+Packing packing(const Schedule& schedule, const Tiling& tiling, Packing part) {
+  part.blocks = tiling.batch * part.tiles * tiling.steps;
+  part.bytes = part.blocks * part.tile_lines * schedule.format.step_bytes();
+  return part;
+}
+
+/// Results of 16 bits halve the passes through the slab, but each sum then needs its own copy of the body.
+bool finishes_early(const Nest& nest, const Schedule& schedule) {
+  return !nest.fold && nest.type() == DType::f32 && nest.outputs.size() == 1 && nest.output().element_bytes() == 2 &&
+         nest.finish.is_local && nest.finish.inputs.empty() && !nest.finish.stages.empty() &&
+         schedule.tile_reals % 64 == 0 && schedule.tile_reals <= most_copies(nest.finish);
+}
+
+}  // namespace
 
 Tiling::Tiling(const Schedule& schedule, const PerAxis& extents)
-    : batch(volume(schedule.product.batch, extents)),
+    : tile_columns(schedule.tile_reals / reals_in(schedule.product.left.value.type)),
+      step_depth(slab_row_bytes / bytes_of(needed_type(schedule.product.left, schedule.format))),
+      batch(volume(schedule.product.batch, extents)),
       down(divide_up(volume(schedule.product.rows, extents), tile_rows)),
-      across(divide_up(volume(schedule.product.columns, extents), schedule.tile_columns)),
-      steps(divide_up(volume(schedule.product.depth, extents), step_depth)),
-      packed_bytes(batch * across * steps * schedule.tile_columns * step_depth * packed_element_bytes) {}
+      across(divide_up(volume(schedule.product.columns, extents), tile_columns)),
+      steps(divide_up(volume(schedule.product.depth, extents), step_depth)) {}
+
+Packing left_packing(const Schedule& schedule, const PerAxis& extents) {
+  const Tiling tiling(schedule, extents);
+  const Product& product = schedule.product;
+  return packing(schedule, tiling, {product.left, product.rows, slab_rows, tiling.down * tile_rows / slab_rows});
+}
+
+Packing right_packing(const Schedule& schedule, const PerAxis& extents) {
+  const Tiling tiling(schedule, extents);
+  const Product& product = schedule.product;
+  return packing(schedule, tiling, {product.right, product.columns, schedule.tile_reals, tiling.across});
+}
+
+Slab left_slab(const Nest& nest, const Product& product) {
+  const Operand& left = product.left.operand;
+  const bool along_rows = runs_along(left, product.rows);
+  const ir::AxisId axis = (along_rows ? product.rows : product.depth).front();
+  return {left.type, along_rows, {axis, access_width(left, nest.extents, axis, 16 / left.element_bytes())}};
+}
+
+Slab result_slab(const Nest& nest, const Schedule& schedule) {
+  const DType type = finishes_early(nest, schedule) ? nest.output().type : nest.type();
+  const bool along_rows = !nest.fold && runs_along(nest.output(), schedule.product.rows);
+  const ir::AxisId axis = (along_rows ? schedule.product.rows : schedule.product.columns).front();
+  const std::int64_t most = 16 / bytes_of(type);
+  return {
+      type,
+      along_rows,
+      {axis, nest.fold ? std::gcd(nest.extents[axis], most) : access_width(nest.output(), nest.extents, axis, most)}};
+}
 
 std::int64_t shared_bytes(const Schedule& schedule, std::int64_t stages) {
-  constexpr std::int64_t slab_bytes = 2560;  // As in device/gemm_slab.cuh.
+  constexpr std::int64_t padded_row_bytes = slab_row_bytes + 32;
   constexpr std::int64_t barrier_bytes = 8;
-  const std::int64_t right = schedule.tile_columns * step_depth * packed_element_bytes;
-  return stages * (right + tile_rows / slab_rows * slab_bytes + barrier_bytes);
+  return stages * (schedule.tile_reals * schedule.format.step_bytes() + tile_rows * padded_row_bytes + barrier_bytes);
 }
 
 std::int64_t stages(const Schedule& schedule, const Target& target) {

@@ -2,25 +2,25 @@
 
 #include <cstdint>
 
+#include "codegen/cuda/gemm/format.hpp"
 #include "codegen/cuda/nest.hpp"
 #include "codegen/cuda/product.hpp"
 #include "codegen/cuda/target.hpp"
 
 namespace ricci::cuda::gemm {
 
-// As in device/gemm_tiles.cuh and device/gemm_slab.cuh.
-inline constexpr std::int64_t tile_rows = 128;
-inline constexpr std::int64_t step_depth = 32;
-inline constexpr std::int64_t slab_rows = 16;
+// As in device/gemm_slab.cuh and device/gemm_pipeline.cuh.
+inline constexpr std::int64_t slab_rows = 64;
+inline constexpr std::int64_t slab_row_bytes = 128;
+inline constexpr std::int64_t tile_rows = 2 * slab_rows;
 inline constexpr std::int64_t threads = 512;
 
-/// Three bf16 pieces.
-inline constexpr std::int64_t packed_element_bytes = 6;
-
-/// The left factor is streamed, and the right one packed.
+/// The right factor is always packed, and the left one is streamed unless it is packed too.
 struct Schedule {
   Product product{};
-  std::int64_t tile_columns = 128;
+  Format format{};
+  std::int64_t tile_reals = 128;  ///< Across.
+  bool packs_left = false;
   std::int64_t splits = 1;
 };
 
@@ -28,14 +28,43 @@ struct Schedule {
 struct Tiling {
   Tiling(const Schedule& schedule, const PerAxis& extents);
 
+  std::int64_t tile_columns;
+  std::int64_t step_depth;
   std::int64_t batch;
   std::int64_t down;
   std::int64_t across;
   std::int64_t steps;
-  std::int64_t packed_bytes;
 
   std::int64_t tiles() const { return batch * down * across; }
 };
+
+/// A factor as it is packed: see device/gemm_pack.cuh.
+struct Packing {
+  Factor factor{};
+  Axes lines{};
+  std::int64_t tile_lines = 0;  ///< In reals.
+  std::int64_t tiles = 0;
+  std::int64_t blocks = 0;
+  std::int64_t bytes = 0;
+};
+
+Packing left_packing(const Schedule& schedule, const PerAxis& extents);
+Packing right_packing(const Schedule& schedule, const PerAxis& extents);
+
+/// How a slab lies over an operand: see device/gemm_slab.cuh.
+struct Slab {
+  DType type = DType::f32;
+  bool along_rows = false;
+  VectorShape vector{};
+
+  std::int64_t columns() const { return slab_row_bytes / static_cast<std::int64_t>(ricci::size_of(type)); }
+};
+
+/// Its lines follow the left factor's fastest axis.
+Slab left_slab(const Nest& nest, const Product& product);
+
+/// Its lines follow the output's fastest axis, or the axis that is folded.
+Slab result_slab(const Nest& nest, const Schedule& schedule);
 
 std::int64_t shared_bytes(const Schedule& schedule, std::int64_t stages);
 

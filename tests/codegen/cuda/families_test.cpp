@@ -110,16 +110,6 @@ TEST_CASE("the box family multiplies bf16 as it is", "[cuda][sample]") {
   check_on({Family::box, "in bf16", true}, {problem("mk,kn->mn", {"bf16[20,3000]", "bf16[3000,12]"})});
 }
 
-TEST_CASE("the gemm family is right", "[cuda][sample]") {
-  check_on({Family::gemm}, f32_products());
-  check_on({Family::gemm, "", true}, long_sums());
-  // More tiles than blocks, in several bands, so that the ring of stages runs on from one tile into the next.
-  check_on({Family::gemm, "128x32x"}, {problem("mk,kn->mn", {"f32[1700,8]", "f32[8,420]"})});
-  for (const char* tile : {"128x64x", "128x96x", "128x128x"}) {
-    check_on({Family::gemm, tile}, {problem("mk,kn->mn", {"f32[140,300]", "f32[300,140]"})});
-  }
-}
-
 TEST_CASE("schedules for sm_80 are right", "[cuda]") {
   check_on({Family::box, "mma.sync", false, "sm_80"}, f32_products());
 }
@@ -137,7 +127,6 @@ TEST_CASE("every family is right on random problems", "[cuda]") {
   check_on({Family::reduce}, random_problems(1000, count, any), Otherwise::take_any);
   check_on({Family::box}, random_problems(2000, count, any), Otherwise::take_any);
   check_on({Family::box, "mma.sync"}, random_problems(3000, count, products), Otherwise::take_any);
-  check_on({Family::gemm}, random_problems(4000, count, products), Otherwise::take_any);
 }
 
 }  // namespace ricci::test

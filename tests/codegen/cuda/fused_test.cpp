@@ -1,4 +1,6 @@
 // Each family on the kernels that index statements make.
+#include <fmt/core.h>
+
 #include <vector>
 
 #include "tests/codegen/cuda/path.hpp"
@@ -87,6 +89,14 @@ TEST_CASE("the box family transposes with work on the way", "[cuda][sample][fuse
                            {"S[i,j] = A[j,i] + B[i,j]; G[i,j] = A[j,i] > B[i,j]", "A=f32[90,72] B=f16[72,90] S G"}});
 }
 
+TEST_CASE("boxes that run beside their mirror images still cover the output", "[cuda][sample][fused]") {
+  Problems problems = {{"S[b,i,j] = A[b,i,j] + A[b,j,i]", "A=f32[3,300,300]"}};
+  for (const int side : {2, 3, 6, 7}) {
+    problems.push_back({"R[i,j,a] = X[i,j,a] - 2 * X[j,i,a]", fmt::format("X=f64[{0},{0},4096]", side)});
+  }
+  check_on({.family = Family::box, .schedule = "mirrored", .has_slow_memory = true}, problems);
+}
+
 TEST_CASE("the box family takes any semiring", "[cuda][sample][fused]") {
   const Problems problems = {{"C[i,j] = min[k](A[i,k] + B[k,j])", "A=f32[30,1031] B=f32[1031,12]"},
                              {"D[i,j] = sum[k](abs(X[i,k] - s * Y[j,k]) + 1)", "X=i32[14,1009] Y=i32[18,1009] s=3"}};
@@ -100,6 +110,17 @@ TEST_CASE("products take prologues and epilogues", "[cuda][sample][fused]") {
   check_on({Family::box, "", true}, long_sum);
   check_on({Family::gemm}, fused_products());
   check_on({Family::gemm, "", true}, long_sum);
+}
+
+TEST_CASE("products in 16 bits and in c64 take prologues, epilogues and folds", "[cuda][sample][fused]") {
+  check_on({Family::gemm, "wgmma on bf16"},
+           {{"H[m,n] = relu(X[m,k] * W[n,k] + b[n])", "X=bf16[140,72] W=bf16[200,72] b=bf16[200]"},
+            {"H[n,m] = abs(X[k,m] * W[n,k])", "X=bf16[72,140] W=bf16[128,72]"},
+            {"C[i,j] = bf16(2 * A[i,k]) * B[k,j]", "A=f32[70,44] B=bf16[44,36] C=f32[70,36]"},
+            {"e[i] = max[j](A[i,k] * B[k,j] + j)", "A=bf16[131,40] B=bf16[40,300]"}});
+  check_on({Family::gemm},
+           {{"D[i,j] += alpha * conj(A[k,i]) * B[k,j]", "A=c64[19,132] B=c64[19,70] D=c64[132,70] alpha=1+2i"},
+            {"s[j] = sum[i](abs(A[i,k] * B[k,j]))", "A=c64[150,60] B=c64[60,31]"}});
 }
 
 TEST_CASE("a product is folded without being stored", "[cuda][sample][fused]") {

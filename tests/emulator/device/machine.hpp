@@ -3,6 +3,9 @@
 
 namespace ricci::emulator {
 
+/// What the words of a matrix hold.
+enum class Factors : unsigned char { bf16, f16, tf32 };
+
 /// The instructions that need the emulator's state. Each acts for the CUDA thread that is running.
 struct Machine {
   unsigned (*thread_index)();
@@ -33,8 +36,9 @@ struct Machine {
 
   void (*mma_tf32)(float* d, const float* a, const float* b);
   void (*mma_bf16)(float* d, const unsigned* a, const unsigned* b);
+  void (*load_matrices)(unsigned* words, const void* row, bool transposes);
   void (*wgmma_fence)();
-  void (*wgmma_bf16)(int columns, float* d, const unsigned* a, unsigned long long b, bool accumulate);
+  void (*wgmma)(Factors factors, int columns, float* d, const unsigned* a, unsigned long long b, bool accumulate);
   void (*wgmma_commit)();
   void (*wgmma_wait)(int pending);
 

@@ -84,7 +84,17 @@ inline void pin(unsigned&) {}
 inline void mma_tf32(float (&d)[4], const float (&a)[4], const float (&b)[2]) { machine.mma_tf32(d, a, b); }
 inline void mma_bf16(float (&d)[4], const unsigned (&a)[4], const unsigned (&b)[2]) { machine.mma_bf16(d, a, b); }
 
+template <bool Transposes>
+void load_matrices(unsigned (&words)[4], const void* row) {
+  machine.load_matrices(words, row, Transposes);
+}
+
 #ifdef __CUDA_ARCH_FEAT_SM90_ALL
+
+inline unsigned f32_to_tf32(float value) {
+  const unsigned bits = bits_of(value);
+  return (__builtin_isnan(value) != 0 ? 0x7fffffffU : bits + 0xfff + (bits >> 13 & 1)) & 0xffffe000U;
+}
 
 inline void gate_wait(unsigned gate, int threads) { machine.gate(gate, threads, true); }
 inline void gate_arrive(unsigned gate, int threads) { machine.gate(gate, threads, false); }
@@ -116,10 +126,14 @@ void wgmma_wait() {
   machine.wgmma_wait(Pending);
 }
 
-template <int N>
-void wgmma_bf16(float (&d)[N / 2], const unsigned (&a)[4], unsigned long long b, bool accumulate) {
-  static_assert(N % 8 == 0 && N <= 256);
-  machine.wgmma_bf16(N, d, a, b, accumulate);
+using emulator::Factors;
+
+constexpr int widest_wgmma = 128;
+
+template <Factors Type, int N>
+void wgmma(float* d, const unsigned (&a)[4], unsigned long long b, bool accumulate) {
+  static_assert(N % 32 == 0 && N <= widest_wgmma);
+  machine.wgmma(Type, N, d, a, b, accumulate);
 }
 
 #endif

@@ -1,0 +1,161 @@
+// The main loops of the gemm family.
+//
+// An *engine* lives as long as its warpgroup multiplies, and has:
+//   add_steps      adds up the steps of a job. It leaves `stage` at the last of them, and does not release that one
+//   can_overflow   whether a sum that is not finite may be its own doing
+#pragma once
+
+#include "gemm_pipeline.cuh"
+
+namespace ricci {
+
+using RealPair = Vector<f32, 2, 8>;
+
+/// A pair of reals from a slab of f32 or c64: see Slab::Pair.
+template <class Problem>
+RICCI_DEVICE RealPair read_reals(Stage<Problem> stage, int pair, int half) {
+  return __builtin_bit_cast(RealPair, Slab<typename Problem::Left>(stage.slab(), ptx::thread_index()).read(pair, half));
+}
+
+/// For a format of one piece. The tensor cores hold the sums throughout, and always have half a step waiting, while the
+/// registers for the other half are filled.
+template <class Problem>
+struct DirectEngine {
+  static constexpr bool can_overflow = false;
+  static constexpr int half_slices = Problem::Format::slices / 2;
+
+  RICCI_DEVICE static void load(u32 (&fragment)[4], Stage<Problem> stage, int slice) {
+    if constexpr (is_same<typename Problem::Format, Tf32Format>) {
+      const RealPair halves[2] = {read_reals(stage, slice, 0), read_reals(stage, slice, 1)};
+      RICCI_UNROLL
+      for (int i = 0; i < 4; ++i) fragment[i] = ptx::f32_to_tf32(halves[i % 2][i / 2]);
+    } else {
+      Problem::Feed::load_halves(fragment, stage.slab(), slice);
+    }
+    RICCI_UNROLL
+    for (u32& word : fragment) ptx::pin(word);
+  }
+
+  /// Starts half a step, and waits for the half before it.
+  RICCI_DEVICE static void add_half(Sums<Problem>& sums, u32 (&fragments)[half_slices][4], Stage<Problem> stage,
+                                    int first) {
+    RICCI_UNROLL
+    for (int i = 0; i < half_slices; ++i) load(fragments[i], stage, first + i);
+    ptx::wgmma_fence();
+    RICCI_UNROLL
+    for (int i = 0; i < half_slices; ++i) stage.multiply(sums, fragments[i], 0, first + i, true);
+    ptx::wgmma_commit();
+    ptx::wgmma_wait<1>();
+  }
+
+  RICCI_DEVICE void add_steps(Sums<Problem>& sums, Stage<Problem>& stage, Count steps) const {
+    RICCI_UNROLL
+    for (f32& sum : sums) ptx::pin(sum);
+    u32 fragments[2][half_slices][4];
+    Stage<Problem> next = stage;
+    RICCI_ROLLED
+    for (Count step = 0; step < steps; ++step) {
+      ptx::barrier_wait(next.filled(), next.parity);
+      add_half(sums, fragments[0], next, 0);
+      if (step > 0) stage.release();
+      stage = next;
+      add_half(sums, fragments[1], stage, half_slices);
+      next = stage.next();
+    }
+    ptx::wgmma_wait<0>();
+    RICCI_UNROLL
+    for (f32& sum : sums) ptx::pin(sum);
+  }
+};
+
+/// For SplitFormat: six products of pieces. The warpgroups take turns on the tensor cores. While those work for one,
+/// the other adds its last partial sums to its totals and splits its next slab in registers. Left alone, they fall into
+/// step: their products interleave and end together, and the tensor cores then idle while both do everything else.
+template <class Problem>
+class SplitEngine {
+  static constexpr int slices = SplitFormat::slices;
+
+  /// A thread's part of a slab, and the same as wgmma takes it.
+  using Reals = RealPair[slices][4];
+  using Fragments = u32[bf16_pieces][slices][4];
+
+ public:
+  static constexpr bool can_overflow = true;
+
+  RICCI_DEVICE SplitEngine() {
+    if (group_in_team() == 1) pass_turn();
+  }
+
+  RICCI_DEVICE ~SplitEngine() {
+    if (group_in_team() == 0) take_turn();
+  }
+
+  SplitEngine(const SplitEngine&) = delete;
+  SplitEngine& operator=(const SplitEngine&) = delete;
+
+  RICCI_DEVICE void add_steps(Sums<Problem>& totals, Stage<Problem>& stage, Count steps) const {
+    Reals reals;
+    read_when_filled(reals, stage);
+    RICCI_ROLLED
+    while (true) {
+      Fragments fragments;
+      split(fragments, reals);
+      Sums<Problem> sums;
+      take_turn();
+      start_products(sums, fragments, stage);
+      pass_turn();
+      if (--steps > 0) read_when_filled(reals, stage.next());
+      ptx::wgmma_wait<0>();
+
+      // The tensor cores round toward zero, so they only sum one step, which is then added with correct rounding.
+      RICCI_UNROLL
+      for (int i = 0; i < tile_reals<Problem> / 2; ++i) {
+        ptx::pin(sums[i]);
+        totals[i] = ptx::fma(sums[i], product_unscale, totals[i]);
+      }
+      if (steps == 0) return;
+      stage.release();
+      stage = stage.next();
+    }
+  }
+
+ private:
+  RICCI_DEVICE static void take_turn() { ptx::gate_wait(first_turn_gate + group_in_team(), team_threads); }
+  RICCI_DEVICE static void pass_turn() { ptx::gate_arrive(first_turn_gate + 1 - group_in_team(), team_threads); }
+
+  RICCI_DEVICE static void read_when_filled(Reals& reals, Stage<Problem> stage) {
+    ptx::barrier_wait(stage.filled(), stage.parity);
+    RICCI_UNROLL
+    for (int i = 0; i < 4 * slices; ++i) reals[i / 4][i % 4] = read_reals(stage, i / 2, i % 2);
+  }
+
+  RICCI_DEVICE static void split(Fragments& fragments, const Reals& reals) {
+    RICCI_UNROLL
+    for (int i = 0; i < 4 * slices; ++i) {
+      split_bf16(reals[i / 4][i % 4][0], reals[i / 4][i % 4][1], [&](int piece, u32 pair) {
+        ptx::pin(pair);
+        fragments[piece][i / 4][i % 4] = pair;
+      });
+    }
+  }
+
+  /// The smallest come first, since the tensor cores truncate to the largest sum so far.
+  RICCI_DEVICE static void start_products(Sums<Problem>& sums, const Fragments& fragments, Stage<Problem> stage) {
+    ptx::wgmma_fence();
+    bool accumulate = false;
+    RICCI_UNROLL
+    for (int order = bf16_pieces - 1; order >= 0; --order) {
+      RICCI_UNROLL
+      for (int piece = 0; piece <= order; ++piece) {
+        RICCI_UNROLL
+        for (int slice = 0; slice < slices; ++slice) {
+          stage.multiply(sums, fragments[piece][slice], order - piece, slice, accumulate);
+          accumulate = true;
+        }
+      }
+    }
+    ptx::wgmma_commit();
+  }
+};
+
+}  // namespace ricci

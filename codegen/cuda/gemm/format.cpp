@@ -1,0 +1,34 @@
+#include "codegen/cuda/gemm/format.hpp"
+
+#include "compiler/ir/types.hpp"
+
+namespace ricci::cuda::gemm {
+namespace {
+
+constexpr Format split = {"3 bf16 pieces", "SplitFormat", DType::f32, 3, 2};
+constexpr Format tf32 = {"tf32", "Tf32Format", DType::f32, 1, 4};
+constexpr Format bf16 = {"bf16", "HalfFormat<bf16>", DType::bf16, 1, 4};
+constexpr Format f16 = {"f16", "HalfFormat<f16>", DType::f16, 1, 4};
+
+bool is_cast_from(const Factor& factor, DType type) {
+  const ir::Call* cast = as_call(factor.value, ir::Function::cast);
+  return cast != nullptr && cast->arguments.front().type == type;
+}
+
+}  // namespace
+
+const Format& format_for(const Product& product, Precision precision) {
+  for (const Format* half : {&bf16, &f16}) {
+    const bool are_exact = is_cast_from(product.left, half->real) && is_cast_from(product.right, half->real);
+    if (are_exact && product.left.value.type == DType::f32) return *half;
+  }
+  return precision == Precision::tf32 ? tf32 : split;
+}
+
+DType needed_type(const Factor& factor, const Format& format) {
+  return is_cast_from(factor, format.real) ? format.real : factor.value.type;
+}
+
+std::int64_t reals_in(DType type) { return ir::class_of(type) == ir::TypeClass::complex ? 2 : 1; }
+
+}  // namespace ricci::cuda::gemm

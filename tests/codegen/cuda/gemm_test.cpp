@@ -1,0 +1,109 @@
+// The gemm family in each of its formats, and with each way in and out of its slabs.
+#include <fmt/core.h>
+
+#include <vector>
+
+#include "tests/codegen/cuda/path.hpp"
+#include "tests/support/catch.hpp"
+#include "tests/support/devices.hpp"
+#include "tests/support/random_problem.hpp"
+#include "tests/support/skip.hpp"
+
+namespace ricci::test {
+namespace {
+
+using Problems = std::vector<Problem>;
+
+void check_gemm(const std::string& schedule, const Problems& problems, bool splits_sum = false,
+                Otherwise otherwise = Otherwise::fail) {
+  const Path path{cuda::Family::gemm, schedule, splits_sum};
+  const std::optional<Device> device = device_for(path);
+  if (!device) skip("this device cannot run " + to_string(path));
+  INFO(to_string(path));
+  check_all(problems, *device, method_for(path, otherwise));
+}
+
+Problem product(const char* expression, DType type, Shape left, Shape right) {
+  return {.expression = expression, .inputs = {{type, std::move(left)}, {type, std::move(right)}}};
+}
+
+Problem product(const char* expression, const char* left, const char* right, const char* output) {
+  return {.expression = expression, .inputs = {parse_spec(left), parse_spec(right)}, .output = parse_spec(output)};
+}
+
+/// Each operand has its fastest axis in each group, edges are ragged, and accesses have every width.
+Problems layouts(DType type) {
+  return {product("mk,kn->mn", type, {264, 72}, {72, 128}),
+          product("km,nk->nm", type, {40, 136}, {64, 40}),
+          product("mk,nk->mn", type, {131, 134}, {35, 134}),
+          product("km,kn->nm", type, {33, 70}, {33, 94}),
+          product("aged,cbfg->fedcba", type, {8, 24, 3, 4}, {2, 5, 3, 24}),
+          product("dac,bcd->ba", type, {8, 20, 12}, {28, 12, 8}),
+          product("bmk,bkn->bmn", type, {3, 50, 44}, {3, 44, 20}),
+          product("mkb,nkb->mnb", type, {20, 24, 6}, {18, 24, 6})};
+}
+
+Problems long_sums(DType type) {
+  return {product("mk,kn->mn", type, {20, 3000}, {3000, 12}), product("kmj,jnk->nm", type, {37, 5, 83}, {83, 9, 37})};
+}
+
+Problems rounded_to_tf32(Problems problems) {
+  for (Problem& problem : problems) problem.precision = Precision::tf32;
+  return problems;
+}
+
+}  // namespace
+
+TEST_CASE("the gemm family splits f32", "[cuda][sample][gemm]") {
+  check_gemm("3 bf16 pieces", layouts(DType::f32));
+  check_gemm("3 bf16 pieces", long_sums(DType::f32), true);
+  check_gemm("3 bf16 pieces",
+             {product("mk,kn->mn", "f32[70,49]:[-52,1]", "f32[49,40]:[2,-100]@4", "f64[70,40]:[1,72]@8"),
+              product("mk,kn->mn", "bf16[70,40]", "f32[40,64]", "f16[70,64]"),
+              product("mk,kn->mn", "bf16[33,41]", "f16[41,17]@2", "f32[33,17]")});
+}
+
+TEST_CASE("the gemm family takes c64, and a real factor as it is", "[cuda][sample][gemm]") {
+  check_gemm("3 bf16 pieces", layouts(DType::c64));
+  check_gemm("3 bf16 pieces", long_sums(DType::c64), true);
+  check_gemm("x32, ", {product("mk,kn->mn", "f32[140,70]", "c64[70,50]", "c64[140,50]"),
+                       product("mk,kn->mn", "c64[50,70]", "f32[70,140]", "c64[50,140]")});
+  check_gemm("x16, ", {product("mk,kn->mn", "c64[50,70]@4", "f32[70,14]", "c128[50,14]")});
+}
+
+TEST_CASE("the gemm family rounds to tf32 where it may", "[cuda][sample][gemm]") {
+  check_gemm("on tf32", rounded_to_tf32(layouts(DType::f32)));
+  check_gemm("on tf32", rounded_to_tf32(long_sums(DType::f32)), true);
+  check_gemm("on tf32", rounded_to_tf32({layouts(DType::c64)[0], layouts(DType::c64)[3],
+                                         product("mk,kn->mn", "f32[140,70]", "c64[70,50]", "c64[140,50]")}));
+}
+
+TEST_CASE("the gemm family takes 16-bit floats as they are", "[cuda][sample][gemm]") {
+  for (const char* feed : {"streams", "both packed"}) {
+    check_gemm(fmt::format("on bf16, {}", feed), layouts(DType::bf16));
+    check_gemm(fmt::format("on f16, {}", feed), {layouts(DType::f16)[0], layouts(DType::f16)[1]});
+  }
+  check_gemm("on bf16", long_sums(DType::bf16), true);
+  check_gemm("both packed", {product("mk,kn->mn", "bf16[133,41]@2", "bf16[41,67]:[-67,1]", "bf16[133,67]@2"),
+                             product("mk,kn->mn", "f16[133,41]", "f16[41,67]", "f32[133,67]:[1,133]")});
+}
+
+TEST_CASE("the gemm family is right with tiles of every width", "[cuda][sample][gemm]") {
+  for (int width = 64; width <= 256; width += 32) {
+    const DType type = width <= 128 ? DType::f32 : DType::bf16;
+    check_gemm(fmt::format("128x{}x", width), {product("mk,kn->mn", type, {140, 300}, {300, 264})});
+  }
+  // More tiles than blocks, in several bands, so that the ring of stages runs on from one tile into the next.
+  check_gemm("128x32x", {product("mk,kn->mn", DType::f32, {1700, 8}, {8, 420}),
+                         product("mk,kn->mn", DType::bf16, {1700, 9}, {9, 420})});
+}
+
+TEST_CASE("the gemm family is right on random problems", "[cuda][gemm]") {
+  std::uint64_t seed = 4000;
+  for (const DType type : {DType::f32, DType::c64, DType::bf16}) {
+    const ProblemLimits limits = {.size = 200000, .min_operands = 2, .max_operands = 2, .dtypes = {type}};
+    check_gemm("", random_problems(seed += 100, emulated() ? 8 : 64, limits), false, Otherwise::take_any);
+  }
+}
+
+}  // namespace ricci::test
