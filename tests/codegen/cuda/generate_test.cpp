@@ -47,6 +47,8 @@ std::vector<Sample> samples() {
           {Family::box, kernel_of("akb,kn->bna", {"f32[500,40,600]", "f32[40,16]"})},
           {Family::box, kernel_of("mk,kn->mn", {"f64[1000,1000]", "f64[1000,1000]"})},
           {Family::gemm, large_product()},
+          {Family::gemm, kernel_of("km,nk->nm", {"c64[900,3000]", "c64[1000,900]"})},
+          {Family::gemm, kernel_of("km,kn->mn", {"f16[3001,4001]", "f16[3001,5001]"})},
           {Family::gemm, kernel_of("kam,njk->ajnm", {"f32[701,31,99]", "f32[77,45,701]"})}};
 }
 
@@ -70,7 +72,7 @@ struct FusedSample {
 
 /// A program for each kind of fused kernel, with what the cost model should make of it on an H100.
 std::vector<FusedSample> fused_samples() {
-  return {{{"H[m,n] = gelu(X[m,k] * W[n,k] + b[n])", "X=bf16[6000,768] W=bf16[3072,768] b=bf16[3072]"}, 1, "in bf16"},
+  return {{{"H[m,n] = gelu(X[m,k] * W[n,k] + b[n])", "X=bf16[6000,768] W=bf16[3072,768] b=bf16[3072]"}, 2, "on bf16"},
           {{"Y[i,j] = X[i,j] * rsqrt(mean[k](X[i,k]^2)) * g[j]", "X=f16[9000,5120] g=f16[5120]"}, 1, "held in"},
           {{"D[i,j] = max[k](abs(X[i,k] - Y[j,k]))", "X=f32[3000,99] Y=f32[2000,99]"}, 1, "plain terms"},
           {{"O[y,x] = I[y+r,x+s] * W[r,s]", "I=f32[3000,4000] W=f32[3,3]"}, 1, "a tile of"},
