@@ -24,16 +24,35 @@ struct Architecture {
   double cache_megabytes;
   double tf32_teraflops;
   double f64_teraflops;
+  double f64_mma_teraflops;
 };
 
-// The rates of memory and of tf32 for 90 were measured on an H100; the rest are estimates from data sheets. The last
-// row also stands for architectures that have no row, since no card from sm_80 on has less shared memory.
+// The rates of memory and of mma.sync for 90 were measured on an H100; the rest are estimates from data sheets. The
+// last row also stands for architectures that have no row, since no card from sm_80 on has less shared memory.
 constexpr std::array<Architecture, 4> architectures = {{
-    {80, 108, 163, 64, 5, 1.41, 1.8, 4.0, 40, 156, 9.7},
-    {90, 132, 227, 64, 2.75, 1.75, 3.0, 5.5, 50, 314, 33},
-    {100, 148, 227, 64, 2.75, 1.85, 7.0, 10.0, 126, 500, 37},
-    {89, 128, 99, 48, 5, 2.5, 0.9, 4.5, 72, 82, 1.3},
+    {80, 108, 163, 64, 5, 1.41, 1.8, 4.0, 40, 156, 9.7, 19.5},
+    {90, 132, 227, 64, 2.75, 1.75, 3.0, 5.5, 50, 314, 33, 66},
+    {100, 148, 227, 64, 2.75, 1.85, 7.0, 10.0, 126, 500, 37, 37},
+    {89, 128, 99, 48, 5, 2.5, 0.9, 4.5, 72, 82, 1.3, 0},
 }};
+
+double plain_flops_per_second(const Target& target) { return 2.0 * 128 * target.multiprocessors * target.clock_hertz; }
+
+/// What a large product of two factors of this type reaches.
+double product_flops_per_second(const Target& target, DType type) {
+  switch (ir::part_type(type)) {
+    case DType::f16:
+    case DType::bf16:
+      // mma.sync has twice its rate for tf32, and keeps up about half of that.
+      return target.has_wgmma ? 700e12 : target.tf32_flops_per_second;
+    case DType::f32:
+      return std::max(plain_flops_per_second(target), target.tf32_flops_per_second / 3);
+    case DType::f64:
+      return std::max(target.f64_flops_per_second, 0.85 * target.f64_mma_flops_per_second);
+    default:
+      return plain_flops_per_second(target);
+  }
+}
 
 }  // namespace
 
@@ -63,7 +82,9 @@ Target parse_target(std::string_view name) {
           .cache_bytes_per_second = chip.cache_terabytes * 1e12,
           .cache_bytes = chip.cache_megabytes * 1e6,
           .tf32_flops_per_second = chip.tf32_teraflops * 1e12,
-          .f64_flops_per_second = chip.f64_teraflops * 1e12};
+          .f64_flops_per_second = chip.f64_teraflops * 1e12,
+          .f64_mma_flops_per_second = chip.f64_mma_teraflops * 1e12,
+          .f64_mma_rows = capability >= 90 ? 16 : 8};
 }
 
 std::string target_name(int major, int minor) {
@@ -71,15 +92,10 @@ std::string target_name(int major, int minor) {
 }
 
 compiler::CostModel cost_model(const Target& target, DType type) {
-  const DType arithmetic = ir::arithmetic_type(type);
-  const double plain = 2.0 * 128 * target.multiprocessors * target.clock_hertz;
-  const double split = target.tf32_flops_per_second / 3;
-  const double flops = arithmetic == DType::f32                  ? std::max(plain, split)
-                       : ir::part_type(arithmetic) == DType::f64 ? target.f64_flops_per_second
-                                                                 : plain;
   // Outside a product, only some of the operations fuse in pairs.
-  const double operations = (ir::part_type(arithmetic) == DType::f64 ? target.f64_flops_per_second : plain) / 2;
-  return {.flops_per_second = flops,
+  const double operations =
+      (ir::part_type(type) == DType::f64 ? target.f64_flops_per_second : plain_flops_per_second(target)) / 2;
+  return {.flops_per_second = product_flops_per_second(target, type),
           .bytes_per_second = target.memory_bytes_per_second,
           .launch_seconds = launch_seconds,
           .operations_per_second = operations,

@@ -21,8 +21,10 @@ struct Target {
   double memory_bytes_per_second = 0;
   double cache_bytes_per_second = 0;
   double cache_bytes = 0;
-  double tf32_flops_per_second = 0;  ///< Through mma.sync.
-  double f64_flops_per_second = 0;   ///< Without tensor cores.
+  double tf32_flops_per_second = 0;     ///< Through mma.sync.
+  double f64_flops_per_second = 0;      ///< Without tensor cores.
+  double f64_mma_flops_per_second = 0;  ///< With them; 0 if they gain nothing.
+  int f64_mma_rows = 0;                 ///< Of the largest such instruction.
 };
 
 /// Reads "sm_80", "sm_90a" and so on. Throws for other text and for architectures before sm_80.

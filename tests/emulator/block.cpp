@@ -84,8 +84,18 @@ void Block::mma_tf32(const MmaOperands<float>& operands) {
 }
 
 void Block::mma_bf16(const MmaOperands<unsigned>& operands) {
-  warp().bf16[lane()] = operands;
-  if (meet_whole_warp("mma_bf16")) emulator::mma_bf16(warp().bf16);
+  warp().halves[lane()] = operands;
+  if (meet_whole_warp("mma_bf16")) emulator::mma_bf16(warp().halves);
+}
+
+void Block::mma_f16(const MmaOperands<unsigned>& operands) {
+  warp().halves[lane()] = operands;
+  if (meet_whole_warp("mma_f16")) emulator::mma_f16(warp().halves);
+}
+
+void Block::mma_f64(const MmaOperands<double, double>& operands) {
+  warp().f64[lane()] = operands;
+  if (meet_whole_warp("mma_f64")) emulator::mma_f64(warp().f64);
 }
 
 void Block::load_matrices(const MatrixLoad& load, bool transposes) {

@@ -34,6 +34,8 @@ class Block {
   unsigned shuffle_xor(unsigned word, int mask);
   void mma_tf32(const MmaOperands<float>& operands);
   void mma_bf16(const MmaOperands<unsigned>& operands);
+  void mma_f16(const MmaOperands<unsigned>& operands);
+  void mma_f64(const MmaOperands<double, double>& operands);
   void load_matrices(const MatrixLoad& load, bool transposes);
   void wgmma_fence();
   void wgmma(const WgmmaOperands& operands);
@@ -54,7 +56,8 @@ class Block {
     Lanes<unsigned> offered{};          ///< The words of the shuffle that lanes are coming to.
     Lanes<unsigned> shuffled{};         ///< Those of the last one.
     Lanes<MmaOperands<float>> tf32{};
-    Lanes<MmaOperands<unsigned>> bf16{};
+    Lanes<MmaOperands<unsigned>> halves{};
+    Lanes<MmaOperands<double, double>> f64{};
     Lanes<MatrixLoad> loads{};
     Lanes<WgmmaOperands> wgmma{};
     WgmmaQueue products{};

@@ -189,7 +189,7 @@ TEST_CASE("the emulator follows gates, and copies that arrive on a barrier", "[e
   CHECK_FALSE(emulate(pipeline, 64, 2).gives(160, identity));
 }
 
-/// Element `i` of a row-major product of a[m][k] = m - 3 k and b[k][n] = k k - n, which the next two tests compute.
+/// Element `i` of a row-major product of a[m][k] = m - 3 k and b[k][n] = k k - n, which the next tests compute.
 int product(int i, int columns, int depth) {
   int sum = 0;
   for (int k = 0; k < depth; ++k) sum += (i / columns - 3 * k) * (k * k - i % columns);
@@ -207,6 +207,28 @@ TEST_CASE("the emulator lays out the fragments of mma", "[emulator]") {
     for (int i = 0; i < 4; ++i) out[(group + (i < 2 ? 0 : 8)) * 8 + 2 * k + i % 2] = d[i];)";
   CHECK(emulate(mma, 32).gives(128, [](int i) { return 1 + product(i, 8, 8); }));
   CHECK(emulate(mma, 31).says("needs all the lanes"));
+}
+
+TEST_CASE("the emulator lays out the fragments of mma in f64 and in f16", "[emulator]") {
+  const std::string mma = R"(
+    const int group = t / 4, k = t % 4;
+    const auto left = [&](int m, int k) -> double { return group + m - 3 * k; };
+    const auto right = [&](int k) -> double { return k * k - group; };
+    const auto pair = [](float low, float high) -> unsigned { return f32_to_f16(low) | f32_to_f16(high) << 16; };
+    const auto lefts = [&](int m, int k) { return pair(left(m, k), left(m, k + 1)); };
+    const auto rights = [&](int k) { return pair(right(k), right(k + 1)); };
+    double d[4] = {1, 1, 1, 1};
+    float f[4] = {};
+    if (flaw == 8) mma_f64(d, {left(0, k), left(8, k), left(0, k + 4), left(8, k + 4)}, {right(k), right(k + 4)});
+    if (flaw == 4) mma_f64_8x8x4(d[0], d[1], left(0, k), right(k));
+    if (flaw == 16) {
+      mma_f16(f, {lefts(0, 2 * k), lefts(8, 2 * k), lefts(0, 2 * k + 8), lefts(8, 2 * k + 8)},
+              {rights(2 * k), rights(2 * k + 8)});
+    }
+    for (int i = 0; i < 4; ++i) out[(group + (i < 2 ? 0 : 8)) * 8 + 2 * k + i % 2] = d[i] + f[i];)";
+  for (const int depth : {4, 8, 16}) {
+    CHECK(emulate(mma, 32, depth).gives(depth == 4 ? 64 : 128, [&](int i) { return 1 + product(i, 8, depth); }));
+  }
 }
 
 TEST_CASE("the emulator deals out the matrices that a warp loads", "[emulator]") {

@@ -57,6 +57,8 @@ constexpr Machine machine = {
 
     .mma_tf32 = [](float* d, const float* a, const float* b) { running->mma_tf32({d, a, b}); },
     .mma_bf16 = [](float* d, const unsigned* a, const unsigned* b) { running->mma_bf16({d, a, b}); },
+    .mma_f16 = [](float* d, const unsigned* a, const unsigned* b) { running->mma_f16({d, a, b}); },
+    .mma_f64 = [](double* d, const double* a, const double* b) { running->mma_f64({d, a, b}); },
     .load_matrices = [](unsigned* words, const void* row,
                         bool transposes) { running->load_matrices({words, row}, transposes); },
     .wgmma_fence = [] { running->wgmma_fence(); },

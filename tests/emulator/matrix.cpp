@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <bit>
+#include <cmath>
 #include <cstring>
 #include <span>
 
@@ -81,6 +82,21 @@ void add_product(const Lanes<Operands>& lanes, const Matrix<16, Depth>& a, const
   for_each_sum(lanes, 0, sums, [](float sum, float& held) { held = sum; });
 }
 
+template <class Half>
+void add_product_of_halves(const Lanes<MmaOperands<unsigned>>& lanes) {
+  const auto element = [](const unsigned* words, std::size_t i) {
+    return static_cast<float>(std::bit_cast<Half>(static_cast<std::uint16_t>(words[i / 2] >> 16 * (i % 2))));
+  };
+  Matrix<16, 16> a{};
+  Matrix<16, 8> b{};
+  for (std::size_t lane = 0; lane < warp_size; ++lane) {
+    const std::size_t k = lane % 4 * 2;
+    for (std::size_t i = 0; i < 8; ++i) a[lane / 4 + i / 2 % 2 * 8][k + i % 2 + i / 4 * 8] = element(lanes[lane].a, i);
+    for (std::size_t i = 0; i < 4; ++i) b[k + i % 2 + i / 2 * 8][lane / 4] = element(lanes[lane].b, i);
+  }
+  add_product(lanes, a, b);
+}
+
 template <class Range>
 bool same_bits(const Range& left, const Range& right) {
   return std::memcmp(std::as_bytes(std::span(left)).data(), right.data(), std::span(left).size_bytes()) == 0;
@@ -98,14 +114,16 @@ void mma_tf32(const Lanes<MmaOperands<float>>& lanes) {
   add_product(lanes, a, b);
 }
 
-void mma_bf16(const Lanes<MmaOperands<unsigned>>& lanes) {
-  Matrix<16, 8> b{};
+void mma_f64(const Lanes<MmaOperands<double, double>>& lanes) {
   for (std::size_t lane = 0; lane < warp_size; ++lane) {
     for (std::size_t i = 0; i < 4; ++i) {
-      b[lane % 4 * 2 + i % 2 + i / 2 * 8][lane / 4] = from_bf16(lanes[lane].b[i / 2] >> 16 * (i % 2));
+      const std::size_t column = lane % 4 * 2 + i % 2;
+      double& sum = lanes[lane].d[i];
+      for (std::size_t k = 0; k < 8; ++k) {
+        sum = std::fma(lanes[lane / 4 * 4 + k % 4].a[i / 2 + k / 4 * 2], lanes[4 * column + k % 4].b[k / 4], sum);
+      }
     }
   }
-  add_product(lanes, read_a(lanes, Factors::bf16), b);
 }
 
 void load_matrices(const Lanes<MatrixLoad>& lanes, bool transposes) {
@@ -120,6 +138,9 @@ void load_matrices(const Lanes<MatrixLoad>& lanes, bool transposes) {
     }
   }
 }
+
+void mma_bf16(const Lanes<MmaOperands<unsigned>>& lanes) { add_product_of_halves<BFloat16>(lanes); }
+void mma_f16(const Lanes<MmaOperands<unsigned>>& lanes) { add_product_of_halves<Float16>(lanes); }
 
 void WgmmaQueue::start(const AddressSpace& space, const Lanes<WgmmaOperands>& lanes) {
   const WgmmaOperands& first = lanes[0];

@@ -19,16 +19,18 @@ inline constexpr int warp_size = 32;
 template <class T>
 using Lanes = std::array<T, warp_size>;
 
-template <class Register>
+template <class Register, class Sum = float>
 struct MmaOperands {
-  float* d;
+  Sum* d;
   const Register* a;
   const Register* b;
 };
 
-/// mma.sync.m16n8k8 with tf32 factors, and mma.sync.m16n8k16 with pairs of bf16.
+/// mma.sync.m16n8k8 with factors of tf32 or f64, and mma.sync.m16n8k16 with pairs of bf16 or f16.
 void mma_tf32(const Lanes<MmaOperands<float>>& lanes);
+void mma_f64(const Lanes<MmaOperands<double, double>>& lanes);
 void mma_bf16(const Lanes<MmaOperands<unsigned>>& lanes);
+void mma_f16(const Lanes<MmaOperands<unsigned>>& lanes);
 
 struct MatrixLoad {
   unsigned* words;

@@ -79,14 +79,17 @@ void describe_results(Source& source, const Task& task, const Schedule& schedule
   access[nest.parallel.front()] = image.width;
   const bool reads_memory = nest.finish.inputs.size() > held.size() || !nest.finish.direct.empty();
   const std::int64_t rounds = size_of(image.rounds);
-  const bool is_short = rounds * image.width <= most_copies(nest.finish);
+  const std::int64_t copies = most_copies(nest.finish) / image.width;
+  const bool is_short = rounds <= std::min(copies, most_rounds);
   describe_image(source.part("Tile"), image, nest, box, 0)
       .type("Element", type_source(task.tile.type))
       .number("width", image.width)
       .number("alignment", std::min(task.tile.alignment, image.width * task.tile.element_bytes()))
       .clamp("inside", overhung(nest.parallel, nest.extents, box), last_corner(nest.extents, access))
       .number("together", reads_memory && is_short ? 4 : 1)
-      .number("unrolling", is_short ? rounds : 1);
+      .number("unrolling", is_short                              ? rounds
+                           : rounds > most_rounds && copies >= 8 ? 8
+                                                                 : 1);
 }
 
 void describe_fold(Source& source, const Task& task, const Schedule& schedule) {
@@ -128,13 +131,12 @@ std::string describe_engine(Source& source, const Task& task, const Engine& engi
     source.problem().type("Engine", fmt::format("PlainEngine<{}>", grid));
     return task.product.is_bilinear ? "multiply-adds" : "plain terms";
   }
-  if (multiplies_bf16(task)) {
-    source.include("box_bf16.cuh");
-    source.problem().type("Engine", fmt::format("Bf16Engine<{}>", grid));
-    return "mma.sync in bf16";
-  }
-  source.problem().type("Engine", fmt::format("Tf32Engine<{}, {}>", grid, needs_pieces(task)));
-  return "mma.sync";
+  const Unit& unit = task.unit;
+  source.include("box_tensor.cuh");
+  source.problem()
+      .type("Unit", to_source(unit, task.settings->target))
+      .type("Engine", fmt::format("TensorEngine<{}>", grid));
+  return fmt::format("mma.sync in {}", unit.element == DType::f32 ? "tf32" : to_string(unit.element));
 }
 
 std::string describe_product(Source& source, const Task& task, const Schedule& schedule) {
@@ -146,7 +148,7 @@ std::string describe_product(Source& source, const Task& task, const Schedule& s
   for (const auto& [name, factor, image, start] : {std::tuple("Left", &product.left, &left, std::int64_t{0}),
                                                    std::tuple("Right", &product.right, &right, left.bytes)}) {
     Description& description = describe_image(source.factor(name, *factor, {image->width}), *image, nest, box, start);
-    if (multiplies_bf16(task)) description.flag("has_pairs", has_pairs(task, *image));
+    if (task.unit.packing() == 2) description.flag("has_pairs", has_pairs(task, *image));
   }
   source.product_term(product);
   if (nest.fold) {
@@ -162,6 +164,7 @@ std::string describe_product(Source& source, const Task& task, const Schedule& s
       .walk("Steps", walk_over_boxes(task.product.depth, nest.extents, box))
       .number("stages", schedule.choice.stages)
       .number("stage_bytes", stage_bytes(schedule))
+      .flag("staggers", staggers(task, schedule))
       .bounds("in_sum", zeros_add_nothing(product) ? Axes{} : overhung(product.depth, nest.extents, box), nest.extents)
       .number("split_stride", split_stride(nest, schedule.splits * schedule.parts));
   return fmt::format("{} on {}x{}x{}x{}, {}, {} in {}", engine, volume(product.batch, box), volume(product.rows, box),

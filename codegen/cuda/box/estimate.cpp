@@ -17,9 +17,6 @@ constexpr double store_bytes_per_cycle = 18;
 constexpr double block_instructions_per_cycle = 2.5;
 constexpr double warp_instructions_per_cycle = 0.4;
 
-/// The share of the tensor cores' rate that mma.sync reaches between the instructions that feed it.
-constexpr double tensor_efficiency = 0.5;
-
 /// A block loads and stores in bursts, which memory serves a little more slowly than an even stream.
 constexpr double burst_efficiency = 0.98;
 
@@ -62,32 +59,52 @@ Demand copy_demand(const Task& task, const Schedule& schedule, const Image& imag
       .ragged_runs = runs.ragged()};
 }
 
+/// A warp's reading of both factors for one step, given how many loads that takes of each.
+Demand reading_demand(const Schedule& schedule, double left, double right) {
+  return {.instructions = 20,
+          .access_cycles = left * schedule.inputs[0].conflicts * words_of(schedule.inputs[0]) +
+                           right * schedule.inputs[1].conflicts * words_of(schedule.inputs[1])};
+}
+
 /// For one warp and one step.
-Demand engine_demand(const Task& task, const Schedule& schedule) {
+Demand plain_demand(const Task& task, const Schedule& schedule) {
   const Engine& engine = schedule.engine;
-  const Target& target = task.settings->target;
-  const std::int64_t depth = volume(task.product.depth, schedule.choice.box);
-  const bool tensor = task.engine == EngineKind::tensor;
-  const bool bf16 = multiplies_bf16(task);
-  const auto loads = [&](const Image& factor) { return bf16 && !has_pairs(task, factor) ? 2 : 1; };
-  const double turns = real(divide_up(depth, bf16 ? 16 : tensor ? 8 : 1));
-  const double left = turns * real(engine.rows_each) * (tensor ? 4 : 1) * loads(schedule.inputs[0]);
-  const double right = turns * real(engine.columns_each) * (tensor ? 2 : 1) * loads(schedule.inputs[1]);
+  const double turns = real(volume(task.product.depth, schedule.choice.box));
+  const double left = turns * real(engine.rows_each);
+  const double right = turns * real(engine.columns_each);
   const double products = turns * real(engine.rows_each * engine.columns_each);
-  Demand demand{.instructions = 20,
-                .access_cycles = left * schedule.inputs[0].conflicts * words_of(schedule.inputs[0]) +
-                                 right * schedule.inputs[1].conflicts * words_of(schedule.inputs[1])};
+  Demand demand = reading_demand(schedule, left, right);
   demand.instructions += left * task.left_cycles + right * task.right_cycles;
-  if (tensor) {
-    const double mmas = products * (needs_pieces(task) ? 3 : 1);
-    const double flops_per_cycle = target.tf32_flops_per_second / target.multiprocessors / target.clock_hertz;
-    // On bf16 an mma is twice as deep in the same time, and nothing is split or checked.
-    demand.instructions += (bf16 ? 1.5 : 7.5) * (left + right) + mmas + (bf16 ? 1 : 2) * real(sums_each(task, engine));
-    demand.tensor_cycles = mmas * 2 * 16 * 8 * 8 / (tensor_efficiency * flops_per_cycle);
+  // A long loop is not unrolled whole, so it works out its depth as it goes.
+  const double depth_work = products > 256 ? 5.5 * turns * (digits(task.product.depth, schedule) - 1) : 0;
+  demand.instructions += left + right + std::max(depth_work, 0.0) + products * task.term_cycles;
+  return demand;
+}
+
+/// The same on the tensor cores.
+Demand tensor_demand(const Task& task, const Schedule& schedule) {
+  const Engine& engine = schedule.engine;
+  const Unit& unit = task.unit;
+  const auto loads = [&](const Image& factor) { return real(has_pairs(task, factor) ? 1 : unit.packing()); };
+  const double turns = real(divide_up(volume(task.product.depth, schedule.choice.box), unit.depth()));
+  const double left = turns * real(4 * engine.rows_each) * loads(schedule.inputs[0]);
+  const double right = turns * real(2 * engine.columns_each) * loads(schedule.inputs[1]);
+  const double products = turns * real(engine.rows_each * engine.columns_each);
+  Demand demand = reading_demand(schedule, left, right);
+  demand.tensor_cycles = products * tile_cycles(unit, task.settings->target);
+  // A step starts with a barrier and a wait for the first loads, which only f64 has too few warps to hide.
+  if (unit.element == DType::f64) demand.tensor_cycles += 12;
+  if (unit.packing() == 1) demand.instructions += left * task.left_cycles + right * task.right_cycles;
+
+  const double sums = real(sums_each(task, engine)) * (unit.is_complex ? 2 : 1);
+  demand.instructions += products * real(unit.instructions());
+  if (unit.element == DType::f32) {
+    // Each part of a factor is split, and each part of a sum is checked and added.
+    const double afresh = unit.is_complex && unit.passes > 1 ? turns : 0;
+    demand.instructions +=
+        left * (3.5 + 4 * real(unit.left_parts)) + right * (3.5 + 4 * real(unit.right_parts)) + (2 + afresh) * sums;
   } else {
-    // A long loop is not unrolled whole, so it works out its depth as it goes.
-    const double depth_work = products > 256 ? 5.5 * turns * (digits(task.product.depth, schedule) - 1) : 0;
-    demand.instructions += left + right + std::max(depth_work, 0.0) + products * task.term_cycles;
+    demand.instructions += 1.5 * (left + right) + (unit.sums_in_place ? 0 : sums);
   }
   return demand;
 }
@@ -142,7 +159,8 @@ double estimate_seconds(const Task& task, const Schedule& schedule) {
   const Demand store = nest.fold ? Demand{} : copy_demand(task, schedule, schedule.output, true);
   Demand demand{.instructions = warps * (35 + 11 * (digits(nest.parallel, schedule) + digits(nest.summed, schedule)))};
   demand.add(stage, steps);
-  if (task.engine != EngineKind::none) demand.add(engine_demand(task, schedule), warps * steps);
+  if (task.engine == EngineKind::plain) demand.add(plain_demand(task, schedule), warps * steps);
+  if (task.engine == EngineKind::tensor) demand.add(tensor_demand(task, schedule), warps * steps);
   demand.add(result_demand(task, schedule), 1);
   demand.add(finish_demand(task, schedule), 1);
   demand.add(store, real(std::ssize(nest.outputs)));
@@ -154,7 +172,9 @@ double estimate_seconds(const Task& task, const Schedule& schedule) {
 
   // Within a block, only the later stages' copies overlap with arithmetic.
   const double issue_rate = std::min(block_instructions_per_cycle, warps * warp_instructions_per_cycle);
-  const double busy = std::max({demand.instructions / issue_rate, demand.access_cycles, demand.tensor_cycles});
+  const bool is_f64 = task.unit.element == DType::f64;
+  const double pauses = is_f64 && !staggers(task, schedule) ? (steps - 1) * stage.instructions / issue_rate : 0;
+  const double busy = std::max({demand.instructions / issue_rate, demand.access_cycles, demand.tensor_cycles + pauses});
   const double fetch = stage.sector_bytes / load_bytes_per_cycle;
   const double ahead = real(std::max<std::int64_t>(schedule.choice.stages - 1, 1));
   const double later_fetches = (steps - 1) * std::max(fetch, (memory_latency_cycles + fetch) / ahead);
@@ -163,15 +183,16 @@ double estimate_seconds(const Task& task, const Schedule& schedule) {
 
   const double blocks = real(schedule.boxes * schedule.splits);
   const std::optional<Mirror> mirror = mirror_of(task, schedule.choice.box);
+  // Blocks that are paced by the tensor cores ask for the same sectors at about the same time, and share them.
+  const double loaded_bytes = steps * stage.sector_bytes * (is_f64 && steps > 4 ? 0.6 : 1);
   // A fold's partial results are written here, and read by the routine that follows.
   const double partial_seconds = real(schedule.parts - 1) * nest.output().bytes / target.memory_bytes_per_second;
-  return 2 * partial_seconds +
-         overlapped({memory_seconds(nest, schedule.choice.box, target, mirror) / burst_efficiency,
-                     blocks * cache_seconds(steps * stage.sector_bytes, store.ragged_runs, target),
-                     blocks_seconds(blocks, demand.instructions / instructions_per_cycle, target),
-                     blocks_seconds(blocks, demand.access_cycles, target),
-                     blocks_seconds(blocks, demand.tensor_cycles, target),
-                     blocks_seconds(blocks, lifetime, target, resident_blocks(task, schedule))});
+  return 2 * partial_seconds + overlapped({memory_seconds(nest, schedule.choice.box, target, mirror) / burst_efficiency,
+                                           blocks * cache_seconds(loaded_bytes, store.ragged_runs, target),
+                                           blocks_seconds(blocks, demand.instructions / instructions_per_cycle, target),
+                                           blocks_seconds(blocks, demand.access_cycles, target),
+                                           blocks_seconds(blocks, demand.tensor_cycles, target),
+                                           blocks_seconds(blocks, lifetime, target, resident_blocks(task, schedule))});
 }
 
 }  // namespace ricci::cuda::box

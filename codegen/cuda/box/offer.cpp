@@ -9,6 +9,7 @@
 #include "codegen/cuda/box/search.hpp"
 #include "codegen/cuda/family.hpp"
 #include "codegen/cuda/fold.hpp"
+#include "compiler/ir/types.hpp"
 #include "compiler/support/parallel.hpp"
 
 namespace ricci::cuda {
@@ -115,7 +116,7 @@ struct Approaches {
       all.push_back({assembly, Search(make_task(nest, assembly.settings(), assembly.scratch_left(), engine, groups))});
     };
     search(product ? EngineKind::plain : EngineKind::none, product.value_or(Product{}));
-    if (product && product->is_bilinear && nest.type() == DType::f32 && volume(nest.summed, nest.extents) >= 8) {
+    if (product && unit_for(nest, *product, assembly.settings())) {
       search(EngineKind::tensor, *product);
       search(EngineKind::tensor, transposed(*product));
     }
@@ -145,12 +146,21 @@ std::vector<codegen::Implementation> implement_best(const Approach& approach, co
 }
 
 /// A factor may be worth storing first if it takes work, or if many boxes read it and its fastest axis is neither the
-/// output's fastest of those that they share, nor the sum's.
+/// output's fastest of those that they share, nor the sum's. In a large product in f64, that costs little enough to be
+/// worth it just to merge the axes of the sum.
 bool may_pay_to_store(const Nest& nest, const Product& product, const Factor& factor, const Axes& lines) {
   const Operand& operand = factor.operand;
   if (factor.kind != Factor::Kind::plain) return true;
+  const std::int64_t uses = volume(without(nest.parallel, operand.order), nest.extents);
+  if (ir::part_type(nest.type()) == DType::f64 && product.depth.size() > 1 && uses >= 1024) return true;
   return 16 * operand.bytes <= std::max(nest.output().bytes, largest_input(nest).bytes) && !operand.order.empty() &&
          !runs_along(operand, lines) && !runs_along(operand, product.depth);
+}
+
+/// A factor that ends in a widening cast is stored without it, and so stays real, or 16 bits wide.
+DType narrow_type(const Factor& factor) {
+  return std::min(factor.value.type, uncast(factor).type,
+                  [](DType a, DType b) { return ricci::size_of(a) < ricci::size_of(b); });
 }
 
 /// Adds the product as it is, and with some factors stored first.
@@ -162,8 +172,8 @@ void add_product(Approaches& approaches, Nest nest, Product product, const Setti
   const bool stores_left = may_pay_to_store(nest, product, product.left, product.rows);
   const bool stores_right = may_pay_to_store(nest, product, product.right, product.columns);
   if (!stores_left && !stores_right) return;
-  if (stores_left) assembly.store_factor(nest, product, &Product::left, product.rows);
-  if (stores_right) assembly.store_factor(nest, product, &Product::right, product.columns);
+  if (stores_left) assembly.store_factor(nest, product, &Product::left, product.rows, narrow_type(product.left));
+  if (stores_right) assembly.store_factor(nest, product, &Product::right, product.columns, narrow_type(product.right));
   if (nest.fold) {
     approaches.add(assembly, std::move(nest), product);
     return;

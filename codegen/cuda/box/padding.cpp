@@ -170,7 +170,7 @@ Schedule pad_images(const Task& task, Schedule schedule) {
   const WarpAccess grid = grid_access(walk_over(task.product.batch, box), rows, columns, schedule.engine);
   for (const auto& [image, lines] :
        {std::pair(&schedule.inputs.front(), &rows), std::pair(&schedule.inputs.back(), &columns)}) {
-    WarpAccess fragment = fragment_access(*lines, depth, multiplies_bf16(task) ? 2 : 1);
+    WarpAccess fragment = fragment_access(*lines, depth, task.unit.packing());
     fragment.width = has_pairs(task, *image) ? 2 : 1;
     pad(*image, box, tensor ? fragment : grid);
   }

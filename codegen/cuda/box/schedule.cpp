@@ -12,18 +12,8 @@
 namespace ricci::cuda::box {
 namespace {
 
-/// Every round is unrolled, so this bounds the time to compile.
-constexpr std::int64_t most_rounds = 32;
-
 constexpr std::int64_t most_sums_each = 72;
-
-/// The most terms that the tensor cores sum by themselves, where no promise asks for fewer.
-constexpr std::int64_t most_tf32_depth = 48;
-constexpr std::int64_t most_bf16_depth = 64;
-
-/// The truncations within a stage all err the same way. While their worst case is under this, the error in norm stays
-/// under the promised 5e-7 on skewed data too.
-constexpr double most_stage_error = 30;
+constexpr std::int64_t most_f64_tile_sums = 64;
 
 /// Threads take the fastest axes and rounds the rest, so that each offset is a thread's part plus a constant.
 Image make_image(const Operand& operand, Axes axes, const Nest& nest, const Choice& choice) {
@@ -54,17 +44,6 @@ Image factor_image(const Factor& factor, const Axes& lines, const Task& task, co
   return make_image(factor.operand, ordered_as(factor.operand, factor_axes(task.product, lines)), *task.nest, choice);
 }
 
-/// Whether a stage of this depth keeps the promise of full precision. Errors are in units of 2^-23 of the sum of
-/// magnitudes. The pieces cost 5, and each stage's addition a half. An mma truncates each of its 8 terms, and then its
-/// result, to the largest of them and the sum so far; only the first two have nothing large to truncate to.
-bool keeps_promise(const Task& task, std::int64_t depth, std::int64_t steps) {
-  if (!needs_pieces(task)) return true;
-  const double stage_error = task.settings->target.mma_error * static_cast<double>(3 * divide_up(depth, 8) - 2);
-  const double worst = 5.25 + stage_error + 0.5 * static_cast<double>(steps - 1);
-  return stage_error <= most_stage_error &&
-         worst <= static_cast<double>(volume(task.product.depth, task.nest->extents) + 4);
-}
-
 /// What working out results takes beside the values themselves.
 std::int64_t finish_registers(const Task& task) {
   const Body& finish = task.nest->finish;
@@ -73,14 +52,24 @@ std::int64_t finish_registers(const Task& task) {
   return work <= 8 ? 0 : static_cast<std::int64_t>(std::min(work, 40.0));
 }
 
-std::int64_t registers_of(const Task& task, const Engine& engine, bool has_totals) {
+std::int64_t tensor_registers(const Unit& unit, const Engine& engine, std::int64_t sums, bool has_steps) {
+  const bool is_f64 = unit.element == DType::f64;
+  // Each line has an offset. The right fragments are held for a whole turn, with negated pieces for a complex product.
+  // In f64 so are most of the left ones.
+  const std::int64_t right_parts = unit.right_parts + (!is_f64 && unit.left_parts + unit.right_parts == 4 ? 1 : 0);
+  const std::int64_t lines =
+      (2 + (is_f64 ? 6 : 2) * unit.left_parts) * engine.rows_each + (1 + 4 * right_parts) * engine.columns_each;
+  const std::int64_t rest = 42 + (unit.is_complex ? 16 : 0) + (is_f64 && has_steps ? 16 : 0);
+  return rest + lines + (has_steps && !unit.sums_in_place ? 2 : 1) * sums;
+}
+
+std::int64_t registers_of(const Task& task, const Engine& engine, bool has_steps) {
   const auto words = divide_up(static_cast<std::int64_t>(ricci::size_of(task.nest->type())), 4);
   const std::int64_t sums = words * sums_each(task, engine);
   const std::int64_t lines = engine.rows_each + engine.columns_each;
   const std::int64_t finishing = 34 + finish_registers(task) + (task.nest->fold ? sums + 4 * lines : 0);
-  if (task.engine == EngineKind::tensor) {
-    return std::max(finishing, 42 + sums * (has_totals ? 2 : 1) + 4 * engine.rows_each + 5 * engine.columns_each);
-  }
+  if (task.engine == EngineKind::tensor)
+    return std::max(finishing, tensor_registers(task.unit, engine, sums, has_steps));
   return std::max(finishing, 34 + sums + (2 * words + 1) * lines);
 }
 
@@ -93,14 +82,14 @@ std::optional<Engine> choose_engine(const Task& task, const Choice& choice) {
   const auto work = [&](const Engine& engine) {
     return engine.rows_each * engine.columns_each + (tensor ? 4 : 2) * engine.rows_each + 2 * engine.columns_each;
   };
+  const std::int64_t most_sums = task.unit.element == DType::f64 ? most_f64_tile_sums : most_sums_each;
   std::optional<Engine> best;
   for (std::int64_t columns_each = 1; columns_each <= std::min<std::int64_t>(columns, 12); ++columns_each) {
     const std::int64_t column_groups = divide_up(columns, columns_each);
     if (column_groups > groups) continue;
     const std::int64_t rows_each = divide_up(rows, groups / column_groups);
     const Engine engine{divide_up(rows, rows_each), column_groups, rows_each, columns_each};
-    if (rows_each <= 12 && sums_each(task, engine) <= most_sums_each && (!best || work(engine) < work(*best)))
-      best = engine;
+    if (rows_each <= 12 && sums_each(task, engine) <= most_sums && (!best || work(engine) < work(*best))) best = engine;
   }
   return best;
 }
@@ -126,7 +115,8 @@ bool schedule_fold(const Task& task, Schedule& schedule) {
 
 bool suits_tensor_cores(const Task& task, const PerAxis& box, std::int64_t steps) {
   const std::int64_t depth = volume(task.product.depth, box);
-  return depth <= (multiplies_bf16(task) ? most_bf16_depth : most_tf32_depth) && keeps_promise(task, depth, steps) &&
+  return allows_stages(task.unit, depth, steps, volume(task.product.depth, task.nest->extents),
+                       task.settings->target) &&
          (zeros_add_nothing(task.product) || overhung(task.product.depth, task.nest->extents, box).empty());
 }
 
@@ -182,6 +172,7 @@ Task make_task(const Nest& nest, const Settings& settings, std::int64_t scratch_
   task.term_cycles =
       std::max(multiply_add_cycles(nest.type(), settings.target),
                issue_cycles(nest.term.operations, settings.target) - task.left_cycles - task.right_cycles);
+  if (engine == EngineKind::tensor) task.unit = unit_for(nest, task.product, settings).value_or(Unit{});
   return task;
 }
 
@@ -205,31 +196,21 @@ std::optional<Schedule> make_schedule(const Task& task, const Choice& choice) {
     return {};
   }
   const auto is_long = [](const Image& image) { return size_of(image.rounds) > most_rounds; };
-  if (is_long(schedule.output) || std::ranges::any_of(schedule.inputs, is_long)) return {};
+  if (std::ranges::any_of(schedule.inputs, is_long)) return {};
+  // Large tiles are worth a loop over the output's rounds in f64, where no other family has them.
+  if (is_long(schedule.output) && task.unit.element != DType::f64) return {};
   if (resident_blocks(task, schedule) == 0) return {};
   return schedule;
 }
 
-bool multiplies_bf16(const Task& task) {
-  const auto is_bf16 = [](const Factor& factor) {
-    const ir::Call* cast = as_call(factor.value, ir::Function::cast);
-    return factor.operand.type == DType::bf16 && cast != nullptr &&
-           std::holds_alternative<ir::Loaded>(cast->arguments.front().node);
-  };
-  return task.engine == EngineKind::tensor && is_bf16(task.product.left) && is_bf16(task.product.right);
-}
-
 bool has_pairs(const Task& task, const Image& factor) {
-  return multiplies_bf16(task) && factor.width > 1 && factor.axes.front() == task.product.depth.front();
+  return task.unit.packing() == 2 && factor.width > 1 && factor.axes.front() == task.product.depth.front();
 }
 
-bool needs_pieces(const Task& task) {
-  const auto is_exact = [](const Factor& factor) {
-    const DType type = factor.operand.type;
-    return factor.kind == Factor::Kind::plain &&
-           (ricci::size_of(type) == 1 || type == DType::f16 || type == DType::bf16);
-  };
-  return task.settings->precision != Precision::tf32 && !(is_exact(task.product.left) && is_exact(task.product.right));
+bool staggers(const Task& task, const Schedule& schedule) {
+  // Other units take too little time over a stage, and other blocks would fill the gaps anyway.
+  return task.unit.element == DType::f64 && schedule.choice.stages > 2 && schedule.choice.threads >= 256 &&
+         resident_blocks(task, schedule) == 1;
 }
 
 bool zeros_add_nothing(const Product& product) {

@@ -4,12 +4,16 @@
 #include <optional>
 #include <vector>
 
+#include "codegen/cuda/box/unit.hpp"
 #include "codegen/cuda/generate.hpp"
 #include "codegen/cuda/nest.hpp"
 #include "codegen/cuda/product.hpp"
 #include "codegen/cuda/reuse.hpp"
 
 namespace ricci::cuda::box {
+
+/// The most rounds of a copy that are unrolled, which bounds the time to compile.
+inline constexpr std::int64_t most_rounds = 32;
 
 enum class EngineKind : std::uint8_t {
   none,    ///< Nothing is summed.
@@ -24,6 +28,7 @@ struct Task {
   std::int64_t scratch_left = 0;
   EngineKind engine = EngineKind::none;
   Product product{};  ///< Unless there is no engine.
+  Unit unit{};        ///< If the engine is the tensor cores.
 
   /// Whether the results need nothing but the sums, and so can take their place on the way through shared memory.
   bool finishes_early = false;
@@ -85,15 +90,11 @@ struct Schedule {
 /// Works out what follows from a choice, with unpadded images. Gives nothing if the choice cannot run.
 std::optional<Schedule> make_schedule(const Task& task, const Choice& choice);
 
-/// Whether both factors are bf16 as they lie in memory, which the tensor cores then take two to a register. The
-/// subnormals of f16 are too large for the accuracy with which they align them.
-bool multiplies_bf16(const Task& task);
-
 /// Whether the tensor cores' engine reads two elements of a factor at once.
 bool has_pairs(const Task& task, const Image& factor);
 
-/// Whether f32 factors must be cut in two for the tensor cores.
-bool needs_pieces(const Task& task);
+/// Whether the warps take turns to fetch: see device/box_sum.cuh.
+bool staggers(const Task& task, const Schedule& schedule);
 
 /// Whether the zeros that are read where a box overhangs the sum add nothing to it.
 bool zeros_add_nothing(const Product& product);

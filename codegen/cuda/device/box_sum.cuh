@@ -1,9 +1,10 @@
 // The main loop of the box family for a product: it streams the boxes of both factors through a ring of stages.
 //
 // A problem has what box_engines.cuh asks for, and:
-//   Engine   how a stage is multiplied
-//   Steps    the origins of the boxes on the summed axes
-//   stages   in the ring, each of `stage_bytes`
+//   Engine     how a stage is multiplied
+//   Steps      the origins of the boxes on the summed axes
+//   stages     in the ring, each of `stage_bytes`
+//   staggers   whether half of the warps fetch after they multiply, so that each half's work hides the other's fetching
 #pragma once
 
 #include "box_engines.cuh"
@@ -37,14 +38,17 @@ RICCI_DEVICE void sum_boxes(Sums& sums, const Arguments& arguments, Point origin
     engine.multiply(sums, {arguments, stage_of(0), {}});
   } else {
     constexpr int ahead = Problem::stages - 1;
+    // Four neighbouring warps have a scheduler each.
+    const bool fetches_late = Problem::staggers && ptx::thread_index() / 128 % 2 == 1;
     RICCI_ROLLED
     for (Count step = 0; step < ahead; ++step) start_fetch(step);
     RICCI_ROLLED
     for (Count step = 0; step < steps; ++step) {
       ptx::copy_wait<ahead - 1>();
       ptx::sync_block();
-      start_fetch(step + ahead);
+      if (!fetches_late) start_fetch(step + ahead);
       engine.multiply(sums, {arguments, stage_of(step), Problem::Steps::at(first_step + step)});
+      if (fetches_late) start_fetch(step + ahead);
     }
   }
   ptx::sync_block();

@@ -43,6 +43,13 @@ RICCI_DEVICE unsigned shuffle_xor(unsigned word, int mask) { return __shfl_xor_s
 RICCI_DEVICE void pin(float& value) { asm volatile("" : "+f"(value)::"memory"); }
 RICCI_DEVICE void pin(unsigned& value) { asm volatile("" : "+r"(value)::"memory"); }
 
+/// The same for a pointer into shared memory. Constants that are added to it then become parts of instructions.
+RICCI_DEVICE char* pinned(char* shared) {
+  unsigned address = shared_address(shared);
+  pin(address);
+  return static_cast<char*>(__cvta_shared_to_generic(address));
+}
+
 RICCI_DEVICE unsigned bits_of(float value) { return __float_as_uint(value); }
 RICCI_DEVICE float float_from_bits(unsigned bits) { return __uint_as_float(bits); }
 RICCI_DEVICE unsigned long long bits_of(double value) { return __double_as_longlong(value); }
@@ -140,6 +147,29 @@ RICCI_DEVICE void mma_bf16(float (&d)[4], const unsigned (&a)[4], const unsigned
       "{%0, %1, %2, %3};"
       : "+f"(d[0]), "+f"(d[1]), "+f"(d[2]), "+f"(d[3])
       : "r"(a[0]), "r"(a[1]), "r"(a[2]), "r"(a[3]), "r"(b[0]), "r"(b[1]));
+}
+
+/// The same for f16.
+RICCI_DEVICE void mma_f16(float (&d)[4], const unsigned (&a)[4], const unsigned (&b)[2]) {
+  asm("mma.sync.aligned.m16n8k16.row.col.f32.f16.f16.f32 {%0, %1, %2, %3}, {%4, %5, %6, %7}, {%8, %9}, "
+      "{%0, %1, %2, %3};"
+      : "+f"(d[0]), "+f"(d[1]), "+f"(d[2]), "+f"(d[3])
+      : "r"(a[0]), "r"(a[1]), "r"(a[2]), "r"(a[3]), "r"(b[0]), "r"(b[1]));
+}
+
+/// d += a * b for a 16x8 by 8x8 product of one warp, laid out as for tf32. It needs sm_90 or later.
+RICCI_DEVICE void mma_f64(double (&d)[4], const double (&a)[4], const double (&b)[2]) {
+  asm("mma.sync.aligned.m16n8k8.row.col.f64.f64.f64.f64 {%0, %1, %2, %3}, {%4, %5, %6, %7}, {%8, %9}, "
+      "{%0, %1, %2, %3};"
+      : "+d"(d[0]), "+d"(d[1]), "+d"(d[2]), "+d"(d[3])
+      : "d"(a[0]), "d"(a[1]), "d"(a[2]), "d"(a[3]), "d"(b[0]), "d"(b[1]));
+}
+
+/// The first 8 rows and the first 4 depths of that.
+RICCI_DEVICE void mma_f64_8x8x4(double& d0, double& d1, double a, double b) {
+  asm("mma.sync.aligned.m8n8k4.row.col.f64.f64.f64.f64 {%0, %1}, {%2}, {%3}, {%0, %1};"
+      : "+d"(d0), "+d"(d1)
+      : "d"(a), "d"(b));
 }
 
 /// Reads four 8x8 matrices of 16-bit elements from shared memory, one for each word. Each lane gives the aligned start

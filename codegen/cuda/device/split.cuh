@@ -14,6 +14,12 @@ constexpr f32 piece_scale = 0x1p24F;
 /// Turns a sum of products of pieces back into a sum of products of factors.
 constexpr f32 product_unscale = 0x1p-48F;
 
+RICCI_DEVICE f32 add_unscaled(f32 total, f32 sum) { return ptx::fma(sum, product_unscale, total); }
+
+RICCI_DEVICE c64 add_unscaled(c64 total, c64 sum) {
+  return {add_unscaled(total.real, sum.real), add_unscaled(total.imag, sum.imag)};
+}
+
 struct Tf32Pieces {
   f32 high;
   f32 low;

@@ -57,6 +57,12 @@ std::vector<Problem> products_of_other_types() {
   return problems;
 }
 
+std::vector<Problem> f64_products() {
+  return {problem("mk,kn->mn", {"f64[128,200]", "f64[200,128]"}), problem("km,nk->nm", {"f64[67,131]", "f64[35,67]"}),
+          problem("fbea,ecfd->dcba", {"f64[6,3,7,12]", "f64[7,5,6,6]"}),
+          problem("bmk,bkn->bmn", {"f32[3,50,20]", "f64[3,20,20]@8"}, "f32[3,50,20]")};
+}
+
 }  // namespace
 
 TEST_CASE("the map family is right", "[cuda][sample]") {
@@ -103,11 +109,29 @@ TEST_CASE("the box family multiplies", "[cuda][sample]") {
   check_on({Family::box, "mma.sync", true}, long_sums());
 }
 
-TEST_CASE("the box family multiplies bf16 as it is", "[cuda][sample]") {
+TEST_CASE("the box family multiplies 16-bit floats as they are", "[cuda][sample]") {
   check_on({Family::box, "in bf16"}, {problem("mk,nk->mn", {"bf16[150,200]", "bf16[72,200]"}, "f32[150,72]"),
                                       problem("km,nk->nm", {"bf16[46,136]", "bf16[36,46]"}),
                                       problem("aebd,bce->dca", {"bf16[8,7,5,12]", "bf16[5,24,7]@2"})});
   check_on({Family::box, "in bf16", true}, {problem("mk,kn->mn", {"bf16[20,3000]", "bf16[3000,12]"})});
+  check_on({Family::box, "in f16"}, {problem("mk,kn->mn", {"f16[70,300]", "f16[300,40]"}, "f32[70,40]"),
+                                     problem("bmk,bnk->bnm", {"f16[3,33,41]", "f16[3,17,41]@2"})});
+}
+
+TEST_CASE("the box family multiplies f64 on the tensor cores", "[cuda][sample]") {
+  check_on({Family::box, "in f64"}, f64_products());
+  check_on({Family::box, "in f64", false, "sm_80"}, f64_products());
+  check_on({Family::box, "in f64", true}, {problem("kmj,jnk->nm", {"f64[37,20,43]", "f64[43,18,37]"})});
+}
+
+TEST_CASE("the box family multiplies complex numbers on the tensor cores", "[cuda][sample]") {
+  check_on({Family::box, "in f64"},
+           {problem("mk,kn->mn", {"c128[70,52]", "c128[52,44]"}),
+            problem("amk,kna->man", {"c128[3,37,20]@8", "c64[20,24,3]"}),
+            problem("mk,kn->mn", {"c64[30,20]@4", "f64[20,14]"}), problem("km,nk->mn", {"f64[21,50]", "c128[30,21]"})});
+  check_on({Family::box, "in tf32"}, {problem("mk,kn->mn", {"c64[70,52]", "c64[52,44]"}),
+                                      problem("aged,cbg->edcba", {"c64[8,21,3,4]@4", "c64[2,5,21]"}, "c128[3,4,2,5,8]"),
+                                      problem("mk,kn->mn", {"c64[30,20]", "f16[20,14]"})});
 }
 
 TEST_CASE("schedules for sm_80 are right", "[cuda]") {
@@ -117,7 +141,9 @@ TEST_CASE("schedules for sm_80 are right", "[cuda]") {
 TEST_CASE("tf32 precision is right to its own bound", "[cuda]") {
   Problem rounded = problem("mk,kn->mn", {"f32[70,48]", "f32[48,40]"});
   rounded.precision = Precision::tf32;
-  check_on({Family::box, "mma.sync"}, {rounded});
+  Problem complex = problem("mk,kn->mn", {"c64[40,48]", "c64[48,20]"});
+  complex.precision = Precision::tf32;
+  check_on({Family::box, "mma.sync"}, {rounded, complex});
 }
 
 TEST_CASE("every family is right on random problems", "[cuda]") {
@@ -127,6 +153,10 @@ TEST_CASE("every family is right on random problems", "[cuda]") {
   check_on({Family::reduce}, random_problems(1000, count, any), Otherwise::take_any);
   check_on({Family::box}, random_problems(2000, count, any), Otherwise::take_any);
   check_on({Family::box, "mma.sync"}, random_problems(3000, count, products), Otherwise::take_any);
+  ProblemLimits others = products;
+  others.size = 50000;
+  others.dtypes = {DType::f16, DType::bf16, DType::f64, DType::c64, DType::c128};
+  check_on({Family::box, "mma.sync"}, random_problems(3500, count, others), Otherwise::take_any);
 }
 
 }  // namespace ricci::test

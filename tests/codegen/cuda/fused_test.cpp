@@ -128,6 +128,9 @@ TEST_CASE("a product is folded without being stored", "[cuda][sample][fused]") {
   check_on({Family::box, "folded"},
            {{"s[a,c] = sum[i,b](min[k](T[a,i,k] + V[k,b,c])^2)", "T=f64[3,40,53] V=f64[53,35,2]"},
             {"s[j] = sum[i](abs(A[i,k] * B[k,j]))", "A=c64[150,60] B=c64[60,31]"}});
+  check_on({Family::box, "in f64", true},
+           {{"e = sum[i,j]((A[i,k] * B[k,j])^2 / w[j])", "A=f64[130,52] B=f64[52,135] w=f64[135]>0"},
+            {"s[j] = sum[i](abs(A[i,k] * conj(B[k,j])))", "A=c128[150,60] B=c128[60,31]"}});
   check_on({Family::gemm, "folded"}, folds());
 }
 

@@ -46,6 +46,9 @@ std::vector<Sample> samples() {
           {Family::box, kernel_of("abcd->dbac", {"f32[50,60,70,80]"})},
           {Family::box, kernel_of("akb,kn->bna", {"f32[500,40,600]", "f32[40,16]"})},
           {Family::box, kernel_of("mk,kn->mn", {"f64[1000,1000]", "f64[1000,1000]"})},
+          {Family::box, kernel_of("km,nk->mn", {"c128[1000,2000]", "c128[2000,1000]"})},
+          {Family::box, kernel_of("akb,kn->bna", {"c64[300,40,400]", "c64[40,16]"})},
+          {Family::box, kernel_of("akb,kn->bna", {"f16[501,41,603]", "f16[41,17]"})},
           {Family::gemm, large_product()},
           {Family::gemm, kernel_of("km,nk->nm", {"c64[900,3000]", "c64[1000,900]"})},
           {Family::gemm, kernel_of("km,kn->mn", {"f16[3001,4001]", "f16[3001,5001]"})},
@@ -172,6 +175,7 @@ TEST_CASE("targets are parsed or refused", "[codegen]") {
   CHECK(cuda::parse_target("sm_90a").has_wgmma);
   CHECK_FALSE(cuda::parse_target("sm_90").has_wgmma);
   CHECK(cuda::parse_target("sm_120").shared_bytes == 99 * 1024);
+  CHECK(cuda::parse_target("sm_86").f64_mma_flops_per_second == 0);
   CHECK(cuda::target_name(9, 0) == "sm_90a");
   CHECK(cuda::target_name(8, 6) == "sm_86");
   CHECK_THROWS_WITH(cuda::parse_target("sm_75"), "target sm_75 is too old: Ricci needs sm_80 or later");

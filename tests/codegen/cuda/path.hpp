@@ -21,7 +21,7 @@ struct Path {
 
 std::string to_string(const Path& path);
 
-/// Every way in which a sum of products of f32 can run.
+/// Every way in which a sum of products of f32 or c64 can run.
 std::vector<Path> product_paths();
 
 /// The best implementation on the path, if there is one. Unless the path splits the sum, it is scheduled for a card

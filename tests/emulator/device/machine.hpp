@@ -36,6 +36,8 @@ struct Machine {
 
   void (*mma_tf32)(float* d, const float* a, const float* b);
   void (*mma_bf16)(float* d, const unsigned* a, const unsigned* b);
+  void (*mma_f16)(float* d, const unsigned* a, const unsigned* b);
+  void (*mma_f64)(double* d, const double* a, const double* b);
   void (*load_matrices)(unsigned* words, const void* row, bool transposes);
   void (*wgmma_fence)();
   void (*wgmma)(Factors factors, int columns, float* d, const unsigned* a, unsigned long long b, bool accumulate);

@@ -80,9 +80,19 @@ void copy_wait() {
 
 inline void pin(float&) {}
 inline void pin(unsigned&) {}
+inline char* pinned(char* shared) { return shared; }
 
 inline void mma_tf32(float (&d)[4], const float (&a)[4], const float (&b)[2]) { machine.mma_tf32(d, a, b); }
 inline void mma_bf16(float (&d)[4], const unsigned (&a)[4], const unsigned (&b)[2]) { machine.mma_bf16(d, a, b); }
+inline void mma_f16(float (&d)[4], const unsigned (&a)[4], const unsigned (&b)[2]) { machine.mma_f16(d, a, b); }
+inline void mma_f64(double (&d)[4], const double (&a)[4], const double (&b)[2]) { machine.mma_f64(d, a, b); }
+
+inline void mma_f64_8x8x4(double& d0, double& d1, double a, double b) {
+  double d[4] = {d0, d1, 0, 0};
+  mma_f64(d, {a, 0, 0, 0}, {b, 0});
+  d0 = d[0];
+  d1 = d[1];
+}
 
 template <bool Transposes>
 void load_matrices(unsigned (&words)[4], const void* row) {

@@ -1,0 +1,153 @@
+// The box family's engine for the tensor cores, with any unit of mma.cuh.
+//
+// If the unit packs its words, each factor says by `has_pairs` whether an even depth and the next one share an aligned
+// word of its image.
+#pragma once
+
+#include "box_engines.cuh"
+#include "mma.cuh"
+
+namespace ricci {
+
+/// A turn multiplies one fragment of each line. Unless splitting makes turns long, they are unrolled, so that the loads
+/// of each overlap the products of the last.
+template <class Unit>
+constexpr bool unrolls_turns = !Unit::is_scaled;
+
+/// The rows of the left factor, or the columns of the right one, that a lane reads. The lanes of a quad read the same
+/// lines, at four neighbouring words of depth.
+template <class Unit, class Operand, class Depth, int Lines>
+class FragmentReader {
+ public:
+  template <class PointOf>
+  RICCI_DEVICE FragmentReader(char* stage, Count place, PointOf point_of) : first_(packing * place) {
+    const auto offsets =
+        shared_offsets<Operand, Lines>([&](int i) { return point_of(i) + Depth::at(separable ? first_ : 0); });
+    // Unpinned, every load of every unrolled turn would have its own address, in a register or worked out anew.
+    RICCI_UNROLL
+    for (int i = 0; i < Lines; ++i)
+      lines_[i] = unrolls_turns<Unit> ? ptx::pinned(stage + offsets[i]) : stage + offsets[i];
+  }
+
+  /// This lane's word of a line, in the first or second half of the fragment at depth `k`; zeros past the end.
+  RICCI_DEVICE typename Unit::Word word(int line, Count k, int half) const {
+    k += 4 * packing * half;
+    if constexpr (packing == 1) {
+      if (is_past_end(k)) return {};
+      return Unit::word(Operand::factor(*element(line, k, 0)));
+    } else if constexpr (Operand::has_pairs) {
+      return is_past_end(k) ? 0 : *reinterpret_cast<const u32*>(element(line, k, 0));
+    } else {
+      const auto bits = [&](Count i) -> u32 { return is_past_end(k + i) ? 0 : element(line, k, i)->bits; };
+      return bits(0) | bits(1) << 16;
+    }
+  }
+
+ private:
+  static constexpr Count packing = Unit::packing;
+  static constexpr bool separable = Depth::has_period(4 * packing) && Depth::has_period(packing);
+
+  RICCI_DEVICE bool is_past_end(Count k) const { return Depth::size % (8 * packing) != 0 && k + first_ >= Depth::size; }
+
+  RICCI_DEVICE const auto* element(int line, Count k, Count i) const {
+    return image<Operand>(lines_[line]) + Operand::shared(Depth::at(separable ? k + i : k + i + first_));
+  }
+
+  Count first_;
+  char* lines_[Lines];
+};
+
+/// How mma.sync deals out sums. Warps form a grid, and each takes a block of 16x8 tiles.
+template <class Problem, int RowWarps, int ColumnWarps, int RowTiles, int ColumnTiles>
+struct WarpGrid {
+  static constexpr int rows = 2 * RowTiles;
+  static constexpr int columns = 2 * ColumnTiles;
+  static constexpr Count all_rows = 16 * RowWarps * RowTiles;
+  static constexpr Count all_columns = 8 * ColumnWarps * ColumnTiles;
+  static constexpr Count row_members = 8 * RowWarps;
+  static constexpr Count column_members = 4 * ColumnWarps;
+
+  Count thread;
+
+  RICCI_DEVICE Count quad() const { return thread % 32 / 4; }
+  RICCI_DEVICE Count place() const { return thread % 4; }
+  RICCI_DEVICE Count first_row() const { return thread / 32 / ColumnWarps % RowWarps * (16 * RowTiles); }
+  RICCI_DEVICE Count first_column() const { return thread / 32 % ColumnWarps * (8 * ColumnTiles); }
+
+  RICCI_DEVICE Count batch() const { return thread / 32 / (RowWarps * ColumnWarps); }
+  RICCI_DEVICE Count row(int i) const { return first_row() + 8 * i + quad(); }
+  RICCI_DEVICE Count column(int j) const { return first_column() + 8 * (j / 2) + 2 * place() + j % 2; }
+  RICCI_DEVICE Count row_member() const { return thread / 32 / ColumnWarps % RowWarps * 8 + quad(); }
+  RICCI_DEVICE Count column_member() const { return thread / 32 % ColumnWarps * 4 + place(); }
+
+  RICCI_DEVICE Point row_point(int i) const { return nearest<typename Problem::Rows, 8>(first_row() + 8 * i, quad()); }
+  RICCI_DEVICE Point column_point(int j) const {
+    return nearest<typename Problem::Columns, 2>(column(j - j % 2), j % 2);
+  }
+
+  /// The column of the right factor that this lane's quad reads for a tile.
+  RICCI_DEVICE Point quad_column_point(int tile) const {
+    return nearest<typename Problem::Columns, 8>(first_column() + 8 * tile, quad());
+  }
+};
+
+template <class Problem, int RowWarps, int ColumnWarps, int RowTiles, int ColumnTiles>
+struct TensorEngine : WarpGrid<Problem, RowWarps, ColumnWarps, RowTiles, ColumnTiles> {
+  using Unit = typename Problem::Unit;
+  using Sum = typename Unit::Sum;
+  using Depth = typename Problem::Depth;
+  using Tiles = Sum[RowTiles][ColumnTiles][4];
+  static constexpr int rows = 2 * RowTiles;
+  static constexpr int columns = 2 * ColumnTiles;
+
+  RICCI_DEVICE void multiply(Sum (&sums)[rows][columns], const Step& step) const {
+    Tiles tiles = {};
+    if constexpr (Unit::sums_in_place) for_each_sum(sums, tiles, [](Sum sum, Sum& in_tile) { in_tile = sum; });
+    multiply_fragments(tiles, step);
+    if constexpr (Unit::sums_in_place) {
+      for_each_sum(sums, tiles, [](Sum& sum, Sum in_tile) { sum = in_tile; });
+    } else if constexpr (!Unit::is_scaled) {
+      for_each_sum(sums, tiles, [](Sum& sum, Sum in_tile) { sum += in_tile; });
+    } else if (all_finite(reinterpret_cast<f32(&)[sizeof tiles / sizeof(f32)]>(tiles))) {
+      for_each_sum(sums, tiles, [](Sum& sum, Sum in_tile) { sum = add_unscaled(sum, in_tile); });
+    } else {
+      multiply_plainly<Problem, 1>(TensorEngine{late_thread_index()}, sums, step);
+    }
+  }
+
+  template <class Visit>
+  RICCI_DEVICE static void for_each_sum(Sum (&sums)[rows][columns], Tiles& tiles, Visit visit) {
+    RICCI_UNROLL
+    for (int i = 0; i < rows; ++i) {
+      RICCI_UNROLL
+      for (int j = 0; j < columns; ++j) visit(sums[i][j], tiles[i / 2][j / 2][i % 2 * 2 + j % 2]);
+    }
+  }
+
+  RICCI_DEVICE void multiply_fragments(Tiles& tiles, const Step& step) const {
+    const Point entry = nearest<typename Problem::Batch>(this->batch());
+    const FragmentReader<Unit, typename Problem::Left, Depth, rows> left(
+        step.stage, this->place(), [&](int i) { return entry + this->row_point(i); });
+    const FragmentReader<Unit, typename Problem::Right, Depth, ColumnTiles> right(
+        step.stage, this->place(), [&](int j) { return entry + this->quad_column_point(j); });
+
+    RICCI_UNROLL_BY(unrolls_turns<Unit> ? 16 : 1)
+    for (Count k = 0; k < Depth::size; k += 8 * Unit::packing) {
+      typename Unit::Word b[ColumnTiles][2];
+      RICCI_UNROLL
+      for (int n = 0; n < 2 * ColumnTiles; ++n) b[n / 2][n % 2] = right.word(n / 2, k, n % 2);
+      RICCI_UNROLL
+      for (int i = 0; i < RowTiles; ++i) {
+        typename Unit::Word a[4];
+        RICCI_UNROLL
+        for (int n = 0; n < 4; ++n) a[n] = left.word(2 * i + n % 2, k, n / 2);
+        RICCI_UNROLL
+        for (int n = 0; n < ColumnTiles * Unit::passes; ++n) {
+          Unit::multiply(tiles[i][n / Unit::passes], a, b[n / Unit::passes], n % Unit::passes);
+        }
+      }
+    }
+  }
+};
+
+}  // namespace ricci
