@@ -1,11 +1,13 @@
 find_package(CLI11 REQUIRED)
+find_package(nlohmann_json REQUIRED)
 find_package(OpenMP REQUIRED COMPONENTS CXX)
 
 file(GLOB sources CONFIGURE_DEPENDS *.cpp bench/*.cpp)
 list(FILTER sources EXCLUDE REGEX "/cuda_timer\\.cpp$")
 add_library(ricci_cli_objects OBJECT ${sources})
 target_include_directories(ricci_cli_objects PRIVATE ${PROJECT_SOURCE_DIR})
-target_link_libraries(ricci_cli_objects PUBLIC ricci::ricci CLI11::CLI11 fmt::fmt OpenMP::OpenMP_CXX ${CMAKE_DL_LIBS})
+target_link_libraries(ricci_cli_objects PUBLIC ricci::ricci CLI11::CLI11 fmt::fmt OpenMP::OpenMP_CXX ${CMAKE_DL_LIBS}
+                                        PRIVATE nlohmann_json::nlohmann_json)
 
 if(RICCI_HAS_CUDA)
   target_sources(ricci_cli_objects PRIVATE bench/cuda_timer.cpp)

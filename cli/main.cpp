@@ -69,6 +69,7 @@ CLI::App& add_command(CLI::App& app, Flags& flags, const std::string& name, cons
   require_decimal(*command.add_option("--memory-limit", flags.options.memory_limit, "The most workspace, such as 2GiB")
                        ->type_name("SIZE")
                        ->transform(CLI::AsSizeValue(true).description("")));
+  command.add_flag("--tune", flags.options.tune, "Time the best few kernels for each step on the GPU, and keep one");
   return command;
 }
 
@@ -134,6 +135,9 @@ void add_bench(CLI::App& app, Flags& flags) {
   command.add_option("--filter", flags.bench.filter, "Run only the cases whose name holds this text")
       ->transform(unshield);
   command.add_option("--out", flags.bench.out, "Also write the results to a file")->type_name("FILE.tsv");
+  command.add_option("--candidates", flags.bench.candidates, "Write each predicted and measured time from --tune")
+      ->type_name("FILE.tsv")
+      ->needs("--tune");
   command.add_option("--rates", flags.bench.rates, "The device's GB/s and TFLOP/s, for the floor: memory=3020,f32=137");
   command.add_flag("--compile-first", flags.bench.compiles_first, "Compile all cases in parallel before any runs");
   command.add_option("--target", flags.options.target, "Another target that the device can run, such as sm_90");

@@ -1,4 +1,5 @@
 find_package(Catch2 REQUIRED)
+find_package(nlohmann_json REQUIRED)
 find_package(Threads REQUIRED)
 
 set(back_ends RICCI_HAS_CUDA=$<IF:$<BOOL:${RICCI_HAS_CUDA}>,true,false>
@@ -23,7 +24,7 @@ endif()
 # Test cases are slow to optimise and quick to run. The reference and the emulator are the other way round.
 add_executable(ricci_tests ${cases})
 target_compile_options(ricci_tests PRIVATE -O0)
-target_link_libraries(ricci_tests PRIVATE ricci_test_support)
+target_link_libraries(ricci_tests PRIVATE ricci_test_support nlohmann_json::nlohmann_json)
 if(RICCI_HAS_CUDA)
   add_subdirectory(emulator)
   target_link_libraries(ricci_tests PRIVATE ricci_emulator)

@@ -6,6 +6,7 @@
 #include <filesystem>
 #include <system_error>
 
+#include "cli/bench/candidates.hpp"
 #include "cli/bench/floor.hpp"
 #include "cli/bench/job.hpp"
 #include "cli/bench/progress.hpp"
@@ -25,10 +26,19 @@ struct Outcome {
   std::string failure;  ///< Empty if the result was right.
 };
 
-void protect_suite(const BenchRequest& request) {
+/// Neither file need exist yet.
+bool is_same_file(const std::string& first, const std::string& second) {
+  namespace fs = std::filesystem;
+  if (first.empty() || second.empty()) return false;
   std::error_code missing;
-  if (std::filesystem::equivalent(request.out, request.suite, missing)) {
-    refuse("--out would replace the suite '{}'", request.out);
+  return fs::equivalent(first, second, missing) ||
+         fs::absolute(first).lexically_normal() == fs::absolute(second).lexically_normal();
+}
+
+void check_paths(const BenchRequest& request) {
+  if (is_same_file(request.out, request.suite)) refuse("--out would replace the suite '{}'", request.suite);
+  if (is_same_file(request.candidates, request.suite) || is_same_file(request.candidates, request.out)) {
+    refuse("--candidates needs a file of its own, not '{}'", request.candidates);
   }
 }
 
@@ -99,9 +109,10 @@ bool bench(const BenchRequest& request, const Options& options) {
   const std::vector<Job> jobs = select_jobs(request, options);
   const Device device = options.device.value_or(Device::cpu());
   const Rates rates = rates_of(device, request.rates);
-  protect_suite(request);
+  check_paths(request);
   const std::unique_ptr<Timer> timer = make_timer(device);
   TableFile results(request.out, "name\tdtype\tus\terror\tcompile_ms");
+  TableFile candidates(request.candidates, fmt::format("name\tdtype\t{}", candidate_columns));
 
   std::size_t width = 4;
   for (const Job& job : jobs) width = std::max(width, job.test.name.size());
@@ -120,6 +131,9 @@ bool bench(const BenchRequest& request, const Options& options) {
                       shown_columns(job, outcome, rates),
                       outcome.failure.empty() ? "" : "  FAILED: " + outcome.failure));
     results.add(fmt::format("{}\t{}\t{}", job.test.name, job.arithmetic.name, stored_columns(outcome)));
+    for (const std::string& row : outcome.plan ? candidate_rows(*outcome.plan) : std::vector<std::string>{}) {
+      candidates.add(fmt::format("{}\t{}\t{}", job.test.name, job.arithmetic.name, row));
+    }
     if (outcome.compile_ms) compile_times.push_back(*outcome.compile_ms);
     if (!outcome.failure.empty()) ++failures;
   }

@@ -11,6 +11,7 @@ struct BenchRequest {
   std::string dtype;            ///< Empty means each case's own, or else f32.
   std::string filter;           ///< Text that a case's name must hold.
   std::string out;              ///< Empty means that no file is written.
+  std::string candidates;       ///< Likewise, for what tuning timed.
   std::string rates;            ///< The device's, for the floor: "memory=3020,f32=137".
   bool compiles_first = false;  ///< All cases compile at once, before any runs, so none has a compile time.
 };

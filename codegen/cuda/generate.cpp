@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <array>
+#include <iterator>
 #include <utility>
 
 #include "codegen/cuda/cost.hpp"
@@ -27,12 +28,22 @@ Offer ranked_offer(const FamilyRow& family, const Nest& nest, const Settings& se
   return offer;
 }
 
+/// Little more than a launch cannot be beaten, so searches for something better are saved.
+bool is_unbeatable(const codegen::Implementation& implementation) {
+  return implementation.predicted_seconds < 1.5 * launch_seconds;
+}
+
+bool runs_same_code(const codegen::Implementation& first, const codegen::Implementation& second) {
+  return std::ranges::equal(first.routines, second.routines, [](const auto& one, const auto& other) {
+    return one.source == other.source && one.geometry == other.geometry;
+  });
+}
+
 }  // namespace
 
 codegen::Implementation best_implementation(const Nest& nest, const Settings& settings) {
   codegen::Implementation best = std::move(ranked_offer(families.front(), nest, settings, 1).implementations.front());
-  // Little more than a launch cannot be beaten, so the other families' searches are saved.
-  if (best.predicted_seconds < 1.5 * launch_seconds) return best;
+  if (is_unbeatable(best)) return best;
 
   std::vector<std::string> declined;
   for (const FamilyRow& family : std::span(families).subspan(1)) {
@@ -56,6 +67,34 @@ std::vector<codegen::Implementation> alternatives(const ir::Kernel& kernel, cons
   return ranked_offer(families.at(static_cast<std::size_t>(family)), make_nest(with_own_buffers(kernel)), settings,
                       breadth)
       .implementations;
+}
+
+std::vector<codegen::Implementation> shortlist(const ir::Kernel& kernel, const Settings& settings, std::size_t count) {
+  constexpr std::size_t breadth = 3;
+  constexpr double largest_ratio = 4;  // The model is seldom so far out, and slow kernels take long to time.
+
+  const Nest nest = make_nest(with_own_buffers(kernel));
+  const codegen::Implementation best = best_implementation(nest, settings);
+  if (is_unbeatable(best)) return {best};
+
+  std::vector<codegen::Implementation> leaders;
+  std::vector<codegen::Implementation> others;
+  for (const FamilyRow& family : families) {
+    std::vector<codegen::Implementation> offered = ranked_offer(family, nest, settings, breadth).implementations;
+    if (!offered.empty()) leaders.push_back(offered.front());
+    std::ranges::move(offered, std::back_inserter(others));
+  }
+  std::vector<codegen::Implementation> list = {best};
+  for (std::vector<codegen::Implementation>* tier : {&leaders, &others}) {
+    std::ranges::stable_sort(*tier, {}, &codegen::Implementation::predicted_seconds);
+    for (codegen::Implementation& entry : *tier) {
+      if (list.size() >= count || entry.predicted_seconds > largest_ratio * best.predicted_seconds) break;
+      if (std::ranges::any_of(list, [&](const auto& listed) { return runs_same_code(listed, entry); })) continue;
+      entry.declined = best.declined;
+      list.push_back(std::move(entry));
+    }
+  }
+  return list;
 }
 
 }  // namespace ricci::cuda

@@ -30,6 +30,10 @@ codegen::Implementation generate(const ir::Kernel& kernel, const Settings& setti
 std::vector<codegen::Implementation> alternatives(const ir::Kernel& kernel, const Settings& settings, Family family,
                                                   std::size_t breadth);
 
+/// At most `count` different implementations that are worth timing: first that of `generate`, then each family's best,
+/// and then the others, fastest first.
+std::vector<codegen::Implementation> shortlist(const ir::Kernel& kernel, const Settings& settings, std::size_t count);
+
 /// A file of the kernel library, which generated source includes by name.
 struct DeviceHeader {
   const char* name;

@@ -51,6 +51,10 @@ struct Options {
   /// For `compile` of index statements: assigned names that have no spec, but are to be outputs too. Each is row-major,
   /// in its own type. If that leaves no output, it is what the last statement assigns.
   std::vector<std::string> results{};
+
+  /// Times the cost model's best few implementations of each step on the GPU, on scratch tensors, and keeps the
+  /// fastest. The caches hold such a plan apart from the untuned one. On the CPU it changes nothing.
+  bool tune = false;
 };
 
 /// How to run a plan. Every field has a default, and fields are only ever appended.

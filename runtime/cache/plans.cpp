@@ -14,6 +14,7 @@
 #include "runtime/cuda/backend.hpp"
 #include "runtime/plan/build.hpp"
 #include "runtime/plan/state.hpp"
+#include "runtime/plan/tune.hpp"
 
 namespace ricci::runtime {
 namespace {
@@ -33,7 +34,7 @@ Recipe find_recipe(const Problem& problem) {
       return std::move(*recipe);
     }
   }
-  Recipe recipe = build_recipe(problem, cuda::generate);
+  Recipe recipe = problem.tuned_on ? tune_recipe(problem, *problem.tuned_on) : build_recipe(problem, cuda::generate);
   write_entry(EntryKind::plan, key, serialize(recipe));
   return recipe;
 }

@@ -11,10 +11,11 @@ namespace {
 
 }  // namespace
 
-std::optional<int> preferred_device() { return std::nullopt; }
+std::optional<int> preferred_device(std::string_view) { return std::nullopt; }
 
 const DeviceDescription& describe(int) { refuse(); }
 void synchronize(int, std::optional<Stream>) { refuse(); }
+double measure_seconds(int, Stream, const std::function<void()>&) { refuse(); }
 void report_faults(int) { refuse(); }
 DeviceMemory allocate(int, std::int64_t, Stream) { refuse(); }
 void clear(const Tensor&, Stream) { refuse(); }

@@ -3,9 +3,11 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <functional>
 #include <memory>
 #include <optional>
 #include <string>
+#include <string_view>
 
 #include "ricci/tensor.hpp"
 #include "runtime/plan/recipe.hpp"
@@ -23,11 +25,15 @@ struct DeviceDescription {
 /// Throws, naming the cause, if Ricci cannot use the device.
 const DeviceDescription& describe(int device);
 
-/// The calling thread's current device, or else the first, among those that Ricci can use.
-std::optional<int> preferred_device();
+/// The calling thread's current device, or else the first, among those that Ricci can use and that have the target, if
+/// one is given.
+std::optional<int> preferred_device(std::string_view target = {});
 
 /// Waits for one stream, or for all.
 void synchronize(int device, std::optional<Stream> stream);
+
+/// The time that the device takes for the work that `enqueue` puts on the stream. It waits for that work.
+double measure_seconds(int device, Stream stream, const std::function<void()>& enqueue);
 
 /// Throws for the mistakes that the device's kernels have found since the last call. It waits for nothing.
 void report_faults(int device);

@@ -99,7 +99,7 @@ bool is_current(const Card& card) {
 
 const DeviceDescription& describe(int device) { return usable_card(device).description; }
 
-std::optional<int> preferred_device() {
+std::optional<int> preferred_device(std::string_view target) {
   try {
     cards();
   } catch (const Error&) {
@@ -107,7 +107,8 @@ std::optional<int> preferred_device() {
   }
   std::optional<int> best;
   for (int index = 0; const Card& card : cards()) {
-    if (card.supported && (!best || is_current(card))) best = index;
+    const bool fits = card.supported && (target.empty() || card.description.target == target);
+    if (fits && (!best || is_current(card))) best = index;
     ++index;
   }
   return best;

@@ -25,6 +25,7 @@
   CALL(stream_is_capturing, cuStreamIsCapturing)         \
   CALL(event_create, cuEventCreate)                      \
   CALL(event_record, cuEventRecord)                      \
+  CALL(event_elapsed_time, cuEventElapsedTime)           \
   CALL(event_destroy, cuEventDestroy)                    \
   CALL(pool_create, cuMemPoolCreate)                     \
   CALL(pool_set_attribute, cuMemPoolSetAttribute)        \

@@ -22,29 +22,14 @@ namespace {
 
 using compiler::Location;
 
-/// The two things that building asks of a back end.
-struct Generator {
-  compiler::CostModelFor costs;
-  std::function<codegen::Implementation(const ir::Kernel&, std::int64_t scratch_limit)> generate;
-};
-
-Generator generator_for(const Problem& problem, const Chooser& choose) {
-  if (problem.target == cpu_target) {
-    return {cpu::cost_model, [](const ir::Kernel& kernel, std::int64_t scratch_limit) {
-              return cpu::load_module().generate(kernel, scratch_limit);
-            }};
-  }
-  const cuda::Target target = cuda::parse_target(problem.target);
-  return {[target](DType type) { return cuda::cost_model(target, type); },
-          [target, &problem, &choose](const ir::Kernel& kernel, std::int64_t scratch_limit) {
-            return choose(kernel, {target, problem.precision, scratch_limit});
-          }};
+compiler::CostModelFor costs_for(const Problem& problem) {
+  if (problem.target == cpu_target) return cpu::cost_model;
+  return [target = cuda::parse_target(problem.target)](DType type) { return cuda::cost_model(target, type); };
 }
 
 /// Puts steps into a recipe, one after another.
 class Assembler {
  public:
-  /// Steps do not run at once, so the scratch memory of each starts at the same place.
   Assembler(Recipe& recipe, std::int64_t scratch_start) : recipe_(recipe), scratch_start_(scratch_start) {}
 
   void add(const compiler::Step& step, codegen::Implementation implementation) {
@@ -142,10 +127,10 @@ void check_exact_aliases(const Recipe& recipe) {
 
 }  // namespace
 
-Recipe build_recipe(const Problem& problem, const Chooser& choose) {
-  const Generator generator = generator_for(problem, choose);
+Draft make_draft(const Problem& problem) {
+  const compiler::CostModelFor costs = costs_for(problem);
   const compiler::Request request = request_for(problem);
-  const compiler::Lowered lowered = compiler::lower_expression(problem.expression, request, generator.costs);
+  compiler::Lowered lowered = compiler::lower_expression(problem.expression, request, costs);
   ++counters().plans_built;
 
   Recipe recipe{.builder = builder_identity(problem.target),
@@ -160,13 +145,49 @@ Recipe build_recipe(const Problem& problem, const Chooser& choose) {
   check_exact_aliases(recipe);
 
   const std::int64_t scratch_start = round_up(lowered.workspace_bytes, compiler::workspace_alignment);
-  const std::int64_t scratch_limit = std::max<std::int64_t>(problem.memory_limit - scratch_start, 0);
-  Assembler assembler(recipe, scratch_start);
-  for (const compiler::Step& step : lowered.steps) assembler.add(step, generator.generate(step.kernel, scratch_limit));
+  return {.recipe = std::move(recipe),
+          .steps = std::move(lowered.steps),
+          .scratch_start = scratch_start,
+          .scratch_limit = std::max<std::int64_t>(problem.memory_limit - scratch_start, 0)};
+}
 
-  recipe.binaries.resize(recipe.sources.size());
-  parallel_for(recipe.sources.size(),
-               [&](std::size_t index) { recipe.binaries[index] = find_binary(recipe.sources[index], recipe.target); });
+Recipe assemble(const Draft& draft, std::vector<codegen::Implementation> implementations) {
+  Recipe recipe = draft.recipe;
+  Assembler assembler(recipe, draft.scratch_start);
+  for (std::size_t step = 0; step < draft.steps.size(); ++step) {
+    assembler.add(draft.steps[step], std::move(implementations.at(step)));
+  }
+  return recipe;
+}
+
+void add_binaries(const std::vector<Recipe*>& recipes) {
+  std::unordered_map<std::string_view, std::string> binaries;
+  std::vector<const std::string*> sources;
+  for (const Recipe* recipe : recipes) {
+    for (const std::string& source : recipe->sources) {
+      if (binaries.try_emplace(source).second) sources.push_back(&source);
+    }
+  }
+  parallel_for(sources.size(), [&](std::size_t index) {
+    binaries.at(*sources[index]) = find_binary(*sources[index], recipes.front()->target);
+  });
+  for (Recipe* recipe : recipes) {
+    for (const std::string& source : recipe->sources) recipe->binaries.push_back(binaries.at(source));
+  }
+}
+
+Recipe build_recipe(const Problem& problem, const Chooser& choose) {
+  const Draft draft = make_draft(problem);
+  std::vector<codegen::Implementation> implementations;
+  implementations.reserve(draft.steps.size());
+  for (const compiler::Step& step : draft.steps) {
+    implementations.push_back(
+        problem.target == cpu_target
+            ? cpu::load_module().generate(step.kernel, draft.scratch_limit)
+            : choose(step.kernel, {cuda::parse_target(problem.target), problem.precision, draft.scratch_limit}));
+  }
+  Recipe recipe = assemble(draft, std::move(implementations));
+  add_binaries({&recipe});
   return recipe;
 }
 

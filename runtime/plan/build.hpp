@@ -1,11 +1,13 @@
 #pragma once
 
+#include <cstdint>
 #include <functional>
 #include <vector>
 
 #include "codegen/cuda/generate.hpp"
 #include "codegen/implementation.hpp"
 #include "compiler/ir/kernel.hpp"
+#include "compiler/lowered.hpp"
 #include "ricci/plan.hpp"
 #include "runtime/plan/problem.hpp"
 #include "runtime/plan/recipe.hpp"
@@ -15,7 +17,25 @@ namespace ricci::runtime {
 /// Decides how a step runs on a GPU. It is called on the compiling thread, once for each step, in order.
 using Chooser = std::function<codegen::Implementation(const ir::Kernel&, const cuda::Settings&)>;
 
-/// The whole way from a problem to binaries. Only the cache of binaries is consulted.
+/// A problem as steps that have yet to be implemented.
+struct Draft {
+  Recipe recipe{};  ///< With no steps or launches.
+  std::vector<compiler::Step> steps{};
+
+  // The part of the workspace that is left for an implementation. Steps do not run at once, so each has all of it.
+  std::int64_t scratch_start = 0;
+  std::int64_t scratch_limit = 0;
+};
+
+Draft make_draft(const Problem& problem);
+
+/// The recipe with one implementation for each step, and as yet no binaries.
+Recipe assemble(const Draft& draft, std::vector<codegen::Implementation> implementations);
+
+/// Finds or compiles the binaries of recipes for one target: in parallel, and each only once.
+void add_binaries(const std::vector<Recipe*>& recipes);
+
+/// Those three in turn: the whole way from a problem to binaries. Only the cache of binaries is consulted.
 Recipe build_recipe(const Problem& problem, const Chooser& choose);
 
 /// `ricci::compile` with `choose` in place of `cuda::generate`. The plan is neither sought nor kept in the caches.

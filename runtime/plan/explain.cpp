@@ -10,6 +10,7 @@
 namespace ricci {
 namespace {
 
+using runtime::CandidateReport;
 using runtime::Launch;
 using runtime::Recipe;
 using runtime::StepReport;
@@ -62,6 +63,17 @@ std::string describe_geometry(const Recipe& recipe, const codegen::Geometry& geo
                      quantity(geometry.shared_bytes, "B"));
 }
 
+std::string describe_candidates(const std::vector<CandidateReport>& candidates) {
+  if (candidates.empty()) return "";
+  std::string text = "  tuned:   predicted us  measured us\n";
+  for (const CandidateReport& candidate : candidates) {
+    text += fmt::format("    {:6} {:12.1f} {:12.1f}  {}: {}\n", candidate.is_chosen ? "chosen" : "",
+                        candidate.predicted_seconds * 1e6, candidate.measured_seconds * 1e6, candidate.family,
+                        candidate.schedule);
+  }
+  return text;
+}
+
 std::string as_text(const Plan& plan, const Recipe& recipe) {
   std::string text = fmt::format("{} -> {} on {}\n{}, {} moved, {} of workspace\n", spell_operands(recipe),
                                  fmt::join(spell(recipe.outputs, recipe.signature.outputs), ", "), recipe.target,
@@ -78,6 +90,7 @@ std::string as_text(const Plan& plan, const Recipe& recipe) {
                           describe_geometry(recipe, launch->geometry));
     }
     for (const std::string& reason : step.declined) text += fmt::format("  declined {}\n", reason);
+    text += describe_candidates(step.candidates);
   }
   return text;
 }
@@ -86,11 +99,20 @@ std::string as_json(const Plan& plan, const Recipe& recipe) {
   using Json = nlohmann::ordered_json;
   Json steps = Json::array();
   for (const StepReport& step : recipe.steps) {
+    Json candidates = Json::array();
+    for (const CandidateReport& candidate : step.candidates) {
+      candidates.push_back({{"family", candidate.family},
+                            {"schedule", candidate.schedule},
+                            {"predicted_seconds", candidate.predicted_seconds},
+                            {"measured_seconds", candidate.measured_seconds},
+                            {"chosen", candidate.is_chosen}});
+    }
     steps.push_back({{"description", step.description},
                      {"flops", step.flops},
                      {"bytes", step.bytes},
                      {"predicted_seconds", step.predicted_seconds},
-                     {"declined", step.declined}});
+                     {"declined", step.declined},
+                     {"candidates", candidates}});
   }
   Json kernels = Json::array();
   for (const Launch& launch : recipe.launches) {

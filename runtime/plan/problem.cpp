@@ -4,6 +4,7 @@
 
 #include "compiler/support/fail.hpp"
 #include "runtime/cache/key.hpp"
+#include "runtime/cuda/backend.hpp"
 #include "runtime/device.hpp"
 #include "runtime/plan/recipe.hpp"
 
@@ -52,6 +53,11 @@ void check_notation(Expression expression, const Signature& signature, const Opt
   if (!options.results.empty()) fail(ErrorKind::argument, "Options::results is for index statements, not an einsum");
 }
 
+Device device_to_tune(const std::string& target) {
+  if (const std::optional<int> index = cuda::preferred_device(target)) return Device::cuda(*index);
+  fail(ErrorKind::argument, "tuning times kernels on a GPU, and there is none here whose target is {}", target);
+}
+
 }  // namespace
 
 Problem pose(Expression expression, Signature signature, const Options& options, std::optional<Device> device) {
@@ -65,6 +71,10 @@ Problem pose(Expression expression, Signature signature, const Options& options,
                   .dtype = options.dtype};
   if (device && (device == Device::cpu()) != (problem.target == cpu_target)) {
     fail(ErrorKind::argument, "the target {} does not fit the device {}", problem.target, to_string(*device));
+  }
+  if (options.tune && problem.target != cpu_target) {
+    if (!device) device = device_to_tune(problem.target);
+    problem.tuned_on = device;
   }
   if (options.memory_limit) {
     problem.memory_limit = static_cast<std::int64_t>(std::min<std::size_t>(*options.memory_limit, INT64_MAX));
@@ -86,6 +96,7 @@ std::string key_of(const Problem& problem) {
   add_specs(key, problem.outputs);
   key.add(problem.aliases.size());
   for (const Alias& alias : problem.aliases) key.add(alias.output).add(alias.input).add(alias.is_exact);
+  if (problem.tuned_on) key.add_list(problem.tuned_on->name());
   return key.take();
 }
 

@@ -27,6 +27,7 @@ struct Problem {
   Specs inputs{};
   Specs outputs{};  ///< The first few, or all. The others get the default spec.
   std::vector<Alias> aliases{};
+  std::optional<Device> tuned_on{};  ///< The GPU to time candidates on. Its model is part of the problem.
 };
 
 /// A problem with the options' defaults settled, and as yet no specs or aliases. The device is null for a bare target.

@@ -17,6 +17,15 @@ namespace ricci::runtime {
 
 inline constexpr std::string_view cpu_target = "cpu";
 
+/// What tuning found of one implementation of a step.
+struct CandidateReport {
+  std::string family{};  ///< Of each of its launches, as is the schedule.
+  std::string schedule{};
+  double predicted_seconds = 0;
+  double measured_seconds = 0;
+  bool is_chosen = false;
+};
+
 /// What reports say of one step of the expression.
 struct StepReport {
   std::string description{};
@@ -28,6 +37,7 @@ struct StepReport {
   std::set<std::size_t> inputs_read{};
   std::set<std::size_t> steps_read{};  ///< Those whose results it takes.
   std::set<std::size_t> outputs_written{};
+  std::vector<CandidateReport> candidates{};  ///< If the plan was tuned. The first is the cost model's choice.
 };
 
 struct Launch {

@@ -171,6 +171,14 @@ def test_the_floor_is_the_longer_of_the_least_traffic_and_the_least_arithmetic(
     assert floor_seconds * 1e8 / int(percent) == pytest.approx(float(row["us"]), abs=1e-3)
 
 
+def test_tuning_chooses_one_candidate_for_each_step_on_a_gpu_and_has_none_on_the_cpu(ricci: Program) -> None:
+    table, _ = bench(ricci, SUITE, "--tune", "--candidates", "candidates.tsv")
+    header, *rows = (line.split("\t") for line in (ricci.folder / "candidates.tsv").read_text().splitlines())
+    assert header == ["name", "dtype", "step", "family", "schedule", "predicted_us", "measured_us", "chosen"]
+    chosen = [row[:3] for row in rows if row[-1] == "1"]
+    assert chosen == ([] if "(cpu)" in table else [["product", "f32", "0"], ["transpose", "f32", "0"]])
+
+
 def test_a_floor_that_is_not_known_is_blank(ricci: Program) -> None:
     assert "%" not in bench(ricci, SUITE, "--device", "cpu", "--rates", "memory=1,f64=1")[0]
     assert "%" not in bench(ricci, PROGRAMS + "copy\ty[i] = x[i]\ti=3\tx[i]\n", "--rates", "memory=1,f32=1")[0]
@@ -245,6 +253,9 @@ def test_a_bad_suite_is_refused_before_anything_runs(ricci: Program, suite: str,
         ("--filter nothing", "no case"),
         ("--out ./suite.tsv", "would replace the suite"),
         ("--out absent/out.tsv", "cannot write"),
+        ("--candidates candidates.tsv", "requires --tune"),
+        ("--tune --candidates suite.tsv", "a file of its own"),
+        ("--tune --candidates ./out.tsv --out out.tsv", "a file of its own"),
         ("--rates i8=4", "'i8=4' is not a rate"),
         ("--rates memory=0", "is not a rate"),
         ("--rates memory", "is not a rate"),

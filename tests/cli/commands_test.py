@@ -194,3 +194,7 @@ def test_a_cubin_is_kept_off_the_terminal(ricci: Program) -> None:
     os.close(screen)
     os.close(terminal)
     assert b"binary" in done.stderr
+
+
+def test_tuning_is_refused_for_a_target_that_is_not_here(ricci: Program) -> None:
+    assert "none here whose target is sm_87" in ricci.refuses("explain", "i->", "f32[9]", "--target", "sm_87", "--tune")

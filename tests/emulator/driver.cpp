@@ -2,10 +2,12 @@
 
 #include <algorithm>
 #include <array>
+#include <chrono>
 #include <climits>
 #include <cstring>
 #include <deque>
 #include <mutex>
+#include <optional>
 #include <utility>
 
 #include "codegen/cuda/target.hpp"
@@ -39,7 +41,10 @@ struct CUmemPoolHandle_st {
   CUcontext context;
 };
 
-struct CUevent_st {};
+struct CUevent_st {
+  bool keeps_time;
+  std::optional<std::chrono::steady_clock::time_point> time{};
+};
 
 // NOLINTEND(readability-identifier-naming)
 
@@ -185,11 +190,18 @@ void add_ordering_calls(cuda::Driver& table) {
   table.stream_wait_event = call([](CUstream, CUevent, unsigned) { current(); });
   table.stream_is_capturing =
       call([](CUstream, CUstreamCaptureStatus* status) { *status = CU_STREAM_CAPTURE_STATUS_NONE; });
-  table.event_create = call([](CUevent* event, unsigned) {
+  table.event_create = call([](CUevent* event, unsigned flags) {
     current();
-    *event = new CUevent_st;
+    *event = new CUevent_st{(flags & CU_EVENT_DISABLE_TIMING) == 0};
   });
-  table.event_record = call([](CUevent, CUstream) { current(); });
+  table.event_record = call([](CUevent event, CUstream) {
+    current();
+    if (event->keeps_time) event->time = std::chrono::steady_clock::now();
+  });
+  table.event_elapsed_time = call([](float* milliseconds, CUevent start, CUevent stop) {
+    require(start->time && stop->time, CUDA_ERROR_INVALID_HANDLE, "an event was not recorded, or keeps no time");
+    *milliseconds = std::chrono::duration<float, std::milli>(*stop->time - *start->time).count();
+  });
   table.event_destroy = call([](CUevent event) { delete event; });
 }
 
