@@ -18,6 +18,7 @@
 #include "compiler/passes/lower_to_kernels.hpp"
 #include "compiler/passes/order_contractions.hpp"
 #include "compiler/passes/plan_workspace.hpp"
+#include "compiler/passes/round_factors.hpp"
 #include "compiler/passes/separate_aliases.hpp"
 #include "compiler/passes/share_work.hpp"
 #include "compiler/passes/simplify.hpp"
@@ -97,7 +98,7 @@ Lowered lower_expression(Expression expression, const Request& request, const Co
     for (order::Budget budget{max_temporary_bytes, excess}; budget.temporary_bytes >= 0;) {
       std::optional<ir::GroupedProgram> grouped = optimize(source, costs, budget);
       if (!grouped) break;
-      grouped = separate_aliases(std::move(*grouped), request.overlaps);
+      grouped = separate_aliases(round_factors(std::move(*grouped), costs), request.overlaps);
       if (largest_temporary(*grouped) > max_temporary_bytes) break;
       const Workspace workspace = plan_workspace(*grouped);
       if (workspace.bytes <= request.memory_limit) {

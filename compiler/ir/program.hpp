@@ -71,6 +71,9 @@ struct Program {
   std::vector<Tensor> tensors{};
   std::vector<Definition> definitions{};
   Checks checks{};
+
+  /// Whether bf16 is the only floating type that the user sees, so that every f32 is just how one is worked out.
+  bool is_all_bf16 = false;
 };
 
 std::vector<AxisId> output_axes(const Definition& definition);

@@ -166,7 +166,7 @@ ir::Program build_einsum(const syntax::Einsum& einsum, const Request& request) {
   }
   definition.rank = result.shape.size();
 
-  ir::Program program;
+  ir::Program program{.is_all_bf16 = result.dtype == DType::bf16};
   std::vector<ir::Scalar> factors;
   for (std::size_t operand = 0; operand < request.inputs.size(); ++operand) {
     const Spec& spec = request.inputs[operand];

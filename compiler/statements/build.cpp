@@ -85,7 +85,7 @@ void store(const Output& output, const Symbol& symbol, ir::Program& program) {
 
 ir::Program build_unquoted(std::string_view text, const compiler::Request& request) {
   std::vector<syntax::Statement> statements = syntax::parse_statements(text);
-  ir::Program program;
+  ir::Program program{.is_all_bf16 = true};  // Until a value is not.
   Symbols symbols(request, program);
   const std::vector<Output> outputs = reserve_outputs(statements, request, program);
   const Guards guards{program.checks, text};

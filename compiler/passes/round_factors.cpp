@@ -1,0 +1,115 @@
+#include "compiler/passes/round_factors.hpp"
+
+#include <algorithm>
+#include <iterator>
+#include <optional>
+#include <utility>
+#include <vector>
+
+#include "compiler/ir/rewrite.hpp"
+
+namespace ricci::compiler {
+namespace {
+
+using ir::Scalar;
+
+/// How often a product must use each element of each factor to fill the tiles of a tensor core.
+constexpr double least_reuse = 8;
+
+/// The positions along which a value varies; 0 unless that is plain to see from its loads.
+double count_values(const ir::Group& group, const Scalar& value) {
+  std::vector<ir::AxisId> axes;
+  bool is_plain = true;
+  for_each_node(value, [&](const Scalar& node) {
+    is_plain =
+        is_plain && !std::holds_alternative<ir::Reduced>(node.node) && !std::holds_alternative<ir::Position>(node.node);
+    if (const auto load = load_of(node)) std::ranges::copy(varying_axes(group.loads[*load]), std::back_inserter(axes));
+  });
+  std::ranges::sort(axes);
+  axes.erase(std::ranges::unique(axes).begin(), axes.end());
+  return is_plain ? positions(group.axes, axes) : 0;
+}
+
+bool is_large_product(const ir::Group& group, const ir::Stage& stage, const CostModel& machine) {
+  const bool is_product = stage.combiner == ir::Function::add && as_call(stage.body, ir::Function::multiply) != nullptr;
+  if (!is_product || stage.body.type != DType::f32) return false;
+  const double terms = count_values(group, stage.body);
+  return 2 * terms > machine.flops_per_second * machine.launch_seconds &&
+         std::ranges::all_of(arguments_of(stage.body),
+                             [&](const Scalar& factor) { return least_reuse * count_values(group, factor) <= terms; });
+}
+
+bool is_rounding(const Scalar& node) {
+  return node.type == DType::bf16 && as_call(node, ir::Function::cast) != nullptr;
+}
+
+void round_to_bf16(Scalar& factor) {
+  const ir::Call* widening = as_call(factor, ir::Function::cast);
+  if (widening != nullptr && widening->arguments.front().type == DType::bf16) return;
+  factor = cast(cast(std::move(factor), DType::bf16), DType::f32);
+}
+
+template <class Group, class Visit>
+void for_each_body(Group& group, const Visit& visit) {
+  for (auto& stage : group.stages) visit(stage.body);
+  for (auto& store : group.stores) visit(store.value);
+}
+
+/// The tensor whose plain load a node rounds, if it does.
+std::optional<ir::TensorId> rounded_tensor(const ir::Group& group, const Scalar& node) {
+  const auto* loaded = is_rounding(node) ? std::get_if<ir::Loaded>(&arguments_of(node).front().node) : nullptr;
+  return loaded != nullptr ? std::optional(group.loads[loaded->load].tensor) : std::nullopt;
+}
+
+/// For each tensor, whether it is a temporary in f32 that is rounded wherever it is read.
+std::vector<bool> find_rounded(const ir::GroupedProgram& grouped) {
+  const std::vector<ir::Tensor>& tensors = grouped.program.tensors;
+  std::vector<std::size_t> reads(tensors.size());
+  std::vector<std::size_t> roundings(tensors.size());
+  for (const ir::Group& group : grouped.groups) {
+    const auto count = [&](const Scalar& node) {
+      if (const auto load = load_of(node)) ++reads[group.loads[*load].tensor];
+      if (const auto tensor = rounded_tensor(group, node)) ++roundings[*tensor];
+    };
+    for_each_body(group, [&](const Scalar& body) { for_each_node(body, count); });
+  }
+  std::vector<bool> is_rounded(tensors.size());
+  for (ir::TensorId id = 0; id < tensors.size(); ++id) {
+    is_rounded[id] = tensors[id].role == ir::Role::temporary && tensors[id].type == DType::f32 && reads[id] > 0 &&
+                     reads[id] == roundings[id];
+  }
+  return is_rounded;
+}
+
+/// Moves the rounding of such temporaries from their loads to their stores.
+void store_rounded(ir::GroupedProgram& grouped) {
+  const std::vector<bool> is_rounded = find_rounded(grouped);
+  for (ir::Group& group : grouped.groups) {
+    const auto load_rounded = [&](Scalar node) -> Scalar {
+      const auto tensor = rounded_tensor(group, node);
+      return tensor && is_rounded[*tensor] ? Scalar{DType::bf16, arguments_of(node).front().node} : node;
+    };
+    for_each_body(group, [&](Scalar& body) { body = transform(std::move(body), load_rounded); });
+    for (ir::Group::Store& store : group.stores) {
+      if (!is_rounded[store.element.tensor]) continue;
+      store.value = cast(std::move(store.value), DType::bf16);
+      grouped.program.tensors[store.element.tensor].type = DType::bf16;
+    }
+  }
+}
+
+}  // namespace
+
+ir::GroupedProgram round_factors(ir::GroupedProgram grouped, const CostModelFor& costs) {
+  const CostModel machine = costs(DType::f32);
+  if (!grouped.program.is_all_bf16 || costs(DType::bf16).flops_per_second <= machine.flops_per_second) return grouped;
+  for (ir::Group& group : grouped.groups) {
+    for (ir::Stage& stage : group.stages) {
+      if (is_large_product(group, stage, machine)) std::ranges::for_each(arguments_of(stage.body), round_to_bf16);
+    }
+  }
+  store_rounded(grouped);
+  return grouped;
+}
+
+}  // namespace ricci::compiler
