@@ -38,17 +38,21 @@ void Assembly::add_helper(const BoundKernel& bound) {
   add(std::move(helper.routines.front()), helper.predicted_seconds);
 }
 
+std::int64_t Assembly::store(BoundKernel bound, const ir::Scalar& value, const Axes& order) {
+  auto bytes = static_cast<std::int64_t>(ricci::size_of(value.type));
+  for (const ir::AxisId axis : order) bytes *= bound.kernel.axes[axis].value;
+  const std::int64_t offset = allocate(bytes);
+  bound.kernel.stores = {{add_scratch(bound, value.type, order, offset), value}};
+  add_helper(bound);
+  return offset;
+}
+
 void Assembly::store_factor(Nest& nest, Product& product, Factor Product::* factor, const Axes& lines,
                             std::optional<DType> narrow) {
   const ir::Scalar value = (product.*factor).value;
   const ir::Scalar kept = narrow.value_or(value.type) == value.type ? value : arguments_of(value).front();
   const Axes order = among(factor_axes(product, lines), (product.*factor).operand.order);
-  const std::int64_t offset =
-      allocate(volume(order, nest.extents) * static_cast<std::int64_t>(ricci::size_of(kept.type)));
-
-  BoundKernel writer = nest.bound;
-  writer.kernel.stores = {{add_scratch(writer, kept.type, order, offset), kept}};
-  add_helper(writer);
+  const std::int64_t offset = store(nest.bound, kept, order);
 
   BoundKernel reader = nest.bound;
   const ir::Scalar stored =

@@ -32,6 +32,9 @@ class Assembly {
   /// What the limit on scratch memory still allows; negative once it is passed.
   std::int64_t scratch_left() const { return settings_->scratch_limit - implementation_.scratch_bytes; }
 
+  /// Adds a routine that stores a value of some kernel in scratch memory, dense in `order`, and returns its offset.
+  std::int64_t store(BoundKernel bound, const ir::Scalar& value, const Axes& order);
+
   /// Adds a routine that stores one factor of the nest's product in scratch memory, in the order of its groups, and
   /// has both read that instead. `lines` are the factor's rows or columns. It is stored in its own type, or else in
   /// `narrow`, from which it must be a cast.

@@ -22,6 +22,7 @@ RICCI_DEVICE void multiply_jobs(const Arguments& arguments) {
     const auto job = Job<Problem>::at(number);
     Sums<Problem> sums = {};
     engine.add_steps(sums, stage, job.end_step - job.first_step);
+    if constexpr (is_same<typename Problem::Format, ScaledFormat>) engine.unscale(sums, arguments, job);
     finish_tile<Problem>(sums, arguments, job, stage.slab());
     if constexpr (Problem::Feed::bulk_bytes > 0) ptx::fence_async_proxy();
     stage.release();

@@ -17,15 +17,37 @@ RICCI_DEVICE RealPair read_reals(Stage<Problem> stage, int pair, int half) {
   return __builtin_bit_cast(RealPair, Slab<typename Problem::Left>(stage.slab(), ptx::thread_index()).read(pair, half));
 }
 
-/// For a format of one piece. The tensor cores hold the sums throughout, and always have half a step waiting, while the
-/// registers for the other half are filled.
+/// Starts the products of some slices' pieces that are large enough to count. The smallest come first, since the tensor
+/// cores truncate to the largest sum so far.
+template <class Problem, int Pieces, int Slices>
+RICCI_DEVICE void start_products(Sums<Problem>& sums, const u32 (&fragments)[Pieces][Slices][4], Stage<Problem> stage,
+                                 int first_slice, bool accumulate) {
+  ptx::wgmma_fence();
+  RICCI_UNROLL
+  for (int order = Pieces - 1; order >= 0; --order) {
+    RICCI_UNROLL
+    for (int piece = 0; piece <= order; ++piece) {
+      RICCI_UNROLL
+      for (int slice = 0; slice < Slices; ++slice) {
+        stage.multiply(sums, fragments[piece][slice], order - piece, first_slice + slice, accumulate);
+        accumulate = true;
+      }
+    }
+  }
+  ptx::wgmma_commit();
+}
+
+/// For a left factor that needs next to no work. The tensor cores hold the sums throughout, and always have half a step
+/// waiting, while the registers for the other half are filled.
 template <class Problem>
 struct DirectEngine {
+  using Format = typename Problem::Format;
   static constexpr bool can_overflow = false;
-  static constexpr int half_slices = Problem::Format::slices / 2;
+  static constexpr int half_slices = Format::slices / 2;
+  using Fragments = u32[Format::pieces][half_slices][4];
 
   RICCI_DEVICE static void load(u32 (&fragment)[4], Stage<Problem> stage, int slice) {
-    if constexpr (is_same<typename Problem::Format, Tf32Format>) {
+    if constexpr (is_same<Format, Tf32Format>) {
       const RealPair halves[2] = {read_reals(stage, slice, 0), read_reals(stage, slice, 1)};
       RICCI_UNROLL
       for (int i = 0; i < 4; ++i) fragment[i] = ptx::f32_to_tf32(halves[i % 2][i / 2]);
@@ -37,21 +59,20 @@ struct DirectEngine {
   }
 
   /// Starts half a step, and waits for the half before it.
-  RICCI_DEVICE static void add_half(Sums<Problem>& sums, u32 (&fragments)[half_slices][4], Stage<Problem> stage,
-                                    int first) {
+  RICCI_DEVICE static void add_half(Sums<Problem>& sums, Fragments& fragments, Stage<Problem> stage, int first) {
     RICCI_UNROLL
-    for (int i = 0; i < half_slices; ++i) load(fragments[i], stage, first + i);
-    ptx::wgmma_fence();
-    RICCI_UNROLL
-    for (int i = 0; i < half_slices; ++i) stage.multiply(sums, fragments[i], 0, first + i, true);
-    ptx::wgmma_commit();
+    for (int piece = 0; piece < Format::pieces; ++piece) {
+      RICCI_UNROLL
+      for (int i = 0; i < half_slices; ++i) load(fragments[piece][i], stage, piece * Format::slices + first + i);
+    }
+    start_products(sums, fragments, stage, first, true);
     ptx::wgmma_wait<1>();
   }
 
   RICCI_DEVICE void add_steps(Sums<Problem>& sums, Stage<Problem>& stage, Count steps) const {
     RICCI_UNROLL
     for (f32& sum : sums) ptx::pin(sum);
-    u32 fragments[2][half_slices][4];
+    Fragments fragments[2];
     Stage<Problem> next = stage;
     RICCI_ROLLED
     for (Count step = 0; step < steps; ++step) {
@@ -65,6 +86,54 @@ struct DirectEngine {
     ptx::wgmma_wait<0>();
     RICCI_UNROLL
     for (f32& sum : sums) ptx::pin(sum);
+  }
+};
+
+/// For ScaledFormat. The problem has `left_peaks` and `right_peaks`.
+template <class Problem>
+struct ScaledEngine {
+  static constexpr bool can_overflow = true;
+
+  /// The tensor cores round toward zero, so they only sum this many, which are then added with correct rounding.
+  static constexpr Count run_steps = 4;
+
+  RICCI_DEVICE void add_steps(Sums<Problem>& totals, Stage<Problem>& stage, Count steps) const {
+    // One warpgroup starts with a short run, so that it adds while the other multiplies.
+    Count run = run_steps >> group_in_team();
+    RICCI_ROLLED
+    while (true) {
+      Sums<Problem> sums = {};
+      DirectEngine<Problem>{}.add_steps(sums, stage, smaller(run, steps));
+      RICCI_UNROLL
+      for (int i = 0; i < tile_reals<Problem> / 2; ++i) totals[i] += sums[i];
+      if (steps <= run) return;
+      steps -= run;
+      run = run_steps;
+      stage.release();
+      stage = stage.next();
+    }
+  }
+
+  RICCI_DEVICE void unscale(Sums<Problem>& totals, const Arguments& arguments, const Job<Problem>& job) const {
+    const Count thread = late_thread_index();
+    f32 rows[2];
+    RICCI_UNROLL
+    for (int half = 0; half < 2; ++half) {
+      const Count row = job.first_row() + first_warp_row(thread) + thread % 32 / 4 + 8 * half;
+      rows[half] =
+          ScaledFormat::unscale(peak_of<typename Problem::Rows>(Problem::left_peaks(arguments), job.batch, row));
+    }
+    RICCI_UNROLL
+    for (int i = 0; i < tile_reals<Problem> / 4; ++i) {
+      const Count column = job.first_column() + (i / 2 * 8 + thread % 4 * 2 + i % 2) / reals_in<typename Problem::Sum>;
+      const f32 factor =
+          ScaledFormat::unscale(peak_of<typename Problem::Columns>(Problem::right_peaks(arguments), job.batch, column));
+      RICCI_UNROLL
+      for (int half = 0; half < 2; ++half) {
+        f32& total = totals[i / 2 * 4 + 2 * half + i % 2];
+        total = total * rows[half] * factor;
+      }
+    }
   }
 };
 
@@ -102,7 +171,7 @@ class SplitEngine {
       split(fragments, reals);
       Sums<Problem> sums;
       take_turn();
-      start_products(sums, fragments, stage);
+      start_products(sums, fragments, stage, 0, false);
       pass_turn();
       if (--steps > 0) read_when_filled(reals, stage.next());
       ptx::wgmma_wait<0>();
@@ -137,24 +206,6 @@ class SplitEngine {
         fragments[piece][i / 4][i % 4] = pair;
       });
     }
-  }
-
-  /// The smallest come first, since the tensor cores truncate to the largest sum so far.
-  RICCI_DEVICE static void start_products(Sums<Problem>& sums, const Fragments& fragments, Stage<Problem> stage) {
-    ptx::wgmma_fence();
-    bool accumulate = false;
-    RICCI_UNROLL
-    for (int order = bf16_pieces - 1; order >= 0; --order) {
-      RICCI_UNROLL
-      for (int piece = 0; piece <= order; ++piece) {
-        RICCI_UNROLL
-        for (int slice = 0; slice < slices; ++slice) {
-          stage.multiply(sums, fragments[piece][slice], order - piece, slice, accumulate);
-          accumulate = true;
-        }
-      }
-    }
-    ptx::wgmma_commit();
   }
 };
 

@@ -82,6 +82,7 @@ class PackedFeed {
     }
   }
 
+  /// The slices of all pieces are numbered together.
   RICCI_DEVICE static void load_halves(u32 (&fragment)[4], char* memory, int slice) {
     const Count thread = ptx::thread_index();
     const Count place = thread % 32 / 16 * Layout::chunk_bytes + (first_warp_row(thread) + thread % 16) * 16;

@@ -66,6 +66,40 @@ struct HalfFormat {
   }
 };
 
+/// f32 with 22 of its bits, once each line of a factor is scaled to fit the range of f16.
+struct ScaledFormat {
+  using Piece = f16;
+  static constexpr int pieces = 2;
+  static constexpr int slices = 2;
+
+  /// The power of two that puts a line's largest magnitude between 2^14 and 2^15, or as near as its inverse allows.
+  RICCI_DEVICE static f32 scale(f32 peak) { return power_of_two(14 - exponent_of(peak)); }
+  RICCI_DEVICE static f32 unscale(f32 peak) { return power_of_two(exponent_of(peak) - 14); }
+
+  template <class Take>
+  RICCI_DEVICE static void encode(const f32 (&reals)[16], Take take) {
+    f32 rests[16];
+    RICCI_UNROLL
+    for (int i = 0; i < 16; ++i) rests[i] = reals[i] - cast<f32>(cast<f16>(reals[i]));
+    HalfFormat<f16>::encode(reals, take);
+    HalfFormat<f16>::encode(rests, [&](int /*piece*/, int word, u32 bits) { take(1, word, bits); });
+  }
+
+ private:
+  RICCI_DEVICE static f32 power_of_two(int exponent) { return ptx::float_from_bits((exponent + 127) << 23); }
+
+  RICCI_DEVICE static int exponent_of(f32 peak) {
+    const int exponent = static_cast<int>(ptx::bits_of(peak) >> 23 & 0xff) - 127;
+    return exponent < -112 ? -112 : exponent;
+  }
+};
+
+/// The largest magnitude in a line of a factor, or in its last line. `peaks` has one for each line of each entry.
+template <class Lines>
+RICCI_DEVICE f32 peak_of(const u8* peaks, Count batch, Count line) {
+  return reinterpret_cast<const f32*>(peaks)[batch * Lines::size + smaller(line, Lines::size - 1)];
+}
+
 /// A packed factor is [batch][tile][step][piece][chunk][line][16 bytes], so a step of a tile is one bulk copy and
 /// arrives as the tensor cores read it. Padding holds zeros.
 template <class Format, int Lines>

@@ -5,23 +5,25 @@
 //   Batch, Lines, Depth    the walks over the factor's groups of axes
 //   tiles, steps           along the last two
 //   tile_lines             in reals
-//   line_reals             2 if the factor is complex: one line gives the real part of a sum, and one the imaginary
-//   depth_reals            2 if the other factor is complex too
+//   line_reals             2 for a complex right factor: one line gives the real part of a sum, one the imaginary
+//   depth_reals            2 if the left factor is complex
+//   peaks                  for ScaledFormat
 #pragma once
 
 #include "gemm_formats.cuh"
 
 namespace ricci {
 
-/// What multiplies one part of the other factor, on the way to one part of the sum.
-template <class T>
-RICCI_DEVICE f32 coefficient(T factor, int other_part, int sum_part) {
+/// One of the reals that stand for an element. Of a right factor, it is what multiplies one part of the left one, on
+/// the way to one part of the sum.
+template <int LineReals, class T>
+RICCI_DEVICE f32 real_of(T factor, int left_part, int sum_part) {
   if constexpr (!is_complex<T>) {
     return factor;
-  } else if (other_part == sum_part) {
+  } else if (left_part == sum_part) {
     return factor.real;
   } else {
-    return sum_part == 1 ? factor.imag : -factor.imag;
+    return LineReals == 1 || sum_part == 1 ? factor.imag : -factor.imag;
   }
 }
 
@@ -42,8 +44,14 @@ RICCI_DEVICE void read_slice(f32 (&reals)[Size], const Arguments& arguments, Cou
     RICCI_UNROLL
     for (int j = 0; j < Factor::width * depth_reals; ++j) {
       const auto factor = Factor::factor(elements[j / depth_reals]);
-      reals[i * depth_reals + j] = inside ? coefficient(factor, j % depth_reals, line % Problem::line_reals) : 0;
+      reals[i * depth_reals + j] =
+          inside ? real_of<Problem::line_reals>(factor, j % depth_reals, line % Problem::line_reals) : 0;
     }
+  }
+  if constexpr (is_same<typename Problem::Format, ScaledFormat>) {
+    const f32 scale = ScaledFormat::scale(peak_of<typename Problem::Lines>(Problem::peaks(arguments), batch, number));
+    RICCI_UNROLL
+    for (f32& real : reals) real = ptx::rounded_product(real, scale);
   }
 }
 

@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <array>
 #include <cmath>
 
 #include "codegen/cuda/assembly.hpp"
@@ -14,21 +15,26 @@ namespace ricci::cuda::gemm {
 namespace {
 
 /// Returns how the left factor comes, for the schedule's text.
-std::string describe_factors(Source& source, const Nest& nest, const Schedule& schedule, Packed packed) {
+std::string describe_factors(Source& source, const Nest& nest, const Schedule& schedule, Packed left, Packed right) {
+  constexpr std::array engines = {"DirectEngine<Problem>", "ScaledEngine<Problem>", "SplitEngine<Problem>"};
   const Product& product = schedule.product;
-  source.scratch("packed_right", packed.right, false);
-  if (schedule.format.is_split()) source.factor("Right", product.right, {});
   source.problem()
       .type("Format", schedule.format.source)
-      .type("Engine", schedule.format.is_split() ? "SplitEngine<Problem>" : "DirectEngine<Problem>")
+      .type("Engine", engines.at(static_cast<std::size_t>(schedule.format.engine)))
       .type("Feed", schedule.packs_left ? "PackedFeed<Problem>" : "StreamedFeed<Problem>");
-  if (schedule.packs_left) {
-    source.scratch("packed_left", packed.left, false);
-    return "both packed";
+  if (schedule.packs_left) source.scratch("packed_left", left.pieces, false);
+  source.scratch("packed_right", right.pieces, false);
+  if (left.peaks) source.scratch("left_peaks", *left.peaks, false);
+  if (right.peaks) source.scratch("right_peaks", *right.peaks, false);
+
+  // Where pieces overflow, the tensors themselves are read again.
+  const bool can_overflow = schedule.format.pieces > 1;
+  if (can_overflow || !schedule.packs_left) {
+    const Slab slab = left_slab(nest, product);
+    source.factor("Left", product.left, {slab.vector.width}).flag("along_rows", slab.along_rows);
   }
-  const Slab slab = left_slab(nest, product);
-  source.factor("Left", product.left, {slab.vector.width}).flag("along_rows", slab.along_rows);
-  return "streams " + argument_name(nest.kernel(), product.left.operand.buffer);
+  if (can_overflow) source.factor("Right", product.right, {});
+  return schedule.packs_left ? "both packed" : "streams " + argument_name(nest.kernel(), product.left.operand.buffer);
 }
 
 void describe_results(Source& source, const Nest& nest, const Schedule& schedule) {
@@ -53,7 +59,7 @@ std::int64_t band_of(const Schedule& schedule, const Tiling& tiling, const Targe
 
 }  // namespace
 
-codegen::Routine emit_pack(const Nest& nest, const Schedule& schedule, const Packing& packing, std::int64_t packed) {
+codegen::Routine emit_pack(const Nest& nest, const Schedule& schedule, const Packing& packing, Packed packed) {
   const Product& product = schedule.product;
   const Operand& operand = packing.factor.operand;
   const Tiling tiling(schedule, nest.extents);
@@ -61,7 +67,8 @@ codegen::Routine emit_pack(const Nest& nest, const Schedule& schedule, const Pac
   Source source(nest, "gemm_pack");
   source.factor("Factor", packing.factor, {access_width(operand, nest.extents, product.depth.front(), slice_depth)})
       .flag("along_depth", runs_along(operand, product.depth));
-  source.scratch("packed", packed, true);
+  source.scratch("packed", packed.pieces, true);
+  if (packed.peaks) source.scratch("peaks", *packed.peaks, false);
   source.problem()
       .type("Format", schedule.format.source)
       .walk("Batch", walk_over(product.batch, nest.extents))
@@ -70,7 +77,7 @@ codegen::Routine emit_pack(const Nest& nest, const Schedule& schedule, const Pac
       .number("tiles", packing.tiles)
       .number("steps", tiling.steps)
       .number("tile_lines", packing.tile_lines)
-      .number("line_reals", reals_in(packing.factor.value.type))
+      .number("line_reals", packing.line_reals)
       .number("depth_reals", reals_in(needed_type(product.left, schedule.format)));
   return source.routine(
       "gemm",
@@ -79,12 +86,13 @@ codegen::Routine emit_pack(const Nest& nest, const Schedule& schedule, const Pac
       {.blocks = packing.blocks, .threads = static_cast<int>(schedule.format.slices * packing.tile_lines)}, 1);
 }
 
-codegen::Routine emit_product(const Nest& nest, const Schedule& schedule, Packed packed, const Target& target) {
+codegen::Routine emit_product(const Nest& nest, const Schedule& schedule, Packed left, Packed right,
+                              const Target& target) {
   const Tiling tiling(schedule, nest.extents);
   const std::int64_t ring = stages(schedule, target);
   const std::int64_t parts = nest.fold ? tiling.across : schedule.splits;
   Source source(nest, "gemm");
-  const std::string feed = describe_factors(source, nest, schedule, packed);
+  const std::string feed = describe_factors(source, nest, schedule, left, right);
   describe_results(source, nest, schedule);
   source.groups(schedule.product, nest.extents);
   source.problem()

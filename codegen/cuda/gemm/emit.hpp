@@ -1,21 +1,22 @@
 #pragma once
 
 #include <cstdint>
+#include <optional>
 
 #include "codegen/cuda/gemm/schedule.hpp"
 #include "codegen/implementation.hpp"
 
 namespace ricci::cuda::gemm {
 
-/// Where the packed factors lie in scratch memory.
+/// Where a packed factor lies in scratch memory and, if it is scaled, the largest magnitude in each of its lines.
 struct Packed {
-  std::int64_t left = 0;
-  std::int64_t right = 0;
+  std::int64_t pieces = 0;
+  std::optional<std::int64_t> peaks{};
 };
 
-/// The routine that packs a factor into the scratch memory at `packed`.
-codegen::Routine emit_pack(const Nest& nest, const Schedule& schedule, const Packing& packing, std::int64_t packed);
+codegen::Routine emit_pack(const Nest& nest, const Schedule& schedule, const Packing& packing, Packed packed);
 
-codegen::Routine emit_product(const Nest& nest, const Schedule& schedule, Packed packed, const Target& target);
+codegen::Routine emit_product(const Nest& nest, const Schedule& schedule, Packed left, Packed right,
+                              const Target& target);
 
 }  // namespace ricci::cuda::gemm

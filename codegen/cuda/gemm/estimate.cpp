@@ -45,9 +45,11 @@ Runs result_runs(const Nest& nest, const Schedule& schedule, const Tiling& tilin
 /// A wgmma takes a cycle for every two reals across, at a clock that its power draw lowers.
 double multiplying_cycles(const Schedule& schedule) {
   const double reals = real(schedule.tile_reals);
-  if (!schedule.format.is_split()) return std::max(1.2 * real(schedule.format.slices) * reals, 300.0);
-  // After its twelve, a warpgroup has other work, which the other's turn may not be long enough to hide.
-  const double turn = 1.25 * 6 * reals;
+  const Format& format = schedule.format;
+  const std::int64_t products = format.slices * format.pieces * (format.pieces + 1) / 2;
+  if (format.engine != Format::Engine::split) return std::max(1.2 * real(products) * reals, 300.0);
+  // After its turn, a warpgroup has other work, which the other's turn may not be long enough to hide.
+  const double turn = 1.25 * real(products) * reals / 2;
   return turn + std::max(turn, 650 + 2 * reals);
 }
 
@@ -63,7 +65,7 @@ double finishing_cycles(const Nest& nest, const Schedule& schedule, const Tiling
 
 double pack_seconds(const Nest& nest, const Schedule& schedule, const Packing& packing, const Target& target) {
   const Operand& operand = packing.factor.operand;
-  const std::int64_t lines = packing.tile_lines / reals_in(packing.factor.value.type);
+  const std::int64_t lines = packing.tile_lines / packing.line_reals;
   const std::int64_t depth = Tiling(schedule, nest.extents).step_depth;
   const PerAxis box = box_of(nest, packing.lines, lines, schedule.product.depth, depth);
   const Runs reads = tile_runs(nest, operand, box, real(packing.blocks * lines * depth));
@@ -85,8 +87,9 @@ double product_seconds(const Nest& nest, const Schedule& schedule, const Target&
   // Copies of the threads' own, with their arrivals, take cycles of shared memory from the tensor cores.
   const double copies =
       schedule.packs_left ? 0 : real(tile_rows * tiling.step_depth / left_slab(nest, product).vector.width / warp_size);
-  const double step_cycles = std::max(multiplying_cycles(schedule) + (schedule.format.is_split() ? 0 : 3 * copies),
-                                      loads.lines() * cycles_per_line);
+  const double step_cycles =
+      std::max(multiplying_cycles(schedule) + (schedule.format.engine == Format::Engine::split ? 0 : 3 * copies),
+               loads.lines() * cycles_per_line);
   const double job_cycles = steps * step_cycles + finishing_cycles(nest, schedule, tiling, target);
 
   const PerAxis tile = covering(box_of(nest, product.rows, tile_rows, product.columns, tiling.tile_columns),

@@ -5,10 +5,13 @@
 namespace ricci::cuda::gemm {
 namespace {
 
-constexpr Format split = {"3 bf16 pieces", "SplitFormat", DType::f32, 3, 2};
-constexpr Format tf32 = {"tf32", "Tf32Format", DType::f32, 1, 4};
-constexpr Format bf16 = {"bf16", "HalfFormat<bf16>", DType::bf16, 1, 4};
-constexpr Format f16 = {"f16", "HalfFormat<f16>", DType::f16, 1, 4};
+using Engine = Format::Engine;
+
+constexpr Format split = {"3 bf16 pieces", "SplitFormat", Engine::split, DType::f32, 3, 2};
+constexpr Format scaled = {"2 scaled f16 pieces", "ScaledFormat", Engine::scaled, DType::f32, 2, 2};
+constexpr Format tf32 = {"tf32", "Tf32Format", Engine::direct, DType::f32, 1, 4};
+constexpr Format bf16 = {"bf16", "HalfFormat<bf16>", Engine::direct, DType::bf16, 1, 4};
+constexpr Format f16 = {"f16", "HalfFormat<f16>", Engine::direct, DType::f16, 1, 4};
 
 bool is_cast_from(const Factor& factor, DType type) {
   const ir::Call* cast = as_call(factor.value, ir::Function::cast);
@@ -17,12 +20,14 @@ bool is_cast_from(const Factor& factor, DType type) {
 
 }  // namespace
 
-const Format& format_for(const Product& product, Precision precision) {
-  for (const Format* half : {&bf16, &f16}) {
-    const bool are_exact = is_cast_from(product.left, half->real) && is_cast_from(product.right, half->real);
-    if (are_exact && product.left.value.type == DType::f32) return *half;
+std::vector<Format> formats_for(const Product& product, Precision precision) {
+  for (const Format& half : {bf16, f16}) {
+    const bool are_exact = is_cast_from(product.left, half.real) && is_cast_from(product.right, half.real);
+    if (are_exact && product.left.value.type == DType::f32) return {half};
   }
-  return precision == Precision::tf32 ? tf32 : split;
+  if (precision == Precision::tf32) return {tf32};
+  if (precision == Precision::fast) return {split, scaled};
+  return {split};
 }
 
 DType needed_type(const Factor& factor, const Format& format) {

@@ -47,19 +47,32 @@ bool is_streamable(const Nest& nest, const Product& product, const Format& forma
          left_slab(nest, product).vector.width * left.operand.element_bytes() >= 4;
 }
 
-codegen::Implementation implement(Assembly assembly, const Nest& whole, const Nest& nest, Schedule schedule) {
+/// Adds a routine that finds the largest magnitude of any part of an element, in each line of a factor.
+std::int64_t store_peaks(Assembly& assembly, const Nest& nest, const Product& product, const Factor& factor,
+                         const Axes& lines) {
+  using ir::Function;
+  const auto magnitude = [&](Function part) { return ir::call(Function::abs, {ir::call(part, {factor.value})}); };
+  ir::Scalar term = factor.value.type == DType::f32
+                        ? ir::call(Function::abs, {factor.value})
+                        : ir::call(Function::max, {magnitude(Function::real), magnitude(Function::imag)});
+  BoundKernel bound = nest.bound;
+  bound.kernel.stages.push_back({product.depth, Function::max, std::move(term)});
+  return assembly.store(bound, result_of(bound.kernel, bound.kernel.stages.size() - 1), joined(lines, product.batch));
+}
+
+codegen::Implementation implement(Assembly assembly, const Nest& whole, const Nest& nest, Schedule schedule,
+                                  Packed left, Packed right) {
   const Target& target = assembly.settings().target;
   const Tiling tiling(schedule, nest.extents);
-  const auto add_pack = [&](const Packing& packing) {
-    const std::int64_t offset = assembly.allocate(packing.bytes);
-    assembly.add(emit_pack(nest, schedule, packing, offset), pack_seconds(nest, schedule, packing, target));
-    return offset;
+  const auto add_pack = [&](const Packing& packing, Packed& packed) {
+    packed.pieces = assembly.allocate(packing.bytes);
+    assembly.add(emit_pack(nest, schedule, packing, packed), pack_seconds(nest, schedule, packing, target));
   };
-  const Packed packed{.left = schedule.packs_left ? add_pack(left_packing(schedule, nest.extents)) : 0,
-                      .right = add_pack(right_packing(schedule, nest.extents))};
+  if (schedule.packs_left) add_pack(left_packing(schedule, nest.extents), left);
+  add_pack(right_packing(schedule, nest.extents), right);
 
   const auto add_part = [&](const Nest& part) {
-    assembly.add(emit_product(part, schedule, packed, target), product_seconds(part, schedule, target));
+    assembly.add(emit_product(part, schedule, left, right, target), product_seconds(part, schedule, target));
   };
   if (nest.fold) {
     assembly.add_parts(whole, nest, tiling.across, add_part);
@@ -92,11 +105,18 @@ void add_implementations(Offer& offer, const Nest& whole, Nest nest, Schedule sc
     assembly.store_factor(nest, product, &Product::right, product.columns, needed_type(product.right, schedule.format));
   }
 
-  // Split sums take two sets of registers.
-  const std::int64_t widest = schedule.format.is_split() ? 128 : 256;
+  Packed left;
+  Packed right;
+  if (schedule.format.engine == Format::Engine::scaled) {
+    left.peaks = store_peaks(assembly, nest, product, product.left, product.rows);
+    right.peaks = store_peaks(assembly, nest, product, product.right, product.columns);
+  }
+
+  // Sums of pieces take two sets of registers.
+  const std::int64_t widest = schedule.format.pieces > 1 ? 128 : 256;
   const std::int64_t reals = volume(product.columns, nest.extents) * reals_in(nest.type());
   for (schedule.tile_reals = 32; schedule.tile_reals <= std::min(widest, reals + 63); schedule.tile_reals += 32) {
-    codegen::Implementation implementation = implement(assembly, whole, nest, schedule);
+    codegen::Implementation implementation = implement(assembly, whole, nest, schedule, left, right);
     if (implementation.scratch_bytes <= settings.scratch_limit) {
       offer.implementations.push_back(std::move(implementation));
     }
@@ -105,11 +125,12 @@ void add_implementations(Offer& offer, const Nest& whole, Nest nest, Schedule sc
 
 void add_implementations(Offer& offer, const Nest& whole, const Nest& nest, const Product& sides,
                          const Settings& settings) {
-  Schedule schedule{renumbered(sides, nest.output()), format_for(sides, settings.precision)};
-  add_implementations(offer, whole, nest, schedule, settings);
-  if (!schedule.format.is_half()) return;
-  schedule.packs_left = true;
-  add_implementations(offer, whole, nest, schedule, settings);
+  const Product product = renumbered(sides, nest.output());
+  for (const Format& format : formats_for(product, settings.precision)) {
+    if (format.can_stream_left()) add_implementations(offer, whole, nest, {product, format}, settings);
+    if (format.can_pack_left())
+      add_implementations(offer, whole, nest, {.product = product, .format = format, .packs_left = true}, settings);
+  }
 }
 
 /// Why the family cannot take a product; empty if it can.

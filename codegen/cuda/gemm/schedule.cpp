@@ -36,13 +36,15 @@ Tiling::Tiling(const Schedule& schedule, const PerAxis& extents)
 Packing left_packing(const Schedule& schedule, const PerAxis& extents) {
   const Tiling tiling(schedule, extents);
   const Product& product = schedule.product;
-  return packing(schedule, tiling, {product.left, product.rows, slab_rows, tiling.down * tile_rows / slab_rows});
+  return packing(schedule, tiling, {product.left, product.rows, 1, slab_rows, tiling.down * tile_rows / slab_rows});
 }
 
 Packing right_packing(const Schedule& schedule, const PerAxis& extents) {
   const Tiling tiling(schedule, extents);
   const Product& product = schedule.product;
-  return packing(schedule, tiling, {product.right, product.columns, schedule.tile_reals, tiling.across});
+  return packing(
+      schedule, tiling,
+      {product.right, product.columns, reals_in(product.right.value.type), schedule.tile_reals, tiling.across});
 }
 
 Slab left_slab(const Nest& nest, const Product& product) {

@@ -42,6 +42,7 @@ struct Tiling {
 struct Packing {
   Factor factor{};
   Axes lines{};
+  std::int64_t line_reals = 1;
   std::int64_t tile_lines = 0;  ///< In reals.
   std::int64_t tiles = 0;
   std::int64_t blocks = 0;

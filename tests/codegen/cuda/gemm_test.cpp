@@ -1,6 +1,8 @@
 // The gemm family in each of its formats, and with each way in and out of its slabs.
 #include <fmt/core.h>
 
+#include <cmath>
+#include <limits>
 #include <vector>
 
 #include "tests/codegen/cuda/path.hpp"
@@ -47,8 +49,8 @@ Problems long_sums(DType type) {
   return {product("mk,kn->mn", type, {20, 3000}, {3000, 12}), product("kmj,jnk->nm", type, {37, 5, 83}, {83, 9, 37})};
 }
 
-Problems rounded_to_tf32(Problems problems) {
-  for (Problem& problem : problems) problem.precision = Precision::tf32;
+Problems at(Precision precision, Problems problems) {
+  for (Problem& problem : problems) problem.precision = precision;
   return problems;
 }
 
@@ -72,10 +74,56 @@ TEST_CASE("the gemm family takes c64, and a real factor as it is", "[cuda][sampl
 }
 
 TEST_CASE("the gemm family rounds to tf32 where it may", "[cuda][sample][gemm]") {
-  check_gemm("on tf32", rounded_to_tf32(layouts(DType::f32)));
-  check_gemm("on tf32", rounded_to_tf32(long_sums(DType::f32)), true);
-  check_gemm("on tf32", rounded_to_tf32({layouts(DType::c64)[0], layouts(DType::c64)[3],
-                                         product("mk,kn->mn", "f32[140,70]", "c64[70,50]", "c64[140,50]")}));
+  check_gemm("on tf32", at(Precision::tf32, layouts(DType::f32)));
+  check_gemm("on tf32", at(Precision::tf32, long_sums(DType::f32)), true);
+  check_gemm("on tf32", at(Precision::tf32, {layouts(DType::c64)[0], layouts(DType::c64)[3],
+                                             product("mk,kn->mn", "f32[140,70]", "c64[70,50]", "c64[140,50]")}));
+}
+
+TEST_CASE("the gemm family scales and splits in two where it may", "[cuda][sample][gemm]") {
+  check_gemm("scaled f16", at(Precision::fast, layouts(DType::f32)));
+  check_gemm("scaled f16", at(Precision::fast, long_sums(DType::f32)), true);
+  check_gemm("scaled f16", at(Precision::fast, {layouts(DType::c64)[1], layouts(DType::c64)[6],
+                                                product("mk,kn->mn", "f32[140,70]", "c64[70,50]", "c64[140,50]")}));
+}
+
+TEST_CASE("scaled pieces keep the accuracy of f32 in norm, whatever the scale of each line", "[cuda][gemm]") {
+  constexpr std::int64_t lines = 40;
+  constexpr std::int64_t depth = 600;
+  const Path path{cuda::Family::gemm, "scaled f16"};
+  const std::optional<Device> device = device_for(path);
+  if (!device) skip("this device cannot run " + to_string(path));
+  const auto factor = [](std::uint64_t seed, int least, int step) {
+    std::vector<float> values = Tensor::random<float>({lines, depth}, Device::cpu(), seed).to_vector<float>();
+    for (int i = 0; i < lines * depth; ++i)
+      values[i] = std::ldexp(values[i], least + step * static_cast<int>(i / depth));
+    return values;
+  };
+  std::vector<float> left = factor(1, -120, 4);
+  const std::vector<float> right = factor(2, 20, 1);
+  left[5 * depth + 7] = std::numeric_limits<float>::infinity();
+
+  const Problem problem = product("mk,nk->mn", DType::f32, {lines, depth}, {lines, depth});
+  const Tensor output = Tensor::zeros<float>({lines, lines}, *device);
+  method_for(path)
+      .make_plan(problem, {.device = device, .precision = Precision::fast})
+      .run({Tensor::from_values(left, {lines, depth}, *device), Tensor::from_values(right, {lines, depth}, *device)},
+           {output});
+  const std::vector<float> actual = output.to_vector<float>();
+
+  for (std::int64_t m = 0; m < lines; ++m) {
+    double norm = 0;
+    double error = 0;
+    for (std::int64_t n = 0; n < lines; ++n) {
+      double sum = 0;
+      for (std::int64_t k = 0; k < depth; ++k) sum += static_cast<double>(left[m * depth + k]) * right[n * depth + k];
+      if (m == 5) CHECK(actual[m * lines + n] == sum);
+      norm = std::hypot(norm, std::ldexp(sum, static_cast<int>(-n)));
+      error = std::hypot(error, std::ldexp(actual[m * lines + n] - sum, static_cast<int>(-n)));
+    }
+    INFO("row " << m);
+    if (m != 5) CHECK(error < 1e-6 * norm);
+  }
 }
 
 TEST_CASE("the gemm family takes 16-bit floats as they are", "[cuda][sample][gemm]") {
