@@ -28,13 +28,30 @@ struct Geometry {
   bool operator==(const Geometry&) const = default;
 };
 
-/// One function to compile and launch. It takes a single record, which holds `arguments` in order, 8 bytes each.
+/// How a GPU's copy engine is to read boxes of 16-bit elements from an argument. The fastest dimension comes first.
+/// A box arrives with the 128-byte swizzle, and with zeros where it passes the extents.
+struct TensorMap {
+  std::size_t argument = 0;
+  std::int64_t offset = 0;  ///< In bytes, as are the strides.
+  std::vector<std::int64_t> extents{};
+  std::vector<std::int64_t> strides{};
+  std::vector<std::int64_t> box{};
+};
+
+/// The word of a record at which a tensor map starts. Each has 128 bytes, aligned to 64.
+constexpr std::size_t tensor_map_word(std::size_t arguments, std::size_t map) {
+  return (arguments + 7) / 8 * 8 + 16 * map;
+}
+
+/// One function to compile and launch. It takes a single record, which holds `arguments` in order, a word of 8 bytes
+/// each, and then `tensor_maps`.
 struct Routine {
   std::string name{};  ///< The entry point's symbol.
   std::string family{};
   std::string schedule{};  ///< For people: "wgmma, tile 128x128x32, 5 stages".
   std::string source{};
   std::vector<Argument> arguments{};
+  std::vector<TensorMap> tensor_maps{};
   Geometry geometry{};
 };
 

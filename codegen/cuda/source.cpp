@@ -222,11 +222,19 @@ void Source::scratch(std::string_view name, std::int64_t offset, bool is_written
   problem_.function(fmt::format("{} {}(const Arguments& arguments)", type, name), fmt::format("arguments.{}", name));
 }
 
+std::string Source::tensor_map(std::size_t buffer, codegen::TensorMap map) {
+  const std::string name = declare(buffer);
+  map.argument = std::ranges::find(arguments_, name, &Field::name) - arguments_.begin();
+  tensor_maps_.push_back(std::move(map));
+  return fmt::format("map{}", tensor_maps_.size() - 1);
+}
+
 codegen::Routine Source::routine(std::string_view family, std::string schedule, codegen::Geometry geometry,
                                  std::int64_t resident) const {
   codegen::Routine routine{.name = kernel_name(nest_, entry_),
                            .family = std::string(family),
                            .schedule = std::move(schedule),
+                           .tensor_maps = tensor_maps_,
                            .geometry = geometry};
   std::string& text = routine.source;
   text = fmt::format("{}\n// {}: {}\n", as_comment(to_string(nest_.kernel())), family, routine.schedule);
@@ -240,13 +248,14 @@ codegen::Routine Source::routine(std::string_view family, std::string schedule, 
     arguments.field(field.type, field.name);
     routine.arguments.push_back(field.argument);
   }
+  for (std::size_t i = 0; i < tensor_maps_.size(); ++i) arguments.field("ptx::TensorMap", fmt::format("map{}", i));
   text += "using namespace ricci;\n\n" + arguments.text();
   for (const std::deque<Description>* descriptions : {&records_, &operands_, &parts_}) {
     for (const Description& description : *descriptions) text += description.text();
   }
   text += problem_.text();
-  text += fmt::format("RICCI_KERNEL({}, {}) {}(const Arguments arguments) {{ {}<Problem>(arguments); }}\n",
-                      geometry.threads, resident, routine.name, entry_);
+  text += fmt::format("RICCI_KERNEL({}, {}) {}({}const Arguments arguments) {{ {}<Problem>(arguments); }}\n",
+                      geometry.threads, resident, routine.name, tensor_maps_.empty() ? "" : "RICCI_IN_PLACE ", entry_);
   return routine;
 }
 

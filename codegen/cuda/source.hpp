@@ -60,6 +60,9 @@ class Source {
   /// Gives the problem `name(arguments)`, which is the start of some raw scratch memory.
   void scratch(std::string_view name, std::int64_t offset, bool is_written);
 
+  /// Makes a map of a buffer one of the arguments, and returns its name.
+  std::string tensor_map(std::size_t buffer, codegen::TensorMap map);
+
   /// `resident` blocks are to fit on a multiprocessor, which caps their registers.
   codegen::Routine routine(std::string_view family, std::string schedule, codegen::Geometry geometry,
                            std::int64_t resident) const;
@@ -89,6 +92,7 @@ class Source {
   std::string entry_;
   std::set<std::string_view> headers_;
   std::vector<Field> arguments_;
+  std::vector<codegen::TensorMap> tensor_maps_;
   std::deque<Description> records_;
   std::deque<Description> operands_;
   std::deque<Description> parts_;

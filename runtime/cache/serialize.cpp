@@ -30,7 +30,8 @@ NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Checks, fits, faults)
 
 namespace ricci::codegen {
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Geometry, blocks, threads, shared_bytes, blocks_per_multiprocessor)
-}
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(TensorMap, argument, offset, extents, strides, box)
+}  // namespace ricci::codegen
 
 namespace ricci::runtime {
 
@@ -38,7 +39,7 @@ NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Signature, inputs, outputs, scalars)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(CandidateReport, family, schedule, predicted_seconds, measured_seconds, is_chosen)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(StepReport, description, ir, flops, bytes, predicted_seconds, declined, inputs_read,
                                    steps_read, outputs_written, candidates)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Launch, name, family, schedule, step, binary, arguments, geometry)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Launch, name, family, schedule, step, binary, arguments, tensor_maps, geometry)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Recipe, builder, target, signature, inputs, outputs, aliases, checks, memory_limit,
                                    workspace_bytes, steps, launches, sources)
 // NOLINTEND(misc-use-internal-linkage)

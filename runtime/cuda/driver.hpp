@@ -39,6 +39,7 @@
   CALL(module_load, cuModuleLoadData)                    \
   CALL(module_get_function, cuModuleGetFunction)         \
   CALL(function_set_attribute, cuFuncSetAttribute)       \
+  CALL(tensor_map_encode, cuTensorMapEncodeTiled)        \
   CALL(launch_kernel, cuLaunchKernel)
 
 namespace ricci::cuda {

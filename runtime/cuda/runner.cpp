@@ -12,6 +12,7 @@
 #include "runtime/cuda/context.hpp"
 #include "runtime/cuda/driver.hpp"
 #include "runtime/cuda/faults.hpp"
+#include "runtime/cuda/tensor_map.hpp"
 #include "runtime/environment.hpp"
 
 namespace ricci::cuda {
@@ -115,8 +116,9 @@ class Program {
 
   static void start(const Entry& entry, const Call& call, std::uint32_t* fault, Queue queue) {
     const codegen::Geometry& geometry = entry.launch->geometry;
-    runtime::ArgumentRecord record;
+    alignas(CUtensorMap) runtime::ArgumentRecord record;
     runtime::fill_record(record, *entry.launch, call, fault);
+    append_tensor_maps(record, entry.launch->arguments.size(), entry.launch->tensor_maps);
     void* parameter = &record;  // The driver copies as many bytes as the kernel takes.
     CUresult result = driver().launch_kernel(entry.function, entry.blocks, 1, 1, geometry.threads, 1, 1,
                                              geometry.shared_bytes, queue.stream, &parameter, nullptr);

@@ -49,7 +49,7 @@ class Assembler {
 
  private:
   void add_launch(const compiler::Step& step, codegen::Routine routine) {
-    if (routine.arguments.size() > ArgumentRecord().size()) {
+    if (codegen::tensor_map_word(routine.arguments.size(), routine.tensor_maps.size()) > ArgumentRecord().size()) {
       fail(ErrorKind::limit, "a kernel would take {} tensors and numbers, but the limit is {}",
            routine.arguments.size(), ArgumentRecord().size());
     }
@@ -64,6 +64,7 @@ class Assembler {
                   .schedule = std::move(routine.schedule),
                   .step = recipe_.steps.size(),
                   .binary = place->second,
+                  .tensor_maps = std::move(routine.tensor_maps),
                   .geometry = routine.geometry};
     for (const codegen::Argument& argument : routine.arguments) {
       launch.arguments.push_back(argument.buffer ? step.buffers.at(*argument.buffer)

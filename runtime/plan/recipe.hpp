@@ -47,6 +47,7 @@ struct Launch {
   std::size_t step = 0;
   std::size_t binary = 0;  ///< Its place among both the sources and the binaries.
   std::vector<compiler::Location> arguments{};
+  std::vector<codegen::TensorMap> tensor_maps{};
   codegen::Geometry geometry{};
 };
 

@@ -98,6 +98,15 @@ void Barriers::start_copy(const Copy& copy, const void* barrier) {
   transfers_.push_back({{copy}, &find(barrier), static_cast<int>(copy.bytes), 0});
 }
 
+void Barriers::start_box(std::vector<Copy> elements, const void* barrier) {
+  int bytes = 0;
+  for (const Copy& element : elements) {
+    begin("box_copy", *space_, element, element.bytes);
+    bytes += static_cast<int>(element.bytes);
+  }
+  transfers_.push_back({std::move(elements), &find(barrier), bytes, 0});
+}
+
 bool Barriers::land_awaited_copy() {
   const auto found =
       std::ranges::find_if(transfers_, [](const Transfer& transfer) { return !transfer.barrier->waiters.empty(); });

@@ -43,6 +43,7 @@ class Barriers {
   void arrive_after(std::vector<Copy> copies, const void* barrier);
   void wait(const void* barrier, unsigned parity);
   void start_copy(const Copy& copy, const void* barrier);
+  void start_box(std::vector<Copy> elements, const void* barrier);
 
   /// Lands the oldest transfer of a barrier that some thread waits on. False if there is none.
   bool land_awaited_copy();

@@ -15,6 +15,7 @@
 #include "tests/emulator/launch.hpp"
 #include "tests/emulator/module.hpp"
 #include "tests/emulator/scheduler.hpp"
+#include "tests/emulator/tensor_map.hpp"
 
 // cuda.h leaves the types behind its handles for the driver to define.
 // NOLINTBEGIN(readability-identifier-naming)
@@ -241,6 +242,21 @@ void add_memory_calls(cuda::Driver& table) {
 }
 
 void add_kernel_calls(cuda::Driver& table) {
+  table.tensor_map_encode = call([](CUtensorMap* encoded, CUtensorMapDataType type, cuuint32_t rank, void* data,
+                                    const cuuint64_t* extents, const cuuint64_t* strides, const cuuint32_t* box,
+                                    const cuuint32_t*, CUtensorMapInterleave, CUtensorMapSwizzle swizzle, auto...) {
+    require(type == CU_TENSOR_MAP_DATA_TYPE_UINT16 && swizzle == CU_TENSOR_MAP_SWIZZLE_128B && rank <= 5,
+            CUDA_ERROR_NOT_SUPPORTED, "the emulator does not know this kind of tensor map");
+    TensorMap map{static_cast<const char*>(data), rank, {}, {}, {}};
+    for (std::size_t i = 0; i < rank; ++i) {
+      map.extents.at(i) = extents[i];
+      map.strides.at(i) = i == 0 ? sizeof(std::uint16_t) : strides[i - 1];
+      map.box.at(i) = box[i];
+    }
+    require(is_legal(map), CUDA_ERROR_INVALID_VALUE, "the tensor map breaks a rule");
+    static_assert(sizeof map <= sizeof *encoded);
+    std::memcpy(encoded, &map, sizeof map);
+  });
   table.module_load = call([](CUmodule* module, const void* image) {
     *module = &state().modules.emplace_back(CUmod_st{{&current(), &load_module(static_cast<const char*>(image))}});
   });

@@ -8,6 +8,7 @@
 #include "ricci/dtype.hpp"
 #include "tests/emulator/block.hpp"
 #include "tests/emulator/fault.hpp"
+#include "tests/emulator/tensor_map.hpp"
 
 namespace ricci::emulator {
 namespace {
@@ -53,6 +54,11 @@ constexpr Machine machine = {
     .bulk_copy =
         [](void* shared, const void* global, int bytes, void* barrier) {
           running->barriers().start_copy({shared, global, static_cast<unsigned>(bytes)}, barrier);
+        },
+    .box_copy =
+        [](void* shared, const void* map, const unsigned* corner, unsigned rank, void* barrier) {
+          running->barriers().start_box(
+              box_copies(running->space(), shared, *static_cast<const TensorMap*>(map), {corner, rank}), barrier);
         },
 
     .mma_tf32 = [](float* d, const float* a, const float* b) { running->mma_tf32({d, a, b}); },

@@ -8,6 +8,7 @@
 
 #include "ricci/dtype.hpp"
 #include "tests/emulator/fault.hpp"
+#include "tests/emulator/tensor_map.hpp"
 
 namespace ricci::emulator {
 namespace {
@@ -44,30 +45,36 @@ Matrix<16, 16> read_a(const Lanes<Operands>& lanes, Factors factors) {
   return a;
 }
 
-/// A K-major, unswizzled B is made of core matrices: 8 columns, each 16 contiguous bytes along K.
+/// A K-major B is made of core matrices: 8 columns, each 16 contiguous bytes along K. Unswizzled, those columns follow
+/// each other. With the 128-byte swizzle, each starts a line of 128 bytes that runs on along K.
 std::vector<Matrix<16, 8>> read_b(const AddressSpace& space, const WgmmaOperands& operands) {
-  constexpr std::uint64_t known_fields = 0x3fff'3fff'3fff;
+  constexpr std::uint64_t wide_swizzle = 1ULL << 62;
+  constexpr std::uint64_t known_fields = wide_swizzle | 0x3fff'3fff'3fff;
   if ((operands.descriptor & ~known_fields) != 0) {
-    fault("matrix descriptor {:#x} has a swizzle, a base offset or reserved bits", operands.descriptor);
+    fault("matrix descriptor {:#x} has a narrow swizzle, a base offset or reserved bits", operands.descriptor);
   }
   const auto field = [&](int first_bit) {
     return static_cast<unsigned>(operands.descriptor >> first_bit & 0x3fff) * 16;
   };
+  const bool is_swizzled = (operands.descriptor & wide_swizzle) != 0;
   const unsigned start = field(0);
-  const unsigned step_along_k = field(16);
+  const unsigned step_along_k = is_swizzled ? 16 : field(16);
   const unsigned step_along_n = field(32);
 
   std::vector<Matrix<16, 8>> tiles(operands.columns / 8);
   for (unsigned tile = 0; tile < tiles.size(); ++tile) {
     for (unsigned half = 0; half < 2; ++half) {
-      const char* address = space.shared_pointer(start + tile * step_along_n + half * step_along_k);
+      const unsigned first = start + tile * step_along_n + half * step_along_k;
       Matrix<8, 4, std::uint32_t> core{};
-      space.check_shared("wgmma", address, sizeof core, 16);
-      std::memcpy(&core, address, sizeof core);
+      for (unsigned column = 0; column < 8; ++column) {
+        const char* address = space.shared_pointer(is_swizzled ? swizzled(first + 128 * column) : first + 16 * column);
+        space.check_shared("wgmma", address, sizeof core[column], 16);
+        std::memcpy(&core[column], address, sizeof core[column]);
+      }
       for (unsigned i = 0; i < 8 * 4; ++i) {
-        const auto [first, second] = decode(operands.factors, core[i / 4][i % 4]);
-        tiles[tile][8 * half + i % 4 * 2][i / 4] = first;
-        tiles[tile][8 * half + i % 4 * 2 + 1][i / 4] = second;
+        const auto [even, odd] = decode(operands.factors, core[i / 4][i % 4]);
+        tiles[tile][8 * half + i % 4 * 2][i / 4] = even;
+        tiles[tile][8 * half + i % 4 * 2 + 1][i / 4] = odd;
       }
     }
   }

@@ -51,12 +51,12 @@ std::string digest(std::string_view text) {
   return fmt::format("{:016x}{:016x}", hash.high64, hash.low64);
 }
 
-/// The name in `RICCI_KERNEL(...) name(const Arguments arguments)`.
+/// The name in `RICCI_KERNEL(...) name(...)`.
 std::string_view kernel_name(std::string_view source) {
-  const std::size_t end = source.find("(const Arguments", source.rfind("RICCI_KERNEL("));
-  ensure(end != std::string_view::npos, "a source declares a kernel");
-  const std::size_t begin = source.find_last_of(" \n", end) + 1;
-  return source.substr(begin, end - begin);
+  const std::size_t bounds_end = source.find(") ", source.rfind("RICCI_KERNEL("));
+  ensure(bounds_end != std::string_view::npos, "a source declares a kernel");
+  const std::string_view rest = source.substr(bounds_end + 2);
+  return rest.substr(0, rest.find('('));
 }
 
 std::string translation_unit(const std::string& source, const std::string& target) {

@@ -1,7 +1,7 @@
 // The gemm family: a product on wgmma, with persistent blocks. A block is two warpgroups that fetch and two that
 // multiply.
 //
-// A problem has Feed and Engine, and what they and gemm_results.cuh ask for.
+// A problem has LeftFeed, RightFeed and Engine, and what they and gemm_results.cuh ask for.
 #pragma once
 
 #include "gemm_engines.cuh"
@@ -24,7 +24,7 @@ RICCI_DEVICE void multiply_jobs(const Arguments& arguments) {
     engine.add_steps(sums, stage, job.end_step - job.first_step);
     if constexpr (is_same<typename Problem::Format, ScaledFormat>) engine.unscale(sums, arguments, job);
     finish_tile<Problem>(sums, arguments, job, stage.slab());
-    if constexpr (Problem::Feed::bulk_bytes > 0) ptx::fence_async_proxy();
+    if constexpr (Problem::LeftFeed::bulk_bytes > 0) ptx::fence_async_proxy();
     stage.release();
     stage = stage.next();
   }
@@ -33,7 +33,7 @@ RICCI_DEVICE void multiply_jobs(const Arguments& arguments) {
 template <class Problem>
 RICCI_DEVICE void gemm(const Arguments& arguments) {
   if (ptx::thread_index() < Problem::stages) {
-    ptx::barrier_init(Stage<Problem>{ptx::thread_index()}.filled(), 1 + Problem::Feed::arrivals);
+    ptx::barrier_init(Stage<Problem>{ptx::thread_index()}.filled(), 1 + Problem::LeftFeed::arrivals);
     ptx::fence_async_proxy();
   }
   ptx::sync_block();

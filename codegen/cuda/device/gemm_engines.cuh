@@ -52,7 +52,7 @@ struct DirectEngine {
       RICCI_UNROLL
       for (int i = 0; i < 4; ++i) fragment[i] = ptx::f32_to_tf32(halves[i % 2][i / 2]);
     } else {
-      Problem::Feed::load_halves(fragment, stage.slab(), slice);
+      Problem::LeftFeed::load_halves(fragment, stage.slab(), slice);
     }
     RICCI_UNROLL
     for (u32& word : fragment) ptx::pin(word);

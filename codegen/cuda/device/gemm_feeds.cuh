@@ -1,9 +1,10 @@
-// The two ways for the gemm family's left factor to reach its slabs, and the work of the warps that fetch.
+// The ways for the gemm family's factors to reach shared memory, and the work of the warps that fetch.
 //
-// A *feed* is made for each job, and has:
+// A *feed* is made for each job, and has `fetch`, which starts its copies for one step. A problem's LeftFeed also has:
 //   arrivals, bulk_bytes   what it adds to the barrier of each stage
-//   fetch                  starts its copies for one step
 //   load_halves            reads a slice of 16-bit floats from a slab, as wgmma takes it
+// Its RightFeed has:
+//   matrix                 wgmma's descriptor of a slice of a piece from some column on, less the stage's address
 #pragma once
 
 #include "gemm_pipeline.cuh"
@@ -15,7 +16,7 @@ RICCI_DEVICE bool is_copier() { return ptx::thread_index() == team_threads; }
 
 /// Copies the factor as it is, straight from the caller's tensor, which the problem describes as Left.
 template <class Problem>
-class StreamedFeed {
+class StreamedLeft {
   using Left = typename Problem::Left;
   using Depth = typename Problem::Depth;
   static constexpr int rounds = Slab<Left>::rounds;
@@ -26,7 +27,7 @@ class StreamedFeed {
   static constexpr int arrivals = team_threads;
   static constexpr int bulk_bytes = 0;
 
-  RICCI_DEVICE explicit StreamedFeed(const Job<Problem>& job) {
+  RICCI_DEVICE explicit StreamedLeft(const Job<Problem>& job) {
     using Rows = typename Problem::Rows;
     constexpr Count last_row = Rows::size - (Left::along_rows ? Left::width : 1);
     const Slab<Left> slab(nullptr, ptx::thread_index());
@@ -62,7 +63,7 @@ class StreamedFeed {
 
 /// Copies the factor from `packed_left`, whose tiles are slabs.
 template <class Problem>
-class PackedFeed {
+class PackedLeft {
   using Layout = Packing<typename Problem::Format, slab_rows>;
   static_assert(Layout::step_bytes <= slab_bytes);
 
@@ -70,7 +71,7 @@ class PackedFeed {
   static constexpr int arrivals = 0;
   static constexpr int bulk_bytes = team_groups * Layout::step_bytes;
 
-  RICCI_DEVICE explicit PackedFeed(const Job<Problem>& job)
+  RICCI_DEVICE explicit PackedLeft(const Job<Problem>& job)
       : first_slab_((job.batch * Problem::down + job.row_tile) * team_groups) {}
 
   RICCI_DEVICE void fetch(const Arguments& arguments, Count step, Stage<Problem> stage) const {
@@ -93,24 +94,109 @@ class PackedFeed {
   Count first_slab_;
 };
 
-/// Each warpgroup that fetches fills the slabs of one that multiplies. The right factor comes from `packed_right`.
+// A factor of 16-bit floats may be *mapped*: the copy engine takes each step straight from the caller's tensor, as
+// lines of 128 bytes. The chunks of each line are swizzled, so that those of 8 lines in a row lie in different banks.
+// The problem's LeftMap or RightMap has `copy`, which starts that for the step with a given first element.
+
+template <class Problem>
+class MappedLeft {
+  using Map = typename Problem::LeftMap;
+
+ public:
+  static constexpr int arrivals = 0;
+  static constexpr int bulk_bytes = team_groups * slab_rows * slab_row_bytes;
+
+  RICCI_DEVICE explicit MappedLeft(const Job<Problem>& job) : batch_(job.batch), first_row_(job.first_row()) {}
+
+  RICCI_DEVICE void fetch(const Arguments& arguments, Count step, Stage<Problem> stage) const {
+    if (!is_copier()) return;
+    RICCI_UNROLL
+    for (unsigned group = 0; group < team_groups; ++group) {
+      const Count row = first_row_ + group * slab_rows;
+      Map::copy(arguments, stage.slab(group), batch_, row, step * Problem::step_depth, stage.filled());
+    }
+  }
+
+  RICCI_DEVICE static void load_halves(u32 (&fragment)[4], char* memory, int slice) {
+    const Count thread = ptx::thread_index();
+    const Count row = first_warp_row(thread) + (Map::along_lines ? thread & 8 : thread % 16);
+    const Count depth = 16 * slice + thread % 32 / 16 * 8;
+    const Count line = Map::along_lines ? depth + thread % 8 : row;
+    const Count chunk = (Map::along_lines ? row : depth) / 8 ^ thread % 8;
+    ptx::load_matrices<Map::along_lines>(fragment, memory + line * slab_row_bytes + chunk * 16);
+  }
+
+ private:
+  Count batch_;
+  Count first_row_;
+};
+
+/// The descriptor of a K-major matrix at some offset, with these steps between chunks and between 8 columns.
+constexpr u64 matrix_layout(u64 offset, u64 chunk_step, u64 column_step) {
+  return offset / 16 | chunk_step / 16 << 16 | column_step / 16 << 32;
+}
+
+/// Copies the factor from `packed_right`.
+template <class Problem>
+class PackedRight {
+  using Layout = RightPacking<Problem>;
+
+ public:
+  RICCI_DEVICE explicit PackedRight(const Job<Problem>& job) : tile_(job.batch * Problem::across + job.column_tile) {}
+
+  RICCI_DEVICE void fetch(const Arguments& arguments, Count step, Stage<Problem> stage) const {
+    const u8* const first = Problem::packed_right(arguments) + Layout::offset(tile_, Problem::steps, step);
+    ptx::bulk_copy(stage.right(), first, Layout::step_bytes, stage.filled());
+  }
+
+  RICCI_DEVICE static u64 matrix(int piece, int slice, int column) {
+    const int offset = piece * Layout::piece_bytes + slice * Layout::slice_bytes + column * 16;
+    return matrix_layout(offset, Layout::chunk_bytes, 128);
+  }
+
+ private:
+  Count tile_;
+};
+
+template <class Problem>
+class MappedRight {
+  static_assert(!Problem::RightMap::along_lines);
+
+ public:
+  RICCI_DEVICE explicit MappedRight(const Job<Problem>& job) : batch_(job.batch), first_column_(job.first_column()) {}
+
+  RICCI_DEVICE void fetch(const Arguments& arguments, Count step, Stage<Problem> stage) const {
+    const Count depth = step * Problem::step_depth;
+    Problem::RightMap::copy(arguments, stage.right(), batch_, first_column_, depth, stage.filled());
+  }
+
+  RICCI_DEVICE static u64 matrix(int /*piece*/, int slice, int column) {
+    constexpr u64 swizzled = u64{1} << 62;
+    return swizzled | matrix_layout(column * slab_row_bytes + slice * 32, 16, u64{8} * slab_row_bytes);
+  }
+
+ private:
+  Count batch_;
+  Count first_column_;
+};
+
+/// Each warpgroup that fetches fills the slabs of one that multiplies, unless the copier does it all.
 template <class Problem>
 RICCI_DEVICE void fetch_jobs(const Arguments& arguments) {
-  using Feed = typename Problem::Feed;
-  using Layout = RightPacking<Problem>;
+  using LeftFeed = typename Problem::LeftFeed;
   Stage<Problem> stage;
   for (Count number = ptx::block_index(); number < Job<Problem>::count; number += ptx::block_count()) {
     const auto job = Job<Problem>::at(number);
-    const Feed feed(job);
+    const LeftFeed left(job);
+    const typename Problem::RightFeed right(job);
     RICCI_ROLLED
     for (Count step = job.first_step; step < job.end_step; ++step, stage = stage.next()) {
       stage.acquire();
       if (is_copier()) {
-        const u64 offset = Layout::offset(job.batch * Problem::across + job.column_tile, Problem::steps, step);
-        ptx::barrier_arrive_expecting(stage.filled(), Layout::step_bytes + Feed::bulk_bytes);
-        ptx::bulk_copy(stage.right(), Problem::packed_right(arguments) + offset, Layout::step_bytes, stage.filled());
+        ptx::barrier_arrive_expecting(stage.filled(), Stage<Problem>::right_bytes + LeftFeed::bulk_bytes);
+        right.fetch(arguments, step, stage);
       }
-      feed.fetch(arguments, step, stage);
+      left.fetch(arguments, step, stage);
     }
   }
   // Leaves no copy in flight, and no gate half open.

@@ -1,6 +1,6 @@
 // The gemm family's pipeline: the order of its jobs, and the ring of stages.
 //
-// A stage holds one step of the packed right factor, which the whole block shares, and each warpgroup's slab of the
+// A stage holds one step of the right factor, which the whole block shares, and each warpgroup's slab of the
 // left factor.
 //
 // A problem has Format, and:
@@ -103,20 +103,17 @@ struct Stage {
 
   /// Starts to add a slice of the left factor times that slice of a piece of the right one to some sums.
   RICCI_DEVICE void multiply(Sums<Problem>& sums, const u32 (&left)[4], int piece, int slice, bool accumulate) const {
-    using Layout = RightPacking<Problem>;
-    // An unswizzled K-major matrix. In units of 16 bytes: its address, the step between chunks, and between 8 columns.
-    constexpr u64 layout = u64{Layout::chunk_bytes / 16} << 16 | u64{8} << 32;
     const u32 address = ptx::shared_address(right()) / 16 & 0x3fff;
-    const u64 matrix = layout + address + (piece * Layout::piece_bytes + slice * Layout::slice_bytes) / 16;
+    const auto matrix = [&](int column) { return Problem::RightFeed::matrix(piece, slice, column) + address; };
 
     using Piece = typename Problem::Format::Piece;
     constexpr auto type = is_same<Piece, bf16>  ? ptx::Factors::bf16
                           : is_same<Piece, f16> ? ptx::Factors::f16
                                                 : ptx::Factors::tf32;
     constexpr int first = tile_reals<Problem> < ptx::widest_wgmma ? tile_reals<Problem> : ptx::widest_wgmma;
-    ptx::wgmma<type, first>(sums, left, matrix, accumulate);
+    ptx::wgmma<type, first>(sums, left, matrix(0), accumulate);
     if constexpr (first < tile_reals<Problem>) {
-      ptx::wgmma<type, tile_reals<Problem> - first>(sums + first / 2, left, matrix + first, accumulate);
+      ptx::wgmma<type, tile_reals<Problem> - first>(sums + first / 2, left, matrix(first), accumulate);
     }
   }
 };

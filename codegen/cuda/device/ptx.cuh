@@ -11,6 +11,9 @@
 #define RICCI_UNROLL_BY(count) RICCI_PRAGMA(unroll(count))
 #define RICCI_ROLLED _Pragma("unroll 1")
 
+/// Marks a kernel's parameter that is not copied when its address is taken, as a tensor map must not be.
+#define RICCI_IN_PLACE __grid_constant__
+
 /// A function of C's maths library, which NVRTC has built in.
 #define RICCI_LIBM(name) ::name
 
@@ -20,9 +23,9 @@ RICCI_DEVICE unsigned thread_index() { return threadIdx.x; }
 RICCI_DEVICE unsigned block_index() { return blockIdx.x; }
 RICCI_DEVICE unsigned block_count() { return gridDim.x; }
 
-/// The block's dynamic shared memory, aligned to 128 bytes.
+/// The block's dynamic shared memory, aligned to the period of the widest swizzle.
 RICCI_DEVICE char* shared_memory() {
-  extern __shared__ __align__(128) char memory[];
+  extern __shared__ __align__(1024) char memory[];
   return memory;
 }
 
@@ -244,6 +247,31 @@ RICCI_DEVICE void bulk_copy(void* shared, const void* global, int bytes, Barrier
                    shared_address(shared)),
                "l"(global), "r"(bytes), "r"(shared_address(barrier))
                : "memory");
+}
+
+/// What the driver's cuTensorMapEncodeTiled makes.
+struct alignas(64) TensorMap {
+  unsigned long long opaque[16];
+};
+
+/// Starts a copy of a map's box to shared memory that completes on `barrier`.
+template <int Rank>
+RICCI_DEVICE void box_copy(void* shared, const TensorMap& map, const unsigned (&corner)[Rank], Barrier* barrier) {
+#define RICCI_BOX_COPY(rank, names, ...)                                                                               \
+  asm volatile("cp.async.bulk.tensor." rank "d.shared::cluster.global.mbarrier::complete_tx::bytes [%0], [%1, {" names \
+               "}], [%2];" ::"r"(shared_address(shared)),                                                              \
+               "l"(&map), "r"(shared_address(barrier)), "r"(corner[0]), __VA_ARGS__                                    \
+               : "memory")
+  static_assert(Rank >= 2 && Rank <= 5);
+  if constexpr (Rank == 2) {
+    RICCI_BOX_COPY("2", "%3, %4", "r"(corner[1]));
+  } else if constexpr (Rank == 3) {
+    RICCI_BOX_COPY("3", "%3, %4, %5", "r"(corner[1]), "r"(corner[2]));
+  } else if constexpr (Rank == 4) {
+    RICCI_BOX_COPY("4", "%3, %4, %5, %6", "r"(corner[1]), "r"(corner[2]), "r"(corner[3]));
+  } else {
+    RICCI_BOX_COPY("5", "%3, %4, %5, %6, %7", "r"(corner[1]), "r"(corner[2]), "r"(corner[3]), "r"(corner[4]));
+  }
 }
 
 /// Hands the registers of each thread of a warpgroup back to the block, all but `Count`.

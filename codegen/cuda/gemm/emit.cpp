@@ -1,6 +1,6 @@
 #include "codegen/cuda/gemm/emit.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <array>
@@ -14,27 +14,58 @@
 namespace ricci::cuda::gemm {
 namespace {
 
-/// Returns how the left factor comes, for the schedule's text.
-std::string describe_factors(Source& source, const Nest& nest, const Schedule& schedule, Packed left, Packed right) {
-  constexpr std::array engines = {"DirectEngine<Problem>", "ScaledEngine<Problem>", "SplitEngine<Problem>"};
+/// `side` is "Left" or "Right".
+void describe_mapping(Source& source, std::string_view side, const Factor& factor, const Mapping& mapping) {
+  const bool has_batch =
+      std::ranges::any_of(mapping.corner, [](const std::string& position) { return position.starts_with("batch"); });
+  source.part(fmt::format("{}Map", side))
+      .flag("along_lines", mapping.along_lines)
+      .function(
+          fmt::format("void copy(const Arguments& arguments, char* to, {}, Count line, Count depth, "
+                      "ptx::Barrier* barrier)",
+                      has_batch ? "Count batch" : "Count"),
+          fmt::format("ptx::box_copy(to, arguments.{}, {{u32({})}}, barrier)",
+                      source.tensor_map(factor.operand.buffer, mapping.map), fmt::join(mapping.corner, "), u32(")));
+}
+
+void describe_factors(Source& source, const Nest& nest, const Schedule& schedule, Packed left, Packed right) {
+  constexpr std::array engines = {"Direct", "Scaled", "Split"};
+  constexpr std::array feeds = {"Streamed", "Packed", "Mapped"};
   const Product& product = schedule.product;
   source.problem()
       .type("Format", schedule.format.source)
-      .type("Engine", engines.at(static_cast<std::size_t>(schedule.format.engine)))
-      .type("Feed", schedule.packs_left ? "PackedFeed<Problem>" : "StreamedFeed<Problem>");
-  if (schedule.packs_left) source.scratch("packed_left", left.pieces, false);
-  source.scratch("packed_right", right.pieces, false);
+      .type("Engine", fmt::format("{}Engine<Problem>", engines.at(static_cast<std::size_t>(schedule.format.engine))))
+      .type("LeftFeed", fmt::format("{}Left<Problem>", feeds.at(static_cast<std::size_t>(schedule.left))))
+      .type("RightFeed", fmt::format("{}Right<Problem>", feeds.at(static_cast<std::size_t>(schedule.right))));
+  if (schedule.left == Feed::packed) source.scratch("packed_left", left.pieces, false);
+  if (schedule.right == Feed::packed) source.scratch("packed_right", right.pieces, false);
+  if (const auto mapping = left_mapping(schedule, nest.extents); mapping && schedule.left == Feed::mapped) {
+    describe_mapping(source, "Left", product.left, *mapping);
+  }
+  if (const auto mapping = right_mapping(schedule, nest.extents); mapping && schedule.right == Feed::mapped) {
+    describe_mapping(source, "Right", product.right, *mapping);
+  }
   if (left.peaks) source.scratch("left_peaks", *left.peaks, false);
   if (right.peaks) source.scratch("right_peaks", *right.peaks, false);
 
   // Where pieces overflow, the tensors themselves are read again.
   const bool can_overflow = schedule.format.pieces > 1;
-  if (can_overflow || !schedule.packs_left) {
+  if (can_overflow || schedule.left == Feed::streamed) {
     const Slab slab = left_slab(nest, product);
     source.factor("Left", product.left, {slab.vector.width}).flag("along_rows", slab.along_rows);
   }
   if (can_overflow) source.factor("Right", product.right, {});
-  return schedule.packs_left ? "both packed" : "streams " + argument_name(nest.kernel(), product.left.operand.buffer);
+}
+
+/// "streams in0 and packs in1".
+std::string feeds_text(const Nest& nest, const Schedule& schedule) {
+  const auto text = [&](Feed feed, const Factor& factor) {
+    constexpr std::array verbs = {"streams", "packs", "maps"};
+    return fmt::format("{} {}", verbs.at(static_cast<std::size_t>(feed)),
+                       argument_name(nest.kernel(), factor.operand.buffer));
+  };
+  return fmt::format("{} and {}", text(schedule.left, schedule.product.left),
+                     text(schedule.right, schedule.product.right));
 }
 
 void describe_results(Source& source, const Nest& nest, const Schedule& schedule) {
@@ -92,7 +123,7 @@ codegen::Routine emit_product(const Nest& nest, const Schedule& schedule, Packed
   const std::int64_t ring = stages(schedule, target);
   const std::int64_t parts = nest.fold ? tiling.across : schedule.splits;
   Source source(nest, "gemm");
-  const std::string feed = describe_factors(source, nest, schedule, left, right);
+  describe_factors(source, nest, schedule, left, right);
   describe_results(source, nest, schedule);
   source.groups(schedule.product, nest.extents);
   source.problem()
@@ -105,15 +136,15 @@ codegen::Routine emit_product(const Nest& nest, const Schedule& schedule, Packed
       .number("band", band_of(schedule, tiling, target))
       .number("splits", schedule.splits)
       .number("split_stride", split_stride(nest, parts));
-  return source.routine(
-      "gemm",
-      fmt::format("wgmma on {}, {}, tile {}x{}x{}, {} stages, {} in {}", schedule.format.name, feed, tile_rows,
-                  tiling.tile_columns, tiling.step_depth, ring, nest.fold ? "folded" : "sum", counted(parts, "part")),
-      {.blocks = tiling.tiles() * schedule.splits,
-       .threads = threads,
-       .shared_bytes = static_cast<int>(shared_bytes(schedule, ring)),
-       .blocks_per_multiprocessor = 1},
-      1);
+  return source.routine("gemm",
+                        fmt::format("wgmma on {}, {}, tile {}x{}x{}, {} stages, {} in {}", schedule.format.name,
+                                    feeds_text(nest, schedule), tile_rows, tiling.tile_columns, tiling.step_depth, ring,
+                                    nest.fold ? "folded" : "sum", counted(parts, "part")),
+                        {.blocks = tiling.tiles() * schedule.splits,
+                         .threads = threads,
+                         .shared_bytes = static_cast<int>(shared_bytes(schedule, ring)),
+                         .blocks_per_multiprocessor = 1},
+                        1);
 }
 
 }  // namespace ricci::cuda::gemm

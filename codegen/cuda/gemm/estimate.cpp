@@ -28,10 +28,21 @@ double real(std::int64_t value) { return static_cast<double>(value); }
 
 /// What one step moves of the left factor.
 Runs left_runs(const Nest& nest, const Schedule& schedule, const Tiling& tiling) {
-  if (schedule.packs_left) return {.bytes = tile_rows * slab_row_bytes, .alignment = slab_row_bytes};
+  if (schedule.left == Feed::packed) return {.bytes = tile_rows * slab_row_bytes, .alignment = slab_row_bytes};
   const Product& product = schedule.product;
   return tile_runs(nest, product.left.operand, box_of(nest, product.rows, slab_rows, product.depth, tiling.step_depth),
                    real(tile_rows * tiling.step_depth));
+}
+
+/// And of the right one.
+Runs right_runs(const Nest& nest, const Schedule& schedule, const Tiling& tiling) {
+  if (schedule.right == Feed::packed) {
+    return {.bytes = schedule.tile_reals * schedule.format.step_bytes(), .alignment = slab_row_bytes};
+  }
+  const Product& product = schedule.product;
+  return tile_runs(nest, product.right.operand,
+                   box_of(nest, product.columns, tiling.tile_columns, product.depth, tiling.step_depth),
+                   real(tiling.tile_columns * tiling.step_depth));
 }
 
 /// What one tile stores.
@@ -82,11 +93,12 @@ double product_seconds(const Nest& nest, const Schedule& schedule, const Target&
   const Runs stores = result_runs(nest, schedule, tiling);
 
   // Blocks that ask for the same sectors at the same time share them.
-  const double step_bytes = (real(schedule.tile_reals * schedule.format.step_bytes()) + loads.sector_bytes()) / 2;
+  const double step_bytes = (right_runs(nest, schedule, tiling).sector_bytes() + loads.sector_bytes()) / 2;
 
   // Copies of the threads' own, with their arrivals, take cycles of shared memory from the tensor cores.
-  const double copies =
-      schedule.packs_left ? 0 : real(tile_rows * tiling.step_depth / left_slab(nest, product).vector.width / warp_size);
+  const double copies = schedule.left != Feed::streamed
+                            ? 0
+                            : real(tile_rows * tiling.step_depth / left_slab(nest, product).vector.width / warp_size);
   const double step_cycles =
       std::max(multiplying_cycles(schedule) + (schedule.format.engine == Format::Engine::split ? 0 : 3 * copies),
                loads.lines() * cycles_per_line);
@@ -95,7 +107,9 @@ double product_seconds(const Nest& nest, const Schedule& schedule, const Target&
   const PerAxis tile = covering(box_of(nest, product.rows, tile_rows, product.columns, tiling.tile_columns),
                                 walk_over(product.depth, nest.extents), 4 * tiling.step_depth);
   const double padding_bytes =
-      std::max(real(right_packing(schedule, nest.extents).bytes) - product.right.operand.bytes, 0.0);
+      schedule.right != Feed::packed
+          ? 0
+          : std::max(real(right_packing(schedule, nest.extents).bytes) - product.right.operand.bytes, 0.0);
   // Tiles that run together lie apart in memory, which serves that more slowly than it does neighbouring boxes.
   return overlapped({1.17 * memory_seconds(nest, tile, target) + padding_bytes / target.memory_bytes_per_second,
                      jobs * cache_seconds(steps * step_bytes, stores.ragged(), target),

@@ -34,6 +34,11 @@ DType needed_type(const Factor& factor, const Format& format) {
   return is_cast_from(factor, format.real) ? format.real : factor.value.type;
 }
 
+bool is_used_as_loaded(const Factor& factor, const Format& format) {
+  const bool is_cast = needed_type(factor, format) != factor.value.type;
+  return std::holds_alternative<ir::Loaded>((is_cast ? arguments_of(factor.value).front() : factor.value).node);
+}
+
 std::int64_t reals_in(DType type) { return ir::class_of(type) == ir::TypeClass::complex ? 2 : 1; }
 
 }  // namespace ricci::cuda::gemm

@@ -21,10 +21,6 @@ struct Format {
   std::int64_t pieces;
   std::int64_t slices;
 
-  // A scaled factor is scaled as it is packed, and f32 is otherwise cheap enough to stream from any layout.
-  bool can_stream_left() const { return engine != Engine::scaled; }
-  bool can_pack_left() const { return engine == Engine::scaled || real != DType::f32; }
-
   /// Of one line of a packed factor.
   std::int64_t step_bytes() const { return pieces * slices * 32; }
 };
@@ -34,6 +30,9 @@ std::vector<Format> formats_for(const Product& product, Precision precision);
 
 /// The type in which a format needs a factor's values: that before its last cast, if the tensor cores can take it.
 DType needed_type(const Factor& factor, const Format& format);
+
+/// Whether a factor's values, in that type, are the elements of a tensor.
+bool is_used_as_loaded(const Factor& factor, const Format& format);
 
 /// 2 for a complex type, and else 1.
 std::int64_t reals_in(DType type);

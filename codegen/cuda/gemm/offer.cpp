@@ -41,10 +41,24 @@ bool is_packable(const Factor& factor, const Axes& lines, const Product& product
 /// Only a tensor that has the format's type can be streamed, and the least that a thread can copy is an aligned word.
 bool is_streamable(const Nest& nest, const Product& product, const Format& format) {
   const Factor& left = product.left;
-  const bool is_cast = needed_type(left, format) != left.value.type;
-  if (!std::holds_alternative<ir::Loaded>((is_cast ? arguments_of(left.value).front() : left.value).node)) return false;
-  return is_in_order(left, product.rows, product) && left.operand.alignment >= left.operand.element_bytes() &&
+  return is_used_as_loaded(left, format) && is_in_order(left, product.rows, product) &&
+         left.operand.alignment >= left.operand.element_bytes() &&
          left_slab(nest, product).vector.width * left.operand.element_bytes() >= 4;
+}
+
+/// A scaled factor is scaled as it is packed, and f32 is otherwise cheap enough to stream from any layout.
+std::vector<Feed> left_feeds(const Format& format) {
+  if (format.engine == Format::Engine::scaled) return {Feed::packed};
+  if (format.real == DType::f32) return {Feed::streamed};
+  return {Feed::streamed, Feed::packed, Feed::mapped};
+}
+
+/// Whether the left factor can take its feed from where it lies.
+bool feeds_left(const Nest& nest, const Schedule& schedule) {
+  const Product& product = schedule.product;
+  if (schedule.left == Feed::mapped) return left_mapping(schedule, nest.extents).has_value();
+  return schedule.left == Feed::packed ? is_packable(product.left, product.rows, product)
+                                       : is_streamable(nest, product, schedule.format);
 }
 
 /// Adds a routine that finds the largest magnitude of any part of an element, in each line of a factor.
@@ -68,8 +82,8 @@ codegen::Implementation implement(Assembly assembly, const Nest& whole, const Ne
     packed.pieces = assembly.allocate(packing.bytes);
     assembly.add(emit_pack(nest, schedule, packing, packed), pack_seconds(nest, schedule, packing, target));
   };
-  if (schedule.packs_left) add_pack(left_packing(schedule, nest.extents), left);
-  add_pack(right_packing(schedule, nest.extents), right);
+  if (schedule.left == Feed::packed) add_pack(left_packing(schedule, nest.extents), left);
+  if (schedule.right == Feed::packed) add_pack(right_packing(schedule, nest.extents), right);
 
   const auto add_part = [&](const Nest& part) {
     assembly.add(emit_product(part, schedule, left, right, target), product_seconds(part, schedule, target));
@@ -92,14 +106,10 @@ codegen::Implementation implement(Assembly assembly, const Nest& whole, const Ne
 /// `nest` is the one that has the product: `whole`, or what it folds. The schedule still lacks its tile.
 void add_implementations(Offer& offer, const Nest& whole, Nest nest, Schedule schedule, const Settings& settings) {
   Product& product = schedule.product;
-  const auto has_left = [&] {
-    return schedule.packs_left ? is_packable(product.left, product.rows, product)
-                               : is_streamable(nest, product, schedule.format);
-  };
   Assembly assembly(settings);
-  if (!has_left()) {
+  if (!feeds_left(nest, schedule)) {
     assembly.store_factor(nest, product, &Product::left, product.rows, needed_type(product.left, schedule.format));
-    if (!has_left()) return;
+    if (!feeds_left(nest, schedule)) return;
   }
   if (!is_packable(product.right, product.columns, product)) {
     assembly.store_factor(nest, product, &Product::right, product.columns, needed_type(product.right, schedule.format));
@@ -116,9 +126,13 @@ void add_implementations(Offer& offer, const Nest& whole, Nest nest, Schedule sc
   const std::int64_t widest = schedule.format.pieces > 1 ? 128 : 256;
   const std::int64_t reals = volume(product.columns, nest.extents) * reals_in(nest.type());
   for (schedule.tile_reals = 32; schedule.tile_reals <= std::min(widest, reals + 63); schedule.tile_reals += 32) {
-    codegen::Implementation implementation = implement(assembly, whole, nest, schedule, left, right);
-    if (implementation.scratch_bytes <= settings.scratch_limit) {
-      offer.implementations.push_back(std::move(implementation));
+    for (const Feed feed : {Feed::packed, Feed::mapped}) {
+      schedule.right = feed;
+      if (feed == Feed::mapped && !right_mapping(schedule, nest.extents)) continue;
+      codegen::Implementation implementation = implement(assembly, whole, nest, schedule, left, right);
+      if (implementation.scratch_bytes <= settings.scratch_limit) {
+        offer.implementations.push_back(std::move(implementation));
+      }
     }
   }
 }
@@ -127,9 +141,9 @@ void add_implementations(Offer& offer, const Nest& whole, const Nest& nest, cons
                          const Settings& settings) {
   const Product product = renumbered(sides, nest.output());
   for (const Format& format : formats_for(product, settings.precision)) {
-    if (format.can_stream_left()) add_implementations(offer, whole, nest, {product, format}, settings);
-    if (format.can_pack_left())
-      add_implementations(offer, whole, nest, {.product = product, .format = format, .packs_left = true}, settings);
+    for (const Feed feed : left_feeds(format)) {
+      add_implementations(offer, whole, nest, {.product = product, .format = format, .left = feed}, settings);
+    }
   }
 }
 

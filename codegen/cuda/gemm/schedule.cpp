@@ -47,6 +47,19 @@ Packing right_packing(const Schedule& schedule, const PerAxis& extents) {
       {product.right, product.columns, reals_in(product.right.value.type), schedule.tile_reals, tiling.across});
 }
 
+std::optional<Mapping> left_mapping(const Schedule& schedule, const PerAxis& extents) {
+  const Product& product = schedule.product;
+  if (!is_used_as_loaded(product.left, schedule.format)) return {};
+  return find_mapping(product.left.operand, product, product.rows, slab_rows, extents);
+}
+
+std::optional<Mapping> right_mapping(const Schedule& schedule, const PerAxis& extents) {
+  const Product& product = schedule.product;
+  if (!is_used_as_loaded(product.right, schedule.format)) return {};
+  auto mapping = find_mapping(product.right.operand, product, product.columns, schedule.tile_reals, extents);
+  return mapping && !mapping->along_lines ? mapping : std::nullopt;
+}
+
 Slab left_slab(const Nest& nest, const Product& product) {
   const Operand& left = product.left.operand;
   const bool along_rows = runs_along(left, product.rows);

@@ -1,8 +1,10 @@
 #pragma once
 
 #include <cstdint>
+#include <optional>
 
 #include "codegen/cuda/gemm/format.hpp"
+#include "codegen/cuda/gemm/mapping.hpp"
 #include "codegen/cuda/nest.hpp"
 #include "codegen/cuda/product.hpp"
 #include "codegen/cuda/target.hpp"
@@ -15,12 +17,15 @@ inline constexpr std::int64_t slab_row_bytes = 128;
 inline constexpr std::int64_t tile_rows = 2 * slab_rows;
 inline constexpr std::int64_t threads = 512;
 
-/// The right factor is always packed, and the left one is streamed unless it is packed too.
+/// How a factor reaches shared memory: see device/gemm_feeds.cuh. Only the left one can be streamed.
+enum class Feed : std::uint8_t { streamed, packed, mapped };
+
 struct Schedule {
   Product product{};
   Format format{};
   std::int64_t tile_reals = 128;  ///< Across.
-  bool packs_left = false;
+  Feed left = Feed::streamed;
+  Feed right = Feed::packed;
   std::int64_t splits = 1;
 };
 
@@ -51,6 +56,10 @@ struct Packing {
 
 Packing left_packing(const Schedule& schedule, const PerAxis& extents);
 Packing right_packing(const Schedule& schedule, const PerAxis& extents);
+
+/// Those that the factors would have if they were mapped.
+std::optional<Mapping> left_mapping(const Schedule& schedule, const PerAxis& extents);
+std::optional<Mapping> right_mapping(const Schedule& schedule, const PerAxis& extents);
 
 /// How a slab lies over an operand: see device/gemm_slab.cuh.
 struct Slab {

@@ -127,13 +127,26 @@ TEST_CASE("scaled pieces keep the accuracy of f32 in norm, whatever the scale of
 }
 
 TEST_CASE("the gemm family takes 16-bit floats as they are", "[cuda][sample][gemm]") {
-  for (const char* feed : {"streams", "both packed"}) {
+  for (const char* feed : {"streams", "packs"}) {
     check_gemm(fmt::format("on bf16, {}", feed), layouts(DType::bf16));
     check_gemm(fmt::format("on f16, {}", feed), {layouts(DType::f16)[0], layouts(DType::f16)[1]});
   }
   check_gemm("on bf16", long_sums(DType::bf16), true);
-  check_gemm("both packed", {product("mk,kn->mn", "bf16[133,41]@2", "bf16[41,67]:[-67,1]", "bf16[133,67]@2"),
-                             product("mk,kn->mn", "f16[133,41]", "f16[41,67]", "f32[133,67]:[1,133]")});
+  check_gemm("f16, packs", {product("mk,kn->mn", "bf16[133,41]@2", "bf16[41,67]:[-67,1]", "bf16[133,67]@2"),
+                            product("mk,kn->mn", "f16[133,41]", "f16[41,67]", "f32[133,67]:[1,133]")});
+}
+
+TEST_CASE("the copy engine takes 16-bit factors from where they lie", "[cuda][sample][gemm][mapped]") {
+  constexpr DType type = DType::bf16;
+  check_gemm("maps in0 and maps in1",
+             {product("mk,nk->mn", type, {131, 200}, {300, 200}), product("km,nk->nm", type, {72, 136}, {40, 72}),
+              product("bmk,bnk->bmn", DType::f16, {3, 50, 8}, {3, 20, 8}),
+              product("abjmk,nbajk->abmn", type, {2, 3, 2, 30, 64}, {24, 3, 2, 2, 64}),
+              product("akm,nk->amn", type, {3, 40, 64}, {16, 40}),
+              product("mk,nk->mn", "bf16[70,50]:[56,1]", "bf16[44,50]:[16,1]", "f32[70,44]")});
+  check_gemm("maps in0 and maps in1", {product("mk,nk->mn", type, {20, 3000}, {12, 3000})}, true);
+  check_gemm("maps in0 and packs in1", {product("km,kn->mn", type, {90, 264}, {90, 33})});
+  check_gemm("streams in0 and maps in1", {product("km,nk->mn", type, {80, 70}, {96, 80})});
 }
 
 TEST_CASE("the gemm family is right with tiles of every width", "[cuda][sample][gemm]") {

@@ -75,7 +75,7 @@ struct FusedSample {
 
 /// A program for each kind of fused kernel, with what the cost model should make of it on an H100.
 std::vector<FusedSample> fused_samples() {
-  return {{{"H[m,n] = gelu(X[m,k] * W[n,k] + b[n])", "X=bf16[6000,768] W=bf16[3072,768] b=bf16[3072]"}, 2, "on bf16"},
+  return {{{"H[m,n] = gelu(X[m,k] * W[n,k] + b[n])", "X=bf16[6000,768] W=bf16[3072,768] b=bf16[3072]"}, 1, "on bf16"},
           {{"Y[i,j] = X[i,j] * rsqrt(mean[k](X[i,k]^2)) * g[j]", "X=f16[9000,5120] g=f16[5120]"}, 1, "held in"},
           {{"D[i,j] = max[k](abs(X[i,k] - Y[j,k]))", "X=f32[3000,99] Y=f32[2000,99]"}, 1, "plain terms"},
           {{"O[y,x] = I[y+r,x+s] * W[r,s]", "I=f32[3000,4000] W=f32[3,3]"}, 1, "a tile of"},

@@ -33,6 +33,7 @@ struct Machine {
   void (*barrier_arrive_after_copies)(void* barrier);
   void (*barrier_wait)(void* barrier, unsigned parity);
   void (*bulk_copy)(void* shared, const void* global, int bytes, void* barrier);
+  void (*box_copy)(void* shared, const void* map, const unsigned* corner, unsigned rank, void* barrier);
 
   void (*mma_tf32)(float* d, const float* a, const float* b);
   void (*mma_bf16)(float* d, const unsigned* a, const unsigned* b);

@@ -11,6 +11,7 @@
 #define RICCI_UNROLL
 #define RICCI_UNROLL_BY(count)
 #define RICCI_ROLLED
+#define RICCI_IN_PLACE
 #define RICCI_LIBM(name) __builtin_##name
 
 namespace ricci::ptx {
@@ -121,6 +122,15 @@ inline void fence_async_proxy() {}
 
 inline void bulk_copy(void* shared, const void* global, int bytes, Barrier* barrier) {
   machine.bulk_copy(shared, global, bytes, barrier);
+}
+
+struct alignas(64) TensorMap {
+  unsigned long long opaque[16];
+};
+
+template <int Rank>
+void box_copy(void* shared, const TensorMap& map, const unsigned (&corner)[Rank], Barrier* barrier) {
+  machine.box_copy(shared, &map, corner, Rank, barrier);
 }
 
 template <int Count>
