@@ -81,9 +81,20 @@ std::vector<bool> find_rounded(const ir::GroupedProgram& grouped) {
   return is_rounded;
 }
 
+/// Keeps a definition true to the new types, since reports are written from it.
+void widen_loads(ir::Definition& definition, const std::vector<bool>& is_rounded) {
+  definition.body = transform(std::move(definition.body), [&](Scalar node) {
+    const auto load = load_of(node);
+    if (!load || !is_rounded[definition.loads[*load].tensor]) return node;
+    node.type = DType::bf16;
+    return cast(std::move(node), DType::f32);
+  });
+}
+
 /// Moves the rounding of such temporaries from their loads to their stores.
 void store_rounded(ir::GroupedProgram& grouped) {
   const std::vector<bool> is_rounded = find_rounded(grouped);
+  for (ir::Definition& definition : grouped.program.definitions) widen_loads(definition, is_rounded);
   for (ir::Group& group : grouped.groups) {
     const auto load_rounded = [&](Scalar node) -> Scalar {
       const auto tensor = rounded_tensor(group, node);
