@@ -5,6 +5,7 @@
 #include <utility>
 
 #include "compiler/interface.hpp"
+#include "compiler/ir/rewrite.hpp"
 #include "compiler/passes/build_program.hpp"
 #include "compiler/passes/choose_layouts.hpp"
 #include "compiler/passes/expand_reductions.hpp"
@@ -34,14 +35,17 @@ constexpr std::int64_t max_temporary_bytes = std::int64_t{1} << 48;
 /// The passes from a program as built to its groups. They give nothing if no order keeps to the budget.
 using Optimizer = std::optional<ir::GroupedProgram> (*)(ir::Program, const CostModelFor&, const order::Budget&);
 
-/// The search for an order prices each step as a kernel, so an einsum's steps stay apart.
+/// The search for an order prices each step as a kernel, so an einsum's steps stay apart unless they make a chain.
 std::optional<ir::GroupedProgram> optimize_einsum(ir::Program program, const CostModelFor& costs,
                                                   const order::Budget& budget) {
   program = simplify(std::move(program));
   program = isolate_factors(std::move(program), Products::all);
+  const auto has_many_factors = [](const ir::Definition& each) { return factors_of(each.body).size() > 2; };
+  const bool may_chain = std::ranges::any_of(program.definitions, has_many_factors);
   std::optional<ir::Program> ordered = order_contractions(std::move(program), Products::all, costs, budget);
   if (!ordered) return std::nullopt;
-  return group_singly(hoist_broadcasts(std::move(*ordered), costs, budget));
+  program = hoist_broadcasts(std::move(*ordered), costs, budget);
+  return may_chain ? fuse_chains(std::move(program), costs, budget) : group_singly(std::move(program));
 }
 
 ir::Program tidy(ir::Program program) {
@@ -91,12 +95,17 @@ std::int64_t tighten(std::int64_t bound, const ir::GroupedProgram& grouped) {
 Lowered lower_expression(Expression expression, const Request& request, const CostModelFor& costs) {
   const ir::Program source = build_program(expression, request);
   const Optimizer optimize = is_program(expression) ? optimize_statements : optimize_einsum;
+  // The products whose rate matters are large, and so will have their factors rounded.
+  const CostModelFor rounded_costs = [&](DType type) {
+    return costs(source.is_all_bf16 && type == DType::f32 ? DType::bf16 : type);
+  };
 
   // The attempts do not depend on the limit, so the least workspace among them is a limit that is sure to work.
   std::int64_t least_bytes = INT64_MAX;
-  for (const order::Excess excess : {order::Excess::avoid, order::Excess::unfactor}) {
+  for (const order::Excess excess : {order::Excess::avoid, order::Excess::chain, order::Excess::unfactor}) {
+    if (excess == order::Excess::chain && !costs(DType::f32).chain_seconds) continue;
     for (order::Budget budget{max_temporary_bytes, excess}; budget.temporary_bytes >= 0;) {
-      std::optional<ir::GroupedProgram> grouped = optimize(source, costs, budget);
+      std::optional<ir::GroupedProgram> grouped = optimize(source, rounded_costs, budget);
       if (!grouped) break;
       grouped = separate_aliases(round_factors(std::move(*grouped), costs), request.overlaps);
       if (largest_temporary(*grouped) > max_temporary_bytes) break;

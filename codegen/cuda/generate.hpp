@@ -14,7 +14,7 @@
 
 namespace ricci::cuda {
 
-enum class Family : std::uint8_t { map, reduce, box, gemm };
+enum class Family : std::uint8_t { map, reduce, box, gemm, chain };
 
 struct Settings {
   Target target{};

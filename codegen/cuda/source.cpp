@@ -209,6 +209,33 @@ Description& Source::product_term(const Product& product) {
                        product.is_bilinear ? "multiply_add(left, right, sum)" : code.results.front(), code.statements);
 }
 
+Description& Source::step(std::string name, const ir::Scalar& term, std::optional<std::size_t> stage,
+                          std::span<const ir::Scalar> factors) {
+  std::vector<Given> givens;
+  std::vector<ir::Scalar> values = {term};
+  Description& description = helper(std::move(name)).type("Value", type_source(term.type));
+  if (stage) {
+    const ir::Function function = nest_.kernel().stages[*stage].combiner;
+    const ir::Call* product = function == ir::Function::add ? as_call(term, ir::Function::multiply) : nullptr;
+    const ir::Scalar sum = result_of(nest_.kernel(), *stage);
+    values = product != nullptr ? std::vector{product->arguments[0], product->arguments[1], sum}
+                                : std::vector{ir::call(function, {sum, term})};
+    givens.push_back({sum, "sum"});
+    combiner(description, {*stage});
+  }
+  std::vector<std::string> parameters = {parameter("Value", "sum", stage.has_value())};
+  for (std::size_t i = 0; i < factors.size(); ++i) {
+    givens.push_back({factors[i], fmt::format("x{}", i)});
+    parameters.push_back(parameter(type_source(factors[i].type), givens.back().name, true));
+  }
+  const Listing code = listing(values, givens);
+  return description.function(
+      fmt::format("Value step({}, {})", parameter("const Arguments&", "arguments", !code.buffers.empty()),
+                  fmt::join(parameters, ", ")),
+      values.size() == 1 ? code.results.front() : fmt::format("multiply_add({})", fmt::join(code.results, ", ")),
+      code.statements);
+}
+
 void Source::groups(const Product& product, const PerAxis& extents) {
   problem_.walk("Batch", walk_over(product.batch, extents))
       .walk("Rows", walk_over(product.rows, extents))

@@ -3,10 +3,12 @@
 #include <cstddef>
 #include <cstdint>
 #include <deque>
+#include <optional>
 #include <set>
 #include <span>
 #include <string>
 #include <string_view>
+#include <utility>
 #include <vector>
 
 #include "codegen/cuda/description.hpp"
@@ -29,6 +31,9 @@ class Source {
 
   /// A new description, which the problem knows by its name.
   Description& part(std::string name);
+
+  /// A new description for other descriptions to name.
+  Description& helper(std::string name) { return parts_.emplace_back(std::move(name)); }
 
   Description& operand(std::string name, const Operand& operand, VectorAccess access);
 
@@ -53,6 +58,11 @@ class Source {
 
   /// The problem's `Term` for a product, whose `step` adds the term of two factors to a sum.
   Description& product_term(const Product& product);
+
+  /// A new description, whose `step` adds a term to a sum of this stage, or just gives the term if there is no stage.
+  /// It is handed the values of the term's `factors`.
+  Description& step(std::string name, const ir::Scalar& term, std::optional<std::size_t> stage,
+                    std::span<const ir::Scalar> factors);
 
   /// Gives the problem the walks over the four groups of a product, each as far as `extents`.
   void groups(const Product& product, const PerAxis& extents);

@@ -6,6 +6,7 @@
 #include <memory>
 
 #include "codegen/cuda/cost.hpp"
+#include "codegen/cuda/family.hpp"
 #include "compiler/ir/types.hpp"
 #include "compiler/support/fail.hpp"
 
@@ -100,7 +101,8 @@ compiler::CostModel cost_model(const Target& target, DType type) {
           .launch_seconds = launch_seconds,
           .operations_per_second = operations,
           .busy_rows = 2.0 * target.multiprocessors,
-          .packs_factors = true};
+          .packs_factors = true,
+          .chain_seconds = [target](const ir::Kernel& kernel) { return chain_seconds(kernel, target); }};
 }
 
 }  // namespace ricci::cuda

@@ -192,6 +192,10 @@ std::vector<Group> inlinings(const Group& producer, const Group& reader) {
   return groups;
 }
 
+std::optional<Group> inline_on_new_axes(const Group& producer, const Group& reader) {
+  return inline_into(producer, reader, false);
+}
+
 std::optional<Group> merge(const Group& first, const Group& second,
                            const std::function<bool(ir::TensorId)>& is_needed) {
   Group draft = first;

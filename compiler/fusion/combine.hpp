@@ -16,6 +16,9 @@ bool can_inline(const ir::Program& program, const ir::Group& producer);
 /// reader's own axes as far as possible, and on new ones. There are none if the group would grow too large.
 std::vector<ir::Group> inlinings(const ir::Group& producer, const ir::Group& reader);
 
+/// The second of those ways. A chain takes it, since it cannot cut an axis that an earlier stage runs over.
+std::optional<ir::Group> inline_on_new_axes(const ir::Group& producer, const ir::Group& reader);
+
 /// One group that stores the results of both, leaving out those of `first` that are not needed. Nothing if it would be
 /// too large, or if `second` reads an element of those results at any other position than the one that stores it.
 std::optional<ir::Group> merge(const ir::Group& first, const ir::Group& second,

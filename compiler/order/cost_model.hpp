@@ -5,6 +5,10 @@
 
 #include "ricci/dtype.hpp"
 
+namespace ricci::ir {
+struct Kernel;
+}  // namespace ricci::ir
+
 namespace ricci::compiler {
 
 /// What the optimiser knows of the machine.
@@ -21,6 +25,10 @@ struct CostModel {
 
   /// Whether the back end works out each factor of a tiled product once, however often the product reads it.
   bool packs_factors = false;
+
+  /// The time of a kernel whose stages hand their results to each other on chip; infinite if they do not fit there.
+  /// Only the back end can tell, since that turns on its tiles. Empty if it runs no such chains.
+  std::function<double(const ir::Kernel&)> chain_seconds{};
 
   /// A step costs the larger of its arithmetic and its traffic, plus a launch.
   double seconds(double flops, double bytes) const {

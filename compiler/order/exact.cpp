@@ -1,8 +1,10 @@
 // Dynamic programming over the subsets of the operands: what a subset contracts to does not depend on the order.
+#include <algorithm>
 #include <bit>
 #include <cmath>
 #include <cstdint>
 #include <map>
+#include <utility>
 
 #include "compiler/order/search.hpp"
 #include "compiler/support/fail.hpp"
@@ -55,6 +57,11 @@ std::vector<Subset> measure_subsets(const Network& network) {
   return subsets;
 }
 
+double price_last_step(const Search& search, const Subset& left, const Subset& right, const Subset& whole) {
+  const double shared = left.touched / whole.touched * right.touched;
+  return price_pair(search, left.result, right.result, shared, whole.result).seconds;
+}
+
 void find_cheapest_split(const Search& search, std::vector<Subset>& subsets, Set set) {
   Subset& whole = subsets[set];
   // The highest operand always goes to the right, so each split comes up once.
@@ -64,8 +71,7 @@ void find_cheapest_split(const Search& search, std::vector<Subset>& subsets, Set
     const Subset& right = subsets[set - half];
     const double before = left.seconds + right.seconds;
     if (before >= whole.seconds) continue;
-    const double shared = left.touched / whole.touched * right.touched;
-    const double seconds = before + price_pair(search, left.result, right.result, shared, whole.result).seconds;
+    const double seconds = before + price_last_step(search, left, right, whole);
     if (seconds < whole.seconds) {
       whole.seconds = seconds;
       whole.left = half;
@@ -82,9 +88,7 @@ std::size_t append_steps(Tree& tree, const std::vector<Subset>& subsets, Set set
   return operands + tree.size() - 1;
 }
 
-}  // namespace
-
-std::optional<Tree> search_exactly(const Search& search) {
+std::vector<Subset> solve_subsets(const Search& search) {
   const std::size_t operands = search.network.operands.size();
   ensure(operands >= 2 && operands <= max_exact_operands, "the exact search gets a small network");
   std::vector<Subset> subsets = measure_subsets(search.network);
@@ -94,10 +98,40 @@ std::optional<Tree> search_exactly(const Search& search) {
       find_cheapest_split(search, subsets, set);
     }
   }
-  if (subsets[all].left == 0) return std::nullopt;
+  return subsets;
+}
+
+Tree tree_of(const Search& search, const std::vector<Subset>& subsets) {
   Tree tree;
-  append_steps(tree, subsets, all, operands);
+  append_steps(tree, subsets, static_cast<Set>(subsets.size() - 1), search.network.operands.size());
   return tree;
+}
+
+}  // namespace
+
+std::optional<Tree> search_exactly(const Search& search) {
+  const std::vector<Subset> subsets = solve_subsets(search);
+  if (subsets.back().left == 0) return std::nullopt;
+  return tree_of(search, subsets);
+}
+
+std::vector<Tree> search_last_steps(const Search& search, std::size_t count, double max_slowdown) {
+  std::vector<Subset> subsets = solve_subsets(search);
+  const auto all = static_cast<Set>(subsets.size() - 1);
+  std::vector<std::pair<double, Set>> splits;
+  for (Set half = 1; half < std::bit_floor(all); ++half) {
+    const Subset& left = subsets[half];
+    const Subset& right = subsets[all - half];
+    const double seconds = left.seconds + right.seconds + price_last_step(search, left, right, subsets[all]);
+    if (seconds < max_slowdown * subsets[all].seconds) splits.emplace_back(seconds, half);
+  }
+  std::ranges::sort(splits);
+  std::vector<Tree> trees(std::min(count, splits.size()));
+  for (std::size_t i = 0; i < trees.size(); ++i) {
+    subsets[all].left = splits[i].second;
+    trees[i] = tree_of(search, subsets);
+  }
+  return trees;
 }
 
 }  // namespace ricci::order

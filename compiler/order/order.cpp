@@ -16,6 +16,15 @@ constexpr double max_unfactored_slowdown = 8;
 /// Each operand of a step is an argument of its kernel.
 constexpr std::size_t max_unfactored_operands = 64;
 
+/// This bound only keeps a search's products of sizes finite.
+constexpr double any_size = 0x1p64;
+
+/// About how much faster than memory an intermediate on chip is written and read.
+constexpr double chip_speedup = 5;
+
+constexpr std::size_t max_paths_on_chip = 3;
+constexpr double max_slowdown_on_chip = 1.5;
+
 /// The path of a tree of pairs, with a step added for each private sum that pays.
 Path with_private_sums(const Search& search, const Tree& pairs) {
   const Network& network = search.network;
@@ -91,8 +100,7 @@ std::optional<Path> find_pairwise(const Search& search) {
   const auto consider = [&](const std::optional<Tree>& pairs) {
     if (!pairs) return;
     Path path = with_private_sums(search, *pairs);
-    double seconds = 0;
-    for (const Work& work : work_of(search.network, path)) seconds += search.costs.seconds(work.flops, work.bytes);
+    const double seconds = seconds_of(search.network, path, search.costs);
     if (seconds >= best_seconds) return;
     best = depth_first(search.network, std::move(path));
     best_seconds = seconds;
@@ -136,12 +144,32 @@ std::optional<Path> unfactor(const Search& search, const Path& path) {
 
 }  // namespace
 
+double seconds_of(const Network& network, const Path& path, const compiler::CostModel& costs) {
+  double seconds = 0;
+  for (const Work& work : work_of(network, path)) seconds += costs.seconds(work.flops, work.bytes);
+  return seconds;
+}
+
 std::optional<Path> find_path(const Network& network, const compiler::CostModel& costs, const Budget& budget) {
   const Search search{network, costs, static_cast<double>(budget.temporary_bytes) / network.temporary_element_bytes};
   if (budget.excess == Excess::avoid) return find_pairwise(search);
-  // The bound only keeps the search's products of sizes finite.
-  const std::optional<Path> cheapest = find_pairwise({network, costs, 0x1p64});
-  return cheapest ? unfactor(search, *cheapest) : std::nullopt;
+  if (budget.excess == Excess::chain && network.operands.size() > max_exact_operands) return std::nullopt;
+  const std::optional<Path> cheapest = find_pairwise({network, costs, any_size});
+  return cheapest && budget.excess == Excess::unfactor ? unfactor(search, *cheapest) : cheapest;
+}
+
+std::vector<Path> find_paths_on_chip(const Network& network, const compiler::CostModel& costs) {
+  if (network.operands.size() > max_exact_operands) return {};
+  // A chain has no launches between its steps, and its terms are plain multiply-adds.
+  const compiler::CostModel on_chip{.flops_per_second = costs.operations_per_second,
+                                    .bytes_per_second = chip_speedup * costs.bytes_per_second,
+                                    .launch_seconds = 0};
+  const Search search{network, on_chip, any_size};
+  std::vector<Path> paths;
+  for (const Tree& pairs : search_last_steps(search, max_paths_on_chip, max_slowdown_on_chip)) {
+    paths.push_back(depth_first(network, with_private_sums(search, pairs)));
+  }
+  return paths;
 }
 
 }  // namespace ricci::order

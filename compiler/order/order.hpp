@@ -2,6 +2,7 @@
 
 #include <cstdint>
 #include <optional>
+#include <vector>
 
 #include "compiler/order/cost_model.hpp"
 #include "compiler/order/network.hpp"
@@ -11,6 +12,7 @@ namespace ricci::order {
 /// What to do about a temporary that would be too large.
 enum class Excess : std::uint8_t {
   avoid,     ///< Look for a pairwise order without one.
+  chain,     ///< Keep the cheapest order, and leave it to fusion to hold that temporary on chip.
   unfactor,  ///< Keep the cheapest order, but let the step that would read it multiply its operands instead.
 };
 
@@ -19,8 +21,15 @@ struct Budget {
   Excess excess = Excess::avoid;
 };
 
+/// The time of a path with each step a kernel.
+double seconds_of(const Network& network, const Path& path, const compiler::CostModel& costs);
+
 /// The cheapest path that is found for two or more operands: the cheapest there is for up to 12, and the best of a few
 /// greedy ones above. Nothing if none keeps to the budget, or if unfactoring takes more than 8 times the arithmetic.
 std::optional<Path> find_path(const Network& network, const compiler::CostModel& costs, const Budget& budget);
+
+/// The few paths that would be cheapest if their temporaries stayed on chip, each with another last step. Whether they
+/// can stay there is for fusion to say. There are none for more than 12 operands.
+std::vector<Path> find_paths_on_chip(const Network& network, const compiler::CostModel& costs);
 
 }  // namespace ricci::order

@@ -42,6 +42,10 @@ Pairing price_pair(const Search& search, const Side& left, const Side& right, do
 /// The cheapest of all trees of pairs, outer products included. Nothing if each has too large a temporary.
 std::optional<Tree> search_exactly(const Search& search);
 
+/// The cheapest tree for each of up to `count` last steps, cheapest first, as long as it takes less than `max_slowdown`
+/// times the least.
+std::vector<Tree> search_last_steps(const Search& search, std::size_t count, double max_slowdown);
+
 /// Contracts the pair whose result is smallest after `credit` times its operands' sizes is taken off, again and again,
 /// until few enough values are left for the exact search. Nothing if it comes to too large a temporary.
 std::optional<Tree> search_greedily(const Search& search, double credit);

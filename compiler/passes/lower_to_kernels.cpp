@@ -3,11 +3,13 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <map>
 #include <utility>
 
 #include "compiler/ir/layout.hpp"
 #include "compiler/ir/print.hpp"
 #include "compiler/ir/rewrite.hpp"
+#include "compiler/passes/choose_layouts.hpp"
 #include "compiler/support/fail.hpp"
 
 namespace ricci::compiler {
@@ -130,6 +132,25 @@ Lowered lower_to_kernels(const ir::GroupedProgram& grouped, const Workspace& wor
   }
   for (const ir::Group& group : grouped.groups) lowered.steps.push_back(lower(program, group, workspace, overlaps));
   return lowered;
+}
+
+ir::Kernel draft_kernel(const ir::Program& program, ir::Group group) {
+  ir::Program own;
+  Workspace workspace;
+  std::map<ir::TensorId, ir::TensorId> numbers;
+  const auto renumber = [&](ir::Load& access) {
+    const auto [entry, is_new] = numbers.try_emplace(access.tensor, numbers.size());
+    if (is_new) {
+      own.tensors.push_back(program.tensors[access.tensor]);
+      workspace.offsets.push_back(std::ssize(numbers));  // Only tells the temporaries apart.
+    }
+    access.tensor = entry->second;
+  };
+  std::ranges::for_each(group.loads, renumber);
+  for (ir::Group::Store& store : group.stores) renumber(store.element);
+  group.members.clear();
+  const ir::GroupedProgram alone = choose_layouts({std::move(own), {std::move(group)}});
+  return lower(alone.program, alone.groups.front(), workspace, {}).kernel;
 }
 
 }  // namespace ricci::compiler

@@ -13,4 +13,7 @@ namespace ricci::compiler {
 Lowered lower_to_kernels(const ir::GroupedProgram& grouped, const Workspace& workspace,
                          std::span<const Overlap> overlaps);
 
+/// The kernel that a group would be if it alone decided the layouts of its temporaries. It is for pricing only.
+ir::Kernel draft_kernel(const ir::Program& program, ir::Group group);
+
 }  // namespace ricci::compiler

@@ -5,6 +5,8 @@
 #include <utility>
 
 #include "compiler/ir/rewrite.hpp"
+#include "compiler/passes/fuse.hpp"
+#include "compiler/support/parallel.hpp"
 
 namespace ricci::compiler {
 namespace {
@@ -51,6 +53,30 @@ void follow(ir::Program& program, ir::Definition& definition, std::vector<ir::Sc
   program.definitions.push_back(narrow(definition, last));
 }
 
+/// The best order for separate kernels saves traffic at the cost of arithmetic, and a chain wants the opposite. So
+/// that order and a few of the other kind are each priced with the chains that fusion makes of them.
+order::Path choose_with_chains(const ir::Program& program, const ir::Definition& definition,
+                               const order::Network& network, const order::Path& apart, const CostModelFor& costs,
+                               const order::Budget& budget) {
+  const CostModel model = costs(definition.body.type);
+  std::vector<order::Path> paths = order::find_paths_on_chip(network, model);
+  std::erase_if(paths, [&](const order::Path& path) {
+    return std::ranges::equal(path, apart, {}, &order::Step::operands, &order::Step::operands);
+  });
+  if (paths.empty()) return apart;
+  paths.insert(paths.begin(), apart);
+
+  std::vector<double> seconds(paths.size());
+  parallel_for(paths.size(), [&](std::size_t i) {
+    ir::Program steps{.tensors = program.tensors};
+    ir::Definition whole = definition;
+    follow(steps, whole, factors_of(definition.body), paths[i]);
+    seconds[i] = seconds_with_chains(steps, costs, budget);
+  });
+  if (budget.excess == order::Excess::avoid) seconds[0] = std::min(seconds[0], seconds_of(network, apart, model));
+  return paths[static_cast<std::size_t>(std::ranges::min_element(seconds) - seconds.begin())];
+}
+
 }  // namespace
 
 std::optional<ir::Program> order_contractions(ir::Program program, Products products, const CostModelFor& costs,
@@ -61,9 +87,13 @@ std::optional<ir::Program> order_contractions(ir::Program program, Products prod
       continue;
     }
     std::vector<ir::Scalar> factors = factors_of(definition.body);
-    const std::optional<order::Path> path =
-        order::find_path(network_of(program, definition, factors), costs(definition.body.type), budget);
+    const order::Network network = network_of(program, definition, factors);
+    const CostModel model = costs(definition.body.type);
+    std::optional<order::Path> path = order::find_path(network, model, budget);
     if (!path) return std::nullopt;
+    if (model.chain_seconds && factors.size() > 2 && budget.excess != order::Excess::unfactor) {
+      path = choose_with_chains(program, definition, network, *path, costs, budget);
+    }
     follow(program, definition, std::move(factors), *path);
   }
   return program;

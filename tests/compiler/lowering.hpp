@@ -19,6 +19,12 @@ namespace ricci::test {
 
 inline compiler::CostModel h100(DType type) { return cuda::cost_model(cuda::parse_target("sm_90a"), type); }
 
+inline compiler::CostModel without_chains(DType type) {
+  compiler::CostModel costs = h100(type);
+  costs.chain_seconds = nullptr;
+  return costs;
+}
+
 /// Specs with one space between each two.
 inline std::vector<Spec> specs(std::string_view text) {
   std::vector<Spec> parsed;
@@ -33,6 +39,11 @@ inline compiler::Lowered lower(Expression expression, const compiler::Request& r
 inline compiler::Lowered lower(Expression expression, std::string_view inputs, compiler::Request request = {}) {
   request.inputs = specs(inputs);
   return lower(expression, request);
+}
+
+inline compiler::Lowered lower_apart(Expression expression, std::string_view inputs, compiler::Request request = {}) {
+  request.inputs = specs(inputs);
+  return compiler::lower_expression(expression, request, without_chains);
 }
 
 using Lines = std::vector<std::string>;

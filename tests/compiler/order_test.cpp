@@ -23,13 +23,14 @@ struct Network {
   std::string output() const { return expression.substr(expression.find("->") + 2); }
 };
 
+/// With each step a kernel, and one rate for all types, so that no factor is rounded.
 Lowered lower_network(const Network& network) {
   compiler::Request request;
   for (const std::string& term : network.terms()) {
     Spec& spec = request.inputs.emplace_back(Spec{network.type});
     for (const char label : term) spec.shape.push_back(network.extents.at(label));
   }
-  return lower(network.expression, request);
+  return compiler::lower_expression(network.expression, request, [&](DType) { return without_chains(network.type); });
 }
 
 /// What the kernels themselves cost, whatever the search believed.

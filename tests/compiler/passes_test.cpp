@@ -45,10 +45,10 @@ bool workspace_is_sound(const Lowered& lowered) {
 }
 
 /// The least limit that the compiler accepts, by its own account.
-std::int64_t least_limit(Expression expression, compiler::Request request) {
+std::int64_t least_limit(Expression expression, compiler::Request request, const compiler::CostModelFor& costs = h100) {
   request.memory_limit = 0;
   try {
-    return lower(expression, request).workspace_bytes;
+    return compiler::lower_expression(expression, request, costs).workspace_bytes;
   } catch (const Error& error) {
     const std::string message = error.what();
     return std::stoll(message.substr(message.rfind("limit of ") + 9));
@@ -159,15 +159,15 @@ TEST_CASE("a memory limit first changes the order", "[compiler]") {
 
 TEST_CASE("a memory limit that no order fits leaves steps unfactored, if that costs little", "[compiler]") {
   const Lowered lowered =
-      lower("ab,cbe,ae->ac", "f64[100000,100] f64[20,100,100] f64[100000,100]", {.memory_limit = 100 << 20});
+      lower_apart("ab,cbe,ae->ac", "f64[100000,100] f64[20,100,100] f64[100000,100]", {.memory_limit = 100 << 20});
   CHECK(steps_of(lowered) == Lines{"out[a,c] = sum[b,e](in0[a,b] * in1[c,b,e] * in2[a,e])"});
   CHECK(lowered.workspace_bytes == 0);
 }
 
 TEST_CASE("a memory limit that nothing fits is refused with one that would do", "[compiler]") {
   CHECK(refusal(ErrorKind::memory, "ab,bc,cd",
-                {.inputs = specs("f32[99,99] f32[99,99] f32[99,99]"), .memory_limit = 1000}) ==
-        "no order of contraction fits the memory limit of 1000 bytes: a limit of 39204 bytes would do");
+                {.inputs = specs("f32[99,99999] f32[99999,99999] f32[99999,99]"), .memory_limit = 1000}) ==
+        "no order of contraction fits the memory limit of 1000 bytes: a limit of 39599604 bytes would do");
   CHECK(refusal(ErrorKind::memory, "ij->ji", {.inputs = specs("f32[9,9]"), .overlaps = {{}}, .memory_limit = 0}) ==
         "no order of contraction fits the memory limit of 0 bytes: a limit of 324 bytes would do");
   const Spec huge = parse_spec("f32[16777216,16777216]");
@@ -186,7 +186,7 @@ TEST_CASE("plans under the tightest memory limit, and greedy ones, give the righ
   const Method tightest{.make_plan = [](const Problem& problem, Options options) {
     compiler::Request request{problem.inputs, {options.outputs.begin(), options.outputs.end()}, options.dtype};
     if (!options.aliases.empty()) request.overlaps = {{}};
-    options.memory_limit = least_limit(problem.expression, request);
+    options.memory_limit = least_limit(problem.expression, request, without_chains);
     return compile(problem.expression, problem.inputs, options);
   }};
   check_all(random_problems(0, 40, {.min_operands = 3, .max_operands = 6}), cpu_device(), tightest);

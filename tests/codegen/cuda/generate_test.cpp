@@ -84,6 +84,20 @@ std::vector<FusedSample> fused_samples() {
           {{"c[i] = argmax[j](X[i,k] * Y[j,k])", "X=f32[90000,96] Y=f32[700,96]"}, 3, "folded"}};
 }
 
+/// Consecutive products whose intermediates are large, but small for each position on some axes.
+std::vector<ProgramProblem> chain_samples() {
+  return {
+      {"V[e,a,b,c] = U[e,i,j,k] * M[a,i] * M[b,j] * M[c,k]", "U=f64[90000,5,5,5] M=f64[7,5]"},
+      {"V[e,a,b,c] += U[e,i,j,k] * M[a,i] * M[b,j] * M[c,k]", "U=f32[9001,12,12,12] M=f32[12,12] V=f32[9001,12,12,12]"},
+      {"G[x,e,i] = J[x,r,e] * D[r,i,j] * u[e,j]", "J=f32[3,3,700001] D=f32[3,20,20] u=f32[700001,20]"},
+      {"p[x] = real(A[x,a,b] * B[x,b,c] * conj(C[x,d,c]) * conj(D[x,a,d]))",
+       "A=c64[500000,4,4] B=c64[500000,4,4] C=c64[500000,4,4] D=c64[500000,4,4]"},
+      {"O[z,w,k] = X[z,u,i] * Y[z,v,j] * C[i,j,k] * W[u,v,w]",
+       "X=f32[50000,16,3] Y=f32[50000,16,5] C=f32[3,5,7] W=f32[16,16,24]"},
+      {"H[m,h] = relu(X[m,k] * U[h,k] + b[h]); Y[m,n] = H[m,h] * V[h,n]",
+       "X=f32[900000,16] U=f32[64,16] b=f32[64] V=f32[64,8]"}};
+}
+
 /// What NVRTC and ptxas say of each routine.
 std::vector<std::string> logs_of(const std::vector<codegen::Routine>& routines, const char* target) {
   std::vector<std::string> logs(routines.size());
@@ -115,7 +129,8 @@ TEST_CASE("each family gets the kernels that it is for", "[codegen]") {
 
 TEST_CASE("a family that declines says why", "[codegen]") {
   const std::vector<std::string> declined = cuda::generate(large_product(), settings_for("sm_80")).declined;
-  CHECK(declined == std::vector<std::string>{"gemm: it needs wgmma, which only sm_90a has"});
+  CHECK(declined == std::vector<std::string>{"gemm: it needs wgmma, which only sm_90a has",
+                                             "chain: its sum reads nothing that is worked out first"});
 }
 
 TEST_CASE("no implementation passes the limit on scratch memory", "[codegen]") {
@@ -151,6 +166,20 @@ TEST_CASE("fused kernels compile cleanly", "[codegen]") {
     std::vector<codegen::Routine> routines;
     for (const FusedSample& sample : fused_samples()) {
       std::ranges::move(routines_of(sample.problem, target), std::back_inserter(routines));
+    }
+    check_compiles_cleanly(routines, target);
+  }
+}
+
+TEST_CASE("chains are one launch, and compile cleanly", "[codegen][chain]") {
+  for (const char* target : {"sm_80", "sm_90a"}) {
+    std::vector<codegen::Routine> routines;
+    for (const ProgramProblem& problem : chain_samples()) {
+      INFO(target << ": " << problem.text);
+      const std::vector<codegen::Routine> own = routines_of(problem, target);
+      CHECK(own.size() == 1);
+      CHECK(own.back().family == "chain");
+      routines.push_back(own.back());
     }
     check_compiles_cleanly(routines, target);
   }
