@@ -29,6 +29,7 @@
   CALL(event_destroy, cuEventDestroy)                    \
   CALL(pool_create, cuMemPoolCreate)                     \
   CALL(pool_set_attribute, cuMemPoolSetAttribute)        \
+  CALL(pool_trim, cuMemPoolTrimTo)                       \
   CALL(allocate_from_pool, cuMemAllocFromPoolAsync)      \
   CALL(allocate_on_host, cuMemHostAlloc)                 \
   CALL(free, cuMemFreeAsync)                             \

@@ -211,6 +211,7 @@ void add_memory_calls(cuda::Driver& table) {
     *pool = &state().pools.emplace_back(CUmemPoolHandle_st{&device_at(properties->location.id)});
   });
   table.pool_set_attribute = call([](CUmemoryPool, CUmemPool_attribute, void*) {});
+  table.pool_trim = call([](CUmemoryPool, std::size_t) {});
   table.allocate_from_pool = call([](CUdeviceptr* address, std::size_t bytes, CUmemoryPool pool, CUstream) {
     current();
     *address = address_of(pool->context->memory.allocate(bytes));

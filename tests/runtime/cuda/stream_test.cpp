@@ -3,6 +3,7 @@
 #include <optional>
 
 #include "runtime/cache/plans.hpp"
+#include "runtime/cuda/backend.hpp"
 #include "runtime/cuda/context.hpp"
 #include "runtime/cuda/driver.hpp"
 #include "runtime/cuda/library.hpp"
@@ -106,8 +107,9 @@ TEST_CASE("a graph that outlives its plan still reports a gather out of range", 
   const Tensor ids = Tensor::from_values<int>({2}, {1}, device);
   const Tensor y = Tensor::zeros<float>({1}, device);
   const std::vector<Binding> bindings = {{"table", counting({3}, device)}, {"ids", ids}, {"y", y}, {"scale", 1.5}};
-  const auto gather = [&] { run("y[i] += scale * table[ids[i]]", bindings, {.stream = stream}); };
+  const auto gather = [&] { run("y[i] = scale * table[ids[i]]", bindings, {.stream = stream}); };
   gather();
+  copy(Tensor::zeros<float>({1}), y);
   synchronize(device);
 
   CUgraph graph = nullptr;
@@ -119,13 +121,23 @@ TEST_CASE("a graph that outlives its plan still reports a gather out of range", 
   CUgraphExec executable = nullptr;
   CALL_DRIVER(cuGraphInstantiate, &executable, graph, 0);
   CALL_DRIVER(cuGraphLaunch, executable, stream.handle());
-  CHECK(y.item<float>() == 6);
+  CHECK(y.item<float>() == 3);
   copy(Tensor::from_values<int>({3}, {1}), ids);
   CALL_DRIVER(cuGraphLaunch, executable, stream.handle());
   CHECK_REFUSED(synchronize(device, stream), argument, "table");
   CHECK_NOTHROW(synchronize(device));
   CALL_DRIVER(cuGraphExecDestroy, executable);
   CALL_DRIVER(cuGraphDestroy, graph);
+}
+
+TEST_CASE("a failed allocation leaves the device's memory to others", "[runtime][cuda]") {
+  const Device device = real_gpu();
+  const std::int64_t total = cuda::describe(0).total_memory;
+  synchronize(device);
+  CHECK_REFUSED(Tensor::empty(DType::u8, {total}, device), memory, "too little free");
+  std::int64_t reserved = 0;
+  CALL_DRIVER(cuMemPoolGetAttribute, cuda::memory_pool(0), CU_MEMPOOL_ATTR_RESERVED_MEM_CURRENT, &reserved);
+  CHECK(reserved < total / 8);
 }
 
 TEST_CASE("one plan runs in each of the caller's contexts", "[runtime][cuda]") {
