@@ -71,13 +71,15 @@ Real difference(Real exact, Real result, const Format& format, bool sign_counts)
   return format.bounded(result) - format.bounded(exact);
 }
 
-/// Annex G leaves open the sign of a zero or an infinity that stands beside a NaN or comes from an infinite angle, and
-/// the zeros of a complex product or quotient.
+/// Annex G leaves open the sign of a zero or an infinity that stands beside a NaN, or comes from a NaN or an
+/// infinite angle, and the zeros of a complex product or quotient.
 bool sign_counts(F function, DType type, Wide argument, Wide exact) {
   if (!is_complex(type)) return true;
   if (is_among(function, {F::multiply, F::fma, F::divide, F::rcp, F::rsqrt, F::pow, F::sign})) return false;
   if (is_among(function, {F::exp, F::tanh}) && !std::isfinite(argument.imag())) return false;
   if (function == F::tan && !std::isfinite(argument.real())) return false;
+  if (function == F::atanh && std::isnan(argument.real())) return false;
+  if (function == F::atan && std::isnan(argument.imag())) return false;
   return !std::isnan(exact.real()) && !std::isnan(exact.imag());
 }
 
