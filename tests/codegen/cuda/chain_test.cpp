@@ -133,8 +133,9 @@ TEST_CASE("chains of products are right with every size of block", "[cuda][sampl
 
 TEST_CASE("a chain takes its last sum in steps", "[cuda][sample][chain]") {
   Chains chains(3000);
-  chains.check({problem("zui,zvj,ijk,uvw->zwk", {"f32[13,12,2]", "f32[13,12,3]", "f32[2,3,3]", "f32[12,12,7]"}),
-                problem("ijk,jr,kr->ir", {"f64[9,42,35]", "f64[42,6]", "f64[35,6]"})});
+  chains.check({problem("ijk,jr,kr->ir", {"f64[9,42,35]", "f64[42,6]", "f64[35,6]"})});
+  chains.check({ProgramProblem{"T[i,j,l,r] = relu(A[j,i,l,k] * B[k,r]); Y[i,r] = T[i,j,l,r] * C[l,j,r]",
+                               "A=f32[30,5,14,9] B=f32[9,7] C=f32[14,30,7]"}});
   CHECK(chains.stepping() == 2);
 }
 
