@@ -31,10 +31,8 @@ struct Candidate {
 };
 
 std::optional<Schedule> padded_schedule(const Task& task, const Choice& choice) {
-  std::optional<Schedule> schedule = make_schedule(task, choice);
-  if (!schedule) return {};
-  Schedule padded = pad_images(task, *schedule);
-  return resident_blocks(task, padded) > 0 ? padded : schedule;
+  const std::optional<Schedule> schedule = make_schedule(task, choice);
+  return schedule ? std::optional(pad_images(task, *schedule)) : std::nullopt;
 }
 
 /// The task with its rows, and its columns, numbered in the output's order or in their factor's.

@@ -131,11 +131,14 @@ std::int64_t best_padding(Image image, const PerAxis& box, PerAxis padding, ir::
   return best.second;
 }
 
+void measure(Image& image, const WarpAccess& use) {
+  image.conflicts = conflicts_of(lane_offsets(use, image.strides), use.width, image);
+}
+
 /// Descends one axis at a time.
 void pad(Image& image, const PerAxis& box, const WarpAccess& use) {
-  const auto measure = [&] { image.conflicts = conflicts_of(lane_offsets(use, image.strides), use.width, image); };
   PerAxis padding(box.size());
-  measure();
+  measure(image, use);
   for (int pass = 0; pass < 2; ++pass) {
     const PerAxis before = padding;
     for (const ir::AxisId axis : image.axes) {
@@ -143,23 +146,18 @@ void pad(Image& image, const PerAxis& box, const WarpAccess& use) {
       if (box[axis] == 1 || image.strides[axis] == 1) continue;
       padding[axis] = best_padding(image, box, padding, axis, use);
       apply_padding(image, box, padding);
-      measure();
+      measure(image, use);
     }
     if (padding == before) return;
   }
 }
 
-}  // namespace
-
-bool lies_like(const Image& input, const Image& output) {
-  return input.width > 1 && input.width <= output.width && input.axes.front() == output.axes.front();
-}
-
-Schedule pad_images(const Task& task, Schedule schedule) {
+/// The schedule after `treat` has had each image, with the access that the engine makes to it.
+Schedule treated(const Task& task, Schedule schedule, const std::function<void(Image&, const WarpAccess&)>& treat) {
   const PerAxis& box = schedule.choice.box;
   if (task.engine == EngineKind::none) {
     for (Image& input : schedule.inputs) {
-      pad(input, box, copy_access(schedule.output, lies_like(input, schedule.output) ? input.width : 1));
+      treat(input, copy_access(schedule.output, lies_like(input, schedule.output) ? input.width : 1));
     }
     return schedule;
   }
@@ -172,10 +170,23 @@ Schedule pad_images(const Task& task, Schedule schedule) {
        {std::pair(&schedule.inputs.front(), &rows), std::pair(&schedule.inputs.back(), &columns)}) {
     WarpAccess fragment = fragment_access(*lines, depth, task.unit.packing());
     fragment.width = has_pairs(task, *image) ? 2 : 1;
-    pad(*image, box, tensor ? fragment : grid);
+    treat(*image, tensor ? fragment : grid);
   }
-  if (!task.nest->fold) pad(schedule.output, box, tensor ? fragment_access(rows, columns, 2) : grid);
+  if (!task.nest->fold) treat(schedule.output, tensor ? fragment_access(rows, columns, 2) : grid);
   return schedule;
+}
+
+}  // namespace
+
+bool lies_like(const Image& input, const Image& output) {
+  return input.width > 1 && input.width <= output.width && input.axes.front() == output.axes.front();
+}
+
+Schedule pad_images(const Task& task, const Schedule& schedule) {
+  Schedule padded =
+      treated(task, schedule, [&](Image& image, const WarpAccess& use) { pad(image, schedule.choice.box, use); });
+  while (resident_blocks(task, padded) == 0 && padded.choice.stages > 2) --padded.choice.stages;
+  return resident_blocks(task, padded) > 0 ? padded : treated(task, schedule, measure);
 }
 
 }  // namespace ricci::cuda::box
