@@ -7,7 +7,7 @@
 //   matrix                 wgmma's descriptor of a slice of a piece from some column on, less the stage's address
 #pragma once
 
-#include "gemm_pipeline.cuh"
+#include "gemm_results.cuh"
 
 namespace ricci {
 
@@ -198,6 +198,8 @@ RICCI_DEVICE void fetch_jobs(const Arguments& arguments) {
       }
       left.fetch(arguments, step, stage);
     }
+    // The tile's last steps take about as long as memory does to answer.
+    SlabReader<Problem>(arguments, job, nullptr).prefetch(typename Problem::Tile::Prefetched{});
   }
   // Leaves no copy in flight, and no gate half open.
   RICCI_ROLLED

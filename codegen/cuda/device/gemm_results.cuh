@@ -4,6 +4,8 @@
 // A problem has Sink, the body Finish, `split_stride` from one copy of the output to the next, and Tile, which has:
 //   width, along_rows   of that order
 //   Element             what the slab holds: sums, or else narrower results, if those need nothing else
+//   together            the rounds whose results are worked out before any is stored
+//   Prefetched          those of Finish's inputs that come from memory rather than from a cache
 #pragma once
 
 #include "body.cuh"
@@ -59,15 +61,31 @@ class SlabReader {
            Columns::at(smaller(column(first, round), Columns::size - (Tile::along_rows ? 1 : Tile::width)));
   }
 
-  RICCI_DEVICE auto results(Count first, int round) const {
+  /// Finish's inputs are read here unless they are given.
+  template <class... Vectors>
+  RICCI_DEVICE auto results(Count first, int round, const Vectors&... inputs) const {
     using Element = typename Tile::Element;
     using Held = Vector<Element, Tile::width, Tile::width * sizeof(Element)>;
     const Held held = *reinterpret_cast<const Held*>(slab.access(round));
     if constexpr (slab_holds_sums<Problem>) {
       if (Problem::Finish::can_fault && !has(first, round)) return Values<typename Problem::Finish>{};
-      return evaluate<typename Problem::Finish>(arguments_, entry(), point(first, round), held);
+      if constexpr (sizeof...(inputs) == 0) {
+        return evaluate<typename Problem::Finish>(arguments_, entry(), point(first, round), held);
+      } else {
+        return apply<typename Problem::Finish>(arguments_, entry(), point(first, round), held, inputs...);
+      }
     } else {
       return held;
+    }
+  }
+
+  /// Asks for the warpgroup's part of some inputs to be brought into the L2 cache.
+  template <class... Inputs>
+  RICCI_DEVICE void prefetch(List<Inputs...> /*inputs*/) const {
+    constexpr Count accesses = Problem::tile_columns / Slab<Tile>::columns * rounds;
+    RICCI_ROLLED
+    for (Count i = 0; i < (sizeof...(Inputs) > 0 ? accesses : 0); ++i) {
+      (ptx::prefetch(element<Inputs>(arguments_, entry(), point(i / rounds * Slab<Tile>::columns, i % rounds))), ...);
     }
   }
 
@@ -80,21 +98,40 @@ template <class Problem>
 struct StoringSink : SlabReader<Problem> {
   using SlabReader<Problem>::SlabReader;
 
-  /// No load is moved past a store, so those of several rounds come first, and wait for memory together.
-  static constexpr int together = 4;
+  /// No load is moved past a store or a branch, so those of several rounds come first, and wait for memory together.
+  static constexpr int together = Problem::Tile::together;
 
-  RICCI_DEVICE void take(Count first) const {
+  RICCI_DEVICE void take(Count first) const { take(typename Problem::Finish::Inputs{}, first); }
+
+  template <class... Inputs>
+  RICCI_DEVICE void take(List<Inputs...> /*inputs*/, Count first) const {
     RICCI_ROLLED
     for (int round = 0; round < StoringSink::rounds; round += together) {
-      decltype(this->results(0, 0)) vectors[together];
-      RICCI_UNROLL
-      for (int i = 0; i < together; ++i) vectors[i] = this->results(first, round + i);
-      RICCI_UNROLL
-      for (int i = 0; i < together; ++i) {
-        if (!this->has(first, round + i)) continue;
-        store(typename Problem::Finish::Outputs{}, this->arguments_, this->entry(), this->point(first, round + i),
-              vectors[i], this->job_.split * Problem::split_stride);
-      }
+      store_rounds(first, round, read_rounds<Inputs>(first, round)...);
+    }
+  }
+
+  template <class Input>
+  RICCI_DEVICE auto read_rounds(Count first, int round) const {
+    constexpr int width = Problem::Tile::width;
+    Vector<Vector<typename Input::Element, width>, together> vectors;
+    RICCI_UNROLL
+    for (int i = 0; i < together; ++i) {
+      vectors[i] = read<Input, width>(element<Input>(this->arguments_, this->entry(), this->point(first, round + i)));
+    }
+    return vectors;
+  }
+
+  template <class... Rounds>
+  RICCI_DEVICE void store_rounds(Count first, int round, const Rounds&... inputs) const {
+    decltype(this->results(0, 0)) vectors[together];
+    RICCI_UNROLL
+    for (int i = 0; i < together; ++i) vectors[i] = this->results(first, round + i, inputs[i]...);
+    RICCI_UNROLL
+    for (int i = 0; i < together; ++i) {
+      if (!this->has(first, round + i)) continue;
+      store(typename Problem::Finish::Outputs{}, this->arguments_, this->entry(), this->point(first, round + i),
+            vectors[i], this->job_.split * Problem::split_stride);
     }
   }
 

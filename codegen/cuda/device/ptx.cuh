@@ -126,6 +126,9 @@ RICCI_DEVICE void copy_async(void* shared, const void* global, bool inside) {
   }
 }
 
+/// Asks for the cache line at an address to be brought into the L2 cache.
+RICCI_DEVICE void prefetch(const void* global) { asm volatile("prefetch.global.L2 [%0];" ::"l"(global)); }
+
 /// Closes a group of this thread's copies.
 RICCI_DEVICE void copy_commit() { asm volatile("cp.async.commit_group;" ::: "memory"); }
 

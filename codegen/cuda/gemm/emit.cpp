@@ -68,6 +68,24 @@ std::string feeds_text(const Nest& nest, const Schedule& schedule) {
                      text(schedule.right, schedule.product.right));
 }
 
+/// As many as leave registers for their inputs beside the sums.
+std::int64_t rounds_together(const Nest& nest, const Slab& slab) {
+  constexpr std::int64_t most_bytes = 128;
+  std::int64_t bytes = 0;
+  for (const std::size_t load : nest.finish.inputs) bytes += slab.vector.width * nest.loads[load].element_bytes();
+  return 4 * bytes <= most_bytes ? 4 : 2 * bytes <= most_bytes ? 2 : 1;
+}
+
+/// The inputs of the results that are used too few times to be in a cache.
+std::vector<std::string> prefetched_inputs(const Nest& nest) {
+  std::vector<std::string> names;
+  for (const std::size_t load : nest.finish.inputs) {
+    const std::int64_t uses = volume(without(nest.parallel, nest.loads[load].order), nest.extents);
+    if (uses <= 4) names.push_back(input_name(load));
+  }
+  return names;
+}
+
 void describe_results(Source& source, const Nest& nest, const Schedule& schedule) {
   const Slab slab = result_slab(nest, schedule);
   source.finish(slab.vector);
@@ -75,7 +93,9 @@ void describe_results(Source& source, const Nest& nest, const Schedule& schedule
   source.part("Tile")
       .type("Element", type_source(slab.type))
       .number("width", slab.vector.width)
-      .flag("along_rows", slab.along_rows);
+      .flag("along_rows", slab.along_rows)
+      .number("together", rounds_together(nest, slab))
+      .list("Prefetched", prefetched_inputs(nest));
   source.problem()
       .type("Sum", type_source(nest.type()))
       .type("Sink", nest.fold ? "FoldingSink<Problem>" : "StoringSink<Problem>");

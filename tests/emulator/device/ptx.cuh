@@ -72,6 +72,8 @@ void copy_async(void* shared, const void* global, bool inside) {
   machine.copy_async(shared, global, Bytes, inside);
 }
 
+inline void prefetch(const void* global) { machine.check_access(global, 1); }
+
 inline void copy_commit() { machine.copy_commit(); }
 
 template <int Pending>
