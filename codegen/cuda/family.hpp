@@ -22,9 +22,11 @@ Offer offer_reduce(const Nest& nest, const Settings& settings, std::size_t bread
 Offer offer_box(const Nest& nest, const Settings& settings, std::size_t breadth);
 Offer offer_gemm(const Nest& nest, const Settings& settings, std::size_t breadth);
 Offer offer_chain(const Nest& nest, const Settings& settings, std::size_t breadth);
+Offer offer_relay(const Nest& nest, const Settings& settings, std::size_t breadth);
 
-/// What the chain family expects a kernel to take, without working out its schedule in full. Infinite if it declines.
+// What a family expects a kernel to take, without working out its schedule in full. Infinite if it declines.
 double chain_seconds(const ir::Kernel& kernel, const Target& target);
+double relay_seconds(const ir::Kernel& kernel, const Target& target);
 
 /// The best offer of all the families.
 codegen::Implementation best_implementation(const Nest& nest, const Settings& settings);

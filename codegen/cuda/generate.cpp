@@ -19,8 +19,12 @@ struct FamilyRow {
 };
 
 /// In the order of `Family`. The first takes every nest.
-constexpr std::array<FamilyRow, 5> families = {
-    {{"map", offer_map}, {"reduce", offer_reduce}, {"box", offer_box}, {"gemm", offer_gemm}, {"chain", offer_chain}}};
+constexpr std::array<FamilyRow, 6> families = {{{"map", offer_map},
+                                                {"reduce", offer_reduce},
+                                                {"box", offer_box},
+                                                {"gemm", offer_gemm},
+                                                {"chain", offer_chain},
+                                                {"relay", offer_relay}}};
 
 Offer ranked_offer(const FamilyRow& family, const Nest& nest, const Settings& settings, std::size_t breadth) {
   Offer offer = family.offer(nest, settings, breadth);

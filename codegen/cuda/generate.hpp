@@ -14,7 +14,7 @@
 
 namespace ricci::cuda {
 
-enum class Family : std::uint8_t { map, reduce, box, gemm, chain };
+enum class Family : std::uint8_t { map, reduce, box, gemm, chain, relay };
 
 struct Settings {
   Target target{};

@@ -102,7 +102,8 @@ compiler::CostModel cost_model(const Target& target, DType type) {
           .operations_per_second = operations,
           .busy_rows = 2.0 * target.multiprocessors,
           .packs_factors = true,
-          .chain_seconds = [target](const ir::Kernel& kernel) { return chain_seconds(kernel, target); }};
+          .chain_seconds = [target](const ir::Kernel& kernel) { return chain_seconds(kernel, target); },
+          .relay_seconds = [target](const ir::Kernel& kernel) { return relay_seconds(kernel, target); }};
 }
 
 }  // namespace ricci::cuda

@@ -144,7 +144,20 @@ Scalar fetch_from(Group& host, const Group& producer, const Scalar& fetch) {
   return cast(ir::call(Function::select, {arguments[0], cast(value, type), ir::constant(0, type)}), fetch.type);
 }
 
-std::optional<Group> inline_into(const Group& producer, const Group& reader, bool shares_axes) {
+}  // namespace
+
+bool can_inline(const ir::Program& program, const Group& producer) {
+  const ir::Load& stored = producer.stores.front().element;
+  const std::vector<ir::AxisId> axes = varying_axes(stored);
+  const auto is_plain = [](const ir::Subscript& subscript) { return subscript.terms.empty() || bare_axis(subscript); };
+  const auto spans_stored_axis = [&](const ir::Stage& stage) {
+    return std::ranges::find_first_of(stage.axes, axes) != stage.axes.end();
+  };
+  return producer.stores.size() == 1 && program.tensors[stored.tensor].role == ir::Role::temporary &&
+         std::ranges::all_of(stored.subscripts, is_plain) && std::ranges::none_of(producer.stages, spans_stored_axis);
+}
+
+std::optional<Group> inline_into(const Group& producer, const Group& reader, Sharing sharing) {
   const ir::TensorId tensor = producer.stores.front().element.tensor;
   const double nodes_each = count_nodes(producer);
   double added_nodes = 0;
@@ -162,38 +175,13 @@ std::optional<Group> inline_into(const Group& producer, const Group& reader, boo
     if (!is_possible) return leaf;
     if (is_fetch) return fetch_from(draft, producer, leaf);
     if (!values[*load]) {
-      const Images images = images_at(producer, reader.loads[*load]);
-      values[*load] = embed(draft, producer, shares_axes ? match_axes(draft, producer, images) : images).front().value;
+      Images images = images_at(producer, reader.loads[*load]);
+      if (sharing == Sharing::shared) images = match_axes(draft, producer, std::move(images));
+      values[*load] = embed(draft, producer, images).front().value;
     }
     return *values[*load];
   });
   return is_possible ? finish(draft, producer) : std::nullopt;
-}
-
-}  // namespace
-
-bool can_inline(const ir::Program& program, const Group& producer) {
-  const ir::Load& stored = producer.stores.front().element;
-  const std::vector<ir::AxisId> axes = varying_axes(stored);
-  const auto is_plain = [](const ir::Subscript& subscript) { return subscript.terms.empty() || bare_axis(subscript); };
-  const auto spans_stored_axis = [&](const ir::Stage& stage) {
-    return std::ranges::find_first_of(stage.axes, axes) != stage.axes.end();
-  };
-  return producer.stores.size() == 1 && program.tensors[stored.tensor].role == ir::Role::temporary &&
-         std::ranges::all_of(stored.subscripts, is_plain) && std::ranges::none_of(producer.stages, spans_stored_axis);
-}
-
-std::vector<Group> inlinings(const Group& producer, const Group& reader) {
-  std::vector<Group> groups;
-  for (const bool shares_axes : {true, false}) {
-    if (std::optional<Group> group = inline_into(producer, reader, shares_axes)) groups.push_back(std::move(*group));
-    if (producer.stages.empty()) break;
-  }
-  return groups;
-}
-
-std::optional<Group> inline_on_new_axes(const Group& producer, const Group& reader) {
-  return inline_into(producer, reader, false);
 }
 
 std::optional<Group> merge(const Group& first, const Group& second,

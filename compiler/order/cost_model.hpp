@@ -30,6 +30,9 @@ struct CostModel {
   /// Only the back end can tell, since that turns on its tiles. Empty if it runs no such chains.
   std::function<double(const ir::Kernel&)> chain_seconds{};
 
+  /// The same for two products of 16-bit floats in a row, with the reductions that lie between them.
+  std::function<double(const ir::Kernel&)> relay_seconds{};
+
   /// A step costs the larger of its arithmetic and its traffic, plus a launch.
   double seconds(double flops, double bytes) const {
     return std::max(flops / flops_per_second, bytes / bytes_per_second) + launch_seconds;

@@ -9,6 +9,7 @@
 
 #include "compiler/fusion/combine.hpp"
 #include "compiler/fusion/price.hpp"
+#include "compiler/fusion/rounding.hpp"
 #include "compiler/passes/lower_to_kernels.hpp"
 
 namespace ricci::compiler {
@@ -18,6 +19,9 @@ constexpr double max_slowdown_for_memory = 8;
 
 /// To price a chain is a search for its tiles, so a large network gets only this many tries.
 constexpr int max_chains_priced = 64;
+
+/// From the first product of a relay to its result. This keeps the search linear in the program's length.
+constexpr std::size_t max_relay_members = 12;
 
 /// The groups of a program while they are being joined. Each has a slot, and they run in the order of their slots.
 class Fuser {
@@ -35,6 +39,19 @@ class Fuser {
   void inline_producers(const CostModelFor& costs) {
     for (const std::size_t slot : from_outputs()) {
       if (fusion::can_inline(program_, *slots_[slot])) inline_if_faster(slot, costs);
+    }
+  }
+
+  /// Joins products of 16-bit floats with all that follows from them, where the back end can keep them on chip.
+  void relay_products(const CostModelFor& costs) {
+    const auto is_narrow = [&](const ir::Load& load) {
+      const DType type = program_.tensors[load.tensor].type;
+      return type == DType::bf16 || type == DType::f16;
+    };
+    for (std::size_t slot = 0; slot < slots_.size() && costs(DType::f32).relay_seconds; ++slot) {
+      if (slots_[slot] && slots_[slot]->stages.size() == 1 && std::ranges::all_of(slots_[slot]->loads, is_narrow)) {
+        relay_if_faster(slot, costs);
+      }
     }
   }
 
@@ -147,10 +164,11 @@ class Fuser {
   Priced choose_inlining(const ir::Group& producer, const ir::Group& reader, double target,
                          const CostModelFor& costs) const {
     Priced best;
-    for (ir::Group& candidate : fusion::inlinings(producer, reader)) {
-      const double price = seconds(candidate, costs);
-      if (price < best.seconds) best = {std::move(candidate), price};
-      if (price < target) break;
+    for (const fusion::Sharing sharing : {fusion::Sharing::shared, fusion::Sharing::own}) {
+      std::optional<ir::Group> candidate = fusion::inline_into(producer, reader, sharing);
+      const double price = candidate ? seconds(*candidate, costs) : INFINITY;
+      if (candidate && price < best.seconds) best = {std::move(*candidate), price};
+      if (price < target || producer.stages.empty()) break;
     }
     return best;
   }
@@ -189,7 +207,8 @@ class Fuser {
     if (!must_go && saved_seconds < model.launch_seconds / 2) return;
 
     const std::size_t reader = *readers_[tensor].begin();
-    std::optional<ir::Group> chain = fusion::inline_on_new_axes(*slots_[slot], *slots_[reader]);
+    // A chain cannot cut an axis that an earlier stage runs over.
+    std::optional<ir::Group> chain = fusion::inline_into(*slots_[slot], *slots_[reader], fusion::Sharing::own);
     if (!chain) return;
     const double target = (seconds(slot, costs) + seconds(reader, costs)) * (must_go ? max_slowdown_for_memory : 1);
     const ir::Kernel kernel = draft_kernel(program_, *chain);
@@ -202,6 +221,49 @@ class Fuser {
     clear(reader);
     put(reader, std::move(*chain));
     chain_seconds_[reader] = predicted;
+  }
+
+  /// One group that does the work of all the members, of which only the last is read from outside.
+  std::optional<ir::Group> join_relay(const std::vector<std::size_t>& members) const {
+    std::optional<ir::Group> group = slots_[members.back()];
+    for (std::size_t i = members.size() - 1; group && i-- > 0;) {
+      // The reductions between the products share the axes of the second, but the first has its own.
+      group = fusion::inline_into(*slots_[members[i]], *group, i > 0 ? fusion::Sharing::shared : fusion::Sharing::own);
+    }
+    for (std::size_t stage = 0; group && program_.is_all_bf16 && stage < group->stages.size(); ++stage) {
+      fusion::round_if_large(*group, stage);
+    }
+    return group;
+  }
+
+  /// No single step towards a relay is a gain, so each set of groups that follows from the product, and that ends in
+  /// one result, is priced as a whole. It must beat the first product and the slowest other member alone, as if the
+  /// rest could be fused for nothing.
+  void relay_if_faster(std::size_t first, const CostModelFor& costs) {
+    const auto result_of = [&](std::size_t slot) { return slots_[slot]->stores.front().element.tensor; };
+    const double allowance = is_too_large(result_of(first)) ? max_slowdown_for_memory : 1;
+    std::vector<std::size_t> members = {first};
+    std::set<std::size_t> waiting;
+    double slowest = 0;
+    Priced best;
+    std::size_t best_size = 0;
+    while (members.size() < max_relay_members && fusion::can_inline(program_, *slots_[members.back()])) {
+      waiting.merge(std::set(readers_[result_of(members.back())]));
+      if (waiting.empty()) break;
+      members.push_back(waiting.extract(waiting.begin()).value());
+      slowest = std::max(slowest, seconds(members.back(), costs));
+      std::optional<ir::Group> group = waiting.empty() ? join_relay(members) : std::nullopt;
+      if (!group || group->stages.size() < 2) continue;
+      const double predicted = costs(DType::f32).relay_seconds(draft_kernel(program_, *group));
+      if (predicted >= (seconds(first, costs) + slowest) * allowance) continue;
+      best = {std::move(*group), predicted};
+      best_size = members.size();
+    }
+    if (best_size == 0) return;
+    members.resize(best_size);
+    for (const std::size_t member : members) clear(member);
+    put(members.back(), std::move(best.group));
+    chain_seconds_[members.back()] = best.seconds;
   }
 
   /// The slot in which two groups can run together: one of their own, if nothing between them stands in the way.
@@ -236,7 +298,7 @@ class Fuser {
   const ir::Program& program_;
   order::Budget budget_;
   std::vector<std::optional<ir::Group>> slots_;
-  std::vector<double> chain_seconds_;  ///< For each slot; infinite unless it holds a chain.
+  std::vector<double> chain_seconds_;  ///< For each slot; infinite unless it holds a chain or a relay.
   int chains_priced_ = 0;
   std::vector<std::optional<std::size_t>> writers_;
   std::vector<std::set<std::size_t>> readers_;
@@ -246,6 +308,7 @@ class Fuser {
 
 ir::GroupedProgram fuse(ir::Program program, const CostModelFor& costs, const order::Budget& budget) {
   Fuser fuser(program, budget);
+  fuser.relay_products(costs);
   // Work between two products is free as the epilogue of the first. So only what is left is offered for packing.
   fuser.inline_producers([&](DType type) {
     CostModel model = costs(type);
@@ -261,6 +324,7 @@ ir::GroupedProgram fuse(ir::Program program, const CostModelFor& costs, const or
 
 ir::GroupedProgram fuse_chains(ir::Program program, const CostModelFor& costs, const order::Budget& budget) {
   Fuser fuser(program, budget);
+  fuser.relay_products(costs);
   fuser.chain_producers(costs);
   std::vector<ir::Group> groups = std::move(fuser).groups();
   return {std::move(program), std::move(groups)};
@@ -268,6 +332,7 @@ ir::GroupedProgram fuse_chains(ir::Program program, const CostModelFor& costs, c
 
 double seconds_with_chains(const ir::Program& program, const CostModelFor& costs, const order::Budget& budget) {
   Fuser fuser(program, budget);
+  fuser.relay_products(costs);
   fuser.chain_producers(costs);
   return fuser.has_chain() ? fuser.total_seconds(costs) : INFINITY;
 }

@@ -1,11 +1,10 @@
 #include "compiler/passes/round_factors.hpp"
 
-#include <algorithm>
-#include <iterator>
 #include <optional>
 #include <utility>
 #include <vector>
 
+#include "compiler/fusion/rounding.hpp"
 #include "compiler/ir/rewrite.hpp"
 
 namespace ricci::compiler {
@@ -13,40 +12,18 @@ namespace {
 
 using ir::Scalar;
 
-/// How often a product must use each element of each factor to fill the tiles of a tensor core.
-constexpr double least_reuse = 8;
-
-/// The positions along which a value varies; 0 unless that is plain to see from its loads.
-double count_values(const ir::Group& group, const Scalar& value) {
-  std::vector<ir::AxisId> axes;
+/// Any other stage may be a link of a chain, which has no use for rounded factors.
+bool reads_only_tensors(const ir::Stage& stage) {
   bool is_plain = true;
-  for_each_node(value, [&](const Scalar& node) {
+  for_each_node(stage.body, [&](const Scalar& node) {
     is_plain =
         is_plain && !std::holds_alternative<ir::Reduced>(node.node) && !std::holds_alternative<ir::Position>(node.node);
-    if (const auto load = load_of(node)) std::ranges::copy(varying_axes(group.loads[*load]), std::back_inserter(axes));
   });
-  std::ranges::sort(axes);
-  axes.erase(std::ranges::unique(axes).begin(), axes.end());
-  return is_plain ? positions(group.axes, axes) : 0;
-}
-
-bool is_large_product(const ir::Group& group, const ir::Stage& stage, const CostModel& machine) {
-  const bool is_product = stage.combiner == ir::Function::add && as_call(stage.body, ir::Function::multiply) != nullptr;
-  if (!is_product || stage.body.type != DType::f32) return false;
-  const double terms = count_values(group, stage.body);
-  return 2 * terms > machine.flops_per_second * machine.launch_seconds &&
-         std::ranges::all_of(arguments_of(stage.body),
-                             [&](const Scalar& factor) { return least_reuse * count_values(group, factor) <= terms; });
+  return is_plain;
 }
 
 bool is_rounding(const Scalar& node) {
   return node.type == DType::bf16 && as_call(node, ir::Function::cast) != nullptr;
-}
-
-void round_to_bf16(Scalar& factor) {
-  const ir::Call* widening = as_call(factor, ir::Function::cast);
-  if (widening != nullptr && widening->arguments.front().type == DType::bf16) return;
-  factor = cast(cast(std::move(factor), DType::bf16), DType::f32);
 }
 
 template <class Group, class Visit>
@@ -112,11 +89,11 @@ void store_rounded(ir::GroupedProgram& grouped) {
 }  // namespace
 
 ir::GroupedProgram round_factors(ir::GroupedProgram grouped, const CostModelFor& costs) {
-  const CostModel machine = costs(DType::f32);
-  if (!grouped.program.is_all_bf16 || costs(DType::bf16).flops_per_second <= machine.flops_per_second) return grouped;
+  const bool is_faster = costs(DType::bf16).flops_per_second > costs(DType::f32).flops_per_second;
+  if (!grouped.program.is_all_bf16 || !is_faster) return grouped;
   for (ir::Group& group : grouped.groups) {
-    for (ir::Stage& stage : group.stages) {
-      if (is_large_product(group, stage, machine)) std::ranges::for_each(arguments_of(stage.body), round_to_bf16);
+    for (std::size_t stage = 0; stage < group.stages.size(); ++stage) {
+      if (reads_only_tensors(group.stages[stage])) fusion::round_if_large(group, stage);
     }
   }
   store_rounded(grouped);

@@ -22,6 +22,7 @@ inline compiler::CostModel h100(DType type) { return cuda::cost_model(cuda::pars
 inline compiler::CostModel without_chains(DType type) {
   compiler::CostModel costs = h100(type);
   costs.chain_seconds = nullptr;
+  costs.relay_seconds = nullptr;
   return costs;
 }
 

@@ -76,6 +76,11 @@ struct FusedSample {
 /// A program for each kind of fused kernel, with what the cost model should make of it on an H100.
 std::vector<FusedSample> fused_samples() {
   return {{{"H[m,n] = gelu(X[m,k] * W[n,k] + b[n])", "X=bf16[6000,768] W=bf16[3072,768] b=bf16[3072]"}, 1, "on bf16"},
+          {{"S[h,q,t] = Q[h,q,d] * K[h,t,d]; E[h,q,t] = exp(S[h,q,t] - max[u](S[h,q,u]));"
+            "O[h,q,e] = E[h,q,t] * V[h,t,e] / sum[u](E[h,q,u])",
+            "Q=bf16[40,1500,128] K=bf16[40,1500,128] V=bf16[40,1500,128]"},
+           1,
+           "2 sweeps"},
           {{"Y[i,j] = X[i,j] * rsqrt(mean[k](X[i,k]^2)) * g[j]", "X=f16[9000,5120] g=f16[5120]"}, 1, "held in"},
           {{"D[i,j] = max[k](abs(X[i,k] - Y[j,k]))", "X=f32[3000,99] Y=f32[2000,99]"}, 1, "plain terms"},
           {{"O[y,x] = I[y+r,x+s] * W[r,s]", "I=f32[3000,4000] W=f32[3,3]"}, 1, "a tile of"},

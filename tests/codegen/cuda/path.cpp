@@ -23,7 +23,7 @@ bool mentions(const codegen::Implementation& implementation, const std::string& 
 }  // namespace
 
 std::string to_string(const Path& path) {
-  constexpr std::array names = {"map", "reduce", "box", "gemm", "chain"};
+  constexpr std::array names = {"map", "reduce", "box", "gemm", "chain", "relay"};
   return fmt::format("{} '{}'{} {}", names.at(static_cast<std::size_t>(path.family)), path.schedule,
                      path.splits_sum ? " with a split sum" : "", path.target);
 }

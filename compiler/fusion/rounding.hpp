@@ -1,0 +1,12 @@
+#pragma once
+
+#include <cstddef>
+
+#include "compiler/ir/group.hpp"
+
+namespace ricci::fusion {
+
+/// Rounds the factors of a stage to bf16, if it is a large product in f32 that uses each of them many times.
+void round_if_large(ir::Group& group, std::size_t stage);
+
+}  // namespace ricci::fusion
