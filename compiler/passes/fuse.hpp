@@ -9,7 +9,7 @@ namespace ricci::compiler {
 /// of a temporary that is past the budget, it accepts up to 8 times the time.
 ir::GroupedProgram fuse(ir::Program program, const CostModelFor& costs, const order::Budget& budget);
 
-/// The same, but it only joins sums into chains, which keep what they hand to each other on chip.
+/// The same, but it only makes chains and relays, which keep what they hand to each other on chip.
 ir::GroupedProgram fuse_chains(ir::Program program, const CostModelFor& costs, const order::Budget& budget);
 
 /// The time of what `fuse_chains` makes. Infinite if that has no chain, or hands on a temporary past the budget.

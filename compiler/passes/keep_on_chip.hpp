@@ -1,0 +1,15 @@
+// The joinings that only the back end can price, since it turns on their tiles whether they fit on chip. Its prediction
+// counts all that slows a kernel, and the price of separate ones nothing, so what is joined is a clear gain.
+#pragma once
+
+#include "compiler/fusion/slots.hpp"
+
+namespace ricci::compiler {
+
+/// Joins products of 16-bit floats with all that follows from them, up to the result of a second product.
+void join_relays(fusion::Slots& slots, const CostModelFor& costs);
+
+/// Lets readers take in the sums that they alone read.
+void join_chains(fusion::Slots& slots, const CostModelFor& costs);
+
+}  // namespace ricci::compiler
