@@ -14,8 +14,9 @@ Body make_body(const ir::Kernel& kernel, std::vector<ir::Scalar> values, std::ve
     for_each_node(value, [&](const ir::Scalar& node) {
       const auto* loaded = std::get_if<ir::Loaded>(&node.node);
       if (loaded == nullptr) return;
-      if (kernel.buffers[kernel.loads[loaded->load].buffer].kind != ir::Buffer::Kind::value)
+      if (kernel.buffers[kernel.loads[loaded->load].buffer].kind != ir::Buffer::Kind::value) {
         inputs.insert(loaded->load);
+      }
     });
   }
   Body body{std::move(values), std::move(stages), {inputs.begin(), inputs.end()}};

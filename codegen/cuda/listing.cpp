@@ -209,8 +209,9 @@ class Writer {
     const auto* call = std::get_if<ir::Call>(&node.scalar->node);
     if (call == nullptr) return node.leaf;
     listing_.operations.add(call->function, working_type(*call), call->arguments, times);
-    if (call->function == ir::Function::require)
+    if (call->function == ir::Function::require) {
       return fmt::format("require({}, {})", fmt::join(arguments, ", "), fault());
+    }
     listing_.headers.insert(header_of(call->function, working_type(*call)));
     return call_source(call->function, node.scalar->type, arguments);
   }

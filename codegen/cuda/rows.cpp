@@ -91,8 +91,9 @@ std::optional<Rows> as_rows(const Nest& nest) {
 /// An estimate, for each thread. Beside what it holds, it has a value in the making for each element.
 std::int64_t registers_of(const Nest& nest, const Rows& rows, const RowSchedule& schedule) {
   std::int64_t bytes = 4;
-  for (const ir::Scalar& term : rows.passes.back().values)
-    bytes = std::max<std::int64_t>(bytes, ricci::size_of(term.type));
+  for (const ir::Scalar& term : rows.passes.back().values) {
+    bytes = std::max(bytes, static_cast<std::int64_t>(ricci::size_of(term.type)));
+  }
   for (const std::size_t load : rows.held) bytes += nest.loads[load].element_bytes();
   return 24 + divide_up(schedule.rounds * schedule.vector.width * bytes, 4);
 }
@@ -141,11 +142,11 @@ double estimate_seconds(const Nest& nest, const Rows& rows, const RowSchedule& s
   const double again = under_way * held_bytes < target.cache_bytes / 2 ? 0 : (readings - 1) * held_bytes;
 
   const auto turns = static_cast<double>(schedule.turns());
-  const double warp_vectors = static_cast<double>(schedule.threads() / warp_size * schedule.rounds) * turns;
+  const double warps = static_cast<double>(schedule.threads()) / warp_size;
+  const double warp_vectors = warps * static_cast<double>(schedule.rounds) * turns;
   const double results = schedule.along_sum ? 1 : static_cast<double>(schedule.vector.width);
   const double combining = 30 + passes * results * (10 + 3 * std::log2(static_cast<double>(schedule.team)));
-  const double instructions =
-      warp_vectors * demand.instructions + static_cast<double>(schedule.threads() / warp_size) * combining;
+  const double instructions = warp_vectors * demand.instructions + warps * combining;
   const double lifetime = (readings * turns + passes / 4) * memory_latency_cycles + instructions / 2;
   return overlapped({memory_seconds(nest, work.block_box, target) + again / target.memory_bytes_per_second,
                      cache_seconds(blocks * turns * sector_bytes, 0, target),
@@ -162,14 +163,14 @@ codegen::Routine emit(const Nest& nest, const Rows& rows, const RowSchedule& sch
     held.push_back(source.operand(input_name(load), operand, access_of(operand, nest.extents, schedule.vector)).name());
   }
   std::vector<std::string> passes;
-  std::int64_t widest_total = 0;
+  std::size_t widest_total = 0;
   for (std::size_t i = 0; i < rows.passes.size(); ++i) {
     Description& pass =
         source.terms(fmt::format("Pass{}", i), rows.passes[i], {rows.stages[i]}, schedule.vector, rows.held);
     pass.function(fmt::format("Value& total({}& sums)", source.totals(rows.stages)),
                   rows.stages.size() == 1 ? "sums" : fmt::format("sums.sum{}", rows.stages[i]));
     passes.push_back(pass.name());
-    widest_total = std::max<std::int64_t>(widest_total, ricci::size_of(rows.passes[i].values.front().type));
+    widest_total = std::max(widest_total, ricci::size_of(rows.passes[i].values.front().type));
   }
   const VectorShape across = schedule.along_sum ? VectorShape{} : schedule.vector;
   if (!rows.finish.outputs.empty()) {
@@ -198,7 +199,7 @@ codegen::Routine emit(const Nest& nest, const Rows& rows, const RowSchedule& sch
                   schedule.vector.width, schedule.along_sum ? "along" : "across", schedule.team),
       {.blocks = schedule.blocks(),
        .threads = static_cast<int>(schedule.threads()),
-       .shared_bytes = static_cast<int>(schedule.threads() * widest_total * across.width)},
+       .shared_bytes = static_cast<int>(schedule.threads() * across.width) * static_cast<int>(widest_total)},
       1);
 }
 

@@ -55,8 +55,9 @@ TEST_CASE("a rounded temporary gives the right product", "[cuda]") {
     for (std::int64_t n = 0; n < hidden; ++n) {
       std::int64_t sum = 0;
       for (std::int64_t k = 0; k < inputs; ++k) sum += value(m, k) * value(n, k);
-      for (std::int64_t p = 0; p < outputs; ++p)
+      for (std::int64_t p = 0; p < outputs; ++p) {
         expected[p] += static_cast<float>(std::max<std::int64_t>(sum, 0) * value(n, p));
+      }
     }
     CHECK(std::ranges::equal(expected, std::span(actual).subspan(m * outputs, outputs)));
   }

@@ -68,8 +68,9 @@ std::int64_t registers_of(const Task& task, const Engine& engine, bool has_steps
   const std::int64_t sums = words * sums_each(task, engine);
   const std::int64_t lines = engine.rows_each + engine.columns_each;
   const std::int64_t finishing = 34 + finish_registers(task) + (task.nest->fold ? sums + 4 * lines : 0);
-  if (task.engine == EngineKind::tensor)
+  if (task.engine == EngineKind::tensor) {
     return std::max(finishing, tensor_registers(task.unit, engine, sums, has_steps));
+  }
   return std::max(finishing, 34 + sums + (2 * words + 1) * lines);
 }
 

@@ -148,6 +148,7 @@ class Pricer {
     const auto [entry, is_new] = known_.try_emplace(box, Candidate{.seconds = INFINITY});
     if (!is_new || !may_fit(box)) return entry->second;
     std::vector<PerAxis> tiles;
+    tiles.reserve(chain_.links.size());
     for (const Link& link : chain_.links) tiles.push_back(choose_tile(link, box));
     Schedule schedule = plain_schedule(chain_, threads_, box, std::move(tiles));
     const double seconds = estimate_seconds(chain_, schedule, target_, Banks::typical);

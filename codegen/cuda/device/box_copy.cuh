@@ -39,6 +39,43 @@ RICCI_DEVICE void fetch_box(const Arguments& arguments, Point origin, char* stag
   }
 }
 
+template <class Problem, class ResultOf>
+RICCI_DEVICE void store_one_by_one(const Arguments& arguments, const Point& mine, const Point& start, Index shift,
+                                   ResultOf result_of) {
+  using Tile = typename Problem::Tile;
+  RICCI_UNROLL_BY(Tile::unrolling)
+  for (Count number = 0; number < Tile::Rounds::size; ++number) {
+    const Point round = Tile::Rounds::at(number);
+    if (!Tile::in_box(mine + round)) continue;
+    const auto results = result_of(round);
+    if (Tile::in_tensor(start + round))
+      store(typename Problem::Finish::Outputs{}, arguments, start, round, results, shift);
+  }
+}
+
+/// No load is moved past a store, so those of several rounds come first, and wait for memory together.
+template <class Problem, class ResultOf>
+RICCI_DEVICE void store_together(const Arguments& arguments, const Point& mine, const Point& start, Index shift,
+                                 ResultOf result_of) {
+  using Tile = typename Problem::Tile;
+  RICCI_UNROLL
+  for (Count first = 0; first < Tile::Rounds::size; first += Tile::together) {
+    decltype(result_of(start)) results[Tile::together];
+    RICCI_UNROLL
+    for (Count i = 0; i < smaller(Tile::together, Tile::Rounds::size - first); ++i) {
+      const Point round = Tile::Rounds::at(first + i);
+      results[i] = result_of(Tile::in_box(mine + round) ? round : Point{});
+    }
+    RICCI_UNROLL
+    for (Count i = 0; i < smaller(Tile::together, Tile::Rounds::size - first); ++i) {
+      const Point round = Tile::Rounds::at(first + i);
+      if (Tile::in_box(mine + round) && Tile::in_tensor(start + round)) {
+        store(typename Problem::Finish::Outputs{}, arguments, start, round, results[i], shift);
+      }
+    }
+  }
+}
+
 /// Stores the results of the box at `origin`, `shift` elements further on in each output. Each access is
 /// `results_at(mine, round, point)`, where the first two add up to its place in the box.
 template <class Problem, class ResultsAt>
@@ -56,31 +93,9 @@ RICCI_DEVICE void store_box(const Arguments& arguments, Point origin, Index shif
   };
 
   if constexpr (Tile::together == 1) {
-    RICCI_UNROLL_BY(Tile::unrolling)
-    for (Count number = 0; number < Tile::Rounds::size; ++number) {
-      const Point round = Tile::Rounds::at(number);
-      if (!Tile::in_box(mine + round)) continue;
-      const auto results = result_of(round);
-      if (Tile::in_tensor(start + round)) store(typename Finish::Outputs{}, arguments, start, round, results, shift);
-    }
+    store_one_by_one<Problem>(arguments, mine, start, shift, result_of);
   } else {
-    // No load is moved past a store, so those of several rounds come first, and wait for memory together.
-    RICCI_UNROLL
-    for (Count first = 0; first < Tile::Rounds::size; first += Tile::together) {
-      decltype(result_of(start)) results[Tile::together];
-      RICCI_UNROLL
-      for (Count i = 0; i < smaller(Tile::together, Tile::Rounds::size - first); ++i) {
-        const Point round = Tile::Rounds::at(first + i);
-        results[i] = result_of(Tile::in_box(mine + round) ? round : Point{});
-      }
-      RICCI_UNROLL
-      for (Count i = 0; i < smaller(Tile::together, Tile::Rounds::size - first); ++i) {
-        const Point round = Tile::Rounds::at(first + i);
-        if (Tile::in_box(mine + round) && Tile::in_tensor(start + round)) {
-          store(typename Finish::Outputs{}, arguments, start, round, results[i], shift);
-        }
-      }
-    }
+    store_together<Problem>(arguments, mine, start, shift, result_of);
   }
 }
 

@@ -54,8 +54,9 @@ RICCI_DEVICE void multiply_plainly(Engine engine, EngineSums<Problem, Engine>& s
     for (int i = 0; i < Engine::rows; ++i) {
       const auto left = Left::factor(image<Left>(stage + rows[i])[Left::shared(depth)]);
       RICCI_UNROLL
-      for (int j = 0; j < Engine::columns; ++j)
+      for (int j = 0; j < Engine::columns; ++j) {
         sums[i][j] = Problem::Term::step(step.arguments, sums[i][j], left, right[j]);
+      }
     }
   }
 }

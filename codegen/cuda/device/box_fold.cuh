@@ -46,7 +46,7 @@ struct Shares {
                          (folds_columns ? engine.column_member() : 0);
     RICCI_UNROLL
     for (int i = 0; i < each; ++i) {
-      const Count line = for_lines<Count>(engine.row(i), engine.column(i), 0);
+      const auto line = for_lines<Count>(engine.row(i), engine.column(i), 0);
       if (engine.batch() >= Problem::Batch::size || line >= lines) continue;
       of_line(engine.batch() * lines + line)[member] = values[i];
     }
@@ -94,8 +94,9 @@ RICCI_DEVICE void fold_lines(const Arguments& arguments, const Point& origin, Co
     const auto* shares = Shares<Problem>::of_line(smaller(line, lines - 1));
     auto total = identities<Finish, 1>();
     RICCI_UNROLL_BY(4)
-    for (Count i = member; i < Shares<Problem>::members; i += Problem::team)
+    for (Count i = member; i < Shares<Problem>::members; i += Problem::team) {
       total[0] = Finish::combine(total[0], shares[i]);
+    }
     combine_lanes<Finish, Problem::team>(total);
     const Point point = Shares<Problem>::point_of(line);
     if (member == 0 && line < lines && Problem::in_tensor(origin + point)) {

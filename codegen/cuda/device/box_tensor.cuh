@@ -25,8 +25,9 @@ class FragmentReader {
         shared_offsets<Operand, Lines>([&](int i) { return point_of(i) + Depth::at(separable ? first_ : 0); });
     // Unpinned, every load of every unrolled turn would have its own address, in a register or worked out anew.
     RICCI_UNROLL
-    for (int i = 0; i < Lines; ++i)
+    for (int i = 0; i < Lines; ++i) {
       lines_[i] = unrolls_turns<Unit> ? ptx::pinned(stage + offsets[i]) : stage + offsets[i];
+    }
   }
 
   /// This lane's word of a line, in the first or second half of the fragment at depth `k`; zeros past the end.
@@ -109,7 +110,7 @@ struct TensorEngine : WarpGrid<Problem, RowWarps, ColumnWarps, RowTiles, ColumnT
     } else if constexpr (!Unit::is_scaled) {
       for_each_sum(sums, tiles, [](Sum& sum, Sum in_tile) { sum += in_tile; });
     } else if (all_finite(reinterpret_cast<f32(&)[sizeof tiles / sizeof(f32)]>(tiles))) {
-      for_each_sum(sums, tiles, [](Sum& sum, Sum in_tile) { sum = add_unscaled(sum, in_tile); });
+      for_each_sum(sums, tiles, [](Sum& total, Sum in_tile) { total = add_unscaled(total, in_tile); });
     } else {
       multiply_plainly<Problem, 1>(TensorEngine{late_thread_index()}, sums, step);
     }

@@ -96,7 +96,7 @@ class PackedLeft {
 
 // A factor of 16-bit floats may be *mapped*: the copy engine takes each step straight from the caller's tensor, as
 // lines of 128 bytes. The chunks of each line are swizzled, so that those of 8 lines in a row lie in different banks.
-// The problem's LeftMap or RightMap has `copy`, which starts that for the step with a given first element.
+// The problem's LeftMap or RightMap has that `map`, and `corner`, the place in it of a step's first element.
 
 template <class Problem>
 class MappedLeft {
@@ -113,7 +113,8 @@ class MappedLeft {
     RICCI_UNROLL
     for (unsigned group = 0; group < team_groups; ++group) {
       const Count row = first_row_ + group * slab_rows;
-      Map::copy(arguments, stage.slab(group), batch_, row, step * Problem::step_depth, stage.filled());
+      const auto corner = Map::corner(batch_, row, step * Problem::step_depth);
+      ptx::box_copy(stage.slab(group), Map::map(arguments), corner.item, stage.filled());
     }
   }
 
@@ -160,14 +161,15 @@ class PackedRight {
 
 template <class Problem>
 class MappedRight {
-  static_assert(!Problem::RightMap::along_lines);
+  using Map = typename Problem::RightMap;
+  static_assert(!Map::along_lines);
 
  public:
   RICCI_DEVICE explicit MappedRight(const Job<Problem>& job) : batch_(job.batch), first_column_(job.first_column()) {}
 
   RICCI_DEVICE void fetch(const Arguments& arguments, Count step, Stage<Problem> stage) const {
-    const Count depth = step * Problem::step_depth;
-    Problem::RightMap::copy(arguments, stage.right(), batch_, first_column_, depth, stage.filled());
+    const auto corner = Map::corner(batch_, first_column_, step * Problem::step_depth);
+    ptx::box_copy(stage.right(), Map::map(arguments), corner.item, stage.filled());
   }
 
   RICCI_DEVICE static u64 matrix(int /*piece*/, int slice, int column) {

@@ -193,8 +193,9 @@ RICCI_DEVICE void put_plain_sums(const Slab<typename Problem::Tile>& slab, const
     }
   }
   RICCI_UNROLL
-  for (int i = 0; i < rows * columns; ++i)
+  for (int i = 0; i < rows * columns; ++i) {
     slab.at(row + i / columns, column + i % columns) = for_slab<Problem>(sums[i]);
+  }
 }
 
 /// Hands a warpgroup's rows of a tile to their sink, through a slab that it has finished multiplying.

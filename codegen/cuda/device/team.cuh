@@ -21,8 +21,9 @@ RICCI_DEVICE T exchange(T value, int mask) {
 /// in all of them. Both numbers are powers of two. Every lane of the warp takes part.
 template <class Term, int Lanes, int Stride = 1, class Sums>
 RICCI_DEVICE void combine_lanes(Sums& sums) {
+  constexpr int reach = Lanes * Stride < 32 ? Lanes * Stride : 32;
   RICCI_UNROLL
-  for (int mask = Stride; mask < Lanes * Stride && mask < 32; mask *= 2) accumulate<Term>(sums, exchange(sums, mask));
+  for (int mask = Stride; mask < reach; mask *= 2) accumulate<Term>(sums, exchange(sums, mask));
 }
 
 /// A thread's place in a block of teams. The problem has:

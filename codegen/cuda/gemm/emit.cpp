@@ -20,12 +20,11 @@ void describe_mapping(Source& source, std::string_view side, const Factor& facto
       std::ranges::any_of(mapping.corner, [](const std::string& position) { return position.starts_with("batch"); });
   source.part(fmt::format("{}Map", side))
       .flag("along_lines", mapping.along_lines)
-      .function(
-          fmt::format("void copy(const Arguments& arguments, char* to, {}, Count line, Count depth, "
-                      "ptx::Barrier* barrier)",
-                      has_batch ? "Count batch" : "Count"),
-          fmt::format("ptx::box_copy(to, arguments.{}, {{u32({})}}, barrier)",
-                      source.tensor_map(factor.operand.buffer, mapping.map), fmt::join(mapping.corner, "), u32(")));
+      .function("const ptx::TensorMap& map(const Arguments& arguments)",
+                "arguments." + source.tensor_map(factor.operand.buffer, mapping.map))
+      .function(fmt::format("Vector<u32, {}> corner({}, Count line, Count depth)", mapping.corner.size(),
+                            has_batch ? "Count batch" : "Count"),
+                fmt::format("{{{{u32({})}}}}", fmt::join(mapping.corner, "), u32(")));
 }
 
 void describe_factors(Source& source, const Nest& nest, const Schedule& schedule, Packed left, Packed right) {

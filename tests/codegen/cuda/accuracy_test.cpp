@@ -284,8 +284,9 @@ constexpr Types complex_types = {DType::c64, DType::c64};
 
 TEST_CASE("full precision holds on hard data with very short sums", "[cuda][accuracy]") {
   // The tensor cores take no sum of under 8 terms, and a sum of one term is only a product.
-  for (const std::int64_t depth : {1, 2, 8, 9})
+  for (const std::int64_t depth : {1, 2, 8, 9}) {
     check_every_path({20, 12, depth}, real_types, false, Otherwise::take_any);
+  }
 }
 
 TEST_CASE("full precision holds on hard data on every path", "[cuda][accuracy]") {

@@ -95,8 +95,9 @@ TEST_CASE("scaled pieces keep the accuracy of f32 in norm, whatever the scale of
   if (!device) skip("this device cannot run " + to_string(path));
   const auto factor = [](std::uint64_t seed, int least, int step) {
     std::vector<float> values = Tensor::random<float>({lines, depth}, Device::cpu(), seed).to_vector<float>();
-    for (int i = 0; i < lines * depth; ++i)
+    for (int i = 0; i < lines * depth; ++i) {
       values[i] = std::ldexp(values[i], least + step * static_cast<int>(i / depth));
+    }
     return values;
   };
   std::vector<float> left = factor(1, -120, 4);

@@ -37,8 +37,8 @@ TEST_CASE("tuning keeps the fastest of several candidates, and reports them all"
   CHECK(candidates[0].at("predicted_seconds") == untuned.at("predicted_seconds"));
 
   const auto is_chosen = [](const Json& candidate) { return candidate.at("chosen").get<bool>(); };
-  REQUIRE(std::count_if(candidates.begin(), candidates.end(), is_chosen) == 1);
-  const Json chosen = *std::find_if(candidates.begin(), candidates.end(), is_chosen);
+  REQUIRE(std::ranges::count_if(candidates, is_chosen) == 1);
+  const Json chosen = *std::ranges::find_if(candidates, is_chosen);
   const Json kernels = Json::parse(plan.explain(ReportFormat::json)).at("kernels");
   CHECK(chosen.at("schedule").get<std::string>().starts_with(kernels.at(0).at("schedule").get<std::string>()));
   for (const Json& candidate : candidates) {
