@@ -53,8 +53,9 @@ void relay_if_faster(Slots& slots, std::size_t first, const CostModelFor& costs)
     std::optional<ir::Group> group = waiting.empty() ? as_one(slots, members) : std::nullopt;
     if (!group || group->stages.size() < 2) continue;
     const double predicted = costs(DType::f32).relay_seconds(draft_kernel(slots.program(), *group));
-    if (predicted < (slots.seconds(first, costs) + slowest) * allowance)
+    if (predicted < (slots.seconds(first, costs) + slowest) * allowance) {
       largest = {members, std::move(*group), predicted};
+    }
   }
   if (largest.members.empty()) return;
   for (const std::size_t member : largest.members) slots.clear(member);

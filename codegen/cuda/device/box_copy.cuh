@@ -48,8 +48,9 @@ RICCI_DEVICE void store_one_by_one(const Arguments& arguments, const Point& mine
     const Point round = Tile::Rounds::at(number);
     if (!Tile::in_box(mine + round)) continue;
     const auto results = result_of(round);
-    if (Tile::in_tensor(start + round))
+    if (Tile::in_tensor(start + round)) {
       store(typename Problem::Finish::Outputs{}, arguments, start, round, results, shift);
+    }
   }
 }
 

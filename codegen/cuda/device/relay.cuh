@@ -209,8 +209,9 @@ class Relay {
     for (int row = 0; row < rows; ++row) {
       const auto terms = terms_of<typename Problem::Weight>(scores, row, first);
       RICCI_UNROLL
-      for (int i = 0; i < 4; ++i)
+      for (int i = 0; i < 4; ++i) {
         weights[row / 2][i / 2][i % 2 * 2 + row % 2] = rounded_pair(terms[2 * i], terms[2 * i + 1]);
+      }
     }
     RICCI_UNROLL
     for (int i = 0; i < Last::length / 8; ++i) {

@@ -10,7 +10,7 @@
 namespace ricci::cuda::relay {
 namespace {
 
-constexpr std::int64_t step_length = 2 * turn_length;
+constexpr std::int64_t step_lines = 2 * turn_length;
 constexpr std::int64_t most_registers = 255;
 
 double real(std::int64_t value) { return static_cast<double>(value); }
@@ -75,7 +75,7 @@ double estimate_seconds(const Relay& relay, const Schedule& schedule, const Targ
   const Nest& nest = *relay.nest;
   const double steps = real(schedule.steps);
   const auto sweeps = static_cast<double>(relay.sweeps);
-  const double warp_turns = real(schedule.warps * step_length / turn_length) * steps;
+  const double warp_turns = real(schedule.warps * step_lines / turn_length) * steps;
   const double rows = real(2 * schedule.row_tiles);
 
   Demand demand;
@@ -104,7 +104,7 @@ double estimate_seconds(const Relay& relay, const Schedule& schedule, const Targ
   const double lifetime =
       std::max(busy, sweeps * steps * memory_latency_cycles / ahead / 2) + (sweeps + 1) * memory_latency_cycles;
 
-  const PerAxis box = covering(box_of(relay, relay.rows, schedule.left.line_count, relay.swept, step_length),
+  const PerAxis box = covering(box_of(relay, relay.rows, schedule.left.line_count, relay.swept, step_lines),
                                walk_over(joined(relay.columns, relay.depth), nest.extents),
                                volume(relay.columns, nest.extents) * schedule.left.length);
   const double blocks = real(schedule.blocks);
@@ -123,11 +123,11 @@ std::optional<Schedule> complete(const Relay& relay, Schedule schedule, std::int
   const std::int64_t depth = round_up(volume(relay.depth, extents), 16);
   const std::int64_t tile_rows = 16 * schedule.row_tiles * schedule.warps;
   schedule.left = image("Left", relay.left, relay.rows, relay.depth, tile_rows, depth);
-  schedule.right = image("Right", relay.right, relay.swept, relay.depth, step_length, depth);
-  schedule.last = image("Last", relay.last, relay.swept, relay.columns, step_length, tile_columns);
+  schedule.right = image("Right", relay.right, relay.swept, relay.depth, step_lines, depth);
+  schedule.last = image("Last", relay.last, relay.swept, relay.columns, step_lines, tile_columns);
   schedule.blocks = volume(relay.batch, extents) * divide_up(volume(relay.rows, extents), tile_rows) *
                     divide_up(volume(relay.columns, extents), tile_columns);
-  schedule.steps = divide_up(volume(relay.swept, extents), step_length);
+  schedule.steps = divide_up(volume(relay.swept, extents), step_lines);
 
   const std::int64_t registers = registers_of(relay, schedule);
   const auto is_heavy = [&](const Reduction* reduction) {
