@@ -118,6 +118,7 @@ std::variant<Relay, std::string> as_relay(const Nest& nest) {
   if (!find_reductions(relay)) return "it takes up to 4 other sums, along the axes of the second product's";
   if (!find_groups(relay)) return "the second product does not sum the columns of the first";
   relay.finish = make_body(kernel, {kernel.stores.front().value}, all_stages(kernel));
+  if (contains(stages_in(relay.finish.values), relay.scores)) return "its results read the first product itself";
   return relay;
 }
 

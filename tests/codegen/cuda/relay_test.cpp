@@ -54,6 +54,23 @@ TEST_CASE("a relay takes work before, between and after its products", "[cuda][s
         factors + "w=f64[6] ids=i64[72]<6"}});
 }
 
+TEST_CASE("programs that are nearly relays are declined or right", "[cuda][relay]") {
+  const std::string scores = "S[q,t] = Q[q,d] * K[t,d]; ";
+  const std::string factors = "Q=bf16[24,50] K=bf16[56,50] ";
+  std::vector<ProgramProblem> problems = {
+      {"O[q,e] = bf16(tanh(A[q,t])) * V[t,e] + Q[q,d] * w[d]", "A=f32[40,72] V=bf16[72,24] Q=bf16[40,6] w=bf16[6]"},
+      {"O[q,e] = bf16(tanh(A[q,t] + Q[q,d] * w[d])) * V[t,e]", "A=f32[40,72] V=bf16[72,24] Q=bf16[40,6] w=bf16[6]"},
+      {"S[q,t] = X[q,d] * X[t,d]; O[q,e] = bf16(tanh(S[q,t])) * X[t,e]", "X=bf16[56,56]"},
+      {"S[q,t] = Q[q,d] * k[t + d]; O[q,e] = bf16(tanh(S[q,t])) * V[t,e]", "Q=bf16[24,50] k=bf16[105] V=bf16[56,8]"},
+      {scores + "O[q,e] = bf16(tanh(S[q,t])) * v[t] + c[e]", factors + "v=bf16[56] c=f32[10]"},
+      {scores + "O[q,e] = bf16(tanh(S[q,t])) * V[q,t,e]", factors + "V=bf16[24,56,4]"},
+      {scores + "O[q,e] = bf16(tanh(S[q,t] + c[e])) * V[t,e]", factors + "V=bf16[56,4] c=f32[4]"},
+      {scores + "O[q,e] = bf16(S[q,t] - max[r](S[r,t])) * V[t,e]", factors + "V=bf16[56,4]"},
+      {scores + "O[q,e] = bf16(tanh(S[q,t])) * V[t,e] * any[u](S[q,u] > 20.5)", factors + "V=bf16[56,4]"}};
+  for (ProgramProblem& problem : problems) problem.memory_limit = 0;
+  check_programs(problems, cuda_device(), program_method_for({cuda::Family::relay}, Otherwise::take_any));
+}
+
 TEST_CASE("relays of random sizes are right", "[cuda][relay][random]") {
   std::vector<ProgramProblem> problems;
   for (std::uint64_t seed = 0; seed < (emulated() ? 4 : 32); ++seed) {
