@@ -142,11 +142,11 @@ TEST_CASE("two heavy products stay apart, and each takes the work that follows i
   }
 }
 
-TEST_CASE("attention keeps its two products bare", "[compiler][fusion]") {
+TEST_CASE("attention in f32 keeps its two products bare", "[compiler][fusion]") {
   const Lowered lowered = on_gpu(
       "S[h,q,t] = 0.125*Q[h,q,d]*K[h,t,d]; E[h,q,t] = exp(S[h,q,t] - max[u](S[h,q,u])); "
       "O[h,q,d] = E[h,q,t]*V[h,t,d] / sum[u](E[h,q,u])",
-      "Q=bf16[64,2048,64] K=bf16[64,2048,64] V=bf16[64,2048,64]");
+      "Q=f32[64,2048,64] K=f32[64,2048,64] V=f32[64,2048,64]");
   REQUIRE(stages_of(lowered) == Counts{1, 2, 1});
   CHECK(is_bare_product(lowered.steps[0].kernel.stages[0]));
   CHECK(is_bare_product(lowered.steps[2].kernel.stages[0]));

@@ -82,9 +82,9 @@ class SlabReader {
   /// Asks for the warpgroup's part of some inputs to be brought into the L2 cache.
   template <class... Inputs>
   RICCI_DEVICE void prefetch(List<Inputs...> /*inputs*/) const {
-    constexpr Count accesses = Problem::tile_columns / Slab<Tile>::columns * rounds;
+    constexpr int accesses = sizeof...(Inputs) > 0 ? Problem::tile_columns / Slab<Tile>::columns * rounds : 0;
     RICCI_ROLLED
-    for (Count i = 0; i < (sizeof...(Inputs) > 0 ? accesses : 0); ++i) {
+    for (int i = 0; i < accesses; ++i) {
       (ptx::prefetch(element<Inputs>(arguments_, entry(), point(i / rounds * Slab<Tile>::columns, i % rounds))), ...);
     }
   }

@@ -134,8 +134,10 @@ TEST_CASE("each family gets the kernels that it is for", "[codegen]") {
 
 TEST_CASE("a family that declines says why", "[codegen]") {
   const std::vector<std::string> declined = cuda::generate(large_product(), settings_for("sm_80")).declined;
-  CHECK(declined == std::vector<std::string>{"gemm: it needs wgmma, which only sm_90a has",
-                                             "chain: its sum reads nothing that is worked out first"});
+  CHECK(declined ==
+        std::vector<std::string>{"gemm: it needs wgmma, which only sm_90a has",
+                                 "chain: its sum reads nothing that is worked out first",
+                                 "relay: it needs one output, and a product of 16-bit floats that reads another"});
 }
 
 TEST_CASE("no implementation passes the limit on scratch memory", "[codegen]") {
