@@ -50,7 +50,7 @@ std::int64_t Assembly::store(BoundKernel bound, const ir::Scalar& value, const A
 void Assembly::store_factor(Nest& nest, Product& product, Factor Product::* factor, const Axes& lines,
                             std::optional<DType> narrow) {
   const ir::Scalar value = (product.*factor).value;
-  const ir::Scalar kept = narrow.value_or(value.type) == value.type ? value : arguments_of(value).front();
+  const ir::Scalar kept = narrow.value_or(value.type) == value.type ? value : uncast(product.*factor);
   const Axes order = among(factor_axes(product, lines), (product.*factor).operand.order);
   const std::int64_t offset = store(nest.bound, kept, order);
 

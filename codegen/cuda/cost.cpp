@@ -29,6 +29,11 @@ double memory_charge(const Runs& runs, bool is_written) {
 
 }  // namespace
 
+PerAxis box_of(const Nest& nest, const Axes& group, std::int64_t count, const Axes& other, std::int64_t other_count) {
+  const PerAxis box = covering(PerAxis(nest.extents.size(), 1), walk_over(group, nest.extents), count);
+  return covering(box, walk_over(other, nest.extents), other_count);
+}
+
 double Runs::sector_bytes() const { return count * sector * units_touched(*this, sector); }
 
 double Runs::lines() const { return count * units_touched(*this, line); }
@@ -84,6 +89,11 @@ double memory_seconds(const Nest& nest, const PerAxis& box, const Target& target
 std::int64_t blocks_by_shared_memory(std::int64_t bytes, const Target& target) {
   constexpr std::int64_t reserved_bytes = 1024;  // For each block, by the driver.
   return (target.shared_bytes + reserved_bytes) / (bytes + reserved_bytes);
+}
+
+std::int64_t warps_by_registers(std::int64_t registers) {
+  // Each of the four schedulers has its own quarter of them.
+  return registers > 255 ? 0 : 4 * (512 / round_up(registers, 8));
 }
 
 double multiply_add_cycles(DType type, const Target& target) {

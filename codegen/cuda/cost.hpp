@@ -24,6 +24,15 @@ inline constexpr double instructions_per_cycle = 3.75;
 /// What the load-store unit spends on each cache line that a load touches.
 inline constexpr double cycles_per_line = 1.6;
 
+// Between the L2 cache and one multiprocessor, while the others are busy too.
+inline constexpr double load_bytes_per_cycle = 30;
+inline constexpr double store_bytes_per_cycle = 18;
+
+inline double real(std::int64_t value) { return static_cast<double>(value); }
+
+/// The box that holds the first `count` points of one group and the first `other_count` of another.
+PerAxis box_of(const Nest& nest, const Axes& group, std::int64_t count, const Axes& other, std::int64_t other_count);
+
 /// The part of an operand that lies in a box, as runs of neighbouring bytes.
 struct Runs {
   double count = 1;
@@ -50,6 +59,9 @@ double memory_seconds(const Nest& nest, const PerAxis& box, const Target& target
 
 /// How many blocks with this much shared memory fit on a multiprocessor.
 std::int64_t blocks_by_shared_memory(std::int64_t bytes, const Target& target);
+
+/// How many warps fit on a multiprocessor by their threads' registers; none if a thread cannot have so many.
+std::int64_t warps_by_registers(std::int64_t registers);
 
 /// The cycles of one scheduler that a warp's multiply-add takes.
 double multiply_add_cycles(DType type, const Target& target);

@@ -41,6 +41,11 @@ Factor make_factor(const Nest& nest, ir::Scalar value) {
   return {std::move(value), Factor::Kind::compound, 0, std::move(operand)};
 }
 
+const ir::Scalar& uncast(const Factor& factor) {
+  const ir::Call* cast = as_call(factor.value, ir::Function::cast);
+  return cast == nullptr ? factor.value : cast->arguments.front();
+}
+
 std::optional<Product> as_product(const Nest& nest) {
   if (nest.sums.size() != 1) return {};
   const ir::Stage& stage = nest.kernel().stages[nest.sums.front()];

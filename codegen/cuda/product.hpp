@@ -36,6 +36,9 @@ struct Product {
 
 Factor make_factor(const Nest& nest, ir::Scalar value);
 
+/// What a factor is cast from, or else the factor itself.
+const ir::Scalar& uncast(const Factor& factor);
+
 std::optional<Product> as_product(const Nest& nest);
 
 /// The axes of a factor with these `lines` (the rows or the columns): the depth, the lines, then the batch.

@@ -9,10 +9,6 @@
 namespace ricci::cuda::box {
 namespace {
 
-// Between the L2 cache and one multiprocessor, while the others are busy too.
-constexpr double load_bytes_per_cycle = 30;
-constexpr double store_bytes_per_cycle = 18;
-
 /// What a block that has a multiprocessor to itself gets issued in a cycle, and each of its warps.
 constexpr double block_instructions_per_cycle = 2.5;
 constexpr double warp_instructions_per_cycle = 0.4;
@@ -35,8 +31,6 @@ struct Demand {
     sector_bytes += times * more.sector_bytes;
   }
 };
-
-double real(std::int64_t value) { return static_cast<double>(value); }
 
 double words_of(const Image& image) { return real(divide_up(image.operand->element_bytes(), 4)); }
 

@@ -256,9 +256,7 @@ std::int64_t shared_bytes(const Task& task, const Schedule& schedule) {
 std::int64_t resident_blocks(const Task& task, const Schedule& schedule) {
   const Target& target = task.settings->target;
   const std::int64_t by_memory = blocks_by_shared_memory(shared_bytes(task, schedule), target);
-  // Each of the four schedulers has its own quarter of the registers.
-  const std::int64_t warps_by_registers = schedule.registers > 255 ? 0 : 4 * (512 / round_up(schedule.registers, 8));
-  const std::int64_t warps = std::min<std::int64_t>(warps_by_registers, target.warps);
+  const std::int64_t warps = std::min<std::int64_t>(warps_by_registers(schedule.registers), target.warps);
   return std::min({by_memory, warps / (schedule.choice.threads / warp_size), std::int64_t{16}});
 }
 

@@ -46,11 +46,6 @@ std::string part_source(const Unit& unit, const Target& target) {
 
 }  // namespace
 
-const ir::Scalar& uncast(const Factor& factor) {
-  const ir::Call* cast = as_call(factor.value, ir::Function::cast);
-  return cast == nullptr ? factor.value : cast->arguments.front();
-}
-
 std::optional<Unit> unit_for(const Nest& nest, const Product& product, const Settings& settings) {
   const std::int64_t terms = volume(nest.summed, nest.extents);
   if (!product.is_bilinear || terms < 8) return {};

@@ -28,9 +28,6 @@ struct Unit {
   std::int64_t instructions() const { return left_parts * right_parts * passes; }
 };
 
-/// What a factor is cast from, or else the factor itself.
-const ir::Scalar& uncast(const Factor& factor);
-
 /// Gives nothing if the tensor cores cannot work out the product, or would gain nothing.
 std::optional<Unit> unit_for(const Nest& nest, const Product& product, const Settings& settings);
 

@@ -18,9 +18,6 @@ constexpr double schedulers = 4;
 /// For a barrier, and for the first loads after it.
 constexpr double barrier_cycles = 100;
 
-/// Between the L2 cache and one multiprocessor, while the others are busy too.
-constexpr double load_bytes_per_cycle = 30;
-
 /// To turn a number into a position on one axis.
 constexpr double digit_instructions = 5;
 
@@ -29,8 +26,6 @@ constexpr double most_turn_instructions = 320;
 
 /// A chain has to win by this much, since the other families' predictions are better founded.
 constexpr double caution = 1.1;
-
-double real(std::int64_t value) { return static_cast<double>(value); }
 
 /// What some work asks of a multiprocessor.
 struct Demand {

@@ -11,20 +11,12 @@ namespace {
 /// What a multiprocessor spends on each cache line that a slab's store touches.
 constexpr double cycles_per_stored_line = 7;
 
-/// The box that holds the first `count` points of one group and the first `other_count` of another.
-PerAxis box_of(const Nest& nest, const Axes& group, std::int64_t count, const Axes& other, std::int64_t other_count) {
-  const PerAxis box = covering(PerAxis(nest.extents.size(), 1), walk_over(group, nest.extents), count);
-  return covering(box, walk_over(other, nest.extents), other_count);
-}
-
 /// An operand's runs in a tile of `elements`, if each warp's accesses cover a box like this.
 Runs tile_runs(const Nest& nest, const Operand& operand, const PerAxis& box, double elements) {
   Runs runs = runs_in(operand, box, nest.extents);
   runs.count = elements * static_cast<double>(operand.element_bytes()) / static_cast<double>(runs.bytes);
   return runs;
 }
-
-double real(std::int64_t value) { return static_cast<double>(value); }
 
 /// What one step moves of the left factor.
 Runs left_runs(const Nest& nest, const Schedule& schedule, const Tiling& tiling) {

@@ -11,9 +11,6 @@ namespace ricci::cuda::relay {
 namespace {
 
 constexpr std::int64_t step_lines = 2 * turn_length;
-constexpr std::int64_t most_registers = 255;
-
-double real(std::int64_t value) { return static_cast<double>(value); }
 
 std::vector<const Reduction*> all_reductions(const Relay& relay) {
   std::vector<const Reduction*> all = {&relay.weighting};
@@ -42,15 +39,10 @@ struct Demand {
   double sector_bytes = 0;
 };
 
-PerAxis box_of(const Relay& relay, const Axes& lines, std::int64_t count, const Axes& places, std::int64_t length) {
-  const PerAxis& extents = relay.nest->extents;
-  return covering(covering(PerAxis(extents.size(), 1), walk_over(lines, extents), count), walk_over(places, extents),
-                  length);
-}
-
 void add_copies(Demand& demand, const Relay& relay, const Image& image, double times) {
-  const Runs runs = runs_in(*image.operand, box_of(relay, image.lines, image.line_count, image.places, image.length),
-                            relay.nest->extents);
+  const Runs runs =
+      runs_in(*image.operand, box_of(*relay.nest, image.lines, image.line_count, image.places, image.length),
+              relay.nest->extents);
   const double accesses = real(image.line_count * image.length / image.width) / warp_size;
   demand.instructions += times * 10 * accesses;
   demand.access_cycles += times * (std::max(runs.lines(), accesses) * cycles_per_line + real(image.bytes()) / 128);
@@ -63,7 +55,7 @@ void add_body(Demand& demand, const Relay& relay, const Body& body, const Axes& 
   demand.instructions += turns * run_length * (issue_cycles(body.operations, target) + 1);
   for (const std::size_t load : body.inputs) {
     const Runs runs =
-        runs_in(relay.nest->loads[load], box_of(relay, relay.rows, 8, group, turn_length), relay.nest->extents);
+        runs_in(relay.nest->loads[load], box_of(*relay.nest, relay.rows, 8, group, turn_length), relay.nest->extents);
     demand.instructions += turns * 4;
     demand.access_cycles += turns * runs.lines() * cycles_per_line;
     demand.sector_bytes += turns * runs.sector_bytes();
@@ -104,7 +96,7 @@ double estimate_seconds(const Relay& relay, const Schedule& schedule, const Targ
   const double lifetime =
       std::max(busy, sweeps * steps * memory_latency_cycles / ahead / 2) + (sweeps + 1) * memory_latency_cycles;
 
-  const PerAxis box = covering(box_of(relay, relay.rows, schedule.left.line_count, relay.swept, step_lines),
+  const PerAxis box = covering(box_of(*relay.nest, relay.rows, schedule.left.line_count, relay.swept, step_lines),
                                walk_over(joined(relay.columns, relay.depth), nest.extents),
                                volume(relay.columns, nest.extents) * schedule.left.length);
   const double blocks = real(schedule.blocks);
@@ -129,14 +121,13 @@ std::optional<Schedule> complete(const Relay& relay, Schedule schedule, std::int
                     divide_up(volume(relay.columns, extents), tile_columns);
   schedule.steps = divide_up(volume(relay.swept, extents), step_lines);
 
-  const std::int64_t registers = registers_of(relay, schedule);
   const auto is_heavy = [&](const Reduction* reduction) {
     return most_copies(reduction->body) < 2 * schedule.row_tiles * run_length;
   };
-  if (registers > most_registers || std::ranges::any_of(all_reductions(relay), is_heavy)) return {};
+  if (std::ranges::any_of(all_reductions(relay), is_heavy)) return {};
   if (most_copies(relay.finish) < schedule.row_tiles * tile_columns / 2) return {};
   schedule.resident = std::min(blocks_by_shared_memory(schedule.shared_bytes(), target),
-                               4 * (512 / round_up(registers, 8)) / schedule.warps);
+                               warps_by_registers(registers_of(relay, schedule)) / schedule.warps);
   if (schedule.resident == 0) return {};
   schedule.seconds = estimate_seconds(relay, schedule, target);
   return schedule;
