@@ -21,4 +21,5 @@ set_source_files_properties(main.cpp PROPERTIES COMPILE_OPTIONS -O0
 
 add_executable(ricci_cli)
 target_link_libraries(ricci_cli PRIVATE ricci_cli_objects ricci_reference)
+add_executable(ricci::cli ALIAS ricci_cli)
 set_target_properties(ricci_cli PROPERTIES OUTPUT_NAME ricci)

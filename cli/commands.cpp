@@ -47,8 +47,8 @@ std::vector<Tensor> evaluate_statements(const std::string& text, const Problem& 
 
 void print_lines(const std::string& text) { print(text.ends_with('\n') ? text : text + '\n'); }
 
-std::string_view comment_mark(CodeStage stage) {
-  if (stage == CodeStage::llvm) return ";";
+std::string_view comment_mark(CodeStage stage, const Plan& plan) {
+  if (stage == CodeStage::llvm || (stage == CodeStage::source && plan.target() == "cpu")) return ";";
   return stage == CodeStage::ir || stage == CodeStage::assembly ? "#" : "//";
 }
 
@@ -101,8 +101,8 @@ void emit(const Problem& problem, const Options& options, CodeStage stage, std::
     refuse("the plan has {} kernels, each with its own cubin: choose one with '--kernel N'", kernels.size());
   }
   for (std::size_t i = 0; i < kernels.size(); ++i) {
-    print_lines(fmt::format("{}{} kernel {}: {}\n{}", i == 0 ? "" : "\n", comment_mark(stage), i, kernels[i].name(),
-                            kernels[i].code(stage)));
+    print_lines(fmt::format("{}{} kernel {}: {}\n{}", i == 0 ? "" : "\n", comment_mark(stage, plan), i,
+                            kernels[i].name(), kernels[i].code(stage)));
   }
 }
 

@@ -1,25 +1,10 @@
 #include "cli/literal.hpp"
 
 #include "cli/support.hpp"
+#include "ricci/binding.hpp"
 
 namespace ricci::cli {
 namespace {
-
-std::string_view without_plus(std::string_view text) {
-  return text.starts_with('+') && !text.starts_with("+-") ? text.substr(1) : text;
-}
-
-std::optional<Literal> parse_complex(std::string_view text) {
-  if (!text.ends_with('i') && !text.ends_with('j')) return {};
-  text.remove_suffix(1);
-  double first = 0;
-  const auto [end, error] = std::from_chars(text.begin(), text.end(), first);
-  if (error != std::errc{}) return {};
-  if (end == text.end()) return std::complex(0.0, first);
-  if (*end != '+' && *end != '-') return {};
-  if (const auto second = parse_whole<double>(without_plus({end, text.end()}))) return std::complex(first, *second);
-  return {};
-}
 
 template <class T, class From>
 T convert(From value) {
@@ -40,14 +25,12 @@ T convert(From value) {
 }  // namespace
 
 std::optional<Literal> parse_literal(std::string_view text) {
-  text = without_plus(text);
-  if (const auto integer = parse_whole<std::int64_t>(text)) return *integer;
-  if (const auto integer = parse_whole<std::uint64_t>(text)) return *integer;
-  if (const auto real = parse_whole<double>(text)) {
-    if (text.find_first_not_of("-0123456789") != std::string_view::npos) return *real;
-    refuse("the number {0} does not fit 64 bits; write {0}.0 for a floating-point number", text);
-  }
-  return parse_complex(text);
+  if (const auto large = parse_whole<std::uint64_t>(text); large > std::uint64_t{INT64_MAX}) return *large;
+  const std::optional<Number> number = parse_number(text);
+  if (!number || number->kind() == DType::boolean) return {};
+  if (number->kind() == DType::i64) return std::get<std::int64_t>(number->value());
+  if (number->kind() == DType::f64) return std::get<double>(number->value());
+  return std::get<std::complex<double>>(number->value());
 }
 
 DType adapt(const Literal& number, DType beside) {

@@ -13,7 +13,7 @@ namespace ricci::cli {
 /// A number as typed. It has a kind, but takes its width from the tensors beside it.
 using Literal = std::variant<std::int64_t, std::uint64_t, double, std::complex<double>>;
 
-/// Reads "2", "-0.5", "1e-3", "inf", "3i" or "1+2i"; "j" may stand for "i".
+/// As `parse_number`, but with the whole range of u64, and no bools.
 std::optional<Literal> parse_literal(std::string_view text);
 
 /// The type of the number times a tensor of type `beside`, as for a Python number in NumPy.

@@ -4,6 +4,7 @@
 #include <map>
 
 #include "cli/bench/bench.hpp"
+#include "cli/caches.hpp"
 #include "cli/commands.hpp"
 #include "cli/literal.hpp"
 #include "cli/support.hpp"
@@ -34,6 +35,10 @@ struct Flags {
   std::string stage;
   std::optional<std::size_t> kernel;
   BenchRequest bench;
+  std::string manifest;
+  std::vector<std::string> targets;
+  std::optional<std::string> cache;
+  std::optional<std::size_t> cache_limit;
   int status = 0;
 };
 
@@ -48,6 +53,12 @@ void require_decimal(CLI::Option& option) {
     }
     return fmt::format("{}{}", *number, text.substr(digits));
   });
+}
+
+void add_size(CLI::App& command, const std::string& name, std::optional<std::size_t>& size,
+              const std::string& meaning) {
+  require_decimal(
+      *command.add_option(name, size, meaning)->type_name("SIZE")->transform(CLI::AsSizeValue(true).description("")));
 }
 
 /// The options, with the device that was asked for. To ask for one that is not there is the user's mistake.
@@ -66,9 +77,7 @@ CLI::App& add_command(CLI::App& app, Flags& flags, const std::string& name, cons
   const auto set_precision = [&flags](const std::string& text) { flags.options.precision = parse_precision(text); };
   command.add_option_function<std::string>("--precision", set_precision, "Accuracy in f32 and c64 (default: full)")
       ->type_name("full|fast|tf32");
-  require_decimal(*command.add_option("--memory-limit", flags.options.memory_limit, "The most workspace, such as 2GiB")
-                       ->type_name("SIZE")
-                       ->transform(CLI::AsSizeValue(true).description("")));
+  add_size(command, "--memory-limit", flags.options.memory_limit, "The most workspace, such as 2GiB");
   command.add_flag("--tune", flags.options.tune, "Time the best few kernels for each step on the GPU, and keep one");
   return command;
 }
@@ -117,7 +126,7 @@ void add_explain(CLI::App& app, Flags& flags) {
 void add_emit(CLI::App& app, Flags& flags) {
   static const std::map<std::string, CodeStage> stages = {
       {"ir", CodeStage::ir},     {"cuda", CodeStage::cuda}, {"ptx", CodeStage::ptx},      {"cubin", CodeStage::cubin},
-      {"sass", CodeStage::sass}, {"llvm", CodeStage::llvm}, {"asm", CodeStage::assembly},
+      {"sass", CodeStage::sass}, {"llvm", CodeStage::llvm}, {"asm", CodeStage::assembly}, {"source", CodeStage::source},
   };
   CLI::App& command = add_command(app, flags, "emit", "Print the generated code");
   add_specs_and_target(command, flags);
@@ -145,6 +154,42 @@ void add_bench(CLI::App& app, Flags& flags) {
   command.callback([&flags] { flags.status = bench(flags.bench, with_device(flags)) ? 0 : exit_failure; });
 }
 
+void add_compile(CLI::App& app, Flags& flags) {
+  CLI::App& command = *app.add_subcommand("compile", "Compile a manifest's expressions ahead of time");
+  command.add_option("MANIFEST", flags.manifest, "A JSON list of expressions and their specs")->required();
+  command.add_option("--target", flags.targets, "Any of cpu, sm_80, sm_90a and so on (default: the best device's)")
+      ->delimiter(',');
+  command.add_option("--cache", flags.cache, "The folder to add the plans to")->type_name("DIR")->required();
+  command.callback([&flags] { compile_manifest(flags.manifest, flags.targets, *flags.cache); });
+}
+
+/// A folder that is named must be there, but the automatic cache may not have been used yet.
+std::filesystem::path folder_to_tend(const Flags& flags) {
+  if (flags.cache && !std::filesystem::is_directory(*flags.cache)) refuse("there is no folder '{}'", *flags.cache);
+  if (!flags.cache && cache_folder().empty()) refuse("there is no cache: set RICCI_CACHE_DIR or HOME, or give --cache");
+  return flags.cache.value_or(cache_folder());
+}
+
+void add_cache(CLI::App& app, Flags& flags) {
+  CLI::App& command = *app.add_subcommand("cache", "Look at a cache folder, or make it smaller")->require_subcommand(1);
+  command.add_option("--cache", flags.cache, "The folder (default: the automatic cache)")->type_name("DIR");
+  const auto add_action = [&](const std::string& name, const std::string& description, auto action) -> CLI::App& {
+    return *command.add_subcommand(name, description)->fallthrough()->callback([&flags, action] {
+      action(folder_to_tend(flags));
+    });
+  };
+  add_action("info", "Show the folder, its size and its limit", cache_info);
+  add_action("list", "Show each entry, the latest used first", cache_list);
+  add_action("verify", "Check every entry, and fail if one is damaged",
+             [&flags](const auto& folder) { flags.status = cache_verify(folder) ? 0 : exit_failure; });
+  CLI::App& prune =
+      add_action("prune", "Remove damaged entries, and the oldest past the limit", [&flags](const auto& folder) {
+        cache_prune(folder, flags.cache_limit.value_or(folder == cache_folder() ? cache_limit() : SIZE_MAX));
+      });
+  add_size(prune, "--limit", flags.cache_limit, "What may be left (default: the automatic cache's limit, or all)");
+  add_action("clear", "Remove every entry", cache_clear);
+}
+
 int dispatch(const std::vector<std::string>& given) {
   Flags flags;
   CLI::App app("Ricci, an einsum compiler for CUDA and CPUs", "ricci");
@@ -156,7 +201,9 @@ int dispatch(const std::vector<std::string>& given) {
   add_run(app, flags);
   add_explain(app, flags);
   add_emit(app, flags);
+  add_compile(app, flags);
   add_bench(app, flags);
+  add_cache(app, flags);
 
   const auto is_first = [&](const CLI::App* command) { return command->get_name() == given.front(); };
   if (!given.empty() && !given.front().starts_with('-') && app.get_subcommands(is_first).empty()) {

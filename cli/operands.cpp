@@ -68,13 +68,6 @@ Named require_name(const std::string& argument) {
   return named;
 }
 
-std::optional<Number> parse_number(std::string_view text) {
-  if (text == "true" || text == "false") return text == "true";
-  const std::optional<Literal> literal = parse_literal(text);
-  if (!literal) return {};
-  return std::visit([](auto value) { return Number(value); }, *literal);
-}
-
 }  // namespace
 
 std::string read_expression(const std::string& argument) {

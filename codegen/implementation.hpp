@@ -43,6 +43,13 @@ constexpr std::size_t tensor_map_word(std::size_t arguments, std::size_t map) {
   return (arguments + 7) / 8 * 8 + 16 * map;
 }
 
+/// What a routine is expected to take, for reports.
+struct Cost {
+  double flops = 0;
+  double bytes = 0;
+  double seconds = 0;
+};
+
 /// One function to compile and launch. It takes a single record, which holds `arguments` in order, a word of 8 bytes
 /// each, and then `tensor_maps`.
 struct Routine {
@@ -53,6 +60,14 @@ struct Routine {
   std::vector<Argument> arguments{};
   std::vector<TensorMap> tensor_maps{};
   Geometry geometry{};
+  Cost cost{};
+};
+
+/// A routine, compiled.
+struct Binary {
+  std::string code{};     ///< A cubin or an object file.
+  int registers = 0;      ///< Of each thread, on a GPU.
+  int spilled_bytes = 0;  ///< That such a thread stores for want of registers.
 };
 
 /// A way to run a kernel: its routines, one after another.
@@ -60,7 +75,7 @@ struct Implementation {
   std::vector<Routine> routines{};
   std::int64_t scratch_bytes = 0;
   double predicted_seconds = 0;
-  std::vector<std::string> declined{};  ///< Why other families could not serve: "gemm: needs sm_90a".
+  std::vector<std::string> declined{};  ///< Why other families do not serve: "gemm: needs sm_90a".
 };
 
 }  // namespace ricci::codegen

@@ -34,6 +34,7 @@ struct Step {
   ir::Kernel kernel{};
   std::vector<Location> buffers{};  ///< One for each of the kernel's buffers: those it reads, then those it writes.
   std::string description{};  ///< In the user's labels, for reports only: "t0[i,k] = sum[j](in0[i,j] * in1[j,k])".
+  std::vector<std::string> elided{};  ///< Likewise: "the permutation of in0".
 };
 
 /// An expression as canonical kernels, to be run in order.

@@ -1,11 +1,22 @@
-foreach(name ising shortest_paths)
+set(programs ahead_of_time inspection ising shortest_paths)
+foreach(name ${programs})
   add_executable(example_${name} ${name}.cpp)
   target_link_libraries(example_${name} PRIVATE ricci::ricci)
+endforeach()
 
-  if(RICCI_BUILD_TESTS)
-    add_test(NAME example_${name} COMMAND example_${name})
-    # Without the CPU back end, a machine may have no device to run on.
+# For the best device of this machine. Without the CPU back end, there may be none.
+if(TARGET ricci_cpu)
+  ricci_precompile(example_ahead_of_time ahead_of_time.json)
+  get_target_property(ahead_of_time_arguments example_ahead_of_time RICCI_PRECOMPILED)
+endif()
+
+if(RICCI_BUILD_TESTS)
+  foreach(name ${programs})
+    add_test(NAME example_${name} COMMAND example_${name} ${${name}_arguments})
     set_tests_properties(example_${name} PROPERTIES ENVIRONMENT RICCI_CACHE_DIR=${CMAKE_CURRENT_BINARY_DIR}/cache
                                                     SKIP_REGULAR_EXPRESSION "has no CPU back end")
+  endforeach()
+  if(TARGET ricci_cpu)
+    set_property(TEST example_ahead_of_time APPEND PROPERTY ENVIRONMENT RICCI_JIT=off)
   endif()
-endforeach()
+endif()

@@ -10,7 +10,8 @@ find_path(RICCI_NVRTC_INCLUDE_DIR nvrtc.h ${roots} PATH_SUFFIXES include)
 find_path(RICCI_NVRTC_DIRECTORY NAMES libnvrtc.so.13 libnvrtc.so.12 libnvrtc.so ${roots} PATH_SUFFIXES lib64 lib)
 option(RICCI_WITH_CUDA "Build the CUDA back end if its headers are found" ON)
 
-file(GLOB sources CONFIGURE_DEPENDS *.cpp cache/*.cpp npy/*.cpp operations/*.cpp plan/*.cpp tensor/*.cpp)
+file(GLOB sources CONFIGURE_DEPENDS *.cpp cache/*.cpp manifest/*.cpp npy/*.cpp one_shot/*.cpp operations/*.cpp
+     plan/*.cpp report/*.cpp tensor/*.cpp)
 add_library(ricci_runtime STATIC ${sources})
 set(libraries fmt::fmt ${XXHASH_LIBRARY} Threads::Threads ${CMAKE_DL_LIBS})
 target_link_libraries(ricci_runtime PUBLIC ricci_codegen_cuda ricci_runtime_cpu

@@ -11,4 +11,7 @@ inline std::string_view environment(const char* name) {
   return value != nullptr ? value : "";
 }
 
+/// A variable that is a switch: 1, on, true or yes, or their opposites, in either case. Anything else is an error.
+bool is_on(const char* name, bool by_default);
+
 }  // namespace ricci::runtime

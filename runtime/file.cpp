@@ -20,6 +20,12 @@ void check_system_call(long result) {
   if (result < 0) throw Error(ErrorKind::file, std::generic_category().message(errno));
 }
 
+void make_folders(const std::filesystem::path& folder) {
+  std::error_code error;
+  std::filesystem::create_directories(folder, error);
+  if (error) throw Error(ErrorKind::file, error.message());
+}
+
 File::File(int descriptor) : descriptor_(descriptor) { check_system_call(descriptor); }
 
 File::~File() {
@@ -64,6 +70,10 @@ Replacement::Replacement(std::filesystem::path path, std::initializer_list<std::
 
 Replacement::~Replacement() {
   if (!temporary_.empty()) unlink(temporary_.c_str());
+}
+
+bool Replacement::is_temporary(const std::filesystem::path& path) {
+  return path.filename().string().starts_with(".ricci-") && path.extension() == ".tmp";
 }
 
 void Replacement::commit() {

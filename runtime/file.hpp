@@ -35,6 +35,9 @@ class File {
 /// Throws a file error, with `errno` in words, if a system call returned a negative number.
 void check_system_call(long result);
 
+/// With all its parents. Throws a file error.
+void make_folders(const std::filesystem::path& folder);
+
 /// A file's next contents, under a temporary name beside it, so that readers see the old file or all of the new.
 class Replacement {
  public:
@@ -47,6 +50,9 @@ class Replacement {
 
   /// Takes the file's place. Without this call, nothing is left behind.
   void commit();
+
+  /// Whether a file is named like the next contents of another.
+  static bool is_temporary(const std::filesystem::path& path);
 
  private:
   explicit Replacement(std::filesystem::path path) : path_(std::move(path)) {}

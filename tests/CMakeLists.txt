@@ -13,7 +13,7 @@ target_compile_definitions(ricci_test_support PUBLIC ${back_ends})
 set_property(SOURCE support/files.cpp PROPERTY COMPILE_DEFINITIONS RICCI_SOURCE_DIR="${PROJECT_SOURCE_DIR}")
 
 file(GLOB_RECURSE cases CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} *.cpp)
-list(FILTER cases EXCLUDE REGEX "^(cli|emulator|reference|support)/")
+list(FILTER cases EXCLUDE REGEX "^(cli|emulator|fuzz|reference|support)/")
 file(GLOB self_tests CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR}
      emulator/*_test.cpp reference/*_test.cpp support/*_test.cpp)
 list(APPEND cases ${self_tests})
@@ -21,16 +21,24 @@ if(NOT RICCI_HAS_CUDA)
   list(FILTER cases EXCLUDE REGEX "^(emulator|codegen/cuda|runtime/cuda)/")
 endif()
 
-# Test cases are slow to optimise and quick to run. The reference and the emulator are the other way round.
-add_executable(ricci_tests ${cases})
-target_compile_options(ricci_tests PRIVATE -O0)
-target_link_libraries(ricci_tests PRIVATE ricci_test_support nlohmann_json::nlohmann_json)
 if(RICCI_HAS_CUDA)
   add_subdirectory(emulator)
-  target_link_libraries(ricci_tests PRIVATE ricci_emulator)
 endif()
-if(TARGET ricci_cpu)
-  add_dependencies(ricci_tests ricci_cpu)
+
+# Test cases are slow to optimise and quick to run. The reference and the emulator are the other way round.
+function(add_test_program name)
+  add_executable(${name} ${ARGN})
+  target_compile_options(${name} PRIVATE -O0)
+  target_link_libraries(${name} PRIVATE ricci_test_support nlohmann_json::nlohmann_json
+                                        $<TARGET_NAME_IF_EXISTS:ricci_emulator>)
+  if(TARGET ricci_cpu)
+    add_dependencies(${name} ricci_cpu)
+  endif()
+endfunction()
+
+add_test_program(ricci_tests ${cases})
+if(RICCI_SANITIZE STREQUAL thread)
+  add_test_program(ricci_thread_tests main.cpp runtime/threads_test.cpp)
 endif()
 
 # Groups that `ctest -j` runs side by side. The program exits with 77 if it skipped every case.
@@ -45,3 +53,4 @@ add_group(cpu_conformance "~[cuda][conformance]")
 add_group(host "~[cuda]~[conformance]")
 
 add_subdirectory(cli)
+add_subdirectory(fuzz)

@@ -56,7 +56,7 @@ int main(int count, char** arguments) try {
   using namespace ricci;
   const test::TemporaryFolder cache;
   setenv("RICCI_CACHE_DIR", cache.path().c_str(), 1);
-  unsetenv("RICCI_PRECOMPILED");
+  for (const char* name : {"RICCI_PRECOMPILED", "RICCI_JIT", "RICCI_RECORD", "RICCI_CACHE_MIB"}) unsetenv(name);
 #if RICCI_HAS_CUDA
   if (!test::has_gpu()) cuda::install(emulator::substitute());
 #endif

@@ -9,11 +9,12 @@
 #include "cli/bench/candidates.hpp"
 #include "cli/bench/floor.hpp"
 #include "cli/bench/job.hpp"
-#include "cli/bench/progress.hpp"
 #include "cli/bench/table_file.hpp"
 #include "cli/bench/timer.hpp"
 #include "cli/bench/trial.hpp"
+#include "cli/progress.hpp"
 #include "cli/support.hpp"
+#include "ricci/cache.hpp"
 
 namespace ricci::cli {
 namespace {

@@ -22,6 +22,7 @@ void replace(ir::Scalar& term, const ir::Scalar& factor, const ir::Scalar& other
 }  // namespace
 
 void Assembly::add(codegen::Routine routine, double seconds) {
+  routine.cost.seconds = seconds;
   implementation_.routines.push_back(std::move(routine));
   implementation_.predicted_seconds += seconds;
 }

@@ -46,20 +46,28 @@ bool runs_same_code(const codegen::Implementation& first, const codegen::Impleme
 }  // namespace
 
 codegen::Implementation best_implementation(const Nest& nest, const Settings& settings) {
-  codegen::Implementation best = std::move(ranked_offer(families.front(), nest, settings, 1).implementations.front());
-  if (is_unbeatable(best)) return best;
-
-  std::vector<std::string> declined;
-  for (const FamilyRow& family : std::span(families).subspan(1)) {
-    Offer offer = ranked_offer(family, nest, settings, 1);
-    if (offer.implementations.empty()) {
-      declined.push_back(fmt::format("{}: {}", family.name, offer.refusal));
-    } else if (offer.implementations.front().predicted_seconds < best.predicted_seconds) {
-      best = std::move(offer.implementations.front());
+  std::optional<codegen::Implementation> best;
+  std::size_t winner = 0;
+  std::vector<std::string> verdicts;
+  for (const FamilyRow& family : families) {
+    if (verdicts.size() == 1 && is_unbeatable(*best)) {
+      verdicts.emplace_back("the others: none can be much quicker than a launch");
+      break;
     }
+    Offer offer = ranked_offer(family, nest, settings, 1);
+    if (!offer.implementations.empty()) {
+      codegen::Implementation& offered = offer.implementations.front();
+      offer.refusal = fmt::format("it would take {:.1f} us", offered.predicted_seconds * 1e6);
+      if (!best || offered.predicted_seconds < best->predicted_seconds) {
+        best = std::move(offered);
+        winner = verdicts.size();
+      }
+    }
+    verdicts.push_back(fmt::format("{}: {}", family.name, offer.refusal));
   }
-  best.declined = std::move(declined);
-  return best;
+  verdicts.erase(verdicts.begin() + static_cast<std::ptrdiff_t>(winner));
+  best->declined = std::move(verdicts);
+  return std::move(*best);
 }
 
 codegen::Implementation generate(const ir::Kernel& kernel, const Settings& settings) {
@@ -94,7 +102,6 @@ std::vector<codegen::Implementation> shortlist(const ir::Kernel& kernel, const S
     for (codegen::Implementation& entry : *tier) {
       if (list.size() >= count || entry.predicted_seconds > largest_ratio * best.predicted_seconds) break;
       if (std::ranges::any_of(list, [&](const auto& listed) { return runs_same_code(listed, entry); })) continue;
-      entry.declined = best.declined;
       list.push_back(std::move(entry));
     }
   }

@@ -258,11 +258,13 @@ std::string Source::tensor_map(std::size_t buffer, codegen::TensorMap map) {
 
 codegen::Routine Source::routine(std::string_view family, std::string schedule, codegen::Geometry geometry,
                                  std::int64_t resident) const {
+  const ir::Kernel work = canonical(nest_.bound).kernel;
   codegen::Routine routine{.name = kernel_name(nest_, entry_),
                            .family = std::string(family),
                            .schedule = std::move(schedule),
                            .tensor_maps = tensor_maps_,
-                           .geometry = geometry};
+                           .geometry = geometry,
+                           .cost = {.flops = ir::flops(work), .bytes = ir::bytes_moved(work)}};
   std::string& text = routine.source;
   text = fmt::format("{}\n// {}: {}\n", as_comment(to_string(nest_.kernel())), family, routine.schedule);
   text += fmt::format("using Index = {};\nconstexpr int rank = {};\n#include \"{}.cuh\"\n",

@@ -1,15 +1,13 @@
 #include "compiler/passes/lower_to_kernels.hpp"
 
-#include <fmt/format.h>
-
 #include <algorithm>
 #include <map>
 #include <utility>
 
 #include "compiler/ir/layout.hpp"
-#include "compiler/ir/print.hpp"
 #include "compiler/ir/rewrite.hpp"
 #include "compiler/passes/choose_layouts.hpp"
+#include "compiler/passes/describe.hpp"
 #include "compiler/support/fail.hpp"
 
 namespace ricci::compiler {
@@ -18,16 +16,6 @@ namespace {
 using ir::Function;
 using Kind = ir::Buffer::Kind;
 using Region = Location::Region;
-
-std::string describe(const ir::Program& program, const ir::Group& group) {
-  std::vector<std::string> lines;
-  lines.reserve(group.members.size());
-  for (const std::size_t member : group.members) {
-    const ir::Definition& definition = program.definitions[member];
-    lines.push_back(to_string(program, definition) + (writes(group, definition.result) ? "" : "  # not stored"));
-  }
-  return fmt::format("{}", fmt::join(lines, "\n"));
-}
 
 Location location_of(const ir::Tensor& tensor, std::int64_t workspace_offset) {
   if (tensor.role == ir::Role::temporary) return {.offset = workspace_offset};
@@ -90,7 +78,7 @@ void mark_in_place(Step& step, const ir::Program& program, const ir::Group& grou
 
 Step lower(const ir::Program& program, const ir::Group& group, const Workspace& workspace,
            std::span<const Overlap> overlaps) {
-  Step step{.description = describe(program, group)};
+  Step step{.description = describe(program, group), .elided = elided_copies(program, group)};
   if (!has_countable_positions(group)) {
     fail(ErrorKind::limit, "the step {} is past the limit of 2^62 terms", step.description);
   }

@@ -12,7 +12,12 @@ void parallel_for(std::size_t count, const std::function<void(std::size_t)>& tas
   static const std::size_t cores = std::thread::hardware_concurrency();
   std::atomic<std::size_t> next = 0;
   const auto work = [&] {
-    for (std::size_t index = next++; index < count; index = next++) task(index);
+    try {
+      for (std::size_t index = next++; index < count; index = next++) task(index);
+    } catch (...) {
+      next = count;  // The others start nothing more.
+      throw;
+    }
   };
   std::vector<std::future<void>> workers;  // Their destructors wait, so no worker outlives this call.
   for (std::size_t thread = 1; thread < std::min(count, cores); ++thread) workers.push_back(std::async(work));

@@ -3,7 +3,9 @@
 #include <complex>
 #include <concepts>
 #include <cstdint>
+#include <optional>
 #include <string>
+#include <string_view>
 #include <type_traits>
 #include <utility>
 #include <variant>
@@ -47,6 +49,10 @@ class Number {
 
   Value value_;
 };
+
+/// Reads "true", "2", "-0.5", "1e-3", "inf", "3i" or "1+2i"; "j" may stand for "i". Other text gives nothing, but a
+/// whole number that does not fit i64 is an error.
+std::optional<Number> parse_number(std::string_view text);
 
 /// What a name in index statements stands for in one run: `{"A", tensor}` or `{"alpha", 0.5}`.
 struct Binding {

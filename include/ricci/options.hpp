@@ -5,6 +5,7 @@
 #include <string>
 #include <vector>
 
+#include "ricci/allocator.hpp"
 #include "ricci/device.hpp"
 #include "ricci/dtype.hpp"
 #include "ricci/precision.hpp"
@@ -55,6 +56,12 @@ struct Options {
   /// Times the cost model's best few implementations of each step on the GPU, on scratch tensors, and keeps the
   /// fastest. The caches hold such a plan apart from the untuned one. On the CPU it changes nothing.
   bool tune = false;
+
+  /// A folder that `ricci compile` has filled. It is searched before those of $RICCI_PRECOMPILED.
+  std::string precompiled{};
+
+  /// For one-shot calls: where the workspace comes from, as in `RunOptions`.
+  Allocator* allocator = nullptr;
 };
 
 /// How to run a plan. Every field has a default, and fields are only ever appended.
@@ -66,6 +73,9 @@ struct RunOptions {
 
   /// The size of `workspace`: at least `Plan::workspace_bytes()`.
   std::size_t workspace_bytes = 0;
+
+  /// Where the workspace comes from if none is given. By default, from Ricci's own pool.
+  Allocator* allocator = nullptr;
 };
 
 }  // namespace ricci

@@ -20,12 +20,13 @@ namespace ricci {
 /// A form that a kernel takes on its way to the device.
 enum class CodeStage : std::uint8_t {
   ir,    ///< Ricci's own loop nest.
-  cuda,  ///< CUDA C++ source.
+  cuda,  ///< CUDA C++ that nvcc compiles by itself: the kernel library, the kernel, and how to launch it.
   ptx,
   cubin,     ///< Binary.
   sass,      ///< Needs `nvdisasm` on the path.
   llvm,      ///< LLVM IR.
   assembly,  ///< The CPU's assembly language.
+  source,    ///< What was generated: `Kernel::source()`.
 };
 
 enum class ReportFormat : std::uint8_t { text, json, dot };
@@ -36,10 +37,10 @@ class Kernel {
   /// The name that profilers show.
   const std::string& name() const;
 
-  /// "map", "reduce", "box" or "gemm" on a GPU.
+  /// "map", "reduce", "box", "gemm", "chain" or "relay".
   const std::string& family() const;
 
-  /// CUDA C++ for a GPU, LLVM IR for the CPU.
+  /// For a GPU, CUDA C++ that includes the kernel library by name. For the CPU, LLVM IR.
   const std::string& source() const;
 
   /// The kernel at one stage. Throws for a stage of the other back end.
@@ -94,7 +95,7 @@ class Plan {
   /// The bytes that one run moves, if each step reads its operands once and writes its result once.
   double bytes() const;
 
-  /// The steps, what is fused into each, and each kernel's family and schedule.
+  /// The steps in order, what is fused and elided, and each kernel's family, schedule and costs.
   std::string explain(ReportFormat format = ReportFormat::text) const;
 
   struct State;
@@ -118,15 +119,5 @@ template <class = void>  // A template loses a tie, so `{}` is no ambiguous argu
 Plan compile(std::string_view program, std::initializer_list<NamedSpec> names, const Options& options = {}) {
   return compile(program, std::span(names), options);
 }
-
-/// What the caches have done in this process. Fields are only ever appended.
-struct CacheStatistics {
-  std::uint64_t memory_hits = 0;       ///< Plans found in memory.
-  std::uint64_t disk_hits = 0;         ///< Plans read from disk.
-  std::uint64_t plans_built = 0;       ///< Plans that went through the optimiser.
-  std::uint64_t kernels_compiled = 0;  ///< Calls of NVRTC or LLVM.
-};
-
-CacheStatistics cache_statistics();
 
 }  // namespace ricci

@@ -1,7 +1,9 @@
 #pragma once
 
 // IWYU pragma: begin_exports
+#include "ricci/allocator.hpp"
 #include "ricci/binding.hpp"
+#include "ricci/cache.hpp"
 #include "ricci/device.hpp"
 #include "ricci/dtype.hpp"
 #include "ricci/einsum.hpp"

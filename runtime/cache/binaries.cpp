@@ -1,39 +1,34 @@
 #include "runtime/cache/binaries.hpp"
 
-#include "codegen/cuda/generate.hpp"
+#include <fmt/core.h>
+
 #include "runtime/cache/disk.hpp"
-#include "runtime/cache/hash.hpp"
 #include "runtime/cache/identity.hpp"
-#include "runtime/cache/key.hpp"
+#include "runtime/cache/serialize.hpp"
 #include "runtime/cache/statistics.hpp"
 #include "runtime/cpu/module.hpp"
 #include "runtime/cuda/backend.hpp"
 #include "runtime/plan/recipe.hpp"
 
 namespace ricci::runtime {
-namespace {
 
-std::string kernel_library_digest() {
-  Key library;
-  for (const cuda::DeviceHeader& header : cuda::device_headers()) {
-    library.add_list(std::string_view(header.name)).add_list(std::string_view(header.text));
+codegen::Binary find_binary(const std::string& source, const std::string& target) {
+  const bool for_cpu = target == cpu_target;
+  const std::string key = fmt::format("{} {}\n{}\n{}", target, for_cpu ? "LLVM" : cuda::compiler_identity(),
+                                      for_cpu ? builder_identity(target) : kernel_library_identity(), source);
+  if (const std::optional<std::string> stored = read_entry(EntryKind::binary, key)) {
+    if (std::optional<codegen::Binary> binary = unless_damaged(deserialize_binary, *stored)) return std::move(*binary);
   }
-  return digest(library.take());
+  codegen::Binary binary =
+      for_cpu ? codegen::Binary{cpu::load_module().compile(source)} : cuda::compile_binary(source, target);
+  ++counters().kernels_compiled;
+  write_entry(EntryKind::binary, key, serialize(binary));
+  return binary;
 }
 
-}  // namespace
-
-std::string find_binary(const std::string& source, const std::string& target) {
-  const bool for_cpu = target == cpu_target;
-  const std::string compiler = for_cpu ? cpu::load_module().identity() + builder_identity(target)
-                                       : cuda::compiler_identity() + kernel_library_digest();
-  const std::string key = Key().add_list(compiler).add_list(target).add_list(source).take();
-  if (std::optional<std::string> stored = read_entry(EntryKind::binary, key)) return std::move(*stored);
-
-  std::string binary = for_cpu ? cpu::load_module().compile(source) : cuda::compile_binary(source, target);
-  ++counters().kernels_compiled;
-  write_entry(EntryKind::binary, key, binary);
-  return binary;
+std::string describe_binary(std::string_view key, std::string_view payload) {
+  deserialize_binary(payload);
+  return std::string(key.substr(0, key.find('\n')));
 }
 
 }  // namespace ricci::runtime

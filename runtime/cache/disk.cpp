@@ -5,50 +5,52 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include <atomic>
+#include <algorithm>
 #include <cerrno>
-#include <cstdio>
-#include <filesystem>
+#include <charconv>
+#include <mutex>
+#include <ranges>
 
-#include "ricci/error.hpp"
-#include "runtime/cache/hash.hpp"
+#include "compiler/support/fail.hpp"
 #include "runtime/environment.hpp"
 #include "runtime/file.hpp"
+#include "runtime/log.hpp"
 
-namespace ricci::runtime {
+namespace ricci {
+namespace runtime {
 namespace {
 
 using Path = std::filesystem::path;
-
-constexpr int format_version = 1;
-
-std::optional<Path> cache_folder() {
-  if (Path folder = environment("RICCI_CACHE_DIR"); !folder.empty()) return folder;
-  if (const Path folder = environment("XDG_CACHE_HOME"); folder.is_absolute()) return folder / "ricci";
-  if (const Path folder = environment("HOME"); !folder.empty()) return folder / ".cache" / "ricci";
-  return std::nullopt;
-}
-
-Path entry_path(const Path& folder, EntryKind kind, std::string_view key) {
-  return folder / fmt::format("v{}", format_version) / (kind == EntryKind::plan ? "plans" : "binaries") / digest(key);
-}
-
-/// All that comes before the payload.
-std::string entry_head(std::string_view key) { return fmt::format("ricci {} {}\n{}", format_version, key.size(), key); }
-
-std::optional<std::string> unwrap(std::string_view entry, std::string_view key) {
-  const std::string head = entry_head(key);
-  if (entry.size() < head.size() + digest_length || !entry.starts_with(head)) return std::nullopt;
-  const std::string_view body = entry.substr(0, entry.size() - digest_length);
-  if (!entry.ends_with(digest(body))) return std::nullopt;
-  return std::string(body.substr(head.size()));
-}
 
 /// An entry is code that this process will run.
 bool is_trusted(const File& file) {
   struct stat status{};
   check_system_call(fstat(file.descriptor(), &status));
   return status.st_uid == geteuid() && (status.st_mode & (S_IWGRP | S_IWOTH)) == 0;
+}
+
+/// A precompiled folder is never written, even if it is given as the automatic cache too.
+bool is_precompiled(const Path& folder) {
+  std::error_code absent;
+  return std::ranges::any_of(precompiled_folders(),
+                             [&](const Path& other) { return std::filesystem::equivalent(folder, other, absent); });
+}
+
+std::optional<std::string> read(const Path& path, std::string_view key, bool is_automatic) {
+  const int descriptor = open(path.c_str(), O_RDONLY | O_CLOEXEC | O_NONBLOCK);
+  if (descriptor < 0 && errno == ENOENT) return std::nullopt;
+  try {
+    const File file(descriptor);
+    if (is_automatic && !is_trusted(file)) fail(ErrorKind::file, "another user owns it, or may write it");
+    const std::string bytes = file.read();
+    const Entry entry = decode(bytes);
+    if (entry.key != key) fail(ErrorKind::file, "it has another key");
+    if (is_automatic) futimens(file.descriptor(), nullptr);
+    return std::string(entry.payload);
+  } catch (const Error& error) {
+    log(fmt::format("ignoring {}: {}", path.string(), error.what()));
+    return std::nullopt;
+  }
 }
 
 void make_private_folders(const Path& folder) {
@@ -59,36 +61,88 @@ void make_private_folders(const Path& folder) {
   }
 }
 
+/// Listing a folder takes long, so each listing leaves an eighth of the limit free, which writes then use up.
+void make_room(const Path& folder, std::uintmax_t bytes, std::uintmax_t limit) {
+  struct Allowance {
+    std::mutex mutex;
+    Path folder;
+    std::uintmax_t limit = 0;
+    std::uintmax_t bytes = 0;
+  };
+  static auto& allowance = *new Allowance;  // Outlives the user's static objects.
+  const std::scoped_lock lock(allowance.mutex);
+  if (allowance.folder != folder || allowance.limit != limit || allowance.bytes < bytes) {
+    allowance.folder = folder;
+    allowance.limit = limit;
+    allowance.bytes = std::max(limit / 8, bytes);
+    prune_cache(folder, limit - allowance.bytes);
+  }
+  allowance.bytes -= bytes;
+}
+
 }  // namespace
 
 std::optional<std::string> read_entry(EntryKind kind, std::string_view key) {
-  const std::optional<Path> folder = cache_folder();
-  if (!folder) return std::nullopt;
-  try {
-    const File file(open(entry_path(*folder, kind, key).c_str(), O_RDONLY | O_CLOEXEC));
-    return is_trusted(file) ? unwrap(file.read(), key) : std::nullopt;
-  } catch (const Error&) {
-    return std::nullopt;
-  }
+  const Path folder = cache_folder();
+  if (folder.empty() || is_precompiled(folder)) return std::nullopt;
+  return read(entry_path(folder, kind, key), key, true);
 }
 
 void write_entry(EntryKind kind, std::string_view key, std::string_view payload) {
-  const std::optional<Path> folder = cache_folder();
-  if (!folder) return;
-  const std::string body = entry_head(key).append(payload);
-  const Path path = entry_path(*folder, kind, key);
+  const Path folder = cache_folder();
+  const std::uintmax_t limit = cache_limit();
+  const std::string bytes = encode({key, payload});
+  if (folder.empty() || bytes.size() > limit || is_precompiled(folder)) return;
+  const Path path = entry_path(folder, kind, key);
   try {
     make_private_folders(path.parent_path());
+    make_room(folder, bytes.size(), limit);
     constexpr auto permissions = std::filesystem::perms::owner_read | std::filesystem::perms::owner_write;
-    Replacement(path, {body, digest(body)}, permissions).commit();
+    Replacement(path, {bytes}, permissions).commit();
   } catch (const Error& error) {
-    static std::atomic_flag warned;
-    if (warned.test_and_set()) return;
-    const std::string warning =
-        fmt::format("ricci: warning: cannot write to the cache in {}: {}. Set RICCI_CACHE_DIR to another folder.\n",
-                    folder->string(), error.what());
-    std::fputs(warning.c_str(), stderr);
+    static std::atomic_flag has_warned;
+    warn_once(has_warned, fmt::format("cannot write to the cache in {}: {}. Set RICCI_CACHE_DIR to another folder.",
+                                      folder.string(), error.what()));
   }
 }
 
-}  // namespace ricci::runtime
+std::vector<Path> precompiled_folders(std::string_view option) {
+  std::vector<Path> folders;
+  if (!option.empty()) folders.emplace_back(option);
+  for (const auto folder : std::views::split(environment("RICCI_PRECOMPILED"), ':')) {
+    if (!folder.empty()) folders.emplace_back(folder.begin(), folder.end());
+  }
+  return folders;
+}
+
+std::optional<std::string> read_precompiled(const Path& folder, std::string_view key) {
+  if (std::error_code cause; !std::filesystem::is_directory(folder, cause)) {
+    static std::atomic_flag has_warned;
+    warn_once(has_warned, fmt::format("there is no folder of precompiled plans at {}", folder.string()));
+    return std::nullopt;
+  }
+  return read(entry_path(folder, EntryKind::plan, key), key, false);
+}
+
+}  // namespace runtime
+
+std::filesystem::path cache_folder() {
+  using runtime::environment;
+  using runtime::Path;
+  if (Path folder = environment("RICCI_CACHE_DIR"); !folder.empty()) return folder;
+  if (const Path folder = environment("XDG_CACHE_HOME"); folder.is_absolute()) return folder / "ricci";
+  if (const Path folder = environment("HOME"); !folder.empty()) return folder / ".cache" / "ricci";
+  return {};
+}
+
+std::uintmax_t cache_limit() {
+  const std::string_view text = runtime::environment("RICCI_CACHE_MIB");
+  std::uint32_t mebibytes = 1024;
+  const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), mebibytes);
+  if (!text.empty() && (error != std::errc{} || end != text.data() + text.size())) {
+    fail(ErrorKind::argument, "RICCI_CACHE_MIB is '{}', which is not a whole number of MiB below 2^32", text);
+  }
+  return std::uintmax_t{mebibytes} << 20;
+}
+
+}  // namespace ricci

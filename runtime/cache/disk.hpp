@@ -1,20 +1,27 @@
-// The cache folder. docs/cpp.md gives its layout and the format of an entry.
+// Finding and storing entries: in the automatic cache, and in precompiled folders.
 #pragma once
 
-#include <cstdint>
+#include <filesystem>
 #include <optional>
 #include <string>
 #include <string_view>
+#include <vector>
+
+#include "runtime/cache/entry.hpp"
 
 namespace ricci::runtime {
 
-enum class EntryKind : std::uint8_t { binary, plan };
-
-/// What was stored under exactly this key. An entry that is damaged, or that another user could have written, is a
-/// miss.
+/// What the automatic cache has under exactly this key. An entry that is damaged, or that another user could have
+/// written, is a miss. A hit counts as a use.
 std::optional<std::string> read_entry(EntryKind kind, std::string_view key);
 
-/// Readers see the whole entry or none. A failure is a warning, given once.
+/// Readers see the whole entry or none. Older entries make room for it. A failure is a warning, given once.
 void write_entry(EntryKind kind, std::string_view key, std::string_view payload);
+
+/// The folder of the options, if there is one, and then those of $RICCI_PRECOMPILED.
+std::vector<std::filesystem::path> precompiled_folders(std::string_view option = {});
+
+/// The plan under this key. The user has named the folder, so its files may belong to anyone. Nothing is written.
+std::optional<std::string> read_precompiled(const std::filesystem::path& folder, std::string_view key);
 
 }  // namespace ricci::runtime

@@ -9,9 +9,11 @@
 #include <string_view>
 #include <typeinfo>
 
+#include "codegen/cuda/generate.hpp"
 #include "compiler/support/arithmetic.hpp"
 #include "compiler/support/fail.hpp"
 #include "runtime/cache/hash.hpp"
+#include "runtime/cache/key.hpp"
 #include "runtime/cpu/module.hpp"
 #include "runtime/plan/recipe.hpp"
 
@@ -19,6 +21,9 @@ namespace ricci::runtime {
 namespace {
 
 using Segment = ElfW(Phdr);
+
+/// Lies in the same file as the compiler.
+constexpr char anchor = 0;
 
 /// The build id among the notes of one segment, or nothing.
 std::string_view find_build_note(const char* notes, const Segment& segment) {
@@ -69,11 +74,24 @@ std::string build_id(const void* address) {
 }  // namespace
 
 const std::string& builder_identity(std::string_view target) {
-  static const std::string library = digest(build_id(&library));
+  // These outlive the user's static objects.
+  static const std::string& library = *new std::string(digest(build_id(&anchor)));
   if (target != cpu_target) return library;
   const cpu::Module& backend = cpu::load_module();
-  static const std::string with_module = digest(library + build_id(&typeid(backend)));
+  static const std::string& with_module =
+      *new std::string(digest(library + build_id(&typeid(backend)) + backend.identity()));
   return with_module;
+}
+
+const std::string& kernel_library_identity() {
+  static const std::string& identity = *new std::string([] {
+    Key library;
+    for (const cuda::DeviceHeader& header : cuda::device_headers()) {
+      library.add_list(std::string_view(header.name)).add_list(std::string_view(header.text));
+    }
+    return digest(library.bytes());
+  }());
+  return identity;
 }
 
 }  // namespace ricci::runtime

@@ -1,41 +1,21 @@
 #include "runtime/cache/interfaces.hpp"
 
-#include <functional>
-#include <mutex>
-#include <shared_mutex>
-#include <string>
-#include <unordered_map>
-
 #include "compiler/support/fail.hpp"
+#include "runtime/cache/bounded_map.hpp"
+#include "runtime/cache/plans.hpp"
+#include "runtime/per_thread.hpp"
 
 namespace ricci::runtime {
-namespace {
 
-struct TextHash : std::hash<std::string_view> {
-  using is_transparent = void;
-};
-
-struct Interfaces {
-  std::shared_mutex mutex;
-  std::unordered_map<std::string, compiler::Interface, TextHash, std::equal_to<>> by_text;
-};
-
-}  // namespace
-
-const compiler::Interface& find_interface(std::string_view program) {
-  static auto& known = *new Interfaces;  // Outlives the user's static objects.
-  {
-    const std::shared_lock lock(known.mutex);
-    if (const auto found = known.by_text.find(program); found != known.by_text.end()) return found->second;
-  }
+std::shared_ptr<const compiler::Interface> find_interface(std::string_view program) {
+  auto& known = per_thread<BoundedMap<std::shared_ptr<const compiler::Interface>, most_plans_in_memory>>();
+  if (const auto* found = known.find(program)) return *found;
   if (!compiler::is_program(program)) {
     fail(ErrorKind::syntax,
          "the text has no '=', so it is not index statements. An einsum string takes its operands in order and "
          "without names: use ricci::einsum, or ricci::compile with a list of specs");
   }
-  compiler::Interface interface = compiler::interface_of(program);
-  const std::scoped_lock lock(known.mutex);
-  return known.by_text.try_emplace(std::string(program), std::move(interface)).first->second;
+  return known.put(std::string(program), std::make_shared<compiler::Interface>(compiler::interface_of(program)));
 }
 
 }  // namespace ricci::runtime

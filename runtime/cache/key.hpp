@@ -1,9 +1,14 @@
 #pragma once
 
+#include <optional>
 #include <ranges>
 #include <string>
+#include <string_view>
 #include <type_traits>
 #include <utility>
+
+#include "ricci/expression.hpp"
+#include "ricci/spec.hpp"
 
 namespace ricci::runtime {
 
@@ -22,6 +27,25 @@ class Key {
     return *this;
   }
 
+  template <class T>
+  Key& add_optional(const std::optional<T>& value) {
+    return add(value.has_value()).add(value.value_or(T{}));
+  }
+
+  Key& add_spec(const Spec& spec) {
+    return add(spec.dtype).add_list(spec.shape).add_list(spec.strides).add(spec.alignment);
+  }
+
+  Key& add_expression(Expression expression) {
+    const LabelLists* labels = expression.labels();
+    add_list(expression.text()).add(labels != nullptr);
+    if (labels == nullptr) return *this;
+    add(labels->inputs.size());
+    for (const LabelLists::Term& term : labels->inputs) add_list(term);
+    add(labels->output.has_value());
+    return labels->output ? add_list(*labels->output) : *this;
+  }
+
   template <std::ranges::contiguous_range List>
     requires Plain<std::ranges::range_value_t<List>>
   Key& add_list(const List& list) {
@@ -30,6 +54,10 @@ class Key {
     return *this;
   }
 
+  /// Keeps the memory, so that the next key needs none.
+  void clear() { bytes_.clear(); }
+
+  std::string_view bytes() const { return bytes_; }
   std::string take() { return std::move(bytes_); }
 
  private:

@@ -2,6 +2,9 @@
 
 #include <nlohmann/json.hpp>
 
+#include "compiler/support/fail.hpp"
+#include "runtime/plan/soundness.hpp"
+
 // NOLINTBEGIN(misc-use-internal-linkage): the library finds these functions in their types' namespaces.
 namespace ricci {
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Spec, dtype, shape, strides, alignment)
@@ -30,6 +33,8 @@ NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Checks, fits, faults)
 
 namespace ricci::codegen {
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Geometry, blocks, threads, shared_bytes, blocks_per_multiprocessor)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Cost, flops, bytes, seconds)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Binary, registers, spilled_bytes)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(TensorMap, argument, offset, extents, strides, box)
 }  // namespace ricci::codegen
 
@@ -37,42 +42,70 @@ namespace ricci::runtime {
 
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Signature, inputs, outputs, scalars)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(CandidateReport, family, schedule, predicted_seconds, measured_seconds, is_chosen)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(StepReport, description, ir, flops, bytes, predicted_seconds, declined, inputs_read,
-                                   steps_read, outputs_written, candidates)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Launch, name, family, schedule, step, binary, arguments, tensor_maps, geometry)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Recipe, builder, target, signature, inputs, outputs, aliases, checks, memory_limit,
-                                   workspace_bytes, steps, launches, sources)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(StepReport, description, elided, ir, flops, bytes, predicted_seconds, declined,
+                                   inputs_read, steps_read, outputs_written, candidates)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Launch, name, family, schedule, step, binary, arguments, tensor_maps, geometry, cost)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Recipe, builder, target, kernel_library, features, signature, inputs, outputs,
+                                   aliases, checks, memory_limit, workspace_bytes, steps, launches, sources)
 // NOLINTEND(misc-use-internal-linkage)
+
+namespace {
 
 using Json = nlohmann::json;
 
 /// Rises whenever a field changes its meaning, or a new one may not be ignored.
-constexpr int recipe_version = 1;
+constexpr int payload_version = 1;
 
-std::string serialize(const Recipe& recipe) {
-  Json document = recipe;
-  document["version"] = recipe_version;
-  Json& binaries = document["binaries"] = Json::array();
-  for (const std::string& binary : recipe.binaries) {
-    binaries.push_back(Json::binary(std::vector<std::uint8_t>(binary.begin(), binary.end())));
-  }
-  std::string bytes;
-  Json::to_msgpack(document, bytes);
-  return bytes;
+std::string join(Json head, std::span<const codegen::Binary> binaries) {
+  head["version"] = payload_version;
+  Json& list = head["binaries"] = Json::array();
+  for (const codegen::Binary& binary : binaries) list.emplace_back(binary)["bytes"] = binary.code.size();
+  std::string payload = head.dump(-1, ' ', false, Json::error_handler_t::replace) + '\n';
+  for (const codegen::Binary& binary : binaries) payload += binary.code;
+  return payload;
 }
 
-std::optional<Recipe> deserialize(std::string_view bytes) {
-  try {
-    const Json document = Json::from_msgpack(bytes);
-    if (document.at("version") != recipe_version) return std::nullopt;
-    auto recipe = document.get<Recipe>();
-    for (const Json& binary : document.at("binaries")) {
-      recipe.binaries.emplace_back(binary.get_binary().begin(), binary.get_binary().end());
-    }
-    return recipe;
-  } catch (const Json::exception&) {
-    return std::nullopt;
+/// Calls `take` with the line of JSON and the binaries.
+template <class Take>
+auto split(std::string_view payload, const Take& take) try {
+  const std::size_t line_end = payload.find('\n');
+  if (line_end == std::string_view::npos) fail(ErrorKind::file, "its payload has no first line");
+  const Json head = Json::parse(payload.substr(0, line_end));
+  if (head.at("version") != payload_version) fail(ErrorKind::file, "its payload is of a later version of Ricci");
+
+  payload.remove_prefix(line_end + 1);
+  std::vector<codegen::Binary> binaries;
+  for (const Json& figures : head.at("binaries")) {
+    const auto bytes = figures.at("bytes").get<std::size_t>();
+    if (bytes == 0 || bytes > payload.size()) fail(ErrorKind::file, "the length of a binary is wrong");
+    binaries.emplace_back(figures.get<codegen::Binary>()).code = payload.substr(0, bytes);
+    payload.remove_prefix(bytes);
   }
+  return take(head, std::move(binaries));
+} catch (const Json::exception& error) {
+  fail(ErrorKind::file, "its payload is malformed: {}", error.what());
+}
+
+}  // namespace
+
+std::string serialize(const Recipe& recipe) { return join(recipe, recipe.binaries); }
+
+std::string serialize(const codegen::Binary& binary) { return join(Json::object(), {&binary, 1}); }
+
+Recipe deserialize(std::string_view payload) {
+  return split(payload, [](const Json& head, std::vector<codegen::Binary> binaries) {
+    auto recipe = head.get<Recipe>();
+    recipe.binaries = std::move(binaries);
+    if (!is_sound(recipe)) fail(ErrorKind::file, "the parts of its plan do not fit together");
+    return recipe;
+  });
+}
+
+codegen::Binary deserialize_binary(std::string_view payload) {
+  return split(payload, [](const Json&, std::vector<codegen::Binary> binaries) {
+    if (binaries.size() != 1) fail(ErrorKind::file, "it does not hold one binary");
+    return std::move(binaries.front());
+  });
 }
 
 }  // namespace ricci::runtime

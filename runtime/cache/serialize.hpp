@@ -1,17 +1,33 @@
+// The payloads of entries: a line of JSON, and then binaries as they are. The names of the fields of a recipe and of
+// its parts belong to the cache's format.
 #pragma once
 
 #include <optional>
 #include <string>
 #include <string_view>
 
+#include "ricci/error.hpp"
+#include "runtime/log.hpp"
 #include "runtime/plan/recipe.hpp"
 
 namespace ricci::runtime {
 
-/// The recipe in MessagePack. The names of its fields, and of its parts' fields, belong to the cache's format.
 std::string serialize(const Recipe& recipe);
+std::string serialize(const codegen::Binary& binary);
 
-/// Nothing if the bytes are not a recipe of this version.
-std::optional<Recipe> deserialize(std::string_view bytes);
+/// These throw a file error unless the bytes are such a payload, of a version that is known, whose parts fit together.
+Recipe deserialize(std::string_view payload);
+codegen::Binary deserialize_binary(std::string_view payload);
+
+/// For those to whom damage is only a miss.
+template <class Value>
+std::optional<Value> unless_damaged(Value (*read)(std::string_view), std::string_view payload) {
+  try {
+    return read(payload);
+  } catch (const Error& error) {
+    log(std::string("ignoring an entry: ") + error.what());
+    return std::nullopt;
+  }
+}
 
 }  // namespace ricci::runtime

@@ -50,10 +50,17 @@ Target HostCompiler::target() const {
 }
 
 std::string HostCompiler::identity() const {
-  std::vector<std::string> features = host_.getFeatures().getFeatures();
-  llvm::sort(features);
   return fmt::format("LLVM {} {} {} {}", LLVM_VERSION_STRING, host_.getTargetTriple().str(), host_.getCPU(),
-                     llvm::join(features, ","));
+                     llvm::join(features(), ","));
+}
+
+std::vector<std::string> HostCompiler::features() const {
+  std::vector<std::string> features = {host_.getTargetTriple().getArchName().str()};
+  for (const std::string& feature : host_.getFeatures().getFeatures()) {
+    if (feature.starts_with('+')) features.push_back(feature.substr(1));
+  }
+  llvm::sort(features);
+  return features;
 }
 
 std::string HostCompiler::compile(std::string_view source, llvm::CodeGenFileType form) const {

@@ -5,6 +5,7 @@
 
 #include <string>
 #include <string_view>
+#include <vector>
 
 #include "codegen/cpu/target.hpp"
 
@@ -19,6 +20,9 @@ class HostCompiler {
 
   /// LLVM's version, the processor and its features.
   std::string identity() const;
+
+  /// "x86_64", "avx2" and so on, in order.
+  std::vector<std::string> features() const;
 
   /// LLVM IR as an object file or as assembly language. Calls share no state, so they may overlap.
   std::string compile(std::string_view source, llvm::CodeGenFileType form) const;

@@ -10,6 +10,7 @@ namespace {
 class LlvmModule final : public Module {
  public:
   std::string identity() const override { return compiler_.identity(); }
+  std::vector<std::string> features() const override { return compiler_.features(); }
 
   codegen::Implementation generate(const ir::Kernel& kernel, std::int64_t) const override {
     return cpu::generate(kernel, compiler_.target());

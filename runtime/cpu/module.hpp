@@ -8,6 +8,7 @@
 #include <span>
 #include <string>
 #include <string_view>
+#include <vector>
 
 #include "codegen/implementation.hpp"
 #include "compiler/ir/kernel.hpp"
@@ -36,6 +37,9 @@ class Module {
 
   /// All that an object depends on apart from its source: the processor, its features and LLVM's version.
   virtual std::string identity() const = 0;
+
+  /// The architecture, and the extensions of it that this processor has, in order. An object may use any of them.
+  virtual std::vector<std::string> features() const = 0;
 
   /// Routines whose source is LLVM IR. They need no more than `scratch_limit` bytes of scratch memory.
   virtual codegen::Implementation generate(const ir::Kernel& kernel, std::int64_t scratch_limit) const = 0;

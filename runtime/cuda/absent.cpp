@@ -18,12 +18,13 @@ void synchronize(int, std::optional<Stream>) { refuse(); }
 double measure_seconds(int, Stream, const std::function<void()>&) { refuse(); }
 void report_faults(int) { refuse(); }
 DeviceMemory allocate(int, std::int64_t, Stream) { refuse(); }
+Allocator& pool_allocator() { refuse(); }
 void clear(const Tensor&, Stream) { refuse(); }
 void copy_bytes(const Tensor&, const Tensor&, Stream) { refuse(); }
 runtime::Runner make_runner(const std::shared_ptr<const runtime::Recipe>&) { refuse(); }
 std::string binary_format() { refuse(); }
 std::string compiler_identity() { refuse(); }
-std::string compile_binary(const std::string&, const std::string&) { refuse(); }
+codegen::Binary compile_binary(const std::string&, const std::string&) { refuse(); }
 std::string compile_ptx(const std::string&, const std::string&) { refuse(); }
 
 }  // namespace ricci::cuda

@@ -7,15 +7,20 @@
 
 namespace ricci::cuda {
 
-Allocation::Allocation(int device, std::int64_t bytes, Queue home) : home_(home) {
-  const ContextScope scope(home.context);
-  const CUresult result = driver().allocate_from_pool(&address_, bytes, memory_pool(device), home.stream);
+CUdeviceptr allocate_from_pool(int device, std::size_t bytes, Queue queue) {
+  const ContextScope scope(queue.context);
+  CUdeviceptr address = 0;
+  const CUresult result = driver().allocate_from_pool(&address, bytes, memory_pool(device), queue.stream);
   if (result == CUDA_ERROR_OUT_OF_MEMORY) {
     driver().pool_trim(memory_pool(device), 0);  // Else it may keep all that it gathered on the way to failing.
     fail(ErrorKind::memory, "cuda:{} has too little free memory for {} bytes", device, bytes);
   }
   check(result, "allocate memory");
+  return address;
 }
+
+Allocation::Allocation(int device, std::int64_t bytes, Queue home)
+    : home_(home), address_(allocate_from_pool(device, bytes, home)) {}
 
 Allocation::~Allocation() {
   try {

@@ -19,6 +19,9 @@ namespace ricci::cuda {
 
 enum class Use : std::uint8_t { read, write };
 
+/// Memory that the queue's next work may use. Throws if there is too little.
+CUdeviceptr allocate_from_pool(int device, std::size_t bytes, Queue queue);
+
 /// Device memory that is allocated and freed in order on one queue, its home.
 ///
 /// The home is always ordered after Ricci's writes, so a use there costs nothing and a use elsewhere waits for the home
@@ -54,7 +57,7 @@ class Allocation {
   void wait_for_readers();
 
   Queue home_;
-  CUdeviceptr address_ = 0;
+  CUdeviceptr address_;
   std::atomic<bool> has_readers_ = false;
   std::mutex mutex_;
   std::vector<Reader> readers_;

@@ -9,6 +9,7 @@
 #include <string>
 #include <string_view>
 
+#include "ricci/allocator.hpp"
 #include "ricci/tensor.hpp"
 #include "runtime/plan/recipe.hpp"
 #include "runtime/plan/runner.hpp"
@@ -48,6 +49,9 @@ struct DeviceMemory {
 /// At least one byte, allocated and later freed in order on `stream`.
 DeviceMemory allocate(int device, std::int64_t bytes, Stream stream);
 
+/// Lends memory from the same pool, in order on the stream of each call.
+Allocator& pool_allocator();
+
 /// Sets every byte in the tensor's range to zero.
 void clear(const Tensor& tensor, Stream stream);
 
@@ -63,7 +67,7 @@ std::string binary_format();
 /// All that a binary depends on apart from its source, the kernel library and its target.
 std::string compiler_identity();
 
-std::string compile_binary(const std::string& source, const std::string& target);
+codegen::Binary compile_binary(const std::string& source, const std::string& target);
 
 std::string compile_ptx(const std::string& source, const std::string& target);
 

@@ -132,6 +132,7 @@ ContextId identify(CUcontext context) {
 
 CUmemoryPool memory_pool(int device) {
   return usable_card(device).pool.get([&] {
+    const SetUpScope scope;
     CUmemPoolProps properties{};
     properties.allocType = CU_MEM_ALLOCATION_TYPE_PINNED;
     properties.location.type = CU_MEM_LOCATION_TYPE_DEVICE;
@@ -152,6 +153,10 @@ ContextScope::~ContextScope() {
   CUcontext popped = nullptr;
   if (pushed_) driver().context_pop(&popped);
 }
+
+SetUpScope::SetUpScope() { check(driver().exchange_capture_mode(&other_mode_), "set up during a capture"); }
+
+SetUpScope::~SetUpScope() { driver().exchange_capture_mode(&other_mode_); }
 
 bool is_capturing(Queue queue) {
   CUstreamCaptureStatus status = CU_STREAM_CAPTURE_STATUS_NONE;

@@ -27,6 +27,19 @@ class ContextScope {
   bool pushed_;
 };
 
+/// A capture under way forbids some calls, such as allocating pinned memory, lest the graph be expected to repeat them.
+/// This lets the thread make them, for setting up what lasts as long as the context.
+class SetUpScope {
+ public:
+  SetUpScope();
+  SetUpScope(const SetUpScope&) = delete;
+  SetUpScope& operator=(const SetUpScope&) = delete;
+  ~SetUpScope();
+
+ private:
+  CUstreamCaptureMode other_mode_ = CU_STREAM_CAPTURE_MODE_RELAXED;
+};
+
 /// A stream with its context, which the handle of a default stream does not tell.
 struct Queue {
   CUcontext context = nullptr;

@@ -5,42 +5,43 @@
 #include <string_view>
 
 // Every call that Ricci makes into the driver: its field in the table, and its name in cuda.h.
-#define RICCI_DRIVER_CALLS(CALL)                         \
-  CALL(init, cuInit)                                     \
-  CALL(get_error_string, cuGetErrorString)               \
-  CALL(device_get_count, cuDeviceGetCount)               \
-  CALL(device_get, cuDeviceGet)                          \
-  CALL(device_get_name, cuDeviceGetName)                 \
-  CALL(device_get_attribute, cuDeviceGetAttribute)       \
-  CALL(device_total_memory, cuDeviceTotalMem)            \
-  CALL(primary_context_retain, cuDevicePrimaryCtxRetain) \
-  CALL(context_get_current, cuCtxGetCurrent)             \
-  CALL(context_get_device, cuCtxGetDevice)               \
-  CALL(context_get_id, cuCtxGetId)                       \
-  CALL(context_push, cuCtxPushCurrent)                   \
-  CALL(context_pop, cuCtxPopCurrent)                     \
-  CALL(context_synchronize, cuCtxSynchronize)            \
-  CALL(stream_synchronize, cuStreamSynchronize)          \
-  CALL(stream_wait_event, cuStreamWaitEvent)             \
-  CALL(stream_is_capturing, cuStreamIsCapturing)         \
-  CALL(event_create, cuEventCreate)                      \
-  CALL(event_record, cuEventRecord)                      \
-  CALL(event_elapsed_time, cuEventElapsedTime)           \
-  CALL(event_destroy, cuEventDestroy)                    \
-  CALL(pool_create, cuMemPoolCreate)                     \
-  CALL(pool_set_attribute, cuMemPoolSetAttribute)        \
-  CALL(pool_trim, cuMemPoolTrimTo)                       \
-  CALL(allocate_from_pool, cuMemAllocFromPoolAsync)      \
-  CALL(allocate_on_host, cuMemHostAlloc)                 \
-  CALL(free, cuMemFreeAsync)                             \
-  CALL(copy_to_device, cuMemcpyHtoDAsync)                \
-  CALL(copy_to_host, cuMemcpyDtoHAsync)                  \
-  CALL(copy_on_device, cuMemcpyDtoDAsync)                \
-  CALL(set_bytes, cuMemsetD8Async)                       \
-  CALL(module_load, cuModuleLoadData)                    \
-  CALL(module_get_function, cuModuleGetFunction)         \
-  CALL(function_set_attribute, cuFuncSetAttribute)       \
-  CALL(tensor_map_encode, cuTensorMapEncodeTiled)        \
+#define RICCI_DRIVER_CALLS(CALL)                                 \
+  CALL(init, cuInit)                                             \
+  CALL(get_error_string, cuGetErrorString)                       \
+  CALL(device_get_count, cuDeviceGetCount)                       \
+  CALL(device_get, cuDeviceGet)                                  \
+  CALL(device_get_name, cuDeviceGetName)                         \
+  CALL(device_get_attribute, cuDeviceGetAttribute)               \
+  CALL(device_total_memory, cuDeviceTotalMem)                    \
+  CALL(primary_context_retain, cuDevicePrimaryCtxRetain)         \
+  CALL(context_get_current, cuCtxGetCurrent)                     \
+  CALL(context_get_device, cuCtxGetDevice)                       \
+  CALL(context_get_id, cuCtxGetId)                               \
+  CALL(context_push, cuCtxPushCurrent)                           \
+  CALL(context_pop, cuCtxPopCurrent)                             \
+  CALL(context_synchronize, cuCtxSynchronize)                    \
+  CALL(stream_synchronize, cuStreamSynchronize)                  \
+  CALL(stream_wait_event, cuStreamWaitEvent)                     \
+  CALL(stream_is_capturing, cuStreamIsCapturing)                 \
+  CALL(exchange_capture_mode, cuThreadExchangeStreamCaptureMode) \
+  CALL(event_create, cuEventCreate)                              \
+  CALL(event_record, cuEventRecord)                              \
+  CALL(event_elapsed_time, cuEventElapsedTime)                   \
+  CALL(event_destroy, cuEventDestroy)                            \
+  CALL(pool_create, cuMemPoolCreate)                             \
+  CALL(pool_set_attribute, cuMemPoolSetAttribute)                \
+  CALL(pool_trim, cuMemPoolTrimTo)                               \
+  CALL(allocate_from_pool, cuMemAllocFromPoolAsync)              \
+  CALL(allocate_on_host, cuMemHostAlloc)                         \
+  CALL(free, cuMemFreeAsync)                                     \
+  CALL(copy_to_device, cuMemcpyHtoDAsync)                        \
+  CALL(copy_to_host, cuMemcpyDtoHAsync)                          \
+  CALL(copy_on_device, cuMemcpyDtoDAsync)                        \
+  CALL(set_bytes, cuMemsetD8Async)                               \
+  CALL(module_load, cuModuleLoadData)                            \
+  CALL(module_get_function, cuModuleGetFunction)                 \
+  CALL(function_set_attribute, cuFuncSetAttribute)               \
+  CALL(tensor_map_encode, cuTensorMapEncodeTiled)                \
   CALL(launch_kernel, cuLaunchKernel)
 
 namespace ricci::cuda {

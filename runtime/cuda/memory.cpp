@@ -1,5 +1,6 @@
 #include <bit>
 
+#include "ricci/error.hpp"
 #include "runtime/cuda/allocation.hpp"
 #include "runtime/cuda/backend.hpp"
 #include "runtime/cuda/context.hpp"
@@ -20,7 +21,29 @@ CUresult start_copy(const Tensor::State& from, const Tensor::State& to, CUstream
   return driver().copy_on_device(to.addresses.begin, from.addresses.begin, bytes, stream);
 }
 
+class PoolAllocator final : public Allocator {
+ public:
+  void* allocate(std::size_t bytes, Device device, Stream stream) override {
+    const Queue queue{context_for(device.index()), stream.handle()};
+    return std::bit_cast<void*>(allocate_from_pool(device.index(), bytes, queue));
+  }
+
+  void deallocate(void* memory, std::size_t, Device device, Stream stream) noexcept override {
+    try {
+      const ContextScope scope(context_for(device.index()));
+      driver().free(std::bit_cast<CUdeviceptr>(memory), stream.handle());
+    } catch (const Error&) {  // NOLINT(bugprone-empty-catch)
+      // The context has failed, and the memory has gone with it.
+    }
+  }
+};
+
 }  // namespace
+
+Allocator& pool_allocator() {
+  static auto& allocator = *new PoolAllocator;  // Outlives the user's static objects.
+  return allocator;
+}
 
 DeviceMemory allocate(int device, std::int64_t bytes, Stream stream) {
   const auto allocation = std::make_shared<Allocation>(device, bytes, Queue{context_for(device), stream.handle()});

@@ -23,13 +23,13 @@ using runtime::Launch;
 using runtime::Recipe;
 
 bool waits_after_launch(Queue queue) {
-  static const bool is_asked = runtime::environment("RICCI_SYNC") == "1";
+  static const bool is_asked = runtime::is_on("RICCI_SYNC", false);
   return is_asked && !is_capturing(queue);
 }
 
 CUfunction load_function(const Recipe& recipe, const Launch& launch, int device) {
   CUmodule module = nullptr;
-  const CUresult result = driver().module_load(&module, recipe.binaries[launch.binary].data());
+  const CUresult result = driver().module_load(&module, recipe.binaries[launch.binary].code.data());
   if (result == CUDA_ERROR_NO_BINARY_FOR_GPU) {
     fail(ErrorKind::argument, "the plan is for {}, and cannot run on cuda:{}, which is {}", recipe.target, device,
          describe(device).target);
@@ -50,7 +50,8 @@ CUfunction find_function(ContextId context, const Recipe& recipe, const Launch& 
   using Key = std::tuple<ContextId, std::string, std::string, int>;
   static auto& functions = *new std::map<Key, CUfunction>;
   static std::mutex mutex;
-  const Key key(context, runtime::digest(recipe.binaries[launch.binary]), launch.name, launch.geometry.shared_bytes);
+  const Key key(context, runtime::digest(recipe.binaries[launch.binary].code), launch.name,
+                launch.geometry.shared_bytes);
   const std::scoped_lock lock(mutex);
   CUfunction& function = functions[key];
   if (function == nullptr) function = load_function(recipe, launch, device);
@@ -101,6 +102,7 @@ class Program {
     const ContextId context = identify(handle);
     if (const Loaded* loaded = find(context)) return *loaded;
 
+    const SetUpScope scope;
     std::vector<Entry> entries;
     for (const Launch& launch : recipe_->launches) {
       entries.push_back(

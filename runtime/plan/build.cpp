@@ -5,6 +5,7 @@
 #include <unordered_map>
 
 #include "compiler/ir/layout.hpp"
+#include "compiler/passes/build_program.hpp"
 #include "compiler/pipeline.hpp"
 #include "compiler/support/arithmetic.hpp"
 #include "compiler/support/fail.hpp"
@@ -33,15 +34,18 @@ class Assembler {
   Assembler(Recipe& recipe, std::int64_t scratch_start) : recipe_(recipe), scratch_start_(scratch_start) {}
 
   void add(const compiler::Step& step, codegen::Implementation implementation) {
+    const codegen::Cost whole{ir::flops(step.kernel), ir::bytes_moved(step.kernel), implementation.predicted_seconds};
+    if (implementation.routines.size() == 1) implementation.routines.front().cost = whole;
     for (codegen::Routine& routine : implementation.routines) add_launch(step, std::move(routine));
     if (implementation.scratch_bytes > 0) {
       recipe_.workspace_bytes = std::max(recipe_.workspace_bytes, scratch_start_ + implementation.scratch_bytes);
     }
     StepReport report{.description = step.description,
+                      .elided = step.elided,
                       .ir = ir::to_string(step.kernel),
-                      .flops = ir::flops(step.kernel),
-                      .bytes = ir::bytes_moved(step.kernel),
-                      .predicted_seconds = implementation.predicted_seconds,
+                      .flops = whole.flops,
+                      .bytes = whole.bytes,
+                      .predicted_seconds = whole.seconds,
                       .declined = std::move(implementation.declined)};
     trace_data(step, report);
     recipe_.steps.push_back(std::move(report));
@@ -65,7 +69,8 @@ class Assembler {
                   .step = recipe_.steps.size(),
                   .binary = place->second,
                   .tensor_maps = std::move(routine.tensor_maps),
-                  .geometry = routine.geometry};
+                  .geometry = routine.geometry,
+                  .cost = routine.cost};
     for (const codegen::Argument& argument : routine.arguments) {
       launch.arguments.push_back(argument.buffer ? step.buffers.at(*argument.buffer)
                                                  : Location{.offset = scratch_start_ + argument.scratch_offset});
@@ -128,14 +133,22 @@ void check_exact_aliases(const Recipe& recipe) {
 
 }  // namespace
 
+void check(const Problem& problem) {
+  costs_for(problem);
+  compiler::build_program(problem.expression, request_for(problem));
+}
+
 Draft make_draft(const Problem& problem) {
   const compiler::CostModelFor costs = costs_for(problem);
   const compiler::Request request = request_for(problem);
   compiler::Lowered lowered = compiler::lower_expression(problem.expression, request, costs);
   ++counters().plans_built;
 
+  const bool for_cpu = problem.target == cpu_target;
   Recipe recipe{.builder = builder_identity(problem.target),
                 .target = problem.target,
+                .kernel_library = for_cpu ? "" : kernel_library_identity(),
+                .features = for_cpu ? cpu::load_module().features() : std::vector<std::string>(),
                 .signature = problem.signature,
                 .inputs = request.inputs,
                 .aliases = problem.aliases,
@@ -162,7 +175,7 @@ Recipe assemble(const Draft& draft, std::vector<codegen::Implementation> impleme
 }
 
 void add_binaries(const std::vector<Recipe*>& recipes) {
-  std::unordered_map<std::string_view, std::string> binaries;
+  std::unordered_map<std::string_view, codegen::Binary> binaries;
   std::vector<const std::string*> sources;
   for (const Recipe* recipe : recipes) {
     for (const std::string& source : recipe->sources) {

@@ -27,6 +27,9 @@ struct Draft {
   std::int64_t scratch_limit = 0;
 };
 
+/// Throws for the mistakes that can be found without optimising or compiling.
+void check(const Problem& problem);
+
 Draft make_draft(const Problem& problem);
 
 /// The recipe with one implementation for each step, and as yet no binaries.

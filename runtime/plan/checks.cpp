@@ -72,23 +72,6 @@ void check_aliases(const Recipe& recipe, std::span<const Tensor> inputs, std::sp
   }
 }
 
-void check_workspace(const Recipe& recipe, const RunOptions& options, std::span<const Tensor> inputs,
-                     std::span<const Tensor> outputs) {
-  if (std::cmp_less(options.workspace_bytes, recipe.workspace_bytes)) {
-    fail(ErrorKind::memory, "the workspace has {} bytes, but the plan needs {}", options.workspace_bytes,
-         recipe.workspace_bytes);
-  }
-  const Addresses workspace = Addresses::of(options.workspace, recipe.workspace_bytes);
-  if (workspace.begin % compiler::workspace_alignment != 0) {
-    fail(ErrorKind::argument, "the workspace is misaligned: {:#x} is not a multiple of {}", workspace.begin,
-         compiler::workspace_alignment);
-  }
-  const auto overlaps = [&](const Tensor& tensor) { return workspace.meets(tensor.state().addresses); };
-  if (std::ranges::any_of(inputs, overlaps) || std::ranges::any_of(outputs, overlaps)) {
-    fail(ErrorKind::argument, "the workspace overlaps an input or an output");
-  }
-}
-
 bool fits(std::int64_t value, DType integer) {
   const std::size_t bits = 8 * size_of(integer);
   if (ir::class_of(integer) == ir::TypeClass::unsigned_integer) return value >= 0 && (bits == 64 || value >> bits == 0);
@@ -116,8 +99,7 @@ std::optional<Device> check_tensors(const Signature& signature, std::span<const 
   return device;
 }
 
-Device check_call(const Recipe& recipe, std::span<const Tensor> inputs, std::span<const Tensor> outputs,
-                  const RunOptions& options) {
+Device check_call(const Recipe& recipe, std::span<const Tensor> inputs, std::span<const Tensor> outputs) {
   check_specs({recipe.signature, inputs, false}, recipe.inputs);
   check_specs({recipe.signature, outputs, true}, recipe.outputs);
   const Device device = check_tensors(recipe.signature, inputs, outputs).value();
@@ -125,8 +107,21 @@ Device check_call(const Recipe& recipe, std::span<const Tensor> inputs, std::spa
     fail(ErrorKind::argument, "the plan is for {}, but the tensors are on {}", recipe.target, to_string(device));
   }
   check_aliases(recipe, inputs, outputs);
-  if (recipe.workspace_bytes > 0 && options.workspace != nullptr) check_workspace(recipe, options, inputs, outputs);
   return device;
+}
+
+void check_workspace(const void* data, std::size_t bytes, std::span<const Tensor> inputs,
+                     std::span<const Tensor> outputs) {
+  if (bytes == 0) return;
+  const Addresses workspace = Addresses::of(data, bytes);
+  if (workspace.begin % compiler::workspace_alignment != 0) {
+    fail(ErrorKind::argument, "the workspace is misaligned: {:#x} is not a multiple of {}", workspace.begin,
+         compiler::workspace_alignment);
+  }
+  const auto overlaps = [&](const Tensor& tensor) { return workspace.meets(tensor.state().addresses); };
+  if (std::ranges::any_of(inputs, overlaps) || std::ranges::any_of(outputs, overlaps)) {
+    fail(ErrorKind::argument, "the workspace overlaps an input or an output");
+  }
 }
 
 void check_scalar(const Recipe& recipe, std::size_t index, const Number& number) {

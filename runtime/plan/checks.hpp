@@ -16,9 +16,12 @@ namespace ricci::runtime {
 std::optional<Device> check_tensors(const Signature& signature, std::span<const Tensor> inputs,
                                     std::span<const Tensor> outputs);
 
-/// The same, and also throws unless the tensors and the workspace are what the recipe was made for.
-Device check_call(const Recipe& recipe, std::span<const Tensor> inputs, std::span<const Tensor> outputs,
-                  const RunOptions& options);
+/// The same, and also throws unless the tensors are what the recipe was made for.
+Device check_call(const Recipe& recipe, std::span<const Tensor> inputs, std::span<const Tensor> outputs);
+
+/// Throws unless the workspace is aligned, and apart from the tensors.
+void check_workspace(const void* data, std::size_t bytes, std::span<const Tensor> inputs,
+                     std::span<const Tensor> outputs);
 
 /// Throws unless the number may stand for the recipe's scalar at `index`.
 void check_scalar(const Recipe& recipe, std::size_t index, const Number& number);

@@ -11,16 +11,9 @@
 namespace ricci::runtime {
 namespace {
 
-void add_labels(Key& key, const LabelLists& labels) {
-  key.add(labels.inputs.size());
-  for (const LabelLists::Term& term : labels.inputs) key.add_list(term);
-  key.add(labels.output.has_value());
-  if (labels.output) key.add_list(*labels.output);
-}
-
 void add_specs(Key& key, const Problem::Specs& specs) {
   key.add(specs.size());
-  for (const Spec& spec : specs) key.add(spec.dtype).add_list(spec.shape).add_list(spec.strides).add(spec.alignment);
+  for (const Spec& spec : specs) key.add_spec(spec);
 }
 
 void add_signature(Key& key, const Signature& signature) {
@@ -30,7 +23,7 @@ void add_signature(Key& key, const Signature& signature) {
   }
   key.add(signature.scalars.size());
   for (const compiler::ScalarSpec& scalar : signature.scalars) {
-    key.add_list(scalar.name).add(scalar.kind).add(scalar.value.has_value()).add(scalar.value.value_or(0));
+    key.add_list(scalar.name).add(scalar.kind).add_optional(scalar.value);
   }
 }
 
@@ -68,7 +61,8 @@ Problem pose(Expression expression, Signature signature, const Options& options,
                   .signature = std::move(signature),
                   .target = options.target.empty() ? device.value().target() : options.target,
                   .precision = options.precision,
-                  .dtype = options.dtype};
+                  .dtype = options.dtype,
+                  .precompiled = options.precompiled};
   if (device && (device == Device::cpu()) != (problem.target == cpu_target)) {
     fail(ErrorKind::argument, "the target {} does not fit the device {}", problem.target, to_string(*device));
   }
@@ -87,10 +81,8 @@ Problem pose(Expression expression, Signature signature, const Options& options,
 
 std::string key_of(const Problem& problem) {
   Key key;
-  key.add_list(problem.expression.text()).add(problem.expression.labels() != nullptr);
-  if (const LabelLists* labels = problem.expression.labels()) add_labels(key, *labels);
-  key.add_list(problem.target).add(problem.precision).add(problem.memory_limit);
-  key.add(problem.dtype.has_value()).add(problem.dtype.value_or(DType{}));
+  key.add_expression(problem.expression).add_list(problem.target);
+  key.add(problem.precision).add(problem.memory_limit).add_optional(problem.dtype);
   add_signature(key, problem.signature);
   add_specs(key, problem.inputs);
   add_specs(key, problem.outputs);
@@ -98,11 +90,6 @@ std::string key_of(const Problem& problem) {
   for (const Alias& alias : problem.aliases) key.add(alias.output).add(alias.input).add(alias.is_exact);
   if (problem.tuned_on) key.add_list(problem.tuned_on->name());
   return key.take();
-}
-
-std::string portable_key_of(Problem problem) {
-  if (problem.limit_is_default) problem.memory_limit = INT64_MAX;
-  return key_of(problem);
 }
 
 }  // namespace ricci::runtime

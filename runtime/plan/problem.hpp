@@ -28,6 +28,7 @@ struct Problem {
   Specs outputs{};  ///< The first few, or all. The others get the default spec.
   std::vector<Alias> aliases{};
   std::optional<Device> tuned_on{};  ///< The GPU to time candidates on. Its model is part of the problem.
+  std::string_view precompiled{};    ///< The caller's folder. It says where to look, and so is in no key.
 };
 
 /// A problem with the options' defaults settled, and as yet no specs or aliases. The device is null for a bare target.
@@ -35,8 +36,5 @@ Problem pose(Expression expression, Signature signature, const Options& options,
 
 /// Bytes that are equal exactly if two problems are. Making them parses nothing.
 std::string key_of(const Problem& problem);
-
-/// The same without a default memory limit, so that it is one key for every device of a target, and for none.
-std::string portable_key_of(Problem problem);
 
 }  // namespace ricci::runtime

@@ -29,6 +29,7 @@ struct CandidateReport {
 /// What reports say of one step of the expression.
 struct StepReport {
   std::string description{};
+  std::vector<std::string> elided{};
   std::string ir{};
   double flops = 0;
   double bytes = 0;
@@ -49,12 +50,15 @@ struct Launch {
   std::vector<compiler::Location> arguments{};
   std::vector<codegen::TensorMap> tensor_maps{};
   codegen::Geometry geometry{};
+  codegen::Cost cost{};
 };
 
 /// A plan as plain data: all that is needed to run and to explain it without the compiler.
 struct Recipe {
   std::string builder{};  ///< The build of Ricci that made it.
   std::string target{};
+  std::string kernel_library{};         ///< For a GPU: the one that its sources include.
+  std::vector<std::string> features{};  ///< For the CPU: those that its code may use, in order.
   Signature signature{};
   std::vector<Spec> inputs{};  ///< Normalised, as are the outputs.
   std::vector<Spec> outputs{};
@@ -65,7 +69,7 @@ struct Recipe {
   std::vector<StepReport> steps{};
   std::vector<Launch> launches{};
   std::vector<std::string> sources{};  ///< No two are equal.
-  std::vector<std::string> binaries{};
+  std::vector<codegen::Binary> binaries{};
 };
 
 }  // namespace ricci::runtime

@@ -4,7 +4,6 @@
 #include <array>
 #include <bit>
 #include <memory_resource>
-#include <optional>
 #include <vector>
 
 #include "compiler/support/fail.hpp"
@@ -12,6 +11,7 @@
 #include "ricci/plan.hpp"
 #include "runtime/plan/checks.hpp"
 #include "runtime/plan/state.hpp"
+#include "runtime/plan/workspace.hpp"
 
 namespace ricci {
 namespace {
@@ -22,14 +22,10 @@ using runtime::Word;
 void start(const Plan::State& plan, std::span<const Tensor> inputs, std::span<const Tensor> outputs,
            std::span<const Word> scalars, const RunOptions& options) {
   const Recipe& recipe = *plan.recipe;
-  const Device device = runtime::check_call(recipe, inputs, outputs, options);
-  void* workspace = options.workspace;
-  std::optional<Tensor> own_workspace;
-  if (recipe.workspace_bytes > 0 && workspace == nullptr) {
-    own_workspace = Tensor::empty(DType::u8, {recipe.workspace_bytes}, device, options.stream);
-    workspace = own_workspace->mutable_data();
-  }
-  plan.runner({device, options.stream, inputs, outputs, scalars, static_cast<std::byte*>(workspace)});
+  const Device device = runtime::check_call(recipe, inputs, outputs);
+  const runtime::Workspace workspace(recipe.workspace_bytes, device, options);
+  runtime::check_workspace(workspace.data(), recipe.workspace_bytes, inputs, outputs);
+  plan.runner({device, options.stream, inputs, outputs, scalars, workspace.data()});
 }
 
 void check_names(const Plan::State& plan, std::span<const Binding> bindings) {

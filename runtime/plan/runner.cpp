@@ -27,7 +27,7 @@ Runner make_cpu_runner(const std::shared_ptr<const Recipe>& recipe) {
   std::vector<std::shared_ptr<const cpu::Function>> functions(recipe->binaries.size());
   for (const Launch& launch : recipe->launches) {
     std::shared_ptr<const cpu::Function>& function = functions[launch.binary];
-    if (!function) function = cpu::load_module().load(recipe->binaries[launch.binary], launch.name);
+    if (!function) function = cpu::load_module().load(recipe->binaries[launch.binary].code, launch.name);
   }
   return [recipe, functions = std::move(functions)](const Call& call) {
     ArgumentRecord record;

@@ -63,6 +63,10 @@ std::string Signature::output(std::size_t index) const {
   return has_names() ? outputs[index] : fmt::format("output {}", index);
 }
 
+std::size_t Signature::first_word(std::size_t scalar) const {
+  return scalar + std::ranges::count(std::span(scalars).first(scalar), DType::c128, &compiler::ScalarSpec::kind);
+}
+
 Signature signature_of(const compiler::Interface& interface, std::span<const Binding> names,
                        std::span<const std::string> results) {
   return sort_names(interface, names, results);

@@ -23,6 +23,11 @@ struct Signature {
   /// For messages: "A", or in an einsum "input 0".
   std::string input(std::size_t index) const;
   std::string output(std::size_t index) const;
+
+  /// The words that the scalars before this one take.
+  std::size_t first_word(std::size_t scalar) const;
+
+  bool operator==(const Signature&) const = default;
 };
 
 /// Gives each bound name its role. Throws for one that is bound twice, and for a result that is not assigned. Unbound

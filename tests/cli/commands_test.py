@@ -163,7 +163,7 @@ def test_emit_for_the_cpu(ricci: Program, stage: str, mark: str) -> None:
 
 @needs_cuda
 @pytest.mark.parametrize(
-    ("stage", "mark"), [("cuda", b"#include"), ("ptx", b".target sm_80"), ("cubin", b"\x7fELF"), ("sass", b"EXIT")]
+    ("stage", "mark"), [("source", b"#include"), ("ptx", b".target sm_80"), ("cubin", b"\x7fELF"), ("sass", b"EXIT")]
 )
 def test_emit_for_a_gpu(ricci: Program, stage: str, mark: bytes) -> None:
     if stage == "sass" and shutil.which("nvdisasm") is None:

@@ -2,6 +2,8 @@
 set(Boost_USE_STATIC_LIBS ON)
 find_package(Boost CONFIG REQUIRED COMPONENTS context)
 
+set(RICCI_EMULATOR_CACHE ${PROJECT_BINARY_DIR}/emulator-cache CACHE PATH "Where the emulator keeps what it builds")
+
 ricci_embed_headers(device host_headers.cpp.in host_headers.cpp)
 
 file(GLOB sources CONFIGURE_DEPENDS *.cpp)
@@ -12,4 +14,7 @@ target_link_libraries(ricci_emulator PUBLIC ricci_runtime
 target_include_directories(ricci_emulator SYSTEM PRIVATE ${XXHASH_INCLUDE_DIR})
 set_property(SOURCE tensor_core.cpp PROPERTY COMPILE_OPTIONS -O3)
 set_property(SOURCE module.cpp PROPERTY COMPILE_DEFINITIONS RICCI_HOST_COMPILER="${CMAKE_CXX_COMPILER}"
-                                                            RICCI_MODULE_CACHE="${PROJECT_BINARY_DIR}/emulator-cache")
+                                                            RICCI_MODULE_CACHE="${RICCI_EMULATOR_CACHE}")
+
+# These sanitizers cannot follow fibers. The emulator checks each access of a kernel itself.
+target_compile_options(ricci_emulator PRIVATE -fno-sanitize=address,thread)

@@ -16,6 +16,7 @@
 #include "tests/emulator/module.hpp"
 #include "tests/emulator/scheduler.hpp"
 #include "tests/emulator/tensor_map.hpp"
+#include "tests/support/allocations.hpp"
 
 // cuda.h leaves the types behind its handles for the driver to define.
 // NOLINTBEGIN(readability-identifier-naming)
@@ -90,6 +91,7 @@ template <class Body>
 auto call(Body /*body*/) {
   return [](auto... arguments) -> CUresult {
     const std::scoped_lock lock(state().mutex);
+    const test::Uncounted uncounted;
     try {
       Body()(arguments...);
       return CUDA_SUCCESS;
@@ -191,6 +193,10 @@ void add_ordering_calls(cuda::Driver& table) {
   table.stream_wait_event = call([](CUstream, CUevent, unsigned) { current(); });
   table.stream_is_capturing =
       call([](CUstream, CUstreamCaptureStatus* status) { *status = CU_STREAM_CAPTURE_STATUS_NONE; });
+  table.exchange_capture_mode = call([](CUstreamCaptureMode* mode) {
+    thread_local CUstreamCaptureMode current_mode = CU_STREAM_CAPTURE_MODE_GLOBAL;
+    std::swap(*mode, current_mode);
+  });
   table.event_create = call([](CUevent* event, unsigned flags) {
     current();
     *event = new CUevent_st{(flags & CU_EVENT_DISABLE_TIMING) == 0};

@@ -1,16 +1,16 @@
 #include <algorithm>
-#include <array>
-#include <cstdlib>
+#include <chrono>
 #include <filesystem>
-#include <future>
 #include <set>
 
+#include "runtime/cache/bounded_map.hpp"
 #include "runtime/cache/disk.hpp"
 #include "runtime/cache/hash.hpp"
 #include "runtime/cache/identity.hpp"
 #include "runtime/cache/plans.hpp"
 #include "runtime/cache/serialize.hpp"
-#include "runtime/environment.hpp"
+#include "runtime/manifest/manifest.hpp"
+#include "tests/runtime/caches.hpp"
 #include "tests/runtime/helpers.hpp"
 #include "tests/support/files.hpp"
 
@@ -19,38 +19,6 @@ namespace {
 
 namespace fs = std::filesystem;
 using runtime::EntryKind;
-
-/// Empty caches, in memory and on disk, for as long as it lives.
-class ColdCache {
- public:
-  ColdCache() {
-    setenv("RICCI_CACHE_DIR", path().c_str(), 1);
-    runtime::forget_plans();
-  }
-  ColdCache(const ColdCache&) = delete;
-  ColdCache& operator=(const ColdCache&) = delete;
-  ~ColdCache() { setenv("RICCI_CACHE_DIR", previous_.c_str(), 1); }
-
-  fs::path path() const { return parent_.path() / "cache"; }
-
-  std::vector<fs::path> entries(const char* kind) const { return {fs::directory_iterator(path() / "v1" / kind), {}}; }
-
- private:
-  std::string previous_{runtime::environment("RICCI_CACHE_DIR")};
-  TemporaryFolder parent_;
-};
-
-/// Memory hits, disk hits, plans built, and whether anything was compiled.
-using Activity = std::array<std::uint64_t, 4>;
-
-template <class Action>
-Activity activity_of(const Action& action) {
-  const CacheStatistics before = cache_statistics();
-  action();
-  const CacheStatistics after = cache_statistics();
-  return {after.memory_hits - before.memory_hits, after.disk_hits - before.disk_hits,
-          after.plans_built - before.plans_built, after.kernels_compiled > before.kernels_compiled ? 1U : 0U};
-}
 
 DEVICE_TEST_CASE(levels, "a plan comes from memory, then from disk, then from stored binaries") {
   const ColdCache cache;
@@ -120,21 +88,12 @@ TEST_CASE("a plan from another build of Ricci is replaced", "[runtime]") {
   }
 }
 
-TEST_CASE("threads that want one plan build it once, and a failure is not remembered", "[runtime]") {
+TEST_CASE("a failure is not remembered", "[runtime]") {
   const ColdCache cache;
-  const Device device = cpu_device();
-  const auto build = [&](const char* text) { compile(text, {{DType::f32, {5, 3}}}, {.device = device}); };
-  const Activity activity = activity_of([&] {
-    std::array<std::future<void>, 4> calls;
-    for (std::future<void>& call : calls) call = std::async(std::launch::async, build, "ij->j");
-    for (std::future<void>& call : calls) call.get();
-  });
-  CHECK(activity[1] == 0);
-  CHECK(activity[2] == 1);
-
+  const auto build = [device = cpu_device()] { compile("ij->k", {{DType::f32, {5, 3}}}, {.device = device}); };
   CHECK(activity_of([&] {
-          CHECK_THROWS_AS(build("ij->k"), Error);
-          CHECK_THROWS_AS(build("ij->k"), Error);
+          CHECK_THROWS_AS(build(), Error);
+          CHECK_THROWS_AS(build(), Error);
         }) == Activity{});
 }
 
@@ -154,12 +113,28 @@ TEST_CASE("each part of a problem changes its key", "[runtime]") {
                                    {.expression = "ij", .inputs = {spec}},
                                    {.expression = "ij", .outputs = {spec}},
                                    {.expression = "ij", .aliases = {{0, 0}}},
+                                   {.expression = "ij", .aliases = {{0, 0, true}}},
                                    {.expression = "ij", .aliases = {{0, 1}}}};
+  const std::vector<runtime::Signature> signatures = {{{"A"}, {"B"}},
+                                                      {{"B"}, {"B"}},
+                                                      {{"A"}, {"C"}},
+                                                      {{"A"}, {"B"}, {{"n", DType::f64}}},
+                                                      {{"A"}, {"B"}, {{"m", DType::f64}}},
+                                                      {{"A"}, {"B"}, {{"n", DType::c128}}},
+                                                      {{"A"}, {"B"}, {{"n", DType::i64, 1}}},
+                                                      {{"A"}, {"B"}, {{"n", DType::i64, 2}}}};
+  for (const auto& signature : signatures) problems.push_back({"ij", signature, "", {}, {}, 1, false, {spec}});
   for (const Spec& other : others) problems.push_back({.expression = "ij", .inputs = {other}});
   for (const LabelLists& labels : lists) problems.push_back({labels});
-  std::set<std::string> keys;
-  for (const Problem& problem : problems) keys.insert(runtime::key_of(problem));
-  CHECK(keys.size() == problems.size());
+  std::set<std::string> in_memory;
+  std::set<std::string> on_disk;
+  for (Problem& problem : problems) {
+    if (problem.target.empty()) problem.target = "cpu";
+    in_memory.insert(runtime::key_of(problem));
+    on_disk.insert(runtime::stored_key(problem));
+  }
+  CHECK(in_memory.size() == problems.size());
+  CHECK(on_disk.size() == problems.size());
 }
 
 TEST_CASE("an entry is found only whole, under its own key", "[runtime]") {
@@ -186,7 +161,7 @@ TEST_CASE("an entry is found only whole, under its own key", "[runtime]") {
   runtime::write_entry(EntryKind::binary, "kez", payload);
   fs::rename(cache.entries("binaries").at(0), path);
   CHECK_FALSE(runtime::read_entry(EntryKind::binary, "key"));
-  CHECK_FALSE(runtime::deserialize(payload));
+  CHECK_REFUSED(runtime::deserialize(payload), file, "no first line");
 }
 
 TEST_CASE("the cache is private, and ignores what others could write", "[runtime]") {
@@ -203,6 +178,69 @@ TEST_CASE("a cache that cannot be written does not stop a call", "[runtime]") {
   const Tensor vector = counting({4}, cpu_device());
   CHECK(einsum("i->", vector).item<float>() == 6);
   CHECK(read_file(cache.path()) == "a file in the folder's place");
+}
+
+DEVICE_TEST_CASE(vanishing, "a cache that has vanished is made again") {
+  const ColdCache cache;
+  const Tensor vector = counting({4}, device);
+  CHECK(einsum("i->", vector).item<float>() == 6);
+  fs::remove_all(cache.path());
+  CHECK(einsum("i->", vector).item<float>() == 6);
+  CHECK(einsum("i,i->", vector, vector).item<float>() == 14);
+  CHECK(cache.entries("plans").size() == 1);
+}
+
+TEST_CASE("an entry of another format version is a miss, even with a right checksum", "[runtime]") {
+  const ColdCache cache;
+  const Tensor vector = counting({4}, cpu_device());
+  const auto sum = [&] { CHECK(einsum("i->", vector).item<float>() == 6); };
+  sum();
+  const fs::path path = cache.entries("plans").at(0);
+  for (const std::string mark : {"ricci 1", "\"version\":1"}) {
+    std::string body = read_file(path);
+    body.resize(body.size() - runtime::digest_length);
+    body.at(body.find(mark) + mark.size() - 1) = '2';
+    write_file(path, body + runtime::digest(body));
+    runtime::forget_plans();
+    CHECK(activity_of(sum) == Activity{0, 0, 1, 0});
+  }
+}
+
+TEST_CASE("the folder keeps to its limit by losing what was used least lately", "[runtime]") {
+  const ColdCache cache;
+  const Setting limit("RICCI_CACHE_MIB", "1");
+  const std::string payload(100'000, 'x');
+  const auto holds = [](int key) { return runtime::read_entry(EntryKind::binary, std::to_string(key)).has_value(); };
+  for (int key = 0; key < 30; ++key) {
+    runtime::write_entry(EntryKind::binary, std::to_string(key), payload);
+    std::uintmax_t bytes = 0;
+    for (const CacheEntry& entry : list_cache(cache.path())) {
+      bytes += entry.bytes;
+      fs::last_write_time(entry.path, entry.last_used - std::chrono::seconds(1));
+    }
+    CHECK(bytes <= 1 << 20);
+    CHECK(holds(0));
+  }
+  CHECK(holds(29));
+  CHECK(holds(23));
+  CHECK_FALSE(holds(1));
+
+  runtime::write_entry(EntryKind::binary, "too large", std::string(1 << 20, 'x'));
+  CHECK(holds(29));
+  const Setting misspelt("RICCI_CACHE_MIB", "1GB");
+  CHECK_REFUSED(cache_limit(), argument, "RICCI_CACHE_MIB");
+}
+
+TEST_CASE("a map in memory forgets what was used least lately", "[runtime]") {
+  runtime::BoundedMap<int, 2> map;
+  map.put("a", 1);
+  map.put("b", 2);
+  CHECK(*map.find("a") == 1);
+  map.put("c", 3);
+  CHECK(map.find("b") == nullptr);
+  map.put("c", 4);
+  CHECK(*map.find("a") == 1);
+  CHECK(*map.find("c") == 4);
 }
 
 }  // namespace

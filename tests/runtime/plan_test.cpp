@@ -132,7 +132,7 @@ TEST_CASE("a kernel for the CPU shows each of its stages", "[runtime]") {
   CHECK(mentions(kernel.code(CodeStage::ir), "sum"));
   CHECK(mentions(kernel.code(CodeStage::llvm), "define"));
   CHECK(mentions(kernel.code(CodeStage::assembly), kernel.name() + ":"));
-  CHECK_REFUSED(kernel.code(CodeStage::ptx), argument, "its stages are ir, llvm and asm");
+  CHECK_REFUSED(kernel.code(CodeStage::ptx), argument, "its stages are ir, source, llvm and asm");
 }
 
 TEST_CASE("a plan for a target that is not here explains and emits", "[runtime][cuda]") {
@@ -143,7 +143,7 @@ TEST_CASE("a plan for a target that is not here explains and emits", "[runtime][
   CHECK(mentions(kernel.code(CodeStage::cuda), kernel.name()));
   CHECK(mentions(kernel.code(CodeStage::ptx), ".target sm_86"));
   CHECK_FALSE(kernel.code(CodeStage::cubin).empty());
-  CHECK_REFUSED(kernel.code(CodeStage::llvm), argument, "its stages are ir, cuda");
+  CHECK_REFUSED(kernel.code(CodeStage::llvm), argument, "its stages are ir, source, cuda");
   CHECK_REFUSED(compile("ij->i", {square}, {.target = "hopper"}), argument, "unknown target");
 }
 

@@ -133,7 +133,7 @@ class MappedLeft {
 };
 
 /// The descriptor of a K-major matrix at some offset, with these steps between chunks and between 8 columns.
-constexpr u64 matrix_layout(u64 offset, u64 chunk_step, u64 column_step) {
+RICCI_DEVICE constexpr u64 matrix_layout(u64 offset, u64 chunk_step, u64 column_step) {
   return offset / 16 | chunk_step / 16 << 16 | column_step / 16 << 32;
 }
 

@@ -13,7 +13,7 @@ using Count = decltype(wrapping(Index{}));
 
 RICCI_DEVICE Count smaller(Count a, Count b) { return a < b ? a : b; }
 
-constexpr Count divide_up(Count value, Count divisor) { return (value + divisor - 1) / divisor; }
+RICCI_DEVICE constexpr Count divide_up(Count value, Count divisor) { return (value + divisor - 1) / divisor; }
 
 /// The thread's index, but unrelated to earlier uses of it as far as the compiler knows. What is worked out from it is
 /// not moved ahead of a main loop, where it would hold registers.
@@ -58,7 +58,7 @@ struct Walk {
 
   RICCI_DEVICE static Point at(Count /*number*/) { return {}; }
 
-  static constexpr bool has_period(Count period) { return period == 1; }
+  RICCI_DEVICE static constexpr bool has_period(Count period) { return period == 1; }
 };
 
 template <int Axis, Count Size, Index Step, class... Slower>
@@ -74,7 +74,7 @@ struct Walk<Along<Axis, Size, Step>, Slower...> {
   }
 
   /// Whether at(n * period + r) is at(n * period) + at(r) for each r below `period`.
-  static constexpr bool has_period(Count period) {
+  RICCI_DEVICE static constexpr bool has_period(Count period) {
     return sizeof...(Slower) == 0 || Size % period == 0 || (period % Size == 0 && Rest::has_period(period / Size));
   }
 };

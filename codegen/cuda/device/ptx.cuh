@@ -195,7 +195,8 @@ RICCI_DEVICE void load_matrices(unsigned (&words)[4], const void* row) {
   }
 }
 
-#ifdef __CUDA_ARCH_FEAT_SM90_ALL
+// nvcc also parses a kernel for the host, where there is no architecture.
+#if defined(__CUDA_ARCH_FEAT_SM90_ALL) || !defined(__CUDA_ARCH__)
 
 /// Rounds to the nearest tf32, with ties to even.
 RICCI_DEVICE unsigned f32_to_tf32(float value) {

@@ -58,7 +58,7 @@ RICCI_DEVICE f32 not_a_number() { return ptx::float_from_bits(0x7fc00000); }
 
 /// Integers wrap, so their arithmetic is done in an unsigned type that is not promoted to `int`.
 template <class T>
-RICCI_DEVICE auto wrapping(T value) {
+RICCI_DEVICE constexpr auto wrapping(T value) {
   if constexpr (sizeof(T) == 8) {
     return static_cast<u64>(value);
   } else {

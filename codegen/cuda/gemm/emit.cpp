@@ -129,11 +129,13 @@ codegen::Routine emit_pack(const Nest& nest, const Schedule& schedule, const Pac
       .number("tile_lines", packing.tile_lines)
       .number("line_reals", packing.line_reals)
       .number("depth_reals", reals_in(needed_type(product.left, schedule.format)));
-  return source.routine(
+  codegen::Routine routine = source.routine(
       "gemm",
       fmt::format("packs {} as {}, {} lines to a tile", argument_name(nest.kernel(), operand.buffer),
                   schedule.format.name, packing.tile_lines),
       {.blocks = packing.blocks, .threads = static_cast<int>(schedule.format.slices * packing.tile_lines)}, 1);
+  routine.cost = {.bytes = operand.bytes + static_cast<double>(packing.bytes)};
+  return routine;
 }
 
 codegen::Routine emit_product(const Nest& nest, const Schedule& schedule, Packed left, Packed right,

@@ -134,10 +134,12 @@ TEST_CASE("each family gets the kernels that it is for", "[codegen]") {
 
 TEST_CASE("a family that declines says why", "[codegen]") {
   const std::vector<std::string> declined = cuda::generate(large_product(), settings_for("sm_80")).declined;
-  CHECK(declined ==
-        std::vector<std::string>{"gemm: it needs wgmma, which only sm_90a has",
-                                 "chain: its sum reads nothing that is worked out first",
-                                 "relay: it needs one output, and a product of 16-bit floats that reads another"});
+  for (const char* reason :
+       {"gemm: it needs wgmma, which only sm_90a has", "chain: its sum reads nothing that is worked out first",
+        "relay: it needs one output, and a product of 16-bit floats that reads another"}) {
+    CHECK(std::ranges::count(declined, reason) == 1);
+  }
+  CHECK(std::ranges::any_of(declined, [](const std::string& reason) { return reason.starts_with("map: "); }));
 }
 
 TEST_CASE("no implementation passes the limit on scratch memory", "[codegen]") {

@@ -6,7 +6,7 @@
 #include "runtime/cuda/driver.hpp"
 #include "runtime/cuda/nvrtc.hpp"
 #include "runtime/plan/build.hpp"
-#include "runtime/plan/disassemble.hpp"
+#include "runtime/report/disassemble.hpp"
 #include "tests/runtime/helpers.hpp"
 #include "tests/support/skip.hpp"
 

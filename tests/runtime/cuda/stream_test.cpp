@@ -75,27 +75,29 @@ TEST_CASE("uses of a tensor on other streams keep their order", "[runtime][cuda]
   synchronize(device);
 }
 
-TEST_CASE("a run is captured into a graph", "[runtime][cuda]") {
+TEST_CASE("a plan's first run is captured into a graph", "[runtime][cuda]") {
   const Device device = real_gpu();
+  runtime::forget_plans();
   const cuda::ContextScope scope(cuda::context_for(0));
   const Stream stream = new_stream();
-  const Tensor a = counting({2, 2}, device);
+  const Tensor a =
+      Tensor::from_values<std::int16_t>({2, 3, 6, 11}, {2, 2}, device);  // No other test loads its kernels.
   const Plan square = compile("ij,jk->ik", {a.spec(), a.spec()}, {.device = device, .aliases = {{0, 0}, {0, 1}}});
   const Tensor workspace = Tensor::empty(DType::u8, {static_cast<std::int64_t>(square.workspace_bytes())}, device);
   synchronize(device);
   const RunOptions options{stream, workspace.mutable_data(), square.workspace_bytes()};
-  square.run({a, a}, {a}, options);
 
   CUgraph graph = nullptr;
   CALL_DRIVER(cuStreamBeginCapture, stream.handle(), CU_STREAM_CAPTURE_MODE_GLOBAL);
   square.run({a, a}, {a}, options);
   CALL_DRIVER(cuStreamEndCapture, stream.handle(), &graph);
-  CHECK(a.to_vector<float>() == Floats{2, 3, 6, 11});
+  CHECK(a.to_vector<std::int16_t>() == std::vector<std::int16_t>{2, 3, 6, 11});
 
   CUgraphExec executable = nullptr;
   CALL_DRIVER(cuGraphInstantiate, &executable, graph, 0);
   CALL_DRIVER(cuGraphLaunch, executable, stream.handle());
-  CHECK(a.to_vector<float>() == Floats{22, 39, 78, 139});
+  synchronize(device, stream);
+  CHECK(a.to_vector<std::int16_t>() == std::vector<std::int16_t>{22, 39, 78, 139});
   CALL_DRIVER(cuGraphExecDestroy, executable);
   CALL_DRIVER(cuGraphDestroy, graph);
 }

@@ -56,10 +56,19 @@ std::string hang(const std::string& lead, std::string_view text) {
   return result;
 }
 
-std::string describe_geometry(const Recipe& recipe, const codegen::Geometry& geometry) {
+std::string describe_cost(const codegen::Cost& cost) {
+  return fmt::format("{}, {} moved, predicted {:.1f} us", quantity(cost.flops, "flop"), quantity(cost.bytes, "B"),
+                     cost.seconds * 1e6);
+}
+
+std::string describe_resources(const Recipe& recipe, const Launch& launch) {
+  const codegen::Geometry& geometry = launch.geometry;
+  const codegen::Binary& binary = recipe.binaries[launch.binary];
   if (recipe.target == runtime::cpu_target) return fmt::format("tasks: {}", geometry.blocks);
-  return fmt::format("blocks: {}{}, threads: {}, shared memory: {}",
+  return fmt::format("blocks: {}{}, threads: {}, registers: {}{}, shared memory: {}",
                      geometry.blocks_per_multiprocessor > 0 ? "at most " : "", geometry.blocks, geometry.threads,
+                     binary.registers,
+                     binary.spilled_bytes > 0 ? fmt::format(" and {} B spilled", binary.spilled_bytes) : "",
                      quantity(geometry.shared_bytes, "B"));
 }
 
@@ -82,12 +91,11 @@ std::string as_text(const Plan& plan, const Recipe& recipe) {
   auto launch = recipe.launches.begin();
   for (std::size_t index = 0; index < recipe.steps.size(); ++index) {
     const StepReport& step = recipe.steps[index];
-    text += fmt::format("\n{}\n  {}, {} moved, predicted {:.1f} us\n",
-                        hang(fmt::format("step {}: ", index), step.description), quantity(step.flops, "flop"),
-                        quantity(step.bytes, "B"), step.predicted_seconds * 1e6);
+    text += fmt::format("\n{}\n", hang(fmt::format("step {}: ", index), step.description));
+    if (!step.elided.empty()) text += fmt::format("  elided: {}\n", fmt::join(step.elided, ", "));
     for (; launch != recipe.launches.end() && launch->step == index; ++launch) {
-      text += fmt::format("  kernel {} ({}): {}\n    {}\n", launch->name, launch->family, launch->schedule,
-                          describe_geometry(recipe, launch->geometry));
+      text += fmt::format("  kernel {} ({}): {}\n    {}\n    {}\n", launch->name, launch->family, launch->schedule,
+                          describe_cost(launch->cost), describe_resources(recipe, *launch));
     }
     for (const std::string& reason : step.declined) text += fmt::format("  declined {}\n", reason);
     text += describe_candidates(step.candidates);
@@ -108,6 +116,7 @@ std::string as_json(const Plan& plan, const Recipe& recipe) {
                             {"chosen", candidate.is_chosen}});
     }
     steps.push_back({{"description", step.description},
+                     {"elided", step.elided},
                      {"flops", step.flops},
                      {"bytes", step.bytes},
                      {"predicted_seconds", step.predicted_seconds},
@@ -120,6 +129,11 @@ std::string as_json(const Plan& plan, const Recipe& recipe) {
                        {"family", launch.family},
                        {"schedule", launch.schedule},
                        {"step", launch.step},
+                       {"flops", launch.cost.flops},
+                       {"bytes", launch.cost.bytes},
+                       {"predicted_seconds", launch.cost.seconds},
+                       {"registers", recipe.binaries[launch.binary].registers},
+                       {"spilled_bytes", recipe.binaries[launch.binary].spilled_bytes},
                        {"blocks", launch.geometry.blocks},
                        {"threads", launch.geometry.threads},
                        {"shared_bytes", launch.geometry.shared_bytes}});
@@ -162,9 +176,12 @@ std::string as_dot(const Recipe& recipe) {
   for (std::size_t index = 0; index < recipe.steps.size(); ++index) {
     const StepReport& step = recipe.steps[index];
     std::string label = step.description;
+    if (!step.elided.empty()) label += fmt::format("\nelided: {}", fmt::join(step.elided, ", "));
     for (; launch != recipe.launches.end() && launch->step == index; ++launch) {
-      label += fmt::format("\n{}: {}", launch->family, launch->schedule);
+      label += fmt::format("\n\n{}: {}\n{}\n{}", launch->family, launch->schedule, describe_cost(launch->cost),
+                           describe_resources(recipe, *launch));
     }
+    for (const std::string& reason : step.declined) label += "\ndeclined " + reason;
     text += node("step", index, label, "box");
     for (const std::size_t input : step.inputs_read) text += fmt::format("  in{} -> step{};\n", input, index);
     for (const std::size_t other : step.steps_read) text += fmt::format("  step{} -> step{};\n", other, index);

@@ -1,4 +1,4 @@
-#include "cli/bench/progress.hpp"
+#include "cli/progress.hpp"
 
 #include <fmt/core.h>
 #include <sys/ioctl.h>

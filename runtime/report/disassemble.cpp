@@ -1,4 +1,4 @@
-#include "runtime/plan/disassemble.hpp"
+#include "runtime/report/disassemble.hpp"
 
 #include <spawn.h>
 #include <sys/mman.h>

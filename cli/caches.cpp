@@ -1,0 +1,90 @@
+#include "cli/caches.hpp"
+
+#include <fmt/chrono.h>
+
+#include <algorithm>
+#include <chrono>
+
+#include "cli/progress.hpp"
+#include "cli/support.hpp"
+#include "ricci/cache.hpp"
+
+namespace ricci::cli {
+namespace {
+
+using Kind = CacheEntry::Kind;
+
+std::string entries(std::size_t count) { return fmt::format("{} {}", count, count == 1 ? "entry" : "entries"); }
+
+std::string mebibytes(std::uintmax_t bytes) { return fmt::format("{:.1f} MiB", static_cast<double>(bytes) / 0x1p20); }
+
+/// What an entry holds, or else what is wrong with it.
+struct Verdict {
+  bool is_damaged;
+  std::string text;
+};
+
+Verdict examine(const CacheEntry& entry) try { return {false, describe(entry)}; } catch (const Error& error) {
+  return {std::filesystem::exists(entry.path), error.what()};  // Another process may have pruned it.
+}
+
+}  // namespace
+
+void compile_manifest(const std::filesystem::path& manifest, const std::vector<std::string>& targets,
+                      const std::filesystem::path& folder) {
+  const auto show = [](std::size_t done, std::size_t total) { show_progress(done, total, "plans"); };
+  try {
+    const std::size_t plans = precompile(read_text(manifest), folder, {.targets = targets, .progress = show});
+    hide_progress();
+    print(fmt::format("wrote {} {} to {}\n", plans, plans == 1 ? "plan" : "plans", folder.string()));
+  } catch (const Error&) {
+    hide_progress();
+    throw;
+  }
+}
+
+void cache_info(const std::filesystem::path& folder) {
+  const std::vector<CacheEntry> all = list_cache(folder);
+  std::uintmax_t bytes = 0;
+  for (const CacheEntry& entry : all) bytes += entry.bytes;
+  print(fmt::format("folder:   {}\nplans:    {}\nbinaries: {}\nsize:     {}\n", folder.string(),
+                    std::ranges::count(all, Kind::plan, &CacheEntry::kind),
+                    std::ranges::count(all, Kind::binary, &CacheEntry::kind), mebibytes(bytes)));
+  if (folder == cache_folder()) print(fmt::format("limit:    {}\n", mebibytes(cache_limit())));
+}
+
+void cache_list(const std::filesystem::path& folder) {
+  for (const CacheEntry& entry : list_cache(folder)) {
+    const auto [is_damaged, text] = examine(entry);
+    const auto used = std::chrono::system_clock::to_time_t(std::chrono::file_clock::to_sys(entry.last_used));
+    print(fmt::format("{:%FT%TZ}\t{}\t{}\t{}\t{}{}\n", fmt::gmtime(used), entry.kind == Kind::plan ? "plan" : "binary",
+                      entry.bytes, entry.path.filename().string(), is_damaged ? "damaged: " : "", text));
+  }
+}
+
+bool cache_verify(const std::filesystem::path& folder) {
+  const std::vector<CacheEntry> all = list_cache(folder);
+  std::size_t damaged = 0;
+  for (const CacheEntry& entry : all) {
+    const auto [is_damaged, text] = examine(entry);
+    if (!is_damaged) continue;
+    print(fmt::format("{}: {}\n", entry.path.string(), text));
+    ++damaged;
+  }
+  print(fmt::format("checked {}, and found {} damaged\n", entries(all.size()), damaged));
+  return damaged == 0;
+}
+
+void cache_prune(const std::filesystem::path& folder, std::uintmax_t limit) {
+  std::size_t removed = 0;
+  for (const CacheEntry& entry : list_cache(folder)) {
+    if (examine(entry).is_damaged && std::filesystem::remove(entry.path)) ++removed;
+  }
+  print(fmt::format("removed {}\n", entries(removed + prune_cache(folder, limit))));
+}
+
+void cache_clear(const std::filesystem::path& folder) {
+  print(fmt::format("removed {}\n", entries(prune_cache(folder, 0))));
+}
+
+}  // namespace ricci::cli

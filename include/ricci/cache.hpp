@@ -1,0 +1,63 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <filesystem>
+#include <functional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+namespace ricci {
+
+/// What the caches have done in this process. Fields are only ever appended.
+struct CacheStatistics {
+  std::uint64_t memory_hits = 0;       ///< Plans found in memory.
+  std::uint64_t disk_hits = 0;         ///< Plans read from disk, precompiled ones too.
+  std::uint64_t plans_built = 0;       ///< Plans that went through the optimiser.
+  std::uint64_t kernels_compiled = 0;  ///< Calls of NVRTC or LLVM.
+};
+
+CacheStatistics cache_statistics();
+
+/// Every field has a default, and fields are only ever appended.
+struct PrecompileOptions {
+  /// "cpu", "sm_80", "sm_90a" and so on. By default, the target of `Device::best()`.
+  std::vector<std::string> targets{};
+
+  /// Told how many plans are done, of how many. The calls come one at a time, but from any thread.
+  std::function<void(std::size_t done, std::size_t total)> progress{};
+};
+
+/// Compiles each entry of a manifest, which is JSON text, for each target, and adds the plans to a folder. It needs no
+/// GPU. If any entry fails, it writes nothing. Returns the number of plans.
+std::size_t precompile(std::string_view manifest, const std::filesystem::path& folder,
+                       const PrecompileOptions& options = {});
+
+/// The folder of the automatic cache; empty if the environment gives none.
+std::filesystem::path cache_folder();
+
+/// The bytes that the automatic cache keeps to.
+std::uintmax_t cache_limit();
+
+/// One file of a cache folder. Fields are only ever appended.
+struct CacheEntry {
+  enum class Kind : std::uint8_t { plan, binary };
+
+  std::filesystem::path path{};
+  Kind kind = Kind::plan;
+  std::uintmax_t bytes = 0;
+  std::filesystem::file_time_type last_used{};
+};
+
+/// The entries of an automatic or a precompiled folder, the latest used first. A folder that is not there has none.
+std::vector<CacheEntry> list_cache(const std::filesystem::path& folder);
+
+/// Reads the whole entry, and says on one line what it holds. Throws a file error if it is damaged.
+std::string describe(const CacheEntry& entry);
+
+/// Removes the entries that were used least lately until at most `limit` bytes are left, and what killed processes left
+/// half written. It touches no other file. Returns the number of entries removed.
+std::size_t prune_cache(const std::filesystem::path& folder, std::uintmax_t limit);
+
+}  // namespace ricci

@@ -1,0 +1,48 @@
+#include "runtime/cache/entry.hpp"
+
+#include <fmt/core.h>
+
+#include <charconv>
+
+#include "compiler/support/fail.hpp"
+#include "runtime/cache/hash.hpp"
+
+namespace ricci::runtime {
+namespace {
+
+constexpr int format_version = 1;
+
+std::string mark() { return fmt::format("ricci {} ", format_version); }
+
+}  // namespace
+
+std::filesystem::path entry_folder(const std::filesystem::path& root, EntryKind kind) {
+  return root / fmt::format("v{}", format_version) / (kind == EntryKind::plan ? "plans" : "binaries");
+}
+
+std::filesystem::path entry_path(const std::filesystem::path& root, EntryKind kind, std::string_view key) {
+  return entry_folder(root, kind) / digest(key);
+}
+
+std::string encode(Entry entry) {
+  const std::string body = fmt::format("{}{}\n{}{}", mark(), entry.key.size(), entry.key, entry.payload);
+  return body + digest(body);
+}
+
+Entry decode(std::string_view bytes) {
+  if (!bytes.starts_with(mark())) fail(ErrorKind::file, "it is no entry of format version {}", format_version);
+  std::string_view body = bytes.substr(0, bytes.size() - std::min(bytes.size(), digest_length));
+  if (!body.starts_with(mark()) || !bytes.ends_with(digest(body))) {
+    fail(ErrorKind::file, "its checksum is wrong, so it was cut short or changed");
+  }
+  body.remove_prefix(mark().size());
+  std::size_t key_bytes = 0;
+  const auto [end, error] = std::from_chars(body.data(), body.data() + body.size(), key_bytes);
+  body.remove_prefix(end - body.data());
+  if (error != std::errc{} || !body.starts_with('\n') || key_bytes >= body.size()) {
+    fail(ErrorKind::file, "the length of its key is wrong");
+  }
+  return {body.substr(1, key_bytes), body.substr(1 + key_bytes)};
+}
+
+}  // namespace ricci::runtime

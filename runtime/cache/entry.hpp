@@ -1,0 +1,30 @@
+// The files of a cache folder. docs/cache.md gives the layout and the format, which later releases must go on reading.
+#pragma once
+
+#include <filesystem>
+#include <optional>
+#include <string>
+#include <string_view>
+
+#include "ricci/cache.hpp"
+
+namespace ricci::runtime {
+
+using EntryKind = CacheEntry::Kind;
+
+/// The folder inside `root` that holds the entries of one kind.
+std::filesystem::path entry_folder(const std::filesystem::path& root, EntryKind kind);
+
+std::filesystem::path entry_path(const std::filesystem::path& root, EntryKind kind, std::string_view key);
+
+struct Entry {
+  std::string_view key;
+  std::string_view payload;
+};
+
+std::string encode(Entry entry);
+
+/// Views into the bytes. Throws a file error that says what is wrong with them.
+Entry decode(std::string_view bytes);
+
+}  // namespace ricci::runtime

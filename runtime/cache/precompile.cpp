@@ -1,0 +1,96 @@
+#include <fmt/core.h>
+
+#include <list>
+#include <mutex>
+#include <set>
+
+#include "codegen/cuda/target.hpp"
+#include "compiler/support/fail.hpp"
+#include "compiler/support/parallel.hpp"
+#include "ricci/cache.hpp"
+#include "runtime/cache/entry.hpp"
+#include "runtime/cache/recipes.hpp"
+#include "runtime/cache/serialize.hpp"
+#include "runtime/file.hpp"
+#include "runtime/manifest/manifest.hpp"
+#include "runtime/plan/build.hpp"
+
+namespace ricci {
+namespace {
+
+using runtime::ManifestEntry;
+using runtime::Problem;
+
+/// One entry, for one target.
+struct Job {
+  const ManifestEntry* entry;
+  std::size_t number;
+  std::string target;
+  std::string key{};
+  std::string payload{};
+};
+
+void with_problem(const Job& job, const runtime::UseProblem& use) try {
+  with_problem(*job.entry, job.target, use);
+} catch (const Error& error) {
+  fail(error.kind(), "entry {} of the manifest, for {}: {}", job.number, job.target, error.what());
+}
+
+/// Each different plan once. Whatever mistakes are quick to find are found here, before the long work starts.
+std::vector<Job> jobs_for(const std::vector<ManifestEntry>& entries, std::vector<std::string> targets) {
+  if (targets.empty()) targets.push_back(Device::best().target());
+  std::vector<Job> jobs;
+  std::set<std::string> keys;
+  for (const std::string& target : targets) {
+    if (target != runtime::cpu_target) cuda::parse_target(target);
+    for (std::size_t index = 0; index < entries.size(); ++index) {
+      Job job{&entries[index], index + 1, target};
+      with_problem(job, [&](const Problem& problem) {
+        check(problem);
+        job.key = stored_key(problem);
+      });
+      if (keys.insert(job.key).second) jobs.push_back(std::move(job));
+    }
+  }
+  return jobs;
+}
+
+void compile_all(std::vector<Job>& jobs, const PrecompileOptions& options) {
+  std::mutex mutex;
+  std::size_t done = 0;
+  if (options.progress && !jobs.empty()) options.progress(done, jobs.size());
+  parallel_for(jobs.size(), [&](std::size_t index) {
+    Job& job = jobs[index];
+    with_problem(job, [&](const Problem& problem) { job.payload = serialize(current_recipe(problem)); });
+    const std::scoped_lock lock(mutex);
+    if (options.progress) options.progress(++done, jobs.size());
+  });
+}
+
+/// The files get the permissions of any new file, since other users may be the ones to run them.
+void write_all(const std::vector<Job>& jobs, const std::filesystem::path& folder) try {
+  runtime::make_folders(runtime::entry_folder(folder, CacheEntry::Kind::plan));
+  std::list<runtime::Replacement> files;
+  for (const Job& job : jobs) {
+    const std::string bytes = runtime::encode({job.key, job.payload});
+    files.emplace_back(runtime::entry_path(folder, CacheEntry::Kind::plan, job.key),
+                       std::initializer_list<std::string_view>{bytes}, std::nullopt);
+  }
+  for (runtime::Replacement& file : files) file.commit();
+} catch (const Error& error) {
+  fail(error.kind(), "cannot write to '{}': {}", folder.string(), error.what());
+}
+
+}  // namespace
+
+std::size_t precompile(std::string_view manifest, const std::filesystem::path& folder,
+                       const PrecompileOptions& options) {
+  if (folder.empty()) fail(ErrorKind::argument, "the folder for the precompiled plans has no name");
+  const std::vector<ManifestEntry> entries = runtime::read_manifest(manifest);
+  std::vector<Job> jobs = jobs_for(entries, options.targets);
+  compile_all(jobs, options);
+  write_all(jobs, folder);
+  return jobs.size();
+}
+
+}  // namespace ricci

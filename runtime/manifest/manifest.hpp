@@ -1,0 +1,42 @@
+// Manifests: lists of problems in JSON. docs/ahead-of-time.md gives the format, which later releases must go on
+// reading.
+#pragma once
+
+#include <cstddef>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "ricci/binding.hpp"
+#include "runtime/plan/posing.hpp"
+
+namespace ricci::runtime {
+
+inline constexpr int manifest_version = 1;
+
+/// The arguments of one call of `compile`.
+struct ManifestEntry {
+  std::string text{};
+  std::optional<LabelLists> labels{};  ///< In place of the text.
+  std::vector<Spec> operands{};        ///< For an einsum.
+  std::vector<NamedSpec> names{};      ///< For index statements.
+  Options options{};
+};
+
+/// Throws, naming the entry and the key, for any mistake of form. It does not look into einsum strings.
+std::vector<ManifestEntry> read_manifest(std::string_view text);
+
+void with_problem(const ManifestEntry& entry, const std::string& target, const UseProblem& use);
+
+/// The problem as an entry, on one line. It has no target, and does not depend on the order of any names.
+std::string manifest_entry(const Problem& problem);
+
+/// That entry with the target added: the key of the problem's plan in every cache folder. It may leave out the specs of
+/// outputs that are not also inputs, as a call that lets Ricci allocate them does.
+std::string stored_key(const Problem& problem, bool has_output_specs = true);
+
+/// Adds the problem to the manifest at $RICCI_RECORD, if that is set and lacks it. A failure is a warning, given once.
+void record(const Problem& problem);
+
+}  // namespace ricci::runtime

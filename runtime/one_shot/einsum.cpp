@@ -1,0 +1,43 @@
+#include "ricci/einsum.hpp"
+
+#include "compiler/support/fail.hpp"
+#include "runtime/one_shot/recent.hpp"
+#include "runtime/per_thread.hpp"
+#include "runtime/tensor/state.hpp"
+
+namespace ricci {
+namespace {
+
+std::shared_ptr<const runtime::Planned> plan_einsum(Expression expression, std::span<const Tensor> inputs,
+                                                    std::span<const Tensor> outputs, const Options& options) {
+  auto& recent = runtime::per_thread<runtime::RecentCalls>();
+  recent.describe(expression, options).add('e').add(inputs.size());
+  for (const Tensor& input : inputs) recent.describe(input);
+  for (const Tensor& output : outputs) {
+    recent.describe(output);
+    for (const Tensor& input : inputs) recent.describe_overlap(output, input);
+  }
+  return recent.find([&] {
+    if (inputs.empty() && !compiler::is_program(expression)) {
+      fail(ErrorKind::shape, "an einsum needs at least one operand");
+    }
+    return runtime::plan_for(expression, {}, inputs, outputs, options);
+  });
+}
+
+}  // namespace
+
+Tensor einsum(Expression expression, std::span<const Tensor> operands, const Options& options) {
+  const auto planned = plan_einsum(expression, operands, {}, options);
+  Tensor output = runtime::allocate(planned->outputs.front(), planned->device, options.stream);
+  planned->plan.run(operands, {&output, 1}, runtime::run_options(options));
+  return output;
+}
+
+void einsum_into(Expression expression, std::span<const Tensor> operands, const Tensor& output,
+                 const Options& options) {
+  plan_einsum(expression, operands, {&output, 1}, options)
+      ->plan.run(operands, {&output, 1}, runtime::run_options(options));
+}
+
+}  // namespace ricci

@@ -1,0 +1,79 @@
+#include "runtime/plan/soundness.hpp"
+
+#include <algorithm>
+
+#include "compiler/ir/layout.hpp"
+#include "ricci/error.hpp"
+#include "runtime/plan/runner.hpp"
+
+namespace ricci::runtime {
+namespace {
+
+using compiler::Location;
+using std::ranges::all_of;
+
+bool is_valid(const Spec& spec) try {
+  ir::validate(spec, "");
+  return true;
+} catch (const Error&) {
+  return false;
+}
+
+bool is_below(const std::set<std::size_t>& positions, std::size_t count) {
+  return positions.empty() || *positions.rbegin() < count;
+}
+
+bool has_sound_signature(const Recipe& recipe) {
+  const Signature& signature = recipe.signature;
+  const auto is_alias = [&](const Alias& alias) {
+    return alias.input < recipe.inputs.size() && alias.output < recipe.outputs.size();
+  };
+  const auto is_fit = [&](const ir::Checks::Fit& fit) {
+    return fit.scalar < signature.scalars.size() && fit.type >= DType::i8 && fit.type <= DType::u64;
+  };
+  const bool names_fit = signature.has_names() ? signature.inputs.size() == recipe.inputs.size() &&
+                                                     signature.outputs.size() == recipe.outputs.size()
+                                               : signature == Signature{} && recipe.outputs.size() == 1;
+  return names_fit && all_of(recipe.inputs, is_valid) && all_of(recipe.outputs, is_valid) &&
+         all_of(recipe.aliases, is_alias) && all_of(recipe.checks.fits, is_fit);
+}
+
+bool has_place(const Recipe& recipe, const Location& location) {
+  switch (location.region) {
+    case Location::Region::input:
+      return location.tensor < recipe.inputs.size();
+    case Location::Region::output:
+      return location.tensor < recipe.outputs.size();
+    case Location::Region::workspace:
+      return location.offset >= 0 && location.offset <= recipe.workspace_bytes;
+    case Location::Region::scalar:
+      return location.tensor < recipe.signature.first_word(recipe.signature.scalars.size());
+    case Location::Region::fault:
+      return true;
+  }
+  return false;
+}
+
+bool is_sound(const Recipe& recipe, const Launch& launch) {
+  const auto is_map = [&](const codegen::TensorMap& map) {
+    const std::size_t rank = map.extents.size();
+    return map.argument < launch.arguments.size() && rank <= 5 && map.strides.size() == rank && map.box.size() == rank;
+  };
+  return launch.step < recipe.steps.size() && launch.binary < recipe.binaries.size() &&
+         codegen::tensor_map_word(launch.arguments.size(), launch.tensor_maps.size()) <= ArgumentRecord().size() &&
+         all_of(launch.tensor_maps, is_map) &&
+         all_of(launch.arguments, [&](const Location& location) { return has_place(recipe, location); });
+}
+
+}  // namespace
+
+bool is_sound(const Recipe& recipe) {
+  const auto is_step = [&](const StepReport& step) {
+    return is_below(step.inputs_read, recipe.inputs.size()) && is_below(step.outputs_written, recipe.outputs.size());
+  };
+  return has_sound_signature(recipe) && recipe.sources.size() == recipe.binaries.size() &&
+         recipe.workspace_bytes >= 0 && all_of(recipe.steps, is_step) &&
+         all_of(recipe.launches, [&](const Launch& launch) { return is_sound(recipe, launch); });
+}
+
+}  // namespace ricci::runtime

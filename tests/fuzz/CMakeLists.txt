@@ -1,0 +1,12 @@
+# Every build compiles the targets, so that they keep in step. Only one with libFuzzer links them.
+add_custom_target(ricci_fuzzers)
+foreach(name cache_entry einsum manifest npy statements)
+  if(RICCI_SANITIZE MATCHES fuzzer)
+    add_executable(fuzz_${name} ${name}.cpp)
+    target_link_options(fuzz_${name} PRIVATE -fsanitize=fuzzer)
+    add_dependencies(ricci_fuzzers fuzz_${name})
+  else()
+    add_library(fuzz_${name} OBJECT ${name}.cpp)
+  endif()
+  target_link_libraries(fuzz_${name} PRIVATE ricci_runtime)
+endforeach()
