@@ -37,5 +37,6 @@ if(RICCI_BUILD_TESTS)
 endif()
 
 if(PROJECT_IS_TOP_LEVEL)
+  add_subdirectory(bench)
   add_subdirectory(examples)
 endif()

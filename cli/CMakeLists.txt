@@ -2,18 +2,20 @@ find_package(CLI11 REQUIRED)
 find_package(nlohmann_json REQUIRED)
 find_package(OpenMP REQUIRED COMPONENTS CXX)
 
-file(GLOB sources CONFIGURE_DEPENDS *.cpp bench/*.cpp)
-list(FILTER sources EXCLUDE REGEX "/cuda_timer\\.cpp$")
-add_library(ricci_cli_objects OBJECT ${sources})
-target_include_directories(ricci_cli_objects PRIVATE ${PROJECT_SOURCE_DIR})
-target_link_libraries(ricci_cli_objects PUBLIC ricci::ricci CLI11::CLI11 fmt::fmt OpenMP::OpenMP_CXX ${CMAKE_DL_LIBS}
-                                        PRIVATE nlohmann_json::nlohmann_json)
-
+add_library(ricci_timer STATIC bench/timer.cpp)
+target_include_directories(ricci_timer PUBLIC ${PROJECT_SOURCE_DIR})
+target_link_libraries(ricci_timer PUBLIC ricci::ricci fmt::fmt ${CMAKE_DL_LIBS})
 if(RICCI_HAS_CUDA)
-  target_sources(ricci_cli_objects PRIVATE bench/cuda_timer.cpp)
-  target_include_directories(ricci_cli_objects SYSTEM PRIVATE ${RICCI_CUDA_INCLUDE_DIR})
-  target_compile_definitions(ricci_cli_objects PRIVATE RICCI_HAS_CUDA)
+  target_sources(ricci_timer PRIVATE bench/cuda_timer.cpp)
+  target_include_directories(ricci_timer SYSTEM PUBLIC ${RICCI_CUDA_INCLUDE_DIR})
+  target_compile_definitions(ricci_timer PUBLIC RICCI_HAS_CUDA)
 endif()
+
+file(GLOB sources CONFIGURE_DEPENDS *.cpp bench/*.cpp)
+list(FILTER sources EXCLUDE REGEX "/(cuda_)?timer\\.cpp$")
+add_library(ricci_cli_objects OBJECT ${sources})
+target_link_libraries(ricci_cli_objects PUBLIC ricci_timer CLI11::CLI11 OpenMP::OpenMP_CXX
+                                        PRIVATE nlohmann_json::nlohmann_json)
 
 # Reading arguments is slow to optimise and quick to run.
 set_source_files_properties(main.cpp PROPERTIES COMPILE_OPTIONS -O0

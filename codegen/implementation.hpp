@@ -4,16 +4,37 @@
 #include <cstdint>
 #include <optional>
 #include <string>
+#include <utility>
 #include <vector>
+
+#include "compiler/ir/size.hpp"
 
 namespace ricci::codegen {
 
-/// What a routine takes: one of its kernel's buffers, or a place in the implementation's scratch memory.
+/// What a routine takes: one of its kernel's buffers, a parameter's value, or else a place in the implementation's
+/// scratch memory.
 struct Argument {
   std::optional<std::size_t> buffer{};
-  std::int64_t scratch_offset = 0;  ///< In bytes, a multiple of 256. Used if there is no buffer.
+  std::int64_t scratch_offset = 0;  ///< In bytes, a multiple of 256.
+  std::optional<std::size_t> parameter{};
 
   bool operator==(const Argument&) const = default;
+};
+
+/// How the number of blocks follows from dynamic extents: the tiles that cover them all, so many to a block, in copies.
+struct Grid {
+  struct Axis {
+    ir::Extent extent{};
+    std::int64_t tile = 1;
+
+    bool operator==(const Axis&) const = default;
+  };
+
+  std::vector<Axis> axes{};  ///< Empty if the number is fixed.
+  std::int64_t tiles_each = 1;
+  std::int64_t copies = 1;
+
+  bool operator==(const Grid&) const = default;
 };
 
 /// How a routine is started. On the CPU only `blocks` counts: it is the number of independent tasks.
@@ -24,6 +45,8 @@ struct Geometry {
 
   /// If positive, the blocks loop over the work, so the grid may be cut to this many for each multiprocessor.
   int blocks_per_multiprocessor = 0;
+
+  Grid grid{};  ///< If it has axes, `blocks` is only the typical number.
 
   bool operator==(const Geometry&) const = default;
 };
@@ -74,6 +97,7 @@ struct Binary {
 struct Implementation {
   std::vector<Routine> routines{};
   std::int64_t scratch_bytes = 0;
+  std::vector<std::pair<std::int64_t, ir::Size>> scratch_parts{};  ///< The offset and the bytes of each.
   double predicted_seconds = 0;
   std::vector<std::string> declined{};  ///< Why other families do not serve: "gemm: needs sm_90a".
 };

@@ -2,6 +2,7 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <map>
 #include <string>
 #include <vector>
 
@@ -19,10 +20,11 @@ struct Location {
     workspace,
     scalar,  ///< One word of the run's scalars, which take one each, in order, or two if they are complex.
     fault,   ///< Where `require` writes.
+    extent,  ///< The value of a parameter.
   };
 
   Region region = Region::workspace;
-  std::size_t tensor = 0;   ///< Which input, output or word.
+  std::size_t tensor = 0;   ///< Which input, output, word, parameter, or slot of the workspace.
   std::int64_t offset = 0;  ///< In bytes; a multiple of `workspace_alignment` in the workspace.
 
   bool operator==(const Location&) const = default;
@@ -37,12 +39,30 @@ struct Step {
   std::vector<std::string> elided{};  ///< Likewise: "the permutation of in0".
 };
 
+struct Layout {
+  std::vector<ir::Size> shape{};
+  std::vector<ir::Size> strides{};
+};
+
+/// In a plan with parameters, all that has one typical offset in the workspace shares a slot, which has room for the
+/// largest of them. A run lays the slots end to end. This lists the bytes of each slot's tenants, by that offset.
+using WorkspaceSlots = std::map<std::int64_t, std::vector<ir::Size>>;
+
+/// How a run's sizes follow from the parameters. It is empty if there are none.
+struct Dynamics {
+  std::vector<ir::Parameter> parameters{};
+  std::vector<Layout> inputs{};
+  std::vector<Layout> outputs{};
+  WorkspaceSlots slots{};
+};
+
 /// An expression as canonical kernels, to be run in order.
 struct Lowered {
   std::vector<Spec> outputs{};
   std::vector<Step> steps{};  ///< Empty if the outputs have no elements.
   std::int64_t workspace_bytes = 0;
   ir::Checks checks{};
+  Dynamics dynamics{};
 };
 
 }  // namespace ricci::compiler

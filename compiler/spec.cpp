@@ -18,8 +18,9 @@ class SpecReader {
   explicit SpecReader(std::string_view text) : text_(text) {}
 
   Spec read() {
-    Spec spec{.dtype = read_dtype(), .shape = read_list()};
-    if (accept(':')) spec.strides = read_list();
+    Spec spec{.dtype = read_dtype()};
+    read_list([&] { read_extent(spec); });
+    if (accept(':')) read_list([&] { spec.strides.push_back(read_number<std::int64_t>()); });
     if (accept('@')) spec.alignment = read_number<std::size_t>();
     if (skip_spaces() < text_.size()) expected("the end");
     return spec;
@@ -54,13 +55,21 @@ class SpecReader {
     return number;
   }
 
-  std::vector<std::int64_t> read_list() {
+  void read_extent(Spec& spec) {
+    const bool is_dynamic = accept('?');
+    const bool is_bare = is_dynamic && text_.find_first_of(",]%", position_) == skip_spaces();
+    spec.shape.push_back(is_bare ? default_typical_extent : read_number<std::int64_t>());
+    if (is_dynamic) spec.dynamic.push_back({spec.shape.size() - 1, accept('%') ? read_number<std::int64_t>() : 1});
+  }
+
+  template <class ReadItem>
+  void read_list(const ReadItem& read_item) {
     if (!accept('[')) expected("'['");
-    if (accept(']')) return {};
-    std::vector<std::int64_t> numbers{read_number<std::int64_t>()};
-    while (accept(',')) numbers.push_back(read_number<std::int64_t>());
+    if (accept(']')) return;
+    do {
+      read_item();
+    } while (accept(','));
     if (!accept(']')) expected("',' or ']'");
-    return numbers;
   }
 
   static constexpr std::string_view spaces = " \t\r\n";
@@ -98,7 +107,13 @@ Spec parse_spec(std::string_view text) {
 std::string to_string(const Spec& spec) {
   ir::validate(spec, "the spec");
   const Spec shortest = ir::normalize(spec);
-  std::string text = fmt::format("{}[{}]", to_string(spec.dtype), fmt::join(spec.shape, ","));
+  std::vector<std::string> extents(spec.shape.size());
+  std::ranges::transform(spec.shape, extents.begin(), [](std::int64_t extent) { return std::to_string(extent); });
+  for (const auto& [axis, multiple] : spec.dynamic) {
+    extents[axis] = fmt::format("?{}{}", spec.shape[axis] == default_typical_extent ? "" : extents[axis],
+                                multiple == 1 ? "" : fmt::format("%{}", multiple));
+  }
+  std::string text = fmt::format("{}[{}]", to_string(spec.dtype), fmt::join(extents, ","));
   if (!shortest.strides.empty()) text += fmt::format(":[{}]", fmt::join(spec.strides, ","));
   if (shortest.alignment != Spec().alignment) text += fmt::format("@{}", shortest.alignment);
   return text;

@@ -6,29 +6,44 @@
 #include <vector>
 
 #include "codegen/cpu/value.hpp"
+#include "compiler/support/arithmetic.hpp"
 
 namespace ricci::cpu {
 
 /// What a loop hands from one pass to the next.
 using Values = std::vector<Value>;
 
-/// Consecutive indices: at least one, and at most `most`.
+/// Consecutive indices: at least one and at most `most`, unless the range is dynamic.
 struct Range {
   llvm::Value* begin = nullptr;
   std::int64_t most = 1;
   llvm::Value* end = nullptr;  ///< Null if there are just `most`.
+
+  static constexpr std::int64_t unbounded = INT64_MAX;
+
+  /// Any number of indices, or none.
+  static Range dynamic(llvm::Value* first, llvm::Value* past_last) { return {first, unbounded, past_last}; }
+  bool is_dynamic() const { return most == unbounded; }
 };
 
-/// One piece, when `count` things are cut into pieces of `size`.
-inline Range piece(Builder& builder, llvm::Value* index, std::int64_t size, std::int64_t count) {
-  if (size >= count) return {builder.getInt64(0), count};
+/// The pieces of `size` that a range from 0 is cut into.
+inline Range pieces(Builder& builder, std::int64_t size, const Range& whole) {
+  if (!whole.is_dynamic()) return {whole.begin, divide_up(whole.most, size)};
+  llvm::Value* rounded_up = builder.CreateNSWAdd(whole.end, builder.getInt64(size - 1));
+  return Range::dynamic(whole.begin, builder.CreateUDiv(rounded_up, builder.getInt64(size)));
+}
+
+/// One of those pieces.
+inline Range piece(Builder& builder, llvm::Value* index, std::int64_t size, const Range& whole) {
+  if (size >= whole.most) return whole;
   if (size == 1) return {index, 1};
   llvm::Value* begin = builder.CreateNSWMul(index, builder.getInt64(size));
   llvm::Value* end = builder.CreateNSWAdd(begin, builder.getInt64(size));
-  return {begin, size, builder.CreateBinaryIntrinsic(llvm::Intrinsic::smin, end, builder.getInt64(count))};
+  llvm::Value* count = whole.is_dynamic() ? whole.end : builder.getInt64(whole.most);
+  return {begin, size, builder.CreateBinaryIntrinsic(llvm::Intrinsic::smin, end, count)};
 }
 
-/// Returns what the last pass returned.
+/// Returns what the last pass returned, or `carried` if there is none.
 inline Values loop(Builder& builder, const Range& range, Values carried,
                    llvm::function_ref<Values(llvm::Value* index, Values carried)> body) {
   if (range.most == 1) return body(range.begin, std::move(carried));
@@ -47,6 +62,12 @@ inline Values loop(Builder& builder, const Range& range, Values carried,
   for (Value& value : carried) {
     for (llvm::Value*& part : value) part = carry(part, "total");
   }
+  llvm::BasicBlock* after = llvm::BasicBlock::Create(builder.getContext(), "done");
+  if (range.is_dynamic()) {
+    llvm::BasicBlock* pass = llvm::BasicBlock::Create(builder.getContext(), "pass", before->getParent());
+    builder.CreateCondBr(builder.CreateICmpNE(index, end), pass, after);
+    builder.SetInsertPoint(pass);
+  }
 
   Values results = body(index, carried);
 
@@ -57,10 +78,14 @@ inline Values loop(Builder& builder, const Range& range, Values carried,
   }
   llvm::Value* next = builder.CreateNSWAdd(index, builder.getInt64(1), "next");
   index->addIncoming(next, builder.GetInsertBlock());
-  llvm::BasicBlock* after = llvm::BasicBlock::Create(builder.getContext(), "done", before->getParent());
-  builder.CreateCondBr(builder.CreateICmpNE(next, end), head, after);
+  if (range.is_dynamic()) {
+    builder.CreateBr(head);
+  } else {
+    builder.CreateCondBr(builder.CreateICmpNE(next, end), head, after);
+  }
+  after->insertInto(before->getParent());
   builder.SetInsertPoint(after);
-  return results;
+  return range.is_dynamic() ? carried : results;
 }
 
 /// A loop that carries nothing.

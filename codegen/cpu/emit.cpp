@@ -35,7 +35,8 @@ class Emitter {
   void split_task(llvm::Value* task) {
     ranges_.resize(schedule_.shared.size());
     for (std::size_t level = ranges_.size(); level-- > 0;) {
-      const std::int64_t tiles = tiling_.tiles(schedule_.shared[level]);
+      const Range all = tiling_.tiles(schedule_.shared[level]);
+      const std::int64_t tiles = tile_count(graph_.kernel, schedule_.tile, schedule_.shared[level]);
       const std::size_t cut = schedule_.cut_level;
       const std::int64_t run_tiles = level > cut ? tiles : level == cut ? schedule_.run_tiles : 1;
       llvm::Value* runs = builder_.getInt64(divide_up(tiles, run_tiles));
@@ -44,7 +45,15 @@ class Emitter {
         run = builder_.CreateURem(task, runs);
         task = builder_.CreateUDiv(task, runs);
       }
-      ranges_[level] = piece(builder_, run, run_tiles, tiles);
+      if (!all.is_dynamic()) {
+        ranges_[level] = piece(builder_, run, run_tiles, all);
+        continue;
+      }
+      // There are as many runs as for the typical extent, and they share the tiles evenly.
+      const auto start_of = [&](llvm::Value* each) {
+        return builder_.CreateUDiv(builder_.CreateMul(each, all.end), runs);
+      };
+      ranges_[level] = Range::dynamic(start_of(run), start_of(builder_.CreateAdd(run, builder_.getInt64(1))));
     }
   }
 
@@ -55,7 +64,7 @@ class Emitter {
         inside(inner);
       };
       if (tiling_.has_edge(axis)) {
-        branch(builder_, builder_.CreateICmpNE(tile, builder_.getInt64(tiling_.whole_tiles(axis))), descend);
+        branch(builder_, builder_.CreateICmpSLT(tile, tiling_.edges(axis).begin), descend);
       } else {
         descend(true);
       }
@@ -78,7 +87,7 @@ class Emitter {
       return;
     }
     evaluator_.hoist(place, graph_.nests[nest].values);
-    emit_loop(place, order[level], {builder_.getInt64(0), tiling_.tiles(order[level])},
+    emit_loop(place, order[level], tiling_.tiles(order[level]),
               [&](Place& inner) { emit_nest(inner, nest, level + 1); });
   }
 

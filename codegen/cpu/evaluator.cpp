@@ -5,7 +5,6 @@
 #include <numeric>
 
 #include "codegen/cpu/guarded.hpp"
-#include "compiler/support/arithmetic.hpp"
 #include "compiler/support/overloaded.hpp"
 
 namespace ricci::cpu {
@@ -136,7 +135,7 @@ Values Evaluator::emit_loops(Place place, std::size_t index, std::size_t level, 
     return emit_loops(std::move(inner), index, level + 1, std::move(carried));
   };
   const auto add_tile = [&](llvm::Value* tile, Values carried) { return descend(tile, true, std::move(carried)); };
-  const std::int64_t tiles = tiling_.whole_tiles(axis);
+  const Range tiles = tiling_.whole_tiles(axis);
   const auto add_block = [&](llvm::Value* block, Values carried) {
     const Range range = piece(builder_, block, loops.block_tiles, tiles);
     const Values sums = loop(builder_, range, identities(place, pass), add_tile);
@@ -147,12 +146,13 @@ Values Evaluator::emit_loops(Place place, std::size_t index, std::size_t level, 
     return carried;
   };
   if (axis == loops.blocked_axis) {
-    totals = loop(builder_, {builder_.getInt64(0), divide_up(tiles, loops.block_tiles)}, std::move(totals), add_block);
+    totals = loop(builder_, pieces(builder_, loops.block_tiles, tiles), std::move(totals), add_block);
   } else {
-    totals = loop(builder_, {builder_.getInt64(0), tiles}, std::move(totals), add_tile);
+    totals = loop(builder_, tiles, std::move(totals), add_tile);
   }
   if (!tiling_.has_edge(axis)) return totals;
-  return descend(builder_.getInt64(tiles), false, std::move(totals));
+  return loop(builder_, tiling_.edges(axis), std::move(totals),
+              [&](llvm::Value* tile, Values carried) { return descend(tile, false, std::move(carried)); });
 }
 
 Values Evaluator::accumulate(Place& place, const Pass& pass, Values totals) {

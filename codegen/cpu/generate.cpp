@@ -6,7 +6,6 @@
 
 #include "codegen/cpu/emit.hpp"
 #include "codegen/cpu/schedule.hpp"
-#include "compiler/support/fail.hpp"
 
 namespace ricci::cpu {
 namespace {
@@ -47,7 +46,6 @@ std::string comment(const std::string& text) {
 }  // namespace
 
 codegen::Implementation generate(ir::Kernel kernel, const Target& target) {
-  ensure(std::ranges::all_of(kernel.axes, &ir::Extent::is_static), "a kernel for the CPU has static extents");
   if (kernel.axes.empty()) add_unit_axis(kernel);
   const Graph graph = build_graph(kernel);
   const Schedule schedule = choose_schedule(graph, target);
@@ -60,6 +58,7 @@ codegen::Implementation generate(ir::Kernel kernel, const Target& target) {
   for (std::size_t buffer = 0; buffer < kernel.buffers.size(); ++buffer) {
     routine.arguments.push_back({.buffer = buffer});
   }
+  for (const std::size_t parameter : parameters_of(kernel)) routine.arguments.push_back({.parameter = parameter});
   return {.routines = {std::move(routine)}, .predicted_seconds = schedule.tile.cycles / clock_hertz};
 }
 

@@ -81,7 +81,6 @@ struct Graph {
   Axes shared{};  ///< The axes of every nest.
 };
 
-/// The kernel has static extents.
 Graph build_graph(ir::Kernel kernel);
 
 /// The load that this very node reads, plainly or by a fetch.

@@ -2,6 +2,8 @@
 
 #include <llvm/Analysis/VectorUtils.h>
 
+#include <numeric>
+
 #include "codegen/cpu/control.hpp"
 #include "codegen/cpu/parts.hpp"
 
@@ -32,8 +34,10 @@ Value fetch_dense(Builder& builder, const Elements& elements, llvm::Value* mask)
 Value fetch_apart(Builder& builder, const Elements& elements, llvm::Value* mask, llvm::Value* shifts) {
   const unsigned lanes = lanes_of({mask});
   std::vector<std::uint64_t> steps(lanes);
-  for (unsigned lane = 0; lane < lanes; ++lane) steps[lane] = static_cast<std::uint64_t>(elements.stride) * lane;
-  llvm::Value* offsets = llvm::ConstantDataVector::get(builder.getContext(), steps);
+  std::iota(steps.begin(), steps.end(), 0);
+  llvm::Value* stride = elements.dynamic_stride ? elements.dynamic_stride : builder.getInt64(elements.stride);
+  llvm::Value* offsets = builder.CreateMul(llvm::ConstantDataVector::get(builder.getContext(), steps),
+                                           builder.CreateVectorSplat(lanes, stride));
   if (shifts != nullptr) offsets = builder.CreateAdd(offsets, shifts);
 
   llvm::Type* part_type = lane_type(builder, elements.type);

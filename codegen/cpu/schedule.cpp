@@ -73,7 +73,7 @@ PassLoops pass_loops(const Graph& graph, const Tile& tile, const Pass& pass) {
   for (const ir::AxisId axis : loops.order) terms *= tiles(axis);
   double room = std::max(shortest_block, std::sqrt(terms));
   for (const ir::AxisId axis : std::views::reverse(loops.order)) {
-    if (tiles(axis) > room) {
+    if (tiles(axis) > room || !graph.kernel.axes[axis].is_static()) {
       loops.blocked_axis = axis;
       loops.block_tiles = static_cast<std::int64_t>(room);
       break;

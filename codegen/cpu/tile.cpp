@@ -184,12 +184,16 @@ Axes reuse_axes(const Graph& graph, ir::AxisId vector_axis) {
 std::vector<Tile> with_widths(const std::vector<Tile>& tiles, const ir::Kernel& kernel, ir::AxisId axis,
                               std::initializer_list<std::int64_t> widths) {
   std::vector<Tile> result;
+  // What is left of a dynamic axis goes one position at a time, so it must be little.
+  const ir::Extent& extent = kernel.axes[axis];
+  const std::int64_t most =
+      extent.is_static() ? extent.value : std::min(extent.value, std::max<std::int64_t>(divisor_of(extent), 16));
   for (const std::int64_t width : widths) {
     for (Tile tile : tiles) {
-      tile.widths[axis] = std::min(width, kernel.axes[axis].value);
+      tile.widths[axis] = std::min(width, most);
       result.push_back(std::move(tile));
     }
-    if (width >= kernel.axes[axis].value) break;
+    if (width >= most) break;
   }
   return result;
 }
@@ -208,7 +212,7 @@ std::vector<Tile> candidates(const Graph& graph, ir::AxisId vector_axis, std::in
 double code_copies(const ir::Kernel& kernel, const Tile& tile) {
   double copies = 1;
   for (ir::AxisId axis = 0; axis < kernel.axes.size(); ++axis) {
-    if (kernel.axes[axis].value % tile.widths[axis] != 0) copies *= 2;
+    if (divisor_of(kernel.axes[axis]) % tile.widths[axis] != 0) copies *= 2;
   }
   return copies;
 }

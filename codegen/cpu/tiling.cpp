@@ -12,6 +12,31 @@ namespace ricci::cpu {
 Tiling::Tiling(Builder& builder, const Graph& graph, const Tile& tile, llvm::Value* arguments)
     : builder_(builder), graph_(graph), tile_(tile), arguments_(arguments), accesses_(graph.kernel.loads) {
   for (const ir::Store& store : graph.kernel.stores) accesses_.push_back(store.access);
+  for (ir::AxisId axis = 0; axis < graph.kernel.axes.size(); ++axis) {
+    llvm::Value* extent = value_of(graph.kernel.axes[axis]);
+    llvm::Value* width = builder.getInt64(tile.widths[axis]);
+    whole_counts_.push_back(builder.CreateUDiv(extent, width));
+    counts_.push_back(builder.CreateNSWAdd(whole_counts_.back(), builder.CreateURem(extent, width)));
+  }
+  for (const ir::Access& access : accesses_) {
+    dynamic_strides_.emplace_back();
+    for (const auto& [axis, stride] : access.dynamic_strides) dynamic_strides_.back()[axis] = value_of(stride);
+  }
+}
+
+Range Tiling::tiles(ir::AxisId axis) const {
+  if (!graph_.kernel.axes[axis].is_static()) return Range::dynamic(builder_.getInt64(0), counts_[axis]);
+  return {builder_.getInt64(0), tile_count(graph_.kernel, tile_, axis)};
+}
+
+Range Tiling::whole_tiles(ir::AxisId axis) const {
+  if (!graph_.kernel.axes[axis].is_static()) return Range::dynamic(builder_.getInt64(0), whole_counts_[axis]);
+  return {builder_.getInt64(0), graph_.kernel.axes[axis].value / tile_.widths[axis]};
+}
+
+Range Tiling::edges(ir::AxisId axis) const {
+  return graph_.kernel.axes[axis].is_static() ? Range{whole_counts_[axis]}
+                                              : Range::dynamic(whole_counts_[axis], counts_[axis]);
 }
 
 Place Tiling::outside() const {
@@ -19,16 +44,24 @@ Place Tiling::outside() const {
   Place place{.origins = std::vector<llvm::Value*>(axes), .widths = Point(axes, 1)};
   for (const ir::Access& access : accesses_) {
     place.pointers.push_back(advance(builder_, buffer_pointer(access.buffer), graph_.kernel.buffers[access.buffer].type,
-                                     builder_.getInt64(1), access.offset.constant));
+                                     value_of(access.dynamic_start.value_or(access.offset.constant)), 1));
   }
   return place;
 }
 
 Place Tiling::enter(Place place, ir::AxisId axis, llvm::Value* tile, bool whole) const {
   const std::int64_t step = tile_.widths[axis];
-  move(place, axis, tile, step);
-  place.origins[axis] = step == 1 ? tile : builder_.CreateNSWMul(tile, builder_.getInt64(step));
-  place.widths[axis] = whole ? step : graph_.kernel.axes[axis].value % step;
+  const ir::Extent& extent = graph_.kernel.axes[axis];
+  if (whole || extent.is_static()) {
+    move(place, axis, tile, step);
+    place.origins[axis] = step == 1 ? tile : builder_.CreateNSWMul(tile, builder_.getInt64(step));
+    place.widths[axis] = whole ? step : extent.value % step;
+  } else {
+    llvm::Value* skipped = builder_.CreateNSWMul(whole_counts_[axis], builder_.getInt64(step - 1));
+    place.origins[axis] = builder_.CreateNSWAdd(tile, skipped);
+    move(place, axis, place.origins[axis], 1);
+    place.widths[axis] = 1;
+  }
   if (axis == tile_.vector_axis) place.lanes = std::bit_ceil(static_cast<unsigned>(place.widths[axis]));
   return place;
 }
@@ -63,14 +96,21 @@ unsigned Tiling::width(const Place& place, const Axes& axes) const {
 }
 
 Elements Tiling::elements(const Place& place, std::size_t access, const Point& point, const Axes& axes) const {
-  const std::vector<std::int64_t>& strides = accesses_[access].offset.coefficients;
+  std::vector<std::int64_t> strides = accesses_[access].offset.coefficients;
   const ir::Buffer& buffer = graph_.kernel.buffers[accesses_[access].buffer];
+  Elements elements{.type = buffer.type,
+                    .pointer = place.pointers[access],
+                    .alignment = std::min(buffer.alignment, size_of(ir::part_type(buffer.type))),
+                    .stride = strides[tile_.vector_axis],
+                    .count = width(place, axes)};
+  for (const auto& [axis, stride] : dynamic_strides_[access]) {
+    elements.pointer = advance(builder_, elements.pointer, buffer.type, stride, point[axis]);
+    if (axis == tile_.vector_axis) elements.dynamic_stride = stride;
+    strides[axis] = 0;
+  }
   const std::int64_t offset = std::inner_product(strides.begin(), strides.end(), point.begin(), std::int64_t{0});
-  return {.type = buffer.type,
-          .pointer = advance(builder_, place.pointers[access], buffer.type, builder_.getInt64(1), offset),
-          .alignment = std::min(buffer.alignment, size_of(ir::part_type(buffer.type))),
-          .stride = strides[tile_.vector_axis],
-          .count = width(place, axes)};
+  elements.pointer = advance(builder_, elements.pointer, buffer.type, builder_.getInt64(1), offset);
+  return elements;
 }
 
 Value Tiling::position(const Place& place, const ir::Subscript& subscript, const Point& point, unsigned lanes) const {
@@ -94,6 +134,23 @@ llvm::Value* Tiling::fault_pointer() const {
   return buffer_pointer(static_cast<std::size_t>(fault - buffers.begin()));
 }
 
+llvm::Value* Tiling::value_of(const ir::Size& size) const {
+  if (size.is_static()) return builder_.getInt64(size.value);
+  const std::set<std::size_t> parameters = parameters_of(graph_.kernel);
+  llvm::Value* sum = builder_.getInt64(0);
+  for (const ir::Size::Term& term : size.terms) {
+    llvm::Value* product = builder_.getInt64(term.factor);
+    for (const std::size_t parameter : term.parameters) {
+      const std::size_t word =
+          graph_.kernel.buffers.size() + std::distance(parameters.begin(), parameters.find(parameter));
+      llvm::Value* slot = builder_.CreateConstGEP1_64(builder_.getInt64Ty(), arguments_, word);
+      product = builder_.CreateMul(product, builder_.CreateLoad(builder_.getInt64Ty(), slot, "extent"));
+    }
+    sum = builder_.CreateAdd(sum, product);
+  }
+  return sum;
+}
+
 llvm::Value* Tiling::buffer_pointer(std::size_t buffer) const {
   llvm::Value* slot = builder_.CreateConstGEP1_64(builder_.getPtrTy(), arguments_, buffer);
   if (graph_.kernel.buffers[buffer].kind == ir::Buffer::Kind::value) return slot;
@@ -104,8 +161,11 @@ llvm::Value* Tiling::buffer_pointer(std::size_t buffer) const {
 void Tiling::move(Place& place, ir::AxisId axis, llvm::Value* index, std::int64_t positions) const {
   for (std::size_t access = 0; access < accesses_.size(); ++access) {
     const DType type = graph_.kernel.buffers[accesses_[access].buffer].type;
-    const std::int64_t stride = accesses_[access].offset.coefficients[axis] * positions;
-    place.pointers[access] = advance(builder_, place.pointers[access], type, index, stride);
+    const auto dynamic = dynamic_strides_[access].find(axis);
+    const bool is_static = dynamic == dynamic_strides_[access].end();
+    const std::int64_t stride = is_static ? accesses_[access].offset.coefficients[axis] : 1;
+    llvm::Value* steps = is_static ? index : builder_.CreateMul(index, dynamic->second);
+    place.pointers[access] = advance(builder_, place.pointers[access], type, steps, stride * positions);
   }
 }
 

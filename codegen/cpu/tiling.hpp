@@ -6,6 +6,7 @@
 #include <utility>
 #include <vector>
 
+#include "codegen/cpu/control.hpp"
 #include "codegen/cpu/graph.hpp"
 #include "codegen/cpu/tile.hpp"
 #include "codegen/cpu/value.hpp"
@@ -27,15 +28,18 @@ struct Place {
 };
 
 /// An axis that its tile does not divide ends in a narrower tile, the edge. That gets its own copy of the code inside
-/// the loop, so no plain access needs a mask or a test.
+/// the loop, so no plain access needs a mask or a test. A dynamic axis ends in as many edges of width 1 as it needs.
 class Tiling {
  public:
-  /// `arguments` points to the routine's record.
+  /// `arguments` points to the routine's record: the buffers, and then the kernel's parameters. What follows from those
+  /// is worked out where the builder stands now.
   Tiling(Builder& builder, const Graph& graph, const Tile& tile, llvm::Value* arguments);
 
-  std::int64_t tiles(ir::AxisId axis) const { return tile_count(graph_.kernel, tile_, axis); }
-  std::int64_t whole_tiles(ir::AxisId axis) const { return graph_.kernel.axes[axis].value / tile_.widths[axis]; }
-  bool has_edge(ir::AxisId axis) const { return tiles(axis) != whole_tiles(axis); }
+  /// The numbers of an axis's tiles: the whole ones, and then the edges.
+  Range tiles(ir::AxisId axis) const;
+  Range whole_tiles(ir::AxisId axis) const;
+  Range edges(ir::AxisId axis) const;
+  bool has_edge(ir::AxisId axis) const { return divisor_of(graph_.kernel.axes[axis]) % tile_.widths[axis] != 0; }
 
   /// Outside all loops.
   Place outside() const;
@@ -63,6 +67,7 @@ class Tiling {
   llvm::Value* fault_pointer() const;
 
  private:
+  llvm::Value* value_of(const ir::Size& size) const;
   llvm::Value* buffer_pointer(std::size_t buffer) const;
   void move(Place& place, ir::AxisId axis, llvm::Value* index, std::int64_t positions) const;
 
@@ -71,6 +76,10 @@ class Tiling {
   const Tile& tile_;
   llvm::Value* arguments_;
   std::vector<ir::Access> accesses_;  ///< The loads, then the stores.
+
+  std::vector<llvm::Value*> whole_counts_;  ///< Of each axis.
+  std::vector<llvm::Value*> counts_;
+  std::vector<std::map<ir::AxisId, llvm::Value*>> dynamic_strides_;  ///< Of each access.
 };
 
 }  // namespace ricci::cpu

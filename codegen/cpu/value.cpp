@@ -9,6 +9,10 @@ namespace {
 using ir::TypeClass;
 
 llvm::Value* address(Builder& builder, const Elements& elements, unsigned element, std::size_t part) {
+  if (elements.dynamic_stride != nullptr) {
+    llvm::Value* first = advance(builder, elements.pointer, elements.type, elements.dynamic_stride, element);
+    return address(builder, {elements.type, first}, 0, part);
+  }
   const auto parts = static_cast<std::int64_t>(part_count(elements.type));
   return advance(builder, elements.pointer, ir::part_type(elements.type), builder.getInt64(1),
                  element * elements.stride * parts + static_cast<std::int64_t>(part));

@@ -41,6 +41,7 @@ struct Elements {
   std::size_t alignment = 1;  ///< Of each part of each element.
   std::int64_t stride = 0;
   unsigned count = 1;
+  llvm::Value* dynamic_stride = nullptr;  ///< If set, `stride` is only typical, and is not 0, 1 or -1.
 };
 
 /// `pointer` moved by `index` times `stride` elements.

@@ -27,9 +27,10 @@ void Assembly::add(codegen::Routine routine, double seconds) {
   implementation_.predicted_seconds += seconds;
 }
 
-std::int64_t Assembly::allocate(std::int64_t bytes) {
+std::int64_t Assembly::allocate(const ir::Size& bytes) {
   std::int64_t& end = implementation_.scratch_bytes;
-  return std::exchange(end, end + round_up(bytes, compiler::workspace_alignment));
+  implementation_.scratch_parts.emplace_back(end, bytes);
+  return std::exchange(end, end + round_up(bytes.value, compiler::workspace_alignment));
 }
 
 void Assembly::add_helper(const BoundKernel& bound) {
@@ -40,9 +41,8 @@ void Assembly::add_helper(const BoundKernel& bound) {
 }
 
 std::int64_t Assembly::store(BoundKernel bound, const ir::Scalar& value, const Axes& order) {
-  auto bytes = static_cast<std::int64_t>(ricci::size_of(value.type));
-  for (const ir::AxisId axis : order) bytes *= bound.kernel.axes[axis].value;
-  const std::int64_t offset = allocate(bytes);
+  const auto element_bytes = static_cast<std::int64_t>(ricci::size_of(value.type));
+  const std::int64_t offset = allocate(exact_volume(order, bound.kernel) * element_bytes);
   bound.kernel.stores = {{add_scratch(bound, value.type, order, offset), value}};
   add_helper(bound);
   return offset;
@@ -77,7 +77,7 @@ void Assembly::add_parts(const Nest& whole, Nest part, std::int64_t parts, const
   const Axes order = joined(part.output().order, {add_axis(rest.kernel, parts)});
   for (std::size_t sum = 0; sum < whole.sums.size(); ++sum) {
     const Operand& output = part.outputs[sum];
-    const std::int64_t offset = allocate(parts * volume(output.order, part.extents) * output.element_bytes());
+    const std::int64_t offset = allocate(exact_volume(output.order, part.kernel()) * parts * output.element_bytes());
     part.bound.arguments[output.buffer].scratch_offset = offset;
     ir::Stage& stage = rest.kernel.stages[whole.sums[sum]];
     stage.axes = without(order, whole.parallel);
@@ -89,7 +89,7 @@ void Assembly::add_parts(const Nest& whole, Nest part, std::int64_t parts, const
 
 void Assembly::add_reordered(const Nest& nest, const Axes& order, const AddPart& add_part) {
   const Operand& output = nest.output();
-  const std::int64_t offset = allocate(volume(order, nest.extents) * output.element_bytes());
+  const std::int64_t offset = allocate(exact_volume(order, nest.kernel()) * output.element_bytes());
   BoundKernel writer = nest.bound;
   writer.kernel.stores.front().access = add_scratch(writer, output.type, order, offset);
   add_part(make_nest(std::move(writer)));
@@ -121,8 +121,8 @@ std::int64_t feasible_splits(const Nest& nest, std::int64_t wanted, std::int64_t
   return divide_up(steps, divide_up(steps, splits));
 }
 
-std::int64_t split_stride(const Nest& part, std::int64_t parts) {
-  return parts == 1 ? 0 : volume(part.output().order, part.extents);
+ir::Size split_stride(const Nest& part, std::int64_t parts) {
+  return parts == 1 ? 0 : exact_volume(part.output().order, part.kernel());
 }
 
 }  // namespace ricci::cuda

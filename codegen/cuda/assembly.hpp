@@ -27,7 +27,7 @@ class Assembly {
   void add(codegen::Routine routine, double seconds);
 
   /// The offset of some new scratch memory.
-  std::int64_t allocate(std::int64_t bytes);
+  std::int64_t allocate(const ir::Size& bytes);
 
   /// What the limit on scratch memory still allows; negative once it is passed.
   std::int64_t scratch_left() const { return settings_->scratch_limit - implementation_.scratch_bytes; }
@@ -70,6 +70,6 @@ BoundKernel partial_sums(const Nest& nest, const Axes& order);
 std::int64_t feasible_splits(const Nest& nest, std::int64_t wanted, std::int64_t steps, std::int64_t scratch_limit);
 
 /// The distance between the parts' copies of an output, in elements.
-std::int64_t split_stride(const Nest& part, std::int64_t parts);
+ir::Size split_stride(const Nest& part, std::int64_t parts);
 
 }  // namespace ricci::cuda

@@ -23,7 +23,7 @@ Body make_body(const ir::Kernel& kernel, std::vector<ir::Scalar> values, std::ve
   Listing listing = make_listing(kernel, body.values, givens_for(kernel, body.stages, body.inputs));
   body.direct = std::move(listing.loads);
   body.operations = listing.operations;
-  body.is_local = !listing.uses_point && listing.buffers.empty();
+  body.is_local = !listing.uses_point && !listing.uses_arguments();
   body.can_fault = std::ranges::any_of(
       listing.buffers, [&](std::size_t buffer) { return kernel.buffers[buffer].kind == ir::Buffer::Kind::fault; });
   return body;

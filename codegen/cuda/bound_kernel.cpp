@@ -38,9 +38,10 @@ class Copier {
     return entry->second;
   }
 
-  ir::Access copy(const ir::Access& access) {
+  ir::Access copy(ir::Access access) {
     keep(varying_axes(access));
-    return {copy_buffer(access.buffer), access.offset};
+    access.buffer = copy_buffer(access.buffer);
+    return access;
   }
 
   std::size_t copy_stage(std::size_t index) {
@@ -82,16 +83,20 @@ BoundKernel with_own_buffers(ir::Kernel kernel) {
   return {std::move(kernel), std::move(arguments)};
 }
 
+ir::Size exact_volume(const Axes& axes, const ir::Kernel& kernel) {
+  ir::Size product = 1;
+  for (const ir::AxisId axis : axes) product = product * kernel.axes[axis];
+  return product;
+}
+
 ir::Access add_scratch(BoundKernel& bound, DType type, const Axes& order, std::int64_t offset) {
   ir::Kernel& kernel = bound.kernel;
-  ir::Access access{kernel.buffers.size(), {PerAxis(kernel.axes.size())}};
-  std::int64_t size = 1;
-  for (const ir::AxisId axis : order) {
-    access.offset.coefficients[axis] = std::exchange(size, size * kernel.axes[axis].value);
-  }
+  std::vector<ir::Size> strides(kernel.axes.size(), 0);
+  ir::Size size = 1;
+  for (const ir::AxisId axis : order) strides[axis] = std::exchange(size, size * kernel.axes[axis]);
   kernel.buffers.push_back({type});
   bound.arguments.push_back({.scratch_offset = offset});
-  return access;
+  return make_access(kernel.buffers.size() - 1, strides);
 }
 
 ir::Scalar add_load(ir::Kernel& kernel, ir::Access access) {
@@ -102,7 +107,7 @@ ir::Scalar add_load(ir::Kernel& kernel, ir::Access access) {
 ir::AxisId add_axis(ir::Kernel& kernel, std::int64_t extent) {
   for (ir::Access& load : kernel.loads) load.offset.coefficients.push_back(0);
   for (ir::Store& store : kernel.stores) store.access.offset.coefficients.push_back(0);
-  kernel.axes.push_back({extent});
+  kernel.axes.emplace_back(extent);
   return kernel.axes.size() - 1;
 }
 

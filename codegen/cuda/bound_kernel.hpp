@@ -18,6 +18,9 @@ struct BoundKernel {
 
 BoundKernel with_own_buffers(ir::Kernel kernel);
 
+/// The product of some extents, dynamic or not.
+ir::Size exact_volume(const Axes& axes, const ir::Kernel& kernel);
+
 /// Adds a buffer at this offset in scratch memory, and returns the access that is dense in `order`.
 ir::Access add_scratch(BoundKernel& bound, DType type, const Axes& order, std::int64_t offset);
 

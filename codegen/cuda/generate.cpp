@@ -16,17 +16,19 @@ namespace {
 struct FamilyRow {
   std::string_view name;
   Offer (*offer)(const Nest&, const Settings&, std::size_t);
+  bool takes_parameters = false;
 };
 
 /// In the order of `Family`. The first takes every nest.
-constexpr std::array<FamilyRow, 6> families = {{{"map", offer_map},
-                                                {"reduce", offer_reduce},
-                                                {"box", offer_box},
+constexpr std::array<FamilyRow, 6> families = {{{"map", offer_map, true},
+                                                {"reduce", offer_reduce, true},
+                                                {"box", offer_box, true},
                                                 {"gemm", offer_gemm},
                                                 {"chain", offer_chain},
                                                 {"relay", offer_relay}}};
 
 Offer ranked_offer(const FamilyRow& family, const Nest& nest, const Settings& settings, std::size_t breadth) {
+  if (!family.takes_parameters && !nest.parameters.empty()) return {.refusal = "it needs static extents and strides"};
   Offer offer = family.offer(nest, settings, breadth);
   std::ranges::stable_sort(offer.implementations, {}, &codegen::Implementation::predicted_seconds);
   return offer;

@@ -27,6 +27,7 @@ struct Scope {
   std::vector<std::string> heads{};  ///< The lines that open it.
   std::vector<std::string> lines{};
   double times = 1;  ///< That it runs in one evaluation.
+  bool is_dynamic = false;
 };
 
 /// What stands for the position on an axis.
@@ -69,6 +70,7 @@ class Graph {
   std::vector<Node> nodes;
   std::vector<Scope> scopes{1};
   bool uses_point = false;
+  bool uses_parameters = false;
 
  private:
   std::size_t use(std::size_t id, std::size_t scope) {
@@ -93,15 +95,15 @@ class Graph {
   }
 
   /// The sum as text. Moves `node` into the scope in which its positions are known.
-  std::string sum_text(const ir::Affine& sum, const Bindings& bindings, bool is_wide, Node& node) {
+  std::string sum_text(const ir::Access& sum, const Bindings& bindings, bool is_wide, Node& node) {
     std::vector<std::string> names;
     for (ir::AxisId axis = 0; axis < bindings.size(); ++axis) {
       names.push_back(is_wide ? fmt::format("i64{{{}}}", bindings[axis].text) : bindings[axis].text);
-      if (sum.coefficients[axis] == 0) continue;
+      if (sum.offset.coefficients[axis] == 0) continue;
       node.scope = std::max(node.scope, bindings[axis].scope);
       uses_point = uses_point || bindings[axis].scope == 0;
     }
-    return ir::to_string(sum, names);
+    return offset_text(sum, names, "arguments.");
   }
 
   std::size_t add(const ir::Scalar& scalar, const Bindings& bindings) {
@@ -118,7 +120,7 @@ class Graph {
     if (const auto* constant = std::get_if<ir::Constant>(&scalar.node)) {
       node.leaf = constant_source(*constant, scalar.type);
     } else if (const auto* position = std::get_if<ir::Position>(&scalar.node)) {
-      node.leaf = sum_text(to_affine(position->subscript, bindings.size()), bindings, true, node);
+      node.leaf = sum_text({.offset = to_affine(position->subscript, bindings.size())}, bindings, true, node);
       if (position->subscript.terms.empty()) node.leaf = fmt::format("i64{{{}}}", node.leaf);
     } else if (const auto load = ir::load_of(scalar)) {
       node.leaf = access_text(scalar, kernel_.loads[*load], bindings, node);
@@ -131,7 +133,7 @@ class Graph {
   std::string access_text(const ir::Scalar& scalar, const ir::Access& access, const Bindings& bindings, Node& node) {
     std::string buffer = "arguments." + argument_name(kernel_, access.buffer);
     if (kernel_.buffers[access.buffer].kind == ir::Buffer::Kind::value) return buffer;
-    const std::string offset = sum_text(access.offset, bindings, false, node);
+    const std::string offset = sum_text(access, bindings, false, node);
     return std::holds_alternative<ir::Loaded>(scalar.node) ? fmt::format("{}[{}]", buffer, offset)
                                                            : fmt::format("{}, {}", buffer, offset);
   }
@@ -149,9 +151,12 @@ class Graph {
     Scope scope{.times = scopes[node.scope].times};
     for (const ir::AxisId axis : stage.axes) {
       const std::string name = fmt::format("k{}", counters_++);
-      const std::int64_t extent = kernel_.axes[axis].value;
-      scope.heads.push_back(fmt::format("for (Index {0} = 0; {0} < {1}; ++{0}) {{", name, extent));
-      scope.times *= static_cast<double>(extent);
+      const ir::Extent& extent = kernel_.axes[axis];
+      scope.heads.push_back(
+          fmt::format("for (Index {0} = 0; {0} < {1}; ++{0}) {{", name, to_string(extent, "arguments.")));
+      scope.times *= static_cast<double>(extent.value);
+      scope.is_dynamic = scope.is_dynamic || !extent.is_static();
+      uses_parameters = uses_parameters || scope.is_dynamic;
       bindings[axis] = {name, node.loop};
     }
     scopes.push_back(std::move(scope));
@@ -240,9 +245,9 @@ class Writer {
     for (std::size_t depth = loop.heads.size(); depth-- > 0;) {
       for (std::string& line : lines) line.insert(0, "  ");
       const bool is_innermost = depth + 1 == loop.heads.size();
-      const char* unroll = loop.times <= most_unrolled ? "RICCI_UNROLL"
-                           : is_innermost              ? "RICCI_UNROLL_BY(4)"
-                                                       : "RICCI_ROLLED";
+      const char* unroll = loop.times <= most_unrolled && !loop.is_dynamic ? "RICCI_UNROLL"
+                           : is_innermost                                  ? "RICCI_UNROLL_BY(4)"
+                                                                           : "RICCI_ROLLED";
       lines.insert(lines.begin(), {unroll, loop.heads[depth]});
       lines.emplace_back("}");
     }
@@ -276,7 +281,7 @@ Listing make_listing(const ir::Kernel& kernel, std::span<const ir::Scalar> value
   roots.reserve(values.size());
   for (const ir::Scalar& value : values) roots.push_back(graph.add_root(value));
 
-  Listing listing{.uses_point = graph.uses_point};
+  Listing listing{.uses_point = graph.uses_point, .uses_parameters = graph.uses_parameters};
   Writer writer(kernel, graph, listing);
   for (Node& node : graph.nodes) writer.write(node);
   listing.statements = indented(graph.scopes.front().lines, 4);

@@ -41,11 +41,14 @@ struct Listing {
 
   std::set<std::string> names{};  ///< The givens that it uses.
   bool uses_point = false;
+  bool uses_parameters = false;
   std::set<std::size_t> buffers{};  ///< Those that it takes from `arguments`.
   std::set<std::string_view> headers{};
 
   std::vector<DirectLoad> loads{};
   Operations operations{};
+
+  bool uses_arguments() const { return uses_parameters || !buffers.empty(); }
 };
 
 Listing make_listing(const ir::Kernel& kernel, std::span<const ir::Scalar> values, std::span<const Given> givens);

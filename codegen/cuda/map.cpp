@@ -40,13 +40,11 @@ codegen::Implementation implement(const Nest& nest, const MapSchedule& schedule,
   Source source(nest, "map");
   if (!nest.sums.empty()) source.term(schedule.vector);
   source.finish(schedule.vector);
-  source.problem()
-      .number("threads", streaming_threads)
-      .number("rounds", schedule.rounds)
-      .walk("Tiles", tiles)
-      .clamp("inside", overhung(nest.parallel, nest.extents, tile_box), last_corner(nest.extents, tile_box))
+  source.problem().number("threads", streaming_threads).number("rounds", schedule.rounds);
+  source.walk("Sum", sum);
+  source.walk("Tiles", tiles)
+      .clamp("inside", overhung(nest.parallel, nest.quanta, tile_box), nest.kernel().axes, tile_box)
       .walk("Tile", schedule.tile)
-      .walk("Sum", sum)
       .number("unrolling", unrolling);
 
   const std::int64_t vectors = schedule.rounds * size_of(schedule.tile);
@@ -61,7 +59,9 @@ codegen::Implementation implement(const Nest& nest, const MapSchedule& schedule,
       .in_flight = vectors * std::min(size_of(sum), unrolling)};
   const std::string text = fmt::format("vectors of {}, {}{} for each thread", schedule.vector.width,
                                        schedule.tile.empty() ? "" : "a tile of ", vectors);
-  return {.routines = {source.routine("map", text, {.blocks = blocks, .threads = streaming_threads}, 1)},
+  const codegen::Geometry geometry{
+      .blocks = blocks, .threads = streaming_threads, .grid = grid_of(nest, tiles, block_tiles)};
+  return {.routines = {source.routine("map", text, geometry, 1)},
           .predicted_seconds = streaming_seconds(nest, work, target)};
 }
 
@@ -81,10 +81,12 @@ bool neighbours_overlap(const Nest& nest, ir::AxisId axis) {
 std::vector<Walk> stencil_tiles(const Nest& nest) {
   const bool is_in_place = std::ranges::count(nest.kernel().buffers, ir::Buffer::Kind::in_place, &ir::Buffer::kind) > 0;
   if (is_in_place || nest.inputs.empty() || volume(nest.summed, nest.extents) > most_window_terms) return {};
+  if (nest.is_dynamic(nest.summed)) return {};
   std::vector<Walk> tiles = {{}};
   int axes = 0;
   for (const ir::AxisId axis : nest.parallel) {
-    if (axis == nest.parallel.front() || axes == 2 || !neighbours_overlap(nest, axis)) continue;
+    if (axis == nest.parallel.front() || axes == 2 || nest.is_dynamic(axis) || !neighbours_overlap(nest, axis))
+      continue;
     ++axes;
     for (const Walk& tile : std::vector(tiles)) {
       for (std::int64_t size = 2; size <= std::min<std::int64_t>(nest.extents[axis], 8); size *= 2) {

@@ -5,8 +5,6 @@
 #include <functional>
 #include <utility>
 
-#include "compiler/support/fail.hpp"
-
 namespace ricci::cuda {
 namespace {
 
@@ -18,9 +16,10 @@ Nest lay_out(BoundKernel bound) {
   Nest nest{.bound = std::move(bound)};
   ir::Kernel& kernel = nest.bound.kernel;
   for (const ir::Extent& extent : kernel.axes) {
-    ensure(extent.is_static(), "a CUDA kernel's extents are static");
     nest.extents.push_back(extent.value);
+    nest.quanta.push_back(quantum_of(extent));
   }
+  nest.parameters = parameters_of(kernel);
   std::ranges::stable_sort(kernel.stores, std::greater(),
                            [&](const ir::Store& store) { return volume(varying_axes(store.access), nest.extents); });
   for (const ir::Access& load : kernel.loads) nest.loads.push_back(make_operand(kernel, load));
@@ -97,7 +96,15 @@ const Operand& largest_input(const Nest& nest) {
   return nest.inputs.empty() ? nest.output() : *std::ranges::max_element(nest.inputs, {}, &Operand::bytes);
 }
 
+codegen::Grid grid_of(const Nest& nest, const Walk& walk, std::int64_t points_each, std::int64_t copies) {
+  if (std::ranges::none_of(walk, [&](const Along& digit) { return nest.is_dynamic(digit.axis); })) return {};
+  codegen::Grid grid{.tiles_each = points_each, .copies = copies};
+  for (const Along& digit : walk) grid.axes.push_back({nest.kernel().axes[digit.axis], digit.step});
+  return grid;
+}
+
 bool needs_wide_index(const Nest& nest) {
+  if (!nest.parameters.empty()) return true;
   // Half of the range is left for the points by which tiles overhang a tensor.
   constexpr std::int64_t limit = std::int64_t{1} << 30;
   const auto is_far = [&](const Operand& operand) { return reach(operand, nest.extents) > limit; };

@@ -3,6 +3,7 @@
 #include <cstddef>
 #include <cstdint>
 #include <optional>
+#include <set>
 #include <vector>
 
 #include "codegen/cuda/body.hpp"
@@ -15,7 +16,9 @@ namespace ricci::cuda {
 /// a body works out by itself any stage that is not among the sums.
 struct Nest {
   BoundKernel bound{};
-  PerAxis extents{};
+  PerAxis extents{};  ///< Typical ones, where they are dynamic.
+  PerAxis quanta{};   ///< What `quantum_of` gives for each.
+  std::set<std::size_t> parameters{};
   Axes parallel{};  ///< In the first output's memory order. Those that a fold reduces come last.
   Axes summed{};
 
@@ -32,6 +35,9 @@ struct Nest {
 
   const ir::Kernel& kernel() const { return bound.kernel; }
   const Operand& output() const { return outputs.front(); }
+
+  bool is_dynamic(ir::AxisId axis) const { return !kernel().axes[axis].is_static(); }
+  bool is_dynamic(const Axes& axes) const { return !exact_volume(axes, kernel()).is_static(); }
 
   /// Of the first sum, or else of the first output.
   DType type() const { return sums.empty() ? output().type : term.values.front().type; }
@@ -50,6 +56,9 @@ bool stores_by_tiles(const Nest& nest);
 
 /// The input with the most bytes; the first output if there is no input.
 const Operand& largest_input(const Nest& nest);
+
+/// The grid that has the points of a walk over whole axes, `points_each` to a block, `copies` times.
+codegen::Grid grid_of(const Nest& nest, const Walk& walk, std::int64_t points_each, std::int64_t copies = 1);
 
 /// Whether offsets and counts may pass what a 32-bit index holds.
 bool needs_wide_index(const Nest& nest);

@@ -3,8 +3,15 @@
 #include <algorithm>
 #include <cstdlib>
 #include <iterator>
+#include <numeric>
 
 namespace ricci::cuda {
+
+std::int64_t quantum_of(const ir::Extent& extent) {
+  std::int64_t quantum = divisor_of(extent);
+  while (!extent.is_static() && 2 * quantum > extent.value && quantum > 1) quantum = quantum % 2 == 0 ? quantum / 2 : 1;
+  return quantum;
+}
 
 Operand make_operand(const ir::Kernel& kernel, const ir::Access& access) {
   const ir::Buffer& buffer = kernel.buffers[access.buffer];
@@ -14,8 +21,16 @@ Operand make_operand(const ir::Kernel& kernel, const ir::Access& access) {
                   .start = access.offset.constant,
                   .strides = access.offset.coefficients,
                   .order = varying_axes(access),
-                  .bytes = bytes_touched(kernel, access)};
+                  .bytes = bytes_touched(kernel, access),
+                  .access = access};
   std::ranges::stable_sort(operand.order, {}, [&](ir::AxisId axis) { return std::abs(operand.strides[axis]); });
+  for (const ir::AxisId axis : operand.order) {
+    const ir::Size stride = access.stride(axis);
+    const ir::Extent& extent = kernel.axes[axis];
+    if (!stride.is_static()) operand.widest = std::gcd(operand.widest, divisor_of(stride));
+    if (stride == 1 && !extent.is_static()) operand.widest = std::gcd(operand.widest, quantum_of(extent));
+  }
+  if (access.dynamic_start) operand.widest = std::gcd(operand.widest, divisor_of(*access.dynamic_start));
   return operand;
 }
 
@@ -32,8 +47,9 @@ std::int64_t access_width(const Operand& operand, const PerAxis& extents, ir::Ax
   if (operand.strides[axis] != 1) return 1;
   const auto allows = [&](std::int64_t width) {
     const auto stays_aligned = [&](ir::AxisId other) { return other == axis || operand.strides[other] % width == 0; };
-    return width <= most && width * operand.element_bytes() <= operand.alignment && extents[axis] % width == 0 &&
-           operand.start % width == 0 && std::ranges::all_of(operand.order, stays_aligned);
+    return width <= std::min(most, operand.widest) && width * operand.element_bytes() <= operand.alignment &&
+           extents[axis] % width == 0 && operand.start % width == 0 &&
+           std::ranges::all_of(operand.order, stays_aligned);
   };
   std::int64_t width = 1;
   while (allows(2 * width)) width *= 2;
@@ -42,7 +58,7 @@ std::int64_t access_width(const Operand& operand, const PerAxis& extents, ir::Ax
 
 VectorAccess access_of(const Operand& operand, const PerAxis& extents, VectorShape vector) {
   if (!vector.axis) return {};
-  return {access_width(operand, extents, *vector.axis, vector.width), operand.strides[*vector.axis]};
+  return {access_width(operand, extents, *vector.axis, vector.width), operand.access.stride(*vector.axis)};
 }
 
 }  // namespace ricci::cuda

@@ -19,8 +19,15 @@ struct Operand {
   Axes order{};      ///< The axes that it varies on, fastest first.
   double bytes = 0;  ///< In the elements that it reaches.
 
+  ir::Access access{};       ///< Where `start` and `strides` are only typical, this has what they are.
+  std::int64_t widest = 16;  ///< The most elements of one access that dynamic extents and strides are sure to allow.
+
   std::int64_t element_bytes() const { return static_cast<std::int64_t>(ricci::size_of(type)); }
 };
+
+/// A number that divides the extent in every run: a static one itself, and otherwise at most half of a typical one. So
+/// a walk in steps of it keeps its digit for a dynamic axis.
+std::int64_t quantum_of(const ir::Extent& extent);
 
 Operand make_operand(const ir::Kernel& kernel, const ir::Access& access);
 
@@ -43,7 +50,7 @@ struct VectorShape {
 /// How a thread's vector lies in an operand: see device/operand.cuh.
 struct VectorAccess {
   std::int64_t width = 1;
-  std::int64_t step = 1;
+  ir::Size step = 1;
 };
 
 VectorAccess access_of(const Operand& operand, const PerAxis& extents, VectorShape vector);

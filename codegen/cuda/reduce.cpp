@@ -53,17 +53,21 @@ codegen::Routine emit(const Nest& nest, const ReduceSchedule& schedule) {
   source.problem()
       .number("threads", streaming_threads)
       .number("team", schedule.team)
-      .flag("along_sum", schedule.along_sum)
-      .walk("Outputs", schedule.outputs)
-      .walk("Sum", schedule.sum)
+      .flag("along_sum", schedule.along_sum);
+  source.walk("Outputs", schedule.outputs);
+  source.walk("Sum", schedule.sum)
       .number("splits", schedule.splits)
-      .number("split_stride", split_stride(nest, schedule.splits));
+      .size("split_stride", split_stride(nest, schedule.splits));
   const std::int64_t shared_bytes = streaming_threads * sum_bytes(nest) * across.width;
   return source.routine(
       "reduce",
       fmt::format("vectors of {} {} the sum, teams of {}, sum in {}", schedule.vector.width,
                   schedule.along_sum ? "along" : "across", schedule.team, counted(schedule.splits, "part")),
-      {.blocks = schedule.blocks(), .threads = streaming_threads, .shared_bytes = static_cast<int>(shared_bytes)}, 1);
+      {.blocks = schedule.blocks(),
+       .threads = streaming_threads,
+       .shared_bytes = static_cast<int>(shared_bytes),
+       .grid = grid_of(nest, schedule.outputs, schedule.teams(), schedule.splits)},
+      1);
 }
 
 codegen::Implementation implement(const Nest& nest, ReduceSchedule schedule, const Settings& settings) {

@@ -23,6 +23,7 @@ bool exchange(const Operand& a, const Operand& b, Mirror mirror) {
 }  // namespace
 
 std::optional<Mirror> find_mirror(const Nest& nest, const PerAxis& box, const Target& target) {
+  if (!nest.parameters.empty()) return {};
   for (const Operand& input : nest.inputs) {
     for (const Operand& earlier : inputs_before(nest, input)) {
       if (earlier.buffer != input.buffer) continue;

@@ -187,11 +187,10 @@ codegen::Routine emit(const Nest& nest, const Rows& rows, const RowSchedule& sch
       .number("threads", schedule.threads())
       .number("team", schedule.team)
       .flag("along_sum", schedule.along_sum)
-      .walk("Rows", schedule.rows)
-      .walk("Row", schedule.row)
       .number("width", schedule.vector.width)
-      .number("turns", schedule.turns())
       .number("rounds", schedule.rounds);
+  source.walk("Rows", schedule.rows);
+  source.walk("Row", schedule.row);
   return source.routine(
       "reduce",
       fmt::format("{} over rows that are {}, vectors of {} {} them, teams of {}",
@@ -199,7 +198,8 @@ codegen::Routine emit(const Nest& nest, const Rows& rows, const RowSchedule& sch
                   schedule.vector.width, schedule.along_sum ? "along" : "across", schedule.team),
       {.blocks = schedule.blocks(),
        .threads = static_cast<int>(schedule.threads()),
-       .shared_bytes = static_cast<int>(schedule.threads() * across.width) * static_cast<int>(widest_total)},
+       .shared_bytes = static_cast<int>(schedule.threads() * across.width) * static_cast<int>(widest_total),
+       .grid = grid_of(nest, schedule.rows, schedule.teams())},
       1);
 }
 

@@ -19,7 +19,10 @@ std::string as_comment(std::string_view text) {
 
 /// A name that tells kernels apart in a profiler: "ricci_gemm_f32_512x512x64".
 std::string kernel_name(const Nest& nest, std::string_view entry) {
-  const auto shown = std::span(nest.extents).first(std::min<std::size_t>(nest.extents.size(), 8));
+  std::vector<std::string> shown(std::min<std::size_t>(nest.extents.size(), 8));
+  for (ir::AxisId axis = 0; axis < shown.size(); ++axis) {
+    shown[axis] = nest.is_dynamic(axis) ? "N" : std::to_string(nest.extents[axis]);
+  }
   return fmt::format("ricci_{}_{}{}{}", entry, to_string(nest.type()), shown.empty() ? "" : "_", fmt::join(shown, "x"));
 }
 
@@ -88,16 +91,21 @@ Description& Source::part(std::string name) {
 }
 
 Description& Source::operand(std::string name, const Operand& operand, VectorAccess access) {
-  const std::string start = operand.start == 0 ? "" : fmt::format(" + {}", operand.start);
-  return operands_.emplace_back(std::move(name))
-      .type("Element", type_source(operand.type))
-      .function(
-          fmt::format("{}Element* data(const Arguments& arguments)", is_written(nest_, operand.buffer) ? "" : "const "),
-          fmt::format("arguments.{}{}", declare(operand.buffer), start))
-      .offset("offset", operand.strides)
-      .number("width", access.width)
-      .number("alignment", std::min(operand.alignment, access.width * operand.element_bytes()))
-      .number("step", access.step);
+  const ir::Size first = operand.access.dynamic_start.value_or(operand.start);
+  const std::string start = first == 0 ? "" : " + " + to_string(first, "arguments.");
+  std::vector<ir::Size> strides(operand.strides.begin(), operand.strides.end());
+  for (const auto& [axis, stride] : operand.access.dynamic_strides) strides[axis] = stride;
+  Description& description =
+      operands_.emplace_back(std::move(name))
+          .type("Element", type_source(operand.type))
+          .function(fmt::format("{}Element* data(const Arguments& arguments)",
+                                is_written(nest_, operand.buffer) ? "" : "const "),
+                    fmt::format("arguments.{}{}", declare(operand.buffer), start))
+          .offset("offset", strides)
+          .number("width", access.width)
+          .number("alignment", std::min(operand.alignment, access.width * operand.element_bytes()));
+  return access.step.is_static() ? description.number("step", access.step.value)
+                                 : description.size("step", access.step);
 }
 
 Description& Source::body(std::string name, const Body& body, VectorShape vector, const std::vector<std::size_t>& held,
@@ -115,7 +123,7 @@ Description& Source::body(std::string name, const Body& body, VectorShape vector
   const auto sums = std::span(givens).first(body.stages.size());
   std::vector<std::string> parameters;
   if (!body.is_local) {
-    parameters = {parameter("const Arguments&", "arguments", !code.buffers.empty()),
+    parameters = {parameter("const Arguments&", "arguments", code.uses_arguments()),
                   parameter("Point", "p", code.uses_point)};
   }
   if (!sums.empty()) {
@@ -204,7 +212,7 @@ Description& Source::product_term(const Product& product) {
   Description& term = part("Term").type("Value", type_source(sum.type));
   combiner(term, nest_.sums);
   return term.function(fmt::format("Value step({}, Value sum, {} left, {} right)",
-                                   parameter("const Arguments&", "arguments", !code.buffers.empty()),
+                                   parameter("const Arguments&", "arguments", code.uses_arguments()),
                                    type_source(product.left.value.type), type_source(product.right.value.type)),
                        product.is_bilinear ? "multiply_add(left, right, sum)" : code.results.front(), code.statements);
 }
@@ -230,10 +238,21 @@ Description& Source::step(std::string name, const ir::Scalar& term, std::optiona
   }
   const Listing code = listing(values, givens);
   return description.function(
-      fmt::format("Value step({}, {})", parameter("const Arguments&", "arguments", !code.buffers.empty()),
+      fmt::format("Value step({}, {})", parameter("const Arguments&", "arguments", code.uses_arguments()),
                   fmt::join(parameters, ", ")),
       values.size() == 1 ? code.results.front() : fmt::format("multiply_add({})", fmt::join(code.results, ", ")),
       code.statements);
+}
+
+Description& Source::walk(std::string_view name, const Walk& walk) {
+  if (grid_of(nest_, walk, 1).axes.empty()) return problem_.walk(name, walk);
+  std::vector<std::string> digits;
+  for (const Along& digit : walk) {
+    const std::string extent = fmt::format("Extent{}", digit.axis);
+    if (!has(records_, extent)) records_.emplace_back(extent).size("of", nest_.kernel().axes[digit.axis]);
+    digits.push_back(fmt::format("Span<{}, {}, {}>", digit.axis, extent, digit.step));
+  }
+  return problem_.type(name, fmt::format("DynamicWalk<{}>", fmt::join(digits, ", ")));
 }
 
 void Source::groups(const Product& product, const PerAxis& extents) {
@@ -263,7 +282,7 @@ codegen::Routine Source::routine(std::string_view family, std::string schedule, 
                            .family = std::string(family),
                            .schedule = std::move(schedule),
                            .tensor_maps = tensor_maps_,
-                           .geometry = geometry,
+                           .geometry = std::move(geometry),
                            .cost = {.flops = ir::flops(work), .bytes = ir::bytes_moved(work)}};
   std::string& text = routine.source;
   text = fmt::format("{}\n// {}: {}\n", as_comment(to_string(nest_.kernel())), family, routine.schedule);
@@ -277,6 +296,10 @@ codegen::Routine Source::routine(std::string_view family, std::string schedule, 
     arguments.field(field.type, field.name);
     routine.arguments.push_back(field.argument);
   }
+  for (const std::size_t number : nest_.parameters) {
+    arguments.field("Index", fmt::format("n{}", number));
+    routine.arguments.push_back({.parameter = number});
+  }
   for (std::size_t i = 0; i < tensor_maps_.size(); ++i) arguments.field("ptx::TensorMap", fmt::format("map{}", i));
   text += "using namespace ricci;\n\n" + arguments.text();
   for (const std::deque<Description>* descriptions : {&records_, &operands_, &parts_}) {
@@ -284,7 +307,8 @@ codegen::Routine Source::routine(std::string_view family, std::string schedule, 
   }
   text += problem_.text();
   text += fmt::format("RICCI_KERNEL({}, {}) {}({}const Arguments arguments) {{ {}<Problem>(arguments); }}\n",
-                      geometry.threads, resident, routine.name, tensor_maps_.empty() ? "" : "RICCI_IN_PLACE ", entry_);
+                      routine.geometry.threads, resident, routine.name, tensor_maps_.empty() ? "" : "RICCI_IN_PLACE ",
+                      entry_);
   return routine;
 }
 

@@ -64,6 +64,9 @@ class Source {
   Description& step(std::string name, const ir::Scalar& term, std::optional<std::size_t> stage,
                     std::span<const ir::Scalar> factors);
 
+  /// Gives the problem a walk that covers whole axes, however long they are when it runs.
+  Description& walk(std::string_view name, const Walk& walk);
+
   /// Gives the problem the walks over the four groups of a product, each as far as `extents`.
   void groups(const Product& product, const PerAxis& extents);
 

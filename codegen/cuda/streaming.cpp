@@ -59,9 +59,9 @@ double lines_of(const Nest& nest, const Operand& operand, const StreamingWork& w
 VectorShape widest_vector(const Nest& nest, const Axes& axes) {
   if (axes.empty()) return {};
   const ir::AxisId axis = axes.front();
-  const std::int64_t extent = nest.extents[axis];
+  const std::int64_t quantum = nest.quanta[axis];
   std::int64_t widest_element = std::max(sum_bytes(nest), std::int64_t{1});
-  std::int64_t width = nest.term.direct.empty() ? 1 : std::min<std::int64_t>(extent & -extent, 8);
+  std::int64_t width = nest.term.direct.empty() ? 1 : std::min<std::int64_t>(quantum & -quantum, 8);
   for (const std::vector<Operand>* operands : {&nest.inputs, &nest.outputs}) {
     for (const Operand& operand : *operands) {
       widest_element = std::max(widest_element, operand.element_bytes());

@@ -51,11 +51,6 @@ Axes overhung(Axes axes, const PerAxis& extents, const PerAxis& box) {
   return axes;
 }
 
-PerAxis last_corner(PerAxis extents, const PerAxis& box) {
-  for (ir::AxisId axis = 0; axis < box.size(); ++axis) extents[axis] -= box[axis];
-  return extents;
-}
-
 std::int64_t volume(const Axes& axes, const PerAxis& extents) {
   std::int64_t product = 1;
   for (const ir::AxisId axis : axes) product *= extents[axis];

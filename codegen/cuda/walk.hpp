@@ -37,11 +37,8 @@ std::int64_t offset_at(const Walk& walk, std::int64_t number, const PerAxis& str
 /// `box`, grown to hold the first `count` points of the walk.
 PerAxis covering(PerAxis box, const Walk& walk, std::int64_t count);
 
-/// Those of `axes` whose extent the box does not divide.
+/// Those of `axes` whose extent, or its quantum, the box does not divide.
 Axes overhung(Axes axes, const PerAxis& extents, const PerAxis& box);
-
-/// The last origin at which a box lies inside the extents.
-PerAxis last_corner(PerAxis extents, const PerAxis& box);
 
 /// The product of the extents on `axes`.
 std::int64_t volume(const Axes& axes, const PerAxis& extents);

@@ -42,7 +42,13 @@ void select_axes(Kernel& kernel, const std::vector<AxisId>& kept) {
     std::ranges::transform(kept, selected.begin(), [&](AxisId axis) { return values[axis]; });
     values = std::move(selected);
   };
-  for (Access* access : accesses_of(kernel)) select(access->offset.coefficients);
+  for (Access* access : accesses_of(kernel)) {
+    select(access->offset.coefficients);
+    for (auto& [axis, stride] : std::exchange(access->dynamic_strides, {})) {
+      const auto place = std::ranges::find(kept, axis);
+      if (place != kept.end()) access->dynamic_strides.emplace(place - kept.begin(), std::move(stride));
+    }
+  }
   for (Subscript* position : positions_of(kernel)) {
     Affine sum = to_affine(*position, kernel.axes.size());
     select(sum.coefficients);
@@ -66,26 +72,28 @@ void drop_unit_axes(Kernel& kernel) {
   select_axes(kernel, kept);
 }
 
-bool can_merge(const Kernel& kernel, std::span<const Affine> sums, AxisId outer, AxisId inner) {
+bool can_merge(const Kernel& kernel, std::span<const Access> sums, AxisId outer, AxisId inner) {
   const Extent& extent = kernel.axes[inner];
-  if (outer == inner || !extent.is_static() || !kernel.axes[outer].is_static()) return false;
   const auto same_role = [&](const Stage& stage) { return reduces(stage, outer) == reduces(stage, inner); };
-  const auto continues = [&](const Affine& sum) {
-    return checked_product(sum.coefficients[inner], extent.value) == sum.coefficients[outer];
+  const auto continues = [&](const Access& sum) {
+    return checked_product(sum.offset.coefficients[inner], extent.value) == sum.offset.coefficients[outer] &&
+           sum.stride(inner) * extent == sum.stride(outer);
   };
-  return checked_product(kernel.axes[outer].value, extent.value).has_value() &&
+  return outer != inner && checked_product(kernel.axes[outer].value, extent.value).has_value() &&
          std::ranges::all_of(kernel.stages, same_role) && std::ranges::all_of(sums, continues);
 }
 
 /// Folds one axis into another, which leaves it an extent of 1. False if no two axes can merge.
 bool merge_two_axes(Kernel& kernel) {
-  std::vector<Affine> sums;
-  for (const Access* access : accesses_of(kernel)) sums.push_back(access->offset);
-  for (const Subscript* position : positions_of(kernel)) sums.push_back(to_affine(*position, kernel.axes.size()));
+  std::vector<Access> sums;
+  for (const Access* access : accesses_of(kernel)) sums.push_back(*access);
+  for (const Subscript* position : positions_of(kernel)) {
+    sums.push_back({.offset = to_affine(*position, kernel.axes.size())});
+  }
   for (AxisId outer = 0; outer < kernel.axes.size(); ++outer) {
     for (AxisId inner = 0; inner < kernel.axes.size(); ++inner) {
       if (!can_merge(kernel, sums, outer, inner)) continue;
-      kernel.axes[inner].value *= std::exchange(kernel.axes[outer].value, 1);
+      kernel.axes[inner] = kernel.axes[inner] * std::exchange(kernel.axes[outer], 1);
       return true;
     }
   }

@@ -21,10 +21,6 @@ Subscript to_subscript(const Affine& affine) {
   return subscript;
 }
 
-std::string to_string(const Extent& extent) {
-  return extent.parameter ? fmt::format("n{}", *extent.parameter) : std::to_string(extent.value);
-}
-
 std::string to_string(const Affine& affine, std::span<const std::string> axis_names) {
   std::string text;
   const auto append = [&](std::int64_t factor, std::string_view name) {

@@ -7,19 +7,12 @@
 #include <string>
 #include <vector>
 
+#include "compiler/ir/size.hpp"
+
 namespace ricci::ir {
 
 /// The position of an axis in its definition or kernel.
 using AxisId = std::size_t;
-
-/// The length of an axis: a constant, or a parameter of the plan.
-struct Extent {
-  std::int64_t value = 1;                  ///< For a dynamic extent, the typical value that costs are worked out for.
-  std::optional<std::size_t> parameter{};  ///< Set for a dynamic extent.
-
-  bool is_static() const { return !parameter.has_value(); }
-  bool operator==(const Extent&) const = default;
-};
 
 /// `constant` plus the sum, over the axes, of the coefficient times the position on that axis.
 struct Affine {
@@ -49,9 +42,6 @@ struct Subscript {
 Affine to_affine(const Subscript& subscript, std::size_t axes);
 
 Subscript to_subscript(const Affine& affine);
-
-/// "64", or "n0" for the plan's first parameter.
-std::string to_string(const Extent& extent);
 
 /// "24*i + k - 1", given the name of each axis.
 std::string to_string(const Affine& affine, std::span<const std::string> axis_names);

@@ -112,7 +112,7 @@ class Printer {
  private:
   std::string print(const Access& access) const {
     if (kernel_.buffers[access.buffer].kind == Buffer::Kind::value) return buffer_name(kernel_, access.buffer);
-    return fmt::format("{}[{}]", buffer_name(kernel_, access.buffer), to_string(access.offset, axis_names_));
+    return fmt::format("{}[{}]", buffer_name(kernel_, access.buffer), offset_text(access, axis_names_));
   }
 
   std::string print(const Stage& stage) const {
@@ -132,6 +132,37 @@ class Printer {
 };
 
 }  // namespace
+
+Size Access::stride(AxisId axis) const {
+  const auto found = dynamic_strides.find(axis);
+  return found == dynamic_strides.end() ? offset.coefficients[axis] : found->second;
+}
+
+Access make_access(std::size_t buffer, std::span<const Size> strides, const Size& start) {
+  Access access{buffer, {values_of(strides), start.value}};
+  for (AxisId axis = 0; axis < strides.size(); ++axis) {
+    if (strides[axis].is_static()) continue;
+    access.dynamic_strides.emplace(axis, strides[axis]);
+    if (std::abs(strides[axis].value) < 2) access.offset.coefficients[axis] = 2;
+  }
+  if (!start.is_static()) access.dynamic_start = start;
+  return access;
+}
+
+std::string offset_text(const Access& access, std::span<const std::string> axis_names, std::string_view prefix) {
+  Affine rest = access.offset;
+  std::vector<std::string> parts;
+  for (const auto& [axis, stride] : access.dynamic_strides) {
+    parts.push_back(fmt::format("{}*{}", to_string(stride, prefix), axis_names[axis]));
+    rest.coefficients[axis] = 0;
+  }
+  if (access.dynamic_start) {
+    parts.push_back(to_string(*access.dynamic_start, prefix));
+    rest.constant = 0;
+  }
+  if (std::string text = to_string(rest, axis_names); text != "0" || parts.empty()) parts.push_back(std::move(text));
+  return fmt::to_string(fmt::join(parts, " + "));
+}
 
 std::vector<AxisId> varying_axes(const Access& access) {
   std::vector<AxisId> axes;
@@ -160,6 +191,18 @@ std::vector<AxisId> parallel_axes(const Kernel& kernel) {
     for (const AxisId axis : varying_axes(store.access)) axes.insert(axis);
   }
   return {axes.begin(), axes.end()};
+}
+
+std::set<std::size_t> parameters_of(const Kernel& kernel) {
+  std::set<std::size_t> parameters;
+  const auto collect = [&](const Access& access) {
+    for (const auto& [axis, stride] : access.dynamic_strides) collect_parameters(stride, parameters);
+    if (access.dynamic_start) collect_parameters(*access.dynamic_start, parameters);
+  };
+  for (const Extent& extent : kernel.axes) collect_parameters(extent, parameters);
+  std::ranges::for_each(kernel.loads, collect);
+  std::ranges::for_each(kernel.stores, collect, &Store::access);
+  return parameters;
 }
 
 std::string buffer_name(const Kernel& kernel, std::size_t buffer) {

@@ -2,7 +2,12 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <map>
+#include <optional>
+#include <set>
+#include <span>
 #include <string>
+#include <string_view>
 #include <vector>
 
 #include "compiler/ir/index.hpp"
@@ -37,8 +42,18 @@ struct Access {
   std::size_t buffer = 0;
   Affine offset{};
 
+  // The parts of the offset that are dynamic. For each, `offset` has a typical value; a stride's is never 0, 1 or -1.
+  std::map<AxisId, Size> dynamic_strides{};
+  std::optional<Size> dynamic_start{};
+
+  Size stride(AxisId axis) const;
   bool operator==(const Access&) const = default;
 };
+
+Access make_access(std::size_t buffer, std::span<const Size> strides, const Size& start = 0);
+
+/// "n0*i + k - 1", given the name of each axis, and what stands before that of a parameter.
+std::string offset_text(const Access& access, std::span<const std::string> axis_names, std::string_view prefix = "");
 
 /// Combines `body` over every position on `axes`, in any order. Like a NumPy reduction that keeps its dimensions, the
 /// result is the same all along those axes, and varies along the others that its body does. So a later stage or a store
@@ -84,10 +99,13 @@ Scalar result_of(const Kernel& kernel, std::size_t stage);
 /// The axes that some store varies along, in rising order.
 std::vector<AxisId> parallel_axes(const Kernel& kernel);
 
+/// The parameters that its extents and offsets depend on.
+std::set<std::size_t> parameters_of(const Kernel& kernel);
+
 /// "in0", "in1", "out0": buffers that are only read and buffers that are written are numbered apart.
 std::string buffer_name(const Kernel& kernel, std::size_t buffer);
 
-/// The same work with static axes of extent 1 dropped, and static axes merged wherever every access and position
+/// The same work with static axes of extent 1 dropped, and axes merged wherever every access and position
 /// allows. Parallel axes come first, by falling stride of the first store, and then the reduced ones. Buffers keep
 /// their numbers. A stage that is left with no axis gives way to its body.
 Kernel canonicalize(Kernel kernel);

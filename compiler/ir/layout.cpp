@@ -5,6 +5,8 @@
 #include <algorithm>
 #include <bit>
 #include <cstdlib>
+#include <numeric>
+#include <optional>
 #include <utility>
 #include <vector>
 
@@ -16,6 +18,10 @@ namespace ricci::ir {
 namespace {
 
 bool is_empty(const Shape& shape) { return std::ranges::count(shape, 0) > 0; }
+
+bool is_dynamic(const Spec& spec, std::size_t axis) {
+  return std::ranges::count(spec.dynamic, axis, &DynamicAxis::axis) > 0;
+}
 
 /// Empty axes count as 1 towards the limit, since an empty tensor has strides too.
 std::int64_t checked_count(const Shape& shape, std::string_view subject) {
@@ -42,7 +48,8 @@ void validate_strides(const Spec& spec, std::string_view subject) {
   if (is_empty(spec.shape)) return;
   std::int64_t room = max_elements;
   for (std::size_t axis = 0; axis < spec.shape.size(); ++axis) {
-    const std::int64_t reach = checked_product(spec.strides[axis], spec.shape[axis] - 1).value_or(INT64_MAX);
+    const std::int64_t steps = std::max<std::int64_t>(spec.shape[axis] - 1, is_dynamic(spec, axis) ? 1 : 0);
+    const std::int64_t reach = checked_product(spec.strides[axis], steps).value_or(INT64_MAX);
     if (reach > room || reach < -room) {
       fail(ErrorKind::limit, "{} has the strides [{}], which span more than the limit of 2^56 elements", subject,
            fmt::join(spec.strides, ","));
@@ -51,11 +58,44 @@ void validate_strides(const Spec& spec, std::string_view subject) {
   }
 }
 
+void validate_dynamic(const Spec& spec, std::string_view subject) {
+  constexpr std::int64_t largest_multiple = 1024;
+  for (const auto& [axis, multiple] : spec.dynamic) {
+    if (axis >= spec.shape.size()) {
+      fail(ErrorKind::shape, "{} has rank {}, so it has no axis {} to be dynamic", subject, spec.shape.size(), axis);
+    }
+    if (std::ranges::count(spec.dynamic, axis, &DynamicAxis::axis) > 1) {
+      fail(ErrorKind::argument, "{} lists axis {} as dynamic twice", subject, axis);
+    }
+    if (spec.shape[axis] == 0) fail(ErrorKind::shape, "{} has the typical extent 0 on axis {}", subject, axis);
+    if (multiple > largest_multiple || !std::has_single_bit(static_cast<std::uint64_t>(multiple)) || multiple < 0) {
+      fail(ErrorKind::argument, "{} has the multiple {} on axis {}, which is not a power of two up to {}", subject,
+           multiple, axis, largest_multiple);
+    }
+  }
+}
+
+/// An axis whose stride does not exceed the span of the smaller ones, and that span.
+std::optional<std::pair<std::size_t, std::int64_t>> find_crowded_axis(const Spec& spec) {
+  if (is_empty(spec.shape)) return std::nullopt;
+  const auto key = [&](std::size_t axis) { return std::pair(std::abs(spec.strides[axis]), axis); };
+  for (std::size_t axis = 0; axis < spec.strides.size(); ++axis) {
+    if (spec.shape[axis] == 1) continue;
+    std::int64_t span = 0;
+    for (std::size_t inner = 0; inner < spec.strides.size(); ++inner) {
+      if (spec.shape[inner] > 1 && key(inner) < key(axis)) span += key(inner).first * (spec.shape[inner] - 1);
+    }
+    if (key(axis).first <= span) return std::pair(axis, span);
+  }
+  return std::nullopt;
+}
+
 }  // namespace
 
 void validate(const Spec& spec, std::string_view subject) {
   if (spec.dtype > DType::c128) fail(ErrorKind::type, "{} has an unknown element type", subject);
   checked_count(spec.shape, subject);
+  validate_dynamic(spec, subject);
   if (!spec.strides.empty()) validate_strides(spec, subject);
   const std::size_t least = size_of(part_type(spec.dtype));
   if (!std::has_single_bit(spec.alignment) || spec.alignment < least) {
@@ -66,33 +106,51 @@ void validate(const Spec& spec, std::string_view subject) {
 
 void validate_writable(const Spec& spec, std::string_view subject) {
   validate(spec, subject);
-  if (spec.strides.empty() || is_empty(spec.shape)) return;
-  std::vector<std::pair<std::int64_t, std::size_t>> axes_by_stride;
-  for (std::size_t axis = 0; axis < spec.shape.size(); ++axis) {
-    if (spec.shape[axis] > 1) axes_by_stride.emplace_back(std::abs(spec.strides[axis]), axis);
-  }
-  std::ranges::sort(axes_by_stride);
-  std::int64_t span = 0;
-  for (const auto& [stride, axis] : axes_by_stride) {
-    if (stride <= span) {
-      fail(ErrorKind::argument,
-           "{} may overlap itself: with the shape [{}] and the strides [{}], axis {} needs a stride of at least {}",
-           subject, fmt::join(spec.shape, ","), fmt::join(spec.strides, ","), axis, span + 1);
-    }
-    span += stride * (spec.shape[axis] - 1);
+  if (const auto crowded = find_crowded_axis(spec)) {
+    fail(ErrorKind::argument,
+         "{} may overlap itself: with the shape [{}] and the strides [{}], axis {} needs a stride of at least {}",
+         subject, fmt::join(spec.shape, ","), fmt::join(spec.strides, ","), crowded->first, crowded->second + 1);
   }
 }
+
+bool is_writable(const Spec& spec) { return !find_crowded_axis(spec); }
 
 std::int64_t element_count(const Shape& shape) { return checked_count(shape, "a tensor"); }
 
 Strides strides_of(const Spec& spec) { return spec.strides.empty() ? row_major_strides(spec.shape) : spec.strides; }
 
+std::vector<Size> strides_at(const Spec& spec, std::span<const Extent> shape) {
+  const Strides given = strides_of(spec);
+  std::vector<Size> strides(given.begin(), given.end());
+  if (spec.dynamic.empty()) return strides;
+  if (spec.strides.empty()) {
+    for (std::size_t axis = shape.size(); axis > 1; --axis) {
+      strides[axis - 2] = shape[axis - 1].value == 0 ? strides[axis - 1] : strides[axis - 1] * shape[axis - 1];
+    }
+    return strides;
+  }
+
+  std::vector<std::size_t> order(given.size());
+  std::iota(order.begin(), order.end(), std::size_t{0});
+  std::erase_if(order, [&](std::size_t axis) { return given[axis] == 0 || shape[axis] == Extent{1}; });
+  std::ranges::stable_sort(order, {},
+                           [&](std::size_t axis) { return std::pair(std::abs(given[axis]), spec.shape[axis]); });
+  for (std::size_t place = 1; place < order.size(); ++place) {
+    const std::size_t axis = order[place];
+    const std::size_t inner = order[place - 1];
+    if (checked_product(std::abs(given[inner]), spec.shape[inner]) != std::abs(given[axis])) continue;
+    strides[axis] = strides[inner] * shape[inner] * ((given[axis] < 0) == (given[inner] < 0) ? 1 : -1);
+  }
+  return strides;
+}
+
 Spec normalize(Spec spec) {
+  std::ranges::sort(spec.dynamic, {}, &DynamicAxis::axis);
   spec.alignment = std::min(spec.alignment, max_alignment);
   if (spec.strides.empty()) return spec;
   const Strides dense = row_major_strides(spec.shape);
   for (std::size_t axis = 0; axis < dense.size(); ++axis) {
-    if (spec.shape[axis] == 1) spec.strides[axis] = dense[axis];
+    if (spec.shape[axis] == 1 && !is_dynamic(spec, axis)) spec.strides[axis] = dense[axis];
   }
   if (spec.strides == dense || is_empty(spec.shape)) spec.strides.clear();
   return spec;

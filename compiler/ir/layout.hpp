@@ -2,8 +2,11 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <span>
 #include <string_view>
+#include <vector>
 
+#include "compiler/ir/size.hpp"
 #include "ricci/spec.hpp"
 
 namespace ricci::ir {
@@ -22,11 +25,17 @@ void validate(const Spec& spec, std::string_view subject);
 /// which shows that no two elements share an address.
 void validate_writable(const Spec& spec, std::string_view subject);
 
+/// Whether a valid spec passes that test. This allocates nothing.
+bool is_writable(const Spec& spec);
+
 /// Throws for a negative extent, and past the limits on rank and on elements.
 std::int64_t element_count(const Shape& shape);
 
 /// One stride for each axis, even if the spec leaves them out.
 Strides strides_of(const Spec& spec);
+
+/// The spec's strides once it has these extents, which are dynamic on its dynamic axes.
+std::vector<Size> strides_at(const Spec& spec, std::span<const Extent> shape);
 
 /// The one spelling of all specs that address the same elements alike: strides that never count (on an axis of extent
 /// 1, or in an empty tensor) are the row-major ones, row-major strides are left out, and the alignment is at most 16.

@@ -32,7 +32,7 @@ class Printer {
 
   std::string print(const Load& load, std::span<const Scalar> shifts = {}, bool is_padded = false) {
     const Tensor& tensor = program_.tensors[load.tensor];
-    if (tensor.role == Role::scalar) return tensor.name;
+    if (is_taken_by_value(tensor.role)) return tensor.name;
     std::vector<std::string> subscripts;
     for (std::size_t axis = 0; axis < load.subscripts.size(); ++axis) {
       std::string& text = subscripts.emplace_back(print(load.subscripts[axis]));

@@ -111,10 +111,11 @@ Load destination(const Definition& definition) {
 }
 
 Affine offset_of(const Program& program, std::size_t axes, const Load& load) {
-  const Strides& strides = program.tensors[load.tensor].strides;
+  const std::vector<Size>& strides = program.tensors[load.tensor].strides;
   ensure(strides.size() == load.subscripts.size(), "a tensor has a layout before it is addressed");
   Affine offset{std::vector<std::int64_t>(axes)};
-  for (std::size_t axis = 0; axis < strides.size(); ++axis) accumulate(offset, load.subscripts[axis], strides[axis]);
+  for (std::size_t axis = 0; axis < strides.size(); ++axis)
+    accumulate(offset, load.subscripts[axis], strides[axis].value);
   return offset;
 }
 
@@ -125,14 +126,16 @@ std::int64_t dense_bytes(const Tensor& tensor) {
 }
 
 Spec spec_of(const Tensor& tensor) {
-  Spec spec{tensor.type, Shape(tensor.shape.size()), tensor.strides, tensor.alignment};
-  std::ranges::transform(tensor.shape, spec.shape.begin(), &Extent::value);
+  Spec spec{tensor.type, values_of(tensor.shape), values_of(tensor.strides), tensor.alignment};
+  for (std::size_t axis = 0; axis < tensor.shape.size(); ++axis) {
+    if (!tensor.shape[axis].is_static()) spec.dynamic.push_back({axis, divisor_of(tensor.shape[axis])});
+  }
   return spec;
 }
 
 void verify(const Program& program) {
   std::vector<bool> is_known(program.tensors.size());
-  for (TensorId id = 0; id < is_known.size(); ++id) is_known[id] = program.tensors[id].role <= Role::scalar;
+  for (TensorId id = 0; id < is_known.size(); ++id) is_known[id] = program.tensors[id].role < Role::output;
   for (const Definition& definition : program.definitions) {
     verify(program, definition, is_known);
     is_known[definition.result] = true;

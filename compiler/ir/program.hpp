@@ -16,8 +16,11 @@ namespace ricci::ir {
 /// The position of a tensor in its program.
 using TensorId = std::size_t;
 
-/// A scalar is a tensor of rank 0, an i64 or an f64, that kernels take by value. A complex number is two of them.
-enum class Role : std::uint8_t { input, scalar, output, temporary };
+/// A scalar is a tensor of rank 0, an i64 or an f64, that kernels take by value. A complex number is two of them. An
+/// extent is such an i64 that holds a parameter.
+enum class Role : std::uint8_t { input, scalar, extent, output, temporary };
+
+constexpr bool is_taken_by_value(Role role) { return role == Role::scalar || role == Role::extent; }
 
 struct Tensor {
   std::string name{};
@@ -25,7 +28,7 @@ struct Tensor {
   std::size_t position = 0;  ///< Among the tensors of its role.
   DType type = DType::f32;
   std::vector<Extent> shape{};
-  Strides strides{};  ///< One for each axis. A temporary has none until its layout is chosen.
+  std::vector<Size> strides{};  ///< One for each axis. A temporary has none until its layout is chosen.
   std::size_t alignment = 16;
 };
 
@@ -71,6 +74,7 @@ struct Program {
   std::vector<Tensor> tensors{};
   std::vector<Definition> definitions{};
   Checks checks{};
+  std::vector<Parameter> parameters{};
 
   /// Whether bf16 is the only floating type that the user sees, so that every f32 is just how one is worked out.
   bool is_all_bf16 = false;
@@ -85,7 +89,8 @@ Load element(TensorId tensor, const std::vector<AxisId>& axes);
 /// The element of its result that a position of the definition stores.
 Load destination(const Definition& definition);
 
-/// Where an element lies in its tensor, which must have a layout, for a load over this many axes.
+/// Where an element lies in its tensor, which must have a layout, for a load over this many axes. Dynamic
+/// strides count as their typical values.
 Affine offset_of(const Program& program, std::size_t axes, const Load& load);
 
 /// The tensor's size if it had no gaps, or INT64_MAX if that is less.

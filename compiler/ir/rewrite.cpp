@@ -20,6 +20,27 @@ Range range_of(std::span<const Axis> axes, const Subscript& subscript) {
   return range;
 }
 
+Scalar value_of(const Size& size, const std::function<Scalar(std::size_t)>& read_parameter) {
+  Scalar sum = constant(size.value, DType::i64);
+  for (const Size::Term& term : size.terms) {
+    std::vector<Scalar> factors;
+    if (term.factor != 1 || term.parameters.empty()) factors.push_back(constant(term.factor, DType::i64));
+    for (const std::size_t parameter : term.parameters) factors.push_back(read_parameter(parameter));
+    sum = &term == size.terms.data() ? product_of(factors) : call(Function::add, {sum, product_of(factors)});
+  }
+  return sum;
+}
+
+Scalar value_of(const Size& size, const Program& program, std::vector<Load>& loads) {
+  return value_of(size, [&](std::size_t parameter) {
+    const auto first = std::ranges::find(program.tensors, Role::extent, &Tensor::role) - program.tensors.begin();
+    const Load load{static_cast<TensorId>(first) + parameter};
+    const auto index = static_cast<std::size_t>(std::ranges::find(loads, load) - loads.begin());
+    if (index == loads.size()) loads.push_back(load);
+    return Scalar{DType::i64, Loaded{index}};
+  });
+}
+
 double positions(std::span<const Axis> axes, std::span<const AxisId> chosen) {
   double count = 1;
   for (const AxisId axis : chosen) count *= static_cast<double>(axes[axis].extent.value);

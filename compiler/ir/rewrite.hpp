@@ -3,6 +3,7 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <functional>
 #include <optional>
 #include <span>
 #include <vector>
@@ -24,8 +25,14 @@ struct Range {
   std::int64_t most = 0;
 };
 
-/// Right only if none of the subscript's axes is empty.
+/// Right only if none of the subscript's axes is empty or dynamic.
 Range range_of(std::span<const Axis> axes, const Subscript& subscript);
+
+/// The size as an i64, given what reads each parameter.
+Scalar value_of(const Size& size, const std::function<Scalar(std::size_t)>& read_parameter);
+
+/// The same for a definition, to whose loads it adds those of the parameters.
+Scalar value_of(const Size& size, const Program& program, std::vector<Load>& loads);
 
 /// The product of the extents of some axes.
 double positions(std::span<const Axis> axes, std::span<const AxisId> chosen);

@@ -1,6 +1,7 @@
 #include "compiler/ir/tabulate.hpp"
 
 #include <algorithm>
+#include <cstdlib>
 #include <utility>
 
 #include "compiler/ir/rewrite.hpp"
@@ -13,13 +14,18 @@ Scalar tabulate(Program& program, Definition& whole, const Scalar& value) {
   std::vector<Subscript> images(whole.axes.size());
   for (AxisId axis = 0; axis < images.size(); ++axis) images[axis].terms.push_back({axis});
   const auto replace_sum = [&](Subscript& subscript) {
+    Extent window = 1;
+    for (const auto& [axis, coefficient] : subscript.terms) {
+      if (coefficient < 0 && !whole.axes[axis].extent.is_static()) return;
+      window = window + (whole.axes[axis].extent + -1) * std::abs(coefficient);
+    }
     if (subscript.terms.size() < 2) return;
     const Range range = range_of(whole.axes, {subscript.terms});
     const auto axis =
         static_cast<AxisId>(std::ranges::find(images, subscript.terms, &Subscript::terms) - images.begin());
     if (axis == images.size()) {
       images.push_back({subscript.terms, -range.least});
-      windowed.axes.push_back({whole.axes[subscript.terms.front().axis].name, {range.most - range.least + 1}});
+      windowed.axes.push_back({whole.axes[subscript.terms.front().axis].name, window});
     }
     subscript = {{{axis}}, subscript.constant + range.least};
   };

@@ -8,10 +8,10 @@
 #include <string>
 #include <utility>
 
+#include "compiler/dynamic_extents.hpp"
 #include "compiler/interface.hpp"
 #include "compiler/ir/layout.hpp"
 #include "compiler/ir/rewrite.hpp"
-#include "compiler/ir/tensor_of.hpp"
 #include "compiler/ir/types.hpp"
 #include "compiler/statements/build.hpp"
 #include "compiler/support/fail.hpp"
@@ -43,7 +43,8 @@ std::vector<Label> expand(const syntax::Term& term, std::size_t width) {
 /// Finds the label of every axis of every operand, and each label's extent.
 class Extents {
  public:
-  Extents(const syntax::Einsum& einsum, const std::vector<Spec>& inputs) : einsum_(einsum) {
+  Extents(const syntax::Einsum& einsum, const std::vector<Spec>& inputs, DynamicExtents& dynamic)
+      : einsum_(einsum), dynamic_(dynamic) {
     if (inputs.size() != einsum.inputs.size()) {
       const std::size_t offset = inputs.size() < einsum.inputs.size() ? einsum.inputs[inputs.size()].offset : 0;
       fail(ErrorKind::shape, "the expression has {} but was given {}{}", counted(einsum.inputs.size(), "term"),
@@ -54,13 +55,14 @@ class Extents {
 
   const std::vector<Label>& labels_of(std::size_t operand) const { return operands_[operand]; }
   std::vector<Label> output_labels() const { return expand(einsum_.output, widest_ellipsis_); }
-  std::int64_t of(const Label& label) const { return uses_.at(label.key).extent; }
+  const std::vector<ir::Tensor>& tensors() const { return tensors_; }
+  const ir::Extent& of(const Label& label) const { return uses_.at(label.key).extent; }
 
  private:
   struct Use {
     std::size_t operand;
     std::size_t axis;
-    std::int64_t extent;
+    ir::Extent extent;
   };
 
   std::size_t ellipsis_width(std::size_t operand, std::size_t rank) const {
@@ -80,27 +82,31 @@ class Extents {
     const std::size_t width = ellipsis_width(operand, spec.shape.size());
     widest_ellipsis_ = std::max(widest_ellipsis_, width);
     const std::vector<Label>& labels = operands_.emplace_back(expand(einsum_.inputs[operand], width));
+    tensors_.push_back(dynamic_.tensor_of(spec, fmt::format("in{}", operand), ir::Role::input, operand));
+    const std::vector<ir::Extent>& shape = tensors_.back().shape;
     for (std::size_t axis = 0; axis < labels.size(); ++axis) {
-      const Use use{operand, axis, spec.shape[axis]};
+      const Use use{operand, axis, shape[axis]};
       // A diagonal does not stretch.
       const auto first =
           static_cast<std::size_t>(std::ranges::find(labels, labels[axis].key, &Label::key) - labels.begin());
-      if (spec.shape[first] != use.extent) clash({operand, first, spec.shape[first]}, use);
+      if (!dynamic_.unite(shape[first], use.extent)) clash({operand, first, shape[first]}, use);
       Use& known = uses_.try_emplace(labels[axis].key, use).first->second;
       if (known.extent == 1) known = use;
-      if (use.extent != 1 && use.extent != known.extent) clash(known, use);
+      if (use.extent != 1 && !dynamic_.unite(known.extent, use.extent)) clash(known, use);
     }
   }
 
   [[noreturn]] void clash(const Use& first, const Use& second) const {
     const Label& label = operands_[first.operand][first.axis];
     fail(ErrorKind::shape, "{} is {} in operand {} (axis {}) but {} in operand {} (axis {}){}",
-         label.key < 0 ? "an axis of '...'" : "label " + label.name, first.extent, first.operand, first.axis,
-         second.extent, second.operand, second.axis,
+         label.key < 0 ? "an axis of '...'" : "label " + label.name, spell(first.extent), first.operand, first.axis,
+         spell(second.extent), second.operand, second.axis,
          syntax::point_at(einsum_.text, {label.offset, operands_[second.operand][second.axis].offset}));
   }
 
   const syntax::Einsum& einsum_;
+  DynamicExtents& dynamic_;
+  std::vector<ir::Tensor> tensors_;
   std::vector<std::vector<Label>> operands_;
   std::map<std::int64_t, Use> uses_;
   std::size_t widest_ellipsis_ = 0;
@@ -118,21 +124,23 @@ DType result_type(const Request& request) {
   return type;
 }
 
-Spec output_spec(const Request& request, const Spec& result) {
-  ir::validate(result, "the result");
-  if (request.outputs.empty()) return result;
+ir::Tensor output_tensor(const Request& request, const ir::Tensor& result, DynamicExtents& dynamic) {
+  ir::validate(spec_of(result), "the result");
   if (request.outputs.size() > 1) {
     fail(ErrorKind::shape, "an einsum has one output but was given {}", request.outputs.size());
   }
-  const Spec output = request.outputs.front().value_or(result);
-  ir::validate_writable(output, "the output");
-  if (output.shape != result.shape) {
-    fail(ErrorKind::shape, "the output has the shape [{}], but the result's is [{}]", fmt::join(output.shape, ","),
-         fmt::join(result.shape, ","));
+  if (request.outputs.empty() || !request.outputs.front()) {
+    return dynamic.tensor_of(spec_of(result), "out", ir::Role::output, 0, result.shape);
   }
-  if (!ir::can_cast(result.dtype, output.dtype)) {
+  ir::validate_writable(*request.outputs.front(), "the output");
+  ir::Tensor output = dynamic.tensor_of(*request.outputs.front(), "out", ir::Role::output, 0);
+  if (!dynamic.unite(output.shape, result.shape)) {
+    fail(ErrorKind::shape, "the output has the shape {}, but the result's is {}", ir::spell(output.shape),
+         ir::spell(result.shape));
+  }
+  if (!ir::can_cast(result.type, output.type)) {
     fail(ErrorKind::type, "the result is {}, and storing it in an output of {} would drop its imaginary part",
-         to_string(result.dtype), to_string(output.dtype));
+         to_string(result.type), to_string(output.type));
   }
   return output;
 }
@@ -149,38 +157,37 @@ std::string axis_name(const Label& label) {
   return label.name.front() >= '0' && label.name.front() <= '9' ? "i" + label.name : label.name;
 }
 
-ir::Program build_einsum(const syntax::Einsum& einsum, const Request& request) {
-  const Extents extents(einsum, request.inputs);
+ir::Program build_einsum(const syntax::Einsum& einsum, const Request& request, DynamicExtents& dynamic) {
+  const Extents extents(einsum, request.inputs, dynamic);
   ir::Definition definition{.result = request.inputs.size()};
   std::map<std::int64_t, ir::AxisId> axes;
   const auto axis_of = [&](const Label& label) {
     const auto [entry, is_new] = axes.try_emplace(label.key, axes.size());
-    if (is_new) definition.axes.push_back({axis_name(label), {extents.of(label)}});
+    if (is_new) definition.axes.push_back({axis_name(label), extents.of(label)});
     return entry->second;
   };
 
-  Spec result{result_type(request)};
+  ir::Tensor result{.type = result_type(request)};
   for (const Label& label : extents.output_labels()) {
     axis_of(label);
     result.shape.push_back(extents.of(label));
   }
   definition.rank = result.shape.size();
 
-  ir::Program program{.is_all_bf16 = result.dtype == DType::bf16};
+  ir::Program program{.tensors = extents.tensors(), .is_all_bf16 = result.type == DType::bf16};
   std::vector<ir::Scalar> factors;
   for (std::size_t operand = 0; operand < request.inputs.size(); ++operand) {
     const Spec& spec = request.inputs[operand];
-    program.tensors.push_back(ir::tensor_of(spec, fmt::format("in{}", operand), ir::Role::input, operand));
     ir::Load& load = definition.loads.emplace_back(ir::Load{operand, std::vector<ir::Subscript>(spec.shape.size())});
     for (std::size_t axis = 0; axis < spec.shape.size(); ++axis) {
       const Label& label = extents.labels_of(operand)[axis];
-      const bool is_stretched = spec.shape[axis] != extents.of(label);
+      const bool is_stretched = program.tensors[operand].shape[axis] == 1 && extents.of(label) != 1;
       if (!is_stretched) load.subscripts[axis].terms.push_back({axis_of(label)});
     }
-    factors.push_back(convert({spec.dtype, ir::Loaded{operand}}, result.dtype));
+    factors.push_back(convert({spec.dtype, ir::Loaded{operand}}, result.type));
   }
   definition.body = ir::product_of(factors);
-  program.tensors.push_back(ir::tensor_of(output_spec(request, result), "out", ir::Role::output, 0));
+  program.tensors.push_back(output_tensor(request, result, dynamic));
   program.definitions.push_back(std::move(definition));
   return program;
 }
@@ -188,8 +195,18 @@ ir::Program build_einsum(const syntax::Einsum& einsum, const Request& request) {
 }  // namespace
 
 ir::Program build_program(Expression expression, const Request& request) {
-  if (is_program(expression)) return statements::build(expression.text(), request);
-  return build_einsum(syntax::parse_einsum(expression), request);
+  const bool has_statements = is_program(expression);
+  DynamicExtents dynamic(request, has_statements ? statements::stand_in_extent(request) : 2);
+  const auto build = [&] {
+    return has_statements ? statements::build(expression.text(), request, dynamic)
+                          : build_einsum(syntax::parse_einsum(expression), request, dynamic);
+  };
+  if (dynamic.parameters().empty()) return build();
+  build();
+  dynamic.settle();
+  ir::Program program = build();
+  program.parameters = dynamic.parameters();
+  return program;
 }
 
 }  // namespace ricci::compiler

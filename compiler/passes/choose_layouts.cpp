@@ -78,12 +78,12 @@ std::vector<std::size_t> arrange(std::vector<std::size_t> axes, std::span<const 
   return order;
 }
 
-Strides dense_strides(const std::vector<ir::Extent>& shape, const std::vector<std::size_t>& order) {
-  Strides strides(shape.size());
-  std::int64_t stride = 1;
+std::vector<ir::Size> dense_strides(const std::vector<ir::Extent>& shape, const std::vector<std::size_t>& order) {
+  std::vector<ir::Size> strides(shape.size());
+  ir::Size stride = 1;
   for (const std::size_t axis : std::views::reverse(order)) {
     strides[axis] = stride;
-    stride *= shape[axis].value;
+    stride = stride * shape[axis];
   }
   return strides;
 }

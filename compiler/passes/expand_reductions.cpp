@@ -24,8 +24,12 @@ Scalar reduce(ir::Program& program, ir::Definition& definition, Reduction reduct
 
 Scalar mean(ir::Program& program, ir::Definition& definition) {
   const DType type = definition.body.type;
-  const Scalar count{type, ir::Constant{std::complex<double>(positions(definition.axes, reduced_axes(definition)))}};
-  return call(Function::divide, {reduce(program, definition, Reduction::sum, definition.body), count});
+  const Scalar total = reduce(program, definition, Reduction::sum, definition.body);
+  ir::Size count = 1;
+  for (const ir::AxisId axis : reduced_axes(definition)) count = count * definition.axes[axis].extent;
+  const Scalar divisor = count.is_static() ? Scalar{type, ir::Constant{std::complex(static_cast<double>(count.value))}}
+                                           : cast(value_of(count, program, definition.loads), type);
+  return call(Function::divide, {total, divisor});
 }
 
 Scalar logsumexp(ir::Program& program, ir::Definition& definition) {
@@ -55,7 +59,8 @@ Scalar first_extreme(ir::Program& program, ir::Definition& definition) {
   const Scalar value = cast(definition.body, ir::arithmetic_type(definition.body.type));
   const Scalar position{DType::i64, ir::Position{{.terms = {{definition.rank}}}}};
 
-  if (size_of(value.type) <= 4 && definition.axes.back().extent.value <= packed_positions) {
+  const ir::Extent& extent = definition.axes.back().extent;
+  if (size_of(value.type) <= 4 && extent.is_static() && extent.value <= packed_positions) {
     const Scalar high = call(Function::multiply, {cast(search_key(value, seeks_least), DType::u64),
                                                   ir::constant(packed_positions, DType::u64)});
     const Scalar packed = call(Function::add, {high, cast(position, DType::u64)});

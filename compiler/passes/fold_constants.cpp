@@ -111,6 +111,10 @@ Folded fold_select(const Scalar& condition, const Scalar& chosen, const Scalar& 
 
 std::optional<ir::Range> known_range(const ir::Definition& definition, const Scalar& scalar) {
   if (const auto* position = std::get_if<ir::Position>(&scalar.node)) {
+    const auto is_static = [&](const ir::Subscript::Term& term) {
+      return definition.axes[term.axis].extent.is_static();
+    };
+    if (!std::ranges::all_of(position->subscript.terms, is_static)) return std::nullopt;
     return range_of(definition.axes, position->subscript);
   }
   const auto integer = integer_of(scalar);

@@ -99,7 +99,7 @@ std::optional<std::size_t> merge_if_faster(Slots& slots, std::size_t first, std:
 void merge_users(Slots& slots, const CostModelFor& costs) {
   const std::vector<ir::Tensor>& tensors = slots.program().tensors;
   for (ir::TensorId tensor = 0; tensor < tensors.size(); ++tensor) {
-    if (tensors[tensor].role == ir::Role::scalar) continue;
+    if (is_taken_by_value(tensors[tensor].role)) continue;
     std::optional<std::size_t> previous = slots.writer_of(tensor);
     for (const std::size_t reader : std::set(slots.readers_of(tensor))) {
       previous = previous ? merge_if_faster(slots, *previous, reader, costs).value_or(reader) : reader;

@@ -20,27 +20,8 @@ using Region = Location::Region;
 Location location_of(const ir::Tensor& tensor, std::int64_t workspace_offset) {
   if (tensor.role == ir::Role::temporary) return {.offset = workspace_offset};
   if (tensor.role == ir::Role::scalar) return {Region::scalar, tensor.position};
+  if (tensor.role == ir::Role::extent) return {Region::extent, tensor.position};
   return {tensor.role == ir::Role::input ? Region::input : Region::output, tensor.position};
-}
-
-/// The expression with one shift of the offset in each fetch, in place of a shift of each subscript.
-ir::Scalar with_flat_shifts(const ir::Program& program, const ir::Group& group, ir::Scalar scalar) {
-  return transform(std::move(scalar), [&](ir::Scalar node) {
-    auto* fetched = std::get_if<ir::Fetched>(&node.node);
-    if (fetched == nullptr) return node;
-    const Strides& strides = program.tensors[group.loads[fetched->load].tensor].strides;
-    const ir::Scalar zero = ir::constant(0, DType::i64);
-    ir::Scalar total = zero;
-    for (std::size_t axis = 0; axis < strides.size(); ++axis) {
-      ir::Scalar shift = std::move(fetched->arguments[1 + axis]);
-      if (shift == zero) continue;
-      if (strides[axis] != 1) shift = ir::call(Function::multiply, {shift, ir::constant(strides[axis], DType::i64)});
-      total = total == zero ? std::move(shift) : ir::call(Function::add, {total, shift});
-    }
-    fetched->arguments.resize(1);
-    fetched->arguments.push_back(std::move(total));
-    return node;
-  });
 }
 
 bool reports_faults(const ir::Group& group) {
@@ -60,6 +41,52 @@ std::size_t add_buffer(Step& step, const Location& location, const ir::Buffer& b
     step.kernel.buffers.push_back(buffer);
   }
   return index;
+}
+
+ir::Access make_access(std::size_t buffer, const ir::Tensor& tensor, const ir::Load& load, std::size_t axes) {
+  ensure(tensor.strides.size() == load.subscripts.size(), "a tensor has a layout before it is addressed");
+  std::vector<ir::Size> strides(axes, 0);
+  ir::Size start = 0;
+  for (std::size_t place = 0; place < load.subscripts.size(); ++place) {
+    const ir::Size& stride = tensor.strides[place];
+    for (const auto& [axis, coefficient] : load.subscripts[place].terms) {
+      strides[axis] = strides[axis] + stride * coefficient;
+    }
+    start = start + stride * load.subscripts[place].constant;
+  }
+  return ir::make_access(buffer, strides, start);
+}
+
+ir::Scalar read_parameter(Step& step, std::size_t parameter) {
+  std::vector<ir::Access>& loads = step.kernel.loads;
+  const ir::Access access{add_buffer(step, {Region::extent, parameter}, {.type = DType::i64, .kind = Kind::value}),
+                          {std::vector<std::int64_t>(step.kernel.axes.size())}};
+  const auto index = static_cast<std::size_t>(std::ranges::find(loads, access) - loads.begin());
+  if (index == loads.size()) loads.push_back(access);
+  return {DType::i64, ir::Loaded{index}};
+}
+
+/// The expression with one shift of the offset in each fetch, in place of a shift of each subscript.
+ir::Scalar with_flat_shifts(Step& step, const ir::Program& program, const ir::Group& group, ir::Scalar scalar) {
+  return transform(std::move(scalar), [&](ir::Scalar node) {
+    auto* fetched = std::get_if<ir::Fetched>(&node.node);
+    if (fetched == nullptr) return node;
+    const std::vector<ir::Size>& strides = program.tensors[group.loads[fetched->load].tensor].strides;
+    const ir::Scalar zero = ir::constant(0, DType::i64);
+    ir::Scalar total = zero;
+    for (std::size_t axis = 0; axis < strides.size(); ++axis) {
+      ir::Scalar shift = std::move(fetched->arguments[1 + axis]);
+      if (shift == zero) continue;
+      if (strides[axis] != 1) {
+        const auto read = [&](std::size_t parameter) { return read_parameter(step, parameter); };
+        shift = ir::call(Function::multiply, {shift, value_of(strides[axis], read)});
+      }
+      total = total == zero ? std::move(shift) : ir::call(Function::add, {total, shift});
+    }
+    fetched->arguments.resize(1);
+    fetched->arguments.push_back(std::move(total));
+    return node;
+  });
 }
 
 void mark_in_place(Step& step, const ir::Program& program, const ir::Group& group, std::span<const Overlap> overlaps) {
@@ -85,25 +112,37 @@ Step lower(const ir::Program& program, const ir::Group& group, const Workspace& 
 
   const auto access = [&](const ir::Load& load) {
     const ir::Tensor& tensor = program.tensors[load.tensor];
-    const ir::Buffer buffer{tensor.type, tensor.alignment,
-                            tensor.role == ir::Role::scalar ? Kind::value : Kind::memory};
-    return ir::Access{add_buffer(step, location_of(tensor, workspace.offsets[load.tensor]), buffer),
-                      offset_of(program, group.axes.size(), load)};
+    const ir::Buffer buffer{tensor.type, tensor.alignment, is_taken_by_value(tensor.role) ? Kind::value : Kind::memory};
+    return make_access(add_buffer(step, location_of(tensor, workspace.offsets[load.tensor]), buffer), tensor, load,
+                       group.axes.size());
   };
   ir::Kernel& kernel = step.kernel;
   for (const ir::Axis& axis : group.axes) kernel.axes.push_back(axis.extent);
   for (const ir::Load& load : group.loads) kernel.loads.push_back(access(load));
   if (reports_faults(group)) add_buffer(step, {Region::fault}, {DType::u32, size_of(DType::u32), Kind::fault});
   for (const ir::Stage& stage : group.stages) {
-    kernel.stages.push_back({stage.axes, stage.combiner, with_flat_shifts(program, group, stage.body)});
+    kernel.stages.push_back({stage.axes, stage.combiner, with_flat_shifts(step, program, group, stage.body)});
   }
   for (const ir::Group::Store& store : group.stores) {
-    kernel.stores.push_back({access(store.element), with_flat_shifts(program, group, store.value)});
+    kernel.stores.push_back({.value = with_flat_shifts(step, program, group, store.value)});
+  }
+  for (std::size_t store = 0; store < group.stores.size(); ++store) {
+    kernel.stores[store].access = access(group.stores[store].element);
   }
   mark_in_place(step, program, group, overlaps);
   kernel = canonicalize(std::move(kernel));
   verify(kernel);
   return step;
+}
+
+Dynamics dynamics_of(const ir::Program& program, const Workspace& workspace) {
+  if (program.parameters.empty()) return {};
+  Dynamics dynamics{.parameters = program.parameters, .slots = workspace.slots};
+  for (const ir::Tensor& tensor : program.tensors) {
+    if (tensor.role == ir::Role::input) dynamics.inputs.push_back({tensor.shape, tensor.strides});
+    if (tensor.role == ir::Role::output) dynamics.outputs.push_back({tensor.shape, tensor.strides});
+  }
+  return dynamics;
 }
 
 }  // namespace
@@ -112,7 +151,8 @@ Lowered lower_to_kernels(const ir::GroupedProgram& grouped, const Workspace& wor
                          std::span<const Overlap> overlaps) {
   const ir::Program& program = grouped.program;
   verify(program);
-  Lowered lowered{.workspace_bytes = workspace.bytes, .checks = program.checks};
+  Lowered lowered{
+      .workspace_bytes = workspace.bytes, .checks = program.checks, .dynamics = dynamics_of(program, workspace)};
   for (const ir::Tensor& tensor : program.tensors) {
     if (tensor.role != ir::Role::output) continue;
     lowered.outputs.resize(std::max(lowered.outputs.size(), tensor.position + 1));

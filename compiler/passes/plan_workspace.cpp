@@ -2,9 +2,9 @@
 
 #include <algorithm>
 #include <functional>
+#include <numeric>
 #include <span>
 
-#include "compiler/lowered.hpp"
 #include "compiler/support/arithmetic.hpp"
 
 namespace ricci::compiler {
@@ -59,8 +59,22 @@ Workspace plan_workspace(const ir::GroupedProgram& grouped) {
     placed.insert(std::ranges::upper_bound(placed, block.offset, {}, &Block::offset), block);
     workspace.offsets[block.tensor] = block.offset;
     workspace.bytes = std::max(workspace.bytes, block.offset + block.bytes);
+    if (grouped.program.parameters.empty()) continue;
+    const ir::Tensor& tensor = grouped.program.tensors[block.tensor];
+    const ir::Size element_bytes = static_cast<std::int64_t>(size_of(tensor.type));
+    workspace.slots[block.offset].push_back(
+        std::accumulate(tensor.shape.begin(), tensor.shape.end(), element_bytes, std::multiplies()));
   }
+  workspace.bytes = std::max(workspace.bytes, typical_bytes(workspace.slots));
   return workspace;
+}
+
+std::int64_t typical_bytes(const WorkspaceSlots& slots) {
+  std::int64_t bytes = 0;
+  for (const auto& [offset, tenants] : slots) {
+    bytes += round_up(std::ranges::max(ir::values_of(tenants)), workspace_alignment);
+  }
+  return bytes;
 }
 
 }  // namespace ricci::compiler

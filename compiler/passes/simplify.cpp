@@ -15,7 +15,7 @@ void drop_idle_terms(const ir::Program& program, ir::Definition& definition) {
     return definition.axes[term.axis].extent == ir::Extent{1};
   };
   for (ir::Load& load : definition.loads) {
-    const Strides& strides = program.tensors[load.tensor].strides;
+    const std::vector<ir::Size>& strides = program.tensors[load.tensor].strides;
     for (std::size_t axis = 0; axis < load.subscripts.size(); ++axis) {
       if (!strides.empty() && strides[axis] == 0) load.subscripts[axis].terms.clear();
       std::erase_if(load.subscripts[axis].terms, is_idle);

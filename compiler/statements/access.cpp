@@ -67,13 +67,13 @@ class Reader {
     shifts_[axis] = ir::cast(std::move(position.value.scalar), DType::i64);
     is_shifted_ = true;
 
-    const std::int64_t length = symbol_.shape[axis];
+    const ir::Extent& length = symbol_.shape[axis];
     ir::Scalar is_valid =
         call_of(Function::multiply, call_of(Function::greater_equal, duplicate(shifts_[axis], source.text), integer(0)),
-                call_of(Function::less, shifts_[axis], integer(length)));
+                call_of(Function::less, shifts_[axis], scope_.value_of(length)));
     if (!is_padded_) {
       const std::string cause = fmt::format("{} holds a position outside axis {} of {}, whose extent is {}",
-                                            source.word, axis, access_.word, length);
+                                            source.word, axis, access_.word, spell(length));
       is_valid = scope_.context().guards.require(std::move(is_valid), cause, source.text);
     }
     extend(inside_, Function::multiply, std::move(is_valid));
@@ -83,7 +83,7 @@ class Reader {
     const Node& subscript = access_.children[axis];
     const Form form = form_of(subscript);
     const Range range = checked_range(form, subscript);
-    const std::int64_t length = symbol_.shape[axis];
+    const std::int64_t length = length_for(axis, range);
     if (!is_padded_ && form.coefficients.empty() && form.divisions.empty() && form.constant < 0) {
       reject(ErrorKind::shape, {subscript.text},
              "this subscript is {}, and none counts from the end: the last position is size({}, {}) - 1", form.constant,
@@ -94,7 +94,7 @@ class Reader {
              "this subscript {} {}, outside axis {} of {}, whose extent is {}: to read a fill value there, write "
              "pad({}, 0)",
              form.divisions.empty() ? "reaches" : "may reach", range.least < 0 ? range.least : range.most, axis,
-             access_.word, length, syntax::excerpt(access_.text));
+             access_.word, spell(symbol_.shape[axis]), syntax::excerpt(access_.text));
     }
     load_.subscripts[axis] = scope_.subscript_of(form);
     check_reach(axis, checked_range({form.constant, form.coefficients, {}}, subscript));
@@ -102,11 +102,39 @@ class Reader {
       shifts_[axis] = std::move(*shift);
       is_shifted_ = true;
     }
-    if (range.least < 0) {
+    if (is_padded_) guard(axis, form, range);
+  }
+
+  bool has_dynamic_index(std::size_t axis) const {
+    const DynamicIndices& dynamic = scope_.context().dynamic_indices;
+    return std::ranges::any_of(free_indices(access_.children[axis]),
+                               [&](auto index) { return dynamic.contains(index); });
+  }
+
+  /// A static subscript of a dynamic axis is in bounds, since runs in which it is not are refused.
+  std::int64_t length_for(std::size_t axis, Range range) const {
+    const ir::Extent& extent = symbol_.shape[axis];
+    if (extent.is_static() || is_padded_ || has_dynamic_index(axis) || range.most >= ir::max_elements)
+      return extent.value;
+    scope_.context().dynamic.require(extent, range.most + 1);
+    return std::max(extent.value, range.most + 1);
+  }
+
+  /// Tests each end of the axis that the subscript may pass. The range is only a typical one if an index is dynamic.
+  void guard(std::size_t axis, const Form& form, Range range) {
+    const Node& subscript = access_.children[axis];
+    const Node& bare = ungrouped(subscript);
+    const ir::Extent& extent = symbol_.shape[axis];
+    if (bare.kind == syntax::Kind::index && scope_.context().extent_of(bare.word) == extent) return;
+
+    const bool is_open = has_dynamic_index(axis);
+    const bool may_fall = !form.divisions.empty() ||
+                          std::ranges::any_of(form.coefficients, [](const auto& term) { return term.second < 0; });
+    if (range.least < 0 || (is_open && may_fall)) {
       extend(inside_, Function::multiply, call_of(Function::greater_equal, value_of(form, subscript), integer(0)));
     }
-    if (range.most >= length) {
-      extend(inside_, Function::multiply, call_of(Function::less, value_of(form, subscript), integer(length)));
+    if (range.most >= extent.value || is_open || !extent.is_static()) {
+      extend(inside_, Function::multiply, call_of(Function::less, value_of(form, subscript), scope_.value_of(extent)));
     }
   }
 
@@ -118,10 +146,11 @@ class Reader {
 
   /// An offset is worked out even where it is not used, so it must not overflow.
   void check_reach(std::size_t axis, Range range) const {
-    if (range.lies_within(symbol_.shape[axis])) return;
-    const Strides& strides = scope_.context().program.tensors[symbol_.tensor].strides;
+    const Shape shape = ir::values_of(symbol_.shape);
+    if (range.lies_within(shape[axis])) return;
+    const std::vector<ir::Size>& strides = scope_.context().program.tensors[symbol_.tensor].strides;
     const std::int64_t stride =
-        strides.empty() ? ir::element_count(symbol_.shape) / symbol_.shape[axis] : std::abs(strides[axis]);
+        strides.empty() ? ir::element_count(shape) / shape[axis] : std::abs(strides[axis].value);
     const std::int64_t reach = ir::max_elements / std::max<std::int64_t>(stride, 1);
     if (range.least >= -reach && range.most <= reach) return;
     reject(ErrorKind::limit, {access_.children[axis].text}, "this subscript reaches more than 2^56 elements from {}",
@@ -182,7 +211,8 @@ Element read_element(Scope& scope, const Node& access, bool is_padded) {
   Value zero{ir::constant(0, context.program.tensors[symbol.tensor].type), {symbol.type}, access.text};
   const auto is_empty = [&](std::string_view index) { return context.extents.at(index) == 0; };
   if (std::ranges::any_of(free_indices(access), is_empty)) return {std::move(zero)};  // It is never read.
-  if (is_padded && ir::element_count(symbol.shape) == 0) return {std::move(zero), ir::constant(0, DType::boolean)};
+  if (is_padded && std::ranges::count(symbol.shape, ir::Extent{0}) > 0)
+    return {std::move(zero), ir::constant(0, DType::boolean)};
   return Reader(scope, access, is_padded).read();
 }
 

@@ -33,9 +33,14 @@ void check_left(const Node& left) {
 }
 
 /// The extent of an axis on the left. Its indices must count through it like the digits of a number.
-std::int64_t merged_extent(const Node& subscript, const Extents& extents) {
+ir::Extent merged_extent(const Node& subscript, const Context& context) {
+  if (is_bare(subscript)) return context.extent_of(ungrouped(subscript).word);
+  const Extents& extents = context.extents;
   std::vector<std::pair<std::int64_t, std::string_view>> digits;
   for (const auto& [index, coefficient] : form_of(subscript).coefficients) {
+    if (context.dynamic_indices.contains(index)) {
+      reject(ErrorKind::shape, {subscript.text}, "index {} is dynamic, so on the left it must stand bare", index);
+    }
     if (extents.at(index) == 0) return 0;
     if (extents.at(index) > 1) digits.emplace_back(coefficient, index);
   }
@@ -53,7 +58,8 @@ std::int64_t merged_extent(const Node& subscript, const Extents& extents) {
 }
 
 /// Copies a temporary that has an axis for each index into one that has the axes of the left side.
-ir::TensorId merge_axes(const Context& context, const Node& left, ir::TensorId source, const Shape& shape) {
+ir::TensorId merge_axes(const Context& context, const Node& left, ir::TensorId source,
+                        const std::vector<ir::Extent>& shape) {
   Scope scope(context, free_indices(left));
   std::vector<ir::Subscript> placement;
   placement.reserve(left.children.size());
@@ -62,24 +68,22 @@ ir::TensorId merge_axes(const Context& context, const Node& left, ir::TensorId s
   ir::Scalar copy{type, ir::Loaded{scope.add(ir::element(source, output_axes(context.program.definitions.back())))}};
   const ir::TensorId result = std::move(scope).finish(std::string(left.word), type, std::move(copy), left.word);
   context.program.definitions.back().placement = std::move(placement);
-  std::vector<ir::Extent>& extents = context.program.tensors[result].shape;
-  extents.clear();
-  for (const std::int64_t extent : shape) extents.push_back({extent});
+  context.program.tensors[result].shape = shape;
   return result;
 }
 
 /// The shape that the left side must have, if one is known, and why.
 struct Expectation {
-  const Shape* shape = nullptr;
+  const std::vector<ir::Extent>* shape = nullptr;
   std::string_view reason{};
 };
 
-Expectation expectation_of(const Node& left, const Symbol* earlier, const Spec* bound) {
+Expectation expectation_of(const Node& left, const Symbol* earlier, const std::vector<ir::Extent>* bound) {
   if (earlier != nullptr && earlier->scalar != nullptr) {
     reject(ErrorKind::argument, {left.word}, "{} is given as a plain number, so it cannot be assigned", left.word);
   }
   Expectation expected;
-  if (bound != nullptr) expected = {&bound->shape, "is given with"};
+  if (bound != nullptr) expected = {bound, "is given with"};
   if (earlier != nullptr) expected = {&earlier->shape, "already has"};
   if (expected.shape != nullptr && expected.shape->size() != left.children.size()) {
     reject(ErrorKind::shape, {left.word}, "{} {} rank {}, but is assigned with {}", left.word, expected.reason,
@@ -90,17 +94,20 @@ Expectation expectation_of(const Node& left, const Symbol* earlier, const Spec* 
 
 }  // namespace
 
-void assign(syntax::Statement statement, const Spec* bound, ir::Program& program, Symbols& symbols,
-            const Guards& guards) {
+void assign(syntax::Statement statement, const std::vector<ir::Extent>* bound, const Building& building) {
+  const auto& [program, symbols, guards, dynamic] = building;
   statement = resolve_names(std::move(statement), symbols);
   check_left(statement.left);
   statement = place_sums(std::move(statement), symbols);
   const Node& left = statement.left;
   const Symbol* earlier = symbols.find(left.word);
   const Expectation expected = expectation_of(left, earlier, bound);
-  const Extents extents = infer_extents(statement, symbols, expected.shape);
+  const Uses uses = uses_in(statement, symbols, expected.shape);
+  const Origins origins = find_dynamic_indices(statement, uses, dynamic);
+  const Extents extents = infer_extents(statement, uses);
+  const DynamicIndices dynamic_indices = measure(origins, extents, dynamic);
 
-  const Context context{program, symbols, extents, guards};
+  const Context context{program, symbols, extents, guards, dynamic_indices, dynamic};
   Scope scope(context, free_indices(left));
   Value value = evaluate(scope, statement.right);
   const DType type = earlier != nullptr ? earlier->type : value.type.dtype;
@@ -112,10 +119,12 @@ void assign(syntax::Statement statement, const Spec* bound, ir::Program& program
   Symbol symbol{std::move(scope).finish(std::string(left.word), ir::arithmetic_type(type), std::move(body), left.word),
                 type};
 
-  for (const Node& subscript : left.children) symbol.shape.push_back(merged_extent(subscript, extents));
-  if (expected.shape != nullptr && *expected.shape != symbol.shape) {
-    reject(ErrorKind::shape, {left.word}, "{} {} the shape [{}], but this statement gives it [{}]", left.word,
-           expected.reason, fmt::join(*expected.shape, ","), fmt::join(symbol.shape, ","));
+  for (const Node& subscript : left.children) symbol.shape.push_back(merged_extent(subscript, context));
+  // A bound output that is dynamic takes the result's extent, even if that is shorter than its parameter.
+  const bool has_shrunk = earlier != nullptr && ir::values_of(earlier->shape) != ir::values_of(symbol.shape);
+  if (expected.shape != nullptr && (has_shrunk || !dynamic.unite(*expected.shape, symbol.shape))) {
+    reject(ErrorKind::shape, {left.word}, "{} {} the shape {}, but this statement gives it {}", left.word,
+           expected.reason, ir::spell(*expected.shape), ir::spell(symbol.shape));
   }
   if (!std::ranges::all_of(left.children, is_bare)) {
     symbol.tensor = merge_axes(context, left, symbol.tensor, symbol.shape);

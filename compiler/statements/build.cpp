@@ -7,7 +7,6 @@
 #include <utility>
 
 #include "compiler/ir/layout.hpp"
-#include "compiler/ir/tensor_of.hpp"
 #include "compiler/ir/types.hpp"
 #include "compiler/statements/assign.hpp"
 #include "compiler/support/names.hpp"
@@ -27,7 +26,7 @@ struct Output {
 
 /// Finds the outputs, and keeps a place for each among the program's tensors.
 std::vector<Output> reserve_outputs(const std::vector<syntax::Statement>& statements, const compiler::Request& request,
-                                    ir::Program& program) {
+                                    const compiler::DynamicExtents& dynamic, ir::Program& program) {
   std::vector<std::string_view> assigned;
   assigned.reserve(statements.size());
   for (const syntax::Statement& statement : statements) assigned.push_back(statement.left.word);
@@ -49,24 +48,25 @@ std::vector<Output> reserve_outputs(const std::vector<syntax::Statement>& statem
     const bool is_bound = !request.outputs.empty() && request.outputs[outputs.size()].has_value();
     const Spec* bound = is_bound ? &*request.outputs[outputs.size()] : nullptr;
     if (is_bound) ir::validate_writable(*bound, name);
-    program.tensors.push_back({std::string(name), ir::Role::output, outputs.size()});
+    program.tensors.push_back(
+        dynamic.tensor_of(is_bound ? *bound : Spec{}, std::string(name), ir::Role::output, outputs.size()));
     outputs.push_back({*last, bound, program.tensors.size() - 1});
   }
   return outputs;
 }
 
-void store(const Output& output, const Symbol& symbol, ir::Program& program) {
-  const Spec spec = output.bound != nullptr ? *output.bound : Spec{symbol.type, symbol.shape};
-  if (spec.shape != symbol.shape) {
-    reject(ErrorKind::shape, {output.name}, "{} is given with the shape [{}], but this statement gives it [{}]",
-           output.name, fmt::join(spec.shape, ","), fmt::join(symbol.shape, ","));
+void store(const Output& output, const Symbol& symbol, compiler::DynamicExtents& dynamic, ir::Program& program) {
+  ir::Tensor& tensor = program.tensors[output.tensor];
+  const Spec spec = output.bound != nullptr ? *output.bound : ir::spec_of({.type = symbol.type, .shape = symbol.shape});
+  if (output.bound != nullptr && !dynamic.unite(tensor.shape, symbol.shape)) {
+    reject(ErrorKind::shape, {output.name}, "{} is given with the shape {}, but this statement gives it {}",
+           output.name, ir::spell(tensor.shape), ir::spell(symbol.shape));
   }
   if (!ir::can_cast(symbol.type, spec.dtype)) {
     reject(ErrorKind::type, {output.name}, "{} is {}, and storing it as {} would drop its imaginary part: use real",
            output.name, to_string(symbol.type), to_string(spec.dtype));
   }
-  ir::Tensor& tensor = program.tensors[output.tensor];
-  tensor = ir::tensor_of(spec, tensor.name, tensor.role, tensor.position);
+  tensor = dynamic.tensor_of(spec, tensor.name, tensor.role, tensor.position, symbol.shape);
 
   // The copy borrows the names of the axes of what it copies.
   const ir::Definition& source = *std::ranges::find(program.definitions, symbol.tensor, &ir::Definition::result);
@@ -83,29 +83,41 @@ void store(const Output& output, const Symbol& symbol, ir::Program& program) {
   program.definitions.push_back(std::move(copy));
 }
 
-ir::Program build_unquoted(std::string_view text, const compiler::Request& request) {
+ir::Program build_unquoted(std::string_view text, const compiler::Request& request, compiler::DynamicExtents& dynamic) {
   std::vector<syntax::Statement> statements = syntax::parse_statements(text);
   ir::Program program{.is_all_bf16 = true};  // Until a value is not.
-  Symbols symbols(request, program);
-  const std::vector<Output> outputs = reserve_outputs(statements, request, program);
+  Symbols symbols(request, dynamic, program);
+  const std::vector<Output> outputs = reserve_outputs(statements, request, dynamic, program);
   const Guards guards{program.checks, text};
   for (syntax::Statement& statement : statements) {
     const auto output = std::ranges::find(outputs, statement.left.word, &Output::name);
-    assign(std::move(statement), output == outputs.end() ? nullptr : output->bound, program, symbols, guards);
+    std::optional<std::vector<ir::Extent>> bound;
+    if (output != outputs.end() && output->bound != nullptr) bound = program.tensors[output->tensor].shape;
+    assign(std::move(statement), bound ? &*bound : nullptr, {program, symbols, guards, dynamic});
   }
   symbols.check_all_read();
-  for (const Output& output : outputs) store(output, symbols.at(output.name), program);
+  for (const Output& output : outputs) store(output, symbols.at(output.name), dynamic, program);
   return program;
 }
 
 }  // namespace
 
-ir::Program build(std::string_view text, const compiler::Request& request) {
+std::int64_t stand_in_extent(const compiler::Request& request) {
+  std::int64_t largest = 64;
+  for (const Spec& spec : request.inputs) {
+    for (const DynamicAxis& dynamic : spec.dynamic) {
+      if (dynamic.axis < spec.shape.size()) largest = std::max(largest, spec.shape[dynamic.axis]);
+    }
+  }
+  return std::min<std::int64_t>(largest, 512);
+}
+
+ir::Program build(std::string_view text, const compiler::Request& request, compiler::DynamicExtents& dynamic) {
   if (request.dtype) {
     fail(ErrorKind::argument, "the dtype option is for einsum strings: a statement has casts, such as {}(A[i])",
          to_string(*request.dtype));
   }
-  return syntax::quoting(text, [&] { return build_unquoted(text, request); });
+  return syntax::quoting(text, [&] { return build_unquoted(text, request, dynamic); });
 }
 
 }  // namespace ricci::statements

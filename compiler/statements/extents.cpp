@@ -1,7 +1,6 @@
 #include "compiler/statements/extents.hpp"
 
 #include <algorithm>
-#include <span>
 #include <utility>
 
 #include "compiler/ir/layout.hpp"
@@ -11,30 +10,7 @@
 namespace ricci::statements {
 namespace {
 
-using syntax::Kind;
-using syntax::Node;
 using syntax::reject;
-
-/// A subscript, on the axis that it addresses.
-struct Use {
-  std::string_view tensor;
-  std::size_t axis;
-  std::int64_t length;
-  Form form;
-  Names indices;
-  bool is_bare;
-};
-
-Use use_of(const Node& access, std::size_t axis, std::int64_t length) {
-  const Node& subscript = access.children[axis];
-  const std::vector<std::string_view> indices = free_indices(subscript);
-  return {access.word,
-          axis,
-          length,
-          form_of(subscript),
-          Names(indices.begin(), indices.end()),
-          ungrouped(subscript).kind == Kind::index};
-}
 
 bool wraps(const Form& form) {
   return std::ranges::any_of(form.divisions, [](const Division& division) {
@@ -57,10 +33,10 @@ std::optional<std::int64_t> largest_extent(const Use& use, std::string_view inde
     return range_of(use.form, extents);
   };
   const auto fits = [&](std::int64_t extent) {
-    return range_at(extent).value_or(Range{-1, -1}).lies_within(use.length);
+    return range_at(extent).value_or(Range{-1, -1}).lies_within(use.length.value);
   };
   if (fits(ir::max_elements)) return std::nullopt;
-  if (use.length == 0) return 0;
+  if (use.length.value == 0) return 0;
   if (!fits(1)) {
     const std::optional<Range> first = range_at(1);
     const std::optional<Range> all = range_at(ir::max_elements);
@@ -75,24 +51,19 @@ std::optional<std::int64_t> largest_extent(const Use& use, std::string_view inde
 
 class Inference {
  public:
-  Inference(const syntax::Statement& statement, const Symbols& symbols, const Shape* result) : symbols_(symbols) {
-    collect(statement.left.children);
-    collect({&statement.right, 1});
-    for (std::size_t axis = 0; result != nullptr && axis < result->size(); ++axis) {
-      stored_.push_back(use_of(statement.left, axis, (*result)[axis]));
-    }
+  Inference(const syntax::Statement& statement, const Uses& uses) : uses_(uses) {
     for (const syntax::Bound& bound : statement.bounds) apply(bound);
   }
 
   Extents run() && {
     take_bare();
-    for (const Use& use : plain_) {
+    for (const Use& use : uses_.plain) {
       pending_.push_back(&use);
       for (const std::string_view index : use.indices) users_[index].push_back(&use);
     }
     while (close(largest_extents(std::exchange(pending_, {}))) || close(stored_extents()) || close(padded_extents())) {
     }
-    for (const std::string_view index : indices_) {
+    for (const std::string_view index : uses_.indices) {
       if (extents_.contains(index)) continue;
       reject(ErrorKind::shape, {index}, "nothing gives index {0} an extent: end the statement with where {0} < ...",
              index);
@@ -101,23 +72,8 @@ class Inference {
   }
 
  private:
-  void collect(std::span<const Node> nodes, bool is_padded = false) {
-    for (const Node& node : nodes) {
-      if (node.kind == Kind::index) indices_.insert(node.word);
-      if (node.kind == Kind::reduction) indices_.insert(node.words.begin(), node.words.end());
-      for (std::size_t axis = 0; node.kind == Kind::access && axis < node.children.size(); ++axis) {
-        if (is_gather(node.children[axis])) continue;
-        (is_padded ? padded_ : plain_).push_back(use_of(node, axis, symbols_.at(node.word).shape[axis]));
-      }
-      const std::span<const Node> children = node.children;
-      const std::size_t newly_padded = node.kind == Kind::pad ? 1 : 0;
-      collect(children.first(newly_padded), true);
-      collect(children.subspan(newly_padded), is_padded);
-    }
-  }
-
   void apply(const syntax::Bound& bound) {
-    if (!indices_.contains(bound.index)) {
+    if (!uses_.indices.contains(bound.index)) {
       reject(ErrorKind::syntax, {bound.index}, "{} has a bound, but the statement has no such index", bound.index);
     }
     const std::int64_t extent = constant_of(bound.extent, "a bound");
@@ -133,15 +89,15 @@ class Inference {
   /// An index that stands bare takes that axis's extent, less what its shifted and scaled subscripts cannot reach.
   void take_bare() {
     std::map<std::string_view, const Use*> firsts;
-    for (const Use& use : plain_) {
+    for (const Use& use : uses_.plain) {
       if (!use.is_bare || extents_.contains(*use.indices.begin())) continue;
       const auto& [index, first] = *firsts.try_emplace(*use.indices.begin(), &use).first;
-      if (first->length == use.length) continue;
+      if (first->length.value == use.length.value) continue;
       reject(ErrorKind::shape, {index, *use.indices.begin()}, "index {} is {} in {} (axis {}) but {} in {} (axis {})",
-             index, first->length, first->tensor, first->axis, use.length, use.tensor, use.axis);
+             index, first->length.value, first->tensor, first->axis, use.length.value, use.tensor, use.axis);
     }
-    for (const auto& [index, first] : firsts) extents_[index] = first->length;
-    for (const Use& use : plain_) {
+    for (const auto& [index, first] : firsts) extents_[index] = first->length.value;
+    for (const Use& use : uses_.plain) {
       if (use.is_bare || use.indices.size() != 1 || !firsts.contains(*use.indices.begin()) || wraps(use.form)) continue;
       std::int64_t& extent = extents_[*use.indices.begin()];
       extent = std::min(extent, largest_extent(use, *use.indices.begin(), extents_).value_or(extent));
@@ -160,7 +116,8 @@ class Inference {
     for (const Use* use : uses) {
       const std::optional<std::string_view> index = only_open_index(*use);
       if (!index) continue;
-      const std::optional<std::int64_t> largest = use->is_bare ? use->length : largest_extent(*use, *index, extents_);
+      const std::optional<std::int64_t> largest =
+          use->is_bare ? use->length.value : largest_extent(*use, *index, extents_);
       if (!largest) continue;
       std::int64_t& extent = found.try_emplace(*index, *largest).first->second;
       extent = std::min(extent, *largest);
@@ -169,15 +126,15 @@ class Inference {
   }
 
   Extents stored_extents() const {
-    std::vector<const Use*> uses(stored_.size());
-    std::ranges::transform(stored_, uses.begin(), [](const Use& use) { return &use; });
+    std::vector<const Use*> uses(uses_.stored.size());
+    std::ranges::transform(uses_.stored, uses.begin(), [](const Use& use) { return &use; });
     return largest_extents(uses);
   }
 
   Extents padded_extents() const {
     Extents found;
-    for (const Use& use : padded_) {
-      if (use.indices.size() == 1 && only_open_index(use)) found.try_emplace(*use.indices.begin(), use.length);
+    for (const Use& use : uses_.padded) {
+      if (use.indices.size() == 1 && only_open_index(use)) found.try_emplace(*use.indices.begin(), use.length.value);
     }
     return found;
   }
@@ -191,11 +148,7 @@ class Inference {
     return !found.empty();
   }
 
-  const Symbols& symbols_;
-  Names indices_;
-  std::vector<Use> plain_;
-  std::vector<Use> padded_;
-  std::vector<Use> stored_;
+  const Uses& uses_;
   std::map<std::string_view, std::vector<const Use*>> users_;  ///< The plain subscripts that hold each index.
   std::vector<const Use*> pending_;  ///< Those in which an index has closed since they were last weighed.
   Extents extents_;
@@ -203,8 +156,6 @@ class Inference {
 
 }  // namespace
 
-Extents infer_extents(const syntax::Statement& statement, const Symbols& symbols, const Shape* result) {
-  return Inference(statement, symbols, result).run();
-}
+Extents infer_extents(const syntax::Statement& statement, const Uses& uses) { return Inference(statement, uses).run(); }
 
 }  // namespace ricci::statements

@@ -85,13 +85,17 @@ class Resolver {
   }
 
   void resolve_size(Node& node) {
-    const Shape& shape = symbols_.read(node.word).shape;
+    const std::vector<ir::Extent>& shape = symbols_.read(node.word).shape;
     const std::int64_t axis = constant_of(node.children.front(), "an axis");
     if (axis < 0 || std::cmp_greater_equal(axis, shape.size())) {
       reject(ErrorKind::shape, {node.children.front().text}, "{} has no axis {}: it has rank {}, and axes count from 0",
              node.word, axis, shape.size());
     }
-    make_literal(node, shape[static_cast<std::size_t>(axis)]);
+    const ir::Extent& extent = shape[static_cast<std::size_t>(axis)];
+    if (!extent.is_static()) {
+      reject(ErrorKind::shape, {node.text}, "axis {} of {} is dynamic, so its size is no constant", axis, node.word);
+    }
+    make_literal(node, extent.value);
   }
 
   void check_call(const Node& node) const {

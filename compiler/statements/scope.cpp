@@ -4,6 +4,7 @@
 #include <utility>
 
 #include "compiler/ir/layout.hpp"
+#include "compiler/ir/rewrite.hpp"
 #include "compiler/syntax/mistake.hpp"
 
 namespace ricci::statements {
@@ -13,7 +14,7 @@ Scope::Scope(const Context& context, std::span<const std::string_view> kept, std
   for (const std::span<const std::string_view> indices : {kept, reduced}) {
     for (const std::string_view index : indices) {
       axes_.emplace(index, definition_.axes.size());
-      definition_.axes.push_back({std::string(index), {context.extents.at(index)}});
+      definition_.axes.push_back({std::string(index), context.extent_of(index)});
     }
   }
 }
@@ -34,6 +35,10 @@ std::size_t Scope::add(ir::Load load) {
   const auto position = static_cast<std::size_t>(std::ranges::find(loads, load) - loads.begin());
   if (position == loads.size()) loads.push_back(std::move(load));
   return position;
+}
+
+ir::Scalar Scope::value_of(const ir::Extent& extent) {
+  return ir::value_of(extent, context_.program, definition_.loads);
 }
 
 ir::TensorId Scope::finish(std::string name, DType type, ir::Scalar body, std::string_view mark,

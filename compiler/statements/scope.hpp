@@ -7,6 +7,7 @@
 #include <string_view>
 
 #include "compiler/ir/program.hpp"
+#include "compiler/statements/dynamic.hpp"
 #include "compiler/statements/form.hpp"
 #include "compiler/statements/symbols.hpp"
 #include "compiler/statements/value.hpp"
@@ -19,6 +20,12 @@ struct Context {
   const Symbols& symbols;
   const Extents& extents;
   const Guards& guards;
+  const DynamicIndices& dynamic_indices;
+  compiler::DynamicExtents& dynamic;
+
+  ir::Extent extent_of(std::string_view index) const {
+    return dynamic_indices.contains(index) ? dynamic_indices.at(index) : extents.at(index);
+  }
 };
 
 /// A definition that is being built, and the axis that each index has in it.
@@ -34,6 +41,9 @@ class Scope {
 
   /// The load's position in the definition, to which it is added if it is new.
   std::size_t add(ir::Load load);
+
+  /// The extent as an i64.
+  ir::Scalar value_of(const ir::Extent& extent);
 
   /// Appends the definition to the program, with a new temporary for its result. `mark` is blamed if that is too large.
   ir::TensorId finish(std::string name, DType type, ir::Scalar body, std::string_view mark,

@@ -5,7 +5,6 @@
 #include <vector>
 
 #include "compiler/ir/layout.hpp"
-#include "compiler/ir/tensor_of.hpp"
 #include "compiler/ir/types.hpp"
 #include "compiler/support/names.hpp"
 #include "compiler/syntax/mistake.hpp"
@@ -16,7 +15,7 @@ using syntax::reject;
 
 constexpr std::size_t max_listed_names = 20;
 
-Symbols::Symbols(const compiler::Request& request, ir::Program& program) {
+Symbols::Symbols(const compiler::Request& request, const compiler::DynamicExtents& dynamic, ir::Program& program) {
   if (request.input_names.size() != request.inputs.size()) {
     fail(ErrorKind::argument, "index statements take their tensors by name, but there are {} for {}",
          counted(request.input_names.size(), "name"), counted(request.inputs.size(), "input"));
@@ -25,8 +24,8 @@ Symbols::Symbols(const compiler::Request& request, ir::Program& program) {
     const std::string& name = request.input_names[position];
     const Spec& spec = request.inputs[position];
     ir::validate(spec, name);
-    give(name, {program.tensors.size(), spec.dtype, spec.shape});
-    program.tensors.push_back(ir::tensor_of(spec, name, ir::Role::input, position));
+    program.tensors.push_back(dynamic.tensor_of(spec, name, ir::Role::input, position));
+    give(name, {position, spec.dtype, program.tensors.back().shape});
   }
   for (std::size_t position = 0; position < request.scalars.size(); ++position) {
     const compiler::ScalarSpec& scalar = request.scalars[position];
@@ -42,6 +41,9 @@ Symbols::Symbols(const compiler::Request& request, ir::Program& program) {
     } else {
       add_word(scalar.name);
     }
+  }
+  for (std::size_t parameter = 0; parameter < dynamic.parameters().size(); ++parameter) {
+    program.tensors.push_back({fmt::format("n{}", parameter), ir::Role::extent, parameter, DType::i64});
   }
 }
 

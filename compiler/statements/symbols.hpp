@@ -5,6 +5,7 @@
 #include <string_view>
 #include <vector>
 
+#include "compiler/dynamic_extents.hpp"
 #include "compiler/ir/program.hpp"
 #include "compiler/request.hpp"
 
@@ -14,7 +15,7 @@ namespace ricci::statements {
 struct Symbol {
   ir::TensorId tensor = 0;  ///< For a complex scalar, the first of its two words.
   DType type = DType::f32;  ///< As the user sees it: a temporary holds a 16-bit float as an f32.
-  Shape shape{};
+  std::vector<ir::Extent> shape{};
   const compiler::ScalarSpec* scalar = nullptr;  ///< Null for a tensor.
   std::size_t scalar_position = 0;               ///< Among the request's scalars.
 };
@@ -22,8 +23,8 @@ struct Symbol {
 /// The names that are given or have been assigned so far. It borrows them from the request and the text.
 class Symbols {
  public:
-  /// Adds the request's inputs and scalars to the program.
-  Symbols(const compiler::Request& request, ir::Program& program);
+  /// Adds the request's inputs, scalars and parameters to the program.
+  Symbols(const compiler::Request& request, const compiler::DynamicExtents& dynamic, ir::Program& program);
 
   const Symbol* find(std::string_view name) const;
   const Symbol& at(std::string_view name) const { return entries_.at(name).symbol; }

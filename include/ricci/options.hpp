@@ -62,6 +62,10 @@ struct Options {
 
   /// For one-shot calls: where the workspace comes from, as in `RunOptions`.
   Allocator* allocator = nullptr;
+
+  /// For one-shot calls whose shapes keep changing: extents from 8 up are dynamic, and one plan serves a class of
+  /// sizes. A call that no such plan can serve gets its exact one.
+  bool dynamic = false;
 };
 
 /// How to run a plan. Every field has a default, and fields are only ever appended.

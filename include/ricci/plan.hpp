@@ -86,8 +86,12 @@ class Plan {
   /// The launches, in order.
   const std::vector<Kernel>& kernels() const;
 
-  /// The temporary memory that one run needs.
+  /// The temporary memory that one run needs. If extents are dynamic, this and all costs are for their typical values.
   std::size_t workspace_bytes() const;
+
+  /// The outputs and the workspace of a run on inputs of these specs, which must fit the plan.
+  std::vector<Spec> outputs_for(const std::vector<Spec>& inputs) const;
+  std::size_t workspace_bytes_for(const std::vector<Spec>& inputs) const;
 
   /// The arithmetic of one run; a real multiply-add counts as two.
   double flops() const;
@@ -100,6 +104,7 @@ class Plan {
 
   struct State;
   explicit Plan(std::shared_ptr<const State> state) noexcept : state_(std::move(state)) {}
+  const State& state() const noexcept { return *state_; }
 
  private:
   std::shared_ptr<const State> state_;

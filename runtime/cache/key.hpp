@@ -33,7 +33,7 @@ class Key {
   }
 
   Key& add_spec(const Spec& spec) {
-    return add(spec.dtype).add_list(spec.shape).add_list(spec.strides).add(spec.alignment);
+    return add(spec.dtype).add_list(spec.shape).add_list(spec.strides).add(spec.alignment).add_list(spec.dynamic);
   }
 
   Key& add_expression(Expression expression) {

@@ -7,11 +7,22 @@
 
 // NOLINTBEGIN(misc-use-internal-linkage): the library finds these functions in their types' namespaces.
 namespace ricci {
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Spec, dtype, shape, strides, alignment)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(DynamicAxis, axis, multiple)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Spec, dtype, shape, strides, alignment, dynamic)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Alias, output, input, is_exact)
 }  // namespace ricci
 
+namespace ricci::ir {
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Checks::Fit, scalar, type)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Checks, fits, faults)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Parameter, typical, multiple, least)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Size::Term, parameters, factor, multiple)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Size, value, terms)
+}  // namespace ricci::ir
+
 namespace ricci::compiler {
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Layout, shape, strides)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Dynamics, parameters, inputs, outputs, slots)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Location, region, tensor, offset)
 
 void to_json(nlohmann::json& json, const ScalarSpec& scalar) {
@@ -26,13 +37,10 @@ void from_json(const nlohmann::json& json, ScalarSpec& scalar) {
 }
 }  // namespace ricci::compiler
 
-namespace ricci::ir {
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Checks::Fit, scalar, type)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Checks, fits, faults)
-}  // namespace ricci::ir
-
 namespace ricci::codegen {
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Geometry, blocks, threads, shared_bytes, blocks_per_multiprocessor)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Grid::Axis, extent, tile)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Grid, axes, tiles_each, copies)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Geometry, blocks, threads, shared_bytes, blocks_per_multiprocessor, grid)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Cost, flops, bytes, seconds)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Binary, registers, spilled_bytes)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(TensorMap, argument, offset, extents, strides, box)
@@ -46,7 +54,7 @@ NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(StepReport, description, elided, ir, flops, b
                                    inputs_read, steps_read, outputs_written, candidates)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Launch, name, family, schedule, step, binary, arguments, tensor_maps, geometry, cost)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Recipe, builder, target, kernel_library, features, signature, inputs, outputs,
-                                   aliases, checks, memory_limit, workspace_bytes, steps, launches, sources)
+                                   aliases, checks, dynamics, memory_limit, workspace_bytes, steps, launches, sources)
 // NOLINTEND(misc-use-internal-linkage)
 
 namespace {

@@ -122,7 +122,9 @@ class Program {
     runtime::fill_record(record, *entry.launch, call, fault);
     append_tensor_maps(record, entry.launch->arguments.size(), entry.launch->tensor_maps);
     void* parameter = &record;  // The driver copies as many bytes as the kernel takes.
-    CUresult result = driver().launch_kernel(entry.function, entry.blocks, 1, 1, geometry.threads, 1, 1,
+    const auto blocks = static_cast<unsigned>(
+        geometry.grid.axes.empty() ? entry.blocks : runtime::count_blocks(geometry.grid, call.extents));
+    CUresult result = driver().launch_kernel(entry.function, blocks, 1, 1, geometry.threads, 1, 1,
                                              geometry.shared_bytes, queue.stream, &parameter, nullptr);
     if (result == CUDA_SUCCESS && waits_after_launch(queue)) result = driver().stream_synchronize(queue.stream);
     if (result != CUDA_SUCCESS) check(result, "run the kernel " + entry.launch->name);

@@ -6,6 +6,7 @@
 
 #include "compiler/ir/layout.hpp"
 #include "compiler/passes/build_program.hpp"
+#include "compiler/passes/plan_workspace.hpp"
 #include "compiler/pipeline.hpp"
 #include "compiler/support/arithmetic.hpp"
 #include "compiler/support/fail.hpp"
@@ -40,6 +41,9 @@ class Assembler {
     if (implementation.scratch_bytes > 0) {
       recipe_.workspace_bytes = std::max(recipe_.workspace_bytes, scratch_start_ + implementation.scratch_bytes);
     }
+    for (const auto& [offset, bytes] : implementation.scratch_parts) {
+      if (!recipe_.dynamics.parameters.empty()) recipe_.dynamics.slots[scratch_start_ + offset].push_back(bytes);
+    }
     StepReport report{.description = step.description,
                       .elided = step.elided,
                       .ir = ir::to_string(step.kernel),
@@ -72,8 +76,10 @@ class Assembler {
                   .geometry = routine.geometry,
                   .cost = routine.cost};
     for (const codegen::Argument& argument : routine.arguments) {
-      launch.arguments.push_back(argument.buffer ? step.buffers.at(*argument.buffer)
-                                                 : Location{.offset = scratch_start_ + argument.scratch_offset});
+      Location location{.offset = scratch_start_ + argument.scratch_offset};
+      if (argument.buffer) location = step.buffers.at(*argument.buffer);
+      if (argument.parameter) location = {Location::Region::extent, *argument.parameter};
+      launch.arguments.push_back(location);
     }
     recipe_.launches.push_back(std::move(launch));
   }
@@ -96,6 +102,19 @@ class Assembler {
   std::unordered_map<std::string, std::size_t> source_numbers_;
   std::map<std::int64_t, std::size_t> last_writers_;  ///< Steps, by offset in the workspace.
 };
+
+/// Has the launches name slots of the workspace, in place of typical offsets.
+void number_slots(Recipe& recipe) {
+  const compiler::WorkspaceSlots& slots = recipe.dynamics.slots;
+  for (Launch& launch : recipe.launches) {
+    for (Location& location : launch.arguments) {
+      if (location.region != Location::Region::workspace) continue;
+      ensure(slots.contains(location.offset), "each part of the workspace has a slot");
+      location = {.tensor = static_cast<std::size_t>(std::distance(slots.begin(), slots.find(location.offset)))};
+    }
+  }
+  recipe.workspace_bytes = compiler::typical_bytes(slots);
+}
 
 compiler::Request request_for(const Problem& problem) {
   const Signature& signature = problem.signature;
@@ -153,9 +172,11 @@ Draft make_draft(const Problem& problem) {
                 .inputs = request.inputs,
                 .aliases = problem.aliases,
                 .checks = lowered.checks,
+                .dynamics = std::move(lowered.dynamics),
                 .memory_limit = problem.memory_limit,
                 .workspace_bytes = lowered.workspace_bytes};
   for (const Spec& output : lowered.outputs) recipe.outputs.push_back(ir::normalize(output));
+  std::ranges::copy(problem.outputs, recipe.outputs.begin());  // As given, whatever their typical extents became.
   check_exact_aliases(recipe);
 
   const std::int64_t scratch_start = round_up(lowered.workspace_bytes, compiler::workspace_alignment);
@@ -171,6 +192,7 @@ Recipe assemble(const Draft& draft, std::vector<codegen::Implementation> impleme
   for (std::size_t step = 0; step < draft.steps.size(); ++step) {
     assembler.add(draft.steps[step], std::move(implementations.at(step)));
   }
+  if (!recipe.dynamics.parameters.empty()) number_slots(recipe);
   return recipe;
 }
 

@@ -5,7 +5,6 @@
 #include <algorithm>
 #include <utility>
 
-#include "compiler/ir/layout.hpp"
 #include "compiler/ir/types.hpp"
 #include "compiler/support/fail.hpp"
 #include "compiler/support/names.hpp"
@@ -33,26 +32,6 @@ void check_outputs(const Signature& signature, std::span<const Tensor> outputs) 
       fail(ErrorKind::argument, "{} and {} are both written, so they may not overlap, but their byte ranges meet",
            signature.output(earlier), signature.output(index));
     }
-  }
-}
-
-void check_specs(const Side& side, const std::vector<Spec>& specs) {
-  if (side.tensors.size() != specs.size()) {
-    fail(ErrorKind::shape, "the plan takes {}, but got {}", counted(specs.size(), side.is_output ? "output" : "input"),
-         side.tensors.size());
-  }
-  for (std::size_t index = 0; index < specs.size(); ++index) {
-    const Spec& given = side.tensors[index].state().normalized;
-    const Spec& planned = specs[index];
-    const auto refuse = [&](ErrorKind kind, std::string_view difference) {
-      if (side.is_output) ir::validate_writable(given, side.name(index));
-      fail(kind, "{} does not fit the plan in its {}: it is {}, but the plan is for {}", side.name(index), difference,
-           to_string(given), to_string(planned));
-    };
-    if (given.dtype != planned.dtype) refuse(ErrorKind::type, "type");
-    if (given.shape != planned.shape) refuse(ErrorKind::shape, "shape");
-    if (given.strides != planned.strides) refuse(ErrorKind::argument, "strides");
-    if (given.alignment < planned.alignment) refuse(ErrorKind::argument, "alignment");
   }
 }
 
@@ -100,8 +79,9 @@ std::optional<Device> check_tensors(const Signature& signature, std::span<const 
 }
 
 Device check_call(const Recipe& recipe, std::span<const Tensor> inputs, std::span<const Tensor> outputs) {
-  check_specs({recipe.signature, inputs, false}, recipe.inputs);
-  check_specs({recipe.signature, outputs, true}, recipe.outputs);
+  if (outputs.size() != recipe.outputs.size()) {
+    fail(ErrorKind::shape, "the plan takes {}, but got {}", counted(recipe.outputs.size(), "output"), outputs.size());
+  }
   const Device device = check_tensors(recipe.signature, inputs, outputs).value();
   if ((device == Device::cpu()) != (recipe.target == cpu_target)) {
     fail(ErrorKind::argument, "the plan is for {}, but the tensors are on {}", recipe.target, to_string(device));

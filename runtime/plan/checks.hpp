@@ -16,7 +16,7 @@ namespace ricci::runtime {
 std::optional<Device> check_tensors(const Signature& signature, std::span<const Tensor> inputs,
                                     std::span<const Tensor> outputs);
 
-/// The same, and also throws unless the tensors are what the recipe was made for.
+/// The same for tensors whose specs fit the recipe. It also throws for another back end, and an undeclared alias.
 Device check_call(const Recipe& recipe, std::span<const Tensor> inputs, std::span<const Tensor> outputs);
 
 /// Throws unless the workspace is aligned, and apart from the tensors.

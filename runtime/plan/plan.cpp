@@ -3,7 +3,9 @@
 #include <algorithm>
 #include <numeric>
 
+#include "compiler/ir/layout.hpp"
 #include "runtime/cuda/backend.hpp"
+#include "runtime/plan/fit.hpp"
 #include "runtime/plan/state.hpp"
 
 namespace ricci {
@@ -12,6 +14,14 @@ namespace {
 double total(const runtime::Recipe& recipe, double runtime::StepReport::* figure) {
   return std::accumulate(recipe.steps.begin(), recipe.steps.end(), 0.0,
                          [&](double sum, const runtime::StepReport& step) { return sum + step.*figure; });
+}
+
+runtime::Fit fit_of(const runtime::Recipe& recipe, std::vector<Spec> inputs) {
+  for (Spec& spec : inputs) {
+    ir::validate(spec, "an input");
+    spec = ir::normalize(std::move(spec));
+  }
+  return {recipe, inputs, {}};
 }
 
 }  // namespace
@@ -43,6 +53,15 @@ const std::vector<std::string>& Plan::scalar_names() const { return state_->scal
 const std::string& Plan::target() const { return state_->recipe->target; }
 const std::vector<Kernel>& Plan::kernels() const { return state_->kernels; }
 std::size_t Plan::workspace_bytes() const { return state_->recipe->workspace_bytes; }
+
+std::vector<Spec> Plan::outputs_for(const std::vector<Spec>& inputs) const {
+  return fit_of(*state_->recipe, inputs).outputs();
+}
+
+std::size_t Plan::workspace_bytes_for(const std::vector<Spec>& inputs) const {
+  return fit_of(*state_->recipe, inputs).workspace_bytes();
+}
+
 double Plan::flops() const { return total(*state_->recipe, &runtime::StepReport::flops); }
 double Plan::bytes() const { return total(*state_->recipe, &runtime::StepReport::bytes); }
 

@@ -64,6 +64,7 @@ struct Recipe {
   std::vector<Spec> outputs{};
   std::vector<Alias> aliases{};
   ir::Checks checks{};
+  compiler::Dynamics dynamics{};
   std::int64_t memory_limit = 0;  ///< The room that it had to choose in.
   std::int64_t workspace_bytes = 0;
   std::vector<StepReport> steps{};

@@ -51,6 +51,10 @@ std::optional<Recipe> reorder(Recipe recipe, const Signature& wanted) {
   recipe.signature = wanted;
   move_items(recipe.inputs, *inputs);
   move_items(recipe.outputs, *outputs);
+  if (!recipe.dynamics.parameters.empty()) {
+    move_items(recipe.dynamics.inputs, *inputs);
+    move_items(recipe.dynamics.outputs, *outputs);
+  }
   for (Alias& alias : recipe.aliases) alias = {(*outputs)[alias.output], (*inputs)[alias.input], alias.is_exact};
   for (ir::Checks::Fit& fit : recipe.checks.fits) fit.scalar = (*scalars)[fit.scalar];
   for (StepReport& step : recipe.steps) {

@@ -10,6 +10,7 @@
 #include "compiler/support/overloaded.hpp"
 #include "ricci/plan.hpp"
 #include "runtime/plan/checks.hpp"
+#include "runtime/plan/fit.hpp"
 #include "runtime/plan/state.hpp"
 #include "runtime/plan/workspace.hpp"
 
@@ -22,10 +23,12 @@ using runtime::Word;
 void start(const Plan::State& plan, std::span<const Tensor> inputs, std::span<const Tensor> outputs,
            std::span<const Word> scalars, const RunOptions& options) {
   const Recipe& recipe = *plan.recipe;
+  const runtime::Fit fit(recipe, inputs, outputs);
   const Device device = runtime::check_call(recipe, inputs, outputs);
-  const runtime::Workspace workspace(recipe.workspace_bytes, device, options);
-  runtime::check_workspace(workspace.data(), recipe.workspace_bytes, inputs, outputs);
-  plan.runner({device, options.stream, inputs, outputs, scalars, workspace.data()});
+  if (fit.is_idle()) return;
+  const runtime::Workspace workspace(fit.workspace_bytes(), device, options);
+  runtime::check_workspace(workspace.data(), fit.workspace_bytes(), inputs, outputs);
+  plan.runner({device, options.stream, inputs, outputs, scalars, workspace.data(), fit.extents(), fit.slot_offsets()});
 }
 
 void check_names(const Plan::State& plan, std::span<const Binding> bindings) {

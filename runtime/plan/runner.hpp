@@ -22,6 +22,8 @@ struct Call {
   std::span<const Tensor> outputs;
   std::span<const Word> scalars;
   std::byte* workspace;
+  std::span<const std::int64_t> extents{};       ///< The values of the parameters.
+  std::span<const std::int64_t> slot_offsets{};  ///< Empty unless the recipe has slots.
 };
 
 /// Starts a recipe's launches. Many threads may call it at once.
@@ -32,6 +34,9 @@ using ArgumentRecord = std::array<void*, 512>;
 
 /// Writes a launch's arguments to the start of `record`, and returns that part. `fault` is where `require` writes.
 std::span<void*> fill_record(ArgumentRecord& record, const Launch& launch, const Call& call, std::uint32_t* fault);
+
+/// The blocks of a launch that has a grid.
+std::int64_t count_blocks(const codegen::Grid& grid, std::span<const std::int64_t> extents);
 
 Runner make_cpu_runner(const std::shared_ptr<const Recipe>& recipe);
 

@@ -38,6 +38,30 @@ bool has_sound_signature(const Recipe& recipe) {
          all_of(recipe.aliases, is_alias) && all_of(recipe.checks.fits, is_fit);
 }
 
+bool is_known(const Recipe& recipe, const ir::Size& size) {
+  std::set<std::size_t> parameters;
+  collect_parameters(size, parameters);
+  return is_below(parameters, recipe.dynamics.parameters.size());
+}
+
+bool has_sound_dynamics(const Recipe& recipe) {
+  const auto& [parameters, inputs, outputs, slots] = recipe.dynamics;
+  if (parameters.empty()) return slots.empty();
+  const auto are_known = [&](const std::vector<ir::Size>& sizes) {
+    return all_of(sizes, [&](const ir::Size& size) { return is_known(recipe, size); });
+  };
+  const auto is_extent = [](const ir::Extent& extent) {
+    return extent.is_static() || extent.terms.front().parameters.size() == 1;
+  };
+  const auto fits = [&](const compiler::Layout& layout, const Spec& spec) {
+    return layout.shape.size() == spec.shape.size() && layout.strides.size() == spec.shape.size() &&
+           are_known(layout.shape) && are_known(layout.strides) && all_of(layout.shape, is_extent);
+  };
+  return all_of(parameters, [](const ir::Parameter& each) { return each.multiple > 0; }) &&
+         std::ranges::equal(inputs, recipe.inputs, fits) && std::ranges::equal(outputs, recipe.outputs, fits) &&
+         all_of(slots, are_known, &compiler::WorkspaceSlots::value_type::second);
+}
+
 bool has_place(const Recipe& recipe, const Location& location) {
   switch (location.region) {
     case Location::Region::input:
@@ -45,7 +69,10 @@ bool has_place(const Recipe& recipe, const Location& location) {
     case Location::Region::output:
       return location.tensor < recipe.outputs.size();
     case Location::Region::workspace:
-      return location.offset >= 0 && location.offset <= recipe.workspace_bytes;
+      return location.offset >= 0 && location.offset <= recipe.workspace_bytes &&
+             (recipe.dynamics.parameters.empty() || location.tensor < recipe.dynamics.slots.size());
+    case Location::Region::extent:
+      return location.tensor < recipe.dynamics.parameters.size();
     case Location::Region::scalar:
       return location.tensor < recipe.signature.first_word(recipe.signature.scalars.size());
     case Location::Region::fault:
@@ -59,7 +86,10 @@ bool is_sound(const Recipe& recipe, const Launch& launch) {
     const std::size_t rank = map.extents.size();
     return map.argument < launch.arguments.size() && rank <= 5 && map.strides.size() == rank && map.box.size() == rank;
   };
-  return launch.step < recipe.steps.size() && launch.binary < recipe.binaries.size() &&
+  const codegen::Grid& grid = launch.geometry.grid;
+  const auto is_axis = [&](const codegen::Grid::Axis& axis) { return axis.tile > 0 && is_known(recipe, axis.extent); };
+  return grid.tiles_each > 0 && all_of(grid.axes, is_axis) && launch.step < recipe.steps.size() &&
+         launch.binary < recipe.binaries.size() &&
          codegen::tensor_map_word(launch.arguments.size(), launch.tensor_maps.size()) <= ArgumentRecord().size() &&
          all_of(launch.tensor_maps, is_map) &&
          all_of(launch.arguments, [&](const Location& location) { return has_place(recipe, location); });
@@ -71,7 +101,7 @@ bool is_sound(const Recipe& recipe) {
   const auto is_step = [&](const StepReport& step) {
     return is_below(step.inputs_read, recipe.inputs.size()) && is_below(step.outputs_written, recipe.outputs.size());
   };
-  return has_sound_signature(recipe) && recipe.sources.size() == recipe.binaries.size() &&
+  return has_sound_signature(recipe) && has_sound_dynamics(recipe) && recipe.sources.size() == recipe.binaries.size() &&
          recipe.workspace_bytes >= 0 && all_of(recipe.steps, is_step) &&
          all_of(recipe.launches, [&](const Launch& launch) { return is_sound(recipe, launch); });
 }

@@ -9,6 +9,7 @@
 #include "compiler/ir/layout.hpp"
 #include "compiler/support/arithmetic.hpp"
 #include "runtime/cuda/backend.hpp"
+#include "runtime/plan/fit.hpp"
 #include "runtime/tensor/elements.hpp"
 
 namespace ricci::runtime {
@@ -95,10 +96,12 @@ StandIns make_stand_ins(const Draft& draft, Device device) {
   StandIns stand_ins{.scalars = scalar_words(draft.recipe.signature.scalars)};
   const std::int64_t largest = largest_integer(draft);
   std::mt19937_64 random;
-  for (const Spec& spec : draft.recipe.inputs) {
+  const compiler::Dynamics& dynamics = draft.recipe.dynamics;
+  for (const ir::Parameter& parameter : dynamics.parameters) stand_ins.extents.push_back(parameter.typical);
+  for (const Spec& spec : specs_at(draft.recipe.inputs, dynamics.inputs, stand_ins.extents)) {
     stand_ins.inputs.push_back(stand_in(spec, device, [&](const Tensor& memory) { fill(memory, random, largest); }));
   }
-  for (const Spec& spec : draft.recipe.outputs) {
+  for (const Spec& spec : specs_at(draft.recipe.outputs, dynamics.outputs, stand_ins.extents)) {
     stand_ins.outputs.push_back(stand_in(spec, device, [](const Tensor&) {}));
   }
   return stand_ins;

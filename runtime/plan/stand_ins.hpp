@@ -13,6 +13,7 @@ struct StandIns {
   std::vector<Tensor> inputs{};
   std::vector<Tensor> outputs{};
   std::vector<Word> scalars{};
+  std::vector<std::int64_t> extents{};  ///< The typical values of the parameters.
 };
 
 /// Allocates and fills them on the default stream of a GPU.

@@ -102,7 +102,8 @@ void time_contests(std::vector<Contest>& contests, const Draft& draft, Device de
                   .inputs = stand_ins.inputs,
                   .outputs = stand_ins.outputs,
                   .scalars = stand_ins.scalars,
-                  .workspace = static_cast<std::byte*>(workspace.mutable_data())};
+                  .workspace = static_cast<std::byte*>(workspace.mutable_data()),
+                  .extents = stand_ins.extents};
   for (Contest& contest : contests) time_contest(contest, call);
 }
 

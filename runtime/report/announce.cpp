@@ -2,12 +2,16 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
 #include <array>
 #include <filesystem>
+#include <mutex>
 
 #include "codegen/cuda/generate.hpp"
 #include "compiler/support/names.hpp"
+#include "runtime/cache/bounded_map.hpp"
 #include "runtime/cache/hash.hpp"
+#include "runtime/cache/key.hpp"
 #include "runtime/environment.hpp"
 #include "runtime/file.hpp"
 #include "runtime/log.hpp"
@@ -49,6 +53,24 @@ void dump(const Path& root, const Problem& problem, const Plan& plan) try {
   warn_once(has_warned, fmt::format("cannot dump to {}: {}", root.string(), error.what()));
 }
 
+/// Speaks once for each expression, when it has been compiled for this many static specs.
+void suggest_dynamic(const Problem& problem) {
+  constexpr int many = 8;
+  const auto is_static = [](const Spec& spec) { return spec.dynamic.empty(); };
+  if (!std::ranges::all_of(problem.inputs, is_static)) return;
+
+  static std::mutex mutex;
+  static auto& builds = *new BoundedMap<int, 256>;  // Outlives the user's static objects.
+  std::string key = Key().add_expression(problem.expression).add_list(problem.target).take();
+  const std::scoped_lock lock(mutex);
+  int* known = builds.find(key);
+  if (++(known != nullptr ? *known : builds.put(std::move(key), 0)) != many) return;
+  log(
+      fmt::format("that expression has now been compiled {} times: if its shapes keep changing, set Options::dynamic, "
+                  "or write ? for those extents in its specs",
+                  many));
+}
+
 }  // namespace
 
 void announce(const Problem& problem, const Plan& plan, Origin origin, std::chrono::duration<double> time) {
@@ -57,6 +79,7 @@ void announce(const Problem& problem, const Plan& plan, Origin origin, std::chro
     log(fmt::format("{} plan for {} in {:.1f} ms, {}: {}{}", verbs.at(static_cast<std::size_t>(origin)), plan.target(),
                     time.count() * 1e3, counted(plan.kernels().size(), "kernel"), manifest_entry(problem),
                     log_level() >= LogLevel::plans ? '\n' + plan.explain() : ""));
+    if (origin == Origin::built) suggest_dynamic(problem);
   }
   if (const Path root = environment("RICCI_DUMP"); !root.empty()) dump(root, problem, plan);
 }

@@ -5,6 +5,7 @@
 
 #include "compiler/support/fail.hpp"
 #include "ricci/plan.hpp"
+#include "runtime/plan/fit.hpp"
 #include "runtime/plan/state.hpp"
 
 namespace ricci {
@@ -83,11 +84,23 @@ std::string describe_candidates(const std::vector<CandidateReport>& candidates) 
   return text;
 }
 
+std::string describe_parameters(const Recipe& recipe) {
+  std::string text;
+  for (std::size_t number = 0; number < recipe.dynamics.parameters.size(); ++number) {
+    const auto [typical, multiple, least] = recipe.dynamics.parameters[number];
+    text +=
+        fmt::format("n{} is {}: at least {}{}; the figures are for {}\n", number, describe_parameter(recipe, number),
+                    least, multiple > 1 ? fmt::format(", and a multiple of {}", multiple) : "", typical);
+  }
+  return text;
+}
+
 std::string as_text(const Plan& plan, const Recipe& recipe) {
   std::string text = fmt::format("{} -> {} on {}\n{}, {} moved, {} of workspace\n", spell_operands(recipe),
                                  fmt::join(spell(recipe.outputs, recipe.signature.outputs), ", "), recipe.target,
                                  quantity(plan.flops(), "flop"), quantity(plan.bytes(), "B"),
                                  quantity(static_cast<double>(recipe.workspace_bytes), "B"));
+  text += describe_parameters(recipe);
   auto launch = recipe.launches.begin();
   for (std::size_t index = 0; index < recipe.steps.size(); ++index) {
     const StepReport& step = recipe.steps[index];
@@ -143,12 +156,17 @@ std::string as_json(const Plan& plan, const Recipe& recipe) {
     scalars.push_back({{"name", name}, {"kind", runtime::describe_kind(kind)}});
     if (value) scalars.back()["value"] = *value;
   }
+  Json dynamic = Json::array();
+  for (const auto& [typical, multiple, least] : recipe.dynamics.parameters) {
+    dynamic.push_back({{"typical", typical}, {"multiple", multiple}, {"least", least}});
+  }
   const Json report = {{"target", recipe.target},
                        {"inputs", spell(recipe.inputs)},
                        {"outputs", spell(recipe.outputs)},
                        {"input_names", recipe.signature.inputs},
                        {"output_names", recipe.signature.outputs},
                        {"scalars", scalars},
+                       {"dynamic", dynamic},
                        {"flops", plan.flops()},
                        {"bytes", plan.bytes()},
                        {"workspace_bytes", recipe.workspace_bytes},

@@ -39,34 +39,59 @@ void replace_all(std::string& text, std::string_view from, std::string_view to) 
   }
 }
 
+std::string describe_slot(const compiler::WorkspaceSlots& slots, std::size_t slot) {
+  std::set<std::string> sizes;
+  for (const ir::Size& tenant : std::next(slots.begin(), static_cast<std::ptrdiff_t>(slot))->second) {
+    sizes.insert(to_string(tenant));
+  }
+  return fmt::format("slot {} of the workspace, with room for {} bytes", slot, fmt::join(sizes, " and for "));
+}
+
 /// By position only: nothing that the user typed goes into code.
-std::string describe(const compiler::Location& location) {
-  if (location.region == Region::workspace) return fmt::format("the workspace, from byte {}", location.offset);
+std::string describe(const Recipe& recipe, const compiler::Location& location) {
+  if (location.region == Region::workspace) {
+    return recipe.dynamics.slots.empty() ? fmt::format("the workspace, from byte {}", location.offset)
+                                         : describe_slot(recipe.dynamics.slots, location.tensor);
+  }
+  if (location.region == Region::extent) return fmt::format("the dynamic extent n{}", location.tensor);
   if (location.region == Region::scalar) return fmt::format("word {} of the numbers", location.tensor);
   if (location.region == Region::fault) return "a word that is set if a gather is out of range";
   return fmt::format("{} {}", location.region == Region::input ? "input" : "output", location.tensor);
 }
 
-std::string describe_arguments(const Launch& launch) {
+std::string describe_arguments(const Recipe& recipe, const Launch& launch) {
   std::string text;
-  for (const compiler::Location& location : launch.arguments) text += fmt::format("//   {}\n", describe(location));
+  for (const compiler::Location& location : launch.arguments)
+    text += fmt::format("//   {}\n", describe(recipe, location));
   for (const codegen::TensorMap& map : launch.tensor_maps) {
     text += fmt::format(
         "//   a CUtensorMap of 16-bit elements from byte {} of {}, with the 128-byte swizzle:\n"
         "//     extents {}; strides in bytes {}; box {}\n",
-        map.offset, describe(launch.arguments[map.argument]), fmt::join(map.extents, ", "),
+        map.offset, describe(recipe, launch.arguments[map.argument]), fmt::join(map.extents, ", "),
         fmt::join(map.strides, ", "), fmt::join(map.box, ", "));
   }
   return text;
 }
 
-std::string describe_launch(const Launch& launch) {
+std::string describe_blocks(const codegen::Geometry& geometry) {
+  const auto divided = [](const std::string& value, std::int64_t divisor) {
+    return divisor == 1 ? value : fmt::format("(({} + {}) / {})", value, divisor - 1, divisor);
+  };
+  const codegen::Grid& grid = geometry.grid;
+  if (grid.axes.empty()) return std::to_string(geometry.blocks);
+  std::vector<std::string> tiles;
+  tiles.reserve(grid.axes.size());
+  for (const auto& [extent, tile] : grid.axes) tiles.push_back(divided(to_string(extent, "arguments."), tile));
+  return fmt::format("{} * {}", divided(fmt::to_string(fmt::join(tiles, " * ")), grid.tiles_each), grid.copies);
+}
+
+std::string describe_launch(const Recipe& recipe, const Launch& launch) {
   const codegen::Geometry& geometry = launch.geometry;
   const std::string fewer =
       fmt::format("  // Blocks loop, so {} for each multiprocessor will do.", geometry.blocks_per_multiprocessor);
   return fmt::format(R"(// The fields of Arguments are, in order:
 {}inline cudaError_t launch(const Arguments& arguments, cudaStream_t stream) {{
-  constexpr unsigned blocks = {};{}
+  const unsigned blocks = {};{}
   constexpr unsigned threads = {};
   constexpr int shared_bytes = {};
   constexpr auto kernel = {};
@@ -75,8 +100,9 @@ std::string describe_launch(const Launch& launch) {
   return cudaGetLastError();
 }}
 )",
-                     describe_arguments(launch), geometry.blocks, geometry.blocks_per_multiprocessor > 0 ? fewer : "",
-                     geometry.threads, geometry.shared_bytes, launch.name);
+                     describe_arguments(recipe, launch), describe_blocks(geometry),
+                     geometry.blocks_per_multiprocessor > 0 ? fewer : "", geometry.threads, geometry.shared_bytes,
+                     launch.name);
 }
 
 }  // namespace
@@ -98,7 +124,7 @@ namespace {2} {{
 }}  // namespace {2}
 )",
                      source.substr(0, code_start), recipe.target.substr(recipe.target.find('_') + 1), space, code,
-                     describe_launch(launch));
+                     describe_launch(recipe, launch));
 }
 
 }  // namespace ricci::runtime

@@ -35,8 +35,9 @@ def test_explain_has_each_kernels_figures(ricci: Program) -> None:
         ["mk,kn->mn", "f32[2000,2000]", "f32[2000,2000]"],
         ["km,nk->mn", "bf16[2000,4000]", "bf16[4000,2000]"],
         ["y[i] = alpha * asin(z[ids[i]])", "z=c64[900]", "ids=i32[9]", "alpha=1.5"],
+        ["ij,jk,kl->il", "f64[?,?]", "f64[?,40]", "f64[40,?%2]"],
     ],
-    ids=["reduce", "packed", "mapped", "statements"],
+    ids=["reduce", "packed", "mapped", "statements", "dynamic"],
 )
 def test_nvcc_compiles_what_is_emitted(ricci: Program, problem: list[str]) -> None:
     if shutil.which("nvcc") is None:
@@ -77,3 +78,23 @@ def test_the_dump_holds_what_the_commands_show(ricci: Program) -> None:
     assert (plan / "0" / "kernel.cu").read_text() == source
     assert (ricci.folder / "dump" / "include" / "ptx.cuh").exists()
     assert "1 plan" in ricci.prints("compile", str(plan / "manifest.json"), "--target", "sm_80", "--cache", "plans")
+
+
+@needs_cpu
+def test_explain_names_each_dynamic_extent(ricci: Program) -> None:
+    arguments = ["explain", "y[b,i] = x[b,i+2] - x[b,i]", "x=f32[?,?64%4]", "--target", "cpu"]
+    report = json.loads(ricci.prints(*arguments, "--json"))
+    assert report["dynamic"] == [
+        {"typical": 256, "multiple": 1, "least": 1},
+        {"typical": 64, "multiple": 4, "least": 3},
+    ]
+    assert "n1 is axis 1 of x: at least 3, and a multiple of 4" in ricci.prints(*arguments)
+    assert "dynamic" in ricci.refuses("run", "y[i] = i", "y=f32[?]")
+
+
+@needs_cpu
+def test_the_log_suggests_dynamic_extents_once(ricci: Program) -> None:
+    suite = "name\texpr\tsizes\n" + "".join(f"sum{n}\ti->\ti={n}\n" for n in range(2, 12))
+    ricci.environment |= {"RICCI_CACHE_DIR": "cold", "RICCI_LOG": "1"}
+    done = ricci.call("bench", ricci.write("sums.tsv", suite), "--device", "cpu")
+    assert done.stderr.count(b"set Options::dynamic") == 1

@@ -46,7 +46,9 @@ TEST_CASE("axes merge only where every access allows", "[compiler]") {
   ir::Kernel dynamic = kernel_of("ij->ji", "f32[3,4]");
   dynamic.loads[0].offset = dynamic.stores[0].access.offset;
   CHECK(canonicalize(dynamic).axes.size() == 1);
-  dynamic.axes[0] = {1, 0};
+  dynamic.axes[0] = ir::Extent(0, {.typical = 4});
+  CHECK(canonicalize(dynamic).axes == std::vector{dynamic.axes[0] * 3});
+  dynamic.axes[1] = ir::Extent(1, {.typical = 3});
   CHECK(canonicalize(dynamic).axes == dynamic.axes);
 }
 

@@ -100,8 +100,9 @@ TEST_CASE("a failure is not remembered", "[runtime]") {
 TEST_CASE("each part of a problem changes its key", "[runtime]") {
   using runtime::Problem;
   const Spec spec{DType::f32, {2, 3}};
-  const std::vector<Spec> others = {
-      {DType::i32, {2, 3}}, {DType::f32, {3, 2}}, {DType::f32, {2, 3}, {1, 2}}, {DType::f32, {2, 3}, {}, 4}};
+  const std::vector<Spec> others = {{DType::i32, {2, 3}},        {DType::f32, {3, 2}},    {DType::f32, {2, 3}, {1, 2}},
+                                    {DType::f32, {2, 3}, {}, 4}, parse_spec("f32[?2,3]"), parse_spec("f32[2,?3]"),
+                                    parse_spec("f32[?2%2,3]")};
   const std::vector<LabelLists> lists = {{}, {{{0, 1}}}, {{{0}, {1}}}, {{{0, 1}}, LabelLists::Term{}}, {{{0}}, {{1}}}};
   std::vector<Problem> problems = {{""},
                                    {"ij"},

@@ -18,6 +18,9 @@ DEVICE_TEST_CASE(no_heap, "a warm call allocates nothing") {
   CHECK(warm_allocations_of([&] { einsum_into("pq,qr->pr", {c, a}, c); }) == 0);  // This one has a workspace.
   CHECK(c.to_vector<float>() == Floats{22, 39, 78, 139});
 
+  const Tensor wide = counting({9, 9}, device);
+  CHECK(warm_allocations_of([&] { einsum_into("pq->qp", {wide}, wide, {.dynamic = true}); }) == 0);
+
   const char* text = "C[p,q] = a_rather_long_scale * A[q,p]";
   const std::vector<Binding> bindings = {{"C", c}, {"A", a}, {"a_rather_long_scale", 2.0}};
   CHECK(warm_allocations_of([&] { run(text, bindings); }) == 0);

@@ -29,7 +29,7 @@ Description& describe_image(Description& description, const Image& image, const 
   return description.walk("Threads", image.threads)
       .walk("Rounds", image.rounds)
       .bounds("in_box", overshot, box)
-      .bounds("in_tensor", overhung(image.axes, nest.extents, box), nest.extents)
+      .bounds("in_tensor", overhung(image.axes, nest.quanta, box), nest.kernel().axes)
       .offset("shared", image.strides)
       .number("shared_start", start);
 }
@@ -56,7 +56,7 @@ const char* describe_order(Source& source, const Task& task, const PerAxis& box)
   const Walk walk = box_order(*task.nest, box);
   const std::optional<Mirror> mirror = mirror_of(task, box);
   if (!mirror) {
-    source.problem().walk("Boxes", walk);
+    source.walk("Boxes", walk);
     return "";
   }
   const std::int64_t step = box[mirror->faster];
@@ -85,7 +85,7 @@ void describe_results(Source& source, const Task& task, const Schedule& schedule
       .type("Element", type_source(task.tile.type))
       .number("width", image.width)
       .number("alignment", std::min(task.tile.alignment, image.width * task.tile.element_bytes()))
-      .clamp("inside", overhung(nest.parallel, nest.extents, box), last_corner(nest.extents, access))
+      .clamp("inside", overhung(nest.parallel, nest.quanta, box), nest.kernel().axes, access)
       .number("together", reads_memory && is_short ? 4 : 1)
       .number("unrolling", is_short                              ? rounds
                            : rounds > most_rounds && copies >= 8 ? 8
@@ -98,13 +98,13 @@ void describe_fold(Source& source, const Task& task, const Schedule& schedule) {
   source.finish({});
   const auto [lines, members] = shares_of(task, schedule);
   const std::int64_t team = std::min({warp_size, members, std::max<std::int64_t>(schedule.choice.threads / lines, 1)});
-  const Axes edges = overhung(nest.parallel, nest.extents, box);
+  const Axes edges = overhung(nest.parallel, nest.quanta, box);
   source.problem()
       .flag("folds_rows", folds(nest, task.product.rows))
       .flag("folds_columns", folds(nest, task.product.columns))
       .walk("Parts", walk_over_boxes(without(nest.parallel, nest.output().order), nest.extents, box))
-      .bounds("in_tensor", edges, nest.extents)
-      .clamp("inside", edges, last_corner(nest.extents, PerAxis(box.size(), 1)))
+      .bounds("in_tensor", edges, nest.kernel().axes)
+      .clamp("inside", edges, nest.kernel().axes, PerAxis(box.size(), 1))
       .number("threads", schedule.choice.threads)
       .number("team", static_cast<std::int64_t>(std::bit_floor(static_cast<std::uint64_t>(team))));
 }
@@ -160,13 +160,19 @@ std::string describe_product(Source& source, const Task& task, const Schedule& s
   source.groups(task.product, box);
 
   const std::string engine = describe_engine(source, task, schedule.engine);
-  source.problem()
-      .walk("Steps", walk_over_boxes(task.product.depth, nest.extents, box))
+  if (task.has_dynamic_sum && task.unit.passes > 1) {
+    source.problem().function(
+        "bool is_short(const Arguments& arguments)",
+        fmt::format("{} < {}", to_string(exact_volume(product.depth, nest.kernel()), "arguments."),
+                    terms_for_any_stages));
+  }
+  source.walk("Steps", walk_over_boxes(task.product.depth, nest.extents, box))
       .number("stages", schedule.choice.stages)
       .number("stage_bytes", stage_bytes(schedule))
       .flag("staggers", staggers(task, schedule))
-      .bounds("in_sum", zeros_add_nothing(product) ? Axes{} : overhung(product.depth, nest.extents, box), nest.extents)
-      .number("split_stride", split_stride(nest, schedule.splits * schedule.parts));
+      .bounds("in_sum", zeros_add_nothing(product) ? Axes{} : overhung(product.depth, nest.quanta, box),
+              nest.kernel().axes)
+      .size("split_stride", split_stride(nest, schedule.splits * schedule.parts));
   return fmt::format("{} on {}x{}x{}x{}, {}, {} in {}", engine, volume(product.batch, box), volume(product.rows, box),
                      volume(product.columns, box), volume(product.depth, box), counted(schedule.choice.stages, "stage"),
                      nest.fold ? "folded" : "sum", counted(schedule.splits * schedule.parts, "part"));
@@ -185,7 +191,8 @@ codegen::Routine emit(const Task& task, const Schedule& schedule) {
       "box", fmt::format("size {}{}, {} threads, {}", fmt::join(choice.box, "x"), order, choice.threads, work),
       {.blocks = schedule.boxes * schedule.splits,
        .threads = static_cast<int>(choice.threads),
-       .shared_bytes = static_cast<int>(shared_bytes(task, schedule))},
+       .shared_bytes = static_cast<int>(shared_bytes(task, schedule)),
+       .grid = grid_of(nest, walk_over_boxes(nest.parallel, nest.extents, choice.box), 1, schedule.splits)},
       resident_blocks(task, schedule));
 }
 

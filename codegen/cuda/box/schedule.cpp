@@ -118,7 +118,7 @@ bool suits_tensor_cores(const Task& task, const PerAxis& box, std::int64_t steps
   const std::int64_t depth = volume(task.product.depth, box);
   return allows_stages(task.unit, depth, steps, volume(task.product.depth, task.nest->extents),
                        task.settings->target) &&
-         (zeros_add_nothing(task.product) || overhung(task.product.depth, task.nest->extents, box).empty());
+         (zeros_add_nothing(task.product) || overhung(task.product.depth, task.nest->quanta, box).empty());
 }
 
 bool schedule_product(const Task& task, Schedule& schedule) {
@@ -142,7 +142,7 @@ bool schedule_product(const Task& task, Schedule& schedule) {
     schedule.splits = feasible_splits(nest, std::min(room, steps / 4), steps, task.scratch_left);
   }
   schedule.steps = divide_up(steps, schedule.splits);
-  choice.stages = steps == 1 ? 1 : std::min(choice.stages, schedule.steps + 1);
+  if (!task.has_dynamic_sum) choice.stages = steps == 1 ? 1 : std::min(choice.stages, schedule.steps + 1);
   return true;
 }
 
@@ -156,6 +156,7 @@ Task make_task(const Nest& nest, const Settings& settings, std::int64_t scratch_
             .scratch_left = scratch_left,
             .engine = engine,
             .product = std::move(product),
+            .has_dynamic_sum = nest.is_dynamic(nest.summed),
             .finishes_early = finish.is_local && finish.inputs.empty() && finish.values.size() == 1 &&
                               most_copies(finish) >= most_sums_each,
             .tile = nest.output(),
@@ -249,7 +250,8 @@ std::int64_t stage_bytes(const Schedule& schedule) {
 }
 
 std::int64_t shared_bytes(const Task& task, const Schedule& schedule) {
-  const std::int64_t ring = std::min(schedule.choice.stages, schedule.steps) * stage_bytes(schedule);
+  const std::int64_t steps = task.has_dynamic_sum ? schedule.choice.stages : schedule.steps;
+  const std::int64_t ring = std::min(schedule.choice.stages, steps) * stage_bytes(schedule);
   return task.engine == EngineKind::none ? ring : std::max(ring, schedule.output.bytes);
 }
 

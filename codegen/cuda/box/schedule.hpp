@@ -29,6 +29,7 @@ struct Task {
   EngineKind engine = EngineKind::none;
   Product product{};  ///< Unless there is no engine.
   Unit unit{};        ///< If the engine is the tensor cores.
+  bool has_dynamic_sum = false;
 
   /// Whether the results need nothing but the sums, and so can take their place on the way through shared memory.
   bool finishes_early = false;

@@ -16,10 +16,12 @@ constexpr int steps_each = 1000;
 constexpr std::array<std::int64_t, 5> thread_counts = {128, 192, 256, 384, 512};
 
 /// The lengths that a box may have on an axis: its divisors, and round lengths that tile it with little overhang.
-std::vector<std::int64_t> lengths_for(std::int64_t extent) {
+/// A dynamic axis gets only those, so that it has several boxes. Longer ones would waste too much on shorter extents.
+std::vector<std::int64_t> lengths_for(const ir::Extent& axis) {
   constexpr std::int64_t longest = 4096;
-  std::set<std::int64_t> lengths;
-  for (std::int64_t length = 1; length <= std::min(extent, longest); ++length) {
+  const std::int64_t extent = axis.value;
+  std::set<std::int64_t> lengths = {1};
+  for (std::int64_t length = 2; axis.is_static() && length <= std::min(extent, longest); ++length) {
     if (extent % length == 0 && (length <= 32 || length % 4 == 0 || length == extent)) lengths.insert(length);
   }
   for (std::int64_t power = 2; power <= longest; power *= 2) {
@@ -33,7 +35,7 @@ std::vector<std::int64_t> lengths_for(std::int64_t extent) {
 }  // namespace
 
 Search::Search(Task task) : task_(std::move(task)) {
-  for (const std::int64_t extent : task_.nest->extents) lengths_.push_back(lengths_for(extent));
+  for (const ir::Extent& extent : task_.nest->kernel().axes) lengths_.push_back(lengths_for(extent));
 }
 
 void Search::run() {

@@ -61,7 +61,7 @@ std::optional<Unit> unit_for(const Nest& nest, const Product& product, const Set
   if (unit.element != DType::f32) return {};
   for (const DType half : {DType::bf16, DType::f16}) {
     if (!unit.is_complex && is_load_of(product.left, half) && is_load_of(product.right, half)) {
-      return Unit{.element = half, .sums_in_place = terms <= most_terms_in_place};
+      return Unit{.element = half, .sums_in_place = terms <= most_terms_in_place && !nest.is_dynamic(nest.summed)};
     }
   }
   const bool is_exact = is_exact_in_tf32(product.left) && is_exact_in_tf32(product.right);

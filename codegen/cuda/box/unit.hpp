@@ -40,4 +40,7 @@ double tile_cycles(const Unit& unit, const Target& target);
 /// The unit as a type of the kernel library.
 std::string to_source(const Unit& unit, const Target& target);
 
+/// With this many terms, a split f32 product keeps the promise on any stages that `allows_stages` takes for some sum.
+inline constexpr std::int64_t terms_for_any_stages = 72;
+
 }  // namespace ricci::cuda::box

@@ -63,7 +63,7 @@ class Emitter {
     source_.problem()
         .number("threads", schedule_.threads)
         .walk("Tiles", tiles)
-        .clamp("inside", ragged, last_corner(nest_.extents, box))
+        .clamp("inside", ragged, nest_.kernel().axes, box)
         .flag("skips_overlap", !ragged.empty() && !stores_plainly(chain_))
         .walk("Steps", steps)
         .list("Links", links);
@@ -148,7 +148,7 @@ class Emitter {
         .walk("Accesses", copy.accesses)
         .number("width", copy.shared.width)
         .number("alignment", copy.shared.width * chain_.images[image].element_bytes())
-        .number("step", copy.shared.step)
+        .number("step", copy.shared.step.value)
         .number("together",
                 std::clamp<std::int64_t>(copies / copy.vector.width, 1, std::min(rounds, most_rounds_together)));
     source_.finish(copy.vector);

@@ -25,6 +25,7 @@ Offer offer_chain(const Nest& nest, const Settings& settings, std::size_t breadt
 }
 
 double chain_seconds(const ir::Kernel& kernel, const Target& target) {
+  if (!parameters_of(kernel).empty()) return INFINITY;
   const Nest nest = make_nest(with_own_buffers(kernel));
   const std::variant<chain::Chain, std::string> found = chain::as_chain(nest);
   const auto* chain = std::get_if<chain::Chain>(&found);

@@ -48,8 +48,9 @@ RICCI_DEVICE Values<Body> apply(const Arguments& arguments, const Point& outer, 
 template <class Body, class... Inputs, class... Vectors>
 RICCI_DEVICE Values<Body> read_and_apply(List<Inputs...> /*inputs*/, const Arguments& arguments, const Point& outer,
                                          const Point& inner, const Vectors&... handed) {
-  return apply<Body>(arguments, outer, inner, handed...,
-                     read<Inputs, Body::Items::size>(element<Inputs>(arguments, outer, inner))...);
+  return apply<Body>(
+      arguments, outer, inner, handed...,
+      read<Inputs, Body::Items::size>(element<Inputs>(arguments, outer, inner), step_of<Inputs>(arguments))...);
 }
 
 /// The body's values for the vector that starts at the sum of two points, which must lie inside the tensors.
@@ -65,7 +66,7 @@ RICCI_DEVICE void store_one(const Arguments& arguments, const Point& outer, cons
   if constexpr (requires { Output::stores_from(outer); }) {
     if (!Output::stores_from(outer + inner)) return;
   }
-  write<Output, Size>(element<Output>(arguments, outer, inner) + shift, [&](int i) {
+  write<Output, Size>(element<Output>(arguments, outer, inner) + shift, step_of<Output>(arguments), [&](int i) {
     if constexpr (requires { Output::of(results[i]); }) {
       return Output::of(results[i]);
     } else {

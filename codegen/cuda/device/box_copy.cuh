@@ -28,13 +28,13 @@ RICCI_DEVICE void fetch_box(const Arguments& arguments, Point origin, char* stag
   if (ptx::thread_index() >= Input::Threads::size) return;
   const Point mine = Input::Threads::at(ptx::thread_index());
   const Point start = origin + mine;
-  const auto* const first = Input::data(arguments) + Input::offset(start);
+  const auto* const first = Input::data(arguments) + Input::offset(locate(arguments, start));
   RICCI_UNROLL
   for (Count number = 0; number < Input::Rounds::size; ++number) {
     const Point round = Input::Rounds::at(number);
     if (Input::in_box(mine + round)) {
-      fetch<Input>(image<Input>(stage) + Input::shared(mine) + Input::shared(round), first + Input::offset(round),
-                   Input::in_tensor(start + round));
+      fetch<Input>(image<Input>(stage) + Input::shared(mine) + Input::shared(round),
+                   first + Input::offset(locate(arguments, round)), Input::in_tensor(locate(arguments, start + round)));
     }
   }
 }
@@ -48,7 +48,7 @@ RICCI_DEVICE void store_one_by_one(const Arguments& arguments, const Point& mine
     const Point round = Tile::Rounds::at(number);
     if (!Tile::in_box(mine + round)) continue;
     const auto results = result_of(round);
-    if (Tile::in_tensor(start + round)) {
+    if (Tile::in_tensor(locate(arguments, start + round))) {
       store(typename Problem::Finish::Outputs{}, arguments, start, round, results, shift);
     }
   }
@@ -70,7 +70,7 @@ RICCI_DEVICE void store_together(const Arguments& arguments, const Point& mine, 
     RICCI_UNROLL
     for (Count i = 0; i < smaller(Tile::together, Tile::Rounds::size - first); ++i) {
       const Point round = Tile::Rounds::at(first + i);
-      if (Tile::in_box(mine + round) && Tile::in_tensor(start + round)) {
+      if (Tile::in_box(mine + round) && Tile::in_tensor(locate(arguments, start + round))) {
         store(typename Problem::Finish::Outputs{}, arguments, start, round, results[i], shift);
       }
     }
@@ -88,9 +88,9 @@ RICCI_DEVICE void store_box(const Arguments& arguments, Point origin, Index shif
   const Point start = origin + mine;
   const auto result_of = [&](const Point& round) {
     if constexpr (Finish::can_fault) {
-      if (!Tile::in_tensor(start + round)) return Values<Finish>{};
+      if (!Tile::in_tensor(locate(arguments, start + round))) return Values<Finish>{};
     }
-    return results_at(mine, round, Tile::inside(start + round));
+    return results_at(mine, round, Tile::inside(locate(arguments, start + round)));
   };
 
   if constexpr (Tile::together == 1) {

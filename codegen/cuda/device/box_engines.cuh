@@ -44,7 +44,7 @@ RICCI_DEVICE void multiply_plainly(Engine engine, EngineSums<Problem, Engine>& s
   RICCI_UNROLL_BY(Unroll)
   for (Count k = 0; k < Problem::Depth::size; ++k) {
     const Point depth = Problem::Depth::at(k);
-    if (!Problem::in_sum(step.corner + depth)) continue;
+    if (!Problem::in_sum(locate(step.arguments, step.corner + depth))) continue;
     decltype(Right::factor({})) right[Engine::columns];
     RICCI_UNROLL
     for (int j = 0; j < Engine::columns; ++j) {

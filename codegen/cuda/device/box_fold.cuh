@@ -72,10 +72,10 @@ RICCI_DEVICE void fold_in_thread(const Sums& sums, const Arguments& arguments, c
       const Point point = entry + engine.row_point(i) + engine.column_point(j);
       const bool is_inside = is_in<typename Problem::Rows, Engine::all_rows>(engine.row(i)) &&
                              is_in<typename Problem::Columns, Engine::all_columns>(engine.column(j)) &&
-                             Problem::in_tensor(point);
+                             Problem::in_tensor(locate(arguments, point));
       if (Finish::can_fault && !is_inside) continue;
       const Vector<typename Problem::Term::Value, 1> sum = {{sums[i][j]}};
-      const auto term = evaluate<Finish>(arguments, Problem::inside(point), {}, sum)[0];
+      const auto term = evaluate<Finish>(arguments, Problem::inside(locate(arguments, point)), {}, sum)[0];
       auto& value = values[Shares<Problem>::for_lines(i, j, 0)];
       if (is_inside) value = Finish::combine(value, term);
     }
@@ -99,9 +99,9 @@ RICCI_DEVICE void fold_lines(const Arguments& arguments, const Point& origin, Co
     }
     combine_lanes<Finish, Problem::team>(total);
     const Point point = Shares<Problem>::point_of(line);
-    if (member == 0 && line < lines && Problem::in_tensor(origin + point)) {
+    if (member == 0 && line < lines && Problem::in_tensor(locate(arguments, origin + point))) {
       store(typename Finish::Outputs{}, arguments, origin, point, total,
-            static_cast<i64>(part) * Problem::split_stride);
+            static_cast<i64>(part) * Problem::split_stride(arguments));
     }
   }
 }
@@ -110,7 +110,8 @@ template <class Problem>
 RICCI_DEVICE void box_fold(const Arguments& arguments) {
   using Parts = typename Problem::Parts;
   const Count part = ptx::block_index() % Parts::size;
-  const Point origin = Problem::Boxes::at(ptx::block_index() / Parts::size) + Parts::at(part);
+  const Point origin =
+      walk_of<typename Problem::Boxes>(arguments).at(ptx::block_index() / Parts::size) + Parts::at(part);
 
   EngineSums<Problem, typename Problem::Engine> sums;
   sum_boxes<Problem>(sums, arguments, origin, 0, Problem::Steps::size);

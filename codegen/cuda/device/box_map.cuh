@@ -28,7 +28,7 @@ RICCI_DEVICE auto gather(Point mine, Point round) {
 
 template <class Problem, class... Inputs>
 RICCI_DEVICE void box_map(const Arguments& arguments, List<Inputs...> /*inputs*/) {
-  const Point origin = Problem::Boxes::at(ptx::block_index());
+  const Point origin = walk_of<typename Problem::Boxes>(arguments).at(ptx::block_index());
   (fetch_box<Inputs>(arguments, origin, ptx::shared_memory()), ...);
   ptx::copy_commit();
   ptx::copy_wait<0>();

@@ -50,13 +50,16 @@ RICCI_DEVICE void lay_out(const Sums& sums) {
 template <class Problem>
 RICCI_DEVICE void box_product(const Arguments& arguments) {
   using Tile = typename Problem::Tile;
-  using Boxes = typename Problem::Boxes;
-  constexpr Count share = divide_up(Problem::Steps::size, Problem::splits);
-  const Count split = Problem::splits == 1 ? 0 : ptx::block_index() / Boxes::size;
-  const Point origin = Boxes::at(ptx::block_index() - split * Boxes::size);
+  const auto boxes = walk_of<typename Problem::Boxes>(arguments);
+  const Count steps = walk_of<typename Problem::Steps>(arguments).size;
+  const Count share = divide_up(steps, Problem::splits);
+  const Count split = Problem::splits == 1 ? 0 : ptx::block_index() / boxes.size;
+  const Point origin = boxes.at(ptx::block_index() - split * boxes.size);
 
+  // A dynamic sum may be too short for each split to have a step.
+  const Count first_step = Dynamic<typename Problem::Steps> ? smaller(split * share, steps) : split * share;
   EngineSums<Problem, typename Problem::Engine> sums;
-  sum_boxes<Problem>(sums, arguments, origin, split * share, smaller(share, Problem::Steps::size - split * share));
+  sum_boxes<Problem>(sums, arguments, origin, first_step, smaller(share, steps - first_step));
   lay_out<Problem>(sums);
   ptx::sync_block();
   const auto results_at = [&](const Point& mine, const Point& round, [[maybe_unused]] const Point& point) {
@@ -68,7 +71,7 @@ RICCI_DEVICE void box_product(const Arguments& arguments) {
       return evaluate<typename Problem::Finish>(arguments, point, {}, access);
     }
   };
-  store_box<Problem>(arguments, origin, split * Problem::split_stride, results_at);
+  store_box<Problem>(arguments, origin, split * Problem::split_stride(arguments), results_at);
 }
 
 }  // namespace ricci

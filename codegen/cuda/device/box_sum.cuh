@@ -15,9 +15,10 @@ namespace ricci {
 template <class Problem, class Sums>
 RICCI_DEVICE void sum_boxes(Sums& sums, const Arguments& arguments, Point origin, Count first_step, Count steps) {
   const auto stage_of = [](Count step) { return ptx::shared_memory() + step % Problem::stages * Problem::stage_bytes; };
+  const auto corners = walk_of<typename Problem::Steps>(arguments);
   const auto start_fetch = [&](Count step) {
     if (step < steps) {
-      const Point corner = origin + Problem::Steps::at(first_step + step);
+      const Point corner = origin + corners.at(first_step + step);
       fetch_box<typename Problem::Left>(arguments, corner, stage_of(step));
       fetch_box<typename Problem::Right>(arguments, corner, stage_of(step));
     }
@@ -47,7 +48,7 @@ RICCI_DEVICE void sum_boxes(Sums& sums, const Arguments& arguments, Point origin
       ptx::copy_wait<ahead - 1>();
       ptx::sync_block();
       if (!fetches_late) start_fetch(step + ahead);
-      engine.multiply(sums, {arguments, stage_of(step), Problem::Steps::at(first_step + step)});
+      engine.multiply(sums, {arguments, stage_of(step), corners.at(first_step + step)});
       if (fetches_late) start_fetch(step + ahead);
     }
   }

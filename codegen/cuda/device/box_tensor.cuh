@@ -1,7 +1,7 @@
 // The box family's engine for the tensor cores, with any unit of mma.cuh.
 //
 // If the unit packs its words, each factor says by `has_pairs` whether an even depth and the next one share an aligned
-// word of its image.
+// word of its image. A problem whose sum is dynamic may say by `is_short` that split factors would err too much in it.
 #pragma once
 
 #include "box_engines.cuh"
@@ -109,10 +109,18 @@ struct TensorEngine : WarpGrid<Problem, RowWarps, ColumnWarps, RowTiles, ColumnT
       for_each_sum(sums, tiles, [](Sum& sum, Sum in_tile) { sum = in_tile; });
     } else if constexpr (!Unit::is_scaled) {
       for_each_sum(sums, tiles, [](Sum& sum, Sum in_tile) { sum += in_tile; });
-    } else if (all_finite(reinterpret_cast<f32(&)[sizeof tiles / sizeof(f32)]>(tiles))) {
+    } else if (!is_short(step) && all_finite(reinterpret_cast<f32(&)[sizeof tiles / sizeof(f32)]>(tiles))) {
       for_each_sum(sums, tiles, [](Sum& total, Sum in_tile) { total = add_unscaled(total, in_tile); });
     } else {
       multiply_plainly<Problem, 1>(TensorEngine{late_thread_index()}, sums, step);
+    }
+  }
+
+  RICCI_DEVICE static bool is_short(const Step& step) {
+    if constexpr (requires { Problem::is_short(step.arguments); }) {
+      return Problem::is_short(step.arguments);
+    } else {
+      return false;
     }
   }
 

@@ -6,6 +6,9 @@
 
 #include "scalar.cuh"
 
+/// The kernel's pointers, scalars and dynamic extents, which the generator declares.
+struct Arguments;
+
 namespace ricci {
 
 /// A position or a count. Unsigned, because dividing one by a constant is then cheaper.
@@ -47,6 +50,13 @@ RICCI_DEVICE Point operator+(const Point& a, const Point& b) {
   }
 }
 
+/// What is handed to a function of a point that may need dynamic extents. One that needs none takes just the point.
+struct Located : Point {
+  const Arguments& arguments;
+};
+
+RICCI_DEVICE Located locate(const Arguments& arguments, const Point& point) { return {point, arguments}; }
+
 /// `Size` positions on one axis, `Step` apart.
 template <int Axis, Count Size, Index Step = 1>
 struct Along {};
@@ -79,6 +89,46 @@ struct Walk<Along<Axis, Size, Step>, Slower...> {
   }
 };
 
+/// As many positions on one axis, `Step` apart, as cover `Extent::of(arguments)`.
+template <int Axis, class Extent, Index Step>
+struct Span {};
+
+/// A walk over `Span`s, whose size is known only when the kernel runs.
+template <class... Digits>
+struct DynamicWalk : Walk<> {
+  RICCI_DEVICE explicit DynamicWalk(const Arguments& /*arguments*/) {}
+};
+
+template <int Axis, class Extent, Index Step, class... Slower>
+struct DynamicWalk<Span<Axis, Extent, Step>, Slower...> {
+  DynamicWalk<Slower...> rest;
+  Count length;
+  Count size;
+
+  RICCI_DEVICE explicit DynamicWalk(const Arguments& arguments)
+      : rest(arguments), length(divide_up(Extent::of(arguments), Step)), size(length * rest.size) {}
+
+  RICCI_DEVICE Point at(Count number) const {
+    const Count slower = sizeof...(Slower) == 0 ? 0 : number / length;
+    Point point = rest.at(slower);
+    point.position[Axis] += static_cast<Index>(number - slower * length) * Step;
+    return point;
+  }
+};
+
+template <class Order>
+concept Dynamic = requires { &Order::length; };
+
+/// A walk of either kind, as an object with `size` and `at`.
+template <class Order>
+RICCI_DEVICE Order walk_of(const Arguments& arguments) {
+  if constexpr (Dynamic<Order>) {
+    return Order(arguments);
+  } else {
+    return {};
+  }
+}
+
 /// Whether `Order` has a point with this number, which is known to be below `Limit`.
 template <class Order, Count Limit>
 RICCI_DEVICE bool is_in(Count number) {
@@ -100,6 +150,11 @@ RICCI_DEVICE Point nearest(Count multiple, Count remainder) {
 template <class Order>
 RICCI_DEVICE Point nearest(Count number) {
   return Order::at(smaller(number, Order::size - 1));
+}
+
+template <class Order>
+RICCI_DEVICE Point nearest_in(const Order& order, Count number) {
+  return order.at(smaller(number, order.size - 1));
 }
 
 }  // namespace ricci

@@ -18,9 +18,10 @@ RICCI_DEVICE auto results_at(const Arguments& arguments, const Point& corner, co
   if constexpr (requires { typename Problem::Term; }) {
     using Term = typename Problem::Term;
     auto sums = evaluate<Term>(arguments, corner, place);
+    const auto sum = walk_of<typename Problem::Sum>(arguments);
     RICCI_UNROLL_BY(Problem::unrolling)
-    for (Count k = 1; k < Problem::Sum::size; ++k) {
-      accumulate<Term>(sums, evaluate<Term>(arguments, corner, place + Problem::Sum::at(k)));
+    for (Count k = 1; k < sum.size; ++k) {
+      accumulate<Term>(sums, evaluate<Term>(arguments, corner, place + sum.at(k)));
     }
     return evaluate<typename Problem::Finish>(arguments, corner, place, sums);
   } else {
@@ -31,14 +32,15 @@ RICCI_DEVICE auto results_at(const Arguments& arguments, const Point& corner, co
 template <class Problem>
 RICCI_DEVICE void map(const Arguments& arguments) {
   using Finish = typename Problem::Finish;
-  using Tiles = typename Problem::Tiles;
   using Tile = typename Problem::Tile;
+  const auto tiles = walk_of<typename Problem::Tiles>(arguments);
+  const auto corner_of = [&](Count number) { return Problem::inside(locate(arguments, nearest_in(tiles, number))); };
   const Count first = Count{ptx::block_index()} * (Problem::threads * Problem::rounds) + ptx::thread_index();
 
   Values<Finish> results[Problem::rounds][Tile::size];
   RICCI_UNROLL
   for (int round = 0; round < Problem::rounds; ++round) {
-    const Point corner = Problem::inside(nearest<Tiles>(first + round * Problem::threads));
+    const Point corner = corner_of(first + round * Problem::threads);
     RICCI_UNROLL
     for (Count i = 0; i < Tile::size; ++i) results[round][i] = results_at<Problem>(arguments, corner, Tile::at(i));
   }
@@ -46,8 +48,8 @@ RICCI_DEVICE void map(const Arguments& arguments) {
   RICCI_UNROLL
   for (int round = 0; round < Problem::rounds; ++round) {
     const Count number = first + round * Problem::threads;
-    if (number >= Tiles::size) break;
-    const Point corner = Problem::inside(nearest<Tiles>(number));
+    if (number >= tiles.size) break;
+    const Point corner = corner_of(number);
     RICCI_UNROLL
     for (Count i = 0; i < Tile::size; ++i) {
       store(typename Finish::Outputs{}, arguments, corner, Tile::at(i), results[round][i]);

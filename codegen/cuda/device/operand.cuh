@@ -6,13 +6,11 @@
 //   offset      the offset of a point, in elements
 //   width       how many neighbouring elements one instruction moves
 //   alignment   of each such access, in bytes
-//   step        the offset from one item of a thread's vector to the next; 1 if the width is more than 1
+//   step        the offset from one item of a thread's vector to the next; 1 if the width is more than 1. If it is
+//               dynamic, it is a function of the arguments
 #pragma once
 
 #include "index.cuh"
-
-/// The kernel's pointers and scalars, which the generator declares.
-struct Arguments;
 
 namespace ricci {
 
@@ -31,13 +29,22 @@ struct alignas(Alignment) Vector {
 template <class Operand>
 using Access = Vector<typename Operand::Element, Operand::width, Operand::alignment>;
 
+template <class Operand>
+RICCI_DEVICE Index step_of(const Arguments& arguments) {
+  if constexpr (requires { Operand::step(arguments); }) {
+    return Operand::step(arguments);
+  } else {
+    return Operand::step;
+  }
+}
+
 /// The vector of `Size` elements that starts at `first`.
 template <class Operand, int Size>
-RICCI_DEVICE auto read(const typename Operand::Element* first) {
+RICCI_DEVICE auto read(const typename Operand::Element* first, Index step = Operand::step) {
   Vector<typename Operand::Element, Size> values;
   RICCI_UNROLL
   for (int start = 0; start < Size; start += Operand::width) {
-    const Access<Operand> access = *reinterpret_cast<const Access<Operand>*>(first + Index{start} * Operand::step);
+    const Access<Operand> access = *reinterpret_cast<const Access<Operand>*>(first + start * step);
     RICCI_UNROLL
     for (int i = 0; i < Operand::width; ++i) values[start + i] = access[i];
   }
@@ -46,13 +53,13 @@ RICCI_DEVICE auto read(const typename Operand::Element* first) {
 
 /// Stores `value_of(i)` as item i of the vector of `Size` elements that starts at `first`.
 template <class Operand, int Size, class ValueOf>
-RICCI_DEVICE void write(typename Operand::Element* first, ValueOf value_of) {
+RICCI_DEVICE void write(typename Operand::Element* first, Index step, ValueOf value_of) {
   RICCI_UNROLL
   for (int start = 0; start < Size; start += Operand::width) {
     Access<Operand> access;
     RICCI_UNROLL
     for (int i = 0; i < Operand::width; ++i) access[i] = value_of(start + i);
-    *reinterpret_cast<Access<Operand>*>(first + Index{start} * Operand::step) = access;
+    *reinterpret_cast<Access<Operand>*>(first + start * step) = access;
   }
 }
 
@@ -72,7 +79,8 @@ RICCI_DEVICE void fetch(typename Operand::Element* shared, const typename Operan
 /// The element at the sum of two points. The second is often known while compiling.
 template <class Operand>
 RICCI_DEVICE auto* element(const Arguments& arguments, const Point& outer, const Point& inner) {
-  return Operand::data(arguments) + Operand::offset(outer) + Operand::offset(inner);
+  return Operand::data(arguments) + Operand::offset(locate(arguments, outer)) +
+         Operand::offset(locate(arguments, inner));
 }
 
 }  // namespace ricci

@@ -13,27 +13,27 @@ template <class Problem>
 RICCI_DEVICE void reduce(const Arguments& arguments) {
   using Term = typename Problem::Term;
   using Finish = typename Problem::Finish;
-  using Outputs = typename Problem::Outputs;
-  using Sum = typename Problem::Sum;
+  const auto outputs = walk_of<typename Problem::Outputs>(arguments);
+  const auto sum = walk_of<typename Problem::Sum>(arguments);
   const Team<Problem> team;
-  constexpr Count blocks = divide_up(Outputs::size, Team<Problem>::teams);
-  constexpr Count share = divide_up(divide_up(Sum::size, Problem::splits), Problem::team) * Problem::team;
+  const Count blocks = divide_up(outputs.size, Team<Problem>::teams);
+  const Count share = divide_up(divide_up(sum.size, Problem::splits), Problem::team) * Problem::team;
 
   const Count split = ptx::block_index() / blocks;
   const Count number = ptx::block_index() % blocks * Team<Problem>::teams + team.number();
-  const Point point = nearest<Outputs>(number);
+  const Point point = nearest_in(outputs, number);
 
   auto parts = identities<Term, Term::Items::size>();
-  const Count end = smaller((split + 1) * share, Sum::size);
+  const Count end = smaller((split + 1) * share, sum.size);
   RICCI_UNROLL_BY(4)
   for (Count k = split * share + team.member(); k < end; k += Problem::team) {
-    accumulate<Term>(parts, evaluate<Term>(arguments, point, Sum::at(k)));
+    accumulate<Term>(parts, evaluate<Term>(arguments, point, sum.at(k)));
   }
 
   const auto sums = team.template combine<Term>(parts);
-  if (team.member() != 0 || number >= Outputs::size) return;
+  if (team.member() != 0 || number >= outputs.size) return;
   store(typename Finish::Outputs{}, arguments, point, {}, evaluate<Finish>(arguments, point, {}, sums),
-        split * Problem::split_stride);
+        split * Problem::split_stride(arguments));
 }
 
 }  // namespace ricci

@@ -3,7 +3,7 @@
 //
 // A problem has what Team asks for, and:
 //   Rows, Row       the orders of the rows and of each one's points, one of them in vectors of `width`
-//   turns, rounds   a thread takes `rounds` vectors of its row at a time, in this many turns
+//   rounds          the vectors of its row that a thread takes in each turn
 //   Held            the operands that are read once for all passes, if there is one turn
 //   Totals          the results of all sums
 //   Passes          the bodies of the sums. Each has `total`, its place among the totals
@@ -32,10 +32,10 @@ class RowWorker : Holding<Problem, Held>... {
 
   template <class... Passes>
   RICCI_DEVICE void run(List<Passes...> /*passes*/) {
-    if constexpr (Problem::turns == 1) load(0);
+    if (turns() == 1) load(0);
     bool is_first = true;
     ((sum<Passes>(is_first), is_first = false), ...);
-    if (number_ >= Problem::Rows::size) return;
+    if (number_ >= rows_.size) return;
     if constexpr (requires { typename Problem::Finish; }) finish<typename Problem::Finish>();
     if constexpr (requires { typename Problem::Summary; }) summarize<typename Problem::Summary>();
   }
@@ -43,19 +43,26 @@ class RowWorker : Holding<Problem, Held>... {
  private:
   RICCI_DEVICE static Count start(Count turn, int round) { return (turn * Problem::rounds + round) * Problem::team; }
 
+  RICCI_DEVICE Count turns() const { return divide_up(points_.size, Problem::rounds * Problem::team); }
+
   RICCI_DEVICE bool has(Count turn, int round) const {
-    return is_in<Row, Count{Problem::turns} * Problem::rounds * Problem::team>(start(turn, round) + team_.member());
+    const bool is_full = !Dynamic<Row> && points_.size % (Problem::rounds * Problem::team) == 0;
+    return is_full || start(turn, round) + team_.member() < points_.size;
   }
 
   RICCI_DEVICE Point place(Count turn, int round) const {
-    return nearest<Row, Problem::team>(start(turn, round), team_.member());
+    if constexpr (Dynamic<Row>) {
+      return nearest_in(points_, start(turn, round) + team_.member());
+    } else {
+      return nearest<Row, Problem::team>(start(turn, round), team_.member());
+    }
   }
 
   RICCI_DEVICE void load([[maybe_unused]] Count turn) {
     RICCI_UNROLL
     for (int round = 0; round < Problem::rounds; ++round) {
       ((Holding<Problem, Held>::vectors[round] =
-            read<Held, Problem::width>(element<Held>(arguments_, row_, place(turn, round)))),
+            read<Held, Problem::width>(element<Held>(arguments_, row_, place(turn, round)), step_of<Held>(arguments_))),
        ...);
     }
   }
@@ -69,8 +76,8 @@ class RowWorker : Holding<Problem, Held>... {
   RICCI_DEVICE void sum(bool is_first) {
     auto parts = identities<Pass, Problem::width>();
     RICCI_ROLLED
-    for (Count turn = 0; turn < Problem::turns; ++turn) {
-      if constexpr (Problem::turns > 1) load(turn);
+    for (Count turn = 0; turn < turns(); ++turn) {
+      if (turns() > 1) load(turn);
       RICCI_UNROLL
       for (int round = 0; round < Problem::rounds; ++round) {
         const Values<Pass> terms = values<Pass>(turn, round);
@@ -87,8 +94,8 @@ class RowWorker : Holding<Problem, Held>... {
   template <class Finish>
   RICCI_DEVICE void finish() {
     RICCI_ROLLED
-    for (Count turn = 0; turn < Problem::turns; ++turn) {
-      if constexpr (Problem::turns > 1) load(turn);
+    for (Count turn = 0; turn < turns(); ++turn) {
+      if (turns() > 1) load(turn);
       Values<Finish> vectors[Problem::rounds];
       RICCI_UNROLL
       for (int round = 0; round < Problem::rounds; ++round) vectors[round] = values<Finish>(turn, round);
@@ -106,9 +113,11 @@ class RowWorker : Holding<Problem, Held>... {
   }
 
   const Arguments& arguments_;
+  typename Problem::Rows rows_ = walk_of<typename Problem::Rows>(arguments_);
+  Row points_ = walk_of<Row>(arguments_);
   Team<Problem> team_;
   Count number_ = Count{ptx::block_index()} * Team<Problem>::teams + team_.number();
-  Point row_ = nearest<typename Problem::Rows>(number_);
+  Point row_ = nearest_in(rows_, number_);
   Vector<typename Problem::Totals, Problem::width> totals_ = {};
 };
 

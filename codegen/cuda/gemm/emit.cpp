@@ -156,7 +156,7 @@ codegen::Routine emit_product(const Nest& nest, const Schedule& schedule, Packed
       .number("stages", ring)
       .number("band", band_of(schedule, tiling, target))
       .number("splits", schedule.splits)
-      .number("split_stride", split_stride(nest, parts));
+      .number("split_stride", split_stride(nest, parts).value);
   return source.routine("gemm",
                         fmt::format("wgmma on {}, {}, tile {}x{}x{}, {} stages, {} in {}", schedule.format.name,
                                     feeds_text(nest, schedule), tile_rows, tiling.tile_columns, tiling.step_depth, ring,

@@ -18,6 +18,7 @@ Offer offer_relay(const Nest& nest, const Settings& settings, std::size_t /*brea
 }
 
 double relay_seconds(const ir::Kernel& kernel, const Target& target) {
+  if (!parameters_of(kernel).empty()) return INFINITY;
   const Nest nest = make_nest(with_own_buffers(kernel));
   const std::variant<relay::Relay, std::string> found = relay::as_relay(nest);
   double least = INFINITY;

@@ -1,0 +1,35 @@
+#pragma once
+
+#include <cstddef>
+#include <string_view>
+#include <vector>
+
+#include "compiler/statements/form.hpp"
+#include "compiler/statements/names.hpp"
+#include "compiler/statements/symbols.hpp"
+#include "compiler/syntax/tree.hpp"
+
+namespace ricci::statements {
+
+/// A subscript, on the axis that it addresses.
+struct Use {
+  std::string_view tensor;
+  std::string_view text;
+  std::size_t axis;
+  ir::Extent length;
+  Form form;
+  Names indices;
+  bool is_bare;
+};
+
+/// All the indices of a resolved statement, and its subscripts other than gathers, in the order of the text.
+struct Uses {
+  Names indices{};
+  std::vector<Use> plain{};
+  std::vector<Use> padded{};
+  std::vector<Use> stored{};  ///< Those of the left side, if the shape that it must have is known.
+};
+
+Uses uses_in(const syntax::Statement& statement, const Symbols& symbols, const std::vector<ir::Extent>* result);
+
+}  // namespace ricci::statements
