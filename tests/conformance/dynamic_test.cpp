@@ -59,7 +59,7 @@ RICCI_CONFORMANCE_TEST("one plan of statements serves every extent", "[dynamic]"
   check_extents(device, "D[b,i] = A[b,i+1] - A[b,i] + A[1,0]", "A=f32[2,{0}]", {2, 41, 100});
   check_extents(device, "D[i,j] = A[i,j] - pad(A[i-1,j+1], 7)", "A=i32[{0},{0}]", {1, 2, 45});
   check_extents(device, "L[i,j] = select(i < 50, A[i,j], A[j,i]) + A[i,i]", "A=i16[{0},{0}]", {3, 60});
-  check_extents(device, "O[f,y] = pad(I[c,y+r-1], 0) * W[f,c,r]", "I=f32[9,{0}] W=f32[12,9,3]", {1, 77});
+  check_extents(device, "O[f,y] = pad(I[c,y+r-1], 0) * W[f,c,r]", "I=f32[9,{0}] W=f32[12,9,3] O=f32[12,{0}]", {1, 77});
   check_extents(device, "O[f,y] = I[c,y+r] * W[f,c,r]", "I=f32[9,{0}] W=f32[12,9,3]", {3, 77});
   check_extents(device, "X[t,d] = pad(E[ids[t],d], -1)", "E=f32[{0},{0}] ids=i32[{0}]<12", {5, 19});
   check_extents(device, "I[i,j] = i == j", "I=f32[{0},{0}]", {1, 70});

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <numeric>
 
 #include "codegen/cuda/cost.hpp"
 #include "compiler/support/arithmetic.hpp"
@@ -140,6 +141,16 @@ Demand result_demand(const Task& task, const Schedule& schedule) {
   return demand;
 }
 
+/// By how much boxes multiply the work, if each dynamic extent leaves as little as it can for its last box.
+double overhang(const Nest& nest, const PerAxis& box) {
+  double factor = 1;
+  for (ir::AxisId axis = 0; axis < box.size(); ++axis) {
+    if (nest.is_dynamic(axis))
+      factor *= 1 + real(box[axis] - std::gcd(box[axis], nest.quanta[axis])) / real(nest.extents[axis]);
+  }
+  return factor;
+}
+
 }  // namespace
 
 double estimate_seconds(const Task& task, const Schedule& schedule) {
@@ -181,12 +192,14 @@ double estimate_seconds(const Task& task, const Schedule& schedule) {
   const double loaded_bytes = steps * stage.sector_bytes * (is_f64 && steps > 4 ? 0.6 : 1);
   // A fold's partial results are written here, and read by the routine that follows.
   const double partial_seconds = real(schedule.parts - 1) * nest.output().bytes / target.memory_bytes_per_second;
-  return 2 * partial_seconds + overlapped({memory_seconds(nest, schedule.choice.box, target, mirror) / burst_efficiency,
-                                           blocks * cache_seconds(loaded_bytes, store.ragged_runs, target),
-                                           blocks_seconds(blocks, demand.instructions / instructions_per_cycle, target),
-                                           blocks_seconds(blocks, demand.access_cycles, target),
-                                           blocks_seconds(blocks, demand.tensor_cycles, target),
-                                           blocks_seconds(blocks, lifetime, target, resident_blocks(task, schedule))});
+  const double waste = overhang(nest, schedule.choice.box);
+  const auto seconds_of = [&](double cycles) { return waste * blocks_seconds(blocks, cycles, target); };
+  return 2 * partial_seconds +
+         overlapped({memory_seconds(nest, schedule.choice.box, target, mirror) / burst_efficiency,
+                     blocks * cache_seconds(loaded_bytes, store.ragged_runs, target),
+                     seconds_of(demand.instructions / instructions_per_cycle), seconds_of(demand.access_cycles),
+                     seconds_of(demand.tensor_cycles),
+                     waste * blocks_seconds(blocks, lifetime, target, resident_blocks(task, schedule))});
 }
 
 }  // namespace ricci::cuda::box

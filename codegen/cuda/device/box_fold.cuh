@@ -114,7 +114,7 @@ RICCI_DEVICE void box_fold(const Arguments& arguments) {
       walk_of<typename Problem::Boxes>(arguments).at(ptx::block_index() / Parts::size) + Parts::at(part);
 
   EngineSums<Problem, typename Problem::Engine> sums;
-  sum_boxes<Problem>(sums, arguments, origin, 0, Problem::Steps::size);
+  sum_boxes<Problem>(sums, arguments, origin, 0, walk_of<typename Problem::Steps>(arguments).size);
   fold_in_thread<Problem>(sums, arguments, origin);
   ptx::sync_block();
   fold_lines<Problem>(arguments, origin, part);
