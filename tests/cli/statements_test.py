@@ -66,7 +66,7 @@ def test_statements_in_a_file(ricci: Program) -> None:
         ("run CENTRE X=x.npy -o x.npy -o m=absent/m.npy", "No such file"),
         ("run CENTRE X=x.npy -o x.npy -o m=.", "Is a directory"),
         ("run CENTRE X=x.npy -o c.npy -o m=./c.npy", "saved there too"),
-        ("run y=n n=18446744073709551615", "past 2^63 - 1"),
+        ("run y=n n=18446744073709551615", "does not fit 64 bits"),
         ("run p[i]=i+1;y[i]=X[p[i],0] X=x.npy p=i64[2] -o y.npy", "X"),
         ("explain CENTRE f32[2,3]", "has no name"),
         ("explain CENTRE X=f32[2,3] -o D", "assign only m, C"),
