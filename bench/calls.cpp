@@ -57,8 +57,9 @@ void time_calls(Device device, Stream stream) {
 
   std::vector<Contender> contenders;
 #ifdef RICCI_HAS_CUDA
-  if (device != Device::cpu())
+  if (device != Device::cpu()) {
     contenders.push_back({"cuLaunchKernel", bare_launch(plan, output.mutable_data(), stream)});
+  }
 #endif
   contenders.push_back({"Plan::run", [&] { plan.run(inputs, {&output, 1}, {stream}); }});
   contenders.push_back({"Plan::run, dynamic", [&] { dynamic.run(inputs, {&output, 1}, {stream}); }});

@@ -11,7 +11,7 @@ T convert(From value) {
   if constexpr (Complex<T> && Complex<From>) {
     return T(value);
   } else if constexpr (Complex<T>) {
-    return T(static_cast<typename T::value_type>(value));
+    return T(static_cast<T::value_type>(value));
   } else if constexpr (!std::is_integral_v<T> && !Complex<From>) {
     return static_cast<T>(static_cast<double>(value));
   } else if constexpr (std::is_integral_v<From> && !std::is_same_v<T, bool>) {

@@ -21,8 +21,9 @@ DynamicExtents::DynamicExtents(const Request& request, std::int64_t stand_in) {
       parameters_.push_back({stand_in});
     }
   };
-  for (std::size_t input = 0; input < request.inputs.size(); ++input)
+  for (std::size_t input = 0; input < request.inputs.size(); ++input) {
     add(request.inputs[input], ir::Role::input, input);
+  }
   for (std::size_t output = 0; output < request.outputs.size(); ++output) {
     if (request.outputs[output]) add(*request.outputs[output], ir::Role::output, output);
   }
@@ -56,7 +57,8 @@ bool DynamicExtents::unite(const ir::Extent& first, const ir::Extent& second) {
 }
 
 bool DynamicExtents::unite(std::span<const ir::Extent> first, std::span<const ir::Extent> second) {
-  return std::ranges::equal(first, second, [&](const auto& one, const auto& other) { return unite(one, other); });
+  return std::ranges::equal(first, second,
+                            [&](const ir::Extent& one, const ir::Extent& other) { return unite(one, other); });
 }
 
 void DynamicExtents::require(const ir::Extent& extent, std::int64_t least) {

@@ -70,8 +70,9 @@ Description& Description::size(std::string_view name, const ir::Size& size) {
 
 Description& Description::bounds(std::string_view name, const Axes& axes, std::span<const ir::Size> limits) {
   std::vector<std::string> tests;
-  for (const ir::AxisId axis : axes)
+  for (const ir::AxisId axis : axes) {
     tests.push_back(fmt::format("p[{}] < {}", axis, to_string(limits[axis], beside_point)));
+  }
   const std::string test = join_or(tests, " && ", "true");
   return function(fmt::format("bool {}({})", name, point_for(test)), test);
 }

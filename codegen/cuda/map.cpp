@@ -85,8 +85,9 @@ std::vector<Walk> stencil_tiles(const Nest& nest) {
   std::vector<Walk> tiles = {{}};
   int axes = 0;
   for (const ir::AxisId axis : nest.parallel) {
-    if (axis == nest.parallel.front() || axes == 2 || nest.is_dynamic(axis) || !neighbours_overlap(nest, axis))
+    if (axis == nest.parallel.front() || axes == 2 || nest.is_dynamic(axis) || !neighbours_overlap(nest, axis)) {
       continue;
+    }
     ++axes;
     for (const Walk& tile : std::vector(tiles)) {
       for (std::int64_t size = 2; size <= std::min<std::int64_t>(nest.extents[axis], 8); size *= 2) {

@@ -90,7 +90,7 @@ Description& Source::part(std::string name) {
   return parts_.emplace_back(std::move(name));
 }
 
-Description& Source::operand(std::string name, const Operand& operand, VectorAccess access) {
+Description& Source::operand(std::string name, const Operand& operand, const VectorAccess& access) {
   const ir::Size first = operand.access.dynamic_start.value_or(operand.start);
   const std::string start = first == 0 ? "" : " + " + to_string(first, "arguments.");
   std::vector<ir::Size> strides(operand.strides.begin(), operand.strides.end());
@@ -193,7 +193,7 @@ void Source::combiner(Description& description, const std::vector<std::size_t>& 
       .function("Value combine(Value a, Value b)", gathered(combinations));
 }
 
-Description& Source::factor(std::string name, const Factor& factor, VectorAccess access) {
+Description& Source::factor(std::string name, const Factor& factor, const VectorAccess& access) {
   problem_.type(name, "::" + name);
   const std::array<Given, 1> element = {{{{factor.operand.type, ir::Loaded{factor.load}}, "x"}}};
   const Listing code = listing(std::span(&factor.value, 1), element);

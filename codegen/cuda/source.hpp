@@ -35,7 +35,7 @@ class Source {
   /// A new description for other descriptions to name.
   Description& helper(std::string name) { return parts_.emplace_back(std::move(name)); }
 
-  Description& operand(std::string name, const Operand& operand, VectorAccess access);
+  Description& operand(std::string name, const Operand& operand, const VectorAccess& access);
 
   /// The body of the terms of some stages, on vectors of this shape. The family hands it the loads in `held`, whether
   /// or not it needs them all. Its other inputs are described here, to be read from global memory.
@@ -54,7 +54,7 @@ class Source {
   std::string totals(const std::vector<std::size_t>& stages);
 
   /// An operand that the problem knows by its name, with `factor(x)`. The factor must not be compound.
-  Description& factor(std::string name, const Factor& factor, VectorAccess access);
+  Description& factor(std::string name, const Factor& factor, const VectorAccess& access);
 
   /// The problem's `Term` for a product, whose `step` adds the term of two factors to a sum.
   Description& product_term(const Product& product);

@@ -74,8 +74,9 @@ std::optional<Form> product_form(const Group& group, const Variation& variation,
     const ir::Stage& fold = group.stages[found.stages.back()];
     if (!found.are_chained || meet(fold.axes, stored) || variation.of_stage(found.stages.back()) != stored) return {};
     // Each tile along those axes leaves a partial result, so back ends must know how many there are.
-    if (std::ranges::any_of(fold.axes, [&](ir::AxisId axis) { return !group.axes[axis].extent.is_static(); }))
+    if (std::ranges::any_of(fold.axes, [&](ir::AxisId axis) { return !group.axes[axis].extent.is_static(); })) {
       return {};
+    }
     tiled = join(stored, fold.axes);
   }
   if (variation.of_stage(found.stages.front()) != tiled) return std::nullopt;

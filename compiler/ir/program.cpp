@@ -114,8 +114,9 @@ Affine offset_of(const Program& program, std::size_t axes, const Load& load) {
   const std::vector<Size>& strides = program.tensors[load.tensor].strides;
   ensure(strides.size() == load.subscripts.size(), "a tensor has a layout before it is addressed");
   Affine offset{std::vector<std::int64_t>(axes)};
-  for (std::size_t axis = 0; axis < strides.size(); ++axis)
+  for (std::size_t axis = 0; axis < strides.size(); ++axis) {
     accumulate(offset, load.subscripts[axis], strides[axis].value);
+  }
   return offset;
 }
 

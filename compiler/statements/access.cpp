@@ -114,8 +114,9 @@ class Reader {
   /// A static subscript of a dynamic axis is in bounds, since runs in which it is not are refused.
   std::int64_t length_for(std::size_t axis, Range range) const {
     const ir::Extent& extent = symbol_.shape[axis];
-    if (extent.is_static() || is_padded_ || has_dynamic_index(axis) || range.most >= ir::max_elements)
+    if (extent.is_static() || is_padded_ || has_dynamic_index(axis) || range.most >= ir::max_elements) {
       return extent.value;
+    }
     scope_.context().dynamic.require(extent, range.most + 1);
     return std::max(extent.value, range.most + 1);
   }
@@ -211,8 +212,9 @@ Element read_element(Scope& scope, const Node& access, bool is_padded) {
   Value zero{ir::constant(0, context.program.tensors[symbol.tensor].type), {symbol.type}, access.text};
   const auto is_empty = [&](std::string_view index) { return context.extents.at(index) == 0; };
   if (std::ranges::any_of(free_indices(access), is_empty)) return {std::move(zero)};  // It is never read.
-  if (is_padded && std::ranges::count(symbol.shape, ir::Extent{0}) > 0)
+  if (is_padded && std::ranges::count(symbol.shape, ir::Extent{0}) > 0) {
     return {std::move(zero), ir::constant(0, DType::boolean)};
+  }
   return Reader(scope, access, is_padded).read();
 }
 

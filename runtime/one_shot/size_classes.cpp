@@ -20,8 +20,9 @@ std::int64_t typical_of(std::int64_t extent) {
 
 std::int64_t common_multiple(std::span<const Spec> specs) {
   std::int64_t multiple = 1;
-  for (const Spec& spec : specs)
+  for (const Spec& spec : specs) {
     multiple = std::max<std::int64_t>(multiple, 16 / static_cast<int>(size_of(spec.dtype)));
+  }
   const auto is_ragged = [&](std::int64_t extent) { return extent >= least_large && extent % multiple != 0; };
   return std::ranges::any_of(specs, [&](const Spec& spec) { return std::ranges::any_of(spec.shape, is_ragged); })
              ? 1

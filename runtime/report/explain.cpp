@@ -19,7 +19,7 @@ using runtime::StepReport;
 /// Three digits and a decimal prefix: "1.07 GB".
 std::string quantity(double value, std::string_view unit) {
   std::string_view prefixes = " kMGTPE";
-  for (; value >= 999.5 && prefixes.size() > 1; value /= 1000) prefixes.remove_prefix(1);
+  for (; value >= 999.5 && prefixes.size() > 1; prefixes.remove_prefix(1)) value /= 1000;
   return fmt::format("{:.3g} {}{}", value, prefixes.starts_with(' ') ? "" : prefixes.substr(0, 1), unit);
 }
 

@@ -61,8 +61,9 @@ std::string describe(const Recipe& recipe, const compiler::Location& location) {
 
 std::string describe_arguments(const Recipe& recipe, const Launch& launch) {
   std::string text;
-  for (const compiler::Location& location : launch.arguments)
+  for (const compiler::Location& location : launch.arguments) {
     text += fmt::format("//   {}\n", describe(recipe, location));
+  }
   for (const codegen::TensorMap& map : launch.tensor_maps) {
     text += fmt::format(
         "//   a CUtensorMap of 16-bit elements from byte {} of {}, with the 128-byte swizzle:\n"

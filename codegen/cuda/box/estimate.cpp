@@ -145,8 +145,9 @@ Demand result_demand(const Task& task, const Schedule& schedule) {
 double overhang(const Nest& nest, const PerAxis& box) {
   double factor = 1;
   for (ir::AxisId axis = 0; axis < box.size(); ++axis) {
-    if (nest.is_dynamic(axis))
+    if (nest.is_dynamic(axis)) {
       factor *= 1 + real(box[axis] - std::gcd(box[axis], nest.quanta[axis])) / real(nest.extents[axis]);
+    }
   }
   return factor;
 }

@@ -186,8 +186,9 @@ std::string add_approaches(Approaches& approaches, const Nest& nest, const Setti
   if (const std::optional<Product> inner = product_inside(nest)) {
     const Axes folded = joined(reduces(nest, inner->rows) ? inner->rows : Axes{},
                                reduces(nest, inner->columns) ? inner->columns : Axes{});
-    if (!folded.empty() && !nest.is_dynamic(folded))
+    if (!folded.empty() && !nest.is_dynamic(folded)) {
       add_product(approaches, fold_along(nest, folded), *inner, settings);
+    }
   }
   if (nest.inputs.empty() || nest.parallel.empty()) return "there is no input, or only one output";
   if (!stores_by_tiles(nest)) return "no output has every axis";

@@ -224,7 +224,7 @@ std::vector<Candidate> choose_boxes(const Chain& chain, const Target& target) {
 Candidate arrange(const Chain& chain, Schedule schedule, const Target& target) {
   const double seconds = estimate_seconds(chain, schedule, target, Banks::simulated);
   Candidate best{std::move(schedule), seconds};
-  std::mt19937 random(1);  // NOLINT(cert-msc51-cpp): a problem must always get the same plan.
+  std::mt19937 random(1);  // A problem must always get the same plan.
   for (int round = 0; round < changes_for_each_link; ++round) {
     for (std::size_t link = 0; link < chain.links.size(); ++link) {
       // A new layout often pays only together with a padding, or with another numbering of the lanes.

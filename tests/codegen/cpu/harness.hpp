@@ -53,7 +53,7 @@ struct Compiled {
 
 inline ir::Kernel kernel_over(const Shape& extents) {
   ir::Kernel kernel;
-  for (const std::int64_t extent : extents) kernel.axes.push_back({extent});
+  for (const std::int64_t extent : extents) kernel.axes.emplace_back(extent);
   return kernel;
 }
 

@@ -29,7 +29,7 @@ codegen::Argument input_of(const ir::Kernel& kernel) { return {kernel.loads.at(0
 codegen::Argument output_of(const ir::Kernel& kernel) { return {kernel.stores.at(0).access.buffer}; }
 
 codegen::Routine probe(std::string_view statements, codegen::Argument in, codegen::Argument out,
-                       codegen::Geometry geometry) {
+                       const codegen::Geometry& geometry) {
   return {.name = "probe", .source = kernel_source(statements), .arguments = {in, out}, .geometry = geometry};
 }
 
