@@ -24,7 +24,7 @@ void describe_mapping(Source& source, std::string_view side, const Factor& facto
                 "arguments." + source.tensor_map(factor.operand.buffer, mapping.map))
       .function(fmt::format("Vector<u32, {}> corner({}, Count line, Count depth)", mapping.corner.size(),
                             has_batch ? "Count batch" : "Count"),
-                fmt::format("{{{{u32({})}}}}", fmt::join(mapping.corner, "), u32(")));
+                fmt::format("{{{{static_cast<u32>({})}}}}", fmt::join(mapping.corner, "), static_cast<u32>(")));
 }
 
 void describe_factors(Source& source, const Nest& nest, const Schedule& schedule, Packed left, Packed right) {
