@@ -25,6 +25,7 @@ Uncounted::~Uncounted() { allocations = before_; }
 #if defined(__SANITIZE_ADDRESS__) || defined(__SANITIZE_THREAD__)
 
 // A sanitizer needs its own operator new, and calls this for each allocation.
+// NOLINTNEXTLINE(readability-identifier-naming): the sanitizer fixes the name.
 extern "C" void __sanitizer_malloc_hook(const volatile void*, std::size_t) { ++ricci::test::allocations; }
 
 #else
