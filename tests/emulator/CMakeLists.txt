@@ -16,5 +16,5 @@ set_property(SOURCE tensor_core.cpp PROPERTY COMPILE_OPTIONS -O3)
 set_property(SOURCE module.cpp PROPERTY COMPILE_DEFINITIONS RICCI_HOST_COMPILER="${CMAKE_CXX_COMPILER}"
                                                             RICCI_MODULE_CACHE="${RICCI_EMULATOR_CACHE}")
 
-# Sanitizers cannot follow fibers, and slow the tensor cores down. The emulator checks each access of a kernel itself.
-target_compile_options(ricci_emulator PRIVATE -fno-sanitize=all)
+# These sanitizers cannot follow fibers. The emulator checks each access of a kernel itself.
+target_compile_options(ricci_emulator PRIVATE -fno-sanitize=address,thread)
