@@ -10,7 +10,7 @@
 // A link has Value, `identity` if it sums, `step`, which adds one term to a sum, and:
 //   Factors, Result   views
 //   Corners           one for each tile of results that a thread works out
-//   in_box            false where a tile overhangs the box. What is read there is within the images, and goes unused
+//   in_box            false where a tile overhangs the box. Factors read there are in the images, and go unused
 //   Depth             the turns of the sum's loop, `unrolling` of them at a time
 //   Terms             those of one turn, numbered as if a thread's points were neighbours
 #pragma once
@@ -50,16 +50,28 @@ template <class View>
 using Part = Vector<typename View::Image::Element, View::Accesses::size * View::width>;
 
 template <class View>
+RICCI_DEVICE void read_access(Part<View>& part, const Point& corner, Count number) {
+  const auto* first = element_of<typename View::Image>(corner, View::Accesses::at(number));
+  const SharedAccess<View> access = *reinterpret_cast<const SharedAccess<View>*>(first);
+  RICCI_UNROLL
+  for (int i = 0; i < View::width; ++i) part[number * View::width + i] = access[i];
+}
+
+template <class View>
 RICCI_DEVICE Part<View> read_part(const Point& corner) {
   Part<View> part;
   RICCI_UNROLL
-  for (Count number = 0; number < View::Accesses::size; ++number) {
-    const auto* first = element_of<typename View::Image>(corner, View::Accesses::at(number));
-    const SharedAccess<View> access = *reinterpret_cast<const SharedAccess<View>*>(first);
-    RICCI_UNROLL
-    for (int i = 0; i < View::width; ++i) part[number * View::width + i] = access[i];
-  }
+  for (Count number = 0; number < View::Accesses::size; ++number) read_access<View>(part, corner, number);
   return part;
+}
+
+/// Where a tile overhangs the box lie the results of other threads, which may be writing them.
+template <class Link, class View = typename Link::Result>
+RICCI_DEVICE void read_results(const Point& corner, Part<View>& results) {
+  RICCI_UNROLL
+  for (Count number = 0; number < View::Accesses::size; ++number) {
+    if (Link::in_box(corner + View::Accesses::at(number))) read_access<View>(results, corner, number);
+  }
 }
 
 template <class Link, class View = typename Link::Result>
@@ -95,7 +107,7 @@ RICCI_DEVICE void run_link(List<Factors...> /*factors*/, const Arguments& argume
     const Point corner = corners.mine() + corners.rest(round);
     Part<typename Link::Result> sums{};
     if (resumes) {
-      sums = read_part<typename Link::Result>(corner);
+      read_results<Link>(corner, sums);
     } else if constexpr (requires { Link::identity(); }) {
       RICCI_UNROLL
       for (auto& sum : sums.item) sum = Link::identity();
