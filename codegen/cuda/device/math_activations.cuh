@@ -44,11 +44,22 @@ RICCI_DEVICE Exponential<T> decay(T x) {
   return exponential(max(-abs(x), vanishing<T>), T{1}, -T{0});
 }
 
+/// factor / (1 + small), where `small` is at most 1. A division in f32 would branch, for operands that cannot occur.
+template <class T>
+RICCI_DEVICE T share_of(T factor, T small) {
+  if constexpr (is_same<T, f32>) {
+    const T rough = ptx::rough_reciprocal(1 + small);
+    return factor * fma(fma(-small, rough, 1 - rough), rough, rough);
+  } else {
+    return factor / (1 + small);
+  }
+}
+
 /// For a factor that is not negative.
 template <class T>
 RICCI_DEVICE T times_sigmoid(T factor, T x) {
   const Exponential<T> small = decay(x);
-  const T share = factor / (1 + small.times(1));
+  const T share = share_of(factor, small.times(1));
   return x < 0 ? small.times(share) : share;
 }
 
