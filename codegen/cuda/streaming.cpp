@@ -1,6 +1,7 @@
 #include "codegen/cuda/streaming.hpp"
 
 #include <algorithm>
+#include <cstdlib>
 #include <iterator>
 #include <set>
 #include <utility>
@@ -50,8 +51,13 @@ bool reads(const Nest& nest, const Body& body, const Operand& input) {
   return std::ranges::any_of(body.inputs, is_alike) || std::ranges::any_of(body.direct, is_alike, &DirectLoad::load);
 }
 
+/// Runs that lie close together share their lines.
 double lines_of(const Nest& nest, const Operand& operand, const StreamingWork& work) {
-  return std::min(runs_in(operand, work.warp_box, nest.extents).lines(), 1.0 * warp_size);
+  std::int64_t span = 1;
+  for (const ir::AxisId axis : operand.order) span += std::abs(operand.strides[axis]) * (work.warp_box[axis] - 1);
+  const Runs runs = runs_in(operand, work.warp_box, nest.extents);
+  const Runs whole{.bytes = span * operand.element_bytes(), .alignment = runs.alignment};
+  return std::min({runs.lines(), whole.lines(), 1.0 * warp_size});
 }
 
 }  // namespace
