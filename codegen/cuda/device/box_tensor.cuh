@@ -18,6 +18,9 @@ constexpr bool unrolls_turns = !Unit::is_scaled;
 /// lines, at four neighbouring words of depth.
 template <class Unit, class Operand, class Depth, int Lines>
 class FragmentReader {
+  static constexpr Count packing = Unit::packing;
+  static constexpr bool separable = Depth::has_period(4 * packing) && Depth::has_period(packing);
+
  public:
   template <class PointOf>
   RICCI_DEVICE FragmentReader(char* stage, Count place, PointOf point_of) : first_(packing * place) {
@@ -30,30 +33,44 @@ class FragmentReader {
     }
   }
 
-  /// This lane's word of a line, in the first or second half of the fragment at depth `k`; zeros past the end.
-  RICCI_DEVICE typename Unit::Word word(int line, Count k, int half) const {
-    k += 4 * packing * half;
-    if constexpr (packing == 1) {
-      if (is_past_end(k)) return {};
-      return Unit::word(Operand::factor(*element(line, k, 0)));
-    } else if constexpr (Operand::has_pairs) {
-      return is_past_end(k) ? 0 : *reinterpret_cast<const u32*>(element(line, k, 0));
-    } else {
-      const auto bits = [&](Count i) -> u32 { return is_past_end(k + i) ? 0 : element(line, k, i)->bits; };
-      return bits(0) | bits(1) << 16;
+  /// This lane's words of each line, at one depth. Their places are worked out once for all the lines.
+  class Words {
+   public:
+    RICCI_DEVICE Words(const FragmentReader& reader, Count k) : reader_(reader) {
+      RICCI_UNROLL
+      for (Count i = 0; i < packing; ++i) {
+        offsets_[i] = Operand::shared(Depth::at(separable ? k + i : k + i + reader.first_));
+        is_past_end_[i] = Depth::size % (8 * packing) != 0 && k + i + reader.first_ >= Depth::size;
+        if constexpr (!separable) ptx::pin(offsets_[i]);
+      }
     }
-  }
+
+    /// Zeros past the end.
+    RICCI_DEVICE typename Unit::Word operator[](int line) const {
+      const auto* const first = image<Operand>(reader_.lines_[line]);
+      if constexpr (packing == 1) {
+        if (is_past_end_[0]) return {};
+        return Unit::word(Operand::factor(first[static_cast<Index>(offsets_[0])]));
+      } else if constexpr (Operand::has_pairs) {
+        return is_past_end_[0] ? 0 : *reinterpret_cast<const u32*>(first + static_cast<Index>(offsets_[0]));
+      } else {
+        const auto bits = [&](int i) -> u32 {
+          return is_past_end_[i] ? 0 : first[static_cast<Index>(offsets_[i])].bits;
+        };
+        return bits(0) | bits(1) << 16;
+      }
+    }
+
+   private:
+    const FragmentReader& reader_;
+    unsigned offsets_[packing];
+    bool is_past_end_[packing];
+  };
+
+  /// Those in the first or second half of the fragment at depth `k`.
+  RICCI_DEVICE Words words(Count k, int half) const { return {*this, k + 4 * packing * half}; }
 
  private:
-  static constexpr Count packing = Unit::packing;
-  static constexpr bool separable = Depth::has_period(4 * packing) && Depth::has_period(packing);
-
-  RICCI_DEVICE bool is_past_end(Count k) const { return Depth::size % (8 * packing) != 0 && k + first_ >= Depth::size; }
-
-  RICCI_DEVICE const auto* element(int line, Count k, Count i) const {
-    return image<Operand>(lines_[line]) + Operand::shared(Depth::at(separable ? k + i : k + i + first_));
-  }
-
   Count first_;
   char* lines_[Lines];
 };
@@ -142,14 +159,16 @@ struct TensorEngine : WarpGrid<Problem, RowWarps, ColumnWarps, RowTiles, ColumnT
 
     RICCI_UNROLL_BY(unrolls_turns<Unit> ? 16 : 1)
     for (Count k = 0; k < Depth::size; k += 8 * Unit::packing) {
+      const decltype(left.words(0, 0)) left_halves[2] = {left.words(k, 0), left.words(k, 1)};
+      const decltype(right.words(0, 0)) right_halves[2] = {right.words(k, 0), right.words(k, 1)};
       typename Unit::Word b[ColumnTiles][2];
       RICCI_UNROLL
-      for (int n = 0; n < 2 * ColumnTiles; ++n) b[n / 2][n % 2] = right.word(n / 2, k, n % 2);
+      for (int n = 0; n < 2 * ColumnTiles; ++n) b[n / 2][n % 2] = right_halves[n % 2][n / 2];
       RICCI_UNROLL
       for (int i = 0; i < RowTiles; ++i) {
         typename Unit::Word a[4];
         RICCI_UNROLL
-        for (int n = 0; n < 4; ++n) a[n] = left.word(2 * i + n % 2, k, n / 2);
+        for (int n = 0; n < 4; ++n) a[n] = left_halves[n / 2][2 * i + n % 2];
         RICCI_UNROLL
         for (int n = 0; n < ColumnTiles * Unit::passes; ++n) {
           Unit::multiply(tiles[i][n / Unit::passes], a, b[n / Unit::passes], n % Unit::passes);
