@@ -46,6 +46,11 @@ struct Geometry {
   /// If positive, the blocks loop over the work, so the grid may be cut to this many for each multiprocessor.
   int blocks_per_multiprocessor = 0;
 
+  int cluster = 1;  ///< The kernel declares that its blocks run in groups of this many, which must divide the grid.
+
+  /// Whether the kernel, if it is for sm_90 or later, itself waits for the one before it in its stream.
+  bool can_start_early = false;
+
   Grid grid{};  ///< If it has axes, `blocks` is only the typical number.
 
   bool operator==(const Geometry&) const = default;

@@ -64,6 +64,34 @@ void Assembly::store_factor(Nest& nest, Product& product, Factor Product::* fact
   product.*factor = make_factor(nest, stored);
 }
 
+void Assembly::store_padded_factors(Nest& nest, const Product& product) {
+  const ir::AxisId axis = product.depth.front();
+  const std::int64_t extent = nest.extents[axis];
+  BoundKernel reader = nest.bound;
+  reader.kernel.axes[axis] = extent + 1;
+  const auto store_padded = [&](const Factor& factor, const Axes& lines) {
+    const DType type = factor.value.type;
+    const Axes order = joined(product.depth, among(joined(lines, product.batch), factor.operand.order));
+    const std::int64_t offset =
+        allocate(exact_volume(order, reader.kernel) * static_cast<std::int64_t>(ricci::size_of(type)));
+    const ir::Access access = add_scratch(reader, type, order, offset);
+
+    BoundKernel writer = reader;
+    writer.kernel.axes[axis] = extent;
+    writer.kernel.stores = {{access, factor.value}};
+    add_helper(writer);
+    writer.kernel.axes[axis] = 1;
+    writer.kernel.stores = {{access, ir::identity(ir::Function::add, type)}};
+    writer.kernel.stores.front().access.offset.constant = extent;
+    add_helper(writer);
+    return add_load(reader.kernel, access);
+  };
+  ir::Scalar term = ir::call(ir::Function::multiply,
+                             {store_padded(product.left, product.rows), store_padded(product.right, product.columns)});
+  reader.kernel.stages.front().body = std::move(term);
+  nest = make_nest(canonical(reader));
+}
+
 void Assembly::add_split_sum(const Nest& nest, std::int64_t splits, const AddPart& add_part) {
   if (splits == 1) {
     add_part(nest);

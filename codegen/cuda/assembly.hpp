@@ -41,6 +41,10 @@ class Assembly {
   void store_factor(Nest& nest, Product& product, Factor Product::* factor, const Axes& lines,
                     std::optional<DType> narrow = {});
 
+  /// Stores both factors of a bilinear product, with one more position on the fastest axis of their sum, which holds
+  /// zeros. The kernel must have no other stage.
+  void store_padded_factors(Nest& nest, const Product& product);
+
   /// Adds a sum that `splits` blocks share. `add_part` gets the nest that each is to work out a part of, whose outputs
   /// are the first of `splits` dense copies, and adds its routine. With one split, that is just `nest`.
   void add_split_sum(const Nest& nest, std::int64_t splits, const AddPart& add_part);

@@ -1,6 +1,7 @@
 #include "codegen/cuda/cost.hpp"
 
 #include <algorithm>
+#include <array>
 #include <cmath>
 #include <cstdlib>
 
@@ -12,6 +13,12 @@ namespace {
 
 constexpr std::int64_t sector = 32;
 constexpr std::int64_t line = 128;
+
+/// The shared memory that the driver adds to each block's.
+constexpr std::int64_t reserved_bytes = 1024;
+
+/// The kibibytes that a multiprocessor can set aside as shared memory, as far as it has them.
+constexpr std::array<std::int64_t, 8> carve_outs = {8, 16, 32, 64, 100, 132, 164, 196};
 
 /// The aligned units that a run touches, on average over the starts that its alignment allows.
 double units_touched(const Runs& runs, std::int64_t unit) {
@@ -87,8 +94,15 @@ double memory_seconds(const Nest& nest, const PerAxis& box, const Target& target
 }
 
 std::int64_t blocks_by_shared_memory(std::int64_t bytes, const Target& target) {
-  constexpr std::int64_t reserved_bytes = 1024;  // For each block, by the driver.
   return (target.shared_bytes + reserved_bytes) / (bytes + reserved_bytes);
+}
+
+double l1_cycles(double lines, std::int64_t shared_bytes, std::int64_t blocks, const Target& target) {
+  constexpr double holding_cycles = 1000;
+  const auto* const least =
+      std::ranges::lower_bound(carve_outs, divide_up(blocks * (shared_bytes + reserved_bytes), 1024));
+  const std::int64_t carved = least == carve_outs.end() ? target.shared_bytes + reserved_bytes : *least * 1024;
+  return lines * line * holding_cycles / real(target.unified_bytes - carved);
 }
 
 std::int64_t warps_by_registers(std::int64_t registers) {

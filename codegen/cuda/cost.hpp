@@ -60,6 +60,10 @@ double memory_seconds(const Nest& nest, const PerAxis& box, const Target& target
 /// How many blocks with this much shared memory fit on a multiprocessor.
 std::int64_t blocks_by_shared_memory(std::int64_t bytes, const Target& target);
 
+/// The cycles for a multiprocessor to load some lines through its L1 cache, as copies of under 16 bytes must. Each line
+/// holds its place there while it is on its way, and the cache has only what the blocks' shared memory leaves.
+double l1_cycles(double lines, std::int64_t shared_bytes, std::int64_t blocks, const Target& target);
+
 /// How many warps fit on a multiprocessor by their threads' registers; none if a thread cannot have so many.
 std::int64_t warps_by_registers(std::int64_t registers);
 

@@ -1,8 +1,11 @@
 #include "codegen/cuda/reuse.hpp"
 
 #include <algorithm>
+#include <cmath>
 #include <cstdlib>
 #include <span>
+
+#include "codegen/cuda/cost.hpp"
 
 namespace ricci::cuda {
 namespace {
@@ -18,6 +21,11 @@ std::span<const Operand> inputs_before(const Nest& nest, const Operand& input) {
 bool exchange(const Operand& a, const Operand& b, Mirror mirror) {
   return a.buffer == b.buffer && a.strides[mirror.faster] == b.strides[mirror.slower] &&
          a.strides[mirror.slower] == b.strides[mirror.faster];
+}
+
+Walk digits_on(Walk walk, const Axes& axes) {
+  std::erase_if(walk, [&](const Along& digit) { return !contains(axes, digit.axis); });
+  return walk;
 }
 
 }  // namespace
@@ -49,6 +57,34 @@ bool is_cached(const Nest& nest, const Operand& input, std::optional<Mirror> mir
              (contains(nest.parallel, axis) && is_near(nest, input, axis, target));
     });
   });
+}
+
+std::vector<std::size_t> uncached_inputs(const Nest& nest, const Body& body, const Axes& axes) {
+  std::vector<std::size_t> loads = body.inputs;
+  std::erase_if(loads,
+                [&](std::size_t load) { return volume(without(axes, nest.loads[load].order), nest.extents) > 4; });
+  return loads;
+}
+
+bool stays_cached(const Factor& factor, const Product& product, const PerAxis& extents, const Target& target) {
+  const std::int64_t entries = volume(among(product.batch, factor.operand.order), extents);
+  return factor.operand.bytes / real(entries) < target.cache_bytes / 4;
+}
+
+std::optional<Bands> find_bands(const Nest& nest, const Product& product, const Walk& boxes, const PerAxis& box,
+                                std::int64_t together, const Target& target) {
+  // The fastest digit stays first, since it lengthens the runs in memory.
+  if (boxes.empty() || contains(product.batch, boxes.front().axis)) return {};
+  const Product sides = contains(product.rows, boxes.front().axis) ? product : transposed(product);
+  Bands bands{digits_on(boxes, sides.rows), digits_on(boxes, sides.columns), digits_on(boxes, sides.batch)};
+  const bool keeps_left = stays_cached(sides.left, sides, nest.extents, target);
+  if (bands.across.empty() || (keeps_left && stays_cached(sides.right, sides, nest.extents, target))) return {};
+
+  // The boxes that are under way together read least if they read as much of one factor as of the other.
+  const double shape = real(volume(sides.columns, box) * sides.right.operand.element_bytes()) /
+                       real(volume(sides.rows, box) * sides.left.operand.element_bytes());
+  bands.height = keeps_left ? size_of(bands.down) : std::llround(std::ceil(std::sqrt(real(together) * shape)));
+  return bands;
 }
 
 }  // namespace ricci::cuda

@@ -244,15 +244,15 @@ Description& Source::step(std::string name, const ir::Scalar& term, std::optiona
       code.statements);
 }
 
-Description& Source::walk(std::string_view name, const Walk& walk) {
-  if (grid_of(nest_, walk, 1).axes.empty()) return problem_.walk(name, walk);
+std::string Source::walk_type(const Walk& walk) {
+  if (grid_of(nest_, walk, 1).axes.empty()) return to_source(walk);
   std::vector<std::string> digits;
   for (const Along& digit : walk) {
     const std::string extent = fmt::format("Extent{}", digit.axis);
     if (!has(records_, extent)) records_.emplace_back(extent).size("of", nest_.kernel().axes[digit.axis]);
     digits.push_back(fmt::format("Span<{}, {}, {}>", digit.axis, extent, digit.step));
   }
-  return problem_.type(name, fmt::format("DynamicWalk<{}>", fmt::join(digits, ", ")));
+  return fmt::format("DynamicWalk<{}>", fmt::join(digits, ", "));
 }
 
 void Source::groups(const Product& product, const PerAxis& extents) {
@@ -277,6 +277,7 @@ std::string Source::tensor_map(std::size_t buffer, codegen::TensorMap map) {
 
 codegen::Routine Source::routine(std::string_view family, std::string schedule, codegen::Geometry geometry,
                                  std::int64_t resident) const {
+  geometry.can_start_early = true;
   const ir::Kernel work = canonical(nest_.bound).kernel;
   codegen::Routine routine{.name = kernel_name(nest_, entry_),
                            .family = std::string(family),
@@ -306,12 +307,20 @@ codegen::Routine Source::routine(std::string_view family, std::string schedule, 
     for (const Description& description : *descriptions) text += description.text();
   }
   text += problem_.text();
-  text += fmt::format("RICCI_KERNEL({}, {}) {}({}const Arguments arguments) {{ {}<Problem>(arguments); }}\n",
-                      routine.geometry.threads, resident, routine.name, tensor_maps_.empty() ? "" : "RICCI_IN_PLACE ",
-                      entry_);
+  text += fmt::format(
+      "RICCI_{}KERNEL({}, {}) {}({}const Arguments arguments) {{\n  ptx::follow_last_kernel();\n  "
+      "{}<Problem>(arguments);\n}}\n",
+      routine.geometry.cluster == 2 ? "PAIRED_" : "", routine.geometry.threads, resident, routine.name,
+      tensor_maps_.empty() ? "" : "RICCI_IN_PLACE ", entry_);
   return routine;
 }
 
 std::string input_name(std::size_t load) { return fmt::format("In{}", load); }
+
+std::vector<std::string> input_names(std::span<const std::size_t> loads) {
+  std::vector<std::string> names(loads.size());
+  std::ranges::transform(loads, names.begin(), input_name);
+  return names;
+}
 
 }  // namespace ricci::cuda

@@ -65,7 +65,8 @@ class Source {
                     std::span<const ir::Scalar> factors);
 
   /// Gives the problem a walk that covers whole axes, however long they are when it runs.
-  Description& walk(std::string_view name, const Walk& walk);
+  Description& walk(std::string_view name, const Walk& walk) { return problem_.type(name, walk_type(walk)); }
+  std::string walk_type(const Walk& walk);
 
   /// Gives the problem the walks over the four groups of a product, each as far as `extents`.
   void groups(const Product& product, const PerAxis& extents);
@@ -114,5 +115,6 @@ class Source {
 
 /// "In0", "In1" and so on.
 std::string input_name(std::size_t load);
+std::vector<std::string> input_names(std::span<const std::size_t> loads);
 
 }  // namespace ricci::cuda

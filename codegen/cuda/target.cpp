@@ -17,6 +17,7 @@ struct Architecture {
   int capability;
   int multiprocessors;
   int shared_kibibytes;
+  int unified_kibibytes;
   int warps;
   double mma_error;  // Terms keep two extra bits from sm_90 on, and one before.
   double gigahertz;
@@ -31,10 +32,10 @@ struct Architecture {
 // The rates of memory and of mma.sync for 90 were measured on an H100; the rest are estimates from data sheets. The
 // last row also stands for architectures that have no row, since no card from sm_80 on has less shared memory.
 constexpr std::array<Architecture, 4> architectures = {{
-    {80, 108, 163, 64, 5, 1.41, 1.8, 4.0, 40, 156, 9.7, 19.5},
-    {90, 132, 227, 64, 2.75, 1.75, 3.0, 5.5, 50, 314, 33, 66},
-    {100, 148, 227, 64, 2.75, 1.85, 7.0, 10.0, 126, 500, 37, 37},
-    {89, 128, 99, 48, 5, 2.5, 0.9, 4.5, 72, 82, 1.3, 0},
+    {80, 108, 163, 192, 64, 5, 1.41, 1.8, 4.0, 40, 156, 9.7, 19.5},
+    {90, 132, 227, 256, 64, 2.75, 1.75, 3.0, 5.5, 50, 314, 33, 66},
+    {100, 148, 227, 256, 64, 2.75, 1.85, 7.0, 10.0, 126, 500, 37, 37},
+    {89, 128, 99, 128, 48, 5, 2.5, 0.9, 4.5, 72, 82, 1.3, 0},
 }};
 
 double plain_flops_per_second(const Target& target) { return 2.0 * 128 * target.multiprocessors * target.clock_hertz; }
@@ -76,6 +77,7 @@ Target parse_target(std::string_view name) {
           .has_wgmma = name == "sm_90a",
           .multiprocessors = chip.multiprocessors,
           .shared_bytes = chip.shared_kibibytes * 1024,
+          .unified_bytes = chip.unified_kibibytes * 1024,
           .warps = chip.warps,
           .mma_error = chip.mma_error,
           .clock_hertz = chip.gigahertz * 1e9,

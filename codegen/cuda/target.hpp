@@ -14,9 +14,10 @@ struct Target {
   std::string name{};  ///< As NVRTC spells it: "sm_90a".
   bool has_wgmma = false;
   int multiprocessors = 0;
-  int shared_bytes = 0;  ///< The most that one block may have.
-  int warps = 0;         ///< The most on one multiprocessor.
-  double mma_error = 0;  ///< The most that one mma.sync on tf32 loses, in units of 2^-23 of its largest term.
+  int shared_bytes = 0;   ///< The most that one block may have.
+  int unified_bytes = 0;  ///< Of shared memory and the L1 cache together.
+  int warps = 0;          ///< The most on one multiprocessor.
+  double mma_error = 0;   ///< The most that one mma.sync on tf32 loses, in units of 2^-23 of its largest term.
   double clock_hertz = 0;
   double memory_bytes_per_second = 0;
   double cache_bytes_per_second = 0;

@@ -40,7 +40,8 @@ void from_json(const nlohmann::json& json, ScalarSpec& scalar) {
 namespace ricci::codegen {
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Grid::Axis, extent, tile)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Grid, axes, tiles_each, copies)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Geometry, blocks, threads, shared_bytes, blocks_per_multiprocessor, grid)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(Geometry, blocks, threads, shared_bytes, blocks_per_multiprocessor,
+                                                cluster, can_start_early, grid)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Cost, flops, bytes, seconds)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Binary, registers, spilled_bytes)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(TensorMap, argument, offset, extents, strides, box)

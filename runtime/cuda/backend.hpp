@@ -21,6 +21,7 @@ struct DeviceDescription {
   std::string target{};
   std::int64_t total_memory = 0;
   int multiprocessors = 0;
+  bool starts_kernels_early = false;  ///< Whether it has programmatic dependent launch, in graphs too.
 };
 
 /// Throws, naming the cause, if Ricci cannot use the device.

@@ -51,12 +51,16 @@ void inspect(Card& card, int index) {
   std::size_t memory = 0;
   check(driver().device_total_memory(&memory, card.handle), action);
 
+  int version = 0;
+  check(driver().get_version(&version), action);
+
   const int major = attribute(CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR);
   card.supported = major >= 8;
   card.description = {.name = name.data(),
                       .target = target_name(major, attribute(CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR)),
                       .total_memory = static_cast<std::int64_t>(memory),
-                      .multiprocessors = attribute(CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT)};
+                      .multiprocessors = attribute(CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT),
+                      .starts_kernels_early = major >= 9 && version >= 12030};
 }
 
 std::vector<Card> find_cards() {

@@ -7,6 +7,7 @@
 // Every call that Ricci makes into the driver: its field in the table, and its name in cuda.h.
 #define RICCI_DRIVER_CALLS(CALL)                                 \
   CALL(init, cuInit)                                             \
+  CALL(get_version, cuDriverGetVersion)                          \
   CALL(get_error_string, cuGetErrorString)                       \
   CALL(device_get_count, cuDeviceGetCount)                       \
   CALL(device_get, cuDeviceGet)                                  \
@@ -42,7 +43,7 @@
   CALL(module_get_function, cuModuleGetFunction)                 \
   CALL(function_set_attribute, cuFuncSetAttribute)               \
   CALL(tensor_map_encode, cuTensorMapEncodeTiled)                \
-  CALL(launch_kernel, cuLaunchKernel)
+  CALL(launch_kernel, cuLaunchKernelEx)
 
 namespace ricci::cuda {
 

@@ -60,7 +60,9 @@ CUfunction find_function(ContextId context, const Recipe& recipe, const Launch& 
 
 unsigned grid_size(const codegen::Geometry& geometry, int device) {
   const std::int64_t resident = std::int64_t{geometry.blocks_per_multiprocessor} * describe(device).multiprocessors;
-  return static_cast<unsigned>(resident > 0 ? std::min(geometry.blocks, resident) : geometry.blocks);
+  if (resident == 0) return static_cast<unsigned>(geometry.blocks);
+  const std::int64_t clusters = std::max<std::int64_t>(resident / geometry.cluster, 1);
+  return static_cast<unsigned>(std::min(geometry.blocks, clusters * geometry.cluster));
 }
 
 /// A recipe, with its functions in each context that it has run in.
@@ -83,6 +85,7 @@ class Program {
     const Launch* launch;
     CUfunction function;
     unsigned blocks;
+    bool starts_early;
   };
 
   struct Loaded {
@@ -105,8 +108,8 @@ class Program {
     const SetUpScope scope;
     std::vector<Entry> entries;
     for (const Launch& launch : recipe_->launches) {
-      entries.push_back(
-          {&launch, find_function(context, *recipe_, launch, device), grid_size(launch.geometry, device)});
+      entries.push_back({&launch, find_function(context, *recipe_, launch, device), grid_size(launch.geometry, device),
+                         launch.geometry.can_start_early && describe(device).starts_kernels_early});
     }
     const std::vector<std::string>& messages = recipe_->checks.faults;
     std::uint32_t* fault = messages.empty() ? nullptr : fault_word(context, messages);
@@ -124,8 +127,20 @@ class Program {
     void* parameter = &record;  // The driver copies as many bytes as the kernel takes.
     const auto blocks = static_cast<unsigned>(
         geometry.grid.axes.empty() ? entry.blocks : runtime::count_blocks(geometry.grid, call.extents));
-    CUresult result = driver().launch_kernel(entry.function, blocks, 1, 1, geometry.threads, 1, 1,
-                                             geometry.shared_bytes, queue.stream, &parameter, nullptr);
+    CUlaunchAttribute early{};
+    early.id = CU_LAUNCH_ATTRIBUTE_PROGRAMMATIC_STREAM_SERIALIZATION;
+    early.value.programmaticStreamSerializationAllowed = 1;
+    const CUlaunchConfig configuration{.gridDimX = blocks,
+                                       .gridDimY = 1,
+                                       .gridDimZ = 1,
+                                       .blockDimX = static_cast<unsigned>(geometry.threads),
+                                       .blockDimY = 1,
+                                       .blockDimZ = 1,
+                                       .sharedMemBytes = static_cast<unsigned>(geometry.shared_bytes),
+                                       .hStream = queue.stream,
+                                       .attrs = &early,
+                                       .numAttrs = entry.starts_early ? 1U : 0U};
+    CUresult result = driver().launch_kernel(&configuration, entry.function, &parameter, nullptr);
     if (result == CUDA_SUCCESS && waits_after_launch(queue)) result = driver().stream_synchronize(queue.stream);
     if (result != CUDA_SUCCESS) check(result, "run the kernel " + entry.launch->name);
   }

@@ -89,7 +89,8 @@ std::string describe_blocks(const codegen::Geometry& geometry) {
 std::string describe_launch(const Recipe& recipe, const Launch& launch) {
   const codegen::Geometry& geometry = launch.geometry;
   const std::string fewer =
-      fmt::format("  // Blocks loop, so {} for each multiprocessor will do.", geometry.blocks_per_multiprocessor);
+      fmt::format("  // Blocks loop, so {} for each multiprocessor will do{}.", geometry.blocks_per_multiprocessor,
+                  geometry.cluster > 1 ? fmt::format(", in a multiple of {}", geometry.cluster) : "");
   return fmt::format(R"(// The fields of Arguments are, in order:
 {}inline cudaError_t launch(const Arguments& arguments, cudaStream_t stream) {{
   const unsigned blocks = {};{}

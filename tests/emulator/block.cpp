@@ -19,26 +19,31 @@ Block::Block(const Launch& launch, const GlobalMemory& memory)
       copies_(launch.threads),
       warps_(divide_up(launch.threads, warp_size)) {}
 
-void Block::run(unsigned index) {
+void Block::start(unsigned index, Block* partner) {
   index_ = index;
+  partner_ = partner;
   alive_ = launch_.threads;
   poison(space_.shared(), space_.shared_bytes());
   for (int thread = 0; thread < launch_.threads; ++thread) warps_[thread / warp_size].alive |= 1U << thread % warp_size;
   release_block();
+}
 
-  const std::function<void()> body = [this] {
-    try {
-      launch_.entry->run_thread(launch_.parameters);
-      exit_thread();
-    } catch (const Fault& cause) {
-      fault("thread {}: {}", thread(), cause.what());
-    }
-  };
-  scheduler_.run(body);
-  while (barriers_.land_awaited_copy()) scheduler_.run(body);
+bool Block::run() {
+  if (scheduler_.is_idle()) return false;
+  scheduler_.run(body_);
+  return true;
+}
+
+void Block::finish() {
   if (alive_ > 0) fault("deadlock: {}", scheduler_.describe_sleepers());
   if (std::ranges::any_of(gates_, &Gate::arrived)) fault("the block ended with a gate half open");
   barriers_.finish_block();
+}
+
+Block& Block::partner() const {
+  if (partner_ == nullptr) fault("the kernel is not paired");
+  if (partner_->alive_ == 0) fault("it reached into a block that has exited");
+  return *partner_;
 }
 
 void Block::sync_block() {
@@ -47,6 +52,13 @@ void Block::sync_block() {
 }
 
 void Block::sync_warp() { meet("sync_warp"); }
+
+void Block::sync_pair() {
+  if (partner_ == nullptr) fault("the kernel is not paired");
+  pair_waiters_.push_back(thread());
+  release_pair_if_met();
+  scheduler_.sleep("sync_pair");
+}
 
 void Block::come_to_gate(unsigned number, int threads, bool waits) {
   if (number == 0 || number >= gates_.size() || threads % warp_size != 0) {
@@ -167,6 +179,24 @@ void Block::release_block() {
   }
 }
 
+void Block::release_pair_if_met() {
+  const std::array pair = {this, partner_};
+  if (!std::ranges::all_of(pair, [](const Block* block) { return std::ssize(block->pair_waiters_) == block->alive_; }))
+    return;
+  for (Block* block : pair) {
+    for (const int waiter : std::exchange(block->pair_waiters_, {})) block->scheduler_.wake_last(waiter);
+  }
+}
+
+void Block::run_thread() {
+  try {
+    launch_.entry->run_thread(launch_.parameters);
+    exit_thread();
+  } catch (const Fault& cause) {
+    fault("thread {}: {}", thread(), cause.what());
+  }
+}
+
 void Block::exit_thread() {
   Warp& own = warp();
   if (!own.products.empty()) fault("it exited with a wgmma in flight");
@@ -177,6 +207,7 @@ void Block::exit_thread() {
   if (own.alive == 0) own.products.reset();
   if (own.arrived != 0 && own.arrived == own.alive) release_warp();
   if (synced_ != 0 && synced_ == alive_) release_block();
+  if (partner_ != nullptr) release_pair_if_met();
 }
 
 }  // namespace ricci::emulator

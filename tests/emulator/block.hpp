@@ -2,6 +2,7 @@
 
 #include <array>
 #include <cstdint>
+#include <functional>
 #include <vector>
 
 #include "tests/emulator/address_space.hpp"
@@ -17,7 +18,22 @@ class Block {
  public:
   Block(const Launch& launch, const GlobalMemory& memory);
 
-  void run(unsigned index);
+  /// `partner` is the other block of its pair, if it has one.
+  void start(unsigned index, Block* partner);
+
+  /// Runs the threads until each waits or has exited. False if none was awake.
+  bool run();
+
+  /// Checks that all have exited, and left nothing behind.
+  void finish();
+
+  /// The other block of the pair, which must still be running.
+  Block& partner() const;
+
+  /// The place in this block's shared memory that a pointer has in another's.
+  char* twin_of(const void* pointer, const Block& other) const {
+    return space_.shared_pointer(other.space_.shared_address(pointer));
+  }
 
   unsigned index() const { return index_; }
   unsigned count() const { return launch_.blocks; }
@@ -29,6 +45,7 @@ class Block {
 
   void sync_block();
   void sync_warp();
+  void sync_pair();
   void come_to_gate(unsigned number, int threads, bool waits);
   bool any_lane(bool value);
   unsigned shuffle_xor(unsigned word, int mask);
@@ -81,12 +98,17 @@ class Block {
 
   void release_warp();
   void release_block();
+  void release_pair_if_met();
+  void run_thread();
   void exit_thread();
 
   Launch launch_;
   unsigned index_ = 0;
   int alive_ = 0;
   int synced_ = 0;
+  std::vector<int> pair_waiters_;
+  Block* partner_ = nullptr;
+  std::function<void()> body_ = [this] { run_thread(); };
   AddressSpace space_;
   Scheduler scheduler_;
   Barriers barriers_;

@@ -65,6 +65,13 @@ void Barriers::init(void* barrier, int arrivals) {
 }
 
 void Barriers::arrive(const void* barrier, int expected_bytes) {
+  // Those whom this releases run first, and so overwrite a buffer that was given up too early.
+  scheduler_->wake_first(scheduler_->current());
+  count_arrival(barrier, expected_bytes);
+  scheduler_->sleep("barrier_arrive");
+}
+
+void Barriers::count_arrival(const void* barrier, int expected_bytes) {
   Barrier& state = find(barrier);
   if (state.missing_arrivals == 0) fault("a barrier got more than its {} arrivals in one phase", state.arrivals);
   state.missing_bytes += expected_bytes;
@@ -72,11 +79,7 @@ void Barriers::arrive(const void* barrier, int expected_bytes) {
     fault("a barrier cannot expect {} bytes", expected_bytes);
   }
   --state.missing_arrivals;
-
-  // Those whom this releases run first, and so overwrite a buffer that was given up too early.
-  scheduler_->wake_first(scheduler_->current());
   advance(state);
-  scheduler_->sleep("barrier_arrive");
 }
 
 void Barriers::arrive_after(std::vector<Copy> copies, const void* barrier) {
@@ -95,7 +98,7 @@ void Barriers::wait(const void* barrier, unsigned parity) {
 void Barriers::start_copy(const Copy& copy, const void* barrier) {
   if (copy.bytes % 16 != 0) fault("bulk_copy of {} bytes, which is no multiple of 16", copy.bytes);
   begin("bulk_copy", *space_, copy, 16);
-  transfers_.push_back({{copy}, &find(barrier), static_cast<int>(copy.bytes), 0});
+  start_bulk({{copy}, &find(barrier), static_cast<int>(copy.bytes), 0});
 }
 
 void Barriers::start_box(std::vector<Copy> elements, const void* barrier) {
@@ -104,7 +107,7 @@ void Barriers::start_box(std::vector<Copy> elements, const void* barrier) {
     begin("box_copy", *space_, element, element.bytes);
     bytes += static_cast<int>(element.bytes);
   }
-  transfers_.push_back({std::move(elements), &find(barrier), bytes, 0});
+  start_bulk({std::move(elements), &find(barrier), bytes, 0});
 }
 
 bool Barriers::land_awaited_copy() {
@@ -126,6 +129,15 @@ bool Barriers::land_awaited_copy() {
 void Barriers::finish_block() {
   if (!transfers_.empty()) fault("the block ended with {} transfers in flight", transfers_.size());
   barriers_.clear();
+}
+
+void Barriers::start_bulk(Transfer transfer) {
+  // The older copy would land over the poison of this one, and hide the race.
+  const auto has_same_goal = [&](const Transfer& older) {
+    return older.bytes > 0 && older.copies.front().to == transfer.copies.front().to;
+  };
+  if (std::ranges::any_of(transfers_, has_same_goal)) fault("two copies to one place are in flight");
+  transfers_.push_back(std::move(transfer));
 }
 
 Barriers::Barrier& Barriers::find(const void* barrier) {

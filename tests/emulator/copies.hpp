@@ -40,6 +40,10 @@ class Barriers {
 
   void init(void* barrier, int arrivals);
   void arrive(const void* barrier, int expected_bytes);
+
+  /// The same without a turn for those whom it releases, as a thread of another block must.
+  void count_arrival(const void* barrier, int expected_bytes);
+
   void arrive_after(std::vector<Copy> copies, const void* barrier);
   void wait(const void* barrier, unsigned parity);
   void start_copy(const Copy& copy, const void* barrier);
@@ -68,6 +72,7 @@ class Barriers {
     int arrivals;
   };
 
+  void start_bulk(Transfer transfer);
   Barrier& find(const void* barrier);
   void advance(Barrier& barrier);
 

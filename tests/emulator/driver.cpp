@@ -159,6 +159,7 @@ T* host_bytes(T* pointer) {
 void add_device_calls(cuda::Driver& table) {
   table.init = call([](unsigned) {});
   table.get_error_string = call([](CUresult, const char** text) { *text = last_error.data(); });
+  table.get_version = call([](int* version) { *version = CUDA_VERSION; });
   table.device_get_count = call([](int* count) { *count = static_cast<int>(state().devices.size()); });
   table.device_get = call([](CUdevice* device, int ordinal) { *device = device_at(ordinal).ordinal; });
   table.device_get_name = call([](char* name, int size, CUdevice device) {
@@ -276,13 +277,16 @@ void add_kernel_calls(cuda::Driver& table) {
     require(value <= max_shared_bytes(*function->context), CUDA_ERROR_INVALID_VALUE, "too much shared memory");
     function->max_shared_bytes = value;
   });
-  table.launch_kernel = call([](CUfunction function, unsigned blocks, unsigned blocks_y, unsigned blocks_z,
-                                unsigned threads, unsigned threads_y, unsigned threads_z, unsigned shared_bytes,
-                                CUstream, void** parameters, void** extra) {
+  table.launch_kernel = call([](const CUlaunchConfig* shape, CUfunction function, void** parameters, void** extra) {
+    const unsigned blocks = shape->gridDimX;
+    const unsigned threads = shape->blockDimX;
+    const unsigned shared_bytes = shape->sharedMemBytes;
     require(function->context == &current(), CUDA_ERROR_INVALID_HANDLE, "the function belongs to another context");
-    require(blocks_y * blocks_z * threads_y * threads_z == 1 && extra == nullptr, CUDA_ERROR_NOT_SUPPORTED,
-            "the emulator takes one-dimensional grids and blocks, and a list of parameters");
+    require(shape->gridDimY * shape->gridDimZ * shape->blockDimY * shape->blockDimZ == 1 && extra == nullptr,
+            CUDA_ERROR_NOT_SUPPORTED, "the emulator takes one-dimensional grids and blocks, and a list of parameters");
     require(blocks > 0 && blocks <= INT_MAX, CUDA_ERROR_INVALID_VALUE, "the grid is empty or too large");
+    require(blocks % function->entry->cluster == 0, CUDA_ERROR_INVALID_CLUSTER_SIZE, "the grid is not whole clusters");
+    require(shape->numAttrs == 0 || current().major >= 9, CUDA_ERROR_NOT_SUPPORTED, "no kernel starts early here");
     require(threads > 0 && std::cmp_less_equal(threads, std::min(function->entry->max_threads, max_block_threads)),
             CUDA_ERROR_INVALID_VALUE, "the block is empty or past its launch bounds");
     require(std::cmp_less_equal(shared_bytes, function->max_shared_bytes), CUDA_ERROR_INVALID_VALUE,

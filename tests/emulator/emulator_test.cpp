@@ -37,18 +37,19 @@ struct Outcome {
 };
 
 /// Runs statements in each thread `t`. `in` holds 0, 1, 2 and so on, and `flaw` lets one build serve several runs.
-Outcome emulate(const std::string& statements, int threads, int flaw = 0, unsigned blocks = 1) {
+Outcome emulate(const std::string& statements, int threads, int flaw = 0, unsigned blocks = 1,
+                std::string_view kind = "RICCI_KERNEL") {
   if (cuda::substitute() == nullptr) test::skip("the emulator is not used where there is a GPU");
   const std::string source = fmt::format(R"(#include "ptx.cuh"
 using namespace ricci::ptx;
 struct Arguments {{ const float* in; float* out; int flaw; }};
-RICCI_KERNEL(1024, 1) kernel(const Arguments arguments) {{
+{}(1024, 1) kernel(const Arguments arguments) {{
   const auto [in, out, flaw] = arguments;
   const unsigned t = thread_index();
   float* const shared = reinterpret_cast<float*>(shared_memory());
   {}
 }})",
-                                         statements);
+                                         kind, statements);
   GlobalMemory memory(2 * elements * sizeof(float));
   const auto allocate = [&] { return static_cast<float*>(memory.allocate(elements * sizeof(float))); };
   struct {
@@ -165,6 +166,31 @@ TEST_CASE("the emulator follows the phases and byte counts of a barrier", "[emul
   CHECK(emulate(pipeline, 33, 1).says("deadlock: threads 0 to 32 wait in barrier_wait"));
   CHECK_FALSE(emulate(pipeline, 33, 2).gives(160, identity));
   CHECK_FALSE(emulate(pipeline, 33, 3).gives(160, identity));
+}
+
+TEST_CASE("the emulator runs pairs of blocks, and their shared copies", "[emulator]") {
+  const std::string pipeline = R"(
+    Barrier* const filled = reinterpret_cast<Barrier*>(shared + 32);
+    Barrier* const vacated = filled + 1;
+    const unsigned half = block_index() % 2 * 16;
+    if (t == 0) barrier_init(filled, 1), barrier_init(vacated, 1);
+    flaw == 1 ? sync_block() : sync_pair();
+    for (unsigned step = 0; step < 5; ++step) {
+      if (t == 0) {
+        barrier_arrive_expecting(filled, 128);
+        barrier_arrive_in_partner(vacated);
+        if (flaw != 2) barrier_wait(vacated, step % 2);
+        bulk_copy<2>(shared + half, in + 32 * step + half, 64, filled);
+      }
+      barrier_wait(filled, step % 2);
+      out[160 * block_index() + 32 * step + t] = shared[t];
+      sync_block();
+    })";
+  const auto run_pairs = [&](int flaw) { return emulate(pipeline, 32, flaw, 4, "RICCI_PAIRED_KERNEL"); };
+  const auto repeated = [](int i) { return i % 160; };
+  CHECK(run_pairs(0).gives(640, repeated));
+  CHECK(run_pairs(1).says("before barrier_init"));
+  CHECK(run_pairs(2).says("two copies to one place"));
 }
 
 TEST_CASE("the emulator follows gates, and copies that arrive on a barrier", "[emulator]") {

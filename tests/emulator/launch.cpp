@@ -1,9 +1,10 @@
 #include "tests/emulator/launch.hpp"
 
+#include <algorithm>
 #include <bit>
 #include <cmath>
+#include <deque>
 #include <filesystem>
-#include <memory>
 
 #include "ricci/dtype.hpp"
 #include "tests/emulator/block.hpp"
@@ -22,6 +23,16 @@ unsigned short round_to(float value) {
   return std::isnan(value) ? canonical_nan : Half(value).bits;
 }
 
+/// Calls `start(block, twin)` for the running block, and for its partner too if `blocks` is 2. `twin` turns a pointer
+/// into the running block's shared memory into one for that block.
+template <class Start>
+void in_blocks(int blocks, Start start) {
+  for (int i = 0; i < blocks; ++i) {
+    Block& block = i == 0 ? *running : running->partner();
+    start(block, [&](void* pointer) { return i == 0 ? pointer : block.twin_of(pointer, *running); });
+  }
+}
+
 constexpr Machine machine = {
     .thread_index = [] { return static_cast<unsigned>(running->thread()); },
     .block_index = [] { return running->index(); },
@@ -31,6 +42,7 @@ constexpr Machine machine = {
 
     .sync_block = [] { running->sync_block(); },
     .sync_warp = [] { running->sync_warp(); },
+    .sync_pair = [] { running->sync_pair(); },
     .gate = [](unsigned gate, int threads, bool waits) { running->come_to_gate(gate, threads, waits); },
     .any_lane = [](bool value) { return running->any_lane(value); },
     .shuffle_xor = [](unsigned word, int mask) { return running->shuffle_xor(word, mask); },
@@ -48,17 +60,27 @@ constexpr Machine machine = {
 
     .barrier_init = [](void* barrier, int arrivals) { running->barriers().init(barrier, arrivals); },
     .barrier_arrive = [](void* barrier, int bytes) { running->barriers().arrive(barrier, bytes); },
+    .barrier_arrive_in_partner =
+        [](void* barrier) {
+          Block& partner = running->partner();
+          partner.barriers().count_arrival(partner.twin_of(barrier, *running), 0);
+        },
     .barrier_arrive_after_copies =
         [](void* barrier) { running->barriers().arrive_after(running->copies().hand_over(), barrier); },
     .barrier_wait = [](void* barrier, unsigned parity) { running->barriers().wait(barrier, parity); },
     .bulk_copy =
-        [](void* shared, const void* global, int bytes, void* barrier) {
-          running->barriers().start_copy({shared, global, static_cast<unsigned>(bytes)}, barrier);
+        [](void* shared, const void* global, int bytes, void* barrier, int blocks) {
+          in_blocks(blocks, [&](Block& block, auto twin) {
+            block.barriers().start_copy({twin(shared), global, static_cast<unsigned>(bytes)}, twin(barrier));
+          });
         },
     .box_copy =
-        [](void* shared, const void* map, const unsigned* corner, unsigned rank, void* barrier) {
-          running->barriers().start_box(
-              box_copies(running->space(), shared, *static_cast<const TensorMap*>(map), {corner, rank}), barrier);
+        [](void* shared, const void* map, const unsigned* corner, unsigned rank, void* barrier, int blocks) {
+          in_blocks(blocks, [&](Block& block, auto twin) {
+            block.barriers().start_box(
+                box_copies(block.space(), twin(shared), *static_cast<const TensorMap*>(map), {corner, rank}),
+                twin(barrier));
+          });
         },
 
     .mma_tf32 = [](float* d, const float* a, const float* b) { running->mma_tf32({d, a, b}); },
@@ -78,16 +100,36 @@ constexpr Machine machine = {
                unsigned line) { fault("{} at {}:{}", cause, std::filesystem::path(file).filename().string(), line); },
 };
 
+/// One block runs as far as it can before the other has a turn, and a copy lands only when neither can go on.
+void run_cluster(std::deque<Block>& blocks, unsigned first) {
+  const auto any = [&](auto act) {
+    return std::ranges::any_of(blocks, [&](Block& block) {
+      running = &block;
+      return act(block);
+    });
+  };
+  for (unsigned i = 0; i < blocks.size(); ++i)
+    blocks[i].start(first + i, blocks.size() == 2 ? &blocks[1 - i] : nullptr);
+  while (any([](Block& block) { return block.run(); }) ||
+         any([](Block& block) { return block.barriers().land_awaited_copy(); })) {
+  }
+  for (Block& block : blocks) {
+    running = &block;
+    block.finish();
+  }
+}
+
 }  // namespace
 
 void run(const Launch& launch, const GlobalMemory& memory) {
   *launch.entry->machine = machine;
-  const auto block = std::make_unique<Block>(launch, memory);
-  running = block.get();
+  std::deque<Block> blocks;
+  while (blocks.size() < launch.entry->cluster) blocks.emplace_back(launch, memory);
+  running = &blocks.front();
   try {
-    for (unsigned index = 0; index < launch.blocks; ++index) block->run(index);
+    for (unsigned first = 0; first < launch.blocks; first += launch.entry->cluster) run_cluster(blocks, first);
   } catch (const Fault& cause) {
-    fault("block {}: {}", block->index(), cause.what());
+    fault("block {}: {}", running->index(), cause.what());
   }
 }
 

@@ -15,7 +15,8 @@ struct Launch {
   void** parameters = nullptr;
 };
 
-/// Runs a grid to its end, block after block, or throws a `Fault`. Only one launch may run at a time.
+/// Runs a grid to its end, block after block or pair after pair, or throws a `Fault`. Only one launch may run at a
+/// time.
 ///
 /// The order of threads is as unfair as the hardware's may be, so that a missing barrier gives a wrong result: a warp
 /// runs as far as it can before the next one starts, upwards in even blocks and downwards in odd ones.

@@ -51,9 +51,9 @@ std::string digest(std::string_view text) {
   return fmt::format("{:016x}{:016x}", hash.high64, hash.low64);
 }
 
-/// The name in `RICCI_KERNEL(...) name(...)`.
+/// The name in `RICCI_KERNEL(...) name(...)`, paired or not.
 std::string_view kernel_name(std::string_view source) {
-  const std::size_t bounds_end = source.find(") ", source.rfind("RICCI_KERNEL("));
+  const std::size_t bounds_end = source.find(") ", source.rfind("_KERNEL("));
   ensure(bounds_end != std::string_view::npos, "a source declares a kernel");
   const std::string_view rest = source.substr(bounds_end + 2);
   return rest.substr(0, rest.find('('));

@@ -21,6 +21,7 @@ class Scheduler {
   /// Runs `body` in each thread that is woken, until none is left awake. Passes on what a thread throws.
   void run(const std::function<void()>& body);
 
+  bool is_idle() const { return awake_.empty(); }
   int current() const { return current_; }
 
   /// Makes a thread that is asleep or not yet started run before, or after, all others that are awake.

@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <array>
 #include <bit>
 #include <cstdlib>
 #include <limits>
@@ -52,19 +53,31 @@ Walk box_order(const Nest& nest, const PerAxis& box) {
 }
 
 /// Returns what the schedule's text says of it.
-const char* describe_order(Source& source, const Task& task, const PerAxis& box) {
+std::string describe_order(Source& source, const Task& task, const Schedule& schedule) {
+  const PerAxis& box = schedule.choice.box;
+  const Target& target = task.settings->target;
   const Walk walk = box_order(*task.nest, box);
-  const std::optional<Mirror> mirror = mirror_of(task, box);
-  if (!mirror) {
+  if (const std::optional<Mirror> mirror = mirror_of(task, box)) {
+    const std::int64_t step = box[mirror->faster];
+    source.include("mirror.cuh");
+    source.problem().type("Boxes",
+                          fmt::format("Mirrored<{}, {}, {}, {}, {}>", to_source(walk), mirror->faster, mirror->slower,
+                                      divide_up(task.nest->extents[mirror->faster], step), step));
+    return " in mirrored pairs";
+  }
+  const std::int64_t together = target.multiprocessors * resident_blocks(task, schedule);
+  const std::optional<Bands> bands = task.engine == EngineKind::none
+                                         ? std::nullopt
+                                         : find_bands(*task.nest, task.product, walk, box, together, target);
+  if (!bands) {
     source.walk("Boxes", walk);
     return "";
   }
-  const std::int64_t step = box[mirror->faster];
-  source.include("mirror.cuh");
-  source.problem().type("Boxes",
-                        fmt::format("Mirrored<{}, {}, {}, {}, {}>", to_source(walk), mirror->faster, mirror->slower,
-                                    divide_up(task.nest->extents[mirror->faster], step), step));
-  return " in mirrored pairs";
+  const std::array walks = {source.walk_type(bands->down), source.walk_type(bands->across),
+                            source.walk_type(bands->batch)};
+  source.include("bands.cuh");
+  source.problem().type("Boxes", fmt::format("Banded<{}, {}>", fmt::join(walks, ", "), bands->height));
+  return fmt::format(" in bands of {}", bands->height);
 }
 
 /// Describes how results are stored, given the loads that the body takes from shared memory.
@@ -105,7 +118,6 @@ void describe_fold(Source& source, const Task& task, const Schedule& schedule) {
       .walk("Parts", walk_over_boxes(without(nest.parallel, nest.output().order), nest.extents, box))
       .bounds("in_tensor", edges, nest.kernel().axes)
       .clamp("inside", edges, nest.kernel().axes, PerAxis(box.size(), 1))
-      .number("threads", schedule.choice.threads)
       .number("team", static_cast<std::int64_t>(std::bit_floor(static_cast<std::uint64_t>(team))));
 }
 
@@ -169,13 +181,16 @@ std::string describe_product(Source& source, const Task& task, const Schedule& s
   source.walk("Steps", walk_over_boxes(task.product.depth, nest.extents, box))
       .number("stages", schedule.choice.stages)
       .number("stage_bytes", stage_bytes(schedule))
-      .flag("staggers", staggers(task, schedule))
+      .number("threads", schedule.choice.threads)
+      .flag("drifts", drifts(task, schedule))
       .bounds("in_sum", zeros_add_nothing(product) ? Axes{} : overhung(product.depth, nest.quanta, box),
               nest.kernel().axes)
       .size("split_stride", split_stride(nest, schedule.splits * schedule.parts));
-  return fmt::format("{} on {}x{}x{}x{}, {}, {} in {}", engine, volume(product.batch, box), volume(product.rows, box),
+  if (drifts(task, schedule)) source.problem().number("barrier_start", round_up(image_bytes(task, schedule), 8));
+  return fmt::format("{} on {}x{}x{}x{}, {}{}, {} in {}", engine, volume(product.batch, box), volume(product.rows, box),
                      volume(product.columns, box), volume(product.depth, box), counted(schedule.choice.stages, "stage"),
-                     nest.fold ? "folded" : "sum", counted(schedule.splits * schedule.parts, "part"));
+                     drifts(task, schedule) ? " at each warp's pace" : "", nest.fold ? "folded" : "sum",
+                     counted(schedule.splits * schedule.parts, "part"));
 }
 
 }  // namespace
@@ -186,7 +201,7 @@ codegen::Routine emit(const Task& task, const Schedule& schedule) {
   const bool sums = task.engine != EngineKind::none;
   Source source(nest, !sums ? "box_map" : nest.fold ? "box_fold" : "box_product");
   const std::string work = sums ? describe_product(source, task, schedule) : describe_transpose(source, task, schedule);
-  const char* order = describe_order(source, task, choice.box);
+  const std::string order = describe_order(source, task, schedule);
   return source.routine(
       "box", fmt::format("size {}{}, {} threads, {}", fmt::join(choice.box, "x"), order, choice.threads, work),
       {.blocks = schedule.boxes * schedule.splits,

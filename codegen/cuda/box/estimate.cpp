@@ -24,12 +24,14 @@ struct Demand {
   double tensor_cycles = 0;
   double sector_bytes = 0;
   double ragged_runs = 0;
+  double l1_lines = 0;  ///< That loads bring into the L1 cache.
 
   void add(const Demand& more, double times) {
     instructions += times * more.instructions;
     access_cycles += times * more.access_cycles;
     tensor_cycles += times * more.tensor_cycles;
     sector_bytes += times * more.sector_bytes;
+    l1_lines += times * more.l1_lines;
   }
 };
 
@@ -51,7 +53,8 @@ Demand copy_demand(const Task& task, const Schedule& schedule, const Image& imag
       .instructions = 5.5 * accesses,
       .access_cycles = runs.lines() * (is_store ? 0.3 : cycles_per_line) + std::max(accesses, real(image.bytes) / 128),
       .sector_bytes = runs.sector_bytes(),
-      .ragged_runs = runs.ragged()};
+      .ragged_runs = runs.ragged(),
+      .l1_lines = !is_store && image.width * image.operand->element_bytes() < 16 ? runs.lines() : 0};
 }
 
 /// A warp's reading of both factors for one step, given how many loads that takes of each.
@@ -88,7 +91,7 @@ Demand tensor_demand(const Task& task, const Schedule& schedule) {
   Demand demand = reading_demand(schedule, left, right);
   demand.tensor_cycles = products * tile_cycles(unit, task.settings->target);
   // A step starts with a barrier and a wait for the first loads, which only f64 has too few warps to hide.
-  if (unit.element == DType::f64) demand.tensor_cycles += 12;
+  if (unit.element == DType::f64) demand.tensor_cycles += drifts(task, schedule) ? 6 : 20;
   if (unit.packing() == 1) demand.instructions += left * task.left_cycles + right * task.right_cycles;
 
   const double sums = real(sums_each(task, engine)) * (unit.is_complex ? 2 : 1);
@@ -179,7 +182,7 @@ double estimate_seconds(const Task& task, const Schedule& schedule) {
   // Within a block, only the later stages' copies overlap with arithmetic.
   const double issue_rate = std::min(block_instructions_per_cycle, warps * warp_instructions_per_cycle);
   const bool is_f64 = task.unit.element == DType::f64;
-  const double pauses = is_f64 && !staggers(task, schedule) ? (steps - 1) * stage.instructions / issue_rate : 0;
+  const double pauses = is_f64 && !drifts(task, schedule) ? (steps - 1) * stage.instructions / issue_rate : 0;
   const double busy = std::max({demand.instructions / issue_rate, demand.access_cycles, demand.tensor_cycles + pauses});
   const double fetch = stage.sector_bytes / load_bytes_per_cycle;
   const double ahead = real(std::max<std::int64_t>(schedule.choice.stages - 1, 1));
@@ -189,8 +192,9 @@ double estimate_seconds(const Task& task, const Schedule& schedule) {
 
   const double blocks = real(schedule.boxes * schedule.splits);
   const std::optional<Mirror> mirror = mirror_of(task, schedule.choice.box);
-  // Blocks that are paced by the tensor cores ask for the same sectors at about the same time, and share them.
-  const double loaded_bytes = steps * stage.sector_bytes * (is_f64 && steps > 4 ? 0.6 : 1);
+  // Blocks that are paced by the tensor cores ask for some sectors at about the same time, and share them.
+  const double loaded_bytes = steps * stage.sector_bytes * (is_f64 && steps > 4 ? 0.8 : 1);
+  const std::int64_t resident = resident_blocks(task, schedule);
   // A fold's partial results are written here, and read by the routine that follows.
   const double partial_seconds = real(schedule.parts - 1) * nest.output().bytes / target.memory_bytes_per_second;
   const double waste = overhang(nest, schedule.choice.box);
@@ -200,7 +204,8 @@ double estimate_seconds(const Task& task, const Schedule& schedule) {
                      blocks * cache_seconds(loaded_bytes, store.ragged_runs, target),
                      seconds_of(demand.instructions / instructions_per_cycle), seconds_of(demand.access_cycles),
                      seconds_of(demand.tensor_cycles),
-                     waste * blocks_seconds(blocks, lifetime, target, resident_blocks(task, schedule))});
+                     seconds_of(l1_cycles(demand.l1_lines, shared_bytes(task, schedule), resident, target)),
+                     waste * blocks_seconds(blocks, lifetime, target, resident)});
 }
 
 }  // namespace ricci::cuda::box

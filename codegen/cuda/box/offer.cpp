@@ -161,6 +161,20 @@ DType narrow_type(const Factor& factor) {
                   [](DType a, DType b) { return ricci::size_of(a) < ricci::size_of(b); });
 }
 
+/// In a large product in f64, a sum of odd length may be worth making even, so that copies move 16 bytes.
+bool may_pay_to_pad(const Nest& nest, const Product& product) {
+  const auto is_long = [&](const Axes& group) { return volume(group, nest.extents) >= 128; };
+  return nest.type() == DType::f64 && zeros_add_nothing(product) && nest.kernel().stages.size() == 1 &&
+         nest.parameters.empty() && volume(product.depth, nest.extents) % 2 == 1 && is_long(product.rows) &&
+         is_long(product.columns) && is_long(product.depth);
+}
+
+void add_padded_product(Approaches& approaches, Nest nest, const Product& product, const Settings& settings) {
+  Assembly assembly(settings);
+  assembly.store_padded_factors(nest, product);
+  if (const std::optional<Product> padded = as_product(nest)) approaches.add(assembly, std::move(nest), padded);
+}
+
 /// Adds the product as it is, and with some factors stored first.
 void add_product(Approaches& approaches, Nest nest, Product product, const Settings& settings) {
   Assembly assembly(settings);
@@ -197,6 +211,7 @@ std::string add_approaches(Approaches& approaches, const Nest& nest, const Setti
     approaches.add(Assembly(settings), nest, {});
   } else if (const std::optional<Product> product = as_product(nest)) {
     add_product(approaches, nest, *product, settings);
+    if (may_pay_to_pad(nest, *product)) add_padded_product(approaches, nest, *product, settings);
   } else {
     return "the sum's term is not a function of two tensors";
   }

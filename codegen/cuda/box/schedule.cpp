@@ -121,6 +121,16 @@ bool suits_tensor_cores(const Task& task, const PerAxis& box, std::int64_t steps
          (zeros_add_nothing(task.product) || overhung(task.product.depth, task.nest->quanta, box).empty());
 }
 
+/// Other units take too little time over a stage. A barrier only counts copies that bypass the registers.
+bool may_drift(const Task& task, const Schedule& schedule) {
+  const auto is_copied_whole = [](const Image& image) {
+    const std::int64_t bytes = image.width * image.operand->element_bytes();
+    return bytes >= 4 && image.operand->alignment >= bytes;
+  };
+  return task.unit.element == DType::f64 && schedule.choice.stages > 2 && schedule.choice.threads >= 256 &&
+         std::ranges::all_of(schedule.inputs, is_copied_whole);
+}
+
 bool schedule_product(const Task& task, Schedule& schedule) {
   const Nest& nest = *task.nest;
   const Product& product = task.product;
@@ -209,10 +219,9 @@ bool has_pairs(const Task& task, const Image& factor) {
   return task.unit.packing() == 2 && factor.width > 1 && factor.axes.front() == task.product.depth.front();
 }
 
-bool staggers(const Task& task, const Schedule& schedule) {
-  // Other units take too little time over a stage, and other blocks would fill the gaps anyway.
-  return task.unit.element == DType::f64 && schedule.choice.stages > 2 && schedule.choice.threads >= 256 &&
-         resident_blocks(task, schedule) == 1;
+bool drifts(const Task& task, const Schedule& schedule) {
+  // Other blocks would fill the gaps anyway.
+  return may_drift(task, schedule) && resident_blocks(task, schedule) == 1;
 }
 
 bool zeros_add_nothing(const Product& product) {
@@ -249,10 +258,17 @@ std::int64_t stage_bytes(const Schedule& schedule) {
   return bytes;
 }
 
-std::int64_t shared_bytes(const Task& task, const Schedule& schedule) {
+std::int64_t image_bytes(const Task& task, const Schedule& schedule) {
   const std::int64_t steps = task.has_dynamic_sum ? schedule.choice.stages : schedule.steps;
   const std::int64_t ring = std::min(schedule.choice.stages, steps) * stage_bytes(schedule);
   return task.engine == EngineKind::none ? ring : std::max(ring, schedule.output.bytes);
+}
+
+std::int64_t shared_bytes(const Task& task, const Schedule& schedule) {
+  constexpr std::int64_t barrier_bytes = 8;
+  const std::int64_t bytes = image_bytes(task, schedule);
+  return may_drift(task, schedule) ? round_up(bytes, barrier_bytes) + 2 * schedule.choice.stages * barrier_bytes
+                                   : bytes;
 }
 
 std::int64_t resident_blocks(const Task& task, const Schedule& schedule) {

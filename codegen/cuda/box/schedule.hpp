@@ -94,8 +94,8 @@ std::optional<Schedule> make_schedule(const Task& task, const Choice& choice);
 /// Whether the tensor cores' engine reads two elements of a factor at once.
 bool has_pairs(const Task& task, const Image& factor);
 
-/// Whether the warps take turns to fetch: see device/box_sum.cuh.
-bool staggers(const Task& task, const Schedule& schedule);
+/// Whether the warps keep their own pace: see device/box_sum.cuh.
+bool drifts(const Task& task, const Schedule& schedule);
 
 /// Whether the zeros that are read where a box overhangs the sum add nothing to it.
 bool zeros_add_nothing(const Product& product);
@@ -113,6 +113,9 @@ Shares shares_of(const Task& task, const Schedule& schedule);
 
 std::int64_t sums_each(const Task& task, const Engine& engine);
 std::int64_t stage_bytes(const Schedule& schedule);
+
+/// The ring, or the results that take its place. Any barriers come after them.
+std::int64_t image_bytes(const Task& task, const Schedule& schedule);
 std::int64_t shared_bytes(const Task& task, const Schedule& schedule);
 
 /// The blocks that fit on a multiprocessor; 0 if not even one does.

@@ -5,6 +5,7 @@
 //   of         that value, given what the family hands it and then an element of each input
 //   is_local   false if `of` first takes the kernel's arguments and the point
 //   Inputs     the operands that are read for it from global memory
+//   Uncached   those of them that are used too few times to be in a cache, for the families that `prefetch`
 //   Items      the points of a vector
 // A body that gives terms also has identity and combine. One that gives results has Outputs. Each of several outputs
 // has `of`, which picks its part of the value, and one that lacks an axis of the others has `stores_from`.
@@ -58,6 +59,13 @@ template <class Body, class... Vectors>
 RICCI_DEVICE Values<Body> evaluate(const Arguments& arguments, const Point& outer, const Point& inner,
                                    const Vectors&... handed) {
   return read_and_apply<Body>(typename Body::Inputs{}, arguments, outer, inner, handed...);
+}
+
+/// Asks for the vectors of some inputs at the sum of two points to be brought into the L2 cache.
+template <class... Inputs>
+RICCI_DEVICE void prefetch(List<Inputs...> /*inputs*/, [[maybe_unused]] const Arguments& arguments,
+                           [[maybe_unused]] const Point& outer, [[maybe_unused]] const Point& inner) {
+  (ptx::prefetch(element<Inputs>(arguments, outer, inner)), ...);
 }
 
 template <class Output, int Size, class Results>

@@ -3,26 +3,79 @@
 // A problem has what box_engines.cuh asks for, and:
 //   Engine     how a stage is multiplied
 //   Steps      the origins of the boxes on the summed axes
+//   threads    in a block
 //   stages     in the ring, each of `stage_bytes`
-//   staggers   whether half of the warps fetch after they multiply, so that each half's work hides the other's fetching
+//   drifts     whether the warps keep their own pace. It then has two barriers for each stage from
+//              `barrier_start` on
 #pragma once
 
 #include "box_engines.cuh"
 
 namespace ricci {
 
+/// `fetch(step)` starts the copies for a step, and `multiply(step)` uses them.
+template <class Problem, class Fetch, class Multiply>
+RICCI_DEVICE void run_in_step(Count steps, Fetch fetch, Multiply multiply) {
+  constexpr int ahead = Problem::stages - 1;
+  const auto start_fetch = [&](Count step) {
+    if (step < steps) fetch(step);
+    ptx::copy_commit();
+  };
+  RICCI_ROLLED
+  for (Count step = 0; step < ahead; ++step) start_fetch(step);
+  RICCI_ROLLED
+  for (Count step = 0; step < steps; ++step) {
+    ptx::copy_wait<ahead - 1>();
+    ptx::sync_block();
+    start_fetch(step + ahead);
+    multiply(step);
+  }
+}
+
+/// The same for a block that has its multiprocessor to itself, whose tensor cores would idle whenever all its warps
+/// met. A warp refills the stage before the one that it has just used, so it can be a whole step ahead of the others.
+template <class Problem, class Fetch, class Multiply>
+RICCI_DEVICE void run_drifting(Count steps, Fetch fetch, Multiply multiply) {
+  constexpr Count stages = Problem::stages;
+  auto* const filled = reinterpret_cast<ptx::Barrier*>(ptx::shared_memory() + Problem::barrier_start);
+  auto* const released = filled + stages;
+  if (ptx::thread_index() < stages) {
+    ptx::barrier_init(filled + ptx::thread_index(), Problem::threads);
+    ptx::barrier_init(released + ptx::thread_index(), Problem::threads / 32);
+  }
+  ptx::sync_block();
+
+  const auto start_fetch = [&](Count step) {
+    if (step >= steps) return;
+    if (step >= stages) ptx::barrier_wait(released + step % stages, (step / stages - 1) % 2);
+    fetch(step);
+    ptx::barrier_arrive_after_copies(filled + step % stages);
+  };
+  RICCI_ROLLED
+  for (Count step = 0; step < stages - 1; ++step) start_fetch(step);
+  RICCI_ROLLED
+  for (Count step = 0; step < steps; ++step) {
+    if (step > 0) start_fetch(step + stages - 2);
+    ptx::barrier_wait(filled + step % stages, step / stages % 2);
+    multiply(step);
+    ptx::sync_warp();
+    if (ptx::thread_index() % 32 == 0) ptx::barrier_arrive(released + step % stages);
+  }
+}
+
 /// Works out some steps of the sums of the box at `origin`. Shared memory is then free again.
 template <class Problem, class Sums>
 RICCI_DEVICE void sum_boxes(Sums& sums, const Arguments& arguments, Point origin, Count first_step, Count steps) {
   const auto stage_of = [](Count step) { return ptx::shared_memory() + step % Problem::stages * Problem::stage_bytes; };
   const auto corners = walk_of<typename Problem::Steps>(arguments);
-  const auto start_fetch = [&](Count step) {
-    if (step < steps) {
-      const Point corner = origin + corners.at(first_step + step);
-      fetch_box<typename Problem::Left>(arguments, corner, stage_of(step));
-      fetch_box<typename Problem::Right>(arguments, corner, stage_of(step));
-    }
-    ptx::copy_commit();
+  const auto fetch = [&](Count step) {
+    const Point corner = origin + corners.at(first_step + step);
+    fetch_box<typename Problem::Left>(arguments, corner, stage_of(step));
+    fetch_box<typename Problem::Right>(arguments, corner, stage_of(step));
+  };
+  const typename Problem::Engine engine{ptx::thread_index()};
+  const auto multiply = [&](Count step) {
+    engine.multiply(sums, {arguments, stage_of(step), corners.at(first_step + step)});
   };
 
   RICCI_UNROLL
@@ -30,27 +83,17 @@ RICCI_DEVICE void sum_boxes(Sums& sums, const Arguments& arguments, Point origin
     RICCI_UNROLL
     for (auto& sum : row) sum = Problem::Term::identity();
   }
-  const typename Problem::Engine engine{ptx::thread_index()};
   if constexpr (Problem::stages == 1) {
     static_assert(Problem::Steps::size == 1);
-    start_fetch(0);
+    fetch(0);
+    ptx::copy_commit();
     ptx::copy_wait<0>();
     ptx::sync_block();
-    engine.multiply(sums, {arguments, stage_of(0), {}});
+    multiply(0);
+  } else if constexpr (Problem::drifts) {
+    run_drifting<Problem>(steps, fetch, multiply);
   } else {
-    constexpr int ahead = Problem::stages - 1;
-    // Four neighbouring warps have a scheduler each.
-    const bool fetches_late = Problem::staggers && ptx::thread_index() / 128 % 2 == 1;
-    RICCI_ROLLED
-    for (Count step = 0; step < ahead; ++step) start_fetch(step);
-    RICCI_ROLLED
-    for (Count step = 0; step < steps; ++step) {
-      ptx::copy_wait<ahead - 1>();
-      ptx::sync_block();
-      if (!fetches_late) start_fetch(step + ahead);
-      engine.multiply(sums, {arguments, stage_of(step), corners.at(first_step + step)});
-      if (fetches_late) start_fetch(step + ahead);
-    }
+    run_in_step<Problem>(steps, fetch, multiply);
   }
   ptx::sync_block();
 }

@@ -24,7 +24,6 @@ RICCI_DEVICE void multiply_jobs(const Arguments& arguments) {
     engine.add_steps(sums, stage, job.end_step - job.first_step);
     if constexpr (is_same<typename Problem::Format, ScaledFormat>) engine.unscale(sums, arguments, job);
     finish_tile<Problem>(sums, arguments, job, stage.slab());
-    if constexpr (Problem::LeftFeed::bulk_bytes > 0) ptx::fence_async_proxy();
     stage.release();
     stage = stage.next();
   }
@@ -33,10 +32,16 @@ RICCI_DEVICE void multiply_jobs(const Arguments& arguments) {
 template <class Problem>
 RICCI_DEVICE void gemm(const Arguments& arguments) {
   if (ptx::thread_index() < Problem::stages) {
-    ptx::barrier_init(Stage<Problem>{ptx::thread_index()}.filled(), 1 + Problem::LeftFeed::arrivals);
+    const Stage<Problem> stage{ptx::thread_index()};
+    ptx::barrier_init(stage.filled(), 1 + Problem::LeftFeed::arrivals);
+    ptx::barrier_init(stage.vacated(), 1);
     ptx::fence_async_proxy();
   }
-  ptx::sync_block();
+  if constexpr (Problem::sharers == 1) {
+    ptx::sync_block();
+  } else {
+    ptx::sync_pair();
+  }
   if (ptx::thread_index() < team_threads) {
     ptx::claim_registers<200>();
     multiply_jobs<Problem>(arguments);

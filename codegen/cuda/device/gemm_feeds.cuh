@@ -137,6 +137,12 @@ RICCI_DEVICE constexpr u64 matrix_layout(u64 offset, u64 chunk_step, u64 column_
   return offset / 16 | chunk_step / 16 << 16 | column_step / 16 << 32;
 }
 
+/// Which of its sharers' equal parts of the right factor this block fetches.
+template <class Problem>
+RICCI_DEVICE unsigned own_share() {
+  return ptx::block_index() % Problem::sharers;
+}
+
 /// Copies the factor from `packed_right`.
 template <class Problem>
 class PackedRight {
@@ -146,8 +152,10 @@ class PackedRight {
   RICCI_DEVICE explicit PackedRight(const Job<Problem>& job) : tile_(job.batch * Problem::across + job.column_tile) {}
 
   RICCI_DEVICE void fetch(const Arguments& arguments, Count step, Stage<Problem> stage) const {
+    constexpr int bytes = Layout::step_bytes / Problem::sharers;
+    const unsigned start = own_share<Problem>() * bytes;
     const u8* const first = Problem::packed_right(arguments) + Layout::offset(tile_, Problem::steps, step);
-    ptx::bulk_copy(stage.right(), first, Layout::step_bytes, stage.filled());
+    ptx::bulk_copy<Problem::sharers>(stage.right() + start, first + start, bytes, stage.filled());
   }
 
   RICCI_DEVICE static u64 matrix(int piece, int slice, int column) {
@@ -168,8 +176,10 @@ class MappedRight {
   RICCI_DEVICE explicit MappedRight(const Job<Problem>& job) : batch_(job.batch), first_column_(job.first_column()) {}
 
   RICCI_DEVICE void fetch(const Arguments& arguments, Count step, Stage<Problem> stage) const {
-    const auto corner = Map::corner(batch_, first_column_, step * Problem::step_depth);
-    ptx::box_copy(stage.right(), Map::map(arguments), corner.item, stage.filled());
+    const unsigned column = own_share<Problem>() * (Problem::tile_columns / Problem::sharers);
+    const auto corner = Map::corner(batch_, first_column_ + column, step * Problem::step_depth);
+    ptx::box_copy<Problem::sharers>(stage.right() + column * slab_row_bytes, Map::map(arguments), corner.item,
+                                    stage.filled());
   }
 
   RICCI_DEVICE static u64 matrix(int /*piece*/, int slice, int column) {
@@ -186,6 +196,7 @@ class MappedRight {
 template <class Problem>
 RICCI_DEVICE void fetch_jobs(const Arguments& arguments) {
   using LeftFeed = typename Problem::LeftFeed;
+  constexpr bool is_paired = Problem::sharers == 2;
   Stage<Problem> stage;
   for (Count number = ptx::block_index(); number < Job<Problem>::count; number += ptx::block_count()) {
     const auto job = Job<Problem>::at(number);
@@ -195,17 +206,25 @@ RICCI_DEVICE void fetch_jobs(const Arguments& arguments) {
     for (Count step = job.first_step; step < job.end_step; ++step, stage = stage.next()) {
       stage.acquire();
       if (is_copier()) {
+        if constexpr (is_paired) ptx::barrier_arrive_in_partner(stage.vacated());
+        // Results may have left through the slabs that the copy engine is about to fill.
+        if constexpr (LeftFeed::bulk_bytes > 0) ptx::fence_async_proxy();
         ptx::barrier_arrive_expecting(stage.filled(), Stage<Problem>::right_bytes + LeftFeed::bulk_bytes);
-        right.fetch(arguments, step, stage);
+        if constexpr (!is_paired) right.fetch(arguments, step, stage);
       }
       left.fetch(arguments, step, stage);
+      if (is_paired && is_copier()) {
+        ptx::barrier_wait(stage.vacated(), stage.parity);
+        right.fetch(arguments, step, stage);
+      }
     }
     // The tile's last steps take about as long as memory does to answer.
-    SlabReader<Problem>(arguments, job, nullptr).prefetch(typename Problem::Tile::Prefetched{});
+    SlabReader<Problem>(arguments, job, nullptr).prefetch_inputs();
   }
   // Leaves no copy in flight, and no gate half open.
   RICCI_ROLLED
   for (int i = 0; i < Problem::stages; ++i, stage = stage.next()) stage.acquire();
+  if constexpr (is_paired) ptx::sync_pair();
 }
 
 }  // namespace ricci

@@ -13,9 +13,20 @@ struct FoldingSink : SlabReader<Problem> {
   using SlabReader<Problem>::SlabReader;
   static constexpr int rounds = SlabReader<Problem>::rounds;
 
-  Vector<typename Finish::Value, rounds> totals = identities<Finish, rounds>();
+  using Totals = Vector<typename Finish::Value, rounds>;
 
-  RICCI_DEVICE void take(Count first) {
+  template <class Fill>
+  RICCI_DEVICE void drain(Count columns, Fill fill) const {
+    Totals totals = identities<Finish, rounds>();
+    RICCI_ROLLED
+    for (Count first = 0; first < columns; first += Slab<typename Problem::Tile>::columns) {
+      fill(first);
+      add_slab(totals, first);
+    }
+    store_totals(totals);
+  }
+
+  RICCI_DEVICE void add_slab(Totals& totals, Count first) const {
     RICCI_UNROLL
     for (int round = 0; round < rounds; ++round) {
       const Values<Finish> terms = this->results(first, round);
@@ -25,7 +36,7 @@ struct FoldingSink : SlabReader<Problem> {
     }
   }
 
-  RICCI_DEVICE void close() {
+  RICCI_DEVICE void store_totals(Totals& totals) const {
     combine_lanes<Finish, Slab<typename Problem::Tile>::line_lanes>(totals);
     RICCI_UNROLL
     for (int round = 0; round < rounds; ++round) {

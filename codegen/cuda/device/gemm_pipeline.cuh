@@ -9,10 +9,13 @@
 //   tile_columns, step_depth      in elements
 //   down, across, steps           the tiles along the rows and the columns, and the steps along the depth
 //   stages                        in the ring
-//   band                          see Job
+//   band                          see bands.cuh
+//   sharers                       2 if blocks run in pairs, on tiles one above the other. Each then fetches half of
+//                                 the right factor, for both
 //   splits                        jobs that share a sum; each writes its own copy of the output
 #pragma once
 
+#include "bands.cuh"
 #include "gemm_slab.cuh"
 
 namespace ricci {
@@ -57,17 +60,12 @@ struct Job {
   RICCI_DEVICE Count first_row() const { return (row_tile * team_groups + group_in_team()) * slab_rows; }
   RICCI_DEVICE Count first_column() const { return column_tile * Problem::tile_columns; }
 
-  /// Jobs run down a band of a few row tiles and then across, so that those under way together share their operands.
   RICCI_DEVICE static Job at(Count number) {
-    constexpr Count band = Problem::band;
-    constexpr Count last_band = (Problem::down - 1) % band + 1;
     constexpr Count share = divide_up(Problem::steps, Problem::splits);
-    const Count top = number % tiles / (band * Problem::across) * band;
-    const Count in_band = number % tiles - top * Problem::across;
-    const bool whole = top + band <= Problem::down;
+    const Cell cell = cell_in_bands<Problem::band>(number % tiles, Problem::down, Problem::across);
     const Count part = number / tiles / Problem::Batch::size % Problem::splits;
-    return {.row_tile = top + (whole ? in_band % band : in_band % last_band),
-            .column_tile = whole ? in_band / band : in_band / last_band,
+    return {.row_tile = cell.row,
+            .column_tile = cell.column,
             .batch = number / tiles % Problem::Batch::size,
             .split = part,
             .first_step = part * share,
@@ -92,6 +90,9 @@ struct Stage {
   RICCI_DEVICE ptx::Barrier* filled() const {
     return reinterpret_cast<ptx::Barrier*>(ptx::shared_memory() + Problem::stages * bytes) + index;
   }
+
+  /// In a pair of blocks, completes when the partner has acquired its own stage.
+  RICCI_DEVICE ptx::Barrier* vacated() const { return filled() + Problem::stages; }
 
   /// The warps that multiply release a stage, at the start too, and those that fetch then acquire it.
   RICCI_DEVICE void release() const { ptx::gate_arrive(first_stage_gate + index, 2 * team_threads); }

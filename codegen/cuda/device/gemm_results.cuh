@@ -1,11 +1,11 @@
 // What the gemm family does with the sums of a tile. A warpgroup puts them in a slab, a few columns at a time, and a
-// *sink* takes them from there in the order of memory.
+// *sink* takes them from there in the order of memory. Its `drain` is given the tile's columns, and a function that
+// fills the slab with those from some column on.
 //
 // A problem has Sink, the body Finish, `split_stride` from one copy of the output to the next, and Tile, which has:
 //   width, along_rows   of that order
 //   Element             what the slab holds: sums, or else narrower results, if those need nothing else
 //   together            the rounds whose results are worked out before any is stored
-//   Prefetched          those of Finish's inputs that come from memory rather than from a cache
 #pragma once
 
 #include "body.cuh"
@@ -79,13 +79,12 @@ class SlabReader {
     }
   }
 
-  /// Asks for the warpgroup's part of some inputs to be brought into the L2 cache.
-  template <class... Inputs>
-  RICCI_DEVICE void prefetch(List<Inputs...> /*inputs*/) const {
-    constexpr int accesses = sizeof...(Inputs) > 0 ? Problem::tile_columns / Slab<Tile>::columns * rounds : 0;
+  /// Asks for the warpgroup's part of Finish's inputs to be brought into the L2 cache.
+  RICCI_DEVICE void prefetch_inputs() const {
     RICCI_ROLLED
-    for (int i = 0; i < accesses; ++i) {
-      (ptx::prefetch(element<Inputs>(arguments_, entry(), point(i / rounds * Slab<Tile>::columns, i % rounds))), ...);
+    for (int i = 0; i < Problem::tile_columns / Slab<Tile>::columns * rounds; ++i) {
+      prefetch(typename Problem::Finish::Uncached{}, arguments_, entry(),
+               point(i / rounds * Slab<Tile>::columns, i % rounds));
     }
   }
 
@@ -98,32 +97,61 @@ template <class Problem>
 struct StoringSink : SlabReader<Problem> {
   using SlabReader<Problem>::SlabReader;
 
+  template <class Fill>
+  RICCI_DEVICE void drain(Count columns, Fill fill) const {
+    start(typename Problem::Finish::Inputs{}, columns, fill);
+  }
+
+ private:
   /// No load is moved past a store or a branch, so those of several rounds come first, and wait for memory together.
   static constexpr int together = Problem::Tile::together;
+  static constexpr Count slab_columns = Slab<typename Problem::Tile>::columns;
 
-  RICCI_DEVICE void take(Count first) const { take(typename Problem::Finish::Inputs{}, first); }
+  template <class Input>
+  using Rounds = Vector<Vector<typename Input::Element, Problem::Tile::width>, together>;
 
-  template <class... Inputs>
-  RICCI_DEVICE void take(List<Inputs...> /*inputs*/, Count first) const {
+  template <class... Inputs, class Fill>
+  RICCI_DEVICE void start(List<Inputs...> /*inputs*/, Count columns, Fill fill) const {
+    store_slabs<Inputs...>(columns, fill, read_rounds<Inputs>(0, 0)...);
+  }
+
+  /// The inputs of the next rounds are on their way while these are worked out.
+  template <class... Inputs, class Fill>
+  RICCI_DEVICE void store_slabs(Count columns, Fill fill, Rounds<Inputs>... ahead) const {
     RICCI_ROLLED
-    for (int round = 0; round < StoringSink::rounds; round += together) {
-      store_rounds(first, round, read_rounds<Inputs>(first, round)...);
+    for (Count first = 0; first < columns; first += slab_columns) {
+      RICCI_ROLLED
+      for (int round = 0; round < StoringSink::rounds; round += together) {
+        [[maybe_unused]] const int next_round = (round + together) % StoringSink::rounds;
+        [[maybe_unused]] const Count next =
+            next_round == 0 && first + slab_columns < columns ? first + slab_columns : first;
+        store_rounds(first, round, fill, swapped(ahead, read_rounds<Inputs>(next, next_round))...);
+      }
     }
   }
 
+  template <class T>
+  RICCI_DEVICE static T swapped(T& held, const T& next) {
+    const T last = held;
+    held = next;
+    return last;
+  }
+
   template <class Input>
-  RICCI_DEVICE auto read_rounds(Count first, int round) const {
-    constexpr int width = Problem::Tile::width;
-    Vector<Vector<typename Input::Element, width>, together> vectors;
+  RICCI_DEVICE Rounds<Input> read_rounds(Count first, int round) const {
+    Rounds<Input> vectors;
     RICCI_UNROLL
     for (int i = 0; i < together; ++i) {
-      vectors[i] = read<Input, width>(element<Input>(this->arguments_, this->entry(), this->point(first, round + i)));
+      vectors[i] = read<Input, Problem::Tile::width>(
+          element<Input>(this->arguments_, this->entry(), this->point(first, round + i)));
     }
     return vectors;
   }
 
-  template <class... Rounds>
-  RICCI_DEVICE void store_rounds(Count first, int round, const Rounds&... inputs) const {
+  /// Filling the slab comes after the next inputs are asked for, since its barriers keep ptxas from putting that off.
+  template <class Fill, class... Vectors>
+  RICCI_DEVICE void store_rounds(Count first, int round, Fill fill, const Vectors&... inputs) const {
+    if (round == 0) fill(first);
     decltype(this->results(0, 0)) vectors[together];
     RICCI_UNROLL
     for (int i = 0; i < together; ++i) vectors[i] = this->results(first, round + i, inputs[i]...);
@@ -134,8 +162,6 @@ struct StoringSink : SlabReader<Problem> {
             vectors[i], this->job_.split * Problem::split_stride);
     }
   }
-
-  RICCI_DEVICE void close() const {}
 };
 
 /// Puts a thread's sums from the tile's column `first` on in a slab.
@@ -205,9 +231,8 @@ RICCI_DEVICE void finish_tile(const Sums<Problem>& sums, const Arguments& argume
   constexpr bool can_overflow = Problem::Engine::can_overflow;
   const bool is_sound = !can_overflow || all_finite(sums);
   const Count columns = smaller(Problem::tile_columns, Problem::Columns::size - job.first_column());
-  typename Problem::Sink sink(arguments, job, memory);
-  RICCI_ROLLED
-  for (Count first = 0; first < columns; first += Slab<typename Problem::Tile>::columns) {
+  const typename Problem::Sink sink(arguments, job, memory);
+  sink.drain(columns, [&](Count first) {
     sync_group();
     if (is_sound) {
       put_sums<Problem>(sink.slab, sums, first);
@@ -215,9 +240,7 @@ RICCI_DEVICE void finish_tile(const Sums<Problem>& sums, const Arguments& argume
       put_plain_sums<Problem>(sink.slab, arguments, job, first);
     }
     sync_group();
-    sink.take(first);
-  }
-  sink.close();
+  });
 }
 
 }  // namespace ricci

@@ -117,7 +117,7 @@ struct DynamicWalk<Span<Axis, Extent, Step>, Slower...> {
 };
 
 template <class Order>
-concept Dynamic = requires { &Order::length; };
+concept Dynamic = requires(const Arguments& arguments) { Order(arguments); };
 
 /// A walk of either kind, as an object with `size` and `at`.
 template <class Order>

@@ -117,4 +117,37 @@ struct ComplexUnit {
   }
 };
 
+/// In f64 the registers of a fragment must be neighbours, and taking each factor apart would cost ten moves for every
+/// mma. So a right factor's parts stand in for a lane's two depths, and a sum's for its two rows.
+template <int Rows>
+struct ComplexUnit<F64Unit<Rows>, true, true> {
+  using Sum = c128;
+  using Word = c128;
+  static constexpr int packing = 1;
+  static constexpr int passes = 1;
+  static constexpr bool sums_in_place = true;
+  static constexpr bool is_scaled = false;
+
+  RICCI_DEVICE static Word word(c128 factor) { return factor; }
+
+  /// If ptxas knew that a fragment holds a value twice, it would build that fragment anew for each mma.
+  RICCI_DEVICE static f64 copy_of(f64 value, bool negates) {
+    const u64 zero = ptx::opaque_zero();
+    return ptx::double_from_bits(ptx::bits_of(value) ^ (zero << 32 | zero) ^ (negates ? u64{1} << 63 : 0));
+  }
+
+  RICCI_DEVICE static void multiply(Sum (&tile)[4], const Word (&a)[4], const Word (&b)[2], int pass) {
+    RICCI_UNROLL
+    for (int i = 0; i < 4; ++i) {
+      Sum& first = tile[i % 2 * 2];
+      Sum& second = tile[i % 2 * 2 + 1];
+      f64 parts[4] = {first.real, second.real, first.imag, second.imag};
+      F64Unit<Rows>::multiply(parts, {a[i].real, a[i].imag, copy_of(a[i].imag, true), copy_of(a[i].real, false)},
+                              {b[i / 2].real, b[i / 2].imag}, pass);
+      first = {parts[0], parts[2]};
+      second = {parts[1], parts[3]};
+    }
+  }
+};
+
 }  // namespace ricci

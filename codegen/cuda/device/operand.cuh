@@ -59,7 +59,11 @@ RICCI_DEVICE void write(typename Operand::Element* first, Index step, ValueOf va
     Access<Operand> access;
     RICCI_UNROLL
     for (int i = 0; i < Operand::width; ++i) access[i] = value_of(start + i);
-    *reinterpret_cast<Access<Operand>*>(first + start * step) = access;
+    if constexpr (Operand::width > 1 && Operand::alignment == sizeof access && sizeof access >= sizeof(u32)) {
+      ptx::store(first + start * step, __builtin_bit_cast(Vector<u32, sizeof access / sizeof(u32)>, access).item);
+    } else {
+      *reinterpret_cast<Access<Operand>*>(first + start * step) = access;
+    }
   }
 }
 

@@ -11,6 +11,10 @@
 #define RICCI_UNROLL_BY(count) RICCI_PRAGMA(unroll(count))
 #define RICCI_ROLLED _Pragma("unroll 1")
 
+/// Its blocks run in pairs, an even one with the next, which reach each other's shared memory.
+#define RICCI_PAIRED_KERNEL(threads, blocks_per_multiprocessor) \
+  RICCI_KERNEL(threads, blocks_per_multiprocessor) __cluster_dims__(2, 1, 1)
+
 /// Marks a kernel's parameter that is not copied when its address is taken, as a tensor map must not be.
 #define RICCI_IN_PLACE __grid_constant__
 
@@ -23,6 +27,9 @@ RICCI_DEVICE unsigned thread_index() { return threadIdx.x; }
 RICCI_DEVICE unsigned block_index() { return blockIdx.x; }
 RICCI_DEVICE unsigned block_count() { return gridDim.x; }
 
+/// Grids have one dimension, which the compiler does not know.
+RICCI_DEVICE unsigned opaque_zero() { return gridDim.y - 1; }
+
 /// The block's dynamic shared memory, aligned to the period of the widest swizzle.
 RICCI_DEVICE char* shared_memory() {
   extern __shared__ __align__(1024) char memory[];
@@ -31,6 +38,15 @@ RICCI_DEVICE char* shared_memory() {
 
 RICCI_DEVICE unsigned shared_address(const void* pointer) {
   return static_cast<unsigned>(__cvta_generic_to_shared(pointer));
+}
+
+/// From sm_90 on, a kernel may start before the one ahead of it in its stream is done. This waits for that one's
+/// writes. No kernel lets the next start before its own blocks exit: the next one's would crowd on the first free
+/// multiprocessors.
+RICCI_DEVICE void follow_last_kernel() {
+#if __CUDA_ARCH__ >= 900
+  asm volatile("griddepcontrol.wait;" ::: "memory");
+#endif
 }
 
 RICCI_DEVICE void sync_block() { __syncthreads(); }
@@ -112,6 +128,21 @@ RICCI_DEVICE unsigned f32_to_bf16_pair(float low, float high) {
   return bits;
 }
 
+/// Stores 1, 2 or 4 words to global memory that is aligned to their size. NVRTC may split a plain store of a vector.
+template <int Count>
+RICCI_DEVICE void store(void* global, const unsigned (&words)[Count]) {
+  if constexpr (Count == 4) {
+    asm volatile("st.global.v4.b32 [%0], {%1, %2, %3, %4};" ::"l"(global), "r"(words[0]), "r"(words[1]), "r"(words[2]),
+                 "r"(words[3])
+                 : "memory");
+  } else if constexpr (Count == 2) {
+    asm volatile("st.global.v2.b32 [%0], {%1, %2};" ::"l"(global), "r"(words[0]), "r"(words[1]) : "memory");
+  } else {
+    static_assert(Count == 1);
+    asm volatile("st.global.b32 [%0], %1;" ::"l"(global), "r"(words[0]) : "memory");
+  }
+}
+
 /// Starts a copy of 4, 8 or 16 aligned bytes from global to shared memory. Unless `inside`, it reads nothing and writes
 /// zeros.
 template <int Bytes>
@@ -136,6 +167,38 @@ RICCI_DEVICE void copy_commit() { asm volatile("cp.async.commit_group;" ::: "mem
 template <int Pending>
 RICCI_DEVICE void copy_wait() {
   asm volatile("cp.async.wait_group %0;" ::"n"(Pending) : "memory");
+}
+
+/// An mbarrier in shared memory.
+using Barrier = unsigned long long;
+
+RICCI_DEVICE void barrier_init(Barrier* barrier, int arrivals) {
+  asm volatile("mbarrier.init.shared::cta.b64 [%0], %1;" ::"r"(shared_address(barrier)), "r"(arrivals) : "memory");
+}
+
+RICCI_DEVICE void barrier_arrive(Barrier* barrier) {
+  asm volatile("{ .reg .b64 state; mbarrier.arrive.shared::cta.b64 state, [%0]; }" ::"r"(shared_address(barrier))
+               : "memory");
+}
+
+/// Arrives once all the copies that this thread has started with `copy_async` are finished.
+RICCI_DEVICE void barrier_arrive_after_copies(Barrier* barrier) {
+  asm volatile("cp.async.mbarrier.arrive.noinc.shared::cta.b64 [%0];" ::"r"(shared_address(barrier)) : "memory");
+}
+
+// Before sm_90 a thread can only poll.
+#if __CUDA_ARCH__ >= 900
+#define RICCI_BARRIER_WAIT "mbarrier.try_wait"
+#else
+#define RICCI_BARRIER_WAIT "mbarrier.test_wait"
+#endif
+
+/// Waits for the end of the phase with this parity.
+RICCI_DEVICE void barrier_wait(Barrier* barrier, unsigned parity) {
+  asm volatile("{ .reg .pred done; again: " RICCI_BARRIER_WAIT
+               ".parity.shared::cta.b64 done, [%0], %1; @!done bra again; }" ::"r"(shared_address(barrier)),
+               "r"(parity)
+               : "memory");
 }
 
 /// d += a * b for a 16x8 by 8x8 product of one warp. The low 13 bits of each factor are ignored.
@@ -215,42 +278,40 @@ RICCI_DEVICE void gate_arrive(unsigned gate, int threads) {
   asm volatile("bar.arrive %0, %1;" ::"r"(gate), "r"(threads) : "memory");
 }
 
-/// An mbarrier in shared memory.
-using Barrier = unsigned long long;
-
-RICCI_DEVICE void barrier_init(Barrier* barrier, int arrivals) {
-  asm volatile("mbarrier.init.shared::cta.b64 [%0], %1;" ::"r"(shared_address(barrier)), "r"(arrivals) : "memory");
-}
-
 /// Arrives, and makes the phase wait for `bytes` of bulk copies too.
 RICCI_DEVICE void barrier_arrive_expecting(Barrier* barrier, int bytes) {
   asm volatile("mbarrier.arrive.expect_tx.shared::cta.b64 _, [%0], %1;" ::"r"(shared_address(barrier)), "r"(bytes)
                : "memory");
 }
 
-/// Arrives once all the copies that this thread has started with `copy_async` are finished.
-RICCI_DEVICE void barrier_arrive_after_copies(Barrier* barrier) {
-  asm volatile("cp.async.mbarrier.arrive.noinc.shared::cta.b64 [%0];" ::"r"(shared_address(barrier)) : "memory");
-}
-
-/// Waits for the end of the phase with this parity.
-RICCI_DEVICE void barrier_wait(Barrier* barrier, unsigned parity) {
+/// Arrives at the barrier that lies at this place in the other block of the pair.
+RICCI_DEVICE void barrier_arrive_in_partner(Barrier* barrier) {
   asm volatile(
-      "{ .reg .pred done; again: mbarrier.try_wait.parity.shared::cta.b64 done, [%0], %1; @!done bra again; }" ::"r"(
-          shared_address(barrier)),
-      "r"(parity)
+      "{ .reg .b32 there; mapa.shared::cluster.u32 there, %0, %1; mbarrier.arrive.shared::cluster.b64 _, [there]; }" ::
+          "r"(shared_address(barrier)),
+      "r"(~block_index() & 1)
       : "memory");
 }
+
+/// Waits for the threads of both blocks of a pair that have not exited.
+RICCI_DEVICE void sync_pair() { asm volatile("barrier.cluster.arrive; barrier.cluster.wait;" ::: "memory"); }
 
 /// Makes this thread's writes to shared memory visible to the copy engine and the tensor cores.
 RICCI_DEVICE void fence_async_proxy() { asm volatile("fence.proxy.async.shared::cta;" ::: "memory"); }
 
-/// Starts a copy from global to shared memory that completes on `barrier`. Addresses and size are multiples of 16.
+#define RICCI_COPY_TO(blocks, instruction, operands, ...)                                      \
+  if constexpr ((blocks) == 1) {                                                               \
+    asm volatile(instruction " " operands ";" ::__VA_ARGS__ : "memory");                       \
+  } else {                                                                                     \
+    asm volatile(instruction ".multicast::cluster " operands ", 3;" ::__VA_ARGS__ : "memory"); \
+  }
+
+/// Starts a copy from global to shared memory that completes on `barrier`. Addresses and size are multiples of 16. If
+/// `Blocks` is 2, the same happens at the same places in both blocks of the pair.
+template <int Blocks = 1>
 RICCI_DEVICE void bulk_copy(void* shared, const void* global, int bytes, Barrier* barrier) {
-  asm volatile("cp.async.bulk.shared::cluster.global.mbarrier::complete_tx::bytes [%0], [%1], %2, [%3];" ::"r"(
-                   shared_address(shared)),
-               "l"(global), "r"(bytes), "r"(shared_address(barrier))
-               : "memory");
+  RICCI_COPY_TO(Blocks, "cp.async.bulk.shared::cluster.global.mbarrier::complete_tx::bytes", "[%0], [%1], %2, [%3]",
+                "r"(shared_address(shared)), "l"(global), "r"(bytes), "r"(shared_address(barrier)))
 }
 
 /// What the driver's cuTensorMapEncodeTiled makes.
@@ -258,23 +319,22 @@ struct alignas(64) TensorMap {
   unsigned long long opaque[16];
 };
 
-/// Starts a copy of a map's box to shared memory that completes on `barrier`.
-template <int Rank>
+/// The same for a map's box.
+template <int Blocks = 1, int Rank>
 RICCI_DEVICE void box_copy(void* shared, const TensorMap& map, const unsigned (&corner)[Rank], Barrier* barrier) {
 #define RICCI_BOX_COPY(rank, names, ...)                                                                               \
-  asm volatile("cp.async.bulk.tensor." rank "d.shared::cluster.global.mbarrier::complete_tx::bytes [%0], [%1, {" names \
-               "}], [%2];" ::"r"(shared_address(shared)),                                                              \
-               "l"(&map), "r"(shared_address(barrier)), "r"(corner[0]), __VA_ARGS__                                    \
-               : "memory")
+  RICCI_COPY_TO(Blocks, "cp.async.bulk.tensor." rank "d.shared::cluster.global.mbarrier::complete_tx::bytes",          \
+                "[%0], [%1, {" names "}], [%2]", "r"(shared_address(shared)), "l"(&map), "r"(shared_address(barrier)), \
+                "r"(corner[0]), __VA_ARGS__)
   static_assert(Rank >= 2 && Rank <= 5);
   if constexpr (Rank == 2) {
-    RICCI_BOX_COPY("2", "%3, %4", "r"(corner[1]));
+    RICCI_BOX_COPY("2", "%3, %4", "r"(corner[1]))
   } else if constexpr (Rank == 3) {
-    RICCI_BOX_COPY("3", "%3, %4, %5", "r"(corner[1]), "r"(corner[2]));
+    RICCI_BOX_COPY("3", "%3, %4, %5", "r"(corner[1]), "r"(corner[2]))
   } else if constexpr (Rank == 4) {
-    RICCI_BOX_COPY("4", "%3, %4, %5, %6", "r"(corner[1]), "r"(corner[2]), "r"(corner[3]));
+    RICCI_BOX_COPY("4", "%3, %4, %5, %6", "r"(corner[1]), "r"(corner[2]), "r"(corner[3]))
   } else {
-    RICCI_BOX_COPY("5", "%3, %4, %5, %6, %7", "r"(corner[1]), "r"(corner[2]), "r"(corner[3]), "r"(corner[4]));
+    RICCI_BOX_COPY("5", "%3, %4, %5, %6, %7", "r"(corner[1]), "r"(corner[2]), "r"(corner[3]), "r"(corner[4]))
   }
 }
 

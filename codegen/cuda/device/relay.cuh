@@ -91,10 +91,20 @@ class Relay {
   }
   RICCI_DEVICE Point point_of(int row) const { return entry_ + nearest<Rows>(number_of(row)); }
 
-  template <bool Multiplies>
+  /// The lanes of a quad spread over the step's points.
+  template <class Body>
+  RICCI_DEVICE void prefetch_inputs(Count first) const {
+    const Point point = nearest<Swept>(first + place() * (Right::lines / 4));
+    RICCI_UNROLL
+    for (int row = 0; row < rows; ++row) prefetch(typename Body::Uncached{}, arguments_, point_of(row), point);
+  }
+
+  template <bool Multiplies, class... Reductions>
   RICCI_DEVICE void start_fetch(Count step) const {
     if (step < steps) {
       const Count first = step * Right::lines;
+      (prefetch_inputs<Reductions>(first), ...);
+      if constexpr (Multiplies) prefetch_inputs<typename Problem::Weight>(first);
       right(step).template fill<Problem::threads>(arguments_, entry_, first, 0);
       if constexpr (Multiplies) last(step).template fill<Problem::threads>(arguments_, entry_, first, first_column_);
     }
@@ -105,7 +115,7 @@ class Relay {
   RICCI_DEVICE void sweep(Sweep<Multiplies, Reductions...> /*sweep*/) {
     constexpr int ahead = Problem::stages - 1;
     RICCI_ROLLED
-    for (Count step = 0; step < ahead; ++step) start_fetch<Multiplies>(step);
+    for (Count step = 0; step < ahead; ++step) start_fetch<Multiplies, Reductions...>(step);
     (start<Reductions>(), ...);
     ptx::copy_wait<ahead>();
     ptx::sync_block();
@@ -120,7 +130,7 @@ class Relay {
     for (Count step = 0; step < steps; ++step) {
       ptx::copy_wait<ahead - 1>();
       ptx::sync_block();
-      start_fetch<Multiplies>(step + ahead);
+      start_fetch<Multiplies, Reductions...>(step + ahead);
       RICCI_ROLLED
       for (Count line = 0; line < Right::lines; line += turn_length) {
         Scores scores = {};

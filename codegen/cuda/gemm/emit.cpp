@@ -7,8 +7,10 @@
 #include <cmath>
 
 #include "codegen/cuda/assembly.hpp"
+#include "codegen/cuda/reuse.hpp"
 #include "codegen/cuda/scalar_source.hpp"
 #include "codegen/cuda/source.hpp"
+#include "compiler/support/arithmetic.hpp"
 #include "compiler/support/names.hpp"
 
 namespace ricci::cuda::gemm {
@@ -67,34 +69,23 @@ std::string feeds_text(const Nest& nest, const Schedule& schedule) {
                      text(schedule.right, schedule.product.right));
 }
 
-/// As many as leave registers for their inputs beside the sums.
+/// As many as leave registers for two sets of their inputs beside the sums.
 std::int64_t rounds_together(const Nest& nest, const Slab& slab) {
-  constexpr std::int64_t most_bytes = 128;
+  constexpr std::int64_t most_bytes = 64;
   std::int64_t bytes = 0;
   for (const std::size_t load : nest.finish.inputs) bytes += slab.vector.width * nest.loads[load].element_bytes();
   return 4 * bytes <= most_bytes ? 4 : 2 * bytes <= most_bytes ? 2 : 1;
 }
 
-/// The inputs of the results that are used too few times to be in a cache.
-std::vector<std::string> prefetched_inputs(const Nest& nest) {
-  std::vector<std::string> names;
-  for (const std::size_t load : nest.finish.inputs) {
-    const std::int64_t uses = volume(without(nest.parallel, nest.loads[load].order), nest.extents);
-    if (uses <= 4) names.push_back(input_name(load));
-  }
-  return names;
-}
-
 void describe_results(Source& source, const Nest& nest, const Schedule& schedule) {
   const Slab slab = result_slab(nest, schedule);
-  source.finish(slab.vector);
+  source.finish(slab.vector).list("Uncached", input_names(uncached_inputs(nest, nest.finish, nest.parallel)));
   if (nest.fold) source.include("gemm_fold.cuh");
   source.part("Tile")
       .type("Element", type_source(slab.type))
       .number("width", slab.vector.width)
       .flag("along_rows", slab.along_rows)
-      .number("together", rounds_together(nest, slab))
-      .list("Prefetched", prefetched_inputs(nest));
+      .number("together", rounds_together(nest, slab));
   source.problem()
       .type("Sum", type_source(nest.type()))
       .type("Sink", nest.fold ? "FoldingSink<Problem>" : "StoringSink<Problem>");
@@ -104,7 +95,7 @@ void describe_results(Source& source, const Nest& nest, const Schedule& schedule
 std::int64_t band_of(const Schedule& schedule, const Tiling& tiling, const Target& target) {
   const std::int64_t area = target.multiprocessors * schedule.tile_reals / tile_rows;
   const std::int64_t band = std::llround(std::ceil(std::sqrt(area)));
-  return band * tiling.across > target.multiprocessors ? std::min(band, tiling.down) : 1;
+  return round_up(band * tiling.across > target.multiprocessors ? std::min(band, tiling.down) : 1, schedule.sharers);
 }
 
 }  // namespace
@@ -155,17 +146,20 @@ codegen::Routine emit_product(const Nest& nest, const Schedule& schedule, Packed
       .number("steps", tiling.steps)
       .number("stages", ring)
       .number("band", band_of(schedule, tiling, target))
+      .number("sharers", schedule.sharers)
       .number("splits", schedule.splits)
       .number("split_stride", split_stride(nest, parts).value);
-  return source.routine("gemm",
-                        fmt::format("wgmma on {}, {}, tile {}x{}x{}, {} stages, {} in {}", schedule.format.name,
-                                    feeds_text(nest, schedule), tile_rows, tiling.tile_columns, tiling.step_depth, ring,
-                                    nest.fold ? "folded" : "sum", counted(parts, "part")),
-                        {.blocks = tiling.tiles() * schedule.splits,
-                         .threads = threads,
-                         .shared_bytes = static_cast<int>(shared_bytes(schedule, ring)),
-                         .blocks_per_multiprocessor = 1},
-                        1);
+  return source.routine(
+      "gemm",
+      fmt::format("wgmma on {}, {}{}, tile {}x{}x{}, {} stages, {} in {}", schedule.format.name,
+                  feeds_text(nest, schedule), schedule.sharers > 1 ? ", in pairs" : "", tile_rows, tiling.tile_columns,
+                  tiling.step_depth, ring, nest.fold ? "folded" : "sum", counted(parts, "part")),
+      {.blocks = tiling.tiles() * schedule.splits,
+       .threads = threads,
+       .shared_bytes = static_cast<int>(shared_bytes(schedule, ring)),
+       .blocks_per_multiprocessor = 1,
+       .cluster = schedule.sharers},
+      1);
 }
 
 }  // namespace ricci::cuda::gemm

@@ -7,7 +7,9 @@
 #include "codegen/cuda/fold.hpp"
 #include "codegen/cuda/gemm/emit.hpp"
 #include "codegen/cuda/gemm/estimate.hpp"
+#include "codegen/cuda/reuse.hpp"
 #include "compiler/ir/types.hpp"
+#include "compiler/support/arithmetic.hpp"
 
 namespace ricci::cuda {
 namespace gemm {
@@ -59,6 +61,16 @@ bool feeds_left(const Nest& nest, const Schedule& schedule) {
   if (schedule.left == Feed::mapped) return left_mapping(schedule, nest.extents).has_value();
   return schedule.left == Feed::packed ? is_packable(product.left, product.rows, product)
                                        : is_streamable(nest, product, schedule.format);
+}
+
+/// Pairs of blocks read a third less from the L2 cache, but wait for each other. That pays where both factors are too
+/// large to stay there, there are tiles for all, and rounding those up to pairs wastes little.
+bool gains_by_pairs(const Product& product, const PerAxis& extents, const Target& target) {
+  const std::int64_t down = divide_up(volume(product.rows, extents), tile_rows);
+  const std::int64_t across = divide_up(volume(product.columns, extents), tile_rows);
+  return (down % 2 == 0 || down > 16) && down * across >= 2 * target.multiprocessors &&
+         !stays_cached(product.left, product, extents, target) &&
+         !stays_cached(product.right, product, extents, target);
 }
 
 /// Adds a routine that finds the largest magnitude of any part of an element, in each line of a factor.
@@ -121,6 +133,8 @@ void add_implementations(Offer& offer, const Nest& whole, Nest nest, Schedule sc
     left.peaks = store_peaks(assembly, nest, product, product.left, product.rows);
     right.peaks = store_peaks(assembly, nest, product, product.right, product.columns);
   }
+
+  schedule.sharers = gains_by_pairs(product, nest.extents, settings.target) ? 2 : 1;
 
   // Sums of pieces take two sets of registers.
   const std::int64_t widest = schedule.format.pieces > 1 ? 128 : 256;

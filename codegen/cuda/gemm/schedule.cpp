@@ -29,7 +29,7 @@ Tiling::Tiling(const Schedule& schedule, const PerAxis& extents)
     : tile_columns(schedule.tile_reals / reals_in(schedule.product.left.value.type)),
       step_depth(slab_row_bytes / bytes_of(needed_type(schedule.product.left, schedule.format))),
       batch(volume(schedule.product.batch, extents)),
-      down(divide_up(volume(schedule.product.rows, extents), tile_rows)),
+      down(round_up(divide_up(volume(schedule.product.rows, extents), tile_rows), schedule.sharers)),
       across(divide_up(volume(schedule.product.columns, extents), tile_columns)),
       steps(divide_up(volume(schedule.product.depth, extents), step_depth)) {}
 
@@ -56,7 +56,8 @@ std::optional<Mapping> left_mapping(const Schedule& schedule, const PerAxis& ext
 std::optional<Mapping> right_mapping(const Schedule& schedule, const PerAxis& extents) {
   const Product& product = schedule.product;
   if (!is_used_as_loaded(product.right, schedule.format)) return {};
-  auto mapping = find_mapping(product.right.operand, product, product.columns, schedule.tile_reals, extents);
+  auto mapping =
+      find_mapping(product.right.operand, product, product.columns, schedule.tile_reals / schedule.sharers, extents);
   return mapping && !mapping->along_lines ? mapping : std::nullopt;
 }
 
@@ -80,7 +81,7 @@ Slab result_slab(const Nest& nest, const Schedule& schedule) {
 
 std::int64_t shared_bytes(const Schedule& schedule, std::int64_t stages) {
   constexpr std::int64_t padded_row_bytes = slab_row_bytes + 32;
-  constexpr std::int64_t barrier_bytes = 8;
+  constexpr std::int64_t barrier_bytes = 16;
   return stages * (schedule.tile_reals * schedule.format.step_bytes() + tile_rows * padded_row_bytes + barrier_bytes);
 }
 

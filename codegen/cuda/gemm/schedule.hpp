@@ -26,6 +26,7 @@ struct Schedule {
   std::int64_t tile_reals = 128;  ///< Across.
   Feed left = Feed::streamed;
   Feed right = Feed::packed;
+  int sharers = 1;  ///< Of each tile of the right factor: see device/gemm_pipeline.cuh.
   std::int64_t splits = 1;
 };
 

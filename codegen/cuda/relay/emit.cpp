@@ -28,6 +28,7 @@ const std::string& describe_reduction(Source& source, const Relay& relay, std::s
                                       const Reduction& reduction) {
   return source
       .terms(std::move(name), reduction.body, {reduction.stage}, vector_along(relay.swept, relay.nest->extents))
+      .list("Uncached", input_names(uncached_inputs(relay, reduction)))
       .function("Value& total(Totals& sums)", fmt::format("sums.sum{}", reduction.stage))
       .name();
 }

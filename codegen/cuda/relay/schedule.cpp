@@ -93,8 +93,12 @@ double estimate_seconds(const Relay& relay, const Schedule& schedule, const Targ
   const double crowding = std::max(1.0, real(schedule.warps * schedule.resident) / 4);
   const double busy = std::max(tensor_cycles, issue_cycles) + std::min(tensor_cycles, issue_cycles) / crowding;
   const double ahead = real(schedule.stages - 1);
+  // In each turn, a warp waits for what its bodies read, which has mostly reached the L2 cache by then.
+  const auto reads_memory = [&](const Reduction* reduction) { return !uncached_inputs(relay, *reduction).empty(); };
+  const double waits =
+      std::ranges::any_of(all_reductions(relay), reads_memory) ? 0.75 * warp_turns / real(schedule.warps) : 0;
   const double lifetime =
-      std::max(busy, sweeps * steps * memory_latency_cycles / ahead / 2) + (sweeps + 1) * memory_latency_cycles;
+      std::max(busy, sweeps * steps * memory_latency_cycles / ahead / 2) + (waits + sweeps + 1) * memory_latency_cycles;
 
   const PerAxis box = covering(box_of(*relay.nest, relay.rows, schedule.left.line_count, relay.swept, step_lines),
                                walk_over(joined(relay.columns, relay.depth), nest.extents),
@@ -137,6 +141,10 @@ std::optional<Schedule> complete(const Relay& relay, Schedule schedule, std::int
 
 VectorShape vector_along(const Axes& group, const PerAxis& extents) {
   return {group.front(), std::gcd(extents[group.front()], run_length)};
+}
+
+std::vector<std::size_t> uncached_inputs(const Relay& relay, const Reduction& reduction) {
+  return uncached_inputs(*relay.nest, reduction.body, joined(joined(relay.batch, relay.rows), relay.swept));
 }
 
 std::vector<Schedule> schedules_for(const Relay& relay, const Target& target) {

@@ -47,4 +47,7 @@ VectorShape vector_along(const Axes& group, const PerAxis& extents);
 /// Every schedule that fits the registers and shared memory, with its predicted time.
 std::vector<Schedule> schedules_for(const Relay& relay, const Target& target);
 
+/// The loads of a reduction's body that come from memory, and are worth asking for a step early.
+std::vector<std::size_t> uncached_inputs(const Relay& relay, const Reduction& reduction);
+
 }  // namespace ricci::cuda::relay

@@ -51,6 +51,18 @@ TEST_CASE("the tensor cores take dynamic extents in each type", "[codegen][cuda]
            {{"1", "8", "8"}, {"67", "136", "72"}});
 }
 
+TEST_CASE("the warps of a large box in f64 drift apart", "[codegen][cuda][dynamic][sample]") {
+  const Path path{Family::box, "at each warp's pace"};
+  const Extents typical = {"?4096", "?4096", "?4096"};
+  check_on(path, "mk,kn->mn", {"f64[{0},{1}]", "f64[{1},{2}]"}, typical, ragged);
+  check_on(path, "km,nk->nm", {"c128[{1},{0}]", "c128[{2},{1}]"}, typical, ragged);
+}
+
+TEST_CASE("bands of boxes take dynamic extents", "[codegen][cuda][dynamic]") {
+  check_on({Family::box, "in bands"}, "mk,kn->mn", {"f32[{0},{1}]", "f32[{1},{2}]"}, {"?4096", "?4096", "?4096"},
+           {{"1", "1", "1"}, {"700", "2", "150"}, {"150", "2", "700"}});
+}
+
 TEST_CASE("transposes take dynamic extents", "[codegen][cuda][dynamic]") {
   for (const Family family : {Family::map, Family::box}) {
     check_on({family}, "abc->cab", {"u8[{0},{1},{2}]"}, {"?", "?16", "?"}, ragged);

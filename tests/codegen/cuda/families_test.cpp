@@ -124,6 +124,17 @@ TEST_CASE("the box family multiplies f64 on the tensor cores", "[cuda][sample]")
   check_on({Family::box, "in f64", true}, {problem("kmj,jnk->nm", {"f64[37,20,43]", "f64[43,18,37]"})});
 }
 
+TEST_CASE("boxes run in bands where a factor does not stay in the cache", "[cuda]") {
+  check_on({.family = Family::box, .schedule = "in bands", .has_slow_memory = true},
+           {problem("zakb,zkc->zacb", {"f64[2,7,16,90]", "f64[2,16,500]"})});
+}
+
+TEST_CASE("a sum of odd length in f64 can be padded with zeros", "[cuda]") {
+  // The routines that write the zeros are the only maps here.
+  check_on({Family::box, "for each thread"}, {problem("mk,kn->mn", {"f64[130,129]", "f32[129,131]"}),
+                                              problem("zjmk,knj->zmn", {"f64[2,5,64,27]", "f64[27,128,5]"})});
+}
+
 TEST_CASE("the box family multiplies complex numbers on the tensor cores", "[cuda][sample]") {
   check_on({Family::box, "in f64"},
            {problem("mk,kn->mn", {"c128[70,52]", "c128[52,44]"}),

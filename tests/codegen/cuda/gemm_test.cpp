@@ -160,6 +160,20 @@ TEST_CASE("the gemm family is right with tiles of every width", "[cuda][sample][
                          product("mk,kn->mn", DType::bf16, {1700, 9}, {9, 420})});
 }
 
+TEST_CASE("pairs of blocks share the right factor", "[cuda][sample][gemm]") {
+  const auto check_pairs = [](const char* feeds, const Problems& problems) {
+    const Path path{
+        .family = cuda::Family::gemm, .schedule = fmt::format("{}, in pairs", feeds), .has_slow_memory = true};
+    const std::optional<Device> device = device_for(path);
+    if (!device) skip("this device cannot run " + to_string(path));
+    check_all(problems, *device, method_for(path));
+  };
+  // The second has an odd number of tiles down.
+  check_pairs("streams in0 and packs in1", {product("bmk,bkn->bmn", DType::f32, {2, 140, 270}, {2, 270, 12}),
+                                            product("km,kn->mn", DType::f32, {40, 2100}, {40, 30})});
+  check_pairs("maps in0 and maps in1", {product("mk,nk->mn", DType::bf16, {400, 200}, {40, 200})});
+}
+
 TEST_CASE("the gemm family is right on random problems", "[cuda][gemm]") {
   std::uint64_t seed = 4000;
   for (const DType type : {DType::f32, DType::c64, DType::bf16}) {

@@ -60,5 +60,10 @@ extern "C" [[gnu::visibility("hidden")]] const char __ehdr_start[];
 extern "C" [[gnu::visibility("hidden")]] const char _end[];
 
 extern "C" [[gnu::visibility("default")]] const ricci::emulator::Entry ricci_entry = {
-    RICCI_ENTRY_NAME,  &ricci::ptx::machine, [](void** parameters) { ricci::emulator::call(RICCI_ENTRY, parameters); },
-    ricci_max_threads, __ehdr_start,         _end};
+    RICCI_ENTRY_NAME,
+    &ricci::ptx::machine,
+    [](void** parameters) { ricci::emulator::call(RICCI_ENTRY, parameters); },
+    ricci_max_threads,
+    ricci_cluster,
+    __ehdr_start,
+    _end};

@@ -16,6 +16,7 @@ struct Machine {
 
   void (*sync_block)();
   void (*sync_warp)();
+  void (*sync_pair)();
   void (*gate)(unsigned gate, int threads, bool waits);
   bool (*any_lane)(bool value);
   unsigned (*shuffle_xor)(unsigned word, int mask);
@@ -30,10 +31,11 @@ struct Machine {
 
   void (*barrier_init)(void* barrier, int arrivals);
   void (*barrier_arrive)(void* barrier, int expected_bytes);
+  void (*barrier_arrive_in_partner)(void* barrier);
   void (*barrier_arrive_after_copies)(void* barrier);
   void (*barrier_wait)(void* barrier, unsigned parity);
-  void (*bulk_copy)(void* shared, const void* global, int bytes, void* barrier);
-  void (*box_copy)(void* shared, const void* map, const unsigned* corner, unsigned rank, void* barrier);
+  void (*bulk_copy)(void* shared, const void* global, int bytes, void* barrier, int blocks);
+  void (*box_copy)(void* shared, const void* map, const unsigned* corner, unsigned rank, void* barrier, int blocks);
 
   void (*mma_tf32)(float* d, const float* a, const float* b);
   void (*mma_bf16)(float* d, const unsigned* a, const unsigned* b);
@@ -58,6 +60,7 @@ struct Entry {
   Machine* machine;  ///< For the emulator to fill.
   void (*run_thread)(void** parameters);
   int max_threads;
+  unsigned cluster;         ///< How many blocks run together.
   const char* image_begin;  ///< The object's own memory, where its constant tables lie.
   const char* image_end;
 };

@@ -5,9 +5,12 @@
 
 #define RICCI_DEVICE inline
 #define RICCI_OUT_OF_LINE inline
-#define RICCI_KERNEL(threads, blocks_per_multiprocessor) \
-  constexpr int ricci_max_threads = (threads);           \
+#define RICCI_CLUSTER_KERNEL(threads, cluster)  \
+  constexpr int ricci_max_threads = (threads);  \
+  constexpr unsigned ricci_cluster = (cluster); \
   [[gnu::noinline]] static void
+#define RICCI_KERNEL(threads, blocks_per_multiprocessor) RICCI_CLUSTER_KERNEL(threads, 1)
+#define RICCI_PAIRED_KERNEL(threads, blocks_per_multiprocessor) RICCI_CLUSTER_KERNEL(threads, 2)
 #define RICCI_UNROLL
 #define RICCI_UNROLL_BY(count)
 #define RICCI_ROLLED
@@ -21,8 +24,12 @@ static emulator::Machine machine;
 inline unsigned thread_index() { return machine.thread_index(); }
 inline unsigned block_index() { return machine.block_index(); }
 inline unsigned block_count() { return machine.block_count(); }
+inline unsigned opaque_zero() { return 0; }
 inline char* shared_memory() { return machine.shared_memory(); }
 inline unsigned shared_address(const void* pointer) { return machine.shared_address(pointer); }
+
+// Kernels run one after another.
+inline void follow_last_kernel() {}
 
 inline void sync_block() { machine.sync_block(); }
 inline void sync_warp() { machine.sync_warp(); }
@@ -66,6 +73,14 @@ inline unsigned f32_to_bf16_pair(float low, float high) {
   return machine.f32_to_bf16(low) | static_cast<unsigned>(machine.f32_to_bf16(high)) << 16;
 }
 
+template <int Count>
+void store(void* global, const unsigned (&words)[Count]) {
+  struct alignas(sizeof words) Aligned {
+    unsigned word[Count];
+  };
+  *static_cast<Aligned*>(global) = __builtin_bit_cast(Aligned, words);
+}
+
 template <int Bytes>
 void copy_async(void* shared, const void* global, bool inside) {
   static_assert(Bytes == 4 || Bytes == 8 || Bytes == 16);
@@ -80,6 +95,13 @@ template <int Pending>
 void copy_wait() {
   machine.copy_wait(Pending);
 }
+
+using Barrier = unsigned long long;
+
+inline void barrier_init(Barrier* barrier, int arrivals) { machine.barrier_init(barrier, arrivals); }
+inline void barrier_arrive(Barrier* barrier) { machine.barrier_arrive(barrier, 0); }
+inline void barrier_arrive_after_copies(Barrier* barrier) { machine.barrier_arrive_after_copies(barrier); }
+inline void barrier_wait(Barrier* barrier, unsigned parity) { machine.barrier_wait(barrier, parity); }
 
 inline void pin(float&) {}
 inline void pin(unsigned&) {}
@@ -112,27 +134,25 @@ inline unsigned f32_to_tf32(float value) {
 inline void gate_wait(unsigned gate, int threads) { machine.gate(gate, threads, true); }
 inline void gate_arrive(unsigned gate, int threads) { machine.gate(gate, threads, false); }
 
-using Barrier = unsigned long long;
-
-inline void barrier_init(Barrier* barrier, int arrivals) { machine.barrier_init(barrier, arrivals); }
 inline void barrier_arrive_expecting(Barrier* barrier, int bytes) { machine.barrier_arrive(barrier, bytes); }
-inline void barrier_arrive_after_copies(Barrier* barrier) { machine.barrier_arrive_after_copies(barrier); }
-inline void barrier_wait(Barrier* barrier, unsigned parity) { machine.barrier_wait(barrier, parity); }
+inline void barrier_arrive_in_partner(Barrier* barrier) { machine.barrier_arrive_in_partner(barrier); }
+inline void sync_pair() { machine.sync_pair(); }
 
 // The host has one view of memory, so the emulator cannot miss this fence.
 inline void fence_async_proxy() {}
 
-inline void bulk_copy(void* shared, const void* global, int bytes, Barrier* barrier) {
-  machine.bulk_copy(shared, global, bytes, barrier);
+template <int Blocks = 1>
+void bulk_copy(void* shared, const void* global, int bytes, Barrier* barrier) {
+  machine.bulk_copy(shared, global, bytes, barrier, Blocks);
 }
 
 struct alignas(64) TensorMap {
   unsigned long long opaque[16];
 };
 
-template <int Rank>
+template <int Blocks = 1, int Rank>
 void box_copy(void* shared, const TensorMap& map, const unsigned (&corner)[Rank], Barrier* barrier) {
-  machine.box_copy(shared, &map, corner, Rank, barrier);
+  machine.box_copy(shared, &map, corner, Rank, barrier, Blocks);
 }
 
 template <int Count>
