@@ -45,6 +45,27 @@ Matrix<16, 16> read_a(const Lanes<Operands>& lanes, Factors factors) {
   return a;
 }
 
+/// A line of 128 bytes holds 64 columns at one depth, and 8 lines in a row hold 8 depths.
+std::vector<Matrix<16, 8>> read_n_major(const AddressSpace& space, const WgmmaOperands& operands, unsigned start,
+                                        unsigned step_along_n, unsigned step_along_k) {
+  std::vector<Matrix<16, 8>> tiles(operands.columns / 8);
+  for (unsigned tile = 0; tile < tiles.size(); ++tile) {
+    for (unsigned k = 0; k < 16; ++k) {
+      const unsigned line = start + tile / 8 * step_along_n + k / 8 * step_along_k + k % 8 * 128;
+      const char* address = space.shared_pointer(swizzled(line + tile % 8 * 16));
+      std::array<std::uint32_t, 4> words{};
+      space.check_shared("wgmma", address, sizeof words, 16);
+      std::memcpy(&words, address, sizeof words);
+      for (std::size_t i = 0; i < words.size(); ++i) {
+        const auto [even, odd] = decode(operands.factors, words.at(i));
+        tiles[tile][k][2 * i] = even;
+        tiles[tile][k][2 * i + 1] = odd;
+      }
+    }
+  }
+  return tiles;
+}
+
 /// A K-major B is made of core matrices: 8 columns, each 16 contiguous bytes along K. Unswizzled, those columns follow
 /// each other. With the 128-byte swizzle, each starts a line of 128 bytes that runs on along K.
 std::vector<Matrix<16, 8>> read_b(const AddressSpace& space, const WgmmaOperands& operands) {
@@ -58,6 +79,10 @@ std::vector<Matrix<16, 8>> read_b(const AddressSpace& space, const WgmmaOperands
   };
   const bool is_swizzled = (operands.descriptor & wide_swizzle) != 0;
   const unsigned start = field(0);
+  if (operands.is_n_major) {
+    if (!is_swizzled) fault("the emulator knows only swizzled N-major matrices");
+    return read_n_major(space, operands, start, field(16), field(32));
+  }
   const unsigned step_along_k = is_swizzled ? 16 : field(16);
   const unsigned step_along_n = field(32);
 

@@ -46,6 +46,7 @@ struct WgmmaOperands {
   float* d;
   const unsigned* a;
   std::uint64_t descriptor;
+  bool is_n_major;
   bool accumulate;
 };
 

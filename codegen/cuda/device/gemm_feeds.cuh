@@ -4,6 +4,7 @@
 //   arrivals, bulk_bytes   what it adds to the barrier of each stage
 //   load_halves            reads a slice of 16-bit floats from a slab, as wgmma takes it
 // Its RightFeed has:
+//   along_columns          whether its lines in shared memory run along the columns rather than the depth
 //   matrix                 wgmma's descriptor of a slice of a piece from some column on, less the stage's address
 #pragma once
 
@@ -132,9 +133,9 @@ class MappedLeft {
   Count first_row_;
 };
 
-/// The descriptor of a K-major matrix at some offset, with these steps between chunks and between 8 columns.
-RICCI_DEVICE constexpr u64 matrix_layout(u64 offset, u64 chunk_step, u64 column_step) {
-  return offset / 16 | chunk_step / 16 << 16 | column_step / 16 << 32;
+/// The descriptor of a matrix at some offset, with these steps between the pieces of a line and between 8 lines.
+RICCI_DEVICE constexpr u64 matrix_layout(u64 offset, u64 chunk_step, u64 line_step) {
+  return offset / 16 | chunk_step / 16 << 16 | line_step / 16 << 32;
 }
 
 /// Which of its sharers' equal parts of the right factor this block fetches.
@@ -149,6 +150,8 @@ class PackedRight {
   using Layout = RightPacking<Problem>;
 
  public:
+  static constexpr bool along_columns = false;
+
   RICCI_DEVICE explicit PackedRight(const Job<Problem>& job) : tile_(job.batch * Problem::across + job.column_tile) {}
 
   RICCI_DEVICE void fetch(const Arguments& arguments, Count step, Stage<Problem> stage) const {
@@ -167,24 +170,34 @@ class PackedRight {
   Count tile_;
 };
 
+/// If the factor's fastest axis is among its columns, a line holds 64 of them, and each 64 have a box of their own.
 template <class Problem>
 class MappedRight {
   using Map = typename Problem::RightMap;
-  static_assert(!Map::along_lines);
+  static constexpr int share = Problem::tile_columns / Problem::sharers;
+  static constexpr int box_columns = Map::along_lines ? slab_row_bytes / 2 : share;
+  static_assert(share % box_columns == 0);
 
  public:
+  static constexpr bool along_columns = Map::along_lines;
+
   RICCI_DEVICE explicit MappedRight(const Job<Problem>& job) : batch_(job.batch), first_column_(job.first_column()) {}
 
   RICCI_DEVICE void fetch(const Arguments& arguments, Count step, Stage<Problem> stage) const {
-    const unsigned column = own_share<Problem>() * (Problem::tile_columns / Problem::sharers);
-    const auto corner = Map::corner(batch_, first_column_ + column, step * Problem::step_depth);
-    ptx::box_copy<Problem::sharers>(stage.right() + column * slab_row_bytes, Map::map(arguments), corner.item,
-                                    stage.filled());
+    RICCI_UNROLL
+    for (int box = 0; box < share / box_columns; ++box) {
+      const unsigned column = own_share<Problem>() * share + box * box_columns;
+      const auto corner = Map::corner(batch_, first_column_ + column, step * Problem::step_depth);
+      ptx::box_copy<Problem::sharers>(stage.right() + column * slab_row_bytes, Map::map(arguments), corner.item,
+                                      stage.filled());
+    }
   }
 
   RICCI_DEVICE static u64 matrix(int /*piece*/, int slice, int column) {
     constexpr u64 swizzled = u64{1} << 62;
-    return swizzled | matrix_layout(column * slab_row_bytes + slice * 32, 16, u64{8} * slab_row_bytes);
+    constexpr int slice_bytes = along_columns ? 16 * slab_row_bytes : 32;
+    constexpr int chunk_step = along_columns ? box_columns * slab_row_bytes : 16;
+    return swizzled | matrix_layout(column * slab_row_bytes + slice * slice_bytes, chunk_step, u64{8} * slab_row_bytes);
   }
 
  private:

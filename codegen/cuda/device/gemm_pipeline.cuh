@@ -112,9 +112,10 @@ struct Stage {
                           : is_same<Piece, f16> ? ptx::Factors::f16
                                                 : ptx::Factors::tf32;
     constexpr int first = tile_reals<Problem> < ptx::widest_wgmma ? tile_reals<Problem> : ptx::widest_wgmma;
-    ptx::wgmma<type, first>(sums, left, matrix(0), accumulate);
+    constexpr bool along_columns = Problem::RightFeed::along_columns;
+    ptx::wgmma<type, first, along_columns>(sums, left, matrix(0), accumulate);
     if constexpr (first < tile_reals<Problem>) {
-      ptx::wgmma<type, tile_reals<Problem> - first>(sums + first / 2, left, matrix(first), accumulate);
+      ptx::wgmma<type, tile_reals<Problem> - first, along_columns>(sums + first / 2, left, matrix(first), accumulate);
     }
   }
 };

@@ -370,13 +370,19 @@ RICCI_DEVICE void wgmma_wait() {
                " {" sums "}, " factors ", keep, 1, 1" transposes "; }"                                           \
                : __VA_ARGS__                                                                                     \
                : "r"(a[0]), "r"(a[1]), "r"(a[2]), "r"(a[3]), "l"(b), "r"(static_cast<int>(accumulate)))
-#define RICCI_WGMMA(...)                                     \
-  if constexpr (Type == Factors::bf16) {                     \
-    RICCI_WGMMA_ON("k16.f32.bf16.bf16", ", 0", __VA_ARGS__); \
-  } else if constexpr (Type == Factors::f16) {               \
-    RICCI_WGMMA_ON("k16.f32.f16.f16", ", 0", __VA_ARGS__);   \
-  } else {                                                   \
-    RICCI_WGMMA_ON("k8.f32.tf32.tf32", "", __VA_ARGS__);     \
+#define RICCI_WGMMA_ON_HALVES(types, ...)      \
+  if constexpr (NMajor) {                      \
+    RICCI_WGMMA_ON(types, ", 1", __VA_ARGS__); \
+  } else {                                     \
+    RICCI_WGMMA_ON(types, ", 0", __VA_ARGS__); \
+  }
+#define RICCI_WGMMA(...)                                    \
+  if constexpr (Type == Factors::bf16) {                    \
+    RICCI_WGMMA_ON_HALVES("k16.f32.bf16.bf16", __VA_ARGS__) \
+  } else if constexpr (Type == Factors::f16) {              \
+    RICCI_WGMMA_ON_HALVES("k16.f32.f16.f16", __VA_ARGS__)   \
+  } else {                                                  \
+    RICCI_WGMMA_ON("k8.f32.tf32.tf32", "", __VA_ARGS__);    \
   }
 
 enum class Factors : unsigned char { bf16, f16, tf32 };
@@ -385,10 +391,10 @@ enum class Factors : unsigned char { bf16, f16, tf32 };
 constexpr int widest_wgmma = 128;
 
 /// Starts d = a * b, or d += a * b, for a product of four warps that has 64 rows, N columns and 32 bytes of depth. A
-/// lane has N / 2 sums. `b` is the matrix descriptor of a K-major tile in shared memory.
-template <Factors Type, int N>
+/// lane has N / 2 sums. `b` is the matrix descriptor of a tile in shared memory, which in tf32 must be K-major.
+template <Factors Type, int N, bool NMajor = false>
 RICCI_DEVICE void wgmma(float* d, const unsigned (&a)[4], unsigned long long b, bool accumulate) {
-  static_assert(N % 32 == 0 && N <= widest_wgmma);
+  static_assert(N % 32 == 0 && N <= widest_wgmma && !(NMajor && Type == Factors::tf32));
   if constexpr (N == 32) {
     RICCI_WGMMA("32", RICCI_NAMES_16, "{%16, %17, %18, %19}, %20", "%21", RICCI_SUMS_16(0))
   } else if constexpr (N == 64) {

@@ -56,9 +56,13 @@ std::optional<Mapping> left_mapping(const Schedule& schedule, const PerAxis& ext
 std::optional<Mapping> right_mapping(const Schedule& schedule, const PerAxis& extents) {
   const Product& product = schedule.product;
   if (!is_used_as_loaded(product.right, schedule.format)) return {};
-  auto mapping =
-      find_mapping(product.right.operand, product, product.columns, schedule.tile_reals / schedule.sharers, extents);
-  return mapping && !mapping->along_lines ? mapping : std::nullopt;
+  const Operand& right = product.right.operand;
+  const std::int64_t share = schedule.tile_reals / schedule.sharers;
+  const std::int64_t line_length = slab_row_bytes / right.element_bytes();
+  const bool along_columns = runs_along(right, product.columns);
+  if (along_columns && share % line_length != 0) return {};
+  auto mapping = find_mapping(right, product, product.columns, along_columns ? line_length : share, extents);
+  return mapping && mapping->along_lines == along_columns ? mapping : std::nullopt;
 }
 
 Slab left_slab(const Nest& nest, const Product& product) {

@@ -146,6 +146,8 @@ TEST_CASE("the copy engine takes 16-bit factors from where they lie", "[cuda][sa
               product("akm,nk->amn", type, {3, 40, 64}, {16, 40}),
               product("mk,nk->mn", "bf16[70,50]:[56,1]", "bf16[44,50]:[16,1]", "f32[70,44]")});
   check_gemm("maps in0 and maps in1", {product("mk,nk->mn", type, {20, 3000}, {12, 3000})}, true);
+  check_gemm("maps in0 and maps in1, tile 128x192", {product("km,kn->mn", type, {90, 136}, {90, 264})});
+  check_gemm("maps in0 and maps in1", {product("bmk,jbkn->bmjn", DType::f16, {2, 40, 72}, {3, 2, 72, 64})});
   check_gemm("maps in0 and packs in1", {product("km,kn->mn", type, {90, 264}, {90, 33})});
   check_gemm("streams in0 and maps in1", {product("km,nk->mn", type, {80, 70}, {96, 80})});
 }
@@ -171,7 +173,8 @@ TEST_CASE("pairs of blocks share the right factor", "[cuda][sample][gemm]") {
   // The second has an odd number of tiles down.
   check_pairs("streams in0 and packs in1", {product("bmk,bkn->bmn", DType::f32, {2, 140, 270}, {2, 270, 12}),
                                             product("km,kn->mn", DType::f32, {40, 2100}, {40, 30})});
-  check_pairs("maps in0 and maps in1", {product("mk,nk->mn", DType::bf16, {400, 200}, {40, 200})});
+  check_pairs("maps in0 and maps in1", {product("mk,nk->mn", DType::bf16, {400, 200}, {40, 200}),
+                                        product("km,kn->mn", DType::bf16, {70, 136}, {70, 200})});
 }
 
 TEST_CASE("the gemm family is right on random problems", "[cuda][gemm]") {

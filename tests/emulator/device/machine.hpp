@@ -43,7 +43,8 @@ struct Machine {
   void (*mma_f64)(double* d, const double* a, const double* b);
   void (*load_matrices)(unsigned* words, const void* row, bool transposes);
   void (*wgmma_fence)();
-  void (*wgmma)(Factors factors, int columns, float* d, const unsigned* a, unsigned long long b, bool accumulate);
+  void (*wgmma)(Factors factors, int columns, float* d, const unsigned* a, unsigned long long b, bool n_major,
+                bool accumulate);
   void (*wgmma_commit)();
   void (*wgmma_wait)(int pending);
 

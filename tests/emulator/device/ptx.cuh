@@ -172,10 +172,10 @@ using emulator::Factors;
 
 constexpr int widest_wgmma = 128;
 
-template <Factors Type, int N>
+template <Factors Type, int N, bool NMajor = false>
 void wgmma(float* d, const unsigned (&a)[4], unsigned long long b, bool accumulate) {
   static_assert(N % 32 == 0 && N <= widest_wgmma);
-  machine.wgmma(Type, N, d, a, b, accumulate);
+  machine.wgmma(Type, N, d, a, b, NMajor, accumulate);
 }
 
 #endif
