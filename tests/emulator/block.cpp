@@ -181,8 +181,8 @@ void Block::release_block() {
 
 void Block::release_pair_if_met() {
   const std::array pair = {this, partner_};
-  if (!std::ranges::all_of(pair, [](const Block* block) { return std::ssize(block->pair_waiters_) == block->alive_; }))
-    return;
+  const auto is_waiting = [](const Block* block) { return std::ssize(block->pair_waiters_) == block->alive_; };
+  if (!std::ranges::all_of(pair, is_waiting)) return;
   for (Block* block : pair) {
     for (const int waiter : std::exchange(block->pair_waiters_, {})) block->scheduler_.wake_last(waiter);
   }

@@ -108,8 +108,9 @@ void run_cluster(std::deque<Block>& blocks, unsigned first) {
       return act(block);
     });
   };
-  for (unsigned i = 0; i < blocks.size(); ++i)
+  for (unsigned i = 0; i < blocks.size(); ++i) {
     blocks[i].start(first + i, blocks.size() == 2 ? &blocks[1 - i] : nullptr);
+  }
   while (any([](Block& block) { return block.run(); }) ||
          any([](Block& block) { return block.barriers().land_awaited_copy(); })) {
   }
