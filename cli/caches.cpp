@@ -3,6 +3,7 @@
 #include <fmt/chrono.h>
 
 #include <algorithm>
+#include <array>
 #include <chrono>
 
 #include "cli/progress.hpp"
@@ -13,6 +14,8 @@ namespace ricci::cli {
 namespace {
 
 using Kind = CacheEntry::Kind;
+
+constexpr std::array kind_names = {"plan", "binary", "order"};
 
 std::string entries(std::size_t count) { return fmt::format("{} {}", count, count == 1 ? "entry" : "entries"); }
 
@@ -47,9 +50,10 @@ void cache_info(const std::filesystem::path& folder) {
   const std::vector<CacheEntry> all = list_cache(folder);
   std::uintmax_t bytes = 0;
   for (const CacheEntry& entry : all) bytes += entry.bytes;
-  print(fmt::format("folder:   {}\nplans:    {}\nbinaries: {}\nsize:     {}\n", folder.string(),
+  print(fmt::format("folder:   {}\nplans:    {}\nbinaries: {}\norders:   {}\nsize:     {}\n", folder.string(),
                     std::ranges::count(all, Kind::plan, &CacheEntry::kind),
-                    std::ranges::count(all, Kind::binary, &CacheEntry::kind), mebibytes(bytes)));
+                    std::ranges::count(all, Kind::binary, &CacheEntry::kind),
+                    std::ranges::count(all, Kind::order, &CacheEntry::kind), mebibytes(bytes)));
   if (folder == cache_folder()) print(fmt::format("limit:    {}\n", mebibytes(cache_limit())));
 }
 
@@ -57,8 +61,9 @@ void cache_list(const std::filesystem::path& folder) {
   for (const CacheEntry& entry : list_cache(folder)) {
     const auto [is_damaged, text] = examine(entry);
     const auto used = std::chrono::system_clock::to_time_t(std::chrono::file_clock::to_sys(entry.last_used));
-    print(fmt::format("{:%FT%TZ}\t{}\t{}\t{}\t{}{}\n", fmt::gmtime(used), entry.kind == Kind::plan ? "plan" : "binary",
-                      entry.bytes, entry.path.filename().string(), is_damaged ? "damaged: " : "", text));
+    print(fmt::format("{:%FT%TZ}\t{}\t{}\t{}\t{}{}\n", fmt::gmtime(used),
+                      kind_names.at(static_cast<std::size_t>(entry.kind)), entry.bytes, entry.path.filename().string(),
+                      is_damaged ? "damaged: " : "", text));
   }
 }
 

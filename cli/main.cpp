@@ -7,6 +7,8 @@
 #include "cli/caches.hpp"
 #include "cli/commands.hpp"
 #include "cli/literal.hpp"
+#include "cli/operands.hpp"
+#include "cli/path.hpp"
 #include "cli/support.hpp"
 #include "ricci/ricci.hpp"
 
@@ -35,6 +37,7 @@ struct Flags {
   std::string stage;
   std::optional<std::size_t> kernel;
   BenchRequest bench;
+  PathRequest path;
   std::string manifest;
   std::vector<std::string> targets;
   std::optional<std::string> cache;
@@ -72,12 +75,20 @@ Options with_device(const Flags& flags) {
   return options;
 }
 
+void add_search(CLI::App& command, Flags& flags) {
+  SearchOptions& search = flags.options.search;
+  add_size(command, "--memory-limit", flags.options.memory_limit, "The most workspace, such as 2GiB");
+  require_decimal(*command.add_option("--seed", search.seed, "Of the search for an order")->type_name("N"));
+  require_decimal(*command.add_option("--steps", search.steps, "How many changes that search tries")->type_name("N"));
+  command.add_option("--seconds", search.seconds, "How long it takes (default: by the cost)")->type_name("S");
+}
+
 CLI::App& add_command(CLI::App& app, Flags& flags, const std::string& name, const std::string& description) {
   CLI::App& command = *app.add_subcommand(name, description);
   const auto set_precision = [&flags](const std::string& text) { flags.options.precision = parse_precision(text); };
   command.add_option_function<std::string>("--precision", set_precision, "Accuracy in f32 and c64 (default: full)")
       ->type_name("full|fast|tf32");
-  add_size(command, "--memory-limit", flags.options.memory_limit, "The most workspace, such as 2GiB");
+  add_search(command, flags);
   command.add_flag("--tune", flags.options.tune, "Time the best few kernels for each step on the GPU, and keep one");
   return command;
 }
@@ -87,6 +98,11 @@ void add_problem(CLI::App& command, Flags& flags, const std::string& operand, co
       ->required()
       ->transform(unshield);
   command.add_option(operand, flags.problem.operands, description)->transform(unshield);
+  const auto set_order = [&flags](const std::string& text) {
+    flags.options.order = parse_order(read_expression(text));
+  };
+  command.add_option_function<std::string>("--order", set_order, "An einsum's order, such as [[1,2],[0,1]]")
+      ->type_name("JSON|@FILE");
 }
 
 /// Each -o takes one value, so that inputs may follow it.
@@ -154,6 +170,20 @@ void add_bench(CLI::App& app, Flags& flags) {
   command.callback([&flags] { flags.status = bench(flags.bench, with_device(flags)) ? 0 : exit_failure; });
 }
 
+void add_path(CLI::App& app, Flags& flags) {
+  CLI::App& command = *app.add_subcommand("path", "Search for the order in which to contract a network");
+  command.add_option("NETWORK", flags.path.network, "A JSON file with inputs, output and sizes")->required();
+  add_search(command, flags);
+  command.add_option("--dtype", flags.path.dtype, "The tensors' type (default: c64)");
+  command.add_option("--target", flags.options.target, "Be fastest there (default: have the fewest multiply-adds)");
+  require_decimal(*command.add_option("--ranks", flags.path.ranks, "Predict the time on this many devices")
+                       ->type_name("N")
+                       ->needs("--target"));
+  command.add_flag("--json", flags.path.json, "Print JSON");
+  command.callback(
+      [&flags] { path(flags.path, {flags.options.search, flags.options.memory_limit, flags.options.target}); });
+}
+
 void add_compile(CLI::App& app, Flags& flags) {
   CLI::App& command = *app.add_subcommand("compile", "Compile a manifest's expressions ahead of time");
   command.add_option("MANIFEST", flags.manifest, "A JSON list of expressions and their specs")->required();
@@ -202,6 +232,7 @@ int dispatch(const std::vector<std::string>& given) {
   add_explain(app, flags);
   add_emit(app, flags);
   add_compile(app, flags);
+  add_path(app, flags);
   add_bench(app, flags);
   add_cache(app, flags);
 

@@ -11,12 +11,13 @@
 
 namespace ricci::codegen {
 
-/// What a routine takes: one of its kernel's buffers, a parameter's value, or else a place in the implementation's
-/// scratch memory.
+/// What a routine takes: one of its kernel's buffers, a parameter's value, a number, or else a place in the
+/// implementation's scratch memory.
 struct Argument {
   std::optional<std::size_t> buffer{};
   std::int64_t scratch_offset = 0;  ///< In bytes, a multiple of 256.
   std::optional<std::size_t> parameter{};
+  std::optional<std::int64_t> number{};
 
   bool operator==(const Argument&) const = default;
 };

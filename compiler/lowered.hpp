@@ -8,6 +8,8 @@
 
 #include "compiler/ir/checks.hpp"
 #include "compiler/ir/kernel.hpp"
+#include "compiler/loop.hpp"
+#include "ricci/order.hpp"
 #include "ricci/spec.hpp"
 
 namespace ricci::compiler {
@@ -21,6 +23,7 @@ struct Location {
     scalar,  ///< One word of the run's scalars, which take one each, in order, or two if they are complex.
     fault,   ///< Where `require` writes.
     extent,  ///< The value of a parameter.
+    number,  ///< The offset itself.
   };
 
   Region region = Region::workspace;
@@ -31,6 +34,9 @@ struct Location {
 };
 
 inline constexpr std::int64_t workspace_alignment = 256;
+
+/// No machine has room for a larger temporary, and under this bound the workspace's offsets cannot overflow.
+inline constexpr std::int64_t max_temporary_bytes = std::int64_t{1} << 48;
 
 struct Step {
   ir::Kernel kernel{};
@@ -63,6 +69,8 @@ struct Lowered {
   std::int64_t workspace_bytes = 0;
   ir::Checks checks{};
   Dynamics dynamics{};
+  std::vector<Loop> loops{};  ///< In order.
+  Order order{};              ///< Of an einsum.
 };
 
 }  // namespace ricci::compiler

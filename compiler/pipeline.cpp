@@ -1,13 +1,16 @@
 #include "compiler/pipeline.hpp"
 
 #include <algorithm>
+#include <functional>
 #include <optional>
 #include <utility>
 
+#include "compiler/given_order.hpp"
 #include "compiler/interface.hpp"
 #include "compiler/ir/rewrite.hpp"
 #include "compiler/passes/build_program.hpp"
 #include "compiler/passes/choose_layouts.hpp"
+#include "compiler/passes/choose_orders.hpp"
 #include "compiler/passes/expand_reductions.hpp"
 #include "compiler/passes/fold_constants.hpp"
 #include "compiler/passes/forward_outputs.hpp"
@@ -24,29 +27,11 @@
 #include "compiler/passes/share_work.hpp"
 #include "compiler/passes/simplify.hpp"
 #include "compiler/passes/split_bodies.hpp"
-#include "compiler/support/fail.hpp"
+#include "compiler/slicing/split_phases.hpp"
+#include "compiler/within_limit.hpp"
 
 namespace ricci::compiler {
 namespace {
-
-/// No machine has room for a larger temporary, and under this bound the workspace's offsets cannot overflow.
-constexpr std::int64_t max_temporary_bytes = std::int64_t{1} << 48;
-
-/// The passes from a program as built to its groups. They give nothing if no order keeps to the budget.
-using Optimizer = std::optional<ir::GroupedProgram> (*)(ir::Program, const CostModelFor&, const order::Budget&);
-
-/// The search for an order prices each step as a kernel, so an einsum's steps stay apart unless they make a chain.
-std::optional<ir::GroupedProgram> optimize_einsum(ir::Program program, const CostModelFor& costs,
-                                                  const order::Budget& budget) {
-  program = simplify(std::move(program));
-  program = isolate_factors(std::move(program), Products::all);
-  const auto has_many_factors = [](const ir::Definition& each) { return factors_of(each.body).size() > 2; };
-  const bool may_chain = std::ranges::any_of(program.definitions, has_many_factors);
-  std::optional<ir::Program> ordered = order_contractions(std::move(program), Products::all, costs, budget);
-  if (!ordered) return std::nullopt;
-  program = hoist_broadcasts(std::move(*ordered), costs, budget);
-  return may_chain ? fuse_chains(std::move(program), costs, budget) : group_singly(std::move(program));
-}
 
 ir::Program tidy(ir::Program program) {
   program = simplify(std::move(program));
@@ -55,19 +40,28 @@ ir::Program tidy(ir::Program program) {
   return simplify(std::move(program));
 }
 
-/// Takes the work apart into its cheapest steps, and then fuses those.
-std::optional<ir::GroupedProgram> optimize_statements(ir::Program program, const CostModelFor& costs,
-                                                      const order::Budget& budget) {
+// Statements are taken apart into their cheapest steps, and those are then fused. The order of contraction is chosen in
+// between.
+
+ir::Program prepare_statements(ir::Program program) {
   program = tidy(expand_reductions(std::move(program)));
   program = tidy(gather_products(std::move(program)));
-  program = isolate_factors(std::move(program), Products::contractions);
-  std::optional<ir::Program> ordered = order_contractions(std::move(program), Products::contractions, costs, budget);
-  if (!ordered) return std::nullopt;
-  program = hoist_broadcasts(std::move(*ordered), costs, budget);
+  return isolate_factors(std::move(program), Products::contractions);
+}
+
+ir::GroupedProgram finish_statements(ir::Program program, const CostModelFor& costs, const order::Budget& budget) {
+  program = hoist_broadcasts(std::move(program), costs, budget);
   program = tidy(hoist_invariants(std::move(program)));
   program = split_bodies(std::move(program), budget);
   program = forward_outputs(std::move(program));
   return fuse(std::move(program), costs, budget);
+}
+
+/// The search for an order prices each step as a kernel, so an einsum's steps stay apart unless they make a chain.
+ir::GroupedProgram finish_einsum(ir::Program program, const CostModelFor& costs, const order::Budget& budget,
+                                 bool may_chain) {
+  program = hoist_broadcasts(std::move(program), costs, budget);
+  return may_chain ? fuse_chains(std::move(program), costs, budget) : group_singly(std::move(program));
 }
 
 /// The size of the largest temporary that is stored and is within the bound; 0 if there is none.
@@ -83,45 +77,97 @@ std::int64_t largest_temporary(const ir::GroupedProgram& grouped, std::int64_t b
   return largest;
 }
 
-/// A bound that rules out the largest temporary that `bound` allowed; negative if it allowed none. Taking a sixteenth
-/// off keeps the number of attempts small.
-std::int64_t tighten(std::int64_t bound, const ir::GroupedProgram& grouped) {
-  const std::int64_t largest = largest_temporary(grouped, bound);
-  return largest - largest / 16 - 1;
-}
+/// Optimises one program as often as it takes to fit a memory limit.
+class Optimizer {
+ public:
+  Optimizer(Expression expression, const Request& request, const CostModelFor& costs)
+      : request_(request), costs_(costs), is_einsum_(!is_program(expression)), finder_(request.search, request.store) {
+    const ir::Program source = build_program(expression, request);
+    prepared_ = is_einsum_ ? prepare_einsum(source) : prepare_statements(source);
+    if (request.order == nullptr) return;
+    if (auto tree = import_order(*request.order, source, prepared_)) finder_.fix(std::move(*tree));
+  }
+
+  Attempts attempts() {
+    Attempts all;
+    if (request_.order == nullptr || request_.order->slices.empty())
+      all.whole = std::bind_front(&Optimizer::whole, this);
+    if (prepared_.parameters.empty()) all.sliced = std::bind_front(&Optimizer::sliced, this);
+    return all;
+  }
+
+ private:
+  Products products() const { return is_einsum_ ? Products::all : Products::contractions; }
+
+  std::optional<Attempt> whole(const order::Budget& budget) {
+    const auto orders = choose_orders(prepared_, products(), rounded_costs_, budget, finder_);
+    return orders ? attempt(prepared_, *orders, budget) : std::nullopt;
+  }
+
+  std::optional<Attempt> sliced(Room room, bool must_fit) {
+    const ir::Program program = is_einsum_ ? prepared_ : forward_outputs(prepared_);
+    const SlicedOrders chosen = choose_sliced_orders(program, products(), rounded_costs_, room, finder_);
+    if (must_fit && chosen.peak_bytes > room.bytes) return std::nullopt;
+    return attempt(program, chosen.orders,
+                   {static_cast<std::int64_t>(std::min(room.bytes, static_cast<double>(max_temporary_bytes)))});
+  }
+
+  std::optional<Attempt> attempt(const ir::Program& program, std::span<const ProductOrder> orders,
+                                 const order::Budget& budget) const {
+    Phases split = split_phases(order_contractions(program, products(), orders), request_.overlaps);
+    if (split.held_bytes > max_temporary_bytes) return std::nullopt;
+    Attempt made;
+    std::vector<std::pair<ir::GroupedProgram, Workspace>> parts;
+    for (Phase& phase : split.phases) {
+      ir::GroupedProgram grouped =
+          is_einsum_ ? finish_einsum(std::move(phase.program), rounded_costs_, budget, request_.inputs.size() > 2)
+                     : finish_statements(std::move(phase.program), rounded_costs_, budget);
+      grouped = separate_aliases(round_factors(std::move(grouped), costs_), phase.overlaps);
+      if (largest_temporary(grouped) > max_temporary_bytes) return std::nullopt;
+      Workspace workspace = plan_workspace(grouped);
+      made.workspace_bytes = std::max(made.workspace_bytes, split.held_bytes + workspace.bytes);
+      made.largest_temporary = std::max(made.largest_temporary, largest_temporary(grouped, budget.temporary_bytes));
+      parts.emplace_back(std::move(grouped), std::move(workspace));
+    }
+
+    const Lowered outline{.outputs = output_specs(program),
+                          .workspace_bytes = made.workspace_bytes,
+                          .checks = program.checks,
+                          .dynamics = dynamics_of(program, parts.front().second),
+                          .loops = std::move(split.loops),
+                          .order = is_einsum_ ? export_order(program, request_.inputs.size(), orders) : Order{}};
+    made.lower = [outline, split = std::move(split), parts = std::move(parts)] {
+      Lowered lowered = outline;
+      for (std::size_t index = 0; index < parts.size(); ++index) {
+        const auto& [grouped, workspace] = parts[index];
+        const Phase& phase = split.phases[index];
+        append_phase(lowered, phase, lower_to_kernels(choose_layouts(grouped), workspace, phase.overlaps),
+                     split.held_bytes);
+      }
+      return lowered;
+    };
+    return made;
+  }
+
+  const Request& request_;
+  const CostModelFor& costs_;
+  bool is_einsum_;
+  order::Finder finder_;
+  ir::Program prepared_;
+
+  // The products whose rate matters are large, and so will have their factors rounded.
+  CostModelFor rounded_costs_ = [this](DType type) {
+    return costs_(prepared_.is_all_bf16 && type == DType::f32 ? DType::bf16 : type);
+  };
+};
 
 }  // namespace
 
-Lowered lower_expression(Expression expression, const Request& request, const CostModelFor& costs) {
-  const ir::Program source = build_program(expression, request);
-  const Optimizer optimize = is_program(expression) ? optimize_statements : optimize_einsum;
-  // The products whose rate matters are large, and so will have their factors rounded.
-  const CostModelFor rounded_costs = [&](DType type) {
-    return costs(source.is_all_bf16 && type == DType::f32 ? DType::bf16 : type);
-  };
+ir::Program prepare_einsum(ir::Program program) { return isolate_factors(simplify(std::move(program)), Products::all); }
 
-  // The attempts do not depend on the limit, so the least workspace among them is a limit that is sure to work.
-  std::int64_t least_bytes = INT64_MAX;
-  for (const order::Excess excess : {order::Excess::avoid, order::Excess::chain, order::Excess::unfactor}) {
-    if (excess == order::Excess::chain && !costs(DType::f32).chain_seconds) continue;
-    for (order::Budget budget{max_temporary_bytes, excess}; budget.temporary_bytes >= 0;) {
-      std::optional<ir::GroupedProgram> grouped = optimize(source, rounded_costs, budget);
-      if (!grouped) break;
-      grouped = separate_aliases(round_factors(std::move(*grouped), costs), request.overlaps);
-      if (largest_temporary(*grouped) > max_temporary_bytes) break;
-      const Workspace workspace = plan_workspace(*grouped);
-      if (workspace.bytes <= request.memory_limit) {
-        return lower_to_kernels(choose_layouts(std::move(*grouped)), workspace, request.overlaps);
-      }
-      least_bytes = std::min(least_bytes, workspace.bytes);
-      budget.temporary_bytes = tighten(budget.temporary_bytes, *grouped);
-    }
-  }
-  if (least_bytes == INT64_MAX) {
-    fail(ErrorKind::memory, "every order of contraction that was found needs a temporary of more than 2^48 bytes");
-  }
-  fail(ErrorKind::memory, "no order of contraction fits the memory limit of {} bytes: a limit of {} bytes would do",
-       request.memory_limit, least_bytes);
+Lowered lower_expression(Expression expression, const Request& request, const CostModelFor& costs) {
+  Optimizer optimizer(expression, request, costs);
+  return lower_within(request.memory_limit, optimizer.attempts(), costs);
 }
 
 }  // namespace ricci::compiler

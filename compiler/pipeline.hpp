@@ -1,11 +1,15 @@
 #pragma once
 
+#include "compiler/ir/program.hpp"
 #include "compiler/lowered.hpp"
 #include "compiler/order/cost_model.hpp"
 #include "compiler/request.hpp"
 #include "ricci/expression.hpp"
 
 namespace ricci::compiler {
+
+/// The passes that come before an einsum's order is chosen.
+ir::Program prepare_einsum(ir::Program program);
 
 /// The whole way from text to kernels. Throws for the user's mistakes, and if no order fits the memory limit.
 Lowered lower_expression(Expression expression, const Request& request, const CostModelFor& costs);

@@ -6,6 +6,8 @@
 #include <string>
 #include <vector>
 
+#include "compiler/order/finder.hpp"
+#include "ricci/order.hpp"
 #include "ricci/spec.hpp"
 
 namespace ricci::compiler {
@@ -43,6 +45,10 @@ struct Request {
   std::vector<std::string> input_names{};   ///< One for each input.
   std::vector<std::string> output_names{};  ///< By default, what the last statement assigns.
   std::vector<ScalarSpec> scalars{};
+
+  SearchOptions search{};
+  order::Store store{};
+  const Order* order = nullptr;  ///< For an einsum only: what to follow, in place of a search.
 };
 
 }  // namespace ricci::compiler

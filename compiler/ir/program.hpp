@@ -35,6 +35,7 @@ struct Tensor {
 struct Axis {
   std::string name{};
   Extent extent{};
+  std::int64_t label = 0;  ///< In an einsum, what a `Slice` calls it.
 };
 
 /// An element of a tensor. Transposes, diagonals and broadcasts are all in the subscripts, and move no data.

@@ -202,6 +202,18 @@ Scalar extract(Program& program, Definition& whole, const Part& part, DType stor
   return {stored_type, Loaded{whole.loads.size() - 1}};
 }
 
+Definition copy_of(const Program& program, const Definition& source, TensorId result) {
+  const Tensor& tensor = program.tensors[source.result];
+  Definition copy{.result = result, .rank = tensor.shape.size(), .body = {tensor.type, Loaded{0}}};
+  const Load stored = destination(source);
+  for (std::size_t axis = 0; axis < copy.rank; ++axis) {
+    const std::vector<Subscript::Term>& terms = stored.subscripts[axis].terms;
+    copy.axes.push_back({terms.empty() ? "_" : source.axes[terms.front().axis].name, tensor.shape[axis]});
+  }
+  copy.loads.push_back(element(source.result, output_axes(copy)));
+  return copy;
+}
+
 TensorId add_temporary(Program& program, DType type, std::vector<Extent> shape) {
   const auto last = std::ranges::find(program.tensors.rbegin(), program.tensors.rend(), Role::temporary, &Tensor::role);
   const std::size_t position = last == program.tensors.rend() ? 0 : last->position + 1;

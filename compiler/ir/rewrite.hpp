@@ -85,6 +85,9 @@ Definition with_body(const Definition& whole, Scalar body);
 /// reads it back. `whole` must not be in the program meanwhile: a pass appends it after all its parts.
 Scalar extract(Program& program, Definition& whole, const Part& part, DType stored_type);
 
+/// The definition that copies the result of `source` to a tensor of its shape.
+Definition copy_of(const Program& program, const Definition& source, TensorId result);
+
 /// Adds a temporary with no layout to the program.
 TensorId add_temporary(Program& program, DType type, std::vector<Extent> shape);
 

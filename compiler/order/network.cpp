@@ -1,6 +1,9 @@
 #include "compiler/order/network.hpp"
 
+#include <algorithm>
+#include <cmath>
 #include <map>
+#include <numeric>
 
 namespace ricci::order {
 namespace {
@@ -11,6 +14,23 @@ const Labels& labels_of(const Network& network, const Path& path, std::size_t va
 }
 
 }  // namespace
+
+double count_slices(const Network& network, const Thicknesses& thicknesses) {
+  double count = 1;
+  for (Label label = 0; label < thicknesses.size(); ++label) {
+    count *= std::ceil(network.extents[label] / thicknesses[label]);
+  }
+  return count;
+}
+
+bool adds_slices(const Network& network, const Thicknesses& thicknesses) {
+  for (Label label = 0; label < thicknesses.size(); ++label) {
+    if (thicknesses[label] < network.extents[label] && !std::ranges::binary_search(network.output.labels, label)) {
+      return true;
+    }
+  }
+  return false;
+}
 
 double elements(const Network& network, const Labels& labels) {
   double count = 1;
@@ -42,6 +62,41 @@ Path path_of(const Network& network, const Tree& tree) {
     }
   }
   return path;
+}
+
+std::vector<std::size_t> running_order(std::size_t operands, const Tree& steps) {
+  // Walking down from the root, last child first, meets the steps in the reverse of that order.
+  std::vector<std::size_t> values;
+  for (std::vector<std::size_t> pending{operands + steps.size() - 1}; !pending.empty();) {
+    const std::size_t value = pending.back();
+    pending.pop_back();
+    if (value < operands) continue;
+    values.push_back(value);
+    pending.insert(pending.end(), steps[value - operands].begin(), steps[value - operands].end());
+  }
+  std::ranges::reverse(values);
+  return values;
+}
+
+Tree in_running_order(std::size_t operands, const Tree& steps) {
+  std::vector<std::size_t> numbers(operands + steps.size());
+  std::iota(numbers.begin(), numbers.end(), std::size_t{0});
+  Tree ordered;
+  for (const std::size_t value : running_order(operands, steps)) {
+    numbers[value] = operands + ordered.size();
+    for (std::size_t& operand : ordered.emplace_back(steps[value - operands])) operand = numbers[operand];
+  }
+  return ordered;
+}
+
+std::vector<bool> varying_values(const Network& network, const Thicknesses& thicknesses, const Path& path) {
+  std::vector<bool> varies;
+  const auto is_sliced = [&](Label label) { return thicknesses[label] < network.extents[label]; };
+  for (const Operand& operand : network.operands) varies.push_back(std::ranges::any_of(operand.labels, is_sliced));
+  for (const Step& step : path) {
+    varies.push_back(std::ranges::any_of(step.operands, [&](std::size_t value) -> bool { return varies[value]; }));
+  }
+  return varies;
 }
 
 double step_flops(const Network& network, std::size_t operands, double positions, double kept) {

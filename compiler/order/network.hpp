@@ -24,6 +24,7 @@ struct Network {
   double temporary_element_bytes = 4;
   double multiply_flops = 1;
   double add_flops = 1;
+  bool may_sum_first = true;  ///< Whether a label that only one operand has may be summed in a step of its own.
 };
 
 /// Each entry lists the values that one step multiplies. Values are numbered with the network's operands first, and
@@ -39,12 +40,36 @@ struct Step {
 /// A tree in which each label is summed as soon as no other value has it.
 using Path = std::vector<Step>;
 
+/// For each label, how much of its extent one slice has. The last slice of a label may be thinner.
+using Thicknesses = std::vector<double>;
+
+/// A tree of pairs that runs once for each slice.
+struct SlicedTree {
+  Tree pairs{};
+  Thicknesses thicknesses{};
+};
+
+double count_slices(const Network& network, const Thicknesses& thicknesses);
+
+/// Whether a label is sliced that the output lacks, so that the results of slices must be added up.
+bool adds_slices(const Network& network, const Thicknesses& thicknesses);
+
 double elements(const Network& network, const Labels& labels);
 
 /// For each label, how many tensors have it, the output among them.
 std::vector<std::size_t> count_uses(const Network& network);
 
 Path path_of(const Network& network, const Tree& tree);
+
+/// The values of the steps, with each subtree finished before the next is begun, first operand first. The last step is
+/// the root, and any other may read a later one.
+std::vector<std::size_t> running_order(std::size_t operands, const Tree& steps);
+
+/// The tree of such steps, renumbered in that order.
+Tree in_running_order(std::size_t operands, const Tree& steps);
+
+/// For each value, whether it differs from slice to slice.
+std::vector<bool> varying_values(const Network& network, const Thicknesses& thicknesses, const Path& path);
 
 /// The arithmetic of a step that multiplies `operands` values at each of its positions and leaves `kept` elements.
 double step_flops(const Network& network, std::size_t operands, double positions, double kept);

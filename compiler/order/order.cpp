@@ -55,6 +55,20 @@ Path with_private_sums(const Search& search, const Tree& pairs) {
   return path_of(network, tree);
 }
 
+/// The same steps, in the order in which their values stand in `sequence`.
+Path renumbered(std::size_t given, Path path, const std::vector<std::size_t>& sequence) {
+  std::vector<std::size_t> numbers(given + path.size());
+  std::iota(numbers.begin(), numbers.end(), std::size_t{0});
+  Path ordered;
+  for (const std::size_t value : sequence) {
+    numbers[value] = given + ordered.size();
+    for (std::size_t& operand : ordered.emplace_back(std::move(path[value - given])).operands) {
+      operand = numbers[operand];
+    }
+  }
+  return ordered;
+}
+
 /// The same steps, with each subtree finished before the next is begun, so that few temporaries are alive at once. The
 /// subtree that needs the most room beyond its own result goes first.
 Path depth_first(const Network& network, Path path) {
@@ -74,44 +88,21 @@ Path depth_first(const Network& network, Path path) {
     sizes.push_back(elements(network, step.kept));
     peaks.push_back(std::max(peak, held + sizes.back()));
   }
-
-  // Walking down from the root, last child first, meets the steps in the reverse of their new order.
-  std::vector<std::size_t> numbers(sizes.size());
-  std::iota(numbers.begin(), numbers.end(), std::size_t{0});
-  std::size_t next = numbers.size();
-  for (std::vector<std::size_t> pending{next - 1}; !pending.empty();) {
-    const std::size_t value = pending.back();
-    pending.pop_back();
-    if (value < given) continue;
-    numbers[value] = --next;
-    pending.insert(pending.end(), visits[value - given].begin(), visits[value - given].end());
-  }
-  Path ordered(path.size());
-  for (std::size_t step = 0; step < path.size(); ++step) {
-    for (std::size_t& value : path[step].operands) value = numbers[value];
-    ordered[numbers[given + step] - given] = std::move(path[step]);
-  }
-  return ordered;
+  return renumbered(given, std::move(path), running_order(given, visits));
 }
 
-std::optional<Path> find_pairwise(const Search& search) {
-  std::optional<Path> best;
-  double best_seconds = INFINITY;
-  const auto consider = [&](const std::optional<Tree>& pairs) {
-    if (!pairs) return;
-    Path path = with_private_sums(search, *pairs);
-    const double seconds = seconds_of(search.network, path, search.costs);
-    if (seconds >= best_seconds) return;
-    best = depth_first(search.network, std::move(path));
-    best_seconds = seconds;
+/// Nothing if a temporary is too large.
+std::optional<Path> find_pairwise(Finder& finder, const Search& search) {
+  const Network& network = search.network;
+  const bool is_exact = network.operands.size() <= max_exact_operands && !finder.is_fixed();
+  const std::optional<Tree> pairs = is_exact ? search_exactly(search) : finder.cheapest(network, search.costs);
+  if (!pairs) return std::nullopt;
+  Path path = with_private_sums(search, *pairs);
+  const auto is_too_large = [&](const Step& step) {
+    return &step != &path.back() && elements(network, step.kept) > search.max_temporary_elements;
   };
-  if (search.network.operands.size() <= max_exact_operands) {
-    consider(search_exactly(search));
-  } else {
-    // No one greedy rule suits chains, lattices and circuits alike.
-    for (const double credit : {1.0, 0.0, 0.5, 2.0}) consider(search_greedily(search, credit));
-  }
-  return best;
+  if (!is_exact && std::ranges::any_of(path, is_too_large)) return std::nullopt;
+  return depth_first(network, std::move(path));
 }
 
 double total_flops(const Network& network, const Path& path) {
@@ -150,12 +141,24 @@ double seconds_of(const Network& network, const Path& path, const compiler::Cost
   return seconds;
 }
 
-std::optional<Path> find_path(const Network& network, const compiler::CostModel& costs, const Budget& budget) {
+std::optional<Path> find_path(Finder& finder, const Network& network, const compiler::CostModel& costs,
+                              const Budget& budget) {
   const Search search{network, costs, static_cast<double>(budget.temporary_bytes) / network.temporary_element_bytes};
-  if (budget.excess == Excess::avoid) return find_pairwise(search);
+  if (budget.excess == Excess::avoid) return find_pairwise(finder, search);
   if (budget.excess == Excess::chain && network.operands.size() > max_exact_operands) return std::nullopt;
-  const std::optional<Path> cheapest = find_pairwise({network, costs, any_size});
+  const std::optional<Path> cheapest = find_pairwise(finder, {network, costs, any_size});
   return cheapest && budget.excess == Excess::unfactor ? unfactor(search, *cheapest) : cheapest;
+}
+
+Path path_in_slices(const Network& network, const compiler::CostModel& costs, const SlicedTree& tree) {
+  Network slice = network;
+  slice.extents = tree.thicknesses;
+  Path path = depth_first(slice, with_private_sums({slice, costs, any_size}, tree.pairs));
+  const std::vector<bool> varies = varying_values(network, tree.thicknesses, path);
+  std::vector<std::size_t> sequence(path.size());
+  std::iota(sequence.begin(), sequence.end(), network.operands.size());
+  std::ranges::stable_partition(sequence, [&](std::size_t value) { return !varies[value]; });
+  return renumbered(network.operands.size(), std::move(path), sequence);
 }
 
 std::vector<Path> find_paths_on_chip(const Network& network, const compiler::CostModel& costs) {

@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "compiler/order/cost_model.hpp"
+#include "compiler/order/finder.hpp"
 #include "compiler/order/network.hpp"
 
 namespace ricci::order {
@@ -24,9 +25,13 @@ struct Budget {
 /// The time of a path with each step a kernel.
 double seconds_of(const Network& network, const Path& path, const compiler::CostModel& costs);
 
-/// The cheapest path that is found for two or more operands: the cheapest there is for up to 12, and the best of a few
-/// greedy ones above. Nothing if none keeps to the budget, or if unfactoring takes more than 8 times the arithmetic.
-std::optional<Path> find_path(const Network& network, const compiler::CostModel& costs, const Budget& budget);
+/// The cheapest path that is found for two or more operands. Nothing if none keeps to the budget, or if unfactoring
+/// takes more than 8 times the arithmetic. Only the exact search can avoid a large temporary.
+std::optional<Path> find_path(Finder& finder, const Network& network, const compiler::CostModel& costs,
+                              const Budget& budget);
+
+/// The path of a sliced tree, with the steps that no slice changes first.
+Path path_in_slices(const Network& network, const compiler::CostModel& costs, const SlicedTree& tree);
 
 /// The few paths that would be cheapest if their temporaries stayed on chip, each with another last step. Whether they
 /// can stay there is for fusion to say. There are none for more than 12 operands.

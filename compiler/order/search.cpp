@@ -15,7 +15,9 @@ struct Prepared {
 
 std::optional<Prepared> prepare(const Search& search, const Side& side, bool sums_first) {
   if (!sums_first) return Prepared{side};
-  if (side.private_positions == 1 || side.elements > search.max_temporary_elements) return std::nullopt;
+  if (!search.network.may_sum_first || side.private_positions == 1 || side.elements > search.max_temporary_elements) {
+    return std::nullopt;
+  }
   const Side summed{side.elements, 1, search.network.temporary_element_bytes};
   const double flops = step_flops(search.network, 1, side.elements * side.private_positions, side.elements);
   return Prepared{summed, search.costs.seconds(flops, bytes_of(side) + bytes_of(summed))};

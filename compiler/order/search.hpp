@@ -1,4 +1,4 @@
-// The searches for a pairwise order, and the prices that they share.
+// The exact search for a pairwise order, and its prices.
 #pragma once
 
 #include <cstddef>
@@ -45,9 +45,5 @@ std::optional<Tree> search_exactly(const Search& search);
 /// The cheapest tree for each of up to `count` last steps, cheapest first, as long as it takes less than `max_slowdown`
 /// times the least.
 std::vector<Tree> search_last_steps(const Search& search, std::size_t count, double max_slowdown);
-
-/// Contracts the pair whose result is smallest after `credit` times its operands' sizes is taken off, again and again,
-/// until few enough values are left for the exact search. Nothing if it comes to too large a temporary.
-std::optional<Tree> search_greedily(const Search& search, double credit);
 
 }  // namespace ricci::order

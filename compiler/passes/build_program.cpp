@@ -163,7 +163,7 @@ ir::Program build_einsum(const syntax::Einsum& einsum, const Request& request, D
   std::map<std::int64_t, ir::AxisId> axes;
   const auto axis_of = [&](const Label& label) {
     const auto [entry, is_new] = axes.try_emplace(label.key, axes.size());
-    if (is_new) definition.axes.push_back({axis_name(label), extents.of(label)});
+    if (is_new) definition.axes.push_back({axis_name(label), extents.of(label), label.key});
     return entry->second;
   };
 

@@ -135,6 +135,8 @@ Step lower(const ir::Program& program, const ir::Group& group, const Workspace& 
   return step;
 }
 
+}  // namespace
+
 Dynamics dynamics_of(const ir::Program& program, const Workspace& workspace) {
   if (program.parameters.empty()) return {};
   Dynamics dynamics{.parameters = program.parameters, .slots = workspace.slots};
@@ -145,21 +147,23 @@ Dynamics dynamics_of(const ir::Program& program, const Workspace& workspace) {
   return dynamics;
 }
 
-}  // namespace
-
-Lowered lower_to_kernels(const ir::GroupedProgram& grouped, const Workspace& workspace,
-                         std::span<const Overlap> overlaps) {
-  const ir::Program& program = grouped.program;
-  verify(program);
-  Lowered lowered{
-      .workspace_bytes = workspace.bytes, .checks = program.checks, .dynamics = dynamics_of(program, workspace)};
+std::vector<Spec> output_specs(const ir::Program& program) {
+  std::vector<Spec> specs;
   for (const ir::Tensor& tensor : program.tensors) {
     if (tensor.role != ir::Role::output) continue;
-    lowered.outputs.resize(std::max(lowered.outputs.size(), tensor.position + 1));
-    lowered.outputs[tensor.position] = ir::normalize(spec_of(tensor));
+    specs.resize(std::max(specs.size(), tensor.position + 1));
+    specs[tensor.position] = ir::normalize(spec_of(tensor));
   }
-  for (const ir::Group& group : grouped.groups) lowered.steps.push_back(lower(program, group, workspace, overlaps));
-  return lowered;
+  return specs;
+}
+
+std::vector<Step> lower_to_kernels(const ir::GroupedProgram& grouped, const Workspace& workspace,
+                                   std::span<const Overlap> overlaps) {
+  verify(grouped.program);
+  std::vector<Step> steps;
+  steps.reserve(grouped.groups.size());
+  for (const ir::Group& group : grouped.groups) steps.push_back(lower(grouped.program, group, workspace, overlaps));
+  return steps;
 }
 
 ir::Kernel draft_kernel(const ir::Program& program, ir::Group group) {

@@ -50,33 +50,21 @@ bool is_safe(std::span<const ir::Group> groups, ir::TensorId input, ir::TensorId
          (!reads(*writer) || (is_exact && works_in_place(*writer, input, output)));
 }
 
-/// Puts a new temporary in the place of the output, and returns the definition that copies it there.
-ir::Definition divert(ir::GroupedProgram& grouped, ir::TensorId output) {
-  ir::Program& program = grouped.program;
-  const ir::Tensor tensor = program.tensors[output];
-  const ir::TensorId temporary = add_temporary(program, tensor.type, tensor.shape);
-  const auto redirect = [&](ir::Load& load) { load.tensor = load.tensor == output ? temporary : load.tensor; };
+}  // namespace
 
-  ir::Definition copy{.result = output, .rank = tensor.shape.size(), .body = {tensor.type, ir::Loaded{0}}};
-  for (ir::Definition& definition : program.definitions) {
-    std::ranges::for_each(definition.loads, redirect);
-    if (definition.result != output) continue;
-    const ir::Load element = destination(definition);
-    for (std::size_t axis = 0; axis < copy.rank; ++axis) {
-      const std::vector<ir::Subscript::Term>& terms = element.subscripts[axis].terms;
-      copy.axes.push_back({terms.empty() ? "_" : definition.axes[terms.front().axis].name, tensor.shape[axis]});
-    }
-    definition.result = temporary;
-  }
+ir::Definition divert_output(ir::GroupedProgram& grouped, ir::TensorId output) {
+  ir::Program& program = grouped.program;
+  const ir::TensorId temporary = add_temporary(program, program.tensors[output].type, program.tensors[output].shape);
+  const auto redirect = [&](ir::Load& load) { load.tensor = load.tensor == output ? temporary : load.tensor; };
+  for (ir::Definition& definition : program.definitions) std::ranges::for_each(definition.loads, redirect);
   for (ir::Group& group : grouped.groups) {
     std::ranges::for_each(group.loads, redirect);
     for (ir::Group::Store& store : group.stores) redirect(store.element);
   }
-  copy.loads.push_back(ir::element(temporary, output_axes(copy)));
-  return copy;
+  ir::Definition& writer = *std::ranges::find(program.definitions, output, &ir::Definition::result);
+  writer.result = temporary;
+  return copy_of(program, writer, output);
 }
-
-}  // namespace
 
 ir::GroupedProgram separate_aliases(ir::GroupedProgram grouped, std::span<const Overlap> overlaps) {
   ir::Program& program = grouped.program;
@@ -85,7 +73,7 @@ ir::GroupedProgram separate_aliases(ir::GroupedProgram grouped, std::span<const 
     const auto input = find_tensor(program, ir::Role::input, overlap.input);
     const auto output = find_tensor(program, ir::Role::output, overlap.output);
     if (input && output && !is_safe(grouped.groups, *input, *output, overlap.is_exact)) {
-      copies.push_back(divert(grouped, *output));
+      copies.push_back(divert_output(grouped, *output));
     }
   }
   for (ir::Definition& copy : copies) {

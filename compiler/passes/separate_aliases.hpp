@@ -11,4 +11,7 @@ namespace ricci::compiler {
 /// to be read goes to a temporary, and is copied at the end. Afterwards, a group that touches both works in place.
 ir::GroupedProgram separate_aliases(ir::GroupedProgram grouped, std::span<const Overlap> overlaps);
 
+/// Puts a new temporary in the place of an output, and returns the definition that copies it there.
+ir::Definition divert_output(ir::GroupedProgram& grouped, ir::TensorId output);
+
 }  // namespace ricci::compiler

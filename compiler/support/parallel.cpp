@@ -1,5 +1,7 @@
 #include "compiler/support/parallel.hpp"
 
+#include <sched.h>
+
 #include <algorithm>
 #include <atomic>
 #include <future>
@@ -8,8 +10,14 @@
 
 namespace ricci {
 
+std::size_t count_cores() {
+  cpu_set_t allowed;
+  const bool is_known = sched_getaffinity(0, sizeof allowed, &allowed) == 0;
+  return is_known ? CPU_COUNT(&allowed) : std::max(std::thread::hardware_concurrency(), 1U);
+}
+
 void parallel_for(std::size_t count, const std::function<void(std::size_t)>& task) {
-  static const std::size_t cores = std::thread::hardware_concurrency();
+  const std::size_t cores = count_cores();
   std::atomic<std::size_t> next = 0;
   const auto work = [&] {
     try {

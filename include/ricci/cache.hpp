@@ -42,7 +42,7 @@ std::uintmax_t cache_limit();
 
 /// One file of a cache folder. Fields are only ever appended.
 struct CacheEntry {
-  enum class Kind : std::uint8_t { plan, binary };
+  enum class Kind : std::uint8_t { plan, binary, order };
 
   std::filesystem::path path{};
   Kind kind = Kind::plan;

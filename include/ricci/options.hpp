@@ -8,6 +8,7 @@
 #include "ricci/allocator.hpp"
 #include "ricci/device.hpp"
 #include "ricci/dtype.hpp"
+#include "ricci/order.hpp"
 #include "ricci/precision.hpp"
 #include "ricci/spec.hpp"
 
@@ -66,6 +67,12 @@ struct Options {
   /// For one-shot calls whose shapes keep changing: extents from 8 up are dynamic, and one plan serves a class of
   /// sizes. A call that no such plan can serve gets its exact one.
   bool dynamic = false;
+
+  /// How the order is searched for, in a product of more than 12 factors.
+  SearchOptions search{};
+
+  /// For an einsum: the order to follow, in place of a search. More labels are sliced if it is past the memory limit.
+  std::optional<Order> order{};
 };
 
 /// How to run a plan. Every field has a default, and fields are only ever appended.

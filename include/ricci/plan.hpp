@@ -83,7 +83,10 @@ class Plan {
 
   const std::string& target() const;
 
-  /// The launches, in order.
+  /// For an einsum, how it is contracted. For index statements it is empty.
+  const Order& order() const;
+
+  /// The launches, in order. One that runs for each slice is listed once.
   const std::vector<Kernel>& kernels() const;
 
   /// The temporary memory that one run needs. If extents are dynamic, this and all costs are for their typical values.

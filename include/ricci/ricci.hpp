@@ -12,6 +12,7 @@
 #include "ricci/npy.hpp"
 #include "ricci/operations.hpp"
 #include "ricci/options.hpp"
+#include "ricci/order.hpp"
 #include "ricci/plan.hpp"
 #include "ricci/precision.hpp"
 #include "ricci/spec.hpp"

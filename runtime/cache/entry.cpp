@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include <array>
 #include <charconv>
 
 #include "compiler/support/fail.hpp"
@@ -17,7 +18,8 @@ std::string mark() { return fmt::format("ricci {} ", format_version); }
 }  // namespace
 
 std::filesystem::path entry_folder(const std::filesystem::path& root, EntryKind kind) {
-  return root / fmt::format("v{}", format_version) / (kind == EntryKind::plan ? "plans" : "binaries");
+  constexpr std::array names = {"plans", "binaries", "orders"};
+  return root / fmt::format("v{}", format_version) / names.at(static_cast<std::size_t>(kind));
 }
 
 std::filesystem::path entry_path(const std::filesystem::path& root, EntryKind kind, std::string_view key) {

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <bit>
 #include <optional>
 #include <ranges>
 #include <string>
@@ -8,6 +9,7 @@
 #include <utility>
 
 #include "ricci/expression.hpp"
+#include "ricci/order.hpp"
 #include "ricci/spec.hpp"
 
 namespace ricci::runtime {
@@ -44,6 +46,15 @@ class Key {
     for (const LabelLists::Term& term : labels->inputs) add_list(term);
     add(labels->output.has_value());
     return labels->output ? add_list(*labels->output) : *this;
+  }
+
+  Key& add_ordering(const SearchOptions& search, const Order* order) {
+    add(search.seed).add_optional(search.steps).add(std::bit_cast<std::uint64_t>(search.seconds.value_or(-1)));
+    add(order != nullptr);
+    if (order == nullptr) return *this;
+    add(order->path.size());
+    for (const std::vector<std::size_t>& step : order->path) add_list(step);
+    return add_list(order->slices);
   }
 
   template <std::ranges::contiguous_range List>

@@ -71,7 +71,7 @@ std::string obstacle_to(const Recipe& recipe, const Problem& problem) {
 }
 
 Recipe build_and_store(const Problem& problem) {
-  Recipe recipe = problem.tuned_on ? tune_recipe(problem, *problem.tuned_on) : build_recipe(problem, cuda::generate);
+  Recipe recipe = problem.tuned_on ? tune_recipe(problem, *problem.tuned_on) : build_recipe(problem);
   write_entry(EntryKind::plan, stored_key(problem), serialize(recipe));
   return recipe;
 }

@@ -10,6 +10,8 @@ namespace ricci {
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(DynamicAxis, axis, multiple)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Spec, dtype, shape, strides, alignment, dynamic)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Alias, output, input, is_exact)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Slice, label, thickness)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Order, path, slices)
 }  // namespace ricci
 
 namespace ricci::ir {
@@ -20,7 +22,16 @@ NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Size::Term, parameters, factor, multiple)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Size, value, terms)
 }  // namespace ricci::ir
 
+namespace ricci::order {
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(SlicedTree, pairs, thicknesses)
+}  // namespace ricci::order
+
 namespace ricci::compiler {
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Loop::Cut, label, thickness, count)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Loop::Condition, cut, first, last)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Loop::Move, argument, cut, bytes)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Loop::Member, conditions, moves)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Loop, cuts, first, members, overhead)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Layout, shape, strides)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Dynamics, parameters, inputs, outputs, slots)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Location, region, tensor, offset)
@@ -97,17 +108,30 @@ auto split(std::string_view payload, const Take& take) try {
 
 }  // namespace
 
-std::string serialize(const Recipe& recipe) { return join(recipe, recipe.binaries); }
+std::string serialize(const Recipe& recipe) {
+  Json head = recipe;
+  head["loops"] = recipe.loops;
+  head["order"] = recipe.order;
+  return join(std::move(head), recipe.binaries);
+}
+
+std::string serialize(const order::SlicedTree& tree) { return join(tree, {}); }
 
 std::string serialize(const codegen::Binary& binary) { return join(Json::object(), {&binary, 1}); }
 
 Recipe deserialize(std::string_view payload) {
   return split(payload, [](const Json& head, std::vector<codegen::Binary> binaries) {
     auto recipe = head.get<Recipe>();
+    recipe.loops = head.value("loops", recipe.loops);  // These two may be absent.
+    recipe.order = head.value("order", recipe.order);
     recipe.binaries = std::move(binaries);
     if (!is_sound(recipe)) fail(ErrorKind::file, "the parts of its plan do not fit together");
     return recipe;
   });
+}
+
+order::SlicedTree deserialize_tree(std::string_view payload) {
+  return split(payload, [](const Json& head, const auto&) { return head.get<order::SlicedTree>(); });
 }
 
 codegen::Binary deserialize_binary(std::string_view payload) {

@@ -6,6 +6,7 @@
 #include <string>
 #include <string_view>
 
+#include "compiler/order/network.hpp"
 #include "ricci/error.hpp"
 #include "runtime/log.hpp"
 #include "runtime/plan/recipe.hpp"
@@ -14,10 +15,12 @@ namespace ricci::runtime {
 
 std::string serialize(const Recipe& recipe);
 std::string serialize(const codegen::Binary& binary);
+std::string serialize(const order::SlicedTree& tree);
 
 /// These throw a file error unless the bytes are such a payload, of a version that is known, whose parts fit together.
 Recipe deserialize(std::string_view payload);
 codegen::Binary deserialize_binary(std::string_view payload);
+order::SlicedTree deserialize_tree(std::string_view payload);
 
 /// For those to whom damage is only a miss.
 template <class Value>

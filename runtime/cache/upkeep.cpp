@@ -10,6 +10,7 @@
 #include "runtime/cache/binaries.hpp"
 #include "runtime/cache/entry.hpp"
 #include "runtime/cache/hash.hpp"
+#include "runtime/cache/orders.hpp"
 #include "runtime/cache/serialize.hpp"
 #include "runtime/file.hpp"
 
@@ -26,7 +27,7 @@ bool is_entry(const fs::path& path) { return runtime::is_digest(path.filename().
 /// The files in the folders of entries that pass a test. One that goes while it is looked at is left out.
 std::vector<CacheEntry> files_in(const fs::path& root, bool (*is_wanted)(const fs::path&)) {
   std::vector<CacheEntry> files;
-  for (const CacheEntry::Kind kind : {CacheEntry::Kind::plan, CacheEntry::Kind::binary}) {
+  for (const CacheEntry::Kind kind : {CacheEntry::Kind::plan, CacheEntry::Kind::binary, CacheEntry::Kind::order}) {
     const fs::path folder = runtime::entry_folder(root, kind);
     std::error_code error;
     for (fs::directory_iterator file(folder, error); !error && file != fs::end(file); file.increment(error)) {
@@ -62,6 +63,7 @@ std::string describe(const CacheEntry& entry) {
   const auto [key, payload] = runtime::decode(bytes);
   if (runtime::digest(key) != entry.path.filename()) fail(ErrorKind::file, "its name is not that of its key");
   if (entry.kind == CacheEntry::Kind::binary) return runtime::describe_binary(key, payload);
+  if (entry.kind == CacheEntry::Kind::order) return runtime::describe_order(key, payload);
   runtime::deserialize(payload);
   return std::string(key);
 }

@@ -12,8 +12,10 @@ namespace {
 }  // namespace
 
 std::optional<int> preferred_device(std::string_view) { return std::nullopt; }
+std::vector<int> usable_devices() { return {}; }
 
 const DeviceDescription& describe(int) { refuse(); }
+void in_context(int, const std::function<void()>&) { refuse(); }
 void synchronize(int, std::optional<Stream>) { refuse(); }
 double measure_seconds(int, Stream, const std::function<void()>&) { refuse(); }
 void report_faults(int) { refuse(); }

@@ -8,6 +8,7 @@
 #include <optional>
 #include <string>
 #include <string_view>
+#include <vector>
 
 #include "ricci/allocator.hpp"
 #include "ricci/tensor.hpp"
@@ -18,6 +19,7 @@ namespace ricci::cuda {
 
 struct DeviceDescription {
   std::string name{};
+  std::string uuid{};  ///< Its 16 bytes.
   std::string target{};
   std::int64_t total_memory = 0;
   int multiprocessors = 0;
@@ -30,6 +32,12 @@ const DeviceDescription& describe(int device);
 /// The calling thread's current device, or else the first, among those that Ricci can use and that have the target, if
 /// one is given.
 std::optional<int> preferred_device(std::string_view target = {});
+
+/// Those that Ricci can use.
+std::vector<int> usable_devices();
+
+/// Calls `work` with the device's context current, for a library that uses CUDA's runtime API.
+void in_context(int device, const std::function<void()>& work);
 
 /// Waits for one stream, or for all.
 void synchronize(int device, std::optional<Stream> stream);

@@ -48,6 +48,8 @@ void inspect(Card& card, int index) {
   };
   std::array<char, 256> name{};
   check(driver().device_get_name(name.data(), name.size(), card.handle), action);
+  CUuuid uuid{};
+  check(driver().device_get_uuid(&uuid, card.handle), action);
   std::size_t memory = 0;
   check(driver().device_total_memory(&memory, card.handle), action);
 
@@ -57,6 +59,7 @@ void inspect(Card& card, int index) {
   const int major = attribute(CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR);
   card.supported = major >= 8;
   card.description = {.name = name.data(),
+                      .uuid = {std::begin(uuid.bytes), std::end(uuid.bytes)},
                       .target = target_name(major, attribute(CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR)),
                       .total_memory = static_cast<std::int64_t>(memory),
                       .multiprocessors = attribute(CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT),
@@ -102,6 +105,20 @@ bool is_current(const Card& card) {
 }  // namespace
 
 const DeviceDescription& describe(int device) { return usable_card(device).description; }
+
+std::vector<int> usable_devices() {
+  std::vector<int> usable;
+  if (!preferred_device()) return usable;
+  for (int index = 0; index < std::ssize(cards()); ++index) {
+    if (cards()[index].supported) usable.push_back(index);
+  }
+  return usable;
+}
+
+void in_context(int device, const std::function<void()>& work) {
+  const ContextScope scope(context_for(device));
+  work();
+}
 
 std::optional<int> preferred_device(std::string_view target) {
   try {

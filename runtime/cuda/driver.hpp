@@ -12,6 +12,7 @@
   CALL(device_get_count, cuDeviceGetCount)                       \
   CALL(device_get, cuDeviceGet)                                  \
   CALL(device_get_name, cuDeviceGetName)                         \
+  CALL(device_get_uuid, cuDeviceGetUuid)                         \
   CALL(device_get_attribute, cuDeviceGetAttribute)               \
   CALL(device_total_memory, cuDeviceTotalMem)                    \
   CALL(primary_context_retain, cuDevicePrimaryCtxRetain)         \
@@ -43,6 +44,13 @@
   CALL(module_get_function, cuModuleGetFunction)                 \
   CALL(function_set_attribute, cuFuncSetAttribute)               \
   CALL(tensor_map_encode, cuTensorMapEncodeTiled)                \
+  CALL(graph_create, cuGraphCreate)                              \
+  CALL(graph_add_kernel, cuGraphAddKernelNode)                   \
+  CALL(graph_instantiate, cuGraphInstantiateWithFlags)           \
+  CALL(graph_change_kernel, cuGraphExecKernelNodeSetParams)      \
+  CALL(graph_launch, cuGraphLaunch)                              \
+  CALL(graph_executable_destroy, cuGraphExecDestroy)             \
+  CALL(graph_destroy, cuGraphDestroy)                            \
   CALL(launch_kernel, cuLaunchKernelEx)
 
 namespace ricci::cuda {

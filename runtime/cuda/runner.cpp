@@ -12,8 +12,7 @@
 #include "runtime/cuda/context.hpp"
 #include "runtime/cuda/driver.hpp"
 #include "runtime/cuda/faults.hpp"
-#include "runtime/cuda/tensor_map.hpp"
-#include "runtime/environment.hpp"
+#include "runtime/cuda/starter.hpp"
 
 namespace ricci::cuda {
 namespace {
@@ -21,11 +20,6 @@ namespace {
 using runtime::Call;
 using runtime::Launch;
 using runtime::Recipe;
-
-bool waits_after_launch(Queue queue) {
-  static const bool is_asked = runtime::is_on("RICCI_SYNC", false);
-  return is_asked && !is_capturing(queue);
-}
 
 CUfunction load_function(const Recipe& recipe, const Launch& launch, int device) {
   CUmodule module = nullptr;
@@ -68,29 +62,24 @@ unsigned grid_size(const codegen::Geometry& geometry, int device) {
 /// A recipe, with its functions in each context that it has run in.
 class Program {
  public:
-  explicit Program(std::shared_ptr<const Recipe> recipe) : recipe_(std::move(recipe)) {}
+  explicit Program(std::shared_ptr<const Recipe> recipe) : recipe_(std::move(recipe)), itinerary_(*recipe_) {}
 
   void run(const Call& call) {
     const Queue queue{context_for(call.device.index()), call.stream.handle()};
     const ContextScope scope(queue.context);
     const Loaded& loaded = load(queue.context, call.device.index());
     in_order(queue, call.inputs, call.outputs, [&] {
-      for (const Entry& entry : loaded.entries) start(entry, call, loaded.fault, queue);
+      Starter starter(loaded.entries, call, loaded.fault, queue);
+      itinerary_.walk(
+          [&](const runtime::Stretch& stretch, runtime::SliceNumbers slice) { starter.start(stretch, slice); });
     });
     if (waits_after_launch(queue)) report_faults(call.device.index());
   }
 
  private:
-  struct Entry {
-    const Launch* launch;
-    CUfunction function;
-    unsigned blocks;
-    bool starts_early;
-  };
-
   struct Loaded {
     ContextId context = 0;
-    std::vector<Entry> entries{};
+    std::vector<LoadedLaunch> entries{};
     std::uint32_t* fault = nullptr;
     std::unique_ptr<const Loaded> older{};
   };
@@ -106,7 +95,7 @@ class Program {
     if (const Loaded* loaded = find(context)) return *loaded;
 
     const SetUpScope scope;
-    std::vector<Entry> entries;
+    std::vector<LoadedLaunch> entries;
     for (const Launch& launch : recipe_->launches) {
       entries.push_back({&launch, find_function(context, *recipe_, launch, device), grid_size(launch.geometry, device),
                          launch.geometry.can_start_early && describe(device).starts_kernels_early});
@@ -119,33 +108,8 @@ class Program {
     return *list_;
   }
 
-  static void start(const Entry& entry, const Call& call, std::uint32_t* fault, Queue queue) {
-    const codegen::Geometry& geometry = entry.launch->geometry;
-    alignas(CUtensorMap) runtime::ArgumentRecord record;
-    runtime::fill_record(record, *entry.launch, call, fault);
-    append_tensor_maps(record, entry.launch->arguments.size(), entry.launch->tensor_maps);
-    void* parameter = &record;  // The driver copies as many bytes as the kernel takes.
-    const auto blocks = static_cast<unsigned>(
-        geometry.grid.axes.empty() ? entry.blocks : runtime::count_blocks(geometry.grid, call.extents));
-    CUlaunchAttribute early{};
-    early.id = CU_LAUNCH_ATTRIBUTE_PROGRAMMATIC_STREAM_SERIALIZATION;
-    early.value.programmaticStreamSerializationAllowed = 1;
-    const CUlaunchConfig configuration{.gridDimX = blocks,
-                                       .gridDimY = 1,
-                                       .gridDimZ = 1,
-                                       .blockDimX = static_cast<unsigned>(geometry.threads),
-                                       .blockDimY = 1,
-                                       .blockDimZ = 1,
-                                       .sharedMemBytes = static_cast<unsigned>(geometry.shared_bytes),
-                                       .hStream = queue.stream,
-                                       .attrs = &early,
-                                       .numAttrs = entry.starts_early ? 1U : 0U};
-    CUresult result = driver().launch_kernel(&configuration, entry.function, &parameter, nullptr);
-    if (result == CUDA_SUCCESS && waits_after_launch(queue)) result = driver().stream_synchronize(queue.stream);
-    if (result != CUDA_SUCCESS) check(result, "run the kernel " + entry.launch->name);
-  }
-
   std::shared_ptr<const Recipe> recipe_;
+  runtime::Itinerary itinerary_;
   std::mutex mutex_;
   std::unique_ptr<const Loaded> list_;           ///< It only grows, at its head, so it is read without the lock.
   std::atomic<const Loaded*> newest_ = nullptr;  ///< That head.

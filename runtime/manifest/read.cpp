@@ -4,89 +4,15 @@
 
 #include "compiler/interface.hpp"
 #include "compiler/support/fail.hpp"
-#include "compiler/syntax/mistake.hpp"
 #include "runtime/cache/interfaces.hpp"
 #include "runtime/manifest/json.hpp"
 #include "runtime/manifest/manifest.hpp"
+#include "runtime/manifest/orders.hpp"
 
 namespace ricci::runtime {
 namespace {
 
 using Json = nlohmann::json;
-
-/// A value, and what messages call it.
-class Field {
- public:
-  Field(const Json& value, std::string name) : value_(&value), name_(std::move(name)) {}
-
-  std::string text() const { return get<std::string>(value_->is_string(), "a string"); }
-  bool flag() const { return get<bool>(value_->is_boolean(), "true or false"); }
-  std::size_t count() const { return get<std::size_t>(value_->is_number_unsigned(), "a whole number from 0 up"); }
-
-  std::int64_t integer() const {
-    const bool is_too_large = value_->is_number_unsigned() && count() > INT64_MAX;
-    return get<std::int64_t>(value_->is_number_integer() && !is_too_large, "a whole number");
-  }
-
-  std::vector<Field> items() const {
-    expect(value_->is_array(), "a list");
-    std::vector<Field> fields;
-    for (const Json& item : *value_) fields.emplace_back(item, fmt::format("each item of {}", name_));
-    return fields;
-  }
-
-  /// Throws unless this is an object with no other keys.
-  void allow(const std::vector<std::string_view>& keys) const {
-    expect(value_->is_object(), "an object");
-    for (const auto& [key, value] : value_->items()) {
-      if (std::ranges::count(keys, key) > 0) continue;
-      fail(ErrorKind::syntax, "{} has the unknown key \"{:.80}\"{}\nIts keys are: {}", name_, key,
-           syntax::suggest(key, keys), fmt::join(keys, ", "));
-    }
-  }
-
-  std::optional<Field> find(const char* key) const {
-    if (!value_->contains(key)) return std::nullopt;
-    return Field(value_->at(key), fmt::format("\"{}\"", key));
-  }
-
-  Field at(const char* key) const {
-    if (!value_->contains(key)) fail(ErrorKind::syntax, "{} lacks the key \"{}\"", name_, key);
-    return *find(key);
-  }
-
-  /// None if there is no such key.
-  std::vector<Field> items(const char* key) const { return find(key) ? at(key).items() : std::vector<Field>(); }
-
- private:
-  void expect(bool holds, std::string_view what) const {
-    if (holds) return;
-    fail(ErrorKind::syntax, "{} must be {}, not {}", name_, what,
-         value_->is_number() ? value_->dump() : fmt::format("a JSON {}", value_->type_name()));
-  }
-
-  template <class T>
-  T get(bool fits, std::string_view what) const {
-    expect(fits, what);
-    return value_->get<T>();
-  }
-
-  const Json* value_;
-  std::string name_;
-};
-
-LabelLists read_labels(const Field& field) {
-  const auto term_of = [](const Field& list) {
-    LabelLists::Term term;
-    for (const Field& label : list.items()) term.push_back(label.integer());
-    return term;
-  };
-  field.allow({"inputs", "output"});
-  LabelLists labels;
-  for (const Field& term : field.at("inputs").items()) labels.inputs.push_back(term_of(term));
-  if (const auto output = field.find("output")) labels.output = term_of(*output);
-  return labels;
-}
 
 /// An einsum takes its operands in order, so a name before one is only a remark.
 Spec read_operand(const Field& field) {
@@ -120,12 +46,23 @@ std::size_t read_place(const Field& field, const std::vector<std::string>& names
   return found - names.begin();
 }
 
+SearchOptions read_search(const Field& field) {
+  field.allow({"seed", "steps", "seconds"});
+  SearchOptions search;
+  if (const auto seed = field.find("seed")) search.seed = seed->count();
+  if (const auto steps = field.find("steps")) search.steps = steps->count();
+  if (const auto seconds = field.find("seconds")) search.seconds = seconds->real();
+  return search;
+}
+
 void read_options(const Field& field, const Signature& signature, Options& options) {
-  field.allow({"precision", "dtype", "memory_limit", "aliases", "tune"});
+  field.allow({"precision", "dtype", "memory_limit", "aliases", "tune", "search", "order"});
   if (const auto precision = field.find("precision")) options.precision = parse_precision(precision->text());
   if (const auto dtype = field.find("dtype")) options.dtype = parse_dtype(dtype->text());
   if (const auto limit = field.find("memory_limit")) options.memory_limit = limit->count();
   if (const auto tune = field.find("tune")) options.tune = tune->flag();
+  if (const auto search = field.find("search")) options.search = read_search(*search);
+  if (const auto order = field.find("order")) options.order = read_order(*order);
   for (const Field& alias : field.items("aliases")) {
     alias.allow({"output", "input", "exact"});
     options.aliases.push_back({read_place(alias.at("output"), signature.outputs, signature.has_names()),
@@ -156,6 +93,7 @@ ManifestEntry read_entry(const Json& json) {
 
   ManifestEntry entry;
   if (json.contains("expr") && json.at("expr").is_object()) {
+    field.at("expr").allow({"inputs", "output"});
     entry.labels = read_labels(field.at("expr"));
   } else {
     entry.text = field.at("expr").text();

@@ -5,6 +5,7 @@
 
 #include "runtime/cuda/backend.hpp"
 #include "runtime/manifest/manifest.hpp"
+#include "runtime/manifest/orders.hpp"
 #include "runtime/plan/recipe.hpp"
 
 namespace ricci::runtime {
@@ -77,6 +78,10 @@ Json spell_options(const Problem& problem) {
   if (!problem.limit_is_default && problem.memory_limit != INT64_MAX) options["memory_limit"] = problem.memory_limit;
   if (Json aliases = spell_aliases(problem); !aliases.empty()) options["aliases"] = std::move(aliases);
   if (problem.tuned_on) options["tune"] = true;
+  if (problem.search.seed != 0) options["search"]["seed"] = problem.search.seed;
+  if (problem.search.steps) options["search"]["steps"] = *problem.search.steps;
+  if (problem.search.seconds) options["search"]["seconds"] = *problem.search.seconds;
+  if (problem.order != nullptr) options["order"] = runtime::spell(*problem.order);
   return options;
 }
 

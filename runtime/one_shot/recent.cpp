@@ -15,6 +15,7 @@ Key& RecentCalls::describe(Expression expression, const Options& options) {
   key_.add_expression(expression).add_list(options.target);
   key_.add(options.device.has_value()).add(number_of(options.device.value_or(Device::cpu())));
   key_.add(options.precision).add_optional(options.dtype).add_optional(options.memory_limit);
+  key_.add_ordering(options.search, options.order ? &*options.order : nullptr);
   return key_.add(options.outputs.empty()).add(options.results.empty()).add(options.tune).add(options.dynamic);
 }
 

@@ -14,20 +14,17 @@
 #include "compiler/support/parallel.hpp"
 #include "runtime/cache/binaries.hpp"
 #include "runtime/cache/identity.hpp"
+#include "runtime/cache/orders.hpp"
 #include "runtime/cache/statistics.hpp"
 #include "runtime/cpu/host.hpp"
 #include "runtime/cpu/module.hpp"
+#include "runtime/plan/implement.hpp"
 #include "runtime/plan/runner.hpp"
 
 namespace ricci::runtime {
 namespace {
 
 using compiler::Location;
-
-compiler::CostModelFor costs_for(const Problem& problem) {
-  if (problem.target == cpu_target) return cpu::cost_model;
-  return [target = cuda::parse_target(problem.target)](DType type) { return cuda::cost_model(target, type); };
-}
 
 /// Puts steps into a recipe, one after another.
 class Assembler {
@@ -79,6 +76,7 @@ class Assembler {
       Location location{.offset = scratch_start_ + argument.scratch_offset};
       if (argument.buffer) location = step.buffers.at(*argument.buffer);
       if (argument.parameter) location = {Location::Region::extent, *argument.parameter};
+      if (argument.number) location = {Location::Region::number, 0, *argument.number};
       launch.arguments.push_back(location);
     }
     recipe_.launches.push_back(std::move(launch));
@@ -103,6 +101,26 @@ class Assembler {
   std::map<std::int64_t, std::size_t> last_writers_;  ///< Steps, by offset in the workspace.
 };
 
+/// A loop over steps, as one over the launches of their implementations.
+compiler::Loop loop_over_launches(const compiler::Loop& steps,
+                                  std::span<const codegen::Implementation> implementations) {
+  compiler::Loop loop{.cuts = steps.cuts, .overhead = steps.overhead};
+  for (const codegen::Implementation& earlier : implementations.first(steps.first))
+    loop.first += earlier.routines.size();
+  for (std::size_t index = 0; index < steps.members.size(); ++index) {
+    for (const codegen::Routine& routine : implementations[steps.first + index].routines) {
+      compiler::Loop::Member& member =
+          loop.members.emplace_back(compiler::Loop::Member{steps.members[index].conditions});
+      for (std::size_t argument = 0; argument < routine.arguments.size(); ++argument) {
+        for (const auto& [buffer, cut, bytes] : steps.members[index].moves) {
+          if (routine.arguments[argument].buffer == buffer) member.moves.push_back({argument, cut, bytes});
+        }
+      }
+    }
+  }
+  return loop;
+}
+
 /// Has the launches name slots of the workspace, in place of typical offsets.
 void number_slots(Recipe& recipe) {
   const compiler::WorkspaceSlots& slots = recipe.dynamics.slots;
@@ -124,7 +142,10 @@ compiler::Request request_for(const Problem& problem) {
                             .memory_limit = problem.memory_limit,
                             .input_names = signature.inputs,
                             .output_names = signature.outputs,
-                            .scalars = signature.scalars};
+                            .scalars = signature.scalars,
+                            .search = problem.search,
+                            .store = order_store(),
+                            .order = problem.order};
   if (signature.has_names()) request.outputs.resize(signature.outputs.size());
   const std::size_t outputs = signature.has_names() ? signature.outputs.size() : 1;
   for (const Alias& alias : problem.aliases) {
@@ -152,13 +173,18 @@ void check_exact_aliases(const Recipe& recipe) {
 
 }  // namespace
 
+compiler::CostModelFor costs_for(const std::string& target) {
+  if (target == cpu_target) return cpu::cost_model;
+  return [gpu = cuda::parse_target(target)](DType type) { return cuda::cost_model(gpu, type); };
+}
+
 void check(const Problem& problem) {
-  costs_for(problem);
+  costs_for(problem.target);
   compiler::build_program(problem.expression, request_for(problem));
 }
 
 Draft make_draft(const Problem& problem) {
-  const compiler::CostModelFor costs = costs_for(problem);
+  const compiler::CostModelFor costs = costs_for(problem.target);
   const compiler::Request request = request_for(problem);
   compiler::Lowered lowered = compiler::lower_expression(problem.expression, request, costs);
   ++counters().plans_built;
@@ -174,7 +200,8 @@ Draft make_draft(const Problem& problem) {
                 .checks = lowered.checks,
                 .dynamics = std::move(lowered.dynamics),
                 .memory_limit = problem.memory_limit,
-                .workspace_bytes = lowered.workspace_bytes};
+                .workspace_bytes = lowered.workspace_bytes,
+                .order = std::move(lowered.order)};
   for (const Spec& output : lowered.outputs) recipe.outputs.push_back(ir::normalize(output));
   std::ranges::copy(problem.outputs, recipe.outputs.begin());  // As given, whatever their typical extents became.
   check_exact_aliases(recipe);
@@ -182,12 +209,14 @@ Draft make_draft(const Problem& problem) {
   const std::int64_t scratch_start = round_up(lowered.workspace_bytes, compiler::workspace_alignment);
   return {.recipe = std::move(recipe),
           .steps = std::move(lowered.steps),
+          .loops = std::move(lowered.loops),
           .scratch_start = scratch_start,
           .scratch_limit = std::max<std::int64_t>(problem.memory_limit - scratch_start, 0)};
 }
 
 Recipe assemble(const Draft& draft, std::vector<codegen::Implementation> implementations) {
   Recipe recipe = draft.recipe;
+  for (const compiler::Loop& loop : draft.loops) recipe.loops.push_back(loop_over_launches(loop, implementations));
   Assembler assembler(recipe, draft.scratch_start);
   for (std::size_t step = 0; step < draft.steps.size(); ++step) {
     assembler.add(draft.steps[step], std::move(implementations.at(step)));
@@ -215,12 +244,11 @@ void add_binaries(const std::vector<Recipe*>& recipes) {
 Recipe build_recipe(const Problem& problem, const Chooser& choose) {
   const Draft draft = make_draft(problem);
   std::vector<codegen::Implementation> implementations;
-  implementations.reserve(draft.steps.size());
-  for (const compiler::Step& step : draft.steps) {
-    implementations.push_back(
-        problem.target == cpu_target
-            ? cpu::load_module().generate(step.kernel, draft.scratch_limit)
-            : choose(step.kernel, {cuda::parse_target(problem.target), problem.precision, draft.scratch_limit}));
+  if (choose && problem.target != cpu_target) {
+    const cuda::Settings settings{cuda::parse_target(problem.target), problem.precision, draft.scratch_limit};
+    for (const compiler::Step& step : draft.steps) implementations.push_back(choose(step.kernel, settings));
+  } else {
+    implementations = implement(draft, problem);
   }
   Recipe recipe = assemble(draft, std::move(implementations));
   add_binaries({&recipe});

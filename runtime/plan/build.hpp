@@ -8,6 +8,7 @@
 #include "codegen/implementation.hpp"
 #include "compiler/ir/kernel.hpp"
 #include "compiler/lowered.hpp"
+#include "compiler/order/cost_model.hpp"
 #include "ricci/plan.hpp"
 #include "runtime/plan/problem.hpp"
 #include "runtime/plan/recipe.hpp"
@@ -21,11 +22,14 @@ using Chooser = std::function<codegen::Implementation(const ir::Kernel&, const c
 struct Draft {
   Recipe recipe{};  ///< With no steps or launches.
   std::vector<compiler::Step> steps{};
+  std::vector<compiler::Loop> loops{};  ///< Their members are steps.
 
   // The part of the workspace that is left for an implementation. Steps do not run at once, so each has all of it.
   std::int64_t scratch_start = 0;
   std::int64_t scratch_limit = 0;
 };
+
+compiler::CostModelFor costs_for(const std::string& target);
 
 /// Throws for the mistakes that can be found without optimising or compiling.
 void check(const Problem& problem);
@@ -38,8 +42,9 @@ Recipe assemble(const Draft& draft, std::vector<codegen::Implementation> impleme
 /// Finds or compiles the binaries of recipes for one target: in parallel, and each only once.
 void add_binaries(const std::vector<Recipe*>& recipes);
 
-/// Those three in turn: the whole way from a problem to binaries. Only the cache of binaries is consulted.
-Recipe build_recipe(const Problem& problem, const Chooser& choose);
+/// Those three in turn: the whole way from a problem to binaries. Only the caches of orders and of
+/// binaries are consulted. With no chooser, the cost model chooses.
+Recipe build_recipe(const Problem& problem, const Chooser& choose = {});
 
 /// `ricci::compile` with `choose` in place of `cuda::generate`. The plan is neither sought nor kept in the caches.
 Plan compile_with(const Chooser& choose, Expression expression, const std::vector<Spec>& inputs,

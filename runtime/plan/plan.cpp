@@ -12,8 +12,9 @@ namespace ricci {
 namespace {
 
 double total(const runtime::Recipe& recipe, double runtime::StepReport::* figure) {
-  return std::accumulate(recipe.steps.begin(), recipe.steps.end(), 0.0,
-                         [&](double sum, const runtime::StepReport& step) { return sum + step.*figure; });
+  const std::vector<double> runs = count_step_runs(recipe);
+  return std::transform_reduce(runs.begin(), runs.end(), recipe.steps.begin(), 0.0, std::plus(),
+                               [&](double count, const runtime::StepReport& step) { return count * step.*figure; });
 }
 
 runtime::Fit fit_of(const runtime::Recipe& recipe, std::vector<Spec> inputs) {
@@ -25,6 +26,15 @@ runtime::Fit fit_of(const runtime::Recipe& recipe, std::vector<Spec> inputs) {
 }
 
 }  // namespace
+
+std::vector<double> runtime::count_step_runs(const Recipe& recipe) {
+  const std::vector<double> launch_runs = count_runs(recipe.loops, recipe.launches.size());
+  std::vector<double> runs(recipe.steps.size(), 1);
+  for (std::size_t launch = 0; launch < launch_runs.size(); ++launch) {
+    runs[recipe.launches[launch].step] = launch_runs[launch];
+  }
+  return runs;
+}
 
 Plan runtime::make_plan(Recipe recipe) {
   const auto shared = std::make_shared<const Recipe>(std::move(recipe));
@@ -51,6 +61,7 @@ const std::vector<std::string>& Plan::input_names() const { return state_->recip
 const std::vector<std::string>& Plan::output_names() const { return state_->recipe->signature.outputs; }
 const std::vector<std::string>& Plan::scalar_names() const { return state_->scalar_names; }
 const std::string& Plan::target() const { return state_->recipe->target; }
+const Order& Plan::order() const { return state_->recipe->order; }
 const std::vector<Kernel>& Plan::kernels() const { return state_->kernels; }
 std::size_t Plan::workspace_bytes() const { return state_->recipe->workspace_bytes; }
 

@@ -1,6 +1,7 @@
 #include "runtime/plan/problem.hpp"
 
 #include <algorithm>
+#include <cmath>
 
 #include "compiler/support/fail.hpp"
 #include "runtime/cache/key.hpp"
@@ -36,6 +37,7 @@ void check_notation(Expression expression, const Signature& signature, const Opt
     if (!options.outputs.empty()) {
       fail(ErrorKind::argument, "Options::outputs is for an einsum: statements bind their outputs by name");
     }
+    if (options.order) fail(ErrorKind::argument, "a given order is for an einsum, not for index statements");
     return;
   }
   if (compiler::is_program(expression)) {
@@ -53,8 +55,15 @@ Device device_to_tune(const std::string& target) {
 
 }  // namespace
 
+void check_search(const SearchOptions& search) {
+  if (search.seconds && !(std::isfinite(*search.seconds) && *search.seconds >= 0)) {
+    fail(ErrorKind::argument, "a search cannot take {} seconds", *search.seconds);
+  }
+}
+
 Problem pose(Expression expression, Signature signature, const Options& options, std::optional<Device> device) {
   check_notation(expression, signature, options);
+  check_search(options.search);
   if (options.precision > Precision::tf32) fail(ErrorKind::argument, "the options name an unknown precision");
   if (options.dtype > DType::c128) fail(ErrorKind::type, "the options name an unknown element type");
   Problem problem{.expression = expression,
@@ -62,7 +71,9 @@ Problem pose(Expression expression, Signature signature, const Options& options,
                   .target = options.target.empty() ? device.value().target() : options.target,
                   .precision = options.precision,
                   .dtype = options.dtype,
-                  .precompiled = options.precompiled};
+                  .precompiled = options.precompiled,
+                  .search = options.search,
+                  .order = options.order ? &*options.order : nullptr};
   if (device && (device == Device::cpu()) != (problem.target == cpu_target)) {
     fail(ErrorKind::argument, "the target {} does not fit the device {}", problem.target, to_string(*device));
   }
@@ -83,6 +94,7 @@ std::string key_of(const Problem& problem) {
   Key key;
   key.add_expression(problem.expression).add_list(problem.target);
   key.add(problem.precision).add(problem.memory_limit).add_optional(problem.dtype);
+  key.add_ordering(problem.search, problem.order);
   add_signature(key, problem.signature);
   add_specs(key, problem.inputs);
   add_specs(key, problem.outputs);

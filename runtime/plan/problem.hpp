@@ -13,7 +13,7 @@
 
 namespace ricci::runtime {
 
-/// All that decides a plan. It borrows the expression and the specs, which are normalised.
+/// All that decides a plan. It borrows the expression, the order and the specs, which are normalised.
 struct Problem {
   using Specs = std::vector<std::reference_wrapper<const Spec>>;
 
@@ -29,7 +29,12 @@ struct Problem {
   std::vector<Alias> aliases{};
   std::optional<Device> tuned_on{};  ///< The GPU to time candidates on. Its model is part of the problem.
   std::string_view precompiled{};    ///< The caller's folder. It says where to look, and so is in no key.
+  SearchOptions search{};
+  const Order* order = nullptr;
 };
+
+/// Throws for a budget that makes no sense.
+void check_search(const SearchOptions& search);
 
 /// A problem with the options' defaults settled, and as yet no specs or aliases. The device is null for a bare target.
 Problem pose(Expression expression, Signature signature, const Options& options, std::optional<Device> device);

@@ -31,7 +31,7 @@ struct StepReport {
   std::string description{};
   std::vector<std::string> elided{};
   std::string ir{};
-  double flops = 0;
+  double flops = 0;  ///< These three are for one run of the step.
   double bytes = 0;
   double predicted_seconds = 0;
   std::vector<std::string> declined{};
@@ -69,8 +69,13 @@ struct Recipe {
   std::int64_t workspace_bytes = 0;
   std::vector<StepReport> steps{};
   std::vector<Launch> launches{};
+  std::vector<compiler::Loop> loops{};  ///< In order. Their members are launches.
+  Order order{};
   std::vector<std::string> sources{};  ///< No two are equal.
   std::vector<codegen::Binary> binaries{};
 };
+
+/// How often each step runs.
+std::vector<double> count_step_runs(const Recipe& recipe);
 
 }  // namespace ricci::runtime

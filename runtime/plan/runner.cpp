@@ -8,6 +8,7 @@
 #include "compiler/support/arithmetic.hpp"
 #include "ricci/error.hpp"
 #include "runtime/cpu/module.hpp"
+#include "runtime/plan/itinerary.hpp"
 #include "runtime/tensor/state.hpp"
 
 namespace ricci::runtime {
@@ -19,6 +20,7 @@ std::span<void*> fill_record(ArgumentRecord& record, const Launch& launch, const
       return call.workspace + (call.slot_offsets.empty() ? location.offset : call.slot_offsets[location.tensor]);
     }
     if (location.region == Region::extent) return std::bit_cast<void*>(call.extents[location.tensor]);
+    if (location.region == Region::number) return std::bit_cast<void*>(location.offset);
     if (location.region == Region::scalar) return std::bit_cast<void*>(call.scalars[location.tensor]);
     if (location.region == Region::fault) return fault;
     const std::span<const Tensor> tensors = location.region == Region::input ? call.inputs : call.outputs;
@@ -39,12 +41,17 @@ Runner make_cpu_runner(const std::shared_ptr<const Recipe>& recipe) {
     std::shared_ptr<const cpu::Function>& function = functions[launch.binary];
     if (!function) function = cpu::load_module().load(recipe->binaries[launch.binary].code, launch.name);
   }
-  return [recipe, functions = std::move(functions)](const Call& call) {
+  return [recipe, functions = std::move(functions), itinerary = Itinerary(*recipe)](const Call& call) {
     ArgumentRecord record;
     std::uint32_t fault = 0;
-    for (const Launch& launch : recipe->launches) {
-      functions[launch.binary]->run(fill_record(record, launch, call, &fault), launch.geometry.blocks);
-    }
+    itinerary.walk([&](const Stretch& stretch, SliceNumbers slice) {
+      for (std::size_t index = stretch.first; index < stretch.end; ++index) {
+        const Launch& launch = recipe->launches[index];
+        const std::span<void*> arguments = fill_record(record, launch, call, &fault);
+        stretch.move(index, arguments, slice);
+        functions[launch.binary]->run(arguments, launch.geometry.blocks);
+      }
+    });
     if (fault != 0) throw Error(ErrorKind::argument, recipe->checks.faults.at(fault - 1));
   };
 }

@@ -76,6 +76,7 @@ bool has_place(const Recipe& recipe, const Location& location) {
     case Location::Region::scalar:
       return location.tensor < recipe.signature.first_word(recipe.signature.scalars.size());
     case Location::Region::fault:
+    case Location::Region::number:
       return true;
   }
   return false;
@@ -95,6 +96,31 @@ bool is_sound(const Recipe& recipe, const Launch& launch) {
          all_of(launch.arguments, [&](const Location& location) { return has_place(recipe, location); });
 }
 
+bool has_sound_loops(const Recipe& recipe) {
+  using compiler::Loop;
+  std::size_t next = 0;
+  for (const Loop& loop : recipe.loops) {
+    if (loop.first < next || loop.first >= recipe.launches.size() || loop.members.empty() ||
+        loop.members.size() > recipe.launches.size() - loop.first || loop.cuts.size() > compiler::max_cuts ||
+        !all_of(loop.cuts, [](const Loop::Cut& cut) { return cut.count > 0; })) {
+      return false;
+    }
+    const auto is_condition = [&](const Loop::Condition& each) {
+      return each.cut < loop.cuts.size() && each.first >= 0 && each.first <= each.last &&
+             each.last < loop.cuts[each.cut].count;
+    };
+    const auto is_move = [&](const Loop::Move& move) {
+      return move.cut < loop.cuts.size() && move.argument < recipe.launches[next].arguments.size();
+    };
+    next = loop.first;
+    for (const Loop::Member& member : loop.members) {
+      if (!all_of(member.conditions, is_condition) || !all_of(member.moves, is_move)) return false;
+      ++next;
+    }
+  }
+  return true;
+}
+
 }  // namespace
 
 bool is_sound(const Recipe& recipe) {
@@ -102,7 +128,7 @@ bool is_sound(const Recipe& recipe) {
     return is_below(step.inputs_read, recipe.inputs.size()) && is_below(step.outputs_written, recipe.outputs.size());
   };
   return has_sound_signature(recipe) && has_sound_dynamics(recipe) && recipe.sources.size() == recipe.binaries.size() &&
-         recipe.workspace_bytes >= 0 && all_of(recipe.steps, is_step) &&
+         recipe.workspace_bytes >= 0 && has_sound_loops(recipe) && all_of(recipe.steps, is_step) &&
          all_of(recipe.launches, [&](const Launch& launch) { return is_sound(recipe, launch); });
 }
 

@@ -11,6 +11,7 @@
 namespace ricci {
 namespace {
 
+using Json = nlohmann::ordered_json;
 using runtime::CandidateReport;
 using runtime::Launch;
 using runtime::Recipe;
@@ -95,16 +96,39 @@ std::string describe_parameters(const Recipe& recipe) {
   return text;
 }
 
+std::string describe_loops(const Recipe& recipe) {
+  std::string text;
+  for (const compiler::Loop& loop : recipe.loops) {
+    std::vector<std::string> cuts;
+    for (const auto& [label, thickness, count] : loop.cuts) {
+      cuts.push_back(fmt::format("{} in {} of {}", label, count, thickness));
+    }
+    text += fmt::format("steps {} to {} work through {:.0f} slices, at an overhead of {:.3f}: {}\n",
+                        recipe.launches[loop.first].step, recipe.launches[loop.first + loop.members.size() - 1].step,
+                        count_runs(loop), loop.overhead, fmt::join(cuts, ", "));
+  }
+  return text;
+}
+
+double predicted_seconds(const Recipe& recipe) {
+  const std::vector<double> runs = count_step_runs(recipe);
+  double seconds = 0;
+  for (std::size_t step = 0; step < runs.size(); ++step) seconds += runs[step] * recipe.steps[step].predicted_seconds;
+  return seconds;
+}
+
 std::string as_text(const Plan& plan, const Recipe& recipe) {
   std::string text = fmt::format("{} -> {} on {}\n{}, {} moved, {} of workspace\n", spell_operands(recipe),
                                  fmt::join(spell(recipe.outputs, recipe.signature.outputs), ", "), recipe.target,
                                  quantity(plan.flops(), "flop"), quantity(plan.bytes(), "B"),
                                  quantity(static_cast<double>(recipe.workspace_bytes), "B"));
-  text += describe_parameters(recipe);
+  text += describe_parameters(recipe) + describe_loops(recipe);
+  const std::vector<double> runs = count_step_runs(recipe);
   auto launch = recipe.launches.begin();
   for (std::size_t index = 0; index < recipe.steps.size(); ++index) {
     const StepReport& step = recipe.steps[index];
     text += fmt::format("\n{}\n", hang(fmt::format("step {}: ", index), step.description));
+    if (runs[index] > 1) text += fmt::format("  runs: {:.0f}\n", runs[index]);
     if (!step.elided.empty()) text += fmt::format("  elided: {}\n", fmt::join(step.elided, ", "));
     for (; launch != recipe.launches.end() && launch->step == index; ++launch) {
       text += fmt::format("  kernel {} ({}): {}\n    {}\n    {}\n", launch->name, launch->family, launch->schedule,
@@ -116,8 +140,21 @@ std::string as_text(const Plan& plan, const Recipe& recipe) {
   return text;
 }
 
-std::string as_json(const Plan& plan, const Recipe& recipe) {
-  using Json = nlohmann::ordered_json;
+Json loops_as_json(const Recipe& recipe) {
+  Json loops = Json::array();
+  for (const compiler::Loop& loop : recipe.loops) {
+    Json cuts = Json::array();
+    for (const auto& [label, thickness, count] : loop.cuts) {
+      cuts.push_back({{"label", label}, {"thickness", thickness}, {"count", count}});
+    }
+    loops.push_back(
+        {{"slices", static_cast<std::int64_t>(count_runs(loop))}, {"overhead", loop.overhead}, {"cuts", cuts}});
+  }
+  return loops;
+}
+
+Json steps_as_json(const Recipe& recipe) {
+  const std::vector<double> runs = count_step_runs(recipe);
   Json steps = Json::array();
   for (const StepReport& step : recipe.steps) {
     Json candidates = Json::array();
@@ -130,12 +167,17 @@ std::string as_json(const Plan& plan, const Recipe& recipe) {
     }
     steps.push_back({{"description", step.description},
                      {"elided", step.elided},
+                     {"runs", static_cast<std::int64_t>(runs[steps.size()])},
                      {"flops", step.flops},
                      {"bytes", step.bytes},
                      {"predicted_seconds", step.predicted_seconds},
                      {"declined", step.declined},
                      {"candidates", candidates}});
   }
+  return steps;
+}
+
+std::string as_json(const Plan& plan, const Recipe& recipe) {
   Json kernels = Json::array();
   for (const Launch& launch : recipe.launches) {
     kernels.push_back({{"name", launch.name},
@@ -170,7 +212,9 @@ std::string as_json(const Plan& plan, const Recipe& recipe) {
                        {"flops", plan.flops()},
                        {"bytes", plan.bytes()},
                        {"workspace_bytes", recipe.workspace_bytes},
-                       {"steps", steps},
+                       {"predicted_seconds", predicted_seconds(recipe)},
+                       {"loops", loops_as_json(recipe)},
+                       {"steps", steps_as_json(recipe)},
                        {"kernels", kernels}};
   return report.dump(2) + '\n';
 }

@@ -54,6 +54,7 @@ std::string describe(const Recipe& recipe, const compiler::Location& location) {
                                          : describe_slot(recipe.dynamics.slots, location.tensor);
   }
   if (location.region == Region::extent) return fmt::format("the dynamic extent n{}", location.tensor);
+  if (location.region == Region::number) return fmt::format("the i64 {}", location.offset);
   if (location.region == Region::scalar) return fmt::format("word {} of the numbers", location.tensor);
   if (location.region == Region::fault) return "a word that is set if a gather is out of range";
   return fmt::format("{} {}", location.region == Region::input ? "input" : "output", location.tensor);

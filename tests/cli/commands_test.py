@@ -152,7 +152,8 @@ def test_a_file_stands_for_its_spec(ricci: Program) -> None:
 
 def test_the_memory_limit_reaches_the_plan(ricci: Program) -> None:
     assert json.loads(ricci.prints("explain", *CHAIN, "--json"))["workspace_bytes"] > 1024
-    assert "1024" in ricci.refuses("explain", *CHAIN, "--memory-limit", "1KiB")
+    assert json.loads(ricci.prints("explain", *CHAIN, "--memory-limit", "1KiB", "--json"))["workspace_bytes"] <= 1024
+    assert "limit of 100 bytes" in ricci.refuses("explain", *CHAIN, "--memory-limit", "100")
 
 
 @needs_cpu

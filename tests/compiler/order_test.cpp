@@ -7,6 +7,7 @@
 
 #include "compiler/ir/types.hpp"
 #include "tests/compiler/lowering.hpp"
+#include "tests/support/networks.hpp"
 
 namespace ricci::test {
 namespace {
@@ -14,7 +15,7 @@ namespace {
 using compiler::Lowered;
 
 /// An einsum string with an explicit output, whose operands have one type.
-struct Network {
+struct Einsum {
   std::string expression{};
   std::map<char, std::int64_t> extents{};
   DType type = DType::f32;
@@ -24,7 +25,7 @@ struct Network {
 };
 
 /// With each step a kernel, and one rate for all types, so that no factor is rounded.
-Lowered lower_network(const Network& network) {
+Lowered lower_network(const Einsum& network) {
   compiler::Request request;
   for (const std::string& term : network.terms()) {
     Spec& spec = request.inputs.emplace_back(Spec{network.type});
@@ -46,7 +47,7 @@ double seconds_of(const Lowered& lowered, DType type) {
 /// nothing with the compiler's search but the machine's rates.
 class Exhaustive {
  public:
-  explicit Exhaustive(const Network& network) : network_(network), costs_(h100(network.type)) {}
+  explicit Exhaustive(const Einsum& network) : network_(network), costs_(h100(network.type)) {}
 
   double least_seconds() {
     State state;
@@ -108,21 +109,21 @@ class Exhaustive {
            costs_.launch_seconds + (is_last ? 0 : finish(rest));
   }
 
-  const Network& network_;
+  const Einsum& network_;
   compiler::CostModel costs_;
   std::map<State, double> known_;
 };
 
-void check_is_cheapest(const Network& network) {
+void check_is_cheapest(const Einsum& network) {
   CAPTURE(network.expression);
   const double ratio = seconds_of(lower_network(network), network.type) / Exhaustive(network).least_seconds();
   CHECK(std::abs(ratio - 1) < 1e-9);
 }
 
 /// Labels fall on operands at random, so there are private ones, ones that many share, and unconnected parts.
-Network random_network(std::mt19937& random) {
+Einsum random_einsum(std::mt19937& random) {
   constexpr std::array types = {DType::f32, DType::bf16, DType::c128, DType::i8};
-  Network network{.type = types[random() % types.size()]};
+  Einsum network{.type = types[random() % types.size()]};
   std::vector<std::string> terms(2 + random() % 5);
   std::string output;
   for (char label = 'a'; label <= 'h'; ++label) {
@@ -141,7 +142,7 @@ TEST_CASE("every application gets the cheapest of all orders", "[compiler]") {
   const std::vector<Row> rows = read_table(project_file("bench/suites/apps.tsv"));
   REQUIRE_FALSE(rows.empty());
   for (const Row& row : rows) {
-    Network network{.expression = row.at("expr"), .type = parse_dtype(row.at("dtype"))};
+    Einsum network{.expression = row.at("expr"), .type = parse_dtype(row.at("dtype"))};
     for (const std::string& size : split(row.at("sizes"), ',')) network.extents[size[0]] = std::stoll(size.substr(2));
     check_is_cheapest(network);
   }
@@ -149,7 +150,7 @@ TEST_CASE("every application gets the cheapest of all orders", "[compiler]") {
 
 TEST_CASE("random networks get the cheapest of all orders", "[compiler]") {
   std::mt19937 random(1);
-  for (int trial = 0; trial < 150; ++trial) check_is_cheapest(random_network(random));
+  for (int trial = 0; trial < 150; ++trial) check_is_cheapest(random_einsum(random));
 }
 
 TEST_CASE("an outer product comes first where that is cheapest", "[compiler]") {
@@ -168,14 +169,14 @@ TEST_CASE("orders keep their temporaries small", "[compiler]") {
   }
   CHECK(lower("ij,ij->i", "f32[32,10] f32[32,10]").workspace_bytes == 0);
 
-  const Network hyper{
+  const Einsum hyper{
       "iP,sP,PQ,jQ,tQ,ti,sj->", {{'i', 300}, {'j', 300}, {'s', 50}, {'t', 50}, {'P', 2000}, {'Q', 2000}}, DType::f64};
   check_is_cheapest(hyper);
   CHECK(lower_network(hyper).workspace_bytes < std::int64_t{8} << 30);
   check_is_cheapest({"nlp,nlq->n", {{'n', 30}, {'l', 100}, {'p', 2}, {'q', 2}}, DType::f64});
 }
 
-TEST_CASE("the greedy search carries a vector through a long chain", "[compiler]") {
+TEST_CASE("the search carries a vector through a long chain", "[compiler]") {
   constexpr std::int64_t count = 1000;
   compiler::Request request{std::vector<Spec>(count, parse_spec("f32[4096,4096]"))};
   request.inputs.back() = parse_spec("f32[4096,1]");
@@ -185,7 +186,7 @@ TEST_CASE("the greedy search carries a vector through a long chain", "[compiler]
                             [](const compiler::Step& step) { return flops(step.kernel) == 2 * 4096 * 4096; }));
 }
 
-TEST_CASE("the greedy search handles a label that all operands have, and operands with none", "[compiler]") {
+TEST_CASE("the search handles a label that all operands have, and operands with none", "[compiler]") {
   constexpr std::size_t count = 1000;
   for (const LabelLists::Term& term : {LabelLists::Term{0}, LabelLists::Term{}}) {
     const LabelLists lists{std::vector(count, term), term};
@@ -193,20 +194,10 @@ TEST_CASE("the greedy search handles a label that all operands have, and operand
   }
 }
 
-TEST_CASE("the greedy search keeps a lattice's temporaries near its width", "[compiler]") {
-  constexpr std::int64_t side = 8;
-  LabelLists lists;
-  compiler::Request request;
-  for (std::int64_t site = 0; site < side * side; ++site) {
-    LabelLists::Term& bonds = lists.inputs.emplace_back();
-    if (site % side > 0) bonds.push_back(2 * (site - 1));
-    if (site % side < side - 1) bonds.push_back(2 * site);
-    if (site >= side) bonds.push_back(2 * (site - side) + 1);
-    if (site < side * (side - 1)) bonds.push_back(2 * site + 1);
-    request.inputs.push_back({DType::f32, Shape(bonds.size(), 4)});
-  }
+TEST_CASE("the search keeps a lattice's temporaries near its width", "[compiler]") {
+  const Network network = lattice(8, 4);
   // A cut across the lattice has 4^8 elements.
-  CHECK(lower(lists, request).workspace_bytes <= 64 * 4 * (1 << 16));
+  CHECK(lower(network.labels, {network.specs(DType::f32)}).workspace_bytes <= 8 * 4 * (1 << 16));
 }
 
 }  // namespace

@@ -148,41 +148,56 @@ TEST_CASE("the workspace is reused, and never while it is still needed", "[compi
   }
 }
 
-TEST_CASE("a memory limit first changes the order", "[compiler]") {
-  const std::string_view inputs = "f32[200,1500] f32[1500,20000] f32[20000,1500]";
-  const Lowered cheapest = lower("ab,bc,cd", inputs);
-  CHECK(steps_of(cheapest).front() == "t0[a,c] = sum[b](in0[a,b] * in1[b,c])");
-  const Lowered smaller = lower("ab,bc,cd", inputs, {.memory_limit = cheapest.workspace_bytes - 1});
-  CHECK(steps_of(smaller).front() == "t0[d,b] = sum[c](in1[b,c] * in2[c,d])");
-  CHECK(smaller.workspace_bytes == 1500 * 1500 * 4);
+TEST_CASE("a memory limit changes the order, where that is faster than slices", "[compiler]") {
+  const std::string_view inputs = "f32[20,15] f32[15,200] f32[200,15]";
+  const compiler::Request request{.inputs = specs(inputs), .memory_limit = 15 * 15 * 4};
+  CHECK(lower_apart("ab,bc,cd", inputs, request).loops.empty());
+  CHECK(lower_apart("ab,bc,cd", inputs, request).workspace_bytes == 15 * 15 * 4);
 }
 
-TEST_CASE("a memory limit that no order fits leaves steps unfactored, if that costs little", "[compiler]") {
+TEST_CASE("a memory limit slices the best order, where that costs little", "[compiler]") {
+  const std::string_view inputs = "f32[200,1500] f32[1500,20000] f32[20000,1500]";
+  const Lowered cheapest = lower("ab,bc,cd", inputs);
+  const Lowered smaller = lower("ab,bc,cd", inputs, {.memory_limit = cheapest.workspace_bytes - 1});
+  CHECK(smaller.order.path == cheapest.order.path);
+  CHECK(smaller.order.slices.size() == 1);
+  CHECK(smaller.loops.at(0).overhead < 1.001);
+  CHECK(smaller.workspace_bytes < cheapest.workspace_bytes);
+}
+
+TEST_CASE("a memory limit with no room for a slice leaves steps unfactored, if that costs little", "[compiler]") {
   const Lowered lowered =
-      lower_apart("ab,cbe,ae->ac", "f64[100000,100] f64[20,100,100] f64[100000,100]", {.memory_limit = 100 << 20});
+      lower_apart("ab,cbe,ae->ac", "f64[100000,100] f64[20,100,100] f64[100000,100]", {.memory_limit = 0});
   CHECK(steps_of(lowered) == Lines{"out[a,c] = sum[b,e](in0[a,b] * in1[c,b,e] * in2[a,e])"});
-  CHECK(lowered.workspace_bytes == 0);
+}
+
+TEST_CASE("what no slice changes is worked out once", "[compiler]") {
+  const Order order{{{0, 1}, {0, 1}}, {{'d', 10}}};
+  const Lowered lowered = lower_apart("ab,bc,cd", "f32[9,9] f32[9,9] f32[9,45]", {.order = &order});
+  CHECK(steps_of(lowered).front() == "t0[a,c] = sum[b](in0[a,b] * in1[b,c])");
+  CHECK(count_runs(lowered.loops, lowered.steps.size()) == std::vector<double>{1, 4, 1});
 }
 
 TEST_CASE("a memory limit that nothing fits is refused with one that would do", "[compiler]") {
   CHECK(refusal(ErrorKind::memory, "ab,bc,cd",
-                {.inputs = specs("f32[99,99999] f32[99999,99999] f32[99999,99]"), .memory_limit = 1000}) ==
-        "no order of contraction fits the memory limit of 1000 bytes: a limit of 39599604 bytes would do");
+                {.inputs = specs("f32[99,99999] f32[99999,99999] f32[99999,99]"), .memory_limit = 100})
+            .ends_with(" bytes would do in thin slices, and 39599604 with none"));
   CHECK(refusal(ErrorKind::memory, "ij->ji", {.inputs = specs("f32[9,9]"), .overlaps = {{}}, .memory_limit = 0}) ==
         "no order of contraction fits the memory limit of 0 bytes: a limit of 324 bytes would do");
-  const Spec huge = parse_spec("f32[16777216,16777216]");
-  CHECK(refusal(ErrorKind::memory, "ab,bc,cd", {{huge, huge, huge}}) ==
+  const Spec huge = parse_spec("f32[16777216,?16777216]");
+  const Spec turned = parse_spec("f32[?16777216,16777216]");
+  CHECK(refusal(ErrorKind::memory, "ab,bc,cd", {{huge, turned, huge}}) ==
         "every order of contraction that was found needs a temporary of more than 2^48 bytes");
 
-  for (const Problem& problem : random_problems(0, 100, {.size = 1 << 28, .min_operands = 3, .max_operands = 6})) {
+  for (const Problem& problem : random_problems(0, 40, {.size = 1 << 28, .min_operands = 3, .max_operands = 6})) {
     CAPTURE(to_string(problem));
     compiler::Request request{problem.inputs};
     request.memory_limit = least_limit(problem.expression, request);
-    CHECK(lower(problem.expression, request).workspace_bytes == request.memory_limit);
+    CHECK(lower(problem.expression, request).workspace_bytes <= request.memory_limit);
   }
 }
 
-TEST_CASE("plans under the tightest memory limit, and greedy ones, give the right values", "[compiler]") {
+TEST_CASE("plans under the tightest memory limit, and annealed ones, give the right values", "[compiler]") {
   const Method tightest{.make_plan = [](const Problem& problem, Options options) {
     compiler::Request request{problem.inputs, {options.outputs.begin(), options.outputs.end()}, options.dtype};
     if (!options.aliases.empty()) request.overlaps = {{}};

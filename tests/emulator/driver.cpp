@@ -8,9 +8,11 @@
 #include <deque>
 #include <mutex>
 #include <optional>
+#include <tuple>
 #include <utility>
 
 #include "codegen/cuda/target.hpp"
+#include "runtime/plan/runner.hpp"
 #include "tests/emulator/fault.hpp"
 #include "tests/emulator/launch.hpp"
 #include "tests/emulator/module.hpp"
@@ -48,6 +50,20 @@ struct CUevent_st {
   std::optional<std::chrono::steady_clock::time_point> time{};
 };
 
+struct CUgraphNode_st {
+  CUDA_KERNEL_NODE_PARAMS kernel;
+  std::size_t position = 0;
+  alignas(CUtensorMap) ricci::runtime::ArgumentRecord record{};
+};
+
+struct CUgraph_st {
+  std::deque<CUgraphNode_st> nodes;
+};
+
+struct CUgraphExec_st {
+  std::deque<CUgraphNode_st> nodes;
+};
+
 // NOLINTEND(readability-identifier-naming)
 
 namespace ricci::emulator {
@@ -58,6 +74,7 @@ struct State {
   std::array<CUctx_st, 2> devices = {CUctx_st{0, 9, 3}, CUctx_st{1, 8, 2}};
   std::deque<CUmod_st> modules;
   std::deque<CUmemPoolHandle_st> pools;
+  std::size_t graph_launches = 0;
 };
 
 /// Never destroyed, because tensors with static lifetime are freed through it.
@@ -165,6 +182,7 @@ void add_device_calls(cuda::Driver& table) {
   table.device_get_name = call([](char* name, int size, CUdevice device) {
     *fmt::format_to_n(name, size - 1, "Emulated {}", cuda::target_name(device_at(device).major, 0)).out = '\0';
   });
+  table.device_get_uuid = call([](CUuuid* uuid, CUdevice device) { *uuid = {{static_cast<char>(device)}}; });
   table.device_get_attribute =
       call([](int* value, CUdevice_attribute name, CUdevice device) { *value = attribute(name, device_at(device)); });
   table.device_total_memory =
@@ -249,6 +267,23 @@ void add_memory_calls(cuda::Driver& table) {
   });
 }
 
+void launch_kernel(const CUlaunchConfig* shape, CUfunction function, void** parameters, void** extra) {
+  const unsigned blocks = shape->gridDimX;
+  const unsigned threads = shape->blockDimX;
+  const unsigned shared_bytes = shape->sharedMemBytes;
+  require(function->context == &current(), CUDA_ERROR_INVALID_HANDLE, "the function belongs to another context");
+  require(shape->gridDimY * shape->gridDimZ * shape->blockDimY * shape->blockDimZ == 1 && extra == nullptr,
+          CUDA_ERROR_NOT_SUPPORTED, "the emulator takes one-dimensional grids and blocks, and a list of parameters");
+  require(blocks > 0 && blocks <= INT_MAX, CUDA_ERROR_INVALID_VALUE, "the grid is empty or too large");
+  require(blocks % function->entry->cluster == 0, CUDA_ERROR_INVALID_CLUSTER_SIZE, "the grid is not whole clusters");
+  require(shape->numAttrs == 0 || current().major >= 9, CUDA_ERROR_NOT_SUPPORTED, "no kernel starts early here");
+  require(threads > 0 && std::cmp_less_equal(threads, std::min(function->entry->max_threads, max_block_threads)),
+          CUDA_ERROR_INVALID_VALUE, "the block is empty or past its launch bounds");
+  require(std::cmp_less_equal(shared_bytes, function->max_shared_bytes), CUDA_ERROR_INVALID_VALUE,
+          "more shared memory than the function was allowed");
+  run({function->entry, blocks, static_cast<int>(threads), shared_bytes, parameters}, current().memory);
+}
+
 void add_kernel_calls(cuda::Driver& table) {
   table.tensor_map_encode = call([](CUtensorMap* encoded, CUtensorMapDataType type, cuuint32_t rank, void* data,
                                     const cuuint64_t* extents, const cuuint64_t* strides, const cuuint32_t* box,
@@ -277,25 +312,55 @@ void add_kernel_calls(cuda::Driver& table) {
     require(value <= max_shared_bytes(*function->context), CUDA_ERROR_INVALID_VALUE, "too much shared memory");
     function->max_shared_bytes = value;
   });
-  table.launch_kernel = call([](const CUlaunchConfig* shape, CUfunction function, void** parameters, void** extra) {
-    const unsigned blocks = shape->gridDimX;
-    const unsigned threads = shape->blockDimX;
-    const unsigned shared_bytes = shape->sharedMemBytes;
-    require(function->context == &current(), CUDA_ERROR_INVALID_HANDLE, "the function belongs to another context");
-    require(shape->gridDimY * shape->gridDimZ * shape->blockDimY * shape->blockDimZ == 1 && extra == nullptr,
-            CUDA_ERROR_NOT_SUPPORTED, "the emulator takes one-dimensional grids and blocks, and a list of parameters");
-    require(blocks > 0 && blocks <= INT_MAX, CUDA_ERROR_INVALID_VALUE, "the grid is empty or too large");
-    require(blocks % function->entry->cluster == 0, CUDA_ERROR_INVALID_CLUSTER_SIZE, "the grid is not whole clusters");
-    require(shape->numAttrs == 0 || current().major >= 9, CUDA_ERROR_NOT_SUPPORTED, "no kernel starts early here");
-    require(threads > 0 && std::cmp_less_equal(threads, std::min(function->entry->max_threads, max_block_threads)),
-            CUDA_ERROR_INVALID_VALUE, "the block is empty or past its launch bounds");
-    require(std::cmp_less_equal(shared_bytes, function->max_shared_bytes), CUDA_ERROR_INVALID_VALUE,
-            "more shared memory than the function was allowed");
-    run({function->entry, blocks, static_cast<int>(threads), shared_bytes, parameters}, current().memory);
+  table.launch_kernel = call([](auto... arguments) { launch_kernel(arguments...); });
+}
+
+CUgraphNode_st node_of(const CUDA_KERNEL_NODE_PARAMS& kernel) {
+  CUgraphNode_st node{kernel};
+  std::memcpy(node.record.data(), kernel.kernelParams[0], sizeof node.record);
+  return node;
+}
+
+void launch_node(CUgraphNode_st& node) {
+  const CUDA_KERNEL_NODE_PARAMS& kernel = node.kernel;
+  CUlaunchConfig shape{};
+  std::tie(shape.gridDimX, shape.gridDimY, shape.gridDimZ) =
+      std::tie(kernel.gridDimX, kernel.gridDimY, kernel.gridDimZ);
+  std::tie(shape.blockDimX, shape.blockDimY, shape.blockDimZ) =
+      std::tie(kernel.blockDimX, kernel.blockDimY, kernel.blockDimZ);
+  shape.sharedMemBytes = kernel.sharedMemBytes;
+  void* parameter = node.record.data();
+  launch_kernel(&shape, kernel.func, &parameter, kernel.extra);
+}
+
+void add_graph_calls(cuda::Driver& table) {
+  table.graph_create = call([](CUgraph* graph, unsigned) { *graph = new CUgraph_st; });
+  table.graph_add_kernel = call([](CUgraphNode* node, CUgraph graph, const CUgraphNode* before, std::size_t count,
+                                   const CUDA_KERNEL_NODE_PARAMS* kernel) {
+    require(graph->nodes.empty() ? count == 0 : count == 1 && *before == &graph->nodes.back(), CUDA_ERROR_NOT_SUPPORTED,
+            "the emulator takes graphs that are one line of kernels");
+    *node = &graph->nodes.emplace_back(node_of(*kernel));
+    (*node)->position = graph->nodes.size() - 1;
   });
+  table.graph_instantiate =
+      call([](CUgraphExec* executable, CUgraph graph, auto) { *executable = new CUgraphExec_st{graph->nodes}; });
+  table.graph_change_kernel = call([](CUgraphExec executable, CUgraphNode node, const CUDA_KERNEL_NODE_PARAMS* kernel) {
+    executable->nodes.at(node->position) = node_of(*kernel);
+  });
+  table.graph_launch = call([](CUgraphExec executable, CUstream) {
+    ++state().graph_launches;
+    std::ranges::for_each(executable->nodes, launch_node);
+  });
+  table.graph_executable_destroy = call([](CUgraphExec executable) { delete executable; });
+  table.graph_destroy = call([](CUgraph graph) { delete graph; });
 }
 
 }  // namespace
+
+std::size_t count_graph_launches() {
+  const std::scoped_lock lock(state().mutex);
+  return state().graph_launches;
+}
 
 cuda::Substitute substitute() {
   cuda::Driver table;
@@ -304,6 +369,7 @@ cuda::Substitute substitute() {
   add_ordering_calls(table);
   add_memory_calls(table);
   add_kernel_calls(table);
+  add_graph_calls(table);
   return {.driver = table,
           .compiler_identity = "emulator " + toolchain_identity(),
           .compile = [](const std::string& source, const std::string& target) {

@@ -11,4 +11,6 @@ namespace ricci::emulator {
 /// with its cause as the error's text, and leaves the device usable.
 cuda::Substitute substitute();
 
+std::size_t count_graph_launches();
+
 }  // namespace ricci::emulator

@@ -1,0 +1,59 @@
+// One run of the annealing: it heats a tree, and cools it again.
+#pragma once
+
+#include <chrono>
+#include <cmath>
+#include <utility>
+
+#include "compiler/order/rotating_tree.hpp"
+
+namespace ricci::order {
+
+struct Goal {
+  const Network& network;
+  const compiler::CostModel& costs;
+  double bytes = HUGE_VAL;  ///< The most for the peak.
+};
+
+struct Allowance {
+  double steps = HUGE_VAL;
+  double seconds = HUGE_VAL;
+};
+
+class Meter {
+ public:
+  explicit Meter(Allowance allowance) : allowance_(allowance) {}
+
+  void count(double steps) { steps_ += steps; }
+  double seconds() const { return std::chrono::duration<double>(Clock::now() - start_).count(); }
+
+  bool has_spent(double share) const {
+    return steps_ >= share * allowance_.steps ||
+           (std::isfinite(allowance_.seconds) && seconds() >= share * allowance_.seconds);
+  }
+
+ private:
+  using Clock = std::chrono::steady_clock;
+
+  Allowance allowance_;
+  double steps_ = 0;
+  Clock::time_point start_ = Clock::now();
+};
+
+struct Candidate {
+  SlicedTree tree{};
+  double excess_bytes = HUGE_VAL;
+  double seconds = HUGE_VAL;
+
+  /// The less, the better.
+  std::pair<double, double> rank() const { return {excess_bytes, seconds}; }
+};
+
+/// The tree with as few slices as the goal allows, and no other change.
+Candidate settle(const Goal& goal, RotatingTree& tree);
+
+/// Starts from `parent`, or from a new greedy tree if that is null. How hot a start is best differs among networks, so
+/// each run draws that, and its other settings, for itself.
+Candidate run(const Goal& goal, const SlicedTree* parent, Allowance allowance, Random random);
+
+}  // namespace ricci::order

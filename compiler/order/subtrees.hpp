@@ -1,0 +1,11 @@
+#pragma once
+
+#include "compiler/order/cost_model.hpp"
+#include "compiler/order/network.hpp"
+
+namespace ricci::order {
+
+/// The tree with the few steps that lead to each costly one put in their best order, by the exact search.
+Tree refine_subtrees(const Network& network, const compiler::CostModel& costs, const Tree& pairs);
+
+}  // namespace ricci::order

@@ -1,0 +1,54 @@
+#include "compiler/slicing/phase_builder.hpp"
+
+#include <algorithm>
+#include <bit>
+#include <utility>
+
+#include "compiler/ir/rewrite.hpp"
+#include "compiler/support/arithmetic.hpp"
+
+namespace ricci::compiler {
+
+ir::TensorId Homes::add_temporary(DType type, std::vector<ir::Extent> shape) {
+  return ir::add_temporary(program_, type, std::move(shape));
+}
+
+Location Homes::locate(ir::TensorId id) {
+  ir::Tensor& tensor = program_.tensors[id];
+  if (tensor.role == ir::Role::input) return {Location::Region::input, tensor.position};
+  if (tensor.role == ir::Role::output) return {Location::Region::output, tensor.position};
+  const auto [entry, is_new] = offsets_.try_emplace(id, held_bytes_);
+  if (is_new) {
+    // Whatever is past the limit on a temporary is ruled out later, and must only not overflow here.
+    const std::int64_t bytes = std::min(dense_bytes(tensor), max_temporary_bytes + 1);
+    held_bytes_ += round_up(bytes, workspace_alignment);
+    ir::Size stride = 1;
+    tensor.strides.resize(tensor.shape.size());
+    for (std::size_t axis = tensor.shape.size(); axis-- > 0;) {
+      tensor.strides[axis] = std::exchange(stride, stride * tensor.shape[axis]);
+    }
+  }
+  return {.offset = entry->second};
+}
+
+PhaseBuilder::PhaseBuilder(Homes& homes)
+    : homes_(homes), phase_{{.tensors = homes.program().tensors, .is_all_bf16 = homes.program().is_all_bf16}} {
+  phase_.program.checks = homes.program().checks;
+  for (ir::Tensor& tensor : phase_.program.tensors) {
+    if (!is_taken_by_value(tensor.role)) tensor.role = ir::Role::temporary;
+  }
+}
+
+ir::TensorId PhaseBuilder::expose(ir::TensorId id, ir::Role role, std::vector<std::int64_t> moves) {
+  const Location location = homes_.locate(id);
+  ir::Tensor& tensor = phase_.program.tensors.emplace_back(homes_.program().tensors[id]);
+  tensor.role = role;
+  tensor.position = phase_.places.size();
+  for (const std::int64_t bytes : moves) {
+    tensor.alignment = std::size_t{1} << std::countr_zero(tensor.alignment | static_cast<std::size_t>(bytes));
+  }
+  phase_.places.push_back({location, std::move(moves)});
+  return phase_.program.tensors.size() - 1;
+}
+
+}  // namespace ricci::compiler

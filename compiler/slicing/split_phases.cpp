@@ -1,0 +1,123 @@
+#include "compiler/slicing/split_phases.hpp"
+
+#include <algorithm>
+#include <map>
+#include <utility>
+
+#include "compiler/ir/rewrite.hpp"
+#include "compiler/passes/separate_aliases.hpp"
+#include "compiler/slicing/phase_builder.hpp"
+#include "compiler/slicing/slice_product.hpp"
+
+namespace ricci::compiler {
+namespace {
+
+/// Only the last phase can tell whether an output may be written while an input that it overlaps is still needed. Any
+/// other writes it to a temporary.
+void divert_early_outputs(OrderedProgram& ordered, std::span<const Overlap> overlaps) {
+  ir::GroupedProgram grouped{std::move(ordered.program)};
+  for (std::size_t early = 0; early <= ordered.sliced.back().definition; ++early) {
+    const ir::TensorId result = grouped.program.definitions[early].result;
+    const ir::Tensor& tensor = grouped.program.tensors[result];
+    if (tensor.role != ir::Role::output || std::ranges::count(overlaps, tensor.position, &Overlap::output) == 0)
+      continue;
+    ir::Definition copy = divert_output(grouped, result);
+    grouped.program.definitions.push_back(std::move(copy));
+  }
+  ordered.program = std::move(grouped.program);
+}
+
+/// The definitions from `first` up to `end`, which run once. `last_readers` has an entry for each tensor.
+Phase plain_phase(Homes& homes, std::size_t first, std::size_t end, const std::vector<std::size_t>& last_readers) {
+  PhaseBuilder builder(homes);
+  ir::Program& program = builder.program();
+  const auto definitions = std::span(homes.program().definitions).subspan(first, end - first);
+  std::vector<bool> is_read(last_readers.size());
+  for (const ir::Definition& definition : definitions) {
+    for (const ir::Load& load : definition.loads) is_read[load.tensor] = true;
+  }
+
+  std::map<ir::TensorId, ir::TensorId> own;
+  for (ir::Definition definition : definitions) {
+    for (ir::Load& load : definition.loads) {
+      if (is_taken_by_value(program.tensors[load.tensor].role)) continue;
+      if (!own.contains(load.tensor)) own[load.tensor] = builder.expose(load.tensor, ir::Role::input);
+      load.tensor = own[load.tensor];
+    }
+    const ir::TensorId result = own[definition.result] = definition.result;
+    const bool leaves = homes.program().tensors[result].role == ir::Role::output || last_readers[result] >= end;
+    if (leaves && !is_read[result]) definition.result = builder.expose(result, ir::Role::output);
+    program.definitions.push_back(std::move(definition));
+    // As in a program that has just been built, an output is never read.
+    if (leaves && is_read[result]) {
+      program.tensors[result].strides.clear();
+      const ir::TensorId output = builder.expose(result, ir::Role::output);
+      program.definitions.push_back(copy_of(program, program.definitions.back(), output));
+    }
+  }
+  return std::move(builder).finish();
+}
+
+std::vector<Overlap> overlaps_in(const Phase& phase, std::span<const Overlap> overlaps) {
+  const auto find = [&](const Location& location) {
+    return static_cast<std::size_t>(std::ranges::find(phase.places, location, &Place::location) - phase.places.begin());
+  };
+  std::vector<Overlap> own;
+  for (const auto& [output, input, is_exact] : overlaps) {
+    const Overlap overlap{find({Location::Region::output, output}), find({Location::Region::input, input}), is_exact};
+    if (std::max(overlap.output, overlap.input) < phase.places.size()) own.push_back(overlap);
+  }
+  return own;
+}
+
+}  // namespace
+
+Phases split_phases(OrderedProgram ordered, std::span<const Overlap> overlaps) {
+  if (ordered.sliced.empty()) return {{{std::move(ordered.program), {overlaps.begin(), overlaps.end()}}}};
+  divert_early_outputs(ordered, overlaps);
+  Homes homes(std::move(ordered.program));
+  const std::vector<ir::Definition>& definitions = homes.program().definitions;
+  std::vector<std::size_t> last_readers(homes.program().tensors.size());
+  for (std::size_t reader = 0; reader < definitions.size(); ++reader) {
+    for (const ir::Load& load : definitions[reader].loads) last_readers[load.tensor] = reader;
+  }
+
+  Phases split;
+  std::size_t next = 0;
+  for (const SlicedProduct& product : ordered.sliced) {
+    if (next < product.definition) split.phases.push_back(plain_phase(homes, next, product.definition, last_readers));
+    slice_product(split, homes, product);
+    next = product.definition + 1;
+  }
+  if (next < definitions.size()) {
+    Phase& last = split.phases.emplace_back(plain_phase(homes, next, definitions.size(), last_readers));
+    last.overlaps = overlaps_in(last, overlaps);
+  }
+  split.held_bytes = homes.held_bytes();
+  return split;
+}
+
+void append_phase(Lowered& whole, const Phase& phase, std::vector<Step> steps, std::int64_t held_bytes) {
+  using Region = Location::Region;
+  for (Step& step : steps) {
+    Loop::Member member{phase.conditions};
+    for (std::size_t buffer = 0; buffer < step.buffers.size() && !phase.places.empty(); ++buffer) {
+      Location& location = step.buffers[buffer];
+      if (location.region == Region::workspace) location.offset += held_bytes;
+      if (location.region != Region::input && location.region != Region::output) continue;
+      const Place& place = phase.places[location.tensor];
+      location = place.location;
+      for (std::size_t cut = 0; cut < place.moves.size(); ++cut) {
+        if (place.moves[cut] != 0) member.moves.push_back({buffer, cut, place.moves[cut]});
+      }
+    }
+    if (phase.loop) {
+      Loop& loop = whole.loops[*phase.loop];
+      if (loop.members.empty()) loop.first = whole.steps.size();
+      loop.members.push_back(std::move(member));
+    }
+    whole.steps.push_back(std::move(step));
+  }
+}
+
+}  // namespace ricci::compiler

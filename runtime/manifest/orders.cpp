@@ -1,0 +1,81 @@
+// Orders and networks in JSON.
+#include "runtime/manifest/orders.hpp"
+
+#include "runtime/manifest/json.hpp"
+
+namespace ricci {
+
+using runtime::Field;
+
+LabelLists runtime::read_labels(const Field& field) {
+  const auto term_of = [](const Field& list) {
+    LabelLists::Term term;
+    for (const Field& label : list.items()) term.push_back(label.integer());
+    return term;
+  };
+  LabelLists labels;
+  for (const Field& term : field.at("inputs").items()) labels.inputs.push_back(term_of(term));
+  if (const auto output = field.find("output")) labels.output = term_of(*output);
+  return labels;
+}
+
+Order runtime::read_order(const Field& field) {
+  const bool is_bare = field.json().is_array();
+  if (!is_bare) {
+    field.allow(
+        {"version", "path", "slices", "log10_flops", "log2_size", "slice_count", "overhead", "peak_bytes", "seconds"});
+    if (const auto version = field.find("version"); version && version->count() != order_version) {
+      fail(ErrorKind::syntax, "the order is of version {}, but this Ricci reads version {}", version->count(),
+           order_version);
+    }
+  }
+  Order order;
+  for (const Field& step : (is_bare ? field : field.at("path")).items()) {
+    if (order.path.empty() && step.json() == "einsum_path") continue;  // NumPy's lists start so.
+    std::vector<std::size_t>& positions = order.path.emplace_back();
+    for (const Field& position : step.items()) positions.push_back(position.count());
+  }
+  for (const Field& slice : field.items("slices")) {
+    slice.allow({"label", "thickness"});
+    order.slices.push_back({slice.at("label").integer(), slice.at("thickness").integer()});
+  }
+  return order;
+}
+
+nlohmann::ordered_json runtime::spell(const Order& order) {
+  nlohmann::ordered_json json = {{"path", order.path}, {"slices", nlohmann::ordered_json::array()}};
+  for (const auto& [label, thickness] : order.slices) {
+    json["slices"].push_back({{"label", label}, {"thickness", thickness}});
+  }
+  return json;
+}
+
+std::string to_string(const Order& order) {
+  nlohmann::ordered_json json = {{"version", runtime::order_version}};
+  json.update(runtime::spell(order));
+  return json.dump();
+}
+
+Order parse_order(std::string_view json) { return read_order(Field(runtime::parse_json(json), "the order")); }
+
+Network parse_network(std::string_view json) {
+  const nlohmann::json parsed = runtime::parse_json(json);
+  const Field field(parsed, "the network");
+  field.allow({"inputs", "output", "sizes", "name", "source"});
+  Network network{read_labels(field)};
+  const Field sizes = field.at("sizes");
+  for (const LabelLists::Term& term : network.labels.inputs) {
+    Shape& shape = network.shapes.emplace_back();
+    for (const std::int64_t label : term) shape.push_back(sizes.at(std::to_string(label)).integer());
+  }
+  return network;
+}
+
+std::vector<Spec> Network::specs(DType dtype) const {
+  std::vector<Spec> all;
+  all.reserve(shapes.size());
+  for (const Shape& shape : shapes) all.push_back({dtype, shape});
+  return all;
+}
+
+}  // namespace ricci

@@ -1,0 +1,103 @@
+// Orders by themselves, with no plan made of them.
+#include "runtime/plan/find_order.hpp"
+
+#include <algorithm>
+#include <cmath>
+#include <tuple>
+
+#include "compiler/given_order.hpp"
+#include "compiler/interface.hpp"
+#include "compiler/ir/rewrite.hpp"
+#include "compiler/order/measure.hpp"
+#include "compiler/order/order.hpp"
+#include "compiler/order/share.hpp"
+#include "compiler/passes/build_program.hpp"
+#include "compiler/pipeline.hpp"
+#include "compiler/support/fail.hpp"
+#include "runtime/cache/orders.hpp"
+#include "runtime/plan/build.hpp"
+
+namespace ricci {
+namespace {
+
+/// With a network whose adds are free, this counts multiply-adds. The rate only sets the default length of a search.
+const compiler::CostModel arithmetic_only{.flops_per_second = 1e12, .bytes_per_second = HUGE_VAL, .launch_seconds = 0};
+
+constexpr std::size_t max_ranks = 1 << 24;
+
+/// An einsum's product with an order that was given for it.
+struct Ordered {
+  ir::Definition product;
+  order::Network network;
+  order::SlicedTree tree;
+
+  order::Sharing share(const CostOptions& options) const {
+    return share_out(network, runtime::costs_for(options.target)(product.body.type), tree, options.ranks);
+  }
+};
+
+/// Nothing if there is one operand, or no term at all.
+std::optional<Ordered> apply(const Order& order, const ir::Program& source) {
+  const ir::Program einsum = compiler::prepare_einsum(source);
+  std::optional<order::SlicedTree> tree = compiler::import_order(order, source, einsum);
+  if (!tree) return std::nullopt;
+  const ir::Definition& product = *compiler::find_product(einsum);
+  return Ordered{product, compiler::network_of(einsum, product), std::move(*tree)};
+}
+
+}  // namespace
+
+ir::Program runtime::build_einsum(Expression expression, std::span<const Spec> inputs, std::optional<DType> dtype) {
+  if (compiler::is_program(expression)) fail(ErrorKind::syntax, "this takes an einsum, not index statements");
+  return compiler::build_program(expression, {.inputs = {inputs.begin(), inputs.end()}, .dtype = dtype});
+}
+
+std::vector<Slice> runtime::choose_parts(Expression expression, std::span<const Spec> inputs, const Order& order,
+                                         const CostOptions& options) {
+  const std::optional<Ordered> ordered = apply(order, build_einsum(expression, inputs));
+  return ordered ? compiler::export_slices(ordered->product, ordered->share(options).thicknesses)
+                 : std::vector<Slice>();
+}
+
+Order find_order(Expression expression, std::span<const Spec> inputs, const OrderOptions& options) {
+  runtime::check_search(options.search);
+  const compiler::CostModelFor costs = options.target.empty() ? nullptr : runtime::costs_for(options.target);
+  const ir::Program einsum = compiler::prepare_einsum(runtime::build_einsum(expression, inputs));
+  const ir::Definition* product = compiler::find_product(einsum);
+  if (product == nullptr) return compiler::export_order(einsum, inputs.size(), {});
+
+  order::Network network = compiler::network_of(einsum, *product);
+  const compiler::CostModel model = costs ? costs(product->body.type) : arithmetic_only;
+  if (!costs) std::tie(network.multiply_flops, network.add_flops, network.may_sum_first) = std::tuple(1, 0, false);
+  const double limit = options.memory_limit ? static_cast<double>(*options.memory_limit) : HUGE_VAL;
+  const order::SlicedTree tree =
+      order::Finder(options.search, runtime::order_store()).within(network, model, limit, limit);
+  const OrderCost cost = measure(network, tree);
+  if (cost.peak_bytes > limit) {
+    fail(ErrorKind::memory, "no order of contraction fits the memory limit of {} bytes: the closest needs {:.0f}",
+         *options.memory_limit, cost.peak_bytes);
+  }
+  if (cost.slices > 1 && !einsum.parameters.empty()) {
+    fail(ErrorKind::memory, "the order needs slices to fit the memory limit, but dynamic extents cannot be sliced");
+  }
+  const compiler::ProductOrder chosen{path_in_slices(network, model, tree), tree.thicknesses};
+  return compiler::export_order(einsum, inputs.size(), {&chosen, 1});
+}
+
+OrderCost cost_of(Expression expression, std::span<const Spec> inputs, const Order& order, const CostOptions& options) {
+  if (options.ranks < 1 || options.ranks > max_ranks) {
+    fail(ErrorKind::argument, "the number of ranks must be from 1 to {}, not {}", max_ranks, options.ranks);
+  }
+  const ir::Program source = runtime::build_einsum(expression, inputs);
+  if (const std::optional<Ordered> ordered = apply(order, source)) {
+    OrderCost cost = measure(ordered->network, ordered->tree);
+    if (!options.target.empty()) cost.seconds = ordered->share(options).seconds;
+    return cost;
+  }
+  const ir::Definition& only = source.definitions.front();
+  const auto count = [&](const std::vector<ir::AxisId>& axes) { return std::max(positions(only.axes, axes), 1.0); };
+  const double elements = count(output_axes(only));
+  return {.log10_flops = std::log10(elements * count(reduced_axes(only))), .log2_size = std::log2(elements)};
+}
+
+}  // namespace ricci
