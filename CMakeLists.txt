@@ -28,6 +28,7 @@ add_subdirectory(codegen/cpu)
 add_subdirectory(codegen/cuda)
 add_subdirectory(runtime/cpu)
 add_subdirectory(runtime)
+add_subdirectory(runtime/mpi)
 add_subdirectory(reference)
 add_subdirectory(cli)
 

@@ -1,8 +1,13 @@
-set(programs ahead_of_time inspection ising shortest_paths)
+set(programs ahead_of_time circuit inspection ising shortest_paths)
 foreach(name ${programs})
   add_executable(example_${name} ${name}.cpp)
   target_link_libraries(example_${name} PRIVATE ricci::ricci)
 endforeach()
+
+if(TARGET ricci::mpi)
+  target_link_libraries(example_circuit PRIVATE ricci::mpi)
+  target_compile_definitions(example_circuit PRIVATE WITH_MPI)
+endif()
 
 # For the best device of this machine. Without the CPU back end, there may be none.
 if(TARGET ricci_cpu)
@@ -16,6 +21,11 @@ if(RICCI_BUILD_TESTS)
     set_tests_properties(example_${name} PROPERTIES ENVIRONMENT RICCI_CACHE_DIR=${CMAKE_CURRENT_BINARY_DIR}/cache
                                                     SKIP_REGULAR_EXPRESSION "has no CPU back end")
   endforeach()
+  if(TARGET ricci::mpi)
+    set_property(TEST example_circuit APPEND PROPERTY ENVIRONMENT LSAN_OPTIONS=detect_leaks=0)  # Open MPI leaks.
+    ricci_add_mpi_test(example_circuit_on_3_ranks 3 $<TARGET_FILE:example_circuit>)
+    set_tests_properties(example_circuit_on_3_ranks PROPERTIES SKIP_REGULAR_EXPRESSION "has no CPU back end")
+  endif()
   if(TARGET ricci_cpu)
     set_property(TEST example_ahead_of_time APPEND PROPERTY ENVIRONMENT RICCI_JIT=off)
   endif()

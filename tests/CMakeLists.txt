@@ -13,7 +13,7 @@ target_compile_definitions(ricci_test_support PUBLIC ${back_ends})
 set_property(SOURCE support/files.cpp PROPERTY COMPILE_DEFINITIONS RICCI_SOURCE_DIR="${PROJECT_SOURCE_DIR}")
 
 file(GLOB_RECURSE cases CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} *.cpp)
-list(FILTER cases EXCLUDE REGEX "^(cli|emulator|fuzz|reference|support)/")
+list(FILTER cases EXCLUDE REGEX "^(cli|emulator|fuzz|mpi|reference|support)/")
 file(GLOB self_tests CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR}
      emulator/*_test.cpp reference/*_test.cpp support/*_test.cpp)
 list(APPEND cases ${self_tests})
@@ -54,3 +54,4 @@ add_group(host "~[cuda]~[conformance]")
 
 add_subdirectory(cli)
 add_subdirectory(fuzz)
+add_subdirectory(mpi)

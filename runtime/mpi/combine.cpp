@@ -1,0 +1,71 @@
+#include "runtime/mpi/combine.hpp"
+
+#include <algorithm>
+#include <array>
+#include <bit>
+#include <climits>
+#include <set>
+
+#include "compiler/ir/types.hpp"
+#include "runtime/cuda/backend.hpp"
+
+namespace ricci::mpi {
+namespace {
+
+bool is_complex(DType type) { return ir::class_of(type) == ir::TypeClass::complex; }
+bool is_float(DType type) { return type == DType::f32 || type == DType::f64 || is_complex(type); }
+std::size_t part_bytes(DType type) { return size_of(type) / (is_complex(type) ? 2 : 1); }
+
+/// Integers are added as unsigned ones, which wrap.
+MPI_Datatype part_type(DType type) {
+  if (is_float(type)) return part_bytes(type) == sizeof(float) ? MPI_FLOAT : MPI_DOUBLE;
+  const std::array integers = {MPI_UINT8_T, MPI_UINT16_T, MPI_UINT32_T, MPI_UINT64_T};
+  return integers.at(std::countr_zero(size_of(type)));
+}
+
+}  // namespace
+
+std::string identity_of(Device device) {
+  if (device != Device::cpu()) return cuda::describe(device.index()).uuid;
+  std::array<char, MPI_MAX_PROCESSOR_NAME + 1> name{};
+  int length = 0;
+  check(MPI_Get_processor_name(name.data(), &length), "name this machine");
+  return name.data();
+}
+
+Combiner::Combiner(const Team& team, Device device, const std::vector<std::string>& identities, DType type)
+    : team_(team) {
+  if (team.size() == 1 || !is_float(type) ||
+      std::set(identities.begin(), identities.end()).size() < identities.size()) {
+    return;
+  }
+  const bool is_able = device != Device::cpu() && Nccl::is_installed();
+  if (std::ranges::count(team.gather(is_able ? 1 : 0), 0) == 0) nccl_ = Nccl::join(team, device, identities);
+}
+
+Tensor Combiner::stage(const Tensor& tensor, Stream stream) const {
+  const bool stays = uses_nccl() || team_.size() == 1 || tensor.device() == Device::cpu();
+  const Tensor staged = stays ? tensor : tensor.to(Device::cpu(), stream);
+  synchronize(tensor.device(), stream);  // So that a fault on this rank is known before the others depend on it.
+  return staged;
+}
+
+void Combiner::add(const Tensor& staged, Stream stream) const {
+  if (team_.size() == 1) return;
+  const DType type = staged.dtype();
+  auto* data = static_cast<std::byte*>(staged.mutable_data());
+  std::size_t count = static_cast<std::size_t>(staged.size()) * (is_complex(type) ? 2 : 1);
+  if (uses_nccl()) {
+    team_.together([&] { nccl_->add(data, count, part_bytes(type) == sizeof(double), stream); });
+    return;
+  }
+  // MPI counts in ints.
+  for (std::size_t now = 0; count > 0; count -= now, data += now * part_bytes(type)) {
+    now = std::min<std::size_t>(count, INT_MAX);
+    check(MPI_Allreduce(MPI_IN_PLACE, data, static_cast<int>(now), part_type(type),
+                        type == DType::boolean ? MPI_LOR : MPI_SUM, team_.communicator()),
+          "add up the ranks' results");
+  }
+}
+
+}  // namespace ricci::mpi

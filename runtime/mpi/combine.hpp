@@ -1,0 +1,34 @@
+#pragma once
+
+#include <memory>
+#include <string>
+#include <vector>
+
+#include "ricci/tensor.hpp"
+#include "runtime/mpi/nccl.hpp"
+#include "runtime/mpi/team.hpp"
+
+namespace ricci::mpi {
+
+/// Tells a GPU, or a machine's CPU, from all others.
+std::string identity_of(Device device);
+
+/// Adds up a row-major tensor over the ranks: with NCCL where each has its own GPU, and else with MPI on the host.
+class Combiner {
+ public:
+  /// `identities` are those of the ranks' devices. The type is not a float of 16 bits.
+  Combiner(const Team& team, Device device, const std::vector<std::string>& identities, DType type);
+
+  bool uses_nccl() const { return nccl_ != nullptr; }
+
+  /// The tensor, where `add` needs it. This is no collective.
+  Tensor stage(const Tensor& tensor, Stream stream) const;
+
+  void add(const Tensor& staged, Stream stream) const;
+
+ private:
+  Team team_;
+  std::shared_ptr<const Nccl> nccl_;
+};
+
+}  // namespace ricci::mpi

@@ -1,0 +1,44 @@
+#pragma once
+
+#include <mpi.h>
+
+#include <cstdint>
+#include <functional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+namespace ricci::mpi {
+
+/// Throws unless a call succeeded. By default MPI ends the job before that.
+void check(int result, std::string_view action);
+
+/// The ranks of a borrowed communicator. Ricci uses only collectives, which cannot meet the caller's own messages.
+class Team {
+ public:
+  /// Throws unless MPI is running.
+  explicit Team(MPI_Comm communicator);
+
+  MPI_Comm communicator() const { return communicator_; }
+  int rank() const { return rank_; }
+  int size() const { return size_; }
+
+  /// Does `work`, which has no collective in it. If it throws on any rank, all throw the error of the lowest.
+  void together(const std::function<void()>& work) const;
+
+  std::string broadcast(std::string text, int root) const;
+
+  /// By rank.
+  std::vector<std::int64_t> gather(std::int64_t value) const;
+  std::vector<std::string> gather(const std::string& text) const;
+
+  /// The lowest of the ranks that have the least value.
+  int rank_of_least(double value) const;
+
+ private:
+  MPI_Comm communicator_;
+  int rank_ = 0;
+  int size_ = 1;
+};
+
+}  // namespace ricci::mpi
