@@ -1,4 +1,4 @@
-"""Gives `ricci path` and cotengra the same time on the same cores, and prints the log10 of each order's multiply-adds."""
+"""Gives `ricci path` and cotengra the same time on the same cores, and prints log10 of their orders' costs."""
 
 import argparse
 import json
@@ -8,11 +8,11 @@ import subprocess
 import tempfile
 import time
 from pathlib import Path
-from typing import Any
 
 import cotengra
 
 Einsum = tuple[list[list[str]], list[str], dict[str, int]]
+Steps = list[list[int]]
 
 
 def read_network(path: Path) -> Einsum:
@@ -25,22 +25,22 @@ def read_network(path: Path) -> Einsum:
     )
 
 
-def log10_flops(einsum: Einsum, path: Any) -> float:
+def log10_flops(einsum: Einsum, path: Steps) -> float:
     """Both orders are scored by cotengra."""
     return math.log10(cotengra.ContractionTree.from_path(*einsum, path=path).contraction_cost())
 
 
-def ricci_path(program: str, network: Path, seconds: float) -> Any:
+def ricci_path(program: str, network: Path, seconds: float) -> Steps:
     with tempfile.TemporaryDirectory() as cache:
         command = [program, "path", str(network), "--seconds", str(seconds), "--json"]
         printed = subprocess.check_output(command, env=os.environ | {"RICCI_CACHE_DIR": cache})
-    return json.loads(printed)["path"]
+    return list(json.loads(printed)["path"])
 
 
-def cotengra_path(einsum: Einsum, seconds: float) -> Any:
+def cotengra_path(einsum: Einsum, seconds: float) -> Steps:
     cores = len(os.sched_getaffinity(0))
     optimizer = cotengra.HyperOptimizer(minimize="flops", max_time=seconds, max_repeats=10**9, parallel=cores)
-    return optimizer.search(*einsum).get_path()
+    return [list(step) for step in optimizer.search(*einsum).get_path()]
 
 
 def main() -> None:

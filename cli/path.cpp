@@ -40,6 +40,7 @@ std::string as_text(const Order& order, const OrderCost& cost) {
                                  cost.log10_flops, cost.log2_size, cost.peak_bytes / 0x1p20);
   if (!order.slices.empty()) {
     std::vector<std::string> slices;
+    slices.reserve(order.slices.size());
     for (const auto& [label, thickness] : order.slices) slices.push_back(fmt::format("{} by {}", label, thickness));
     text += fmt::format("slices:      {:.0f}, of the labels {}\noverhead:    {:.3f}\n", cost.slices,
                         fmt::join(slices, ", "), cost.overhead);

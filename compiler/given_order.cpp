@@ -109,6 +109,7 @@ Order export_order(const ir::Program& einsum, std::size_t operands, std::span<co
   std::size_t result = operands;
   for (const order::Step& step : orders.front().path) {
     std::vector<std::size_t> positions;
+    positions.reserve(step.operands.size());
     for (const std::size_t value : step.operands) positions.push_back(std::ranges::find(list, value) - list.begin());
     if (positions.size() == 1) {
       list[positions.front()] = result++;  // A sum over one operand is Ricci's own affair, and keeps its place.

@@ -90,8 +90,8 @@ class Optimizer {
 
   Attempts attempts() {
     Attempts all;
-    if (request_.order == nullptr || request_.order->slices.empty())
-      all.whole = std::bind_front(&Optimizer::whole, this);
+    const bool must_slice = request_.order != nullptr && !request_.order->slices.empty();
+    if (!must_slice) all.whole = std::bind_front(&Optimizer::whole, this);
     if (prepared_.parameters.empty()) all.sliced = std::bind_front(&Optimizer::sliced, this);
     return all;
   }
@@ -105,11 +105,13 @@ class Optimizer {
   }
 
   std::optional<Attempt> sliced(Room room, bool must_fit) {
-    const ir::Program program = is_einsum_ ? prepared_ : forward_outputs(prepared_);
-    const SlicedOrders chosen = choose_sliced_orders(program, products(), rounded_costs_, room, finder_);
-    if (must_fit && chosen.peak_bytes > room.bytes) return std::nullopt;
-    return attempt(program, chosen.orders,
-                   {static_cast<std::int64_t>(std::min(room.bytes, static_cast<double>(max_temporary_bytes)))});
+    const auto [orders, peak_bytes] = choose_sliced_orders(prepared_, products(), rounded_costs_, room, finder_);
+    if (must_fit && peak_bytes > room.bytes) return std::nullopt;
+    const order::Budget budget{static_cast<std::int64_t>(std::min<double>(room.bytes, max_temporary_bytes))};
+    // No later pass could let a loop write an output that only copies its result.
+    const bool has_loop =
+        std::ranges::any_of(orders, [](const ProductOrder& each) { return !each.thicknesses.empty(); });
+    return attempt(has_loop ? forward_outputs(prepared_) : prepared_, orders, budget);
   }
 
   std::optional<Attempt> attempt(const ir::Program& program, std::span<const ProductOrder> orders,

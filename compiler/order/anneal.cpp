@@ -23,7 +23,6 @@ constexpr int budgeted_rounds = 4;
 // With no budget, the first round is in proportion to the operands. Rounds then go on until the search has taken about
 // as long, on one core, as the contraction would, or until a network of this size has little more to give.
 constexpr double first_steps_per_operand = 2000;
-constexpr double max_first_steps = 0x1p21;
 constexpr double max_steps_per_pair = 5000;
 constexpr double max_default_steps = 0x1p27;
 constexpr double steps_per_second = 5e6;
@@ -55,7 +54,7 @@ class Rounds {
 
   void spend_by_cost() {
     const auto operands = static_cast<double>(goal_.network.operands.size());
-    double spent = std::min(first_steps_per_operand * operands, max_first_steps);
+    double spent = first_steps_per_operand * operands;
     play({spent}, 0, 0);
     while (true) {
       const double wanted = std::min(

@@ -91,6 +91,7 @@ Tree in_running_order(std::size_t operands, const Tree& steps) {
 
 std::vector<bool> varying_values(const Network& network, const Thicknesses& thicknesses, const Path& path) {
   std::vector<bool> varies;
+  varies.reserve(network.operands.size() + path.size());
   const auto is_sliced = [&](Label label) { return thicknesses[label] < network.extents[label]; };
   for (const Operand& operand : network.operands) varies.push_back(std::ranges::any_of(operand.labels, is_sliced));
   for (const Step& step : path) {

@@ -19,7 +19,7 @@ class Homes {
   ir::TensorId add_temporary(DType type, std::vector<ir::Extent> shape);
 
   /// The first call for a temporary gives it its own part of the workspace, and a row-major layout.
-  Location locate(ir::TensorId tensor);
+  Location locate(ir::TensorId id);
 
  private:
   ir::Program program_;
@@ -35,7 +35,7 @@ class PhaseBuilder {
   ir::Program& program() { return phase_.program; }
 
   /// Adds an input or an output that is a tensor of the whole program, moved on by so many bytes for each cut.
-  ir::TensorId expose(ir::TensorId tensor, ir::Role role, std::vector<std::int64_t> moves = {});
+  ir::TensorId expose(ir::TensorId id, ir::Role role, std::vector<std::int64_t> moves = {});
 
   Phase finish() && { return std::move(phase_); }
 

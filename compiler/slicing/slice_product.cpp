@@ -93,6 +93,7 @@ class Slicer {
     const ir::Affine offset = offset_of(homes_.program(), whole_.axes.size(), load);
     const auto element_bytes = static_cast<std::int64_t>(size_of(homes_.program().tensors[load.tensor].type));
     std::vector<std::int64_t> moves;
+    moves.reserve(loop_.cuts.size());
     for (std::size_t cut = 0; cut < loop_.cuts.size(); ++cut) {
       moves.push_back(offset.coefficients[cut_axes_[cut]] * loop_.cuts[cut].thickness * element_bytes);
     }
@@ -153,18 +154,24 @@ class Slicer {
     product.result = total_ ? ir::add_temporary(program, product.body.type, output_shape(variant))
                             : expose_output(builder, whole_.result, variant);
     follow_path(program, product, path);
-    if (!total_) return add_phase(std::move(builder), variant.conditions);
+    const std::vector<Overlap> overlaps = total_ ? std::vector{add_to_total(builder, variant)} : std::vector<Overlap>();
+    add_phase(std::move(builder), variant.conditions);
+    phases_.phases.back().overlaps = overlaps;
+  }
 
+  /// Adds the phase's last result, in place.
+  Overlap add_to_total(PhaseBuilder& builder, const Variant& variant) {
+    ir::Program& program = builder.program();
+    const ir::TensorId term = program.definitions.back().result;
     ir::Definition adding = over_output(variant);
     const ir::TensorId before = builder.expose(*total_, ir::Role::input);
     adding.result = expose_output(builder, *total_, variant);
-    adding.loads = {ir::element(before, output_axes(adding)), ir::element(product.result, output_axes(adding))};
+    adding.loads = {ir::element(before, output_axes(adding)), ir::element(term, output_axes(adding))};
     adding.body = ir::call(ir::Function::add,
-                           {{total_type_, ir::Loaded{0}}, ir::cast({product.body.type, ir::Loaded{1}}, total_type_)});
+                           {{total_type_, ir::Loaded{0}}, ir::cast({whole_.body.type, ir::Loaded{1}}, total_type_)});
     const Overlap in_place{program.tensors[adding.result].position, program.tensors[before].position, true};
     program.definitions.push_back(std::move(adding));
-    add_phase(std::move(builder), variant.conditions);
-    phases_.phases.back().overlaps = {in_place};
+    return in_place;
   }
 
   void add_storing(const Variant& variant) {

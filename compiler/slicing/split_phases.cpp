@@ -19,8 +19,9 @@ void divert_early_outputs(OrderedProgram& ordered, std::span<const Overlap> over
   for (std::size_t early = 0; early <= ordered.sliced.back().definition; ++early) {
     const ir::TensorId result = grouped.program.definitions[early].result;
     const ir::Tensor& tensor = grouped.program.tensors[result];
-    if (tensor.role != ir::Role::output || std::ranges::count(overlaps, tensor.position, &Overlap::output) == 0)
+    if (tensor.role != ir::Role::output || std::ranges::count(overlaps, tensor.position, &Overlap::output) == 0) {
       continue;
+    }
     ir::Definition copy = divert_output(grouped, result);
     grouped.program.definitions.push_back(std::move(copy));
   }

@@ -36,8 +36,9 @@ std::int64_t check_own(std::span<const Spec> inputs, const Options& options) {
       fail(ErrorKind::argument, "operand {} is sharded twice", operand);
     }
     const std::int64_t own = inputs[operand].shape[axis];
-    if (length && own != length)
+    if (length && own != length) {
       fail(ErrorKind::shape, "one shard has a length of {}, and another of {}", *length, own);
+    }
     length = own;
   }
   return length.value_or(0);

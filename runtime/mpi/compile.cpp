@@ -71,6 +71,7 @@ Task make_task(Expression expression, Part part, ricci::Options options, bool is
   if (is_only_part) return task;
 
   std::vector<std::string> indices;
+  indices.reserve(window.shape.size());
   for (std::size_t axis = 0; axis < window.shape.size(); ++axis) indices.push_back(fmt::format("i{}", axis));
   task.adding = ricci::compile(fmt::format("total[{0}] += part[{0}]", fmt::join(indices, ",")),
                                {{"total", window}, {"part", options.outputs.front()}},

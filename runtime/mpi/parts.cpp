@@ -37,8 +37,9 @@ Window window_of(Spec spec, const ir::Load& load, const Ranges& ranges) {
 
 Part part_at(const Whole& whole, const Ranges& ranges, std::span<const Spec> inputs, const Spec& result) {
   Part part{.output = window_of(result, destination(whole.definition()), ranges)};
-  for (const ir::Load& load : whole.definition().loads)
+  for (const ir::Load& load : whole.definition().loads) {
     part.inputs.push_back(window_of(inputs[load.tensor], load, ranges));
+  }
   return part;
 }
 

@@ -105,8 +105,9 @@ class Assembler {
 compiler::Loop loop_over_launches(const compiler::Loop& steps,
                                   std::span<const codegen::Implementation> implementations) {
   compiler::Loop loop{.cuts = steps.cuts, .overhead = steps.overhead};
-  for (const codegen::Implementation& earlier : implementations.first(steps.first))
+  for (const codegen::Implementation& earlier : implementations.first(steps.first)) {
     loop.first += earlier.routines.size();
+  }
   for (std::size_t index = 0; index < steps.members.size(); ++index) {
     for (const codegen::Routine& routine : implementations[steps.first + index].routines) {
       compiler::Loop::Member& member =

@@ -20,8 +20,9 @@ Itinerary::Itinerary(const Recipe& recipe) {
     Leg& leg = legs_.emplace_back();
     next = loop.first;
     for (const Loop::Member& member : loop.members) {
-      if (leg.empty() || member.conditions != leg.back().member(next - 1).conditions)
+      if (leg.empty() || member.conditions != leg.back().member(next - 1).conditions) {
         leg.push_back({next, next, &loop});
+      }
       leg.back().end = ++next;
     }
   }

@@ -56,7 +56,7 @@ Device device_to_tune(const std::string& target) {
 }  // namespace
 
 void check_search(const SearchOptions& search) {
-  if (search.seconds && !(std::isfinite(*search.seconds) && *search.seconds >= 0)) {
+  if (search.seconds && (!std::isfinite(*search.seconds) || *search.seconds < 0)) {
     fail(ErrorKind::argument, "a search cannot take {} seconds", *search.seconds);
   }
 }

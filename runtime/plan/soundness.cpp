@@ -1,6 +1,7 @@
 #include "runtime/plan/soundness.hpp"
 
 #include <algorithm>
+#include <cmath>
 
 #include "compiler/ir/layout.hpp"
 #include "ricci/error.hpp"
@@ -102,7 +103,8 @@ bool has_sound_loops(const Recipe& recipe) {
   for (const Loop& loop : recipe.loops) {
     if (loop.first < next || loop.first >= recipe.launches.size() || loop.members.empty() ||
         loop.members.size() > recipe.launches.size() - loop.first || loop.cuts.size() > compiler::max_cuts ||
-        !all_of(loop.cuts, [](const Loop::Cut& cut) { return cut.count > 0; })) {
+        !all_of(loop.cuts, [](const Loop::Cut& cut) { return cut.count > 0; }) ||
+        count_runs(loop) > std::exp2(compiler::max_cuts)) {
       return false;
     }
     const auto is_condition = [&](const Loop::Condition& each) {

@@ -100,6 +100,7 @@ std::string describe_loops(const Recipe& recipe) {
   std::string text;
   for (const compiler::Loop& loop : recipe.loops) {
     std::vector<std::string> cuts;
+    cuts.reserve(loop.cuts.size());
     for (const auto& [label, thickness, count] : loop.cuts) {
       cuts.push_back(fmt::format("{} in {} of {}", label, count, thickness));
     }

@@ -98,8 +98,10 @@ TEST_CASE("products in statements are sliced to fit a memory limit", "[conforman
 /// Integers wrap, so every order gives the same bits.
 std::vector<Tensor> random_operands(const Network& network, Device device) {
   std::vector<Tensor> operands;
-  for (const Shape& shape : network.shapes)
+  operands.reserve(network.shapes.size());
+  for (const Shape& shape : network.shapes) {
     operands.push_back(Tensor::random<std::int64_t>(shape, device, operands.size()));
+  }
   return operands;
 }
 

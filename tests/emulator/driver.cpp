@@ -317,7 +317,7 @@ void add_kernel_calls(cuda::Driver& table) {
 
 CUgraphNode_st node_of(const CUDA_KERNEL_NODE_PARAMS& kernel) {
   CUgraphNode_st node{kernel};
-  std::memcpy(node.record.data(), kernel.kernelParams[0], sizeof node.record);
+  node.record = *static_cast<const runtime::ArgumentRecord*>(kernel.kernelParams[0]);
   return node;
 }
 
@@ -329,7 +329,7 @@ void launch_node(CUgraphNode_st& node) {
   std::tie(shape.blockDimX, shape.blockDimY, shape.blockDimZ) =
       std::tie(kernel.blockDimX, kernel.blockDimY, kernel.blockDimZ);
   shape.sharedMemBytes = kernel.sharedMemBytes;
-  void* parameter = node.record.data();
+  void* parameter = &node.record;
   launch_kernel(&shape, kernel.func, &parameter, kernel.extra);
 }
 

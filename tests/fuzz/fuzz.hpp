@@ -23,8 +23,11 @@ namespace ricci::fuzz {
 
 inline const Options options{.target = "sm_90a"};
 
-/// Every pass of the compiler, up to the kernels.
-inline void optimise(const runtime::Problem& problem) { runtime::make_draft(problem); }
+/// Every pass of the compiler, up to the kernels, with a short search whatever the input asks for.
+inline void optimise(runtime::Problem problem) {
+  problem.search = {.steps = 1000};
+  runtime::make_draft(problem);
+}
 
 /// A type that the fuzzer can change by one byte of its input.
 inline DType type_from(char byte) {

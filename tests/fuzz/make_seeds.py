@@ -31,7 +31,7 @@ def seeds() -> dict[str, list[bytes]]:
     programs = [
         {"expr": row["text"].replace("\\", "\n"), "inputs": row["names"].split()} for row in rows("programs.tsv")
     ]
-    stored = json.loads((TESTS / "stored" / "manifest-v1.json").read_text())
+    stored = [entry for path in sorted((TESTS / "stored").glob("*.json")) for entry in json.loads(path.read_text())]
     return {
         "einsum": [entry["expr"].encode() for entry in einsums],
         "statements": [entry["expr"].encode() for entry in programs],

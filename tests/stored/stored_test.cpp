@@ -52,9 +52,25 @@ TEST_CASE("a folder of version 1 runs on a GPU", "[runtime][cuda]") {
   check_served(device, stored_folder());
 }
 
+TEST_CASE("a sliced plan of version 1 is found and runs", "[runtime][cuda]") {
+  const Device device = cuda_device();
+  if (device.target() != "sm_90a") skip("the stored cubins are for sm_90a");
+  const ColdCache cache;
+  const TemporaryFolder recompiled;
+  precompile(read_file(stored_folder() / "manifest-v1-sliced.json"), recompiled.path(), {.targets = {"sm_90a"}});
+
+  // The emulator cannot run the stored cubins.
+  const Setting off("RICCI_JIT", "off");
+  const Options options{.precompiled = emulated() ? recompiled.path() : stored_folder(),
+                        .search = {1, 2, 0.5},
+                        .order = Order{{{0, 1}}, {{'i', 2}}}};
+  CHECK(einsum("ij,jk->ik", {counting({3, 2}, device), counting({2, 2}, device)}, options).to_vector<float>() ==
+        Floats{2, 3, 6, 11, 10, 19});
+}
+
 TEST_CASE("a folder of version 1 opens whole", "[runtime]") {
   const std::vector<CacheEntry> entries = list_cache(stored_folder());
-  CHECK(entries.size() == 6);
+  CHECK(entries.size() == 7);
   for (const CacheEntry& entry : entries) CHECK_NOTHROW(describe(entry));
 }
 
