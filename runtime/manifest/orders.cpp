@@ -56,7 +56,16 @@ std::string to_string(const Order& order) {
   return json.dump();
 }
 
-Order parse_order(std::string_view json) { return read_order(Field(runtime::parse_json(json), "the order")); }
+Order parse_order(std::string_view json) {
+  // As Python prints a path, it has tuples such as (0,), and single quotes.
+  std::string text;
+  for (const char character : json) {
+    if (character == ')' && text.ends_with(',')) text.pop_back();
+    const std::size_t place = std::string_view("()'").find(character);
+    text += place == std::string_view::npos ? character : "[]\""[place];
+  }
+  return read_order(Field(runtime::parse_json(text), "the order"));
+}
 
 Network parse_network(std::string_view json) {
   const nlohmann::json parsed = runtime::parse_json(json);

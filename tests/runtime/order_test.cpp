@@ -222,6 +222,7 @@ TEST_CASE("orders are read as Ricci, NumPy and opt_einsum write them", "[order]"
   CHECK(parse_order(to_string(order)) == order);
   CHECK(parse_order("[[0, 2], [0, 1]]") == Order{order.path});
   CHECK(parse_order(R"(["einsum_path", [0, 2], [0, 1]])") == Order{order.path});
+  CHECK(parse_order("['einsum_path', (1,), (0, 1)]") == Order{{{1}, {0, 1}}});
   CHECK(error_of(ErrorKind::syntax, [] { parse_order(R"({"version": 2, "path": []})"); }) ==
         "the order is of version 2, but this Ricci reads version 1");
   CHECK(error_of(ErrorKind::syntax, [] { parse_order("[[0, -1]]"); }).ends_with("from 0 up, not -1"));
