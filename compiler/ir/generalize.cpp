@@ -13,6 +13,9 @@ namespace {
 constexpr std::int64_t parallel_unit = 6;
 constexpr std::int64_t reduced_unit = 3;
 
+/// Each load takes an argument for each axis.
+constexpr std::size_t max_loads = 4;
+
 bool is_plain(const Scalar& scalar) {
   return !std::holds_alternative<Position>(scalar.node) && !std::holds_alternative<Fetched>(scalar.node) &&
          std::ranges::all_of(arguments_of(scalar), is_plain);
@@ -36,7 +39,7 @@ bool is_plain(const Kernel& kernel) {
 }  // namespace
 
 std::optional<Generalized> generalize(const Kernel& kernel) {
-  if (!is_plain(kernel)) return std::nullopt;
+  if (kernel.loads.size() > max_loads || !is_plain(kernel)) return std::nullopt;
   // For each new axis, the old one that it stands for.
   std::vector<std::optional<AxisId>> origins;
   const auto add_axes = [&](const std::vector<AxisId>& axes, std::int64_t rank) {

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <map>
+#include <set>
 #include <utility>
 
 #include "compiler/ir/generalize.hpp"
@@ -59,9 +60,18 @@ std::vector<std::optional<ir::Generalized>> choose_generic(const Draft& draft) {
     runs[numbers.emplace_back(list.add(draft.steps[step].kernel))] += step_runs[step];
   }
   std::vector<std::optional<ir::Generalized>> generic(draft.steps.size());
-  for (std::size_t step = 0; step < generic.size() && runs.size() > few_kernels; ++step) {
+  if (runs.size() <= few_kernels) return generic;
+
+  KernelList forms;
+  std::map<std::size_t, std::set<std::size_t>> replaced;  // By each form.
+  for (std::size_t step = 0; step < generic.size(); ++step) {
     const ir::Kernel& kernel = draft.steps[step].kernel;
     if (runs[numbers[step]] <= max_tiny_runs && is_tiny(kernel)) generic[step] = generalize(kernel);
+    if (generic[step]) replaced[forms.add(generic[step]->kernel)].insert(numbers[step]);
+  }
+  // A form that stands for only one kernel saves no compiling.
+  for (std::optional<ir::Generalized>& form : generic) {
+    if (form && replaced[forms.add(form->kernel)].size() == 1) form.reset();
   }
   return generic;
 }

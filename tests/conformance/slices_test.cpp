@@ -153,6 +153,19 @@ RICCI_CONFORMANCE_TEST("hundreds of small steps share a few kernels", "[slices]"
   CHECK(contract(plan, operands) == std::vector<std::int64_t>(row.begin(), row.end()));
 }
 
+TEST_CASE("tiny steps of many loads keep their own kernels", "[conformance][cpu][slices]") {
+  // Each sum has another length, and too many loads for its strides to be arguments.
+  std::string text;
+  std::string names = "x=i32[200]";
+  for (int output = 0; output < 34; ++output) {
+    text += fmt::format("y{0}[i] = x[{0}]", output);
+    for (int term = 0; term < 90; ++term) text += fmt::format(" + x[i + {}]", term);
+    text += fmt::format(" where i < {}\n", output + 2);
+    names += fmt::format(" y{}", output);
+  }
+  check_program({text, names}, cpu_device());
+}
+
 #if RICCI_HAS_CUDA
 TEST_CASE("slices are replayed as a graph", "[cuda][slices]") {
   const Problem problem{"ab,bc,cd,de,ea->", specs("f32[16,6] f32[6,6] f32[6,6] f32[6,6] f32[6,16]")};
