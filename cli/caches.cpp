@@ -35,15 +35,12 @@ Verdict examine(const CacheEntry& entry) try { return {false, describe(entry)}; 
 
 void compile_manifest(const std::filesystem::path& manifest, const std::vector<std::string>& targets,
                       const std::filesystem::path& folder) {
-  const auto show = [](std::size_t done, std::size_t total) { show_progress(done, total, "plans"); };
-  try {
-    const std::size_t plans = precompile(read_text(manifest), folder, {.targets = targets, .progress = show});
-    hide_progress();
-    print(fmt::format("wrote {} {} to {}\n", plans, plans == 1 ? "plan" : "plans", folder.string()));
-  } catch (const Error&) {
-    hide_progress();
-    throw;
-  }
+  const std::size_t plans = [&] {
+    const Progress bar;
+    const auto show = [&](std::size_t done, std::size_t total) { bar.show(done, total, "plans"); };
+    return precompile(read_text(manifest), folder, {.targets = targets, .progress = show});
+  }();
+  print(fmt::format("wrote {} {} to {}\n", plans, plans == 1 ? "plan" : "plans", folder.string()));
 }
 
 void cache_info(const std::filesystem::path& folder) {

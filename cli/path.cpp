@@ -11,17 +11,11 @@ namespace ricci::cli {
 namespace {
 
 Order find_with_progress(const Network& network, const std::vector<Spec>& specs, OrderOptions options) {
-  options.search.progress = [](double share, double log10_flops) {
-    show_progress(static_cast<std::size_t>(100 * share), 100, fmt::format("log10 flops {:.3f}", log10_flops));
+  const Progress bar;
+  options.search.progress = [&](double share, double log10_flops) {
+    bar.show(static_cast<std::size_t>(100 * share), 100, fmt::format("log10 flops {:.3f}", log10_flops));
   };
-  try {
-    Order order = find_order(network.labels, specs, options);
-    hide_progress();
-    return order;
-  } catch (const Error&) {
-    hide_progress();
-    throw;
-  }
+  return find_order(network.labels, specs, options);
 }
 
 std::string as_json(const Order& order, const OrderCost& cost) {

@@ -10,21 +10,25 @@
 namespace ricci::cli {
 namespace {
 
-/// A line that wrapped could not be erased, so it is cut to fit.
-void replace_line(std::string_view text) {
-  if (isatty(STDERR_FILENO) == 0) return;
-  winsize window{};
-  const bool has_width = ioctl(STDERR_FILENO, TIOCGWINSZ, &window) == 0 && window.ws_col > 0;
-  std::fputs(fmt::format("\r\x1B[K{:.{}}", text, (has_width ? window.ws_col : 80) - 1).c_str(), stderr);
-}
+constexpr const char* erase_line = "\r\x1B[K";
 
 }  // namespace
 
-void show_progress(std::size_t done, std::size_t total, std::string_view activity) {
-  constexpr std::size_t width = 30;
-  replace_line(fmt::format("[{:{}}] {}/{} {}", std::string(done * width / total, '#'), width, done, total, activity));
+Progress::Progress() : is_seen_(isatty(STDERR_FILENO) != 0) {}
+
+Progress::~Progress() {
+  if (is_seen_) std::fputs(erase_line, stderr);
 }
 
-void hide_progress() { replace_line(""); }
+void Progress::show(std::size_t done, std::size_t total, std::string_view activity) const {
+  if (!is_seen_) return;
+  constexpr std::size_t width = 30;
+  const std::string text =
+      fmt::format("[{:{}}] {}/{} {}", std::string(done * width / total, '#'), width, done, total, activity);
+  // A line that wrapped could not be erased, so it is cut to fit.
+  winsize window{};
+  const bool has_width = ioctl(STDERR_FILENO, TIOCGWINSZ, &window) == 0 && window.ws_col > 0;
+  std::fputs(fmt::format("{}{:.{}}", erase_line, text, (has_width ? window.ws_col : 80) - 1).c_str(), stderr);
+}
 
 }  // namespace ricci::cli

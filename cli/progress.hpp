@@ -5,10 +5,18 @@
 
 namespace ricci::cli {
 
-/// Draws a bar on standard error, in place of the last one, if that is a terminal.
-void show_progress(std::size_t done, std::size_t total, std::string_view activity);
+/// A bar on standard error, if that is a terminal. It goes with this object, so that its line can be printed on.
+class Progress {
+ public:
+  Progress();
+  Progress(const Progress&) = delete;
+  Progress& operator=(const Progress&) = delete;
+  ~Progress();
 
-/// Takes the bar away, so that its line can be printed on.
-void hide_progress();
+  void show(std::size_t done, std::size_t total, std::string_view activity) const;
+
+ private:
+  bool is_seen_;
+};
 
 }  // namespace ricci::cli

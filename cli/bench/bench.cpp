@@ -46,7 +46,8 @@ void check_paths(const BenchRequest& request) {
 /// Leaves every plan in the cache.
 void compile_all(const std::vector<Job>& jobs) {
   std::size_t done = 0;
-  show_progress(done, jobs.size(), "compiling");
+  const Progress bar;
+  bar.show(done, jobs.size(), "compiling");
 #pragma omp parallel for schedule(dynamic)
   for (const Job& job : jobs) {
     try {
@@ -55,7 +56,7 @@ void compile_all(const std::vector<Job>& jobs) {
       // The case will fail again in its turn, and is reported then.
     }
 #pragma omp critical
-    show_progress(++done, jobs.size(), "compiling");
+    bar.show(++done, jobs.size(), "compiling");
   }
 }
 
@@ -125,9 +126,11 @@ bool bench(const BenchRequest& request, const Options& options) {
   std::vector<double> compile_times;
   std::size_t failures = 0;
   for (std::size_t done = 0; const Job& job : jobs) {
-    show_progress(done++, jobs.size(), job.test.name);
-    const Outcome outcome = attempt(job, request, device, *timer);
-    hide_progress();
+    const Outcome outcome = [&] {
+      const Progress bar;
+      bar.show(done++, jobs.size(), job.test.name);
+      return attempt(job, request, device, *timer);
+    }();
     print(fmt::format("{:{}} {:5} {}{}\n", job.test.name, width, job.arithmetic.name,
                       shown_columns(job, outcome, rates),
                       outcome.failure.empty() ? "" : "  FAILED: " + outcome.failure));
