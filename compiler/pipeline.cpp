@@ -100,21 +100,21 @@ class Optimizer {
   Products products() const { return is_einsum_ ? Products::all : Products::contractions; }
 
   std::optional<Attempt> whole(const order::Budget& budget) {
-    const auto orders = choose_orders(prepared_, products(), rounded_costs_, budget, finder_);
-    return orders ? attempt(prepared_, *orders, budget) : std::nullopt;
+    auto orders = choose_orders(prepared_, products(), rounded_costs_, budget, finder_);
+    return orders ? attempt(prepared_, std::move(*orders), budget) : std::nullopt;
   }
 
   std::optional<Attempt> sliced(Room room, bool must_fit) {
-    const auto [orders, peak_bytes] = choose_sliced_orders(prepared_, products(), rounded_costs_, room, finder_);
+    auto [orders, peak_bytes] = choose_sliced_orders(prepared_, products(), rounded_costs_, room, finder_);
     if (must_fit && peak_bytes > room.bytes) return std::nullopt;
     const order::Budget budget{static_cast<std::int64_t>(std::min<double>(room.bytes, max_temporary_bytes))};
     // No later pass could let a loop write an output that only copies its result.
     const bool has_loop =
         std::ranges::any_of(orders, [](const ProductOrder& each) { return !each.thicknesses.empty(); });
-    return attempt(has_loop ? forward_outputs(prepared_) : prepared_, orders, budget);
+    return attempt(has_loop ? forward_outputs(prepared_) : prepared_, std::move(orders), budget);
   }
 
-  std::optional<Attempt> attempt(const ir::Program& program, std::span<const ProductOrder> orders,
+  std::optional<Attempt> attempt(const ir::Program& program, std::vector<ProductOrder> orders,
                                  const order::Budget& budget) const {
     Phases split = split_phases(order_contractions(program, products(), orders), request_.overlaps);
     if (split.held_bytes > max_temporary_bytes) return std::nullopt;
@@ -132,14 +132,15 @@ class Optimizer {
       parts.emplace_back(std::move(grouped), std::move(workspace));
     }
 
-    const Lowered outline{.outputs = output_specs(program),
-                          .workspace_bytes = made.workspace_bytes,
-                          .checks = program.checks,
-                          .dynamics = dynamics_of(program, parts.front().second),
-                          .loops = std::move(split.loops),
-                          .order = is_einsum_ ? export_order(program, request_.inputs.size(), orders) : Order{}};
-    made.lower = [outline, split = std::move(split), parts = std::move(parts)] {
+    Lowered outline{.outputs = output_specs(program),
+                    .workspace_bytes = made.workspace_bytes,
+                    .checks = program.checks,
+                    .dynamics = dynamics_of(program, parts.front().second),
+                    .loops = std::move(split.loops)};
+    made.lower = [this, outline = std::move(outline), orders = std::move(orders), split = std::move(split),
+                  parts = std::move(parts)] {
       Lowered lowered = outline;
+      if (is_einsum_) lowered.order = export_order(prepared_, request_.inputs.size(), orders);
       for (std::size_t index = 0; index < parts.size(); ++index) {
         const auto& [grouped, workspace] = parts[index];
         const Phase& phase = split.phases[index];

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <bit>
 #include <cstddef>
 #include <cstdint>
 #include <span>
@@ -16,6 +17,11 @@ inline constexpr std::int64_t max_elements = std::int64_t{1} << 56;
 
 /// No kernel gains from an alignment above this.
 inline constexpr std::size_t max_alignment = 16;
+
+/// The alignment of an address that lies `bytes` before or after one with this alignment.
+constexpr std::size_t alignment_after(std::size_t alignment, std::int64_t bytes) {
+  return std::size_t{1} << std::countr_zero(alignment | static_cast<std::size_t>(bytes));
+}
 
 /// Throws unless the rank, the extents, the strides and the alignment make sense and are within the limits. The message
 /// starts with `subject`, such as "operand 1". A spec that passes is safe to give to every function below.

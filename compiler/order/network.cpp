@@ -79,14 +79,7 @@ std::vector<std::size_t> running_order(std::size_t operands, const Tree& steps) 
 }
 
 Tree in_running_order(std::size_t operands, const Tree& steps) {
-  std::vector<std::size_t> numbers(operands + steps.size());
-  std::iota(numbers.begin(), numbers.end(), std::size_t{0});
-  Tree ordered;
-  for (const std::size_t value : running_order(operands, steps)) {
-    numbers[value] = operands + ordered.size();
-    for (std::size_t& operand : ordered.emplace_back(steps[value - operands])) operand = numbers[operand];
-  }
-  return ordered;
+  return renumbered(operands, steps, running_order(operands, steps));
 }
 
 std::vector<bool> varying_values(const Network& network, const Thicknesses& thicknesses, const Path& path) {
@@ -119,6 +112,12 @@ std::vector<Work> work_of(const Network& network, const Path& path) {
     work.push_back({step_flops(network, step.operands.size(), kept * elements(network, step.summed), kept), bytes});
   }
   return work;
+}
+
+std::vector<double> price_steps(const Network& network, const Path& path, const compiler::CostModel& costs) {
+  std::vector<double> seconds;
+  for (const Work& work : work_of(network, path)) seconds.push_back(costs.seconds(work.flops, work.bytes));
+  return seconds;
 }
 
 }  // namespace ricci::order

@@ -1,7 +1,11 @@
 #pragma once
 
 #include <cstddef>
+#include <functional>
+#include <numeric>
 #include <vector>
+
+#include "compiler/order/cost_model.hpp"
 
 namespace ricci::order {
 
@@ -65,7 +69,22 @@ Path path_of(const Network& network, const Tree& tree);
 /// the root, and any other may read a later one.
 std::vector<std::size_t> running_order(std::size_t operands, const Tree& steps);
 
-/// The tree of such steps, renumbered in that order.
+/// The same steps, in the order in which their values stand in `sequence`. `reads` gives a step's list of values.
+template <class Steps, class Reads = std::identity>
+Steps renumbered(std::size_t operands, Steps steps, const std::vector<std::size_t>& sequence, Reads reads = {}) {
+  std::vector<std::size_t> numbers(operands + steps.size());
+  std::iota(numbers.begin(), numbers.end(), std::size_t{0});
+  Steps ordered;
+  for (const std::size_t value : sequence) {
+    numbers[value] = operands + ordered.size();
+    for (std::size_t& read : std::invoke(reads, ordered.emplace_back(std::move(steps[value - operands])))) {
+      read = numbers[read];
+    }
+  }
+  return ordered;
+}
+
+/// The tree of the steps, renumbered in their running order.
 Tree in_running_order(std::size_t operands, const Tree& steps);
 
 /// For each value, whether it differs from slice to slice.
@@ -81,5 +100,8 @@ struct Work {
 
 /// The work of each step.
 std::vector<Work> work_of(const Network& network, const Path& path);
+
+/// The seconds of each step, as a kernel of its own.
+std::vector<double> price_steps(const Network& network, const Path& path, const compiler::CostModel& costs);
 
 }  // namespace ricci::order

@@ -55,20 +55,6 @@ Path with_private_sums(const Search& search, const Tree& pairs) {
   return path_of(network, tree);
 }
 
-/// The same steps, in the order in which their values stand in `sequence`.
-Path renumbered(std::size_t given, Path path, const std::vector<std::size_t>& sequence) {
-  std::vector<std::size_t> numbers(given + path.size());
-  std::iota(numbers.begin(), numbers.end(), std::size_t{0});
-  Path ordered;
-  for (const std::size_t value : sequence) {
-    numbers[value] = given + ordered.size();
-    for (std::size_t& operand : ordered.emplace_back(std::move(path[value - given])).operands) {
-      operand = numbers[operand];
-    }
-  }
-  return ordered;
-}
-
 /// The same steps, with each subtree finished before the next is begun, so that few temporaries are alive at once. The
 /// subtree that needs the most room beyond its own result goes first.
 Path depth_first(const Network& network, Path path) {
@@ -88,7 +74,7 @@ Path depth_first(const Network& network, Path path) {
     sizes.push_back(elements(network, step.kept));
     peaks.push_back(std::max(peak, held + sizes.back()));
   }
-  return renumbered(given, std::move(path), running_order(given, visits));
+  return renumbered(given, std::move(path), running_order(given, visits), &Step::operands);
 }
 
 /// Nothing if a temporary is too large.
@@ -136,9 +122,8 @@ std::optional<Path> unfactor(const Search& search, const Path& path) {
 }  // namespace
 
 double seconds_of(const Network& network, const Path& path, const compiler::CostModel& costs) {
-  double seconds = 0;
-  for (const Work& work : work_of(network, path)) seconds += costs.seconds(work.flops, work.bytes);
-  return seconds;
+  const std::vector<double> seconds = price_steps(network, path, costs);
+  return std::accumulate(seconds.begin(), seconds.end(), 0.0);
 }
 
 std::optional<Path> find_path(Finder& finder, const Network& network, const compiler::CostModel& costs,
@@ -158,7 +143,7 @@ Path path_in_slices(const Network& network, const compiler::CostModel& costs, co
   std::vector<std::size_t> sequence(path.size());
   std::iota(sequence.begin(), sequence.end(), network.operands.size());
   std::ranges::stable_partition(sequence, [&](std::size_t value) { return !varies[value]; });
-  return renumbered(network.operands.size(), std::move(path), sequence);
+  return renumbered(network.operands.size(), std::move(path), sequence, &Step::operands);
 }
 
 std::vector<Path> find_paths_on_chip(const Network& network, const compiler::CostModel& costs) {

@@ -21,12 +21,6 @@ struct Node {
   double seconds = 0;
 };
 
-std::vector<double> price_steps(const Network& network, const compiler::CostModel& costs, const Path& path) {
-  std::vector<double> seconds;
-  for (const Work& work : work_of(network, path)) seconds.push_back(costs.seconds(work.flops, work.bytes));
-  return seconds;
-}
-
 /// Writes the steps of a network into `nodes`, given the numbers there of its operands and then of its results.
 void put_steps(std::vector<Node>& nodes, const Network& network, const Path& path, const std::vector<double>& seconds,
                const std::vector<std::size_t>& numbers) {
@@ -60,7 +54,7 @@ void refine(std::vector<Node>& nodes, std::size_t root, Network& part, const com
   const std::optional<Tree> best = search_exactly({part, costs, HUGE_VAL});
   if (!best) return;
   const Path path = path_of(part, *best);
-  const std::vector<double> seconds = price_steps(part, costs, path);
+  const std::vector<double> seconds = price_steps(part, path, costs);
   if (std::accumulate(seconds.begin(), seconds.end(), 0.0) >= before) return;
   numbers.insert(numbers.end(), steps.rbegin(), steps.rend());
   put_steps(nodes, part, path, seconds, numbers);
@@ -75,7 +69,7 @@ Tree refine_subtrees(const Network& network, const compiler::CostModel& costs, c
   std::vector<std::size_t> numbers(nodes.size());
   std::iota(numbers.begin(), numbers.end(), std::size_t{0});
   const Path path = path_of(network, pairs);
-  const std::vector<double> seconds = price_steps(network, costs, path);
+  const std::vector<double> seconds = price_steps(network, path, costs);
   put_steps(nodes, network, path, seconds, numbers);
 
   const double costly = costly_share * std::accumulate(seconds.begin(), seconds.end(), 0.0);

@@ -1,9 +1,9 @@
 #include "compiler/slicing/phase_builder.hpp"
 
 #include <algorithm>
-#include <bit>
 #include <utility>
 
+#include "compiler/ir/layout.hpp"
 #include "compiler/ir/rewrite.hpp"
 #include "compiler/support/arithmetic.hpp"
 
@@ -44,9 +44,7 @@ ir::TensorId PhaseBuilder::expose(ir::TensorId id, ir::Role role, std::vector<st
   ir::Tensor& tensor = phase_.program.tensors.emplace_back(homes_.program().tensors[id]);
   tensor.role = role;
   tensor.position = phase_.places.size();
-  for (const std::int64_t bytes : moves) {
-    tensor.alignment = std::size_t{1} << std::countr_zero(tensor.alignment | static_cast<std::size_t>(bytes));
-  }
+  for (const std::int64_t bytes : moves) tensor.alignment = ir::alignment_after(tensor.alignment, bytes);
   phase_.places.push_back({location, std::move(moves)});
   return phase_.program.tensors.size() - 1;
 }

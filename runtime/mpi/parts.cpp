@@ -1,7 +1,6 @@
 #include "runtime/mpi/parts.hpp"
 
 #include <algorithm>
-#include <bit>
 #include <map>
 #include <numeric>
 
@@ -30,8 +29,7 @@ Window window_of(Spec spec, const ir::Load& load, const Ranges& ranges) {
     spec.shape[place] = range->second.length;
     offset += range->second.start * spec.strides[place];
   }
-  const std::size_t bytes = static_cast<std::size_t>(offset) * size_of(spec.dtype);
-  spec.alignment = std::size_t{1} << std::countr_zero(spec.alignment | bytes);
+  spec.alignment = ir::alignment_after(spec.alignment, offset * static_cast<std::int64_t>(size_of(spec.dtype)));
   return {std::move(spec), offset};
 }
 

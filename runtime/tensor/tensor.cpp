@@ -2,7 +2,6 @@
 
 #include <fmt/format.h>
 
-#include <bit>
 #include <cstdlib>
 #include <cstring>
 
@@ -31,7 +30,7 @@ Tensor::State lay_out(Spec spec, std::byte* data) {
     fail(ErrorKind::argument, "the pointer {:#x} is misaligned: {} needs a multiple of {} bytes", address,
          to_string(spec.dtype), needed);
   }
-  spec.alignment = size == 0 ? ir::max_alignment : std::size_t{1} << std::countr_zero(address | ir::max_alignment);
+  spec.alignment = ir::alignment_after(ir::max_alignment, size == 0 ? 0 : static_cast<std::int64_t>(address));
   spec.strides = ir::strides_of(spec);
   const ir::ByteRange range = ir::byte_range(spec);
   return {.data = data,
