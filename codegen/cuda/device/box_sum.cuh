@@ -41,7 +41,7 @@ RICCI_DEVICE void run_drifting(Count steps, Fetch fetch, Multiply multiply) {
   auto* const released = filled + stages;
   if (ptx::thread_index() < stages) {
     ptx::barrier_init(filled + ptx::thread_index(), Problem::threads);
-    ptx::barrier_init(released + ptx::thread_index(), Problem::threads / 32);
+    ptx::barrier_init(released + ptx::thread_index(), Problem::threads);
   }
   ptx::sync_block();
 
@@ -58,8 +58,7 @@ RICCI_DEVICE void run_drifting(Count steps, Fetch fetch, Multiply multiply) {
     if (step > 0) start_fetch(step + stages - 2);
     ptx::barrier_wait(filled + step % stages, step / stages % 2);
     multiply(step);
-    ptx::sync_warp();
-    if (ptx::thread_index() % 32 == 0) ptx::barrier_arrive(released + step % stages);
+    ptx::barrier_arrive(released + step % stages);
   }
 }
 
