@@ -17,6 +17,9 @@ constexpr double warp_instructions_per_cycle = 0.4;
 /// A block loads and stores in bursts, which memory serves a little more slowly than an even stream.
 constexpr double burst_efficiency = 0.98;
 
+/// A transpose loads its whole box before it stores any of it, so its bursts cost time in step with the box's size.
+constexpr double burst_loss_per_byte = 0.01 / 7000;
+
 /// What one block asks of each unit of its multiprocessor.
 struct Demand {
   double instructions = 0;   ///< Issued for warps.
@@ -144,6 +147,11 @@ Demand result_demand(const Task& task, const Schedule& schedule) {
   return demand;
 }
 
+double burst_slowdown(const Task& task, const Schedule& schedule) {
+  if (task.engine != EngineKind::none) return 1 / burst_efficiency;
+  return 1 + burst_loss_per_byte * real(shared_bytes(task, schedule));
+}
+
 /// By how much boxes multiply the work, if each dynamic extent leaves as little as it can for its last box.
 double overhang(const Nest& nest, const PerAxis& box) {
   double factor = 1;
@@ -200,7 +208,7 @@ double estimate_seconds(const Task& task, const Schedule& schedule) {
   const double waste = overhang(nest, schedule.choice.box);
   const auto seconds_of = [&](double cycles) { return waste * blocks_seconds(blocks, cycles, target); };
   return 2 * partial_seconds +
-         overlapped({memory_seconds(nest, schedule.choice.box, target, mirror) / burst_efficiency,
+         overlapped({memory_seconds(nest, schedule.choice.box, target, mirror) * burst_slowdown(task, schedule),
                      blocks * cache_seconds(loaded_bytes, store.ragged_runs, target),
                      seconds_of(demand.instructions / instructions_per_cycle), seconds_of(demand.access_cycles),
                      seconds_of(demand.tensor_cycles),
