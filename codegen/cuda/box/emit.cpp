@@ -36,7 +36,13 @@ Description& describe_image(Description& description, const Image& image, const 
 }
 
 /// Boxes that are neighbours in the memory of a large operand run at about the same time, which lengthens its runs.
-Walk box_order(const Nest& nest, const PerAxis& box) {
+/// When one tensor is transposed, those of the output matter more.
+Walk box_order(const Nest& nest, const Schedule& schedule) {
+  const PerAxis& box = schedule.choice.box;
+  Axes axes = among(nest.parallel, nest.output().order);
+  if (schedule.inputs.size() == 1 && !lies_like(schedule.inputs.front(), schedule.output)) {
+    return walk_over_boxes(axes, nest.extents, box);
+  }
   const double total = nest.output().bytes + largest_input(nest).bytes;
   const auto distance = [&](ir::AxisId axis) {
     std::int64_t least = std::numeric_limits<std::int64_t>::max();
@@ -47,7 +53,6 @@ Walk box_order(const Nest& nest, const PerAxis& box) {
     }
     return least;
   };
-  Axes axes = among(nest.parallel, nest.output().order);
   std::ranges::stable_sort(axes, {}, distance);
   return walk_over_boxes(axes, nest.extents, box);
 }
@@ -56,7 +61,7 @@ Walk box_order(const Nest& nest, const PerAxis& box) {
 std::string describe_order(Source& source, const Task& task, const Schedule& schedule) {
   const PerAxis& box = schedule.choice.box;
   const Target& target = task.settings->target;
-  const Walk walk = box_order(*task.nest, box);
+  const Walk walk = box_order(*task.nest, schedule);
   if (const std::optional<Mirror> mirror = mirror_of(task, box)) {
     const std::int64_t step = box[mirror->faster];
     source.include("mirror.cuh");
@@ -127,8 +132,13 @@ std::string describe_transpose(Source& source, const Task& task, const Schedule&
   std::int64_t start = 0;
   for (const Image& image : schedule.inputs) {
     held.push_back(input_name(nest.finish.inputs[held.size()]));
-    describe_image(source.operand(held.back(), *image.operand, {image.width}), image, nest, schedule.choice.box, start)
+    Description& description = source.operand(held.back(), *image.operand, {image.width});
+    describe_image(description, image, nest, schedule.choice.box, start)
         .flag("lies_like_output", lies_like(image, schedule.output));
+    if (image.skewed_axis && image.strides[*image.skewed_axis] % image.width != 0 &&
+        *image.skewed_axis != image.axes.front()) {
+      description.number("skewed_axis", static_cast<std::int64_t>(*image.skewed_axis));
+    }
     start += image.bytes;
   }
   describe_results(source, task, schedule, nest.finish.inputs);

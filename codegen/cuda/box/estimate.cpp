@@ -149,7 +149,7 @@ Demand result_demand(const Task& task, const Schedule& schedule) {
 
 double burst_slowdown(const Task& task, const Schedule& schedule) {
   if (task.engine != EngineKind::none) return 1 / burst_efficiency;
-  return 1 + burst_loss_per_byte * real(shared_bytes(task, schedule));
+  return 1 + burst_loss_per_byte * real(schedule.output.bytes);
 }
 
 /// By how much boxes multiply the work, if each dynamic extent leaves as little as it can for its last box.

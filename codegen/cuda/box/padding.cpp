@@ -121,7 +121,8 @@ std::int64_t best_padding(Image image, const PerAxis& box, PerAxis padding, ir::
 
   const std::int64_t period = std::min(banks * bank_bytes / image.operand->element_bytes(), 16 * image.width);
   std::pair<double, std::int64_t> best(std::numeric_limits<double>::infinity(), 0);
-  for (std::int64_t amount = 0; amount < period; amount += image.width) {
+  for (std::int64_t amount = 0; amount < period; ++amount) {
+    if (amount % image.width > (axis == image.skewed_axis ? 1 : 0)) continue;
     const double growth = 3 * static_cast<double>(amount) / static_cast<double>(image.strides[axis]);
     if (growth + 1.5 >= best.first) break;  // No conflicts at all would not make up for it.
     best = std::min(best, {growth + conflicts_of(uses.at(amount), use.width, image) +
@@ -157,7 +158,9 @@ Schedule treated(const Task& task, Schedule schedule, const std::function<void(I
   const PerAxis& box = schedule.choice.box;
   if (task.engine == EngineKind::none) {
     for (Image& input : schedule.inputs) {
-      treat(input, copy_access(schedule.output, lies_like(input, schedule.output) ? input.width : 1));
+      const Image& output = schedule.output;
+      if (input.width > 1 && output.width % input.width == 0) input.skewed_axis = output.axes.front();
+      treat(input, copy_access(output, lies_like(input, output) ? input.width : 1));
     }
     return schedule;
   }

@@ -73,6 +73,10 @@ struct Image {
   Walk rounds{};
   PerAxis strides{};  ///< In shared memory.
   std::int64_t bytes = 0;
+
+  /// An axis whose stride may be one more than a multiple of the width: see device/box_copy.cuh.
+  std::optional<ir::AxisId> skewed_axis{};
+
   double conflicts = 1;  ///< How many times longer the engine's accesses take than if they never met in a bank.
 };
 

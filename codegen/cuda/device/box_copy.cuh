@@ -6,6 +6,8 @@
 //   in_tensor         false for points of a box that overhangs the tensor
 //   shared            the offset of a point of the box in its image in shared memory, in elements
 //   shared_start      where that image starts in a stage, in bytes
+//   skewed_axis       if it has one: its stride there is one more than a multiple of the width, so that the vectors of
+//                     a transpose's output fall on different banks. Each row then moves back to an aligned place
 //
 // The problem's Tile is how results are dealt out for storing. It has the first four of these, and:
 //   inside            moves an access that overhangs the tensors back into them
@@ -22,6 +24,16 @@ RICCI_DEVICE auto* image(char* stage) {
   return reinterpret_cast<typename Operand::Element*>(stage + Operand::shared_start);
 }
 
+/// How far before its `shared` offset a point lies.
+template <class Operand>
+RICCI_DEVICE Index skew(const Point& point) {
+  if constexpr (requires { Operand::skewed_axis; }) {
+    return point[Operand::skewed_axis] & (Operand::width - 1);
+  } else {
+    return 0;
+  }
+}
+
 /// Starts to copy an input's part of the box at `origin` into a stage. Points outside the tensor read as zero.
 template <class Input>
 RICCI_DEVICE void fetch_box(const Arguments& arguments, Point origin, char* stage) {
@@ -33,7 +45,7 @@ RICCI_DEVICE void fetch_box(const Arguments& arguments, Point origin, char* stag
   for (Count number = 0; number < Input::Rounds::size; ++number) {
     const Point round = Input::Rounds::at(number);
     if (Input::in_box(mine + round)) {
-      fetch<Input>(image<Input>(stage) + Input::shared(mine) + Input::shared(round),
+      fetch<Input>(image<Input>(stage) + Input::shared(mine) + Input::shared(round) - skew<Input>(mine + round),
                    first + Input::offset(locate(arguments, round)), Input::in_tensor(locate(arguments, start + round)));
     }
   }

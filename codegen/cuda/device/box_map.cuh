@@ -21,7 +21,7 @@ RICCI_DEVICE auto gather(Point mine, Point round) {
   } else {
     Vector<typename Input::Element, size> values;
     RICCI_UNROLL
-    for (int i = 0; i < size; ++i) values[i] = first[Input::shared(Items::at(i))];
+    for (int i = 0; i < size; ++i) values[i] = first[Input::shared(Items::at(i)) - skew<Input>(Items::at(i))];
     return values;
   }
 }
