@@ -1,47 +1,46 @@
 #include "runtime/cache/serialize.hpp"
 
-#include <nlohmann/json.hpp>
-
 #include "compiler/support/fail.hpp"
+#include "runtime/cache/stored_json.hpp"
 #include "runtime/plan/soundness.hpp"
 
 // NOLINTBEGIN(misc-use-internal-linkage): the library finds these functions in their types' namespaces.
 namespace ricci {
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(DynamicAxis, axis, multiple)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Spec, dtype, shape, strides, alignment, dynamic)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Alias, output, input, is_exact)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Slice, label, thickness)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Order, path, slices)
+RICCI_STORE(DynamicAxis, axis, multiple)
+RICCI_STORE(Spec, dtype, shape, strides, alignment, dynamic)
+RICCI_STORE(Alias, output, input, is_exact)
+RICCI_STORE(Slice, label, thickness)
+RICCI_STORE(Order, path, slices)
 }  // namespace ricci
 
 namespace ricci::ir {
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Checks::Fit, scalar, type)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Checks, fits, faults)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Parameter, typical, multiple, least)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Size::Term, parameters, factor, multiple)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Size, value, terms)
+RICCI_STORE(Checks::Fit, scalar, type)
+RICCI_STORE(Checks, fits, faults)
+RICCI_STORE(Parameter, typical, multiple, least)
+RICCI_STORE(Size::Term, parameters, factor, multiple)
+RICCI_STORE(Size, value, terms)
 }  // namespace ricci::ir
 
 namespace ricci::order {
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(SlicedTree, pairs, thicknesses)
+RICCI_STORE(SlicedTree, pairs, thicknesses)
 }  // namespace ricci::order
 
 namespace ricci::compiler {
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Loop::Cut, label, thickness, count)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Loop::Condition, cut, first, last)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Loop::Move, argument, cut, bytes)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Loop::Member, conditions, moves)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Loop, cuts, first, members, overhead)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Layout, shape, strides)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Dynamics, parameters, inputs, outputs, slots)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Location, region, tensor, offset)
+RICCI_STORE(Loop::Cut, label, thickness, count)
+RICCI_STORE(Loop::Condition, cut, first, last)
+RICCI_STORE(Loop::Move, argument, cut, bytes)
+RICCI_STORE(Loop::Member, conditions, moves)
+RICCI_STORE(Loop, cuts, first, members, overhead)
+RICCI_STORE(Layout, shape, strides)
+RICCI_STORE(Dynamics, parameters, inputs, outputs, slots)
+RICCI_STORE(Location, region, tensor, offset)
 
-void to_json(nlohmann::json& json, const ScalarSpec& scalar) {
+void to_json(runtime::StoredJson& json, const ScalarSpec& scalar) {
   json = {{"name", scalar.name}, {"kind", scalar.kind}};
   if (scalar.value) json["value"] = *scalar.value;
 }
 
-void from_json(const nlohmann::json& json, ScalarSpec& scalar) {
+void from_json(const runtime::StoredJson& json, ScalarSpec& scalar) {
   json.at("name").get_to(scalar.name);
   json.at("kind").get_to(scalar.kind);
   if (json.contains("value")) scalar.value = json.at("value").get<std::int64_t>();
@@ -49,29 +48,29 @@ void from_json(const nlohmann::json& json, ScalarSpec& scalar) {
 }  // namespace ricci::compiler
 
 namespace ricci::codegen {
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Grid::Axis, extent, tile)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Grid, axes, tiles_each, copies)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(Geometry, blocks, threads, shared_bytes, blocks_per_multiprocessor,
-                                                cluster, can_start_early, grid)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Cost, flops, bytes, seconds)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Binary, registers, spilled_bytes)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(TensorMap, argument, offset, extents, strides, box)
+RICCI_STORE(Grid::Axis, extent, tile)
+RICCI_STORE(Grid, axes, tiles_each, copies)
+RICCI_STORE_WITH(NLOHMANN_JSON_FROM_WITH_DEFAULT, Geometry, blocks, threads, shared_bytes, blocks_per_multiprocessor,
+                 cluster, can_start_early, grid)
+RICCI_STORE(Cost, flops, bytes, seconds)
+RICCI_STORE(Binary, registers, spilled_bytes)
+RICCI_STORE(TensorMap, argument, offset, extents, strides, box)
 }  // namespace ricci::codegen
 
 namespace ricci::runtime {
 
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Signature, inputs, outputs, scalars)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(CandidateReport, family, schedule, predicted_seconds, measured_seconds, is_chosen)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(StepReport, description, elided, ir, flops, bytes, predicted_seconds, declined,
-                                   inputs_read, steps_read, outputs_written, candidates)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Launch, name, family, schedule, step, binary, arguments, tensor_maps, geometry, cost)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Recipe, builder, target, kernel_library, features, signature, inputs, outputs,
-                                   aliases, checks, dynamics, memory_limit, workspace_bytes, steps, launches, sources)
+RICCI_STORE(Signature, inputs, outputs, scalars)
+RICCI_STORE(CandidateReport, family, schedule, predicted_seconds, measured_seconds, is_chosen)
+RICCI_STORE(StepReport, description, elided, ir, flops, bytes, predicted_seconds, declined, inputs_read, steps_read,
+            outputs_written, candidates)
+RICCI_STORE(Launch, name, family, schedule, step, binary, arguments, tensor_maps, geometry, cost)
+RICCI_STORE(Recipe, builder, target, kernel_library, features, signature, inputs, outputs, aliases, checks, dynamics,
+            memory_limit, workspace_bytes, steps, launches, sources)
 // NOLINTEND(misc-use-internal-linkage)
 
 namespace {
 
-using Json = nlohmann::json;
+using Json = StoredJson;
 
 /// Rises whenever a field changes its meaning, or a new one may not be ignored.
 constexpr int payload_version = 1;

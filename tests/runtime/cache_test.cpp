@@ -165,6 +165,16 @@ TEST_CASE("an entry is found only whole, under its own key", "[runtime]") {
   CHECK_REFUSED(runtime::deserialize(payload), file, "no first line");
 }
 
+TEST_CASE("a stored integer is never read from a float", "[runtime]") {
+  const auto read = [](const std::string& bytes, const std::string& registers) {
+    return runtime::deserialize_binary(R"({"version":1,"binaries":[{"spilled_bytes":0,"bytes":)" + bytes +
+                                       R"(,"registers":)" + registers + "}]}\ncode");
+  };
+  CHECK(read("4", "32").registers == 32);
+  CHECK_REFUSED(read("2e112", "32"), file, "no integer");
+  CHECK_REFUSED(read("4", "-1e30"), file, "no integer");
+}
+
 TEST_CASE("the cache is private, and ignores what others could write", "[runtime]") {
   const ColdCache cache;
   runtime::write_entry(EntryKind::plan, "key", "payload");
