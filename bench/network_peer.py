@@ -4,11 +4,41 @@ import argparse
 import math
 import os
 import time
+from collections.abc import Sequence
 from pathlib import Path
 
 import cotengra
 import torch
 from orders import Einsum, read_network
+
+# PyTorch cannot copy a tensor of more axes on a GPU, so its own `tensordot` fails on large networks.
+MOST_COPIED_AXES = 25
+
+
+def copy(destination: torch.Tensor, source: torch.Tensor) -> None:
+    if source.ndim <= MOST_COPIED_AXES:
+        destination.copy_(source)
+        return
+    for parts in zip(destination, source, strict=True):
+        copy(*parts)
+
+
+def as_matrix(tensor: torch.Tensor, summed: Sequence[int]) -> tuple[torch.Tensor, list[int]]:
+    """With the summed axes as its columns, and the shape of its rows."""
+    free = [axis for axis in range(tensor.ndim) if axis not in summed]
+    permuted = dense = tensor.permute([*free, *summed])
+    if not permuted.is_contiguous():
+        dense = torch.empty(permuted.shape, dtype=tensor.dtype, device=tensor.device)
+        copy(dense, permuted)
+    shape = [tensor.shape[axis] for axis in free]
+    return dense.view(math.prod(shape), -1), shape
+
+
+def tensordot(left: torch.Tensor, right: torch.Tensor, axes: Sequence[Sequence[int]]) -> torch.Tensor:
+    if max(left.ndim, right.ndim) <= MOST_COPIED_AXES:
+        return torch.tensordot(left, right, [list(each) for each in axes])
+    (first, rows), (second, columns) = as_matrix(left, axes[0]), as_matrix(right, axes[1])
+    return (first @ second.T).view(rows + columns)
 
 
 def find_tree(einsum: Einsum, seconds: float, log2_size: int) -> cotengra.ContractionTree:
@@ -33,8 +63,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("network", type=Path, metavar="NETWORK.json")
     parser.add_argument("--seconds", type=float, default=10, help="for the search")
-    # On a GPU, PyTorch cannot copy a tensor of more than 25 axes.
-    parser.add_argument("--log2-size", type=int, default=25, help="slice until no tensor has more elements")
+    parser.add_argument("--log2-size", type=int, default=29, help="slice until no tensor has more elements")
     parser.add_argument("--device", type=torch.device, default="cuda")
     arguments = parser.parse_args()
 
@@ -47,7 +76,7 @@ def main() -> None:
     tensors = random_tensors(einsum, arguments.device)
     for which in ("first", "second"):
         start = time.monotonic()
-        value = tree.contract(tensors, backend="torch").cpu()
+        value = tree.contract(tensors, backend="torch", implementation=(torch.einsum, tensordot)).cpu()
         print(f"{which} run: {time.monotonic() - start:.4f} s", flush=True)
     if arguments.device.type == "cuda":
         print(f"peak: {torch.cuda.max_memory_allocated(arguments.device)} bytes")
