@@ -3,6 +3,7 @@
 import functools
 import itertools
 import math
+import re
 import string
 from dataclasses import dataclass
 from pathlib import Path
@@ -49,13 +50,15 @@ class Step:
 
 @dataclass(frozen=True)
 class Case:
-    """An einsum whose labels are ASCII letters."""
+    """An einsum whose labels are ASCII letters. Of index statements, only the inputs are known."""
 
     name: str
     dtype: str
     inputs: tuple[str, ...]
     output: str
     extents: dict[str, int]
+    is_program: bool = False
+    positive: tuple[bool, ...] = ()  # For each input of a program: whether it is its absolute value plus one.
 
     @property
     def expression(self) -> str:
@@ -118,7 +121,7 @@ def best_order(case: Case) -> list[Step]:
 def floor_us(case: Case, rates: Rates) -> float | None:
     """As docs/performance.md defines it. None if it takes a rate or an order that is not known."""
     arithmetic = case.arithmetic
-    if not {"memory", arithmetic.rate} <= rates.keys() or len(case.inputs) > MOST_ORDERED_OPERANDS:
+    if case.is_program or not {"memory", arithmetic.rate} <= rates.keys() or len(case.inputs) > MOST_ORDERED_OPERANDS:
         return None
     steps = best_order(case)
     terms = [*case.inputs, *(step.result for step in steps)]
@@ -136,17 +139,30 @@ def parse_rates(text: str) -> Rates:
     return rates
 
 
+def parse_program(row: Row, dtype: str, sizes: dict[str, int]) -> Case:
+    """Reads inputs such as "X[m,k] e[i]~pos"."""
+    inputs = re.findall(r"\w+(?:\[([^\]]*)\])?(~pos)?", row["inputs"])
+    letters = dict(zip(sizes, string.ascii_letters, strict=False))
+    try:
+        terms = ["".join(letters[index] for index in re.findall(r"\w+", indices)) for indices, _ in inputs]
+    except KeyError as index:
+        raise ValueError(f"{index} has no size") from None
+    extents = {letter: sizes[index] for index, letter in letters.items()}
+    return Case(row["name"], dtype, tuple(terms), "", extents, True, tuple(bool(mark) for _, mark in inputs))
+
+
 def parse_case(row: Row, dtype: str | None) -> Case:
-    if row.get("program"):
-        raise ValueError("it is index statements, and the peers take only einsums")
-    if not {"name", "expr", "sizes"} <= row.keys():
-        raise ValueError("a suite needs the columns name, expr and sizes")
+    if not {"name", "inputs" if row.get("program") else "expr", "sizes"} <= row.keys():
+        raise ValueError("a suite needs the columns name, sizes, and expr or else program and inputs")
     dtype = dtype or row.get("dtype") or "f32"
     if dtype not in ARITHMETICS:
         raise ValueError(f"'{dtype}' is none of the types {', '.join(ARITHMETICS)}")
 
     items = [item.partition("=") for item in row["sizes"].replace(" ", "").split(",") if item]
     sizes = {label: int(extent) for label, _, extent in items if extent.isdecimal()}
+    if row.get("program"):
+        return parse_program(row, dtype, sizes)
+
     operands, arrow, output = row["expr"].replace(" ", "").partition("->")
     labels = sorted(set(operands) - {","})
     if not arrow:

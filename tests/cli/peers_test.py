@@ -17,7 +17,8 @@ from tables import read_table  # noqa: E402
 HEADER = "name\texpr\tsizes\n"
 
 needs_torch = pytest.mark.skipif(
-    not all(map(importlib.util.find_spec, ["torch", "opt_einsum"])), reason="PyTorch or opt_einsum is not installed"
+    not all(map(importlib.util.find_spec, ["torch", "opt_einsum", "pytblis"])),
+    reason="PyTorch, opt_einsum or pytblis is not installed",
 )
 
 
@@ -43,7 +44,7 @@ def test_the_floors_are_those_recorded_for_an_h100(suite):
 @pytest.mark.parametrize(
     ("suite", "cause"),
     [
-        ("name\tprogram\tsizes\tinputs\nx\ty[i] = x[i]\ti=2\tx[i]\n", "case 'x': it is index statements"),
+        ("name\tprogram\tsizes\tinputs\nx\ty[i] = x[i]\ti=2\tx[j]\n", "case 'x': 'j' has no size"),
         ("name;expr;sizes\nx;i;i=2\n", "needs the columns"),
         (HEADER, "no case"),
         (HEADER + "x\tij\ti=2\n", "'j' has no size"),
@@ -74,12 +75,37 @@ def test_every_form_of_einsum_is_timed_and_can_be_compared(tmp_path, dtype):
     result = peers(tmp_path, suite, "--dtype", dtype, "--rates", "memory=10,f16=1,f32=1,f64=1")
     assert result.returncode == 0, result.stderr
     rows = read_table(tmp_path / "peers.tsv")
-    assert [row["best_us"] == row["torch_us"] and float(row["best_us"]) > 0 for row in rows] == [True] * len(cases)
+    assert len(rows) == len(cases)
+    for row in rows:
+        times = [float(row[peer]) for peer in ("torch_us", "numpy_us", "tblis_us") if row[peer]]
+        assert float(row["best_us"]) == min(times) > 0
+    assert dtype == "bf16" or all(rows[-1][peer] for peer in ("numpy_us", "tblis_us"))
 
     ours = tmp_path / "small-results.tsv"
     ours.write_text("name\tdtype\tus\n" + "".join(f"{r['name']}\t{dtype}\t{float(r['best_us']) / 2}\n" for r in rows))
     summary = script("compare.py", ours, "--peers", tmp_path / "peers.tsv").stdout
     assert summary.startswith(f"small {dtype}: 8 cases, 2.00x the best peer, ")
+
+
+@needs_torch
+def test_each_eager_program_agrees_with_ricci(ricci):
+    import numpy as np
+    import torch
+    from eager_programs import NUMPY, TORCH
+
+    programs = [row for row in read_table(BENCH / "suites" / "fused.tsv") if row["name"] in TORCH]
+    assert len(programs) == len(TORCH) == len(NUMPY)
+    for row in programs:
+        case = parse_case(row, "c128" if row["dtype"] == "c64" else "f64")
+        dtype = getattr(torch, case.arithmetic.element)
+        operands = [torch.rand([min(n, 5) for n in case.shape(term)], dtype=dtype) for term in case.inputs]
+        names = [word.partition("[")[0] for word in row["inputs"].split()]
+        inputs = [
+            f"{name}={ricci.save(f'{name}.npy', each.numpy())}" for name, each in zip(names, operands, strict=True)
+        ]
+        expected = ricci.computes(row["program"], *inputs)
+        np.testing.assert_allclose(TORCH[case.name](*operands), expected, atol=1e-12)
+        np.testing.assert_allclose(NUMPY[case.name](*(each.numpy() for each in operands)), expected, atol=1e-12)
 
 
 @needs_torch
