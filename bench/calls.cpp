@@ -55,6 +55,11 @@ void time_calls(Device device, Stream stream) {
   const Plan dynamic = compile("i,i->i", {parse_spec("f32[?]"), parse_spec("f32[?]")}, {.device = device});
   const std::vector<Binding> bindings = {{"a", inputs[0]}, {"b", inputs[1]}, {"c", output}};
 
+  const auto matrix = [&] { return Tensor::zeros<float>({8, 8}, device, stream); };
+  const std::array matrices = {matrix(), matrix()};
+  const Tensor product = matrix();
+  const Plan multiply = compile("ik,kj->ij", {product.spec(), product.spec()}, {.device = device});
+
   std::vector<Contender> contenders;
 #ifdef RICCI_HAS_CUDA
   if (device != Device::cpu()) {
@@ -63,6 +68,7 @@ void time_calls(Device device, Stream stream) {
 #endif
   contenders.push_back({"Plan::run", [&] { plan.run(inputs, {&output, 1}, {stream}); }});
   contenders.push_back({"Plan::run, dynamic", [&] { dynamic.run(inputs, {&output, 1}, {stream}); }});
+  contenders.push_back({"Plan::run, 8x8x8", [&] { multiply.run(matrices, {&product, 1}, {stream}); }});
   contenders.push_back({"einsum_into", [&] { einsum_into("i,i->i", inputs, output, {.stream = stream}); }});
   contenders.push_back({"run", [&] { run("c[i] = a[i] * b[i]", bindings, {.stream = stream}); }});
   for (int batch = 0; batch < batches; ++batch) {

@@ -37,8 +37,9 @@ else()
 endif()
 
 # What programs link: every layer's objects, and only the public headers.
-add_library(ricci SHARED $<TARGET_OBJECTS:ricci_compiler> $<TARGET_OBJECTS:ricci_codegen_cuda>
-                         $<TARGET_OBJECTS:ricci_runtime_cpu> $<TARGET_OBJECTS:ricci_runtime> ${stand_in})
+add_library(ricci SHARED $<TARGET_OBJECTS:ricci_compiler> $<TARGET_OBJECTS:ricci_codegen>
+                         $<TARGET_OBJECTS:ricci_codegen_cuda> $<TARGET_OBJECTS:ricci_runtime_cpu>
+                         $<TARGET_OBJECTS:ricci_runtime> ${stand_in})
 add_library(ricci::ricci ALIAS ricci)
 target_include_directories(ricci PUBLIC ${PROJECT_SOURCE_DIR}/include)
 target_compile_features(ricci PUBLIC cxx_std_20)

@@ -179,6 +179,14 @@ Value multiply_complexes(Builder& builder, const Value& a, const Value& b) {
   return {builder.CreateFSub(products[0], products[1]), builder.CreateFAdd(products[2], products[3])};
 }
 
+Value multiply_add_complexes(Builder& builder, const Value& a, const Value& b, const Value& c) {
+  const auto step = [&](Vector x, Vector y, Vector sum) -> Vector {
+    return builder.CreateIntrinsic(x->getType(), intrinsic::fmuladd, {x, y, sum});
+  };
+  const Value partial{step(a[0], b[0], c[0]), step(a[0], b[1], c[1])};
+  return {step(builder.CreateFNeg(a[1]), b[1], partial[0]), step(a[1], b[0], partial[1])};
+}
+
 Value on_complexes(Builder& builder, F function, DType type, Arguments arguments) {
   const auto by_parts = [&] {
     Value results;
@@ -198,7 +206,7 @@ Value on_complexes(Builder& builder, F function, DType type, Arguments arguments
   switch (function) {
     case F::add: case F::subtract: case F::neg: return by_parts();
     case F::multiply: return multiply_complexes(builder, z, arguments[1]);
-    case F::fma: return apply(builder, F::add, type, {{multiply_complexes(builder, z, arguments[1]), arguments[2]}});
+    case F::fma: return multiply_add_complexes(builder, z, arguments[1], arguments[2]);
     case F::abs2: return joined_by(llvm::Instruction::FAdd);
     case F::equal: return joined_by(llvm::Instruction::And);
     case F::not_equal: case F::isnan: case F::isinf: return joined_by(llvm::Instruction::Or);

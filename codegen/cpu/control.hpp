@@ -10,9 +10,6 @@
 
 namespace ricci::cpu {
 
-/// What a loop hands from one pass to the next.
-using Values = std::vector<Value>;
-
 /// Consecutive indices: at least one and at most `most`, unless the range is dynamic.
 struct Range {
   llvm::Value* begin = nullptr;
@@ -96,8 +93,8 @@ inline void loop(Builder& builder, const Range& range, llvm::function_ref<void(l
   });
 }
 
-/// Emits `body(true)` and `body(false)`, and runs the one that `condition` picks.
-inline void branch(Builder& builder, llvm::Value* condition, llvm::function_ref<void(bool)> body) {
+/// Emits `body(true)` and `body(false)`, and gives the value of the one that `condition` picks.
+inline Value choose(Builder& builder, llvm::Value* condition, llvm::function_ref<Value(bool)> body) {
   const auto block = [&](const char* name) {
     return llvm::BasicBlock::Create(builder.getContext(), name, builder.GetInsertBlock()->getParent());
   };
@@ -105,12 +102,32 @@ inline void branch(Builder& builder, llvm::Value* condition, llvm::function_ref<
   llvm::BasicBlock* other = block("else");
   llvm::BasicBlock* after = block("join");
   builder.CreateCondBr(condition, taken, other);
+  Value chosen;
   for (llvm::BasicBlock* arm : {taken, other}) {
     builder.SetInsertPoint(arm);
-    body(arm == taken);
+    const Value value = body(arm == taken);
+    for (std::size_t part = 0; part < value.size(); ++part) {
+      if (arm == taken) chosen.push_back(Builder(after).CreatePHI(value[part]->getType(), 2));
+      llvm::cast<llvm::PHINode>(chosen[part])->addIncoming(value[part], builder.GetInsertBlock());
+    }
     builder.CreateBr(after);
   }
   builder.SetInsertPoint(after);
+  return chosen;
+}
+
+/// The same with no value.
+inline void branch(Builder& builder, llvm::Value* condition, llvm::function_ref<void(bool)> body) {
+  choose(builder, condition, [&](bool holds) {
+    body(holds);
+    return Value();
+  });
+}
+
+/// Stack space. Only that which the entry block reserves is reserved once, however often the code runs.
+inline llvm::Value* reserve(Builder& builder, llvm::Type* type, std::size_t count) {
+  llvm::BasicBlock& entry = builder.GetInsertBlock()->getParent()->getEntryBlock();
+  return Builder(&entry, entry.begin()).CreateAlloca(llvm::ArrayType::get(type, count));
 }
 
 }  // namespace ricci::cpu

@@ -1,7 +1,7 @@
 #include "codegen/cpu/emit.hpp"
 
-#include <llvm/IR/Module.h>
-#include <llvm/Support/raw_ostream.h>
+#include <algorithm>
+#include <utility>
 
 #include "codegen/cpu/control.hpp"
 #include "codegen/cpu/evaluator.hpp"
@@ -14,12 +14,12 @@ namespace {
 /// Emits the loops around a kernel's stores.
 class Emitter {
  public:
-  Emitter(Builder& builder, const Graph& graph, const Schedule& schedule, llvm::Value* arguments)
+  Emitter(Builder& builder, const Graph& graph, const Schedule& schedule, const Target& target, llvm::Value* arguments)
       : builder_(builder),
         graph_(graph),
         schedule_(schedule),
         tiling_(builder, graph, schedule.tile, arguments),
-        evaluator_(builder, graph, schedule, tiling_),
+        evaluator_(builder, graph, schedule, tiling_, target),
         stored_(stored_values(graph)) {}
 
   void emit_task(llvm::Value* task) {
@@ -91,16 +91,27 @@ class Emitter {
               [&](Place& inner) { emit_nest(inner, nest, level + 1); });
   }
 
-  /// Every value is formed before any is written, since a kernel may read the elements that it replaces.
+  /// If the kernel reads elements that it replaces, every value is formed before any is written.
   void emit_stores(Place& place, const Nest& nest) {
-    const std::vector<Point> points = tiling_.points(place, nest.axes);
-    const std::vector<Values> values = evaluator_.evaluate(place, nest, points, tiling_.lanes(place, nest.axes));
-    for (std::size_t index = 0; index < values.size(); ++index) {
-      const std::size_t access = graph_.kernel.loads.size() + nest.stores[index];
-      for (std::size_t point = 0; point < points.size(); ++point) {
-        store(builder_, tiling_.elements(place, access, points[point], nest.axes), values[index][point]);
+    const ir::Kernel& kernel = graph_.kernel;
+    const bool is_in_place = std::ranges::count(kernel.buffers, ir::Buffer::Kind::in_place, &ir::Buffer::kind) > 0;
+    evaluator_.run_passes(place, nest);
+    std::vector<std::pair<Elements, Values>> pending;
+    const auto flush = [&] {
+      for (const auto& [elements, values] : std::exchange(pending, {})) store_neighbours(builder_, elements, values);
+    };
+    for (std::size_t index = 0; index < nest.stores.size(); ++index) {
+      const std::size_t access = kernel.loads.size() + nest.stores[index];
+      for (const std::vector<Point>& points : tiling_.neighbours(place, access, nest.axes)) {
+        Values values;
+        for (const Point& point : points) {
+          values.push_back(evaluator_.value_of(place, nest.values[index], point, tiling_.lanes(place, nest.axes)));
+        }
+        pending.emplace_back(tiling_.elements(place, access, points.front(), nest.axes), std::move(values));
+        if (!is_in_place) flush();
       }
     }
+    flush();
   }
 
   Builder& builder_;
@@ -114,23 +125,26 @@ class Emitter {
 
 }  // namespace
 
-std::string emit(const Graph& graph, const Schedule& schedule, std::string_view name) {
-  llvm::LLVMContext context;
-  llvm::Module unit("ricci", context);
-  Builder builder(context);
-  auto* type = llvm::FunctionType::get(builder.getVoidTy(), {builder.getPtrTy(), builder.getInt64Ty()}, false);
+llvm::Function* add_function(llvm::Module& unit, std::string_view name) {
+  Builder builder(unit.getContext());
+  auto* type = llvm::FunctionType::get(builder.getVoidTy(),
+                                       {builder.getPtrTy(), builder.getInt64Ty(), builder.getPtrTy()}, false);
   auto* function = llvm::Function::Create(type, llvm::Function::ExternalLinkage, name, unit);
   function->setDoesNotThrow();
   function->getArg(0)->setName("arguments");
   function->getArg(1)->setName("task");
+  function->getArg(2)->setName("local");
+  llvm::BasicBlock::Create(unit.getContext(), "entry", function);
+  return function;
+}
 
-  builder.SetInsertPoint(llvm::BasicBlock::Create(context, "entry", function));
-  Emitter(builder, graph, schedule, function->getArg(0)).emit_task(function->getArg(1));
+llvm::Function* emit(llvm::Module& unit, std::string_view name, const Graph& graph, const Schedule& schedule,
+                     const Target& target) {
+  llvm::Function* function = add_function(unit, name);
+  Builder builder(&function->getEntryBlock());
+  Emitter(builder, graph, schedule, target, function->getArg(0)).emit_task(function->getArg(1));
   builder.CreateRetVoid();
-
-  std::string text;
-  llvm::raw_string_ostream(text) << unit;
-  return text;
+  return function;
 }
 
 }  // namespace ricci::cpu

@@ -1,15 +1,21 @@
 #pragma once
 
-#include <string>
+#include <llvm/IR/Module.h>
+
 #include <string_view>
 
 #include "codegen/cpu/graph.hpp"
 #include "codegen/cpu/schedule.hpp"
+#include "codegen/cpu/value.hpp"
 
 namespace ricci::cpu {
 
-/// The kernel's loop nest as one function in LLVM IR. It has explicit vectors and keeps its totals in registers, so it
+/// Adds `void name(void* const* arguments, int64_t task, void* local)`, with an empty first block.
+llvm::Function* add_function(llvm::Module& unit, std::string_view name);
+
+/// Adds the kernel's loop nest as such a function. It has explicit vectors and keeps its totals in registers, so it
 /// goes to LLVM's code generator with no optimiser in between.
-std::string emit(const Graph& graph, const Schedule& schedule, std::string_view name);
+llvm::Function* emit(llvm::Module& unit, std::string_view name, const Graph& graph, const Schedule& schedule,
+                     const Target& target);
 
 }  // namespace ricci::cpu

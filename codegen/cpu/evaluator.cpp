@@ -5,6 +5,8 @@
 #include <numeric>
 
 #include "codegen/cpu/guarded.hpp"
+#include "codegen/cpu/libmvec.hpp"
+#include "codegen/cpu/parts.hpp"
 #include "compiler/support/overloaded.hpp"
 
 namespace ricci::cpu {
@@ -37,20 +39,13 @@ void Evaluator::hoist(Place& place, NodeId id, const Axes& reopened, Visited& vi
   }
 }
 
-std::vector<Values> Evaluator::evaluate(Place& place, const Sweep& sweep, const std::vector<Point>& points,
-                                        unsigned lanes) {
-  // The passes come first, so that nothing else has to be kept in registers while they run.
+void Evaluator::run_passes(Place& place, const Sweep& sweep) {
   for (const NodeId id : sweep.nodes) {
     const Node& node = graph_.nodes[id];
     if (std::holds_alternative<Reduction>(node.operation)) {
-      value_of(place, id, points.front(), tiling_.lanes(place, node.varies));
+      value_of(place, id, Point(place.widths.size()), tiling_.lanes(place, node.varies));
     }
   }
-  std::vector<Values> values(sweep.values.size());
-  for (std::size_t index = 0; index < values.size(); ++index) {
-    for (const Point& point : points) values[index].push_back(value_of(place, sweep.values[index], point, lanes));
-  }
-  return values;
 }
 
 Value Evaluator::value_of(Place& place, NodeId id, const Point& point, unsigned lanes) {
@@ -70,9 +65,7 @@ Value Evaluator::emit_node(Place& place, NodeId id, const Point& point) {
   const Overloaded visitor{
       [&](const ir::Constant& number) { return constant(builder_, number, node.type, lanes); },
       [&](const ir::Position& position) { return tiling_.position(place, position.subscript, point, lanes); },
-      [&](const ir::Loaded& loaded) {
-        return load(builder_, tiling_.elements(place, loaded.load, point, node.varies), lanes);
-      },
+      [&](const ir::Loaded&) { return emit_load(place, id, point); },
       [&](const Fetch&) { return emit_fetch(place, node, point); },
       [&](ir::Function) { return emit_call(place, node, point); },
       [&](const Reduction& reduction) {
@@ -80,6 +73,17 @@ Value Evaluator::emit_node(Place& place, NodeId id, const Point& point) {
         return place.known.at({id, point});
       }};
   return std::visit(visitor, node.operation);
+}
+
+/// The point's neighbours come with it.
+Value Evaluator::emit_load(Place& place, NodeId id, const Point& point) {
+  const Node& node = graph_.nodes[id];
+  const std::vector<std::vector<Point>> sets = tiling_.neighbours(place, *load_of(node), node.varies);
+  const auto& set = *std::ranges::find_if(sets, [&](const auto& each) { return std::ranges::count(each, point) > 0; });
+  const Values values = load_neighbours(builder_, tiling_.elements(place, *load_of(node), set.front(), node.varies),
+                                        static_cast<unsigned>(set.size()), tiling_.lanes(place, node.varies));
+  for (std::size_t index = 0; index < set.size(); ++index) place.known[{id, set[index]}] = values[index];
+  return place.known.at({id, point});
 }
 
 Value Evaluator::emit_call(Place& place, const Node& node, const Point& point) {
@@ -93,6 +97,9 @@ Value Evaluator::emit_call(Place& place, const Node& node, const Point& point) {
   if (function == ir::Function::require) {
     report_faults(builder_, arguments[0], arguments[1], tiling_.width(place, node.varies), tiling_.fault_pointer());
     return arguments[0];
+  }
+  if (target_.has_libmvec) {
+    if (auto value = call_libmvec(builder_, function, type, arguments[0], target_.vector_bytes)) return *value;
   }
   return apply(builder_, function, type, arguments);
 }
@@ -155,26 +162,62 @@ Values Evaluator::emit_loops(Place place, std::size_t index, std::size_t level, 
               [&](llvm::Value* tile, Values carried) { return descend(tile, false, std::move(carried)); });
 }
 
+/// Position by position along the sum, and then by those of the load that has the most, each of which then needs its
+/// register only briefly.
+std::vector<Point> Evaluator::term_points(const Place& place, const Pass& pass) const {
+  std::pair<std::size_t, Axes> largest;
+  for (const NodeId id : pass.nodes) {
+    const Node& node = graph_.nodes[id];
+    if (!load_of(node) || !meet(node.varies, pass.axes)) continue;
+    const std::size_t vectors = divide_up(tiling_.width(place, node.varies), lanes_in(node.type, target_));
+    largest = std::max(largest, {(tiling_.points(place, node.varies).size() - 1) * vectors, node.varies});
+  }
+  std::vector<Point> points = tiling_.points(place, united(pass.varies, pass.axes));
+  std::ranges::stable_sort(points, {}, [&](const Point& point) {
+    return std::pair(projected(point, pass.axes), projected(point, largest.second));
+  });
+  return points;
+}
+
 Values Evaluator::accumulate(Place& place, const Pass& pass, Values totals) {
   const std::vector<Point> results = tiling_.points(place, pass.varies);
-  const std::vector<Point> points = tiling_.points(place, united(pass.varies, pass.axes));
+  const std::vector<Point> points = term_points(place, pass);
   const unsigned lanes = total_lanes(place, pass);
-  const std::vector<Values> terms = evaluate(place, pass, points, lanes);
+  run_passes(place, pass);
 
-  // The lanes past the end of a reduced axis keep their totals.
-  const unsigned width = pass.axes.contains(schedule_.tile.vector_axis) ? tiling_.width(place, pass.axes) : lanes;
+  // The lanes past the end of a reduced axis keep their totals. Registers past the end of another are left as they
+  // began, so that LLVM drops their arithmetic.
+  const bool across_lanes = pass.axes.contains(schedule_.tile.vector_axis);
+  const std::int64_t used =
+      round_up(tiling_.width(place, pass.varies), lanes_in(graph_.nodes[pass.stages[0]].type, target_));
+  const unsigned width = across_lanes ? tiling_.width(place, pass.axes) : std::min(static_cast<unsigned>(used), lanes);
+  const Values initial = identities(place, pass);
   std::vector<int> picks(lanes);
   for (unsigned lane = 0; lane < lanes; ++lane) picks[lane] = static_cast<int>(lane < width ? lane : lanes + lane);
 
-  for (std::size_t point = 0; point < points.size(); ++point) {
-    const std::size_t result = std::ranges::find(results, projected(points[point], pass.varies)) - results.begin();
+  for (const Point& point : points) {
+    const std::size_t result = std::ranges::find(results, projected(point, pass.varies)) - results.begin();
     for (std::size_t stage = 0; stage < pass.stages.size(); ++stage) {
-      Value& total = totals[stage * results.size() + result];
-      const Value combined = combine(pass.stages[stage], total, terms[stage][point]);
-      total = width == lanes ? combined : shuffle(builder_, combined, total, picks);
+      const std::size_t index = stage * results.size() + result;
+      Value& total = totals[index];
+      const Value combined = add_term(place, pass.stages[stage], point, total);
+      total = width == lanes ? combined : shuffle(builder_, combined, across_lanes ? total : initial[index], picks);
     }
   }
   return totals;
+}
+
+/// A product is fused into its sum, which for complex numbers LLVM would not find by itself.
+Value Evaluator::add_term(Place& place, NodeId stage, const Point& point, const Value& total) {
+  const Node& node = graph_.nodes[stage];
+  const Node& term = graph_.nodes[node.arguments[0]];
+  const auto value = [&](NodeId id) { return value_of(place, id, point, lanes_of(total)); };
+  if (part_count(node.type) == 1 || std::get<Reduction>(node.operation).combiner != ir::Function::add ||
+      term.operation != Node::Operation(ir::Function::multiply)) {
+    return combine(stage, total, value(node.arguments[0]));
+  }
+  return apply(builder_, ir::Function::fma, node.type,
+               Values{value(term.arguments[0]), value(term.arguments[1]), total});
 }
 
 Values Evaluator::identities(const Place& place, const Pass& pass) {

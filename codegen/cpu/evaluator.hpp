@@ -15,14 +15,17 @@ namespace ricci::cpu {
 /// and has one lane unless it varies along the vector axis.
 class Evaluator {
  public:
-  Evaluator(Builder& builder, const Graph& graph, const Schedule& schedule, const Tiling& tiling)
-      : builder_(builder), graph_(graph), schedule_(schedule), tiling_(tiling) {}
+  Evaluator(Builder& builder, const Graph& graph, const Schedule& schedule, const Tiling& tiling, const Target& target)
+      : builder_(builder), graph_(graph), schedule_(schedule), tiling_(tiling), target_(target) {}
 
   /// Works out whatever the values need that is the same throughout the loops which are still to be opened.
   void hoist(Place& place, const std::vector<NodeId>& values);
 
-  /// Each of the sweep's values at each of the points, in `lanes` lanes. All their axes are open.
-  std::vector<Values> evaluate(Place& place, const Sweep& sweep, const std::vector<Point>& points, unsigned lanes);
+  /// Runs the passes that a sweep reads, so that nothing else has to be kept in registers while they do.
+  void run_passes(Place& place, const Sweep& sweep);
+
+  /// A node's value at a point, in `lanes` lanes. All its axes are open.
+  Value value_of(Place& place, NodeId id, const Point& point, unsigned lanes);
 
  private:
   using Visited = std::set<std::pair<NodeId, Axes>>;
@@ -30,15 +33,17 @@ class Evaluator {
   /// The loops of passes that lie between here and the node will run again over the axes `reopened`.
   void hoist(Place& place, NodeId id, const Axes& reopened, Visited& visited);
 
-  Value value_of(Place& place, NodeId id, const Point& point, unsigned lanes);
   Value emit_node(Place& place, NodeId id, const Point& point);
+  Value emit_load(Place& place, NodeId id, const Point& point);
   Value emit_call(Place& place, const Node& node, const Point& point);
   Value emit_fetch(Place& place, const Node& node, const Point& point);
 
   // A pass's totals are listed by stage, and then by point.
   void emit_pass(Place& place, std::size_t index);
   Values emit_loops(Place place, std::size_t index, std::size_t level, Values totals);
+  std::vector<Point> term_points(const Place& place, const Pass& pass) const;
   Values accumulate(Place& place, const Pass& pass, Values totals);
+  Value add_term(Place& place, NodeId stage, const Point& point, const Value& total);
   Values identities(const Place& place, const Pass& pass);
   Value combine(NodeId stage, const Value& left, const Value& right);
   Value combine_lanes(NodeId stage, Value value);
@@ -50,6 +55,7 @@ class Evaluator {
   const Graph& graph_;
   const Schedule& schedule_;
   const Tiling& tiling_;
+  const Target& target_;
 };
 
 }  // namespace ricci::cpu

@@ -1,22 +1,83 @@
 #include "codegen/cpu/generate.hpp"
 
+#include <fmt/format.h>
+#include <llvm/Support/raw_ostream.h>
+
 #include <algorithm>
 #include <ranges>
 #include <string>
 
+#include "codegen/cpu/box/emit.hpp"
 #include "codegen/cpu/emit.hpp"
-#include "codegen/cpu/schedule.hpp"
+#include "codegen/cpu/split_sum.hpp"
+#include "compiler/support/names.hpp"
 
 namespace ricci::cpu {
 namespace {
 
+using codegen::BoundKernel;
+
 constexpr double clock_hertz = 3e9;
 
-/// Gives the vectors an axis to lie along, in a kernel of scalars.
-void add_unit_axis(ir::Kernel& kernel) {
-  kernel.axes.emplace_back();
-  for (ir::Access& load : kernel.loads) load.offset.coefficients.push_back(0);
-  for (ir::Store& store : kernel.stores) store.access.offset.coefficients.push_back(0);
+/// Less than this share of a task gains too little from boxes to be worth their search and their code.
+constexpr double least_boxed_share = 0.3;
+
+/// The search only guesses at the instructions, so this many of its candidates have their tiles chosen.
+constexpr std::size_t candidates_tried = 6;
+
+/// A sum is split only for a clear gain, since that takes scratch memory and a second routine.
+constexpr double split_slowdown = 1.03;
+
+/// How one kernel is to run: in boxes, or else as one loop nest.
+struct Course {
+  std::vector<codegen::Argument> arguments{};
+  Graph graph{};
+  Schedule schedule{};
+  std::optional<box::Boxes> boxes{};
+  double cycles = 0;
+};
+
+struct Way {
+  std::vector<Course> courses{};
+  std::int64_t scratch_bytes = 0;
+  double cycles = 0;
+};
+
+/// At least one, fastest first. The estimate of a plain nest knows nothing of caches, so it cannot compete with boxes.
+std::vector<Course> courses_for(BoundKernel bound, const Target& target) {
+  Course plain{.arguments = std::move(bound.arguments), .graph = build_graph(std::move(bound.kernel))};
+  Schedule& schedule = plain.schedule = choose_schedule(plain.graph, target);
+  divide_into_tasks(plain.graph, target, schedule);
+  plain.cycles = schedule.tile.cycles / static_cast<double>(std::min(schedule.tasks, target.cores));
+  if (schedule.tile.cycles < least_boxed_share * target.task_cycles) return {plain};
+  const std::optional<box::Outline> outline = box::outline_of(plain.graph, target);
+  if (!outline) return {plain};
+
+  std::vector<Course> courses;
+  for (const box::Candidate& candidate : search(*outline, candidates_tried)) {
+    Course& course = courses.emplace_back(plain);
+    course.cycles = course.boxes.emplace(make_phases(*outline, candidate)).cycles;
+  }
+  if (courses.empty()) return {plain};
+  std::ranges::stable_sort(courses, {}, &Course::cycles);
+  return courses;
+}
+
+std::vector<Way> ways_for(const ir::Kernel& kernel, const Target& target, std::int64_t scratch_limit) {
+  std::vector<Way> ways;
+  for (const Course& course : courses_for(codegen::with_own_buffers(kernel), target)) {
+    ways.push_back({.courses = {course}, .cycles = course.cycles});
+  }
+  const Course& whole = ways.front().courses.front();
+  const auto outline = whole.cycles > 2 * target.task_cycles ? box::outline_of(whole.graph, target) : std::nullopt;
+  if (const std::optional<SplitSum> split = outline ? split_sum(*outline, scratch_limit) : std::nullopt) {
+    const Course last = courses_for(split->kernels[1], target).front();
+    for (const Course& first : courses_for(split->kernels[0], target)) {
+      ways.push_back({{first, last}, split->scratch_bytes, split_slowdown * (first.cycles + last.cycles)});
+    }
+  }
+  std::ranges::stable_sort(ways, {}, &Way::cycles);
+  return ways;
 }
 
 /// A pass counts as a matrix product if several of its loads are each shared among its results.
@@ -43,23 +104,49 @@ std::string comment(const std::string& text) {
   return lines;
 }
 
+/// What each phase does, for those who read the source.
+std::string describe_phases(const box::Boxes& boxes) {
+  std::string text;
+  for (const box::Phase& phase : boxes.phases) {
+    text += fmt::format("{}: {}\n{}\n", name_of(phase.kind), to_string(phase.schedule), to_string(phase.graph.kernel));
+  }
+  return text;
+}
+
+codegen::Routine make_routine(const Course& course, const Target& target) {
+  const ir::Kernel& kernel = course.graph.kernel;
+  const std::optional<box::Boxes>& boxes = course.boxes;
+  codegen::Routine routine{.family = family_of(course.graph), .arguments = course.arguments};
+  routine.name = "ricci_" + routine.family;
+  routine.geometry.blocks = boxes ? boxes->tasks : course.schedule.tasks;
+  routine.geometry.shared_bytes = boxes ? static_cast<int>(boxes->local_bytes) : 0;
+  routine.schedule = fmt::format("{}, {}", boxes ? to_string(*boxes) : to_string(course.schedule),
+                                 counted(routine.geometry.blocks, "task"));
+  routine.cost = {flops(kernel), bytes_moved(kernel), course.cycles / clock_hertz};
+  for (const std::size_t parameter : parameters_of(kernel)) routine.arguments.push_back({.parameter = parameter});
+
+  routine.source = comment(to_string(kernel)) + comment(routine.family + ": " + routine.schedule);
+  llvm::LLVMContext context;
+  llvm::Module unit("ricci", context);
+  if (boxes) {
+    routine.source += comment(describe_phases(*boxes));
+    box::emit(unit, routine.name, kernel, *boxes, target);
+  } else {
+    emit(unit, routine.name, course.graph, course.schedule, target);
+  }
+  llvm::raw_string_ostream(routine.source) << unit;
+  return routine;
+}
+
 }  // namespace
 
-codegen::Implementation generate(ir::Kernel kernel, const Target& target) {
-  if (kernel.axes.empty()) add_unit_axis(kernel);
-  const Graph graph = build_graph(kernel);
-  const Schedule schedule = choose_schedule(graph, target);
-
-  codegen::Routine routine{.family = family_of(graph), .schedule = to_string(schedule)};
-  routine.name = "ricci_" + routine.family;
-  routine.source = comment(ir::to_string(kernel)) + comment(routine.family + ": " + routine.schedule) +
-                   emit(graph, schedule, routine.name);
-  routine.geometry.blocks = schedule.tasks;
-  for (std::size_t buffer = 0; buffer < kernel.buffers.size(); ++buffer) {
-    routine.arguments.push_back({.buffer = buffer});
-  }
-  for (const std::size_t parameter : parameters_of(kernel)) routine.arguments.push_back({.parameter = parameter});
-  return {.routines = {std::move(routine)}, .predicted_seconds = schedule.tile.cycles / clock_hertz};
+codegen::Implementation generate(const ir::Kernel& kernel, const Settings& settings) {
+  const std::vector<Way> ways = ways_for(kernel, settings.target, settings.scratch_limit);
+  const Way& way = ways[settings.rank % ways.size()];
+  codegen::Implementation implementation{.scratch_bytes = way.scratch_bytes,
+                                         .predicted_seconds = way.cycles / clock_hertz};
+  for (const Course& course : way.courses) implementation.routines.push_back(make_routine(course, settings.target));
+  return implementation;
 }
 
 }  // namespace ricci::cpu

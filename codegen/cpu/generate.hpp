@@ -6,8 +6,9 @@
 
 namespace ricci::cpu {
 
-/// Routines whose source is LLVM IR for `void name(void* const* arguments, int64_t task)`. They call no code but the
-/// maths library of library.hpp and what LLVM itself calls.
-codegen::Implementation generate(ir::Kernel kernel, const Target& target);
+/// Routines whose source is LLVM IR for `void name(void* const* arguments, int64_t task, void* local)`. The last points
+/// to `Geometry::shared_bytes` bytes that the thread has to itself, aligned to a cache line. They call no code but the
+/// maths libraries of library.hpp and libmvec.hpp, and what LLVM itself calls.
+codegen::Implementation generate(const ir::Kernel& kernel, const Settings& settings);
 
 }  // namespace ricci::cpu

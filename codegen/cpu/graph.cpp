@@ -1,10 +1,12 @@
 #include "codegen/cpu/graph.hpp"
 
+#include <cstdlib>
 #include <functional>
 #include <map>
 #include <ranges>
 #include <tuple>
 
+#include "codegen/bound_kernel.hpp"
 #include "compiler/support/overloaded.hpp"
 
 namespace ricci::cpu {
@@ -141,9 +143,30 @@ class GraphBuilder {
   std::map<std::tuple<std::size_t, Axes, Axes>, std::size_t> passes_;
 };
 
+std::vector<std::int64_t> possible_lengths(const ir::Extent& extent, const Setting& setting) {
+  if (extent.is_static()) return {extent.value};
+  if (extent.terms.size() > 1 || extent.terms.front().parameters.size() > 1) return {};
+  const auto found = setting.lengths.find(parameter_in(extent));
+  if (found == setting.lengths.end()) return {};
+  return {extent.terms.front().factor * found->second[0], extent.terms.front().factor * found->second[1]};
+}
+
 }  // namespace
 
-Graph build_graph(ir::Kernel kernel) { return GraphBuilder(std::move(kernel)).build(); }
+Graph build_graph(ir::Kernel kernel, Setting setting) {
+  if (kernel.axes.empty()) codegen::add_axis(kernel, 1);
+  Graph graph = GraphBuilder(std::move(kernel)).build();
+  for (const ir::Extent& extent : graph.kernel.axes) graph.lengths.push_back(possible_lengths(extent, setting));
+  graph.setting = std::move(setting);
+  return graph;
+}
+
+std::vector<ir::AxisId> memory_order(const ir::Kernel& kernel, const ir::Access& access) {
+  std::vector<ir::AxisId> order = varying_axes(access);
+  std::erase_if(order, [&](ir::AxisId axis) { return kernel.axes[axis].value == 1; });
+  std::ranges::stable_sort(order, {}, [&](ir::AxisId axis) { return std::abs(access.offset.coefficients[axis]); });
+  return order;
+}
 
 std::optional<std::size_t> load_of(const Node& node) {
   if (const auto* loaded = std::get_if<ir::Loaded>(&node.operation)) return loaded->load;

@@ -2,7 +2,10 @@
 #pragma once
 
 #include <algorithm>
+#include <array>
 #include <cstddef>
+#include <cstdint>
+#include <map>
 #include <optional>
 #include <set>
 #include <variant>
@@ -42,8 +45,10 @@ struct Reduction {
 };
 
 struct Node {
+  using Operation = std::variant<ir::Constant, ir::Position, ir::Loaded, Fetch, Reduction, ir::Function>;
+
   DType type = DType::f32;
-  std::variant<ir::Constant, ir::Position, ir::Loaded, Fetch, Reduction, ir::Function> operation{};
+  Operation operation{};
   std::vector<NodeId> arguments{};
   Axes varies{};
 };
@@ -63,14 +68,28 @@ struct Pass : Sweep {
   double terms = 1;  ///< In one result, with those of the passes nested in it.
 };
 
+/// Whether a pass is long enough to shape the loops around it, so that it is not repeated.
+inline bool is_long(const Pass& pass) { return pass.terms > 8; }
+
 /// The stores over one set of axes.
 struct Nest : Sweep {
   std::vector<std::size_t> stores{};  ///< One for each value.
 };
 
+/// What is known of a kernel that runs as one phase of many boxes.
+struct Setting {
+  double runs = 1;
+  std::set<std::size_t> local_buffers{};  ///< Those that stay in the core's own caches.
+
+  /// The parameters that have only two values: the length of a whole box, and that of the last.
+  std::map<std::size_t, std::array<std::int64_t, 2>> lengths{};
+};
+
 /// Equal expressions are one node.
 struct Graph {
   ir::Kernel kernel{};
+  Setting setting{};
+  std::vector<std::vector<std::int64_t>> lengths{};  ///< All that each axis can have. Empty if it can have any.
   std::vector<Node> nodes{};
   std::vector<Pass> passes{};
 
@@ -81,7 +100,11 @@ struct Graph {
   Axes shared{};  ///< The axes of every nest.
 };
 
-Graph build_graph(ir::Kernel kernel);
+/// A kernel of scalars gains an axis for its vectors to lie along.
+Graph build_graph(ir::Kernel kernel, Setting setting = {});
+
+/// The axes that an access steps along, from the least stride to the greatest.
+std::vector<ir::AxisId> memory_order(const ir::Kernel& kernel, const ir::Access& access);
 
 /// The load that this very node reads, plainly or by a fetch.
 std::optional<std::size_t> load_of(const Node& node);

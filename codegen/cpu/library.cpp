@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 #include <llvm/IR/Module.h>
 
+#include "codegen/cpu/control.hpp"
 #include "codegen/cpu/parts.hpp"
 
 namespace ricci::cpu {
@@ -16,16 +17,13 @@ Value call_library(Builder& builder, ir::Function function, DType type, std::spa
   for (const Value& argument : arguments) parts.insert(parts.end(), argument.begin(), argument.end());
   llvm::Type* row_type = parts[0]->getType();
 
-  // Only space that the entry block reserves is reserved once, however often the call runs.
-  llvm::Function* caller = builder.GetInsertBlock()->getParent();
-  Builder entry(&caller->getEntryBlock(), caller->getEntryBlock().begin());
-  llvm::Value* rows = entry.CreateAlloca(llvm::ArrayType::get(row_type, parts.size()));
+  llvm::Value* rows = reserve(builder, row_type, parts.size());
   const auto row = [&](std::size_t index) { return builder.CreateConstGEP1_64(row_type, rows, index); };
 
   for (std::size_t index = 0; index < parts.size(); ++index) {
     builder.CreateStore(builder.CreateFreeze(parts[index]), row(index));
   }
-  const llvm::FunctionCallee callee = caller->getParent()->getOrInsertFunction(
+  const llvm::FunctionCallee callee = builder.GetInsertBlock()->getModule()->getOrInsertFunction(
       library_symbol(function, type), builder.getVoidTy(), builder.getPtrTy(), builder.getInt32Ty());
   builder.CreateCall(callee, {rows, builder.getInt32(lanes_of(parts))})->setDoesNotThrow();
 

@@ -10,34 +10,36 @@
 #include <tuple>
 
 #include "compiler/support/arithmetic.hpp"
-#include "compiler/support/names.hpp"
 
 namespace ricci::cpu {
 namespace {
 
-constexpr double line_bytes = 64;
 constexpr double shortest_block = 256;  // Terms, so that adding up the blocks costs next to nothing.
-constexpr double task_cycles = 3e4;     // Several times what it takes to wake a thread.
 constexpr double most_tasks = 1024;
-constexpr double longest_repeated_pass = 8;  // Terms.
 constexpr double positions_per_repeated_term = 8;
 
-/// The cache lines of an access that are new after one step along `axis`, if a step covers `spans` of the axes.
-double new_lines(const ir::Kernel& kernel, const ir::Access& access, const std::vector<std::int64_t>& spans,
+/// What a line costs beside one from the core's own caches, and then if no prefetcher can foresee it.
+constexpr double far_line_cost = 3;
+constexpr double scattered_line_cost = 12;
+
+/// The cost of an access's cache lines that are new after one step along `axis`, if a step covers `spans` of the axes.
+double step_cost(const Graph& graph, const ir::Access& access, const std::vector<std::int64_t>& spans,
                  ir::AxisId axis) {
-  const auto element_bytes = static_cast<double>(size_of(kernel.buffers[access.buffer].type));
+  const auto element_bytes = static_cast<double>(size_of(graph.kernel.buffers[access.buffer].type));
   const auto stride_lines = [&](ir::AxisId along) {
     return std::abs(static_cast<double>(access.offset.coefficients[along])) * element_bytes / line_bytes;
   };
   double lines = 1;
+  double run_lines = 1;  // The furthest that a step can go and still carry on a run.
   for (ir::AxisId other = 0; other < spans.size(); ++other) {
-    lines *= std::max(1.0, static_cast<double>(spans[other]) * std::min(1.0, stride_lines(other)));
+    const auto span = static_cast<double>(spans[other]);
+    lines *= std::max(1.0, span * std::min(1.0, stride_lines(other)));
+    if (stride_lines(other) <= 1) run_lines = std::max(run_lines, span * stride_lines(other));
   }
-  return lines * std::min(1.0, static_cast<double>(spans[axis]) * stride_lines(axis));
+  lines *= std::min(1.0, static_cast<double>(spans[axis]) * stride_lines(axis));
+  if (graph.setting.local_buffers.contains(access.buffer)) return lines;
+  return lines * (stride_lines(axis) <= run_lines ? far_line_cost : scattered_line_cost);
 }
-
-/// Whether a pass is long enough to shape the loops around it, so that it is not repeated.
-bool is_long(const Pass& pass) { return pass.terms > longest_repeated_pass; }
 
 /// Puts innermost the axes that the long passes under `values` do not vary along, since those then run outside their
 /// loops. Next it prefers those whose steps bring the least into the cache. Ties keep their order, which is the
@@ -54,8 +56,8 @@ Order order_loops(const Graph& graph, const Tile& tile, const Axes& axes, const 
   }
   std::vector<double> traffic(kernel.axes.size());
   for (const ir::AxisId axis : axes) {
-    for (const ir::Access& load : kernel.loads) traffic[axis] += new_lines(kernel, load, spans, axis);
-    for (const ir::Store& store : kernel.stores) traffic[axis] += new_lines(kernel, store.access, spans, axis);
+    for (const ir::Access& load : kernel.loads) traffic[axis] += step_cost(graph, load, spans, axis);
+    for (const ir::Store& store : kernel.stores) traffic[axis] += step_cost(graph, store.access, spans, axis);
   }
   Order order(axes.begin(), axes.end());
   // An axis of one tile needs no loop, and would waste the innermost place.
@@ -73,7 +75,7 @@ PassLoops pass_loops(const Graph& graph, const Tile& tile, const Pass& pass) {
   for (const ir::AxisId axis : loops.order) terms *= tiles(axis);
   double room = std::max(shortest_block, std::sqrt(terms));
   for (const ir::AxisId axis : std::views::reverse(loops.order)) {
-    if (tiles(axis) > room || !graph.kernel.axes[axis].is_static()) {
+    if (tiles(axis) > room || graph.lengths[axis].empty()) {
       loops.blocked_axis = axis;
       loops.block_tiles = static_cast<std::int64_t>(room);
       break;
@@ -100,22 +102,6 @@ double most_tasks_for(const Graph& graph, const Schedule& schedule, const Pass& 
   return tiles_outside * std::max(1.0, std::floor(positions_inside / (pass.terms * positions_per_repeated_term)));
 }
 
-void divide_into_tasks(const Graph& graph, Schedule& schedule) {
-  double limit = most_tasks;
-  for (const Pass& pass : graph.passes) {
-    if (is_long(pass)) limit = std::min(limit, most_tasks_for(graph, schedule, pass));
-  }
-  const auto wanted = static_cast<std::int64_t>(std::clamp(schedule.tile.cycles / task_cycles, 1.0, limit));
-  for (std::size_t level = 0; level < schedule.shared.size(); ++level) {
-    const std::int64_t tiles = tile_count(graph.kernel, schedule.tile, schedule.shared[level]);
-    const std::int64_t runs = divide_up(wanted, schedule.tasks);
-    schedule.cut_level = level;
-    schedule.run_tiles = divide_up(tiles, runs);
-    schedule.tasks *= divide_up(tiles, schedule.run_tiles);
-    if (tiles >= runs) break;
-  }
-}
-
 }  // namespace
 
 Schedule choose_schedule(const Graph& graph, const Target& target) {
@@ -133,13 +119,28 @@ Schedule choose_schedule(const Graph& graph, const Target& target) {
     for (const ir::AxisId axis : own) spans[axis] = graph.kernel.axes[axis].value;
   }
   schedule.shared = order_loops(graph, schedule.tile, graph.shared, stored_values(graph), spans);
-  divide_into_tasks(graph, schedule);
+  schedule.run_tiles = schedule.shared.empty() ? 1 : tile_count(graph.kernel, schedule.tile, schedule.shared.front());
   return schedule;
 }
 
+void divide_into_tasks(const Graph& graph, const Target& target, Schedule& schedule) {
+  double limit = most_tasks;
+  for (const Pass& pass : graph.passes) {
+    if (is_long(pass)) limit = std::min(limit, most_tasks_for(graph, schedule, pass));
+  }
+  const auto wanted = static_cast<std::int64_t>(std::clamp(schedule.tile.cycles / target.task_cycles, 1.0, limit));
+  for (std::size_t level = 0; level < schedule.shared.size(); ++level) {
+    const std::int64_t tiles = tile_count(graph.kernel, schedule.tile, schedule.shared[level]);
+    const std::int64_t runs = divide_up(wanted, schedule.tasks);
+    schedule.cut_level = level;
+    schedule.run_tiles = divide_up(tiles, runs);
+    schedule.tasks *= divide_up(tiles, schedule.run_tiles);
+    if (tiles >= runs) break;
+  }
+}
+
 std::string to_string(const Schedule& schedule) {
-  return fmt::format("vectors along axis {}, tile {}, {}", schedule.tile.vector_axis,
-                     fmt::join(schedule.tile.widths, "x"), counted(schedule.tasks, "task"));
+  return fmt::format("vectors along axis {}, tile {}", schedule.tile.vector_axis, fmt::join(schedule.tile.widths, "x"));
 }
 
 }  // namespace ricci::cpu

@@ -33,10 +33,12 @@ struct Schedule {
   std::int64_t tasks = 1;
 };
 
-/// The kernel has at least one axis.
+/// As one task.
 Schedule choose_schedule(const Graph& graph, const Target& target);
 
-/// "vectors along axis 1, tile 6x64x1, 12 tasks".
+void divide_into_tasks(const Graph& graph, const Target& target, Schedule& schedule);
+
+/// "vectors along axis 1, tile 6x64x1".
 std::string to_string(const Schedule& schedule);
 
 }  // namespace ricci::cpu

@@ -1,166 +1,27 @@
 #include "codegen/cpu/tile.hpp"
 
 #include <algorithm>
-#include <bit>
-#include <cstdlib>
-#include <functional>
 #include <limits>
 #include <numeric>
+#include <set>
+#include <tuple>
 
-#include "codegen/cpu/parts.hpp"
+#include "codegen/cpu/tile_cost.hpp"
 #include "compiler/ir/types.hpp"
 #include "compiler/support/arithmetic.hpp"
 
 namespace ricci::cpu {
 namespace {
 
-// A core starts two loads and two vector operations a cycle, and a sum waits for the one before it.
-constexpr double operations_per_cycle = 2;
-constexpr double latency_cycles = 4;
-constexpr double loop_cycles = 1;
-
 // What one more instruction must save to be worth compiling, and the most that one tile may have.
 constexpr double cycles_per_compiled_instruction = 100;
 constexpr double most_instructions = 400;
 
-/// The elements of the widest type in one vector register. Types under 4 bytes mostly widen on the way.
-std::int64_t register_lanes(const Graph& graph, const Target& target) {
-  std::size_t part_bytes = 4;
-  for (const Node& node : graph.nodes) part_bytes = std::max(part_bytes, size_of(ir::part_type(node.type)));
-  return target.vector_bytes / static_cast<std::int64_t>(part_bytes);
-}
+/// However long the work, twice the code must be a few per cent faster.
+constexpr double slowdown_per_instruction = 3e-4;
 
-/// The instructions in a call, for each register of its result.
-double instructions_in(ir::Function function, DType type) {
-  const bool is_plain = function == ir::Function::multiply || function == ir::Function::cast;
-  return is_plain ? static_cast<double>(part_count(type) * part_count(type)) : std::max(ir::flops(function, type), 1.0);
-}
-
-struct Cost {
-  double cycles = 0;
-  double instructions = 0;
-  double registers = 0;
-};
-
-/// The instructions in one step of a sweep's innermost loop.
-struct Step {
-  double arithmetic = 0;
-  double loads = 0;
-};
-
-/// Estimates what a kernel costs with one tile. It counts instructions, and knows nothing of caches.
-class Estimator {
- public:
-  Estimator(const Graph& graph, const Tile& tile, std::int64_t lanes)
-      : graph_(graph),
-        kernel_(graph.kernel),
-        tile_(tile),
-        width_(tile.widths[tile.vector_axis]),
-        vectors_(
-            static_cast<double>(divide_up(static_cast<std::int64_t>(std::bit_ceil<std::uint64_t>(width_)), lanes))) {}
-
-  Cost total() const {
-    Cost sum;
-    const auto add = [&](const Cost& cost) {
-      sum = {sum.cycles + cost.cycles, sum.instructions + cost.instructions, sum.registers + cost.registers};
-    };
-    for (const Pass& pass : graph_.passes) add(cost_of(pass));
-    for (const Nest& nest : graph_.nests) add(cost_of(nest));
-    return sum;
-  }
-
- private:
-  Cost cost_of(const Pass& pass) const {
-    const bool across_lanes = pass.axes.contains(tile_.vector_axis);
-    const double terms = registers(pass.axes) * registers(pass.varies);
-    Step step = step_of(pass);
-    double totals = 0;
-    double operands = 0;
-    for (const NodeId id : pass.stages) {
-      const Node& stage = graph_.nodes[id];
-      const auto parts = static_cast<double>(part_count(stage.type));
-      totals += registers(pass.varies) * parts;
-      // Beside the totals, registers hold one row of one operand and one element of the other.
-      operands = std::max(operands, (vectors_ + 1) * parts);
-      // An addition is mostly fused with the product before it.
-      const ir::Function combiner = std::get<Reduction>(stage.operation).combiner;
-      if (combiner != ir::Function::add) step.arithmetic += terms * instructions_in(combiner, stage.type);
-    }
-    const double arithmetic = std::max(step.arithmetic, terms);
-    const double cycles =
-        std::max(std::max(arithmetic, step.loads) / operations_per_cycle + loop_cycles, latency_cycles);
-    const double finish =
-        across_lanes ? totals * 2 * static_cast<double>(std::bit_width<std::uint64_t>(width_ - 1)) : 0;
-    return {(cycles * tiles(pass.axes) + finish) * tiles(pass.repeats), arithmetic + step.loads + finish,
-            totals * (across_lanes ? vectors_ : 1) + operands};
-  }
-
-  Cost cost_of(const Nest& nest) const {
-    const auto [arithmetic, loads] = step_of(nest);
-    double stores = 0;
-    for (const std::size_t store : nest.stores) stores += memory_instructions(kernel_.stores[store].access);
-    const double cycles = stores + (loads + arithmetic) / operations_per_cycle + loop_cycles;
-    return {cycles * tiles(nest.axes), stores + loads + arithmetic, 0};
-  }
-
-  Step step_of(const Sweep& sweep) const {
-    Step step;
-    for (const NodeId id : sweep.nodes) {
-      const Node& node = graph_.nodes[id];
-      if (!meet(node.varies, sweep.axes)) continue;
-      if (const auto* function = std::get_if<ir::Function>(&node.operation)) {
-        const DType type = *function == ir::Function::cast ? node.type : working_type(graph_, node);
-        step.arithmetic += registers(node.varies) * instructions_in(*function, type);
-      } else if (const auto* loaded = std::get_if<ir::Loaded>(&node.operation)) {
-        step.loads += memory_instructions(kernel_.loads[loaded->load]);
-      } else if (std::holds_alternative<Fetch>(node.operation)) {
-        step.loads += fetch_instructions(node);
-      }
-    }
-    return step;
-  }
-
-  /// A broadcast is one instruction, a dense vector one a register, and any other two an element.
-  double memory_instructions(const ir::Access& access) const {
-    const std::vector<std::int64_t>& strides = access.offset.coefficients;
-    const std::int64_t stride = std::abs(strides[tile_.vector_axis]);
-    double count = stride == 0 ? 1 : stride == 1 ? vectors_ : static_cast<double>(2 * width_ - 1);
-    for (ir::AxisId axis = 0; axis < strides.size(); ++axis) {
-      if (axis != tile_.vector_axis && strides[axis] != 0) count *= static_cast<double>(tile_.widths[axis]);
-    }
-    return count * static_cast<double>(part_count(kernel_.buffers[access.buffer].type));
-  }
-
-  /// A mask and a load for each register if the elements are neighbours, and otherwise for each element.
-  double fetch_instructions(const Node& node) const {
-    const bool is_dense = kernel_.loads[*load_of(node)].offset.coefficients[tile_.vector_axis] == 1 &&
-                          !graph_.nodes[node.arguments[1]].varies.contains(tile_.vector_axis);
-    const bool is_gather = node.varies.contains(tile_.vector_axis) && !is_dense;
-    return 2 * registers(node.varies) * (is_gather ? static_cast<double>(width_) / vectors_ : 1) *
-           static_cast<double>(part_count(node.type));
-  }
-
-  /// How many hold one part of a value that varies along these axes, over the whole tile.
-  double registers(const Axes& axes) const {
-    double count = 1;
-    for (const ir::AxisId axis : axes) {
-      count *= axis == tile_.vector_axis ? vectors_ : static_cast<double>(tile_.widths[axis]);
-    }
-    return count;
-  }
-
-  double tiles(const Axes& axes) const {
-    double count = 1;
-    for (const ir::AxisId axis : axes) count *= static_cast<double>(tile_count(kernel_, tile_, axis));
-    return count;
-  }
-
-  const Graph& graph_;
-  const ir::Kernel& kernel_;
-  const Tile& tile_;
-  std::int64_t width_;
-  double vectors_;  ///< The registers that span the tile's vector axis.
-};
+/// With more layouts than this, a tile covers all of them or none.
+constexpr std::size_t most_orders = 4;
 
 /// The axes worth unrolling: for each load of a pass, the longest axis of its result along which it can be used again.
 /// Inner passes have the first pick.
@@ -180,14 +41,18 @@ Axes reuse_axes(const Graph& graph, ir::AxisId vector_axis) {
   return found;
 }
 
+/// What is left of an axis of any length goes one position at a time, so it must be little.
+std::int64_t widest(const Graph& graph, ir::AxisId axis) {
+  const ir::Extent& extent = graph.kernel.axes[axis];
+  if (!graph.lengths[axis].empty()) return extent.value;
+  return std::min(extent.value, std::max<std::int64_t>(divisor_of(extent), 16));
+}
+
 /// Each of the tiles with each of the widths on one axis.
-std::vector<Tile> with_widths(const std::vector<Tile>& tiles, const ir::Kernel& kernel, ir::AxisId axis,
+std::vector<Tile> with_widths(const std::vector<Tile>& tiles, const Graph& graph, ir::AxisId axis,
                               std::initializer_list<std::int64_t> widths) {
   std::vector<Tile> result;
-  // What is left of a dynamic axis goes one position at a time, so it must be little.
-  const ir::Extent& extent = kernel.axes[axis];
-  const std::int64_t most =
-      extent.is_static() ? extent.value : std::min(extent.value, std::max<std::int64_t>(divisor_of(extent), 16));
+  const std::int64_t most = widest(graph, axis);
   for (const std::int64_t width : widths) {
     for (Tile tile : tiles) {
       tile.widths[axis] = std::min(width, most);
@@ -198,48 +63,96 @@ std::vector<Tile> with_widths(const std::vector<Tile>& tiles, const ir::Kernel& 
   return result;
 }
 
-std::vector<Tile> candidates(const Graph& graph, ir::AxisId vector_axis, std::int64_t lanes) {
-  const ir::Kernel& kernel = graph.kernel;
-  const Tile single{.vector_axis = vector_axis, .widths = std::vector<std::int64_t>(kernel.axes.size(), 1)};
-  std::vector<Tile> tiles = with_widths({single}, kernel, vector_axis, {1, lanes, 2 * lanes, 4 * lanes});
-  for (const ir::AxisId axis : reuse_axes(graph, vector_axis)) {
-    tiles = with_widths(tiles, kernel, axis, {1, 2, 3, 4, 5, 6, 8, 12});
+/// The axes of each access that steps through memory, fastest first. Equal lists count once.
+std::set<std::vector<ir::AxisId>> memory_orders(const ir::Kernel& kernel) {
+  std::set<std::vector<ir::AxisId>> orders;
+  for (const ir::Access& load : kernel.loads) orders.insert(memory_order(kernel, load));
+  for (const ir::Store& store : kernel.stores) orders.insert(memory_order(kernel, store.access));
+  orders.erase(std::vector<ir::AxisId>());
+  return orders;
+}
+
+/// The tile, unrolled until it has `count` elements along the fastest axes of an access.
+Tile covering(Tile tile, const Graph& graph, const std::vector<ir::AxisId>& order, std::int64_t count) {
+  for (const ir::AxisId axis : order) {
+    // A short axis is taken whole, which saves an edge.
+    const std::int64_t most = widest(graph, axis);
+    if (axis != tile.vector_axis) tile.widths[axis] = std::max(tile.widths[axis], most < 2 * count ? most : count);
+    count = divide_up(count, tile.widths[axis]);
+    if (count == 1 || tile.widths[axis] < graph.kernel.axes[axis].value) break;
   }
-  return tiles;
+  return tile;
+}
+
+/// The axes worth laying vectors along: the fastest few of each access, and the longest.
+Axes vector_axes(const Graph& graph, const std::set<std::vector<ir::AxisId>>& orders, std::int64_t lanes) {
+  const std::vector<ir::Extent>& extents = graph.kernel.axes;
+  Axes axes{static_cast<ir::AxisId>(std::ranges::max_element(extents, {}, &ir::Extent::value) - extents.begin())};
+  for (const std::vector<ir::AxisId>& order : orders) {
+    std::int64_t longest = 1;
+    for (const ir::AxisId axis : order) {
+      if (extents[axis].value > longest && longest < lanes) axes.insert(axis);
+      longest = std::max(longest, extents[axis].value);
+    }
+  }
+  return axes;
+}
+
+std::vector<Tile> candidates(const Graph& graph, std::int64_t lanes) {
+  const std::set<std::vector<ir::AxisId>> orders = memory_orders(graph.kernel);
+  std::vector<Tile> all;
+  for (const ir::AxisId vector_axis : vector_axes(graph, orders, lanes)) {
+    const Tile single{.vector_axis = vector_axis, .widths = std::vector<std::int64_t>(graph.kernel.axes.size(), 1)};
+    std::vector<Tile> tiles = with_widths({single}, graph, vector_axis, {1, lanes, 2 * lanes, 3 * lanes, 4 * lanes});
+    for (const Tile& tile : std::vector(tiles)) {
+      for (const std::int64_t count : {2, 4, 8, 16}) {
+        Tile covers_all = tile;
+        for (const std::vector<ir::AxisId>& order : orders) {
+          if (orders.size() <= most_orders) all.push_back(covering(tile, graph, order, count));
+          covers_all = covering(std::move(covers_all), graph, order, count);
+        }
+        all.push_back(std::move(covers_all));
+      }
+    }
+    for (const ir::AxisId axis : reuse_axes(graph, vector_axis)) {
+      tiles = with_widths(tiles, graph, axis, {1, 2, 3, 4, 5, 6, 8, 12});
+    }
+    all.insert(all.end(), tiles.begin(), tiles.end());
+  }
+  const auto key = [](const Tile& tile) { return std::tie(tile.vector_axis, tile.widths); };
+  std::ranges::sort(all, {}, key);
+  all.erase(std::ranges::unique(all, {}, key).begin(), all.end());
+  return all;
 }
 
 /// Each axis that ends in a narrower tile doubles the code.
-double code_copies(const ir::Kernel& kernel, const Tile& tile) {
+double code_copies(const Graph& graph, const Tile& tile) {
   double copies = 1;
-  for (ir::AxisId axis = 0; axis < kernel.axes.size(); ++axis) {
-    if (divisor_of(kernel.axes[axis]) % tile.widths[axis] != 0) copies *= 2;
-  }
+  for (ir::AxisId axis = 0; axis < tile.widths.size(); ++axis) copies *= edge_width(graph, tile, axis) > 0 ? 2 : 1;
   return copies;
 }
 
 }  // namespace
 
 Tile choose_tile(const Graph& graph, const Target& target) {
-  const ir::Kernel& kernel = graph.kernel;
   const std::int64_t lanes = register_lanes(graph, target);
   Tile best;
   double best_score = std::numeric_limits<double>::infinity();
-  for (ir::AxisId axis = 0; axis < kernel.axes.size(); ++axis) {
-    for (Tile& tile : candidates(graph, axis, lanes)) {
-      const Cost cost = Estimator(graph, tile, lanes).total();
-      const bool fits =
-          cost.registers <= static_cast<double>(target.vector_registers) && cost.instructions <= most_instructions;
-      // However long an expression is, it may fill one register.
-      const bool smallest =
-          tile.widths[axis] <= lanes &&
-          std::reduce(tile.widths.begin(), tile.widths.end(), std::int64_t{1}, std::multiplies()) == tile.widths[axis];
-      const double score =
-          cost.cycles + cycles_per_compiled_instruction * cost.instructions * code_copies(kernel, tile);
-      if ((fits || smallest) && score < best_score) {
-        best_score = score;
-        best = std::move(tile);
-        best.cycles = cost.cycles;
-      }
+  for (Tile& tile : candidates(graph, lanes)) {
+    const Cost cost = cost_of(graph, tile, target);
+    const double code = cost.instructions * code_copies(graph, tile);
+    const bool fits = cost.registers <= static_cast<double>(target.vector_registers) &&
+                      cost.instructions <= most_instructions && code <= 4 * most_instructions;
+    // However long an expression is, it may fill one register.
+    const std::int64_t width = tile.widths[tile.vector_axis];
+    const bool is_smallest =
+        width <= lanes && std::ranges::count(tile.widths, 1) + (width > 1 ? 1 : 0) == std::ssize(tile.widths);
+    const double score = cost.cycles * (1 + slowdown_per_instruction * code) * graph.setting.runs +
+                         cycles_per_compiled_instruction * code;
+    if ((fits || is_smallest) && score < best_score) {
+      best_score = score;
+      best = std::move(tile);
+      best.cycles = cost.cycles;
     }
   }
   return best;
@@ -247,6 +160,32 @@ Tile choose_tile(const Graph& graph, const Target& target) {
 
 std::int64_t tile_count(const ir::Kernel& kernel, const Tile& tile, ir::AxisId axis) {
   return divide_up(kernel.axes[axis].value, tile.widths[axis]);
+}
+
+std::int64_t edge_width(const Graph& graph, const Tile& tile, ir::AxisId axis) {
+  if (graph.lengths[axis].empty()) return divisor_of(graph.kernel.axes[axis]) % tile.widths[axis] == 0 ? 0 : 1;
+  std::int64_t width = 0;
+  for (const std::int64_t length : graph.lengths[axis]) width = std::gcd(width, length % tile.widths[axis]);
+  return width;
+}
+
+std::int64_t lanes_in(DType type, const Target& target) {
+  return target.vector_bytes / static_cast<std::int64_t>(std::max<std::size_t>(size_of(ir::part_type(type)), 4));
+}
+
+std::int64_t register_lanes(const Graph& graph, const Target& target) {
+  const auto positions = [&](const Pass& pass) {
+    double count = 1;
+    for (const ir::AxisId axis : united(pass.axes, pass.repeats)) {
+      count *= static_cast<double>(graph.kernel.axes[axis].value);
+    }
+    return count;
+  };
+  const Sweep* busiest = &graph.nests.front();
+  if (!graph.passes.empty()) busiest = &*std::ranges::max_element(graph.passes, {}, positions);
+  std::int64_t lanes = target.vector_bytes;
+  for (const NodeId id : busiest->nodes) lanes = std::min(lanes, lanes_in(graph.nodes[id].type, target));
+  return lanes;
 }
 
 }  // namespace ricci::cpu

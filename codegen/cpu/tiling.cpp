@@ -4,23 +4,30 @@
 #include <bit>
 #include <numeric>
 
+#include "codegen/cpu/parts.hpp"
 #include "compiler/ir/types.hpp"
 #include "compiler/support/fail.hpp"
 
 namespace ricci::cpu {
 
 Tiling::Tiling(Builder& builder, const Graph& graph, const Tile& tile, llvm::Value* arguments)
-    : builder_(builder), graph_(graph), tile_(tile), arguments_(arguments), accesses_(graph.kernel.loads) {
+    : builder_(builder),
+      graph_(graph),
+      tile_(tile),
+      record_(builder, graph.kernel, arguments),
+      accesses_(graph.kernel.loads) {
   for (const ir::Store& store : graph.kernel.stores) accesses_.push_back(store.access);
   for (ir::AxisId axis = 0; axis < graph.kernel.axes.size(); ++axis) {
-    llvm::Value* extent = value_of(graph.kernel.axes[axis]);
+    llvm::Value* extent = record_.value_of(graph.kernel.axes[axis]);
     llvm::Value* width = builder.getInt64(tile.widths[axis]);
     whole_counts_.push_back(builder.CreateUDiv(extent, width));
-    counts_.push_back(builder.CreateNSWAdd(whole_counts_.back(), builder.CreateURem(extent, width)));
+    llvm::Value* edge = builder.getInt64(std::max<std::int64_t>(edge_width(graph, tile, axis), 1));
+    llvm::Value* edges = builder.CreateUDiv(builder.CreateURem(extent, width), edge);
+    counts_.push_back(builder.CreateNSWAdd(whole_counts_.back(), edges));
   }
   for (const ir::Access& access : accesses_) {
     dynamic_strides_.emplace_back();
-    for (const auto& [axis, stride] : access.dynamic_strides) dynamic_strides_.back()[axis] = value_of(stride);
+    for (const auto& [axis, stride] : access.dynamic_strides) dynamic_strides_.back()[axis] = record_.value_of(stride);
   }
 }
 
@@ -43,24 +50,24 @@ Place Tiling::outside() const {
   const std::size_t axes = graph_.kernel.axes.size();
   Place place{.origins = std::vector<llvm::Value*>(axes), .widths = Point(axes, 1)};
   for (const ir::Access& access : accesses_) {
-    place.pointers.push_back(advance(builder_, buffer_pointer(access.buffer), graph_.kernel.buffers[access.buffer].type,
-                                     value_of(access.dynamic_start.value_or(access.offset.constant)), 1));
+    place.pointers.push_back(advance(builder_, record_.pointer(access.buffer),
+                                     graph_.kernel.buffers[access.buffer].type,
+                                     record_.value_of(access.dynamic_start.value_or(access.offset.constant)), 1));
   }
   return place;
 }
 
 Place Tiling::enter(Place place, ir::AxisId axis, llvm::Value* tile, bool whole) const {
   const std::int64_t step = tile_.widths[axis];
-  const ir::Extent& extent = graph_.kernel.axes[axis];
-  if (whole || extent.is_static()) {
+  place.widths[axis] = whole ? step : edge_width(graph_, tile_, axis);
+  if (whole || graph_.kernel.axes[axis].is_static()) {
     move(place, axis, tile, step);
     place.origins[axis] = step == 1 ? tile : builder_.CreateNSWMul(tile, builder_.getInt64(step));
-    place.widths[axis] = whole ? step : extent.value % step;
   } else {
-    llvm::Value* skipped = builder_.CreateNSWMul(whole_counts_[axis], builder_.getInt64(step - 1));
-    place.origins[axis] = builder_.CreateNSWAdd(tile, skipped);
+    llvm::Value* skipped = builder_.CreateNSWMul(whole_counts_[axis], builder_.getInt64(step - place.widths[axis]));
+    llvm::Value* passed = builder_.CreateNSWMul(tile, builder_.getInt64(place.widths[axis]));
+    place.origins[axis] = builder_.CreateNSWAdd(passed, skipped);
     move(place, axis, place.origins[axis], 1);
-    place.widths[axis] = 1;
   }
   if (axis == tile_.vector_axis) place.lanes = std::bit_ceil(static_cast<unsigned>(place.widths[axis]));
   return place;
@@ -85,6 +92,30 @@ std::vector<Point> Tiling::points(const Place& place, const Axes& axes) const {
     }
   }
   return points;
+}
+
+std::vector<std::vector<Point>> Tiling::neighbours(const Place& place, std::size_t access, const Axes& axes) const {
+  const std::vector<std::int64_t>& strides = accesses_[access].offset.coefficients;
+  const auto offset_of = [&](const Point& point) {
+    return std::inner_product(strides.begin(), strides.end(), point.begin(), std::int64_t{0});
+  };
+  std::vector<Point> all = points(place, axes);
+  std::ranges::stable_sort(all, {}, offset_of);
+  const bool is_across = lanes(place, axes) > 1 && std::abs(strides[tile_.vector_axis]) > 1;
+  const std::int64_t most = is_across ? most_neighbours(graph_.kernel.buffers[accesses_[access].buffer].type) : 1;
+  // A typical stride says nothing of where an element is.
+  const auto follows = [&](const Point& first, const Point& point, std::int64_t distance) {
+    const auto agrees = [&](const auto& stride) { return point[stride.first] == first[stride.first]; };
+    return offset_of(point) == offset_of(first) + distance && std::ranges::all_of(dynamic_strides_[access], agrees);
+  };
+
+  std::vector<std::vector<Point>> sets;
+  for (auto first = all.begin(); first != all.end(); first += std::ssize(sets.back())) {
+    std::int64_t count = 1;
+    while (count < std::min(most, all.end() - first) && follows(*first, first[count], count)) ++count;
+    sets.emplace_back(first, first + std::bit_floor(static_cast<unsigned>(count)));
+  }
+  return sets;
 }
 
 unsigned Tiling::lanes(const Place& place, const Axes& axes) const {
@@ -131,30 +162,7 @@ llvm::Value* Tiling::fault_pointer() const {
   const std::vector<ir::Buffer>& buffers = graph_.kernel.buffers;
   const auto fault = std::ranges::find(buffers, ir::Buffer::Kind::fault, &ir::Buffer::kind);
   ensure(fault != buffers.end(), "a kernel that can fault has a buffer for it");
-  return buffer_pointer(static_cast<std::size_t>(fault - buffers.begin()));
-}
-
-llvm::Value* Tiling::value_of(const ir::Size& size) const {
-  if (size.is_static()) return builder_.getInt64(size.value);
-  const std::set<std::size_t> parameters = parameters_of(graph_.kernel);
-  llvm::Value* sum = builder_.getInt64(0);
-  for (const ir::Size::Term& term : size.terms) {
-    llvm::Value* product = builder_.getInt64(term.factor);
-    for (const std::size_t parameter : term.parameters) {
-      const std::size_t word =
-          graph_.kernel.buffers.size() + std::distance(parameters.begin(), parameters.find(parameter));
-      llvm::Value* slot = builder_.CreateConstGEP1_64(builder_.getInt64Ty(), arguments_, word);
-      product = builder_.CreateMul(product, builder_.CreateLoad(builder_.getInt64Ty(), slot, "extent"));
-    }
-    sum = builder_.CreateAdd(sum, product);
-  }
-  return sum;
-}
-
-llvm::Value* Tiling::buffer_pointer(std::size_t buffer) const {
-  llvm::Value* slot = builder_.CreateConstGEP1_64(builder_.getPtrTy(), arguments_, buffer);
-  if (graph_.kernel.buffers[buffer].kind == ir::Buffer::Kind::value) return slot;
-  return builder_.CreateLoad(builder_.getPtrTy(), slot, "buffer");
+  return record_.pointer(static_cast<std::size_t>(fault - buffers.begin()));
 }
 
 /// Moves the pointers by `index` times `positions` along an axis.

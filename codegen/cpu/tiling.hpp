@@ -8,6 +8,7 @@
 
 #include "codegen/cpu/control.hpp"
 #include "codegen/cpu/graph.hpp"
+#include "codegen/cpu/record.hpp"
 #include "codegen/cpu/tile.hpp"
 #include "codegen/cpu/value.hpp"
 
@@ -27,19 +28,18 @@ struct Place {
   std::map<std::pair<NodeId, Point>, Value> known{};
 };
 
-/// An axis that its tile does not divide ends in a narrower tile, the edge. That gets its own copy of the code inside
-/// the loop, so no plain access needs a mask or a test. A dynamic axis ends in as many edges of width 1 as it needs.
+/// An axis that its tile does not divide ends in narrower tiles, the edges. They get their own copy of the code inside
+/// the loop, so no plain access needs a mask or a test.
 class Tiling {
  public:
-  /// `arguments` points to the routine's record: the buffers, and then the kernel's parameters. What follows from those
-  /// is worked out where the builder stands now.
+  /// `arguments` points to the kernel's record. What follows from that is worked out where the builder stands now.
   Tiling(Builder& builder, const Graph& graph, const Tile& tile, llvm::Value* arguments);
 
   /// The numbers of an axis's tiles: the whole ones, and then the edges.
   Range tiles(ir::AxisId axis) const;
   Range whole_tiles(ir::AxisId axis) const;
   Range edges(ir::AxisId axis) const;
-  bool has_edge(ir::AxisId axis) const { return divisor_of(graph_.kernel.axes[axis]) % tile_.widths[axis] != 0; }
+  bool has_edge(ir::AxisId axis) const { return edge_width(graph_, tile_, axis) > 0; }
 
   /// Outside all loops.
   Place outside() const;
@@ -52,6 +52,9 @@ class Tiling {
 
   /// The points of the tile at which something that varies along `axes` differs.
   std::vector<Point> points(const Place& place, const Axes& axes) const;
+
+  /// The same points for an access, in sets whose elements follow each other in memory and are to be moved together.
+  std::vector<std::vector<Point>> neighbours(const Place& place, std::size_t access, const Axes& axes) const;
 
   /// The lanes of a value that varies along `axes`, and how many of them lie inside the tile.
   unsigned lanes(const Place& place, const Axes& axes) const;
@@ -67,14 +70,12 @@ class Tiling {
   llvm::Value* fault_pointer() const;
 
  private:
-  llvm::Value* value_of(const ir::Size& size) const;
-  llvm::Value* buffer_pointer(std::size_t buffer) const;
   void move(Place& place, ir::AxisId axis, llvm::Value* index, std::int64_t positions) const;
 
   Builder& builder_;
   const Graph& graph_;
   const Tile& tile_;
-  llvm::Value* arguments_;
+  Record record_;
   std::vector<ir::Access> accesses_;  ///< The loads, then the stores.
 
   std::vector<llvm::Value*> whole_counts_;  ///< Of each axis.

@@ -1,5 +1,9 @@
 #include "codegen/cpu/value.hpp"
 
+#include <llvm/Analysis/VectorUtils.h>
+
+#include <algorithm>
+
 #include "codegen/cpu/parts.hpp"
 #include "compiler/ir/types.hpp"
 
@@ -8,7 +12,7 @@ namespace {
 
 using ir::TypeClass;
 
-llvm::Value* address(Builder& builder, const Elements& elements, unsigned element, std::size_t part) {
+llvm::Value* address(Builder& builder, const Elements& elements, unsigned element, std::size_t part = 0) {
   if (elements.dynamic_stride != nullptr) {
     llvm::Value* first = advance(builder, elements.pointer, elements.type, elements.dynamic_stride, element);
     return address(builder, {elements.type, first}, 0, part);
@@ -26,7 +30,7 @@ unsigned dense_position(const Elements& elements, unsigned element) {
 }
 
 llvm::Value* dense_address(Builder& builder, const Elements& elements) {
-  return address(builder, elements, dense_position(elements, 0), 0);
+  return address(builder, elements, dense_position(elements, 0));
 }
 
 Value load_dense(Builder& builder, const Elements& elements, unsigned lanes) {
@@ -46,25 +50,66 @@ Value load_dense(Builder& builder, const Elements& elements, unsigned lanes) {
   return value;
 }
 
-/// Scalar loads are about as fast as the gather instructions, and exist for every type and processor.
+/// Transposes, side by side, the squares that a power-of-two number of vectors form. Where a side is 16 bytes, each
+/// shuffle is one instruction on every processor.
+Value transpose_squares(Builder& builder, Value rows) {
+  const std::size_t side = rows.size();
+  const unsigned lanes = lanes_of(rows);
+  for (std::size_t round = 1; round < side; round *= 2) {
+    Value zipped;
+    for (std::size_t row = 0; row < side; ++row) {
+      std::vector<int> picks(lanes);
+      for (unsigned lane = 0; lane < lanes; ++lane) {
+        picks[lane] = static_cast<int>(lane % 2 * lanes + lane / side * side + row % 2 * side / 2 + lane % side / 2);
+      }
+      zipped.push_back(builder.CreateShuffleVector(rows[row / 2], rows[row / 2 + side / 2], picks));
+    }
+    rows = std::move(zipped);
+  }
+  return rows;
+}
+
+llvm::Value* some_lanes(Builder& builder, llvm::Value* vector, unsigned first, unsigned count, unsigned padding = 0) {
+  if (count == lanes_of({vector}) && padding == 0) return vector;
+  return builder.CreateShuffleVector(vector, llvm::createSequentialMask(first, count, padding));
+}
+
+/// Vector `i` has the `i`th number from each element on. Plain loads are about as fast as the gather instructions, and
+/// exist for every type and processor.
+Value load_transposed(Builder& builder, const Elements& elements, unsigned side, unsigned lanes) {
+  llvm::Type* type = llvm::FixedVectorType::get(lane_type(builder, elements.type), side);
+  std::vector<std::vector<llvm::Value*>> pieces(side);
+  for (unsigned lane = 0; lane < std::max(lanes, side); ++lane) {
+    llvm::Value* piece = llvm::PoisonValue::get(type);
+    if (lane < elements.count) {
+      piece = builder.CreateAlignedLoad(type, address(builder, elements, lane), llvm::Align(elements.alignment));
+    }
+    pieces[lane % side].push_back(piece);
+  }
+  Value rows;
+  for (const auto& row : pieces) rows.push_back(row.size() == 1 ? row[0] : llvm::concatenateVectors(builder, row));
+  Value vectors = transpose_squares(builder, std::move(rows));
+  for (llvm::Value*& vector : vectors) vector = some_lanes(builder, vector, 0, lanes);
+  return vectors;
+}
+
 Value load_apart(Builder& builder, const Elements& elements, unsigned lanes) {
   llvm::Type* type = lane_type(builder, elements.type);
+  const auto number = [&](unsigned lane, std::size_t part) {
+    return builder.CreateAlignedLoad(type, address(builder, elements, lane, part), llvm::Align(elements.alignment));
+  };
+  const auto parts = static_cast<unsigned>(part_count(elements.type));
   Value value;
-  for (std::size_t part = 0; part < part_count(elements.type); ++part) {
-    const auto element = [&](unsigned lane) {
-      return builder.CreateAlignedLoad(type, address(builder, elements, lane, part), llvm::Align(elements.alignment));
-    };
-    if (elements.stride == 0) {
-      value.push_back(builder.CreateVectorSplat(lanes, element(0)));
-      continue;
-    }
-    llvm::Value* vector = llvm::PoisonValue::get(llvm::FixedVectorType::get(type, lanes));
-    for (unsigned lane = 0; lane < elements.count; ++lane) {
-      vector = builder.CreateInsertElement(vector, element(lane), lane);
-    }
-    value.push_back(vector);
+  if (elements.stride == 0 || lanes == 1) {
+    for (unsigned part = 0; part < parts; ++part) value.push_back(builder.CreateVectorSplat(lanes, number(0, part)));
+    return value;
   }
-  return value;
+  if (parts > 1) return load_transposed(builder, elements, parts, lanes);
+  llvm::Value* vector = llvm::PoisonValue::get(llvm::FixedVectorType::get(type, lanes));
+  for (unsigned lane = 0; lane < elements.count; ++lane) {
+    vector = builder.CreateInsertElement(vector, number(lane, 0), lane);
+  }
+  return {vector};
 }
 
 void store_dense(Builder& builder, const Elements& elements, const Value& value) {
@@ -80,13 +125,22 @@ void store_dense(Builder& builder, const Elements& elements, const Value& value)
   builder.CreateAlignedStore(whole, dense_address(builder, elements), llvm::Align(elements.alignment));
 }
 
-void store_apart(Builder& builder, const Elements& elements, const Value& value) {
+void store_transposed(Builder& builder, const Elements& elements, Value vectors) {
+  const auto side = static_cast<unsigned>(vectors.size());
+  const unsigned lanes = lanes_of(vectors);
+  for (llvm::Value*& vector : vectors) vector = some_lanes(builder, vector, 0, lanes, std::max(lanes, side) - lanes);
+  const Value rows = transpose_squares(builder, std::move(vectors));
   for (unsigned lane = 0; lane < elements.count; ++lane) {
-    for (std::size_t part = 0; part < value.size(); ++part) {
-      llvm::Value* element = builder.CreateExtractElement(value[part], lane);
-      builder.CreateAlignedStore(element, address(builder, elements, lane, part), llvm::Align(elements.alignment));
-    }
+    llvm::Value* row = rows[lane % side];
+    llvm::Value* piece =
+        side == 1 ? builder.CreateExtractElement(row, lane) : some_lanes(builder, row, lane / side * side, side);
+    builder.CreateAlignedStore(piece, address(builder, elements, lane), llvm::Align(elements.alignment));
   }
+}
+
+/// In memory, any byte but 0 is true.
+Value as_loaded(Builder& builder, const Value& value, DType type) {
+  return type == DType::boolean ? cast(builder, value, DType::u8, DType::boolean) : value;
 }
 
 }  // namespace
@@ -130,13 +184,36 @@ llvm::Value* advance(Builder& builder, llvm::Value* pointer, DType type, llvm::V
 }
 
 Value load(Builder& builder, const Elements& elements, unsigned lanes) {
-  const Value value = is_dense(elements) ? load_dense(builder, elements, lanes) : load_apart(builder, elements, lanes);
-  // In memory, any byte but 0 is true.
-  return elements.type == DType::boolean ? cast(builder, value, DType::u8, DType::boolean) : value;
+  return as_loaded(builder, (is_dense(elements) ? load_dense : load_apart)(builder, elements, lanes), elements.type);
 }
 
 void store(Builder& builder, const Elements& elements, const Value& value) {
-  (is_dense(elements) ? store_dense : store_apart)(builder, elements, value);
+  if (is_dense(elements)) {
+    store_dense(builder, elements, value);
+  } else {
+    store_transposed(builder, elements, value);
+  }
+}
+
+Values load_neighbours(Builder& builder, const Elements& elements, unsigned count, unsigned lanes) {
+  if (count == 1) return {load(builder, elements, lanes)};
+  const auto parts = static_cast<unsigned>(part_count(elements.type));
+  const Value vectors = load_transposed(builder, elements, count * parts, lanes);
+  Values values;
+  for (auto first = vectors.begin(); first != vectors.end(); first += parts) {
+    values.push_back(as_loaded(builder, {first, first + parts}, elements.type));
+  }
+  return values;
+}
+
+void store_neighbours(Builder& builder, const Elements& elements, const Values& values) {
+  if (values.size() == 1) {
+    store(builder, elements, values.front());
+    return;
+  }
+  Value vectors;
+  for (const Value& value : values) vectors.insert(vectors.end(), value.begin(), value.end());
+  store_transposed(builder, elements, std::move(vectors));
 }
 
 }  // namespace ricci::cpu

@@ -19,6 +19,8 @@ using Builder = llvm::IRBuilder<>;
 /// two. A bool is a byte that holds 0 or 1, and a 16-bit float is its bits.
 using Value = std::vector<llvm::Value*>;
 
+using Values = std::vector<Value>;
+
 /// The type of one lane of one part.
 llvm::Type* lane_type(Builder& builder, DType type);
 
@@ -52,5 +54,10 @@ Value load(Builder& builder, const Elements& elements, unsigned lanes);
 
 /// Writes the value's first lanes.
 void store(Builder& builder, const Elements& elements, const Value& value);
+
+/// The elements, and then their next neighbours in memory, `count` values in all. Each lane's neighbours are read at
+/// once and transposed in registers. The count is a power of two.
+Values load_neighbours(Builder& builder, const Elements& elements, unsigned count, unsigned lanes);
+void store_neighbours(Builder& builder, const Elements& elements, const Values& values);
 
 }  // namespace ricci::cpu

@@ -3,4 +3,4 @@ ricci_embed_headers(device device_headers.cpp.in device_headers.cpp)
 
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cpp)
 add_library(ricci_codegen_cuda STATIC ${sources} ${CMAKE_CURRENT_BINARY_DIR}/device_headers.cpp)
-target_link_libraries(ricci_codegen_cuda PUBLIC ricci_compiler)
+target_link_libraries(ricci_codegen_cuda PUBLIC ricci_codegen)

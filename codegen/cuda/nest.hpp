@@ -6,11 +6,17 @@
 #include <set>
 #include <vector>
 
+#include "codegen/bound_kernel.hpp"
 #include "codegen/cuda/body.hpp"
-#include "codegen/cuda/bound_kernel.hpp"
 #include "codegen/cuda/operand.hpp"
 
 namespace ricci::cuda {
+
+using codegen::add_axis;
+using codegen::add_load;
+using codegen::BoundKernel;
+using codegen::exact_volume;
+using codegen::with_own_buffers;
 
 /// A kernel as the families see it: outputs = finish(combine over `summed` of term). Every kernel has this form, since
 /// a body works out by itself any stage that is not among the sums.

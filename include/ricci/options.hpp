@@ -73,6 +73,9 @@ struct Options {
 
   /// For an einsum: the order to follow, in place of a search. More labels are sliced if it is past the memory limit.
   std::optional<Order> order{};
+
+  /// For one-shot calls: the threads on the CPU, as in `RunOptions`.
+  int threads = 0;
 };
 
 /// How to run a plan. Every field has a default, and fields are only ever appended.
@@ -87,6 +90,10 @@ struct RunOptions {
 
   /// Where the workspace comes from if none is given. By default, from Ricci's own pool.
   Allocator* allocator = nullptr;
+
+  /// The most threads that share the work on the CPU. By default OpenMP decides, by $OMP_NUM_THREADS. Their number
+  /// never changes a result.
+  int threads = 0;
 };
 
 }  // namespace ricci

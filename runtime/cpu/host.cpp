@@ -29,7 +29,7 @@ compiler::CostModel cost_model(DType type) {
           .launch_seconds = 1e-7,
           .operations_per_second = flops_per_second / 2,
           .busy_rows = 8,
-          .packs_factors = false};
+          .packs_factors = true};
 }
 
 }  // namespace ricci::cpu

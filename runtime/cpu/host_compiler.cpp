@@ -10,8 +10,12 @@
 #include <llvm/Support/SourceMgr.h>
 #include <llvm/Support/TargetSelect.h>
 #include <llvm/Target/TargetMachine.h>
+#include <unistd.h>
+
+#include <algorithm>
 
 #include "runtime/cpu/expected.hpp"
+#include "runtime/cpu/libmvec.hpp"
 
 namespace ricci::cpu {
 namespace {
@@ -23,6 +27,21 @@ llvm::orc::JITTargetMachineBuilder detect_host() {
   host.setRelocationModel(llvm::Reloc::PIC_);
   host.setCodeModel(llvm::CodeModel::Small);
   return host;
+}
+
+Target describe(const llvm::orc::JITTargetMachineBuilder& host) {
+  const auto has = [&](const char* feature) { return llvm::is_contained(host.getFeatures().getFeatures(), feature); };
+  const bool has_avx512 = has("+avx512f");
+  Target target{.vector_bytes = has_avx512     ? 64
+                                : has("+avx2") ? 32
+                                               : 16,
+                .vector_registers = has_avx512 || host.getTargetTriple().isAArch64() ? 32 : 16,
+                .cores = std::max(sysconf(_SC_NPROCESSORS_ONLN), 1L),
+                .has_libmvec = !libmvec_addresses().empty()};
+  // On Arm, the C library does not know the caches.
+  target.l1_bytes = std::max(target.l1_bytes, sysconf(_SC_LEVEL1_DCACHE_SIZE));
+  if (const std::int64_t bytes = sysconf(_SC_LEVEL2_CACHE_SIZE); bytes > 0) target.l2_bytes = bytes;
+  return target;
 }
 
 /// The code generator would end the process on IR that is not well formed.
@@ -40,14 +59,7 @@ std::unique_ptr<llvm::Module> parse(const std::string& source, llvm::LLVMContext
 
 }  // namespace
 
-HostCompiler::HostCompiler() : host_(detect_host()) {}
-
-Target HostCompiler::target() const {
-  const auto has = [&](const char* feature) { return llvm::is_contained(host_.getFeatures().getFeatures(), feature); };
-  if (has("+avx512f")) return {.vector_bytes = 64, .vector_registers = 32};
-  if (has("+avx")) return {.vector_bytes = 32, .vector_registers = 16};
-  return {.vector_bytes = 16, .vector_registers = host_.getTargetTriple().isAArch64() ? 32 : 16};
-}
+HostCompiler::HostCompiler() : host_(detect_host()), target_(describe(host_)) {}
 
 std::string HostCompiler::identity() const {
   return fmt::format("LLVM {} {} {} {}", LLVM_VERSION_STRING, host_.getTargetTriple().str(), host_.getCPU(),
@@ -59,6 +71,7 @@ std::vector<std::string> HostCompiler::features() const {
   for (const std::string& feature : host_.getFeatures().getFeatures()) {
     if (feature.starts_with('+')) features.push_back(feature.substr(1));
   }
+  if (target_.has_libmvec) features.emplace_back("libmvec");
   llvm::sort(features);
   return features;
 }

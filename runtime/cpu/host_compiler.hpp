@@ -16,7 +16,7 @@ class HostCompiler {
  public:
   HostCompiler();
 
-  Target target() const;
+  Target target() const { return target_; }
 
   /// LLVM's version, the processor and its features.
   std::string identity() const;
@@ -29,6 +29,7 @@ class HostCompiler {
 
  private:
   llvm::orc::JITTargetMachineBuilder host_;
+  Target target_;
 };
 
 }  // namespace ricci::cpu

@@ -6,7 +6,9 @@
 #include <string>
 
 #include "runtime/cpu/expected.hpp"
+#include "runtime/cpu/libmvec.hpp"
 #include "runtime/cpu/library.hpp"
+#include "runtime/cpu/tasks.hpp"
 
 namespace ricci::cpu {
 
@@ -30,18 +32,11 @@ class Jit::Loaded final : public Function {
     entry_ = check(jit_.orc_->lookup(*library_, name), "link a kernel").toPtr<Entry*>();
   }
 
-  void run(std::span<void* const> arguments, std::int64_t tasks) const override {
-    if (tasks == 1) {
-      entry_(arguments.data(), 0);
-      return;
-    }
-#pragma omp parallel for schedule(guided)
-    for (std::int64_t task = 0; task < tasks; ++task) entry_(arguments.data(), task);
+  void run(std::span<void* const> arguments, const codegen::Geometry& geometry, int threads) const override {
+    run_tasks(entry_, arguments, geometry, threads);
   }
 
  private:
-  using Entry = void(void* const* arguments, std::int64_t task);
-
   Jit& jit_;
   llvm::orc::JITDylib* library_ = nullptr;
   Entry* entry_ = nullptr;
@@ -52,7 +47,9 @@ Jit::Jit()
     : orc_(check(llvm::orc::LLJITBuilder().setPlatformSetUp(llvm::orc::setUpInactivePlatform).create(),
                  "start LLVM's linker")) {
   llvm::orc::SymbolMap symbols;
-  for (const auto& [name, address] : library_symbols()) {
+  std::map<std::string, void*> addresses = library_symbols();
+  addresses.merge(libmvec_addresses());
+  for (const auto& [name, address] : addresses) {
     symbols[orc_->mangleAndIntern(name)] = {llvm::orc::ExecutorAddr::fromPtr(address), llvm::JITSymbolFlags::Exported};
   }
   check(orc_->getMainJITDylib().define(llvm::orc::absoluteSymbols(std::move(symbols))), "offer the maths library");

@@ -11,9 +11,10 @@ class LlvmModule final : public Module {
  public:
   std::string identity() const override { return compiler_.identity(); }
   std::vector<std::string> features() const override { return compiler_.features(); }
+  Target target() const override { return compiler_.target(); }
 
-  codegen::Implementation generate(const ir::Kernel& kernel, std::int64_t) const override {
-    return cpu::generate(kernel, compiler_.target());
+  codegen::Implementation generate(const ir::Kernel& kernel, const Settings& settings) const override {
+    return cpu::generate(kernel, settings);
   }
 
   std::string compile(std::string_view source) const override {

@@ -10,6 +10,7 @@
 #include <string_view>
 #include <vector>
 
+#include "codegen/cpu/target.hpp"
 #include "codegen/implementation.hpp"
 #include "compiler/ir/kernel.hpp"
 
@@ -24,8 +25,9 @@ class Function {
   virtual ~Function() = default;
 
   /// Runs the routine's `Geometry::blocks` tasks and waits for them. `arguments` holds one pointer for each of the
-  /// routine's. Small work is one task, which the calling thread runs. The number of threads never changes a result.
-  virtual void run(std::span<void* const> arguments, std::int64_t tasks) const = 0;
+  /// routine's. Small work is one task, which the calling thread runs. Otherwise at most `threads` share them, or as
+  /// many as OpenMP gives if that is 0. Their number never changes a result.
+  virtual void run(std::span<void* const> arguments, const codegen::Geometry& geometry, int threads) const = 0;
 };
 
 class Module {
@@ -41,8 +43,10 @@ class Module {
   /// The architecture, and the extensions of it that this processor has, in order. An object may use any of them.
   virtual std::vector<std::string> features() const = 0;
 
-  /// Routines whose source is LLVM IR. They need no more than `scratch_limit` bytes of scratch memory.
-  virtual codegen::Implementation generate(const ir::Kernel& kernel, std::int64_t scratch_limit) const = 0;
+  virtual Target target() const = 0;
+
+  /// Routines whose source is LLVM IR.
+  virtual codegen::Implementation generate(const ir::Kernel& kernel, const Settings& settings) const = 0;
 
   /// The bytes of an object file for the host.
   virtual std::string compile(std::string_view source) const = 0;

@@ -43,7 +43,9 @@ Tensor add_up_parts(const Plan::State& plan, std::span<const Tensor> inputs, con
     const Tensor window = part.output.of(total);
     const Tensor result = adding ? Tensor::empty(window.dtype(), window.shape(), plan.device, options.stream) : window;
     contraction.run(windows, {&result, 1}, options);
-    if (adding) adding->run({{"total", window}, {"part", result}}, {.stream = options.stream});
+    if (adding) {
+      adding->run({{"total", window}, {"part", result}}, {.stream = options.stream, .threads = options.threads});
+    }
   }
   return total;
 }
@@ -94,7 +96,8 @@ Tensor einsum(MPI_Comm communicator, Expression expression, std::span<const Tens
   Team(communicator).together([&] {
     output = Tensor::empty(plan.output().dtype, plan.output().shape, plan.device(), stream);
   });
-  plan.run(operands, *output, {.stream = stream, .allocator = options.local.allocator});
+  plan.run(operands, *output,
+           {.stream = stream, .allocator = options.local.allocator, .threads = options.local.threads});
   return *output;
 }
 

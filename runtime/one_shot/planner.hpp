@@ -20,7 +20,7 @@ Planned plan_for(Expression expression, Signature signature, std::span<const Ten
                  std::span<const Tensor> outputs, const Options& options);
 
 inline RunOptions run_options(const Options& options) {
-  return {.stream = options.stream, .allocator = options.allocator};
+  return {.stream = options.stream, .allocator = options.allocator, .threads = options.threads};
 }
 
 }  // namespace ricci::runtime

@@ -105,7 +105,7 @@ std::vector<Implementation> implement(const Draft& draft, const Problem& problem
     const ir::Kernel& kernel = list.kernels()[index];
     distinct[index] =
         problem.target == cpu_target
-            ? cpu::load_module().generate(kernel, scratch_limits[index])
+            ? cpu::load_module().generate(kernel, {cpu::load_module().target(), scratch_limits[index]})
             : cuda::generate(kernel, {cuda::parse_target(problem.target), problem.precision, scratch_limits[index]});
   });
 

@@ -24,6 +24,7 @@ struct Call {
   std::byte* workspace;
   std::span<const std::int64_t> extents{};       ///< The values of the parameters.
   std::span<const std::int64_t> slot_offsets{};  ///< Empty unless the recipe has slots.
+  int threads = 0;
 };
 
 /// Starts a recipe's launches. Many threads may call it at once.

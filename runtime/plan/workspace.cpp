@@ -1,12 +1,8 @@
 #include "runtime/plan/workspace.hpp"
 
-#include <cstdlib>
-#include <memory>
-
-#include "compiler/lowered.hpp"
-#include "compiler/support/arithmetic.hpp"
 #include "compiler/support/fail.hpp"
 #include "runtime/cuda/backend.hpp"
+#include "runtime/host_memory.hpp"
 #include "runtime/per_thread.hpp"
 
 namespace ricci::runtime {
@@ -16,26 +12,17 @@ namespace {
 class HostAllocator final : public Allocator {
  public:
   void* allocate(std::size_t bytes, Device, Stream) override {
-    if (bytes > capacity_) {
-      constexpr std::int64_t alignment = compiler::workspace_alignment;
-      block_.reset();
-      block_.reset(std::aligned_alloc(alignment, round_up(static_cast<std::int64_t>(bytes), alignment)));
-      capacity_ = block_ ? bytes : 0;
-    }
-    return block_.get();
+    return block_.at_least(static_cast<std::int64_t>(bytes));
   }
 
   void deallocate(void*, std::size_t, Device, Stream) noexcept override {
-    if (capacity_ <= most_bytes_kept) return;
-    block_.reset();
-    capacity_ = 0;
+    if (block_.bytes() > most_bytes_kept) block_ = {};
   }
 
  private:
-  static constexpr std::size_t most_bytes_kept = std::size_t{16} << 20;
+  static constexpr std::int64_t most_bytes_kept = 16 << 20;
 
-  std::unique_ptr<void, void (*)(void*)> block_{nullptr, std::free};
-  std::size_t capacity_ = 0;
+  KeptBlock block_;
 };
 
 }  // namespace

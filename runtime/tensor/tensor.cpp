@@ -2,16 +2,15 @@
 
 #include <fmt/format.h>
 
-#include <cstdlib>
 #include <cstring>
 
 #include "compiler/ir/layout.hpp"
 #include "compiler/ir/types.hpp"
 #include "compiler/pipeline.hpp"
-#include "compiler/support/arithmetic.hpp"
 #include "compiler/support/fail.hpp"
 #include "runtime/cuda/backend.hpp"
 #include "runtime/device.hpp"
+#include "runtime/host_memory.hpp"
 #include "runtime/tensor/state.hpp"
 
 namespace ricci {
@@ -53,10 +52,9 @@ Tensor borrow(void* data, Spec spec, Device device, bool writable) {
 }
 
 std::shared_ptr<void> allocate_on_host(std::int64_t bytes) {
-  constexpr std::int64_t alignment = compiler::workspace_alignment;
-  void* data = std::aligned_alloc(alignment, round_up(bytes, alignment));
+  runtime::HostBlock data = runtime::allocate_host_block(bytes);
   if (data == nullptr) fail(ErrorKind::memory, "cpu has too little free memory for {} bytes", bytes);
-  return {data, std::free};
+  return data;
 }
 
 }  // namespace

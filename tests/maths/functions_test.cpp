@@ -186,11 +186,12 @@ TEST_CASE("hard complex arguments give known values on CUDA", "[maths][cuda]") {
 TEST_CASE("order keys rise with their values on the CPU", "[maths][cpu]") { check_order_keys(cpu_device()); }
 TEST_CASE("order keys rise with their values on CUDA", "[maths][cuda]") { check_order_keys(cuda_device()); }
 
-TEST_CASE("the sine and cosine of one angle are one call on the CPU", "[maths][cpu]") {
+TEST_CASE("sines and cosines on the CPU are calls on whole vectors, or else one call for both", "[maths][cpu]") {
   const Plan plan = compile("y[i] = sin(x[i]) * cos(x[i])", {{"x", Spec{DType::f32, {64}}}}, {.device = cpu_device()});
   const std::string assembly = cpu::load_module().assembly(plan.kernels().at(0).source());
-  CHECK(assembly.find("sincosf") != std::string::npos);
-  CHECK(assembly.find("sinf") == std::string::npos);
+  const bool has_libmvec = cpu::load_module().target().has_libmvec;
+  CHECK(assembly.find(has_libmvec ? "v_sinf" : "sincosf") != std::string::npos);
+  CHECK(assembly.find("\tsinf") == std::string::npos);
 }
 
 TEST_CASE("the measure of error notices wrong results", "[maths]") {

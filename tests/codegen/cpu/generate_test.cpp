@@ -1,4 +1,4 @@
-#include <dlfcn.h>
+#include <fmt/format.h>
 #include <sys/mman.h>
 #include <unistd.h>
 
@@ -6,10 +6,14 @@
 #include <cmath>
 #include <filesystem>
 #include <future>
+#include <ranges>
+#include <regex>
 
 #include "ricci/error.hpp"
 #include "tests/codegen/cpu/harness.hpp"
 #include "tests/support/catch.hpp"
+#include "tests/support/files.hpp"
+#include "tests/support/skip.hpp"
 
 namespace ricci::cpu::testing {
 namespace {
@@ -27,18 +31,54 @@ bool multiplies_vectors(const std::string& assembly) {
   return has("fmadd231ps") || has("fmadd213ps") || has("mulps") || has("fmla\tv");
 }
 
-TEST_CASE("the inner loop is vectorised along the axis that the strides favour", "[cpu]") {
-  const auto check = [](const ir::Kernel& kernel, const char* axis) {
+TEST_CASE("a product multiplies whole vectors, whatever its strides", "[cpu]") {
+  const auto check = [](const ir::Kernel& kernel) {
     const codegen::Routine routine = Compiled(kernel).routine;
     INFO(routine.source);
-    CHECK(routine.schedule.starts_with(std::string("vectors along axis ") + axis));
     CHECK(routine.source.find("fmul contract <1 x") == std::string::npos);
     CHECK(multiplies_vectors(load_module().assembly(routine.source)));
   };
-  check(matrix_product(DType::f32, {256, 256, 256}, {256, 0, 1}, {0, 1, 256}), "1");
-  check(matrix_product(DType::f32, {256, 256, 256}, {1, 0, 256}, {0, 256, 1}), "0");
-  check(matrix_product(DType::f32, {256, 256, 256}, {256, 0, 1}, {0, 256, 1}), "2");
-  check(matrix_product(DType::f32, {1, 1, 4096}, {0, 0, 1}, {0, 0, -1}), "2");
+  check(matrix_product(DType::f32, {256, 256, 256}, {256, 0, 1}, {0, 1, 256}));
+  check(matrix_product(DType::f32, {256, 256, 256}, {1, 0, 256}, {0, 256, 1}));
+  check(matrix_product(DType::f32, {256, 256, 256}, {256, 0, 1}, {0, 256, 1}));
+  check(matrix_product(DType::f32, {1, 1, 4096}, {0, 0, 1}, {0, 0, -1}));
+}
+
+TEST_CASE("a large product keeps its tile in the registers of each instruction set", "[cpu]") {
+  struct Chip {
+    const char* options;
+    std::int64_t vector_bytes;
+    std::int64_t vector_registers;
+    const char* multiply_add;
+    const char* stack;
+  };
+  const Chip chip = GENERATE(Chip{"-mtriple=x86_64 -mcpu=haswell", 32, 16, R"(vfmadd\d+p[sd]\s.*%ymm)", "%rsp"},
+                             Chip{"-mtriple=x86_64 -mcpu=skylake-avx512", 64, 32, R"(vfmadd\d+p[sd]\s.*%zmm)", "%rsp"},
+                             Chip{"-mtriple=aarch64", 16, 32, R"(fmla\sv\d+\.(4s|2d))", "[sp"});
+  const DType type = GENERATE(DType::f32, DType::f64);
+  CAPTURE(chip.options, type);
+  Settings settings = host_settings();
+  if (!std::filesystem::exists(RICCI_LLC)) test::skip("LLVM's llc is not installed");
+  settings.target = {.vector_bytes = chip.vector_bytes, .vector_registers = chip.vector_registers};
+  const ir::Kernel kernel = matrix_product(type, {1920, 1920, 1920}, {1920, 0, 1}, {0, 1, 1920});
+  const test::TemporaryFolder folder;
+  test::write_file(folder.path() / "kernel.ll", load_module().generate(kernel, settings).routines.at(0).source);
+  const std::string command = fmt::format("'{}' {} '{}/kernel.ll'", RICCI_LLC, chip.options, folder.path().string());
+  REQUIRE(std::system(command.c_str()) == 0);  // NOLINT(bugprone-command-processor,cert-env33-c)
+
+  // The block with the most multiply-adds is the innermost loop.
+  const std::string assembly = test::read_file(folder.path() / "kernel.s");
+  const std::regex multiply_add(chip.multiply_add);
+  std::pair<std::int64_t, std::string> loop;
+  for (const auto part : std::views::split(assembly, std::string_view("\n.LBB"))) {
+    std::string block(part.begin(), part.end());
+    block.resize(std::min(block.size(), block.find("%bb.")));
+    const auto count = std::distance(std::sregex_iterator(block.begin(), block.end(), multiply_add), {});
+    if (count > loop.first) loop = {count, block};
+  }
+  INFO(loop.second);
+  CHECK(loop.first >= chip.vector_registers / 2);
+  CHECK(loop.second.find(chip.stack) == std::string::npos);
 }
 
 TEST_CASE("a long f32 sum is more accurate than a loop of fused multiply-adds", "[cpu]") {
@@ -75,20 +115,16 @@ TEST_CASE("the CPU reaches elements more than 2^31 apart", "[cpu]") {
 }
 
 TEST_CASE("the number of threads does not change a result", "[cpu]") {
-  const ir::Kernel kernel = matrix_product(DType::f32, {203, 171, 301}, {301, 0, 1}, {0, 1, 171});
-  const Compiled compiled(kernel);
-  REQUIRE(compiled.routine.geometry.blocks > 7);
-  // The tests do not link OpenMP, but the module does.
-  const std::filesystem::path file =
-      std::filesystem::read_symlink("/proc/self/exe").replace_filename("libricci_cpu.so");
-  void* symbol = dlsym(dlopen(file.c_str(), RTLD_NOW | RTLD_NOLOAD), "omp_set_num_threads");
-  REQUIRE(symbol != nullptr);
+  const Shape extents = GENERATE(Shape{203, 171, 301}, Shape{3, 5, 200'003});
+  const ir::Kernel kernel = matrix_product(DType::f32, extents, {extents[2], 0, 1}, {0, 1, extents[1]});
+  Settings settings = host_settings();
+  settings.target.cores = 8;
+  REQUIRE(Compiled(kernel, settings).routine.geometry.blocks > 7);
 
-  std::vector<float> values = uniform_floats(203 * 301);
+  std::vector<float> values = uniform_floats(std::max(extents[0], extents[1]) * extents[2]);
   const auto product = [&](int threads) {
-    reinterpret_cast<void (*)(int)>(symbol)(threads);  // For the calling thread alone.
-    std::vector<float> result(203 * 171);
-    Compiled(kernel).run({values.data(), values.data(), result.data()});
+    std::vector<float> result(extents[0] * extents[1]);
+    Compiled(kernel, settings).run({values.data(), values.data(), result.data()}, threads);
     return result;
   };
   // These also compile, link and free code at the same time.

@@ -35,20 +35,40 @@ inline Bytes encode(DType type, const std::vector<Wide>& values) {
   return bytes;
 }
 
-/// A kernel's one routine, compiled and loaded. Skips the test in a build without LLVM.
-struct Compiled {
-  codegen::Routine routine{};
-  std::unique_ptr<Function> function{};
+/// Skips the test in a build without LLVM.
+inline Settings host_settings() {
+  test::cpu_device();
+  return {.target = load_module().target(), .scratch_limit = 1 << 20};
+}
 
-  explicit Compiled(const ir::Kernel& kernel) {
-    test::cpu_device();
+/// A kernel's routines, compiled and loaded.
+struct Compiled {
+  codegen::Implementation implementation{};
+  codegen::Routine routine{};  ///< The first.
+  std::vector<std::unique_ptr<Function>> functions{};
+
+  explicit Compiled(const ir::Kernel& kernel, const Settings& settings = host_settings()) {
     ir::verify(kernel);
     const Module& backend = load_module();
-    routine = backend.generate(kernel, 0).routines.at(0);
-    function = backend.load(backend.compile(routine.source), routine.name);
+    implementation = backend.generate(kernel, settings);
+    routine = implementation.routines.at(0);
+    for (const codegen::Routine& each : implementation.routines) {
+      functions.push_back(backend.load(backend.compile(each.source), each.name));
+    }
   }
 
-  void run(const std::vector<void*>& buffers) const { function->run(buffers, routine.geometry.blocks); }
+  void run(const std::vector<void*>& buffers, int threads = 0) const {
+    Bytes scratch(implementation.scratch_bytes);
+    for (std::size_t index = 0; index < functions.size(); ++index) {
+      const codegen::Routine& each = implementation.routines[index];
+      std::vector<void*> arguments;
+      arguments.reserve(each.arguments.size());
+      for (const codegen::Argument& argument : each.arguments) {
+        arguments.push_back(argument.buffer ? buffers[*argument.buffer] : &scratch.at(argument.scratch_offset));
+      }
+      functions[index]->run(arguments, each.geometry, threads);
+    }
+  }
 };
 
 inline ir::Kernel kernel_over(const Shape& extents) {

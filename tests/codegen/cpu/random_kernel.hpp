@@ -50,10 +50,24 @@ class RandomKernel {
     return offset;
   }
 
+  /// Any of the ways for any processor, with caches and tasks so small that small kernels are cut into many boxes.
+  Settings odd_settings() {
+    Settings settings = host_settings();
+    settings.target = {.vector_bytes = pick<std::int64_t>({16, 32, 64}),
+                       .vector_registers = pick<std::int64_t>({16, 32}),
+                       .cores = pick<std::int64_t>({1, 2, 3, 16}),
+                       .l1_bytes = pick<std::int64_t>({512, 32 << 10}),
+                       .l2_bytes = pick<std::int64_t>({2 << 10, 32 << 10}),
+                       .task_cycles = 10};
+    settings.rank = random() % 12;
+    return settings;
+  }
+
   /// Elements that a store skips must keep their values, and the others must be right: one in `sample` of them.
-  void check(std::uint64_t sample = 1) {
+  /// Returns the schedules.
+  std::string check(const Settings& settings, std::uint64_t sample = 1) {
     INFO(ir::to_string(kernel));
-    const Compiled compiled(kernel);
+    const Compiled compiled(kernel, settings);
     INFO(compiled.routine.schedule);
     const std::vector<Bytes> memory = run(compiled);
     position_.resize(kernel.axes.size());
@@ -73,6 +87,7 @@ class RandomKernel {
     if (fault != kernel.buffers.end()) {
       CHECK(decode(DType::u32, memory[fault - kernel.buffers.begin()])[0].real() == fault_);
     }
+    return compiled.routine.schedule + (compiled.functions.size() > 1 ? ", split" : "");
   }
 
   Random random;

@@ -33,7 +33,11 @@ class Contraction : RandomKernel {
     add_store(kernel, layout(parallel_, type_), ir::cast(std::move(value), type_));
   }
 
-  void check_sample() { check(1 + static_cast<std::uint64_t>(ir::flops(kernel)) / 20'000); }
+  using RandomKernel::odd_settings;
+
+  std::string check_sample(const Settings& settings) {
+    return check(settings, 1 + static_cast<std::uint64_t>(ir::flops(kernel)) / 20'000);
+  }
 
  private:
   /// A load that depends on most of the parallel axes and of `axes`.
@@ -55,7 +59,8 @@ class Contraction : RandomKernel {
 /// Any stages, nested or not, under stores over different axes, with every kind of node and buffer.
 class Fusion : RandomKernel {
  public:
-  explicit Fusion(std::uint64_t seed)
+  /// If it must suit boxes, it has one store, of at most one stage and those nested in it.
+  Fusion(std::uint64_t seed, bool suits_boxes)
       : RandomKernel(seed), stored_(static_cast<DType>(seed % type_count)), type_(ir::arithmetic_type(stored_)) {
     kernel = kernel_over(random_extents(*this, 1 + seed / type_count % 4, 5'000));
     all_.resize(kernel.axes.size());
@@ -63,12 +68,18 @@ class Fusion : RandomKernel {
     add_buffer(kernel, DType::u32, {});
     kernel.buffers[0].kind = ir::Buffer::Kind::fault;
     data.push_back({0});
+    if (suits_boxes) {
+      store_one_sum();
+      return;
+    }
     do {
-      store(some_of(all_));
+      const AxisList axes = some_of(all_);
+      store(axes, one_in(3) ? stage(axes, 3) : expression(axes, 3));
     } while (kernel.stores.size() < 3 && one_in(2));
   }
 
   using RandomKernel::check;
+  using RandomKernel::odd_settings;
 
  private:
   AxisList some_of(AxisList axes) {
@@ -76,8 +87,28 @@ class Fusion : RandomKernel {
     return axes;
   }
 
-  void store(const AxisList& axes) {
-    ir::Scalar value = one_in(3) ? stage(axes, 3) : expression(axes, 3);
+  void store_one_sum() {
+    most_stages_ = 0;
+    std::array<AxisList, 3> roles;  // Parallel, the outer stage's, and the inner one's.
+    for (const ir::AxisId axis : all_) roles.at(pick<std::size_t>({0, 0, 0, 1, 1, 2})).push_back(axis);
+    const auto term = [&](const AxisList& axes) {
+      return ir::call(ir::Function::multiply, {expression(axes, 1), whole_load(axes)});
+    };
+    AxisList outer = roles[0];
+    outer.insert(outer.end(), roles[1].begin(), roles[1].end());
+    std::ranges::sort(outer);
+    ir::Scalar value = term(outer);
+    if (!roles[2].empty()) {
+      value = ir::call(ir::Function::add, {value, small(add_stage(kernel, roles[2], ir::Function::add, term(all_)))});
+    }
+    const bool takes_max = one_in(3) && ir::signature_of(ir::Function::max).domain.contains(type_);
+    if (!roles[1].empty()) {
+      value = add_stage(kernel, roles[1], takes_max ? ir::Function::max : ir::Function::add, value);
+    }
+    store(roles[0], ir::call(ir::Function::add, {value, leaf(roles[0])}));
+  }
+
+  void store(const AxisList& axes, ir::Scalar value) {
     for (const ir::Scalar& old : replaced_) {
       if (std::ranges::includes(axes, ir::varying_axes(kernel, old))) value = ir::call(ir::Function::add, {value, old});
     }
@@ -104,7 +135,7 @@ class Fusion : RandomKernel {
   }
 
   ir::Scalar branch(const AxisList& axes, int depth) {
-    if (kernel.stages.size() < 5 && one_in(2)) return small(stage(axes, depth));
+    if (kernel.stages.size() < most_stages_ && one_in(2)) return small(stage(axes, depth));
     return ir::call(pick<ir::Function>({ir::Function::add, ir::Function::multiply}),
                     {expression(axes, depth - 1), expression(axes, depth - 1)});
   }
@@ -145,8 +176,10 @@ class Fusion : RandomKernel {
     return one_in(3) ? fetch(axes) : load(axes);
   }
 
-  ir::Scalar load(const AxisList& axes) {
-    return ir::cast(add_load(kernel, stored_, layout(some_of(axes), stored_)), type_);
+  ir::Scalar load(const AxisList& axes) { return whole_load(some_of(axes)); }
+
+  ir::Scalar whole_load(const AxisList& axes) {
+    return ir::cast(add_load(kernel, stored_, layout(axes, stored_)), type_);
   }
 
   /// Where the condition is false, the shift may lead far outside all memory.
@@ -176,6 +209,7 @@ class Fusion : RandomKernel {
   DType stored_;
   DType type_;
   AxisList all_;
+  std::size_t most_stages_ = 5;
   std::map<int, std::vector<ir::Scalar>> made_;  ///< By depth.
   std::vector<ir::Scalar> replaced_;             ///< The loads of elements that are written in place.
 };
@@ -183,14 +217,28 @@ class Fusion : RandomKernel {
 TEST_CASE("random contractions are right on the CPU", "[cpu]") {
   for (std::uint64_t seed = 0; seed < 200; ++seed) {
     CAPTURE(seed);
-    Contraction(seed).check_sample();
+    Contraction(seed).check_sample(host_settings());
   }
 }
 
 TEST_CASE("random fused kernels are right on the CPU", "[cpu]") {
   for (std::uint64_t seed = 0; seed < 180; ++seed) {
     CAPTURE(seed);
-    Fusion(seed).check();
+    Fusion(seed, false).check(host_settings());
+  }
+}
+
+TEST_CASE("every way to cut random kernels into boxes is right", "[cpu]") {
+  std::string schedules;
+  for (std::uint64_t seed = 30; seed < 150; ++seed) {
+    CAPTURE(seed);
+    Contraction contraction(seed);
+    schedules += contraction.check_sample(contraction.odd_settings());
+    Fusion fusion(seed, true);
+    schedules += fusion.check(fusion.odd_settings());
+  }
+  for (const char* part : {"packs 1 factor", "packs 2 factors", "holds the totals", ", split"}) {
+    CHECK(schedules.find(part) != std::string::npos);
   }
 }
 

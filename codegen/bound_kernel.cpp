@@ -1,9 +1,9 @@
-#include "codegen/cuda/bound_kernel.hpp"
+#include "codegen/bound_kernel.hpp"
 
 #include <map>
 #include <utility>
 
-namespace ricci::cuda {
+namespace ricci::codegen {
 namespace {
 
 /// Copies parts of one kernel into another, each once, along with what they need.
@@ -25,7 +25,7 @@ class Copier {
   }
 
  private:
-  void keep(const Axes& axes) {
+  void keep(std::span<const ir::AxisId> axes) {
     for (const ir::AxisId axis : axes) to_.kernel.axes[axis] = from_.kernel.axes[axis];
   }
 
@@ -78,18 +78,18 @@ class Copier {
 }  // namespace
 
 BoundKernel with_own_buffers(ir::Kernel kernel) {
-  std::vector<codegen::Argument> arguments(kernel.buffers.size());
+  std::vector<Argument> arguments(kernel.buffers.size());
   for (std::size_t buffer = 0; buffer < arguments.size(); ++buffer) arguments[buffer].buffer = buffer;
   return {std::move(kernel), std::move(arguments)};
 }
 
-ir::Size exact_volume(const Axes& axes, const ir::Kernel& kernel) {
+ir::Size exact_volume(std::span<const ir::AxisId> axes, const ir::Kernel& kernel) {
   ir::Size product = 1;
   for (const ir::AxisId axis : axes) product = product * kernel.axes[axis];
   return product;
 }
 
-ir::Access add_scratch(BoundKernel& bound, DType type, const Axes& order, std::int64_t offset) {
+ir::Access add_scratch(BoundKernel& bound, DType type, std::span<const ir::AxisId> order, std::int64_t offset) {
   ir::Kernel& kernel = bound.kernel;
   std::vector<ir::Size> strides(kernel.axes.size(), 0);
   ir::Size size = 1;
@@ -117,4 +117,4 @@ BoundKernel canonical(const BoundKernel& bound) {
   return needed;
 }
 
-}  // namespace ricci::cuda
+}  // namespace ricci::codegen

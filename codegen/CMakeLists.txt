@@ -1,0 +1,6 @@
+# What both back ends build on.
+add_library(ricci_codegen STATIC bound_kernel.cpp)
+target_link_libraries(ricci_codegen PUBLIC ricci_compiler)
+
+add_subdirectory(cpu)
+add_subdirectory(cuda)

@@ -1,0 +1,137 @@
+#include "codegen/cpu/box/emit.hpp"
+
+#include <algorithm>
+
+#include "codegen/cpu/control.hpp"
+#include "codegen/cpu/emit.hpp"
+#include "codegen/cpu/record.hpp"
+#include "compiler/support/overloaded.hpp"
+
+namespace ricci::cpu::box {
+namespace {
+
+/// The boxes are numbered, the steps of a sum fastest, and one loop runs over a task's numbers.
+class Driver {
+ public:
+  Driver(llvm::Function* function, const ir::Kernel& kernel, const Boxes& boxes)
+      : builder_(&function->getEntryBlock()),
+        kernel_(kernel),
+        boxes_(boxes),
+        record_(builder_, kernel, function->getArg(0)),
+        task_(function->getArg(1)),
+        local_(function->getArg(2)),
+        periods_{builder_.getInt64(1)} {
+    for (const ir::AxisId axis : boxes.order) {
+      llvm::Value* rounded_up = builder_.CreateAdd(record_.value_of(kernel.axes[axis]), number(boxes.box[axis] - 1));
+      counts_.push_back(builder_.CreateUDiv(rounded_up, number(boxes.box[axis])));
+      periods_.push_back(builder_.CreateMul(periods_.back(), counts_.back()));
+    }
+  }
+
+  void emit(const std::vector<llvm::Function*>& functions) {
+    llvm::Value* steps = periods_[boxes_.stepped];
+    const auto start_of = [&](llvm::Value* task) {
+      llvm::Value* passed = builder_.CreateMul(task, builder_.CreateUDiv(periods_.back(), steps));
+      return builder_.CreateMul(builder_.CreateUDiv(passed, number(boxes_.tasks)), steps);
+    };
+    llvm::Value* first = start_of(task_);
+    loop(builder_, Range::dynamic(first, start_of(builder_.CreateAdd(task_, number(1)))), [&](llvm::Value* index) {
+      locate(index);
+      for (std::size_t phase = 0; phase < functions.size(); ++phase) {
+        branch(builder_, is_due(boxes_.phases[phase], index, first), [&](bool runs) {
+          if (runs) call(boxes_.phases[phase], functions[phase]);
+        });
+      }
+    });
+    builder_.CreateRetVoid();
+  }
+
+ private:
+  llvm::Value* number(std::int64_t value) { return builder_.getInt64(value); }
+
+  void locate(llvm::Value* index) {
+    origins_.assign(boxes_.box.size(), number(0));
+    for (std::size_t level = 0; level < counts_.size(); ++level) {
+      const ir::AxisId axis = boxes_.order[level];
+      origins_[axis] = builder_.CreateMul(builder_.CreateURem(index, counts_[level]), number(boxes_.box[axis]));
+      index = builder_.CreateUDiv(index, counts_[level]);
+    }
+  }
+
+  llvm::Value* is_due(const Phase& phase, llvm::Value* index, llvm::Value* first) {
+    const auto starts_period = [&](llvm::Value* at, std::size_t level) {
+      return builder_.CreateIsNull(builder_.CreateURem(at, periods_[level]));
+    };
+    if (phase.kind == Phase::Kind::core) return builder_.getTrue();
+    if (phase.kind == Phase::Kind::start) return starts_period(index, boxes_.stepped);
+    if (phase.kind == Phase::Kind::finish) return starts_period(builder_.CreateAdd(index, number(1)), boxes_.stepped);
+    const auto own = std::ranges::find_if(boxes_.order, [&](ir::AxisId axis) { return phase.axes.contains(axis); });
+    llvm::Value* has_moved = starts_period(index, own - boxes_.order.begin());
+    return builder_.CreateOr(has_moved, builder_.CreateICmpEQ(index, first));
+  }
+
+  llvm::Value* word_of(const Source& source) {
+    const Overloaded visitor{
+        [&](const Moved& moved) {
+          const ir::Buffer& buffer = kernel_.buffers[moved.buffer];
+          llvm::Value* word = builder_.CreateLoad(builder_.getPtrTy(), record_.address(moved.buffer));
+          for (ir::AxisId axis = 0; axis < moved.strides.size(); ++axis) {
+            if (moved.strides[axis] == ir::Size(0)) continue;
+            llvm::Value* offset = builder_.CreateMul(origins_[axis], record_.value_of(moved.strides[axis]));
+            word = advance(builder_, word, buffer.type, offset, 1);
+          }
+          return word;
+        },
+        [&](const Local& local) { return advance(builder_, local_, DType::u8, number(local.offset), 1); },
+        [&](const ir::Position& position) {
+          llvm::Value* sum = number(0);
+          for (const auto [axis, coefficient] : position.subscript.terms) {
+            sum = builder_.CreateAdd(sum, builder_.CreateMul(origins_[axis], number(coefficient)));
+          }
+          return sum;
+        }};
+    return std::visit(visitor, source);
+  }
+
+  llvm::Value* value_of(std::size_t parameter) {
+    if (parameter < boxes_.first_length) return record_.parameter(parameter);
+    const ir::AxisId axis = parameter - boxes_.first_length;
+    llvm::Value* left = builder_.CreateSub(record_.value_of(kernel_.axes[axis]), origins_[axis]);
+    return builder_.CreateBinaryIntrinsic(llvm::Intrinsic::smin, left, number(boxes_.box[axis]));
+  }
+
+  void call(const Phase& phase, llvm::Function* function) {
+    Value words;
+    for (const Source& source : phase.sources) words.push_back(word_of(source));
+    for (const std::size_t parameter : parameters_of(phase.graph.kernel)) words.push_back(value_of(parameter));
+    llvm::Value* arguments = reserve(builder_, builder_.getInt64Ty(), words.size());
+    const Record record(builder_, phase.graph.kernel, arguments);
+    for (std::size_t word = 0; word < words.size(); ++word) builder_.CreateStore(words[word], record.address(word));
+    builder_.CreateCall(function, {arguments, number(0), local_});
+  }
+
+  Builder builder_;
+  const ir::Kernel& kernel_;
+  const Boxes& boxes_;
+  Record record_;
+  llvm::Value* task_;
+  llvm::Value* local_;
+  Value counts_;   ///< Of boxes, at each level of their order.
+  Value periods_;  ///< The products of the first none, one, two and so on of those.
+  Value origins_;  ///< On each axis.
+};
+
+}  // namespace
+
+void emit(llvm::Module& unit, std::string_view name, const ir::Kernel& kernel, const Boxes& boxes,
+          const Target& target) {
+  llvm::Function* driver = add_function(unit, name);
+  std::vector<llvm::Function*> functions;
+  for (const Phase& phase : boxes.phases) {
+    functions.push_back(cpu::emit(unit, name_of(phase.kind), phase.graph, phase.schedule, target));
+    functions.back()->setLinkage(llvm::Function::InternalLinkage);
+  }
+  Driver(driver, kernel, boxes).emit(functions);
+}
+
+}  // namespace ricci::cpu::box

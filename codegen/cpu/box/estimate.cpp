@@ -1,0 +1,153 @@
+#include "codegen/cpu/box/estimate.hpp"
+
+#include <algorithm>
+#include <cmath>
+#include <utility>
+
+#include "codegen/cpu/box/instructions.hpp"
+#include "codegen/cpu/box/traffic.hpp"
+#include "codegen/cpu/tile_cost.hpp"
+#include "compiler/support/arithmetic.hpp"
+
+namespace ricci::cpu::box {
+namespace {
+
+constexpr double call_cycles = 40;
+constexpr double most_local_bytes = 3 << 20;
+constexpr double tasks_for_each_core = 8;
+
+/// Instructions and waits for memory overlap, but never wholly.
+double cycles_of(const Work& work) {
+  const auto [less, more] = std::minmax({work.instruction_cycles * work.slowdown, work.memory_cycles});
+  return work.runs * (more + 0.4 * less + call_cycles);
+}
+
+double factor_bytes(const Flow& flow, std::size_t index, const PerAxis& box) {
+  return volume(flow.factor_orders[index], box) * bytes_of(flow.outline.factors[index].value);
+}
+
+double totals_bytes(const Flow& flow, const PerAxis& box) {
+  if (!flow.strategy.holds_totals) return 0;
+  return volume(flow.totals_order, box) * bytes_of(flow.outline.kernel->stages[*flow.outline.root].body);
+}
+
+bool can_run(const Flow& flow, const PerAxis& box) {
+  const auto is_cut = [&](ir::AxisId axis) { return flow.outline.kernel->axes[axis] != ir::Extent(box[axis]); };
+  if (!flow.strategy.holds_totals && std::ranges::any_of(flow.outline.stepped, is_cut)) return false;
+  double local_bytes = totals_bytes(flow, box);
+  for (std::size_t index = 0; index < flow.outline.factors.size(); ++index) {
+    if (flow.strategy.packs[index]) local_bytes += factor_bytes(flow, index, box);
+  }
+  return local_bytes <= most_local_bytes;
+}
+
+/// The runs of a pack count for a factor that is not packed too: they are how often it is fetched.
+void count_runs(const Flow& flow, const PerAxis& box, Estimate& estimate) {
+  const auto count = [&](ir::AxisId axis) { return real(divide_up(flow.outline.extents[axis], box[axis])); };
+  // The last boxes are shorter.
+  const auto wholes = [&](const AxisList& axes) { return volume(axes, flow.outline.extents) / volume(axes, box); };
+  const auto counts = [&](const AxisList& axes) {
+    double product = 1;
+    for (const ir::AxisId axis : axes) product *= count(axis);
+    return product;
+  };
+  estimate.boxes = counts(flow.outline.parallel);
+  estimate.whole_boxes = wholes(flow.outline.parallel);
+  estimate.core.runs = estimate.whole_boxes * wholes(flow.outline.stepped);
+  estimate.finish.runs = flow.strategy.holds_totals ? estimate.whole_boxes : 0;
+  const double steps = counts(flow.outline.stepped);
+  estimate.packs.resize(flow.outline.factors.size());
+  for (std::size_t index = 0; index < flow.outline.factors.size(); ++index) {
+    estimate.packs[index] = {.runs = estimate.boxes * steps * wholes(flow.factor_orders[index]) /
+                                     counts(flow.factor_orders[index])};
+  }
+
+  estimate.kept.reset();
+  if (steps > 1) return;
+  const double tasks = std::min(estimate.boxes, tasks_for_each_core * real(flow.outline.target.cores));
+  double most_saved = 0;
+  double kept_runs = 0;
+  for (std::size_t index = 0; index < flow.outline.factors.size(); ++index) {
+    const Factor& factor = flow.outline.factors[index];
+    const bool fits = 2 * factor_bytes(flow, index, box) < real(flow.outline.target.l2_bytes);
+    if (!flow.strategy.packs[index] && (!fits || is_crowded(flow, factor.operands.front(), box))) continue;
+    const double own = counts(flow.factor_orders[index]);
+    const double runs = estimate.packs[index].runs;
+    const double needed = std::min(std::max(own, tasks), runs);
+    const double saved = (runs - needed) * volume(flow.factor_orders[index], box);
+    if (own == 1) {
+      estimate.packs[index].runs = needed;
+    } else if (saved > most_saved) {
+      most_saved = saved;
+      kept_runs = needed;
+      estimate.kept = index;
+    }
+  }
+  if (estimate.kept) estimate.packs[*estimate.kept].runs = kept_runs;
+}
+
+void add_factor(const Flow& flow, std::size_t index, const PerAxis& box, Estimate& estimate) {
+  const Factor& factor = flow.outline.factors[index];
+  const AxisList& order = flow.factor_orders[index];
+  Work& core = estimate.core;
+  Work& pack = estimate.packs[index];
+  if (!flow.strategy.packs[index]) {
+    const double share = std::exchange(pack.runs, 0) / core.runs;
+    for (const Operand& operand : factor.operands) core.memory_cycles += share * direct_cycles(flow, operand, box);
+    return;
+  }
+  const double arithmetic = volume(order, box) / real(flow.outline.lanes) * factor.instructions;
+  pack.instruction_cycles =
+      copy_instructions(flow, factor.operands.front(), order, box) + arithmetic / operations_per_cycle;
+  pack.memory_cycles = spill_cycles(flow, factor_bytes(flow, index, box));
+  core.memory_cycles += pack.memory_cycles;
+  for (const Operand& operand : factor.operands) pack.memory_cycles += memory_cycles(flow, operand, box);
+}
+
+void add_results(const Flow& flow, const PerAxis& box, Estimate& estimate) {
+  const std::vector<Operand>& ends = flow.outline.ends;
+  if (!flow.strategy.holds_totals) {
+    for (const Operand& operand : ends) estimate.core.memory_cycles += direct_cycles(flow, operand, box);
+    return;
+  }
+  Work& finish = estimate.finish;
+  finish.instruction_cycles = copy_instructions(flow, ends.front(), flow.totals_order, box);
+  finish.memory_cycles = spill_cycles(flow, totals_bytes(flow, box));
+  estimate.core.memory_cycles += finish.memory_cycles;
+  for (const Operand& operand : ends) finish.memory_cycles += memory_cycles(flow, operand, box);
+}
+
+}  // namespace
+
+double Estimate::cycles() const {
+  double sum = cycles_of(core) + cycles_of(finish);
+  for (const Work& pack : packs) sum += cycles_of(pack);
+  return sum;
+}
+
+double Estimate::elapsed_cycles(const Target& target) const {
+  const double shares = real(tasks(target));
+  const double threads = std::min(shares, real(target.cores));
+  // Cores seldom keep the same pace, and then the last task is waited for.
+  const double rounds = std::ceil(shares / threads) + (threads > 1 ? 0.05 : 0);
+  return cycles() * std::max(std::ceil(boxes / shares) / boxes * rounds, 1 / whole_boxes);
+}
+
+std::int64_t Estimate::tasks(const Target& target) const {
+  const double cores = real(target.cores);
+  const double wanted = std::clamp(cycles() / target.task_cycles, 1.0, tasks_for_each_core * cores);
+  const double even = wanted > cores ? std::floor(wanted / cores) * cores : std::floor(wanted);
+  return static_cast<std::int64_t>(std::ceil(boxes / std::ceil(boxes / even)));
+}
+
+bool estimate_box(const Flow& flow, const PerAxis& box, Estimate& estimate) {
+  if (!can_run(flow, box)) return false;
+  estimate.core = {.instruction_cycles = core_instructions(flow, box), .slowdown = slowdown_by_caches(flow, box)};
+  count_runs(flow, box, estimate);
+  for (std::size_t index = 0; index < flow.outline.factors.size(); ++index) add_factor(flow, index, box, estimate);
+  for (const Operand& operand : flow.outline.middle) estimate.core.memory_cycles += direct_cycles(flow, operand, box);
+  add_results(flow, box, estimate);
+  return true;
+}
+
+}  // namespace ricci::cpu::box

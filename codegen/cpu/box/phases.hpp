@@ -1,0 +1,72 @@
+// The work on one box, as kernels of their own that the ordinary loop nests run.
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <string_view>
+#include <variant>
+#include <vector>
+
+#include "codegen/cpu/box/search.hpp"
+#include "codegen/cpu/schedule.hpp"
+
+namespace ricci::cpu::box {
+
+/// One of the whole kernel's buffers, moved to the box's origin.
+struct Moved {
+  std::size_t buffer = 0;
+  std::vector<ir::Size> strides{};
+
+  bool operator==(const Moved&) const = default;
+};
+
+struct Local {
+  std::int64_t offset = 0;  ///< In bytes.
+
+  bool operator==(const Local&) const = default;
+};
+
+/// What a buffer of a phase is. A position stands for its own value at the box's origin.
+using Source = std::variant<Moved, Local, ir::Position>;
+
+struct Phase {
+  enum class Kind : std::uint8_t {
+    start,  ///< Clears the totals, before the first step along the sum.
+    pack,   ///< Runs when the box has moved along an axis that its factor has.
+    core,
+    finish,  ///< Runs after the last step.
+  };
+
+  Kind kind = Kind::core;
+  Axes axes{};  ///< Of a pack's factor.
+  std::vector<Source> sources{};
+  Graph graph{};
+  Schedule schedule{};
+};
+
+std::string_view name_of(Phase::Kind kind);
+
+struct Boxes {
+  PerAxis box{};
+
+  /// The axes that have several boxes, fastest first. The first `stepped` of them are those of the sum.
+  AxisList order{};
+  std::size_t stepped = 0;
+
+  /// Where the last box on an axis is shorter, the phases have its length as the parameter with this number plus the
+  /// axis's.
+  std::size_t first_length = 0;
+
+  std::vector<Phase> phases{};
+  std::int64_t local_bytes = 0;
+  std::int64_t tasks = 1;
+  double cycles = 0;  ///< From the start to the end.
+};
+
+/// The phases of a candidate. Its time is estimated anew, from their tiles.
+Boxes make_phases(const Outline& outline, const Candidate& candidate);
+
+/// "boxes of 384x512x256, packs 2 factors, holds the totals; vectors along axis 1, tile 6x16x1".
+std::string to_string(const Boxes& boxes);
+
+}  // namespace ricci::cpu::box

@@ -1,0 +1,123 @@
+#include "codegen/cpu/box/traffic.hpp"
+
+#include <cmath>
+
+namespace ricci::cpu::box {
+namespace {
+
+/// What one core waits for data from some level of the memory.
+struct Level {
+  double line_cycles;
+  double run_cycles;        ///< Until the prefetchers have found a new run of lines.
+  double lone_line_cycles;  ///< With no prefetcher, but with several loads under way.
+};
+
+constexpr Level near_level{1.5, 1, 2.5};
+constexpr Level shared_level{3, 15, 8};
+constexpr Level far_level{9, 70, 24};
+constexpr double shared_bytes = 12e6;
+constexpr double write_ratio = 1.4;
+
+/// The prefetchers follow this many runs at once, and the lines of any more cost several times as much.
+constexpr double most_streams = 24;
+constexpr double scatter_ratio = 4;
+
+/// The elements of an operand that follow each other in a box.
+std::int64_t run_of(const Operand& operand, const PerAxis& box) {
+  std::int64_t run = 1;
+  for (const ir::AxisId axis : operand.order) {
+    // Elements that are a little apart still share lines.
+    if (real(operand.strides[axis] - run) * operand.element_bytes >= line_bytes) break;
+    run += operand.strides[axis] * (box[axis] - 1);
+  }
+  return run;
+}
+
+/// The bytes of the L2 cache that an operand's part of a box takes. Runs that lie a large power of two apart fall on
+/// the same sets, and so each takes that much.
+double room_taken(const Operand& operand, const PerAxis& box, const Target& target) {
+  constexpr std::int64_t ways = 8;
+  const std::int64_t run = run_of(operand, box);
+  double runs = 1;
+  std::int64_t strides = target.l2_bytes / ways;
+  for (const ir::AxisId axis : operand.order) {
+    if (operand.strides[axis] < run || box[axis] == 1) continue;
+    runs *= real(box[axis]);
+    strides |= operand.strides[axis] * static_cast<std::int64_t>(operand.element_bytes);
+  }
+  return runs * std::max(real(run) * operand.element_bytes, runs > ways ? real(strides & -strides) : 0);
+}
+
+/// How many times the room must double, up to two.
+double excess(double bytes, double room) { return std::clamp(std::log2(bytes / room), 0.0, 2.0); }
+
+/// The share of the core's time that it loses on one factor.
+double loss_on(const Flow& flow, std::size_t index, const PerAxis& box) {
+  const Target& target = flow.outline.target;
+  const Factor& factor = flow.outline.factors[index];
+  const Operand& operand = factor.operands.front();
+  const bool is_packed = flow.strategy.packs[index];
+  const ir::AxisId along = flow.strategy.groups.front().front();
+  const bool gives_vectors = factor.axes.contains(along);
+  const double elements = volume(flow.factor_orders[index], box);
+  const double uses_in_one_tile = gives_vectors ? 6 : 2 * real(flow.outline.lanes);
+  if (positions_in(box) / elements <= uses_in_one_tile) return 0;
+
+  const double direct_loss = is_packed ? 0 : is_crowded(flow, operand, box) ? 0.5 : 0.04;
+  if (!gives_vectors || flow.is_summed[along]) {
+    const double bytes = is_packed ? elements * bytes_of(factor.value) : room_taken(operand, box, target);
+    return direct_loss + 0.12 * excess(bytes, 0.55 * real(target.l2_bytes));
+  }
+  double depth = 1;
+  for (const ir::AxisId axis : flow.factor_orders[index]) depth *= flow.is_summed[axis] ? real(box[axis]) : 1;
+  const double panel_bytes = depth * 2 * real(target.vector_bytes);
+  return direct_loss + 0.1 * excess(panel_bytes, 0.6 * real(target.l1_bytes)) +
+         (!is_packed && depth > most_streams ? 0.1 : 0);
+}
+
+}  // namespace
+
+double memory_cycles(const Flow& flow, const Operand& operand, const PerAxis& box) {
+  const bool is_near = 4 * operand.bytes < real(flow.outline.target.l2_bytes);
+  const Level& level = is_near ? near_level : flow.footprint < shared_bytes ? shared_level : far_level;
+  const std::int64_t run = run_of(operand, box);
+  double runs = 1;
+  for (const ir::AxisId axis : operand.order) runs *= operand.strides[axis] >= run ? real(box[axis]) : 1;
+  const double bytes = real(run) * operand.element_bytes;
+  const double lines = bytes / line_bytes + (std::fmod(bytes, line_bytes) == 0 ? 0.3 : 0.9);
+  const double cycles = std::min(lines * level.line_cycles + level.run_cycles, lines * level.lone_line_cycles);
+  return runs * cycles * (operand.is_written ? write_ratio : 1);
+}
+
+double direct_cycles(const Flow& flow, const Operand& operand, const PerAxis& box) {
+  const std::int64_t run = run_of(operand, box);
+  const std::optional<ir::AxisId> along = first_in(flow.strategy.groups.front(), box);
+  double streams = 1;
+  for (const ir::AxisId axis : operand.order) {
+    if (operand.strides[axis] >= run && (flow.is_summed[axis] || axis == along)) streams *= real(box[axis]);
+  }
+  const bool is_apart = along && operand.is_written && operand.strides[*along] >= run;
+  return memory_cycles(flow, operand, box) * (is_apart || streams > most_streams ? scatter_ratio : 1);
+}
+
+bool is_crowded(const Flow& flow, const Operand& operand, const PerAxis& box) {
+  double lines = 1;
+  for (const ir::AxisId axis : operand.order) {
+    const double stride_bytes = real(operand.strides[axis]) * operand.element_bytes;
+    if (flow.is_summed[axis] && std::fmod(stride_bytes, 256) == 0) lines *= real(box[axis]);
+  }
+  return lines > 32;
+}
+
+double spill_cycles(const Flow& flow, double bytes) {
+  const double share = std::clamp(3 * bytes / real(flow.outline.target.l2_bytes) - 1, 0.0, 1.0);
+  return share * bytes / line_bytes * shared_level.line_cycles;
+}
+
+double slowdown_by_caches(const Flow& flow, const PerAxis& box) {
+  double slowdown = 1;
+  for (std::size_t index = 0; index < flow.outline.factors.size(); ++index) slowdown += loss_on(flow, index, box);
+  return slowdown;
+}
+
+}  // namespace ricci::cpu::box
