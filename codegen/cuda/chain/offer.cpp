@@ -1,4 +1,3 @@
-#include <algorithm>
 #include <cmath>
 
 #include "codegen/cuda/chain/emit.hpp"
@@ -8,13 +7,14 @@
 
 namespace ricci::cuda {
 
-Offer offer_chain(const Nest& nest, const Settings& settings, std::size_t breadth) {
+Offer offer_chain(const Nest& nest, const Settings& settings, std::size_t /*breadth*/) {
   const std::variant<chain::Chain, std::string> found = chain::as_chain(nest);
   const auto* chain = std::get_if<chain::Chain>(&found);
   if (chain == nullptr) return {.refusal = std::get<std::string>(found)};
   const std::vector<chain::Candidate> boxes = choose_boxes(*chain, settings.target);
 
-  Offer offer{std::vector<codegen::Implementation>(std::min(breadth, boxes.size())),
+  // Which size of block is best shows only once the banks are simulated.
+  Offer offer{std::vector<codegen::Implementation>(boxes.size()),
               "what its sums hand on does not fit in shared memory"};
   parallel_for(offer.implementations.size(), [&](std::size_t i) {
     const chain::Candidate arranged = arrange(*chain, boxes[i].schedule, settings.target);

@@ -64,6 +64,14 @@ double finishing_cycles(const Nest& nest, const Schedule& schedule, const Tiling
   return columns / real(slab.columns()) * (200 + 30 * rounds) + columns * issue_cycles(nest.finish.operations, target);
 }
 
+/// Tiles that run together lie apart in memory, which serves that more slowly than it does neighbouring boxes. The copy
+/// engine asks far enough ahead to lose nothing by it, so where it fetches both factors only the stores count.
+double scatter_slowdown(const Nest& nest, const Schedule& schedule) {
+  const double read_bytes = schedule.product.left.operand.bytes + schedule.product.right.operand.bytes;
+  const bool is_mapped = schedule.left == Feed::mapped && schedule.right == Feed::mapped;
+  return 1 + 0.17 * (is_mapped ? std::min(2 * nest.output().bytes / read_bytes, 1.0) : 1);
+}
+
 }  // namespace
 
 double pack_seconds(const Nest& nest, const Schedule& schedule, const Packing& packing, const Target& target) {
@@ -102,8 +110,8 @@ double product_seconds(const Nest& nest, const Schedule& schedule, const Target&
       schedule.right != Feed::packed
           ? 0
           : std::max(real(right_packing(schedule, nest.extents).bytes) - product.right.operand.bytes, 0.0);
-  // Tiles that run together lie apart in memory, which serves that more slowly than it does neighbouring boxes.
-  return overlapped({1.17 * memory_seconds(nest, tile, target) + padding_bytes / target.memory_bytes_per_second,
+  return overlapped({scatter_slowdown(nest, schedule) * memory_seconds(nest, tile, target) +
+                         padding_bytes / target.memory_bytes_per_second,
                      jobs * cache_seconds(steps * step_bytes, stores.ragged(), target),
                      blocks_seconds(jobs, (stores.lines() + stores.ragged()) * cycles_per_stored_line, target),
                      blocks_seconds(jobs, job_cycles, target)});
