@@ -37,6 +37,17 @@ RICCI_DEVICE void start_products(Sums<Problem>& sums, const u32 (&fragments)[Pie
   ptx::wgmma_commit();
 }
 
+/// Waits for the products that a loop has left under way. ptxas 13.0 can move a use of their sums above a wait in the
+/// same basic block, so the wait is a loop of its own, which runs once.
+RICCI_DEVICE void wait_in_own_block() {
+  unsigned again = ptx::opaque_zero();
+  RICCI_ROLLED
+  do {
+    ptx::wgmma_wait<0>();
+    ptx::pin(again);
+  } while (again != 0);
+}
+
 /// For a left factor that needs next to no work. The tensor cores hold the sums throughout, and always have half a step
 /// waiting, while the registers for the other half are filled.
 template <class Problem>
@@ -83,7 +94,7 @@ struct DirectEngine {
       add_half(sums, fragments[1], stage, half_slices);
       next = stage.next();
     }
-    ptx::wgmma_wait<0>();
+    wait_in_own_block();
     RICCI_UNROLL
     for (f32& sum : sums) ptx::pin(sum);
   }

@@ -148,6 +148,8 @@ TEST_CASE("the copy engine takes 16-bit factors from where they lie", "[cuda][sa
   check_gemm("maps in0 and maps in1", {product("mk,nk->mn", type, {20, 3000}, {12, 3000})}, true);
   check_gemm("maps in0 and maps in1, tile 128x192", {product("km,kn->mn", type, {90, 136}, {90, 264})});
   check_gemm("maps in0 and maps in1", {product("bmk,jbkn->bmjn", DType::f16, {2, 40, 72}, {3, 2, 72, 64})});
+  // One slab takes the whole tile out, so the sums are used as soon as the last product ends.
+  check_gemm("maps in0 and maps in1, tile 128x64x", {product("acd,db->cba", type, {128, 6, 384}, {384, 24})});
   check_gemm("maps in0 and packs in1", {product("km,kn->mn", type, {90, 264}, {90, 33})});
   check_gemm("streams in0 and maps in1", {product("km,nk->mn", type, {80, 70}, {96, 80})});
 }

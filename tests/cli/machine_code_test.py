@@ -1,0 +1,44 @@
+"""What ptxas makes of the kernels, which the emulator does not see."""
+
+import os
+import re
+import shutil
+import site
+
+import pytest
+from program import Program, needs_cuda
+from sass import early_uses
+
+# The second place is the wheel's.
+PATH = os.pathsep.join([os.environ["PATH"], *(f"{folder}/nvidia/cu13/bin" for folder in site.getsitepackages())])
+
+
+def listing(*instructions):
+    return "".join(f"{text}\n" if text.endswith(":") else f"  /*0*/ {text} ;\n" for text in instructions)
+
+
+def test_a_use_of_a_sum_before_its_wait_is_found():
+    product = "HGMMA.64x32x16.F32.BF16 R24, R64, gdesc[UR4], R24, gsb0"
+    loop = [".L_0:", product, "WARPGROUP.DEPBAR.LE gsb0, 0x1", "@P0 BRA `(.L_0)"]
+    use, wait = "FADD R2, R39, R3", "WARPGROUP.DEPBAR.LE gsb0, 0x0"
+    assert early_uses(listing(*loop, "FADD R2, R40, R3", use, wait, "EXIT")) == {use}
+    assert early_uses(listing(*loop, wait, use, "EXIT")) == set()
+
+
+@needs_cuda
+@pytest.mark.skipif(shutil.which("nvdisasm", path=PATH) is None, reason="nvdisasm is not installed")
+@pytest.mark.parametrize(
+    "arguments",
+    [
+        ["acd,db->cba", "bf16[384,376,384]", "bf16[384,24]"],
+        ["ik,jk->ij", "f16[200000,1024]", "f16[64,1024]"],
+        ["C[i,j] = f32(relu(A[i,k] * B[j,k]))", "A=bf16[200000,384]", "B=bf16[32,384]"],
+        ["ik,kj->ij", "bf16[4096,4096]", "bf16[4096,4096]"],
+        *(["ik,kj->ij", "f32[8000,8000]", "f32[8000,8000]", "--precision", each] for each in ["full", "fast", "tf32"]),
+    ],
+)
+def test_no_sum_is_used_while_the_tensor_cores_add_to_it(ricci: Program, arguments):
+    ricci.environment["PATH"] = PATH
+    sass = ricci.prints("emit", *arguments, "--target", "sm_90a", "--stage", "sass")
+    kernels = [kernel for kernel in re.split(r"//-+ \.text\.", sass) if "HGMMA" in kernel]
+    assert [early_uses(kernel) for kernel in kernels] == [set()]
