@@ -145,6 +145,7 @@ codegen::Implementation generate(const ir::Kernel& kernel, const Settings& setti
   const Way& way = ways[settings.rank % ways.size()];
   codegen::Implementation implementation{.scratch_bytes = way.scratch_bytes,
                                          .predicted_seconds = way.cycles / clock_hertz};
+  if (way.scratch_bytes > 0) implementation.scratch_parts = {{0, way.scratch_bytes}};
   for (const Course& course : way.courses) implementation.routines.push_back(make_routine(course, settings.target));
   return implementation;
 }

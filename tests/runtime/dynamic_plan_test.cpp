@@ -44,6 +44,15 @@ DEVICE_TEST_CASE(sizing, "a dynamic plan says what each run needs, and refuses w
   plan.run({counting({0, 2}, device), inputs[1], inputs[2]}, {counting({0, 1}, device)});
 }
 
+DEVICE_TEST_CASE(static_step, "a static step of a dynamic plan may take scratch memory") {
+  const Tensor x = run("x[i] = f32(i % 2) where i < 400000", {}, {.device = device});
+  const Plan plan = compile("s = sum[i](x[i] * x[i]); y[j] = z[j] * s", {{"x", x.spec()}, {"z", parse_spec("f32[?]")}},
+                            {.device = device});
+  const Tensor y = Tensor::empty<float>({3}, device);
+  plan.run({{"x", x}, {"z", counting({3}, device)}, {"y", y}});
+  CHECK(y.to_vector<float>() == Floats{0, 200'000, 400'000});
+}
+
 DEVICE_TEST_CASE(capacity, "a stride with room to spare stays fixed") {
   const Plan plan = plan_for("ij->ij", {"f32[2,?3]"}, {.device = device, .outputs = {parse_spec("f32[2,?3]:[4,1]")}});
   const Tensor buffer = Tensor::zeros<float>({12}, device);
