@@ -99,7 +99,8 @@ Value Evaluator::emit_call(Place& place, const Node& node, const Point& point) {
     return arguments[0];
   }
   if (target_.has_libmvec) {
-    if (auto value = call_libmvec(builder_, function, type, arguments[0], target_.vector_bytes)) return *value;
+    const unsigned count = tiling_.width(place, node.varies);
+    if (auto value = call_libmvec(builder_, function, type, arguments[0], count, target_.vector_bytes)) return *value;
   }
   return apply(builder_, function, type, arguments);
 }

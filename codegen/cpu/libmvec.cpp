@@ -7,6 +7,7 @@
 #include <algorithm>
 #include <array>
 #include <numbers>
+#include <numeric>
 
 #include "codegen/cpu/control.hpp"
 #include "codegen/cpu/library.hpp"
@@ -38,7 +39,6 @@ class Caller {
     llvm::Type* full = llvm::FixedVectorType::get(lane_type(builder_, type), width);
     const llvm::FunctionCallee callee = builder_.GetInsertBlock()->getModule()->getOrInsertFunction(
         symbol_of(function, type, vector_bytes_), full, full);
-    argument = builder_.CreateFreeze(argument);
     Value results;
     for (unsigned first = 0; first < lanes; first += width) {
       std::vector<int> picks(width);
@@ -62,9 +62,8 @@ class Caller {
   }
 
   /// The plain formula serves unless its size leaves the range, or its angle is not finite.
-  Value complex_exp(DType type, const Value& argument) const {
+  Value complex_exp(DType type, const Value& z) const {
     const DType part = ir::part_type(type);
-    const Value z{builder_.CreateFreeze(argument[0]), builder_.CreateFreeze(argument[1])};
     const Value tests{is_within(z[0], 80), is_within(z[1], 1e30)};
     return choose(builder_, builder_.CreateAndReduce(builder_.CreateAnd(tests)), [&](bool is_plain) {
       if (!is_plain) return call_library(builder_, F::exp, type, Values{z});
@@ -95,13 +94,19 @@ std::vector<std::string> libmvec_symbols(std::int64_t vector_bytes) {
   return symbols;
 }
 
-std::optional<Value> call_libmvec(Builder& builder, F function, DType type, const Value& argument,
+std::optional<Value> call_libmvec(Builder& builder, F function, DType type, const Value& argument, unsigned count,
                                   std::int64_t vector_bytes) {
+  // What lies in the other lanes must not choose the path, or the bits would differ from run to run.
+  const auto defined = [&] {
+    std::vector<int> picks(lanes_of(argument));
+    std::iota(picks.begin(), picks.begin() + count, 0);
+    return shuffle(builder, argument, argument, picks);
+  };
   const Caller caller(builder, vector_bytes);
-  if (ir::class_of(type) == ir::TypeClass::complex && function == F::exp) return caller.complex_exp(type, argument);
-  if (type == DType::f32 && function == F::gelu) return caller.narrow_gelu(argument);
+  if (ir::class_of(type) == ir::TypeClass::complex && function == F::exp) return caller.complex_exp(type, defined());
+  if (type == DType::f32 && function == F::gelu) return caller.narrow_gelu(defined());
   if (ir::class_of(type) != ir::TypeClass::floating || std::ranges::count(functions, function) == 0) return {};
-  return Value{caller.call(function, type, argument[0])};
+  return Value{caller.call(function, type, defined()[0])};
 }
 
 }  // namespace ricci::cpu

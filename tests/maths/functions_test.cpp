@@ -194,6 +194,16 @@ TEST_CASE("sines and cosines on the CPU are calls on whole vectors, or else one 
   CHECK(assembly.find("\tsinf") == std::string::npos);
 }
 
+TEST_CASE("a call on part of a vector gives the bits of one on all of it, on the CPU", "[maths][cpu]") {
+  using Complex = std::complex<float>;
+  const Tensor z = Tensor::random<Complex>({8}, cpu_device(), 1);
+  const std::vector<Complex> whole = run("y[i] = exp(z[i])", {{"z", z}}).to_vector<Complex>();
+  for (const std::int64_t count : {3, 5, 7}) {
+    const Tensor part = run("y[i] = exp(z[i])", {{"z", z.as_strided({count}, {1})}});
+    CHECK(part.to_vector<Complex>() == std::vector(whole.begin(), whole.begin() + count));
+  }
+}
+
 TEST_CASE("the measure of error notices wrong results", "[maths]") {
   const auto error = [](F function, DType type, Wide argument, Wide result) {
     return worst_error(function, type, {Sample{argument}}, {result}).error;
