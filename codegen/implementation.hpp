@@ -38,7 +38,8 @@ struct Grid {
   bool operator==(const Grid&) const = default;
 };
 
-/// How a routine is started. On the CPU only `blocks` counts: it is the number of independent tasks.
+/// How a routine is started. On the CPU, `blocks` is the number of independent tasks, `shared_bytes` is each thread's
+/// local memory, and the rest do not count.
 struct Geometry {
   std::int64_t blocks = 1;
   int threads = 1;
