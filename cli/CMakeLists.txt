@@ -18,10 +18,9 @@ target_link_libraries(ricci_cli_objects PUBLIC ricci_timer CLI11::CLI11 OpenMP::
                                         PRIVATE nlohmann_json::nlohmann_json)
 
 # Reading arguments is slow to optimise and quick to run.
-set_source_files_properties(main.cpp PROPERTIES COMPILE_OPTIONS -O0
-                                                COMPILE_DEFINITIONS RICCI_VERSION="${PROJECT_VERSION}")
+set_source_files_properties(main.cpp PROPERTIES COMPILE_OPTIONS -O0)
 
 add_executable(ricci_cli)
 target_link_libraries(ricci_cli PRIVATE ricci_cli_objects ricci_reference)
 add_executable(ricci::cli ALIAS ricci_cli)
-set_target_properties(ricci_cli PROPERTIES OUTPUT_NAME ricci)
+set_target_properties(ricci_cli PROPERTIES OUTPUT_NAME ricci EXPORT_NAME cli)

@@ -223,7 +223,7 @@ void add_cache(CLI::App& app, Flags& flags) {
 int dispatch(const std::vector<std::string>& given) {
   Flags flags;
   CLI::App app("Ricci, an einsum compiler for CUDA and CPUs", "ricci");
-  app.set_version_flag("--version", "ricci " RICCI_VERSION);
+  app.set_version_flag("--version", "ricci " + std::string(ricci::version()));
   app.require_subcommand(0, 1);
   app.failure_message([](const CLI::App*, const CLI::Error& error) {
     return fmt::format("error: {}\nRun with --help for more information.\n", error.what());

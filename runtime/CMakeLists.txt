@@ -4,7 +4,9 @@ find_path(XXHASH_INCLUDE_DIR xxhash.h REQUIRED)
 find_library(XXHASH_LIBRARY xxhash REQUIRED)
 
 # Of the toolkit, the build needs only two headers, so the folder nvidia/cu13 of NVIDIA's wheels serves as a root too.
-set(roots HINTS ${CUDAToolkit_ROOT} ENV CUDAToolkit_ROOT ENV CUDA_HOME ENV CUDA_PATH PATHS /usr/local/cuda /opt/cuda)
+list(TRANSFORM CMAKE_PREFIX_PATH APPEND /nvidia/cu13 OUTPUT_VARIABLE wheels)
+set(roots HINTS ${CUDAToolkit_ROOT} ENV CUDAToolkit_ROOT ENV CUDA_HOME ENV CUDA_PATH
+          PATHS /usr/local/cuda /opt/cuda ${wheels})
 find_path(RICCI_CUDA_INCLUDE_DIR cuda.h ${roots} PATH_SUFFIXES include)
 find_path(RICCI_NVRTC_INCLUDE_DIR nvrtc.h ${roots} PATH_SUFFIXES include)
 find_path(RICCI_NVRTC_DIRECTORY NAMES libnvrtc.so.13 libnvrtc.so.12 libnvrtc.so ${roots} PATH_SUFFIXES lib64 lib)
@@ -17,6 +19,7 @@ set(libraries fmt::fmt ${XXHASH_LIBRARY} Threads::Threads ${CMAKE_DL_LIBS})
 target_link_libraries(ricci_runtime PUBLIC ricci_codegen_cuda ricci_runtime_cpu
                                     PRIVATE ${libraries} nlohmann_json::nlohmann_json)
 target_include_directories(ricci_runtime SYSTEM PRIVATE ${XXHASH_INCLUDE_DIR})
+set_property(SOURCE version.cpp PROPERTY COMPILE_DEFINITIONS RICCI_VERSION="${PROJECT_VERSION}")
 
 # Compiled even where it is not linked, so that it keeps in step with the back end's interface.
 add_library(ricci_without_cuda OBJECT cuda/absent.cpp)
@@ -40,8 +43,9 @@ endif()
 add_library(ricci SHARED $<TARGET_OBJECTS:ricci_compiler> $<TARGET_OBJECTS:ricci_codegen>
                          $<TARGET_OBJECTS:ricci_codegen_cuda> $<TARGET_OBJECTS:ricci_runtime_cpu>
                          $<TARGET_OBJECTS:ricci_runtime> ${stand_in})
-add_library(ricci::ricci ALIAS ricci)
-target_include_directories(ricci PUBLIC ${PROJECT_SOURCE_DIR}/include)
+ricci_make_public(ricci ricci)
+target_include_directories(ricci PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>
+                                        $<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}>)
 target_compile_features(ricci PUBLIC cxx_std_20)
 target_link_libraries(ricci PRIVATE ${libraries})
 if(TARGET ricci_cpu)

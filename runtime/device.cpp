@@ -1,6 +1,9 @@
-#include "runtime/device.hpp"
+#include "ricci/device.hpp"
+
+#include <fmt/format.h>
 
 #include <charconv>
+#include <span>
 
 #include "compiler/support/fail.hpp"
 #include "runtime/cpu/host.hpp"
@@ -27,9 +30,27 @@ Device Device::best() {
   return index ? Device(DeviceKind::cuda, *index) : cpu();
 }
 
+std::vector<Device> Device::gpus() {
+  const std::vector<int> indices = cuda::usable_devices();
+  std::vector<Device> devices;
+  devices.reserve(indices.size());
+  for (const int index : indices) devices.push_back({DeviceKind::cuda, index});
+  return devices;
+}
+
 std::string Device::name() const { return kind_ == DeviceKind::cpu ? cpu::host_name() : cuda::describe(index_).name; }
 
 std::string Device::target() const { return kind_ == DeviceKind::cpu ? "cpu" : cuda::describe(index_).target; }
+
+std::int64_t Device::total_memory() const {
+  static const std::int64_t host_memory = cpu::total_memory();
+  return kind_ == DeviceKind::cpu ? host_memory : cuda::describe(index_).total_memory;
+}
+
+std::string Device::uuid() const {
+  if (kind_ == DeviceKind::cpu) return {};
+  return fmt::format("{:02x}", fmt::join(std::as_bytes(std::span(cuda::describe(index_).uuid)), ""));
+}
 
 std::string to_string(Device device) {
   return device.kind() == DeviceKind::cpu ? "cpu" : fmt::format("cuda:{}", device.index());
@@ -52,9 +73,12 @@ void synchronize(Device device) { finish(device, std::nullopt); }
 
 void synchronize(Device device, Stream stream) { finish(device, stream); }
 
-std::int64_t runtime::total_memory(Device device) {
-  static const std::int64_t host_memory = cpu::total_memory();
-  return device.kind() == DeviceKind::cpu ? host_memory : cuda::describe(device.index()).total_memory;
+void with_context(Device device, const std::function<void()>& work) {
+  if (device.kind() == DeviceKind::cpu) {
+    work();
+  } else {
+    cuda::in_context(device.index(), work);
+  }
 }
 
 }  // namespace ricci

@@ -1,4 +1,5 @@
 find_package(Catch2 REQUIRED)
+find_package(Eigen3 REQUIRED NO_MODULE)
 find_package(nlohmann_json REQUIRED)
 find_package(Threads REQUIRED)
 
@@ -13,7 +14,7 @@ target_compile_definitions(ricci_test_support PUBLIC ${back_ends})
 set_property(SOURCE support/files.cpp PROPERTY COMPILE_DEFINITIONS RICCI_SOURCE_DIR="${PROJECT_SOURCE_DIR}")
 
 file(GLOB_RECURSE cases CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} *.cpp)
-list(FILTER cases EXCLUDE REGEX "^(cli|emulator|fuzz|mpi|reference|runtime/cpu|support)/")
+list(FILTER cases EXCLUDE REGEX "^(cli|emulator|fuzz|mpi|packaging|reference|runtime/cpu|support)/")
 file(GLOB self_tests CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR}
      emulator/*_test.cpp reference/*_test.cpp support/*_test.cpp)
 list(APPEND cases ${self_tests})
@@ -37,6 +38,7 @@ function(add_test_program name)
 endfunction()
 
 add_test_program(ricci_tests ${cases})
+target_link_libraries(ricci_tests PRIVATE Eigen3::Eigen)
 set_property(SOURCE codegen/cpu/generate_test.cpp PROPERTY COMPILE_DEFINITIONS RICCI_LLC="${RICCI_LLC}")
 if(TARGET ricci_cpu)
   find_package(OpenMP REQUIRED COMPONENTS CXX)
@@ -62,3 +64,4 @@ add_group(host "~[cuda]~[conformance]")
 add_subdirectory(cli)
 add_subdirectory(fuzz)
 add_subdirectory(mpi)
+add_subdirectory(nvcc)

@@ -29,18 +29,9 @@ class GraphBuilder {
   }
 
  private:
-  template <class Range>
-  Axes axes_among(Range&& axes) const {
-    Axes result;
-    for (const ir::AxisId axis : std::forward<Range>(axes)) {
-      if (graph_.kernel.axes[axis].value > 1) result.insert(axis);
-    }
-    return result;
-  }
-
   void add_store(std::size_t index) {
     const ir::Store& store = graph_.kernel.stores[index];
-    const Axes axes = axes_among(ir::varying_axes(store.access));
+    const Axes axes = axes_among(graph_.kernel, ir::varying_axes(store.access));
     auto nest = std::ranges::find(graph_.nests, axes, &Nest::axes);
     if (nest == graph_.nests.end()) nest = graph_.nests.insert(nest, Nest{{.axes = axes}});
     nest->stores.push_back(index);
@@ -70,14 +61,15 @@ class GraphBuilder {
     }
     const auto first_equal = [&](std::size_t load) {
       const std::vector<ir::Access>& loads = graph_.kernel.loads;
-      node.varies.merge(axes_among(ir::varying_axes(loads[load])));
+      node.varies.merge(axes_among(graph_.kernel, ir::varying_axes(loads[load])));
       return static_cast<std::size_t>(std::ranges::find(loads, loads[load]) - loads.begin());
     };
     const Overloaded describe{
         [&](const ir::Constant& constant) { node.operation = constant; },
         [&](const ir::Position& position) {
           node.operation = position;
-          node.varies = axes_among(std::views::transform(position.subscript.terms, &ir::Subscript::Term::axis));
+          node.varies =
+              axes_among(graph_.kernel, std::views::transform(position.subscript.terms, &ir::Subscript::Term::axis));
         },
         [&](const ir::Loaded& loaded) { node.operation = ir::Loaded{first_equal(loaded.load)}; },
         [&](const ir::Fetched& fetched) { node.operation = Fetch{first_equal(fetched.load)}; },
@@ -89,7 +81,7 @@ class GraphBuilder {
 
   NodeId add(const ir::Stage& stage) {
     const NodeId body = add(stage.body);
-    const Axes axes = axes_among(stage.axes);
+    const Axes axes = axes_among(graph_.kernel, stage.axes);
     Axes varies = graph_.nodes[body].varies;
     std::erase_if(varies, [&](ir::AxisId axis) { return axes.contains(axis); });
 

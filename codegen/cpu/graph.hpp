@@ -20,6 +20,13 @@ using NodeId = std::size_t;
 /// Never holds an axis of extent 1, along which nothing varies and which needs no loop.
 using Axes = std::set<ir::AxisId>;
 
+template <class Range>
+Axes axes_among(const ir::Kernel& kernel, const Range& axes) {
+  Axes found(axes.begin(), axes.end());
+  std::erase_if(found, [&](ir::AxisId axis) { return kernel.axes[axis].value <= 1; });
+  return found;
+}
+
 inline bool meet(const Axes& left, const Axes& right) {
   return std::ranges::any_of(left, [&](ir::AxisId axis) { return right.contains(axis); });
 }

@@ -98,10 +98,15 @@ class Extents {
 
   [[noreturn]] void clash(const Use& first, const Use& second) const {
     const Label& label = operands_[first.operand][first.axis];
+    const std::string carets =
+        syntax::point_at(einsum_.text, {label.offset, operands_[second.operand][second.axis].offset});
+    if (first.operand == second.operand) {
+      fail(ErrorKind::shape, "operand {} has no diagonal along '{}', which is {} at axis {} but {} at axis {}{}",
+           first.operand, label.name, spell(first.extent), first.axis, spell(second.extent), second.axis, carets);
+    }
     fail(ErrorKind::shape, "{} is {} in operand {} (axis {}) but {} in operand {} (axis {}){}",
          label.key < 0 ? "an axis of '...'" : "label " + label.name, spell(first.extent), first.operand, first.axis,
-         spell(second.extent), second.operand, second.axis,
-         syntax::point_at(einsum_.text, {label.offset, operands_[second.operand][second.axis].offset}));
+         spell(second.extent), second.operand, second.axis, carets);
   }
 
   const syntax::Einsum& einsum_;
@@ -157,7 +162,7 @@ std::string axis_name(const Label& label) {
   return label.name.front() >= '0' && label.name.front() <= '9' ? "i" + label.name : label.name;
 }
 
-ir::Program build_einsum(const syntax::Einsum& einsum, const Request& request, DynamicExtents& dynamic) {
+ir::Program define_einsum(const syntax::Einsum& einsum, const Request& request, DynamicExtents& dynamic) {
   const Extents extents(einsum, request.inputs, dynamic);
   ir::Definition definition{.result = request.inputs.size()};
   std::map<std::int64_t, ir::AxisId> axes;
@@ -199,7 +204,7 @@ ir::Program build_program(Expression expression, const Request& request) {
   DynamicExtents dynamic(request, has_statements ? statements::stand_in_extent(request) : 2);
   const auto build = [&] {
     return has_statements ? statements::build(expression.text(), request, dynamic)
-                          : build_einsum(syntax::parse_einsum(expression), request, dynamic);
+                          : define_einsum(syntax::parse_einsum(expression), request, dynamic);
   };
   if (dynamic.parameters().empty()) return build();
   build();
@@ -207,6 +212,11 @@ ir::Program build_program(Expression expression, const Request& request) {
   ir::Program program = build();
   program.parameters = dynamic.parameters();
   return program;
+}
+
+ir::Program build_einsum(Expression expression, std::span<const Spec> inputs, std::optional<DType> dtype) {
+  if (is_program(expression)) fail(ErrorKind::syntax, "this takes an einsum, not index statements");
+  return build_program(expression, {.inputs = {inputs.begin(), inputs.end()}, .dtype = dtype});
 }
 
 }  // namespace ricci::compiler

@@ -1,5 +1,8 @@
 #pragma once
 
+#include <optional>
+#include <span>
+
 #include "compiler/ir/program.hpp"
 #include "compiler/request.hpp"
 #include "ricci/expression.hpp"
@@ -10,5 +13,8 @@ namespace ricci::compiler {
 /// definition; compiler/statements/build.hpp says what statements become. Throws if the expression is malformed, or if
 /// the request does not fit it.
 ir::Program build_program(Expression expression, const Request& request);
+
+/// An einsum, whose definition has an axis for each label. Throws for index statements.
+ir::Program build_einsum(Expression expression, std::span<const Spec> inputs, std::optional<DType> dtype = {});
 
 }  // namespace ricci::compiler

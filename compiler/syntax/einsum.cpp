@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <map>
 #include <optional>
+#include <ranges>
 #include <string_view>
 #include <utility>
 
@@ -159,3 +160,22 @@ Einsum parse_einsum(Expression expression) {
 }
 
 }  // namespace ricci::syntax
+
+namespace ricci {
+
+LabelLists labels_in(Expression einsum) {
+  const auto keys_of = [](const syntax::Term& term) {
+    LabelLists::Term keys(term.labels.size());
+    std::ranges::transform(term.labels, keys.begin(), &syntax::Label::key);
+    return keys;
+  };
+  const syntax::Einsum parsed = syntax::parse_einsum(einsum);
+  LabelLists lists{std::vector<LabelLists::Term>(parsed.inputs.size()), keys_of(parsed.output)};
+  std::ranges::transform(parsed.inputs, lists.inputs.begin(), keys_of);
+  if (std::ranges::count(lists.inputs | std::views::join, LabelLists::ellipsis) == 0) {
+    std::erase(*lists.output, LabelLists::ellipsis);
+  }
+  return lists;
+}
+
+}  // namespace ricci

@@ -4,6 +4,7 @@
 
 #include "ricci/device.hpp"
 
+#pragma GCC visibility push(default)
 namespace ricci {
 
 /// Where a run gets its workspace, for a program that has a pool of its own. Runs on several threads call it at once.
@@ -22,3 +23,4 @@ class Allocator {
 };
 
 }  // namespace ricci
+#pragma GCC visibility pop

@@ -14,6 +14,7 @@
 #include "ricci/spec.hpp"
 #include "ricci/tensor.hpp"
 
+#pragma GCC visibility push(default)
 namespace ricci {
 
 /// A plain number for index statements. Like a Python number in NumPy, it adapts to the tensors beside it.
@@ -74,3 +75,4 @@ struct NamedSpec {
 };
 
 }  // namespace ricci
+#pragma GCC visibility pop

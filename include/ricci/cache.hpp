@@ -8,6 +8,7 @@
 #include <string_view>
 #include <vector>
 
+#pragma GCC visibility push(default)
 namespace ricci {
 
 /// What the caches have done in this process. Fields are only ever appended.
@@ -61,3 +62,4 @@ std::string describe(const CacheEntry& entry);
 std::size_t prune_cache(const std::filesystem::path& folder, std::uintmax_t limit);
 
 }  // namespace ricci
+#pragma GCC visibility pop

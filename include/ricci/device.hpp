@@ -1,12 +1,15 @@
 #pragma once
 
 #include <cstdint>
+#include <functional>
 #include <string>
 #include <string_view>
+#include <vector>
 
 // The type behind both CUstream and cudaStream_t.
 struct CUstream_st;  // NOLINT(readability-identifier-naming)
 
+#pragma GCC visibility push(default)
 namespace ricci {
 
 enum class DeviceKind : std::uint8_t { cpu, cuda };
@@ -22,6 +25,9 @@ class Device {
   /// The calling thread's current CUDA device, or else the first one that Ricci can use, or else the CPU.
   static Device best();
 
+  /// The CUDA devices that Ricci can use.
+  static std::vector<Device> gpus();
+
   constexpr DeviceKind kind() const noexcept { return kind_; }
   constexpr int index() const noexcept { return index_; }
 
@@ -30,6 +36,12 @@ class Device {
 
   /// What kernels for this device are compiled for: "cpu", "sm_80", "sm_90a".
   std::string target() const;
+
+  /// In bytes, used or not.
+  std::int64_t total_memory() const;
+
+  /// The 32 hexadecimal digits that tell a GPU from every other, in any process. Empty for the CPU.
+  std::string uuid() const;
 
   bool operator==(const Device&) const = default;
 
@@ -66,4 +78,8 @@ void synchronize(Device device);
 /// The same for the work on one stream of the device.
 void synchronize(Device device, Stream stream);
 
+/// Calls `work` in the CUDA context that Ricci uses for the device, as another library that is given its tensors needs.
+void with_context(Device device, const std::function<void()>& work);
+
 }  // namespace ricci
+#pragma GCC visibility pop

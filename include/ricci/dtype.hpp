@@ -6,6 +6,11 @@
 #include <string_view>
 #include <type_traits>
 
+// The types behind CUDA's half and nv_bfloat16.
+struct __half;         // NOLINT(bugprone-reserved-identifier, readability-identifier-naming)
+struct __nv_bfloat16;  // NOLINT(bugprone-reserved-identifier, readability-identifier-naming)
+
+#pragma GCC visibility push(default)
 namespace ricci {
 
 /// An element type. Complex types are named by their whole width: `c64` is two `f32`.
@@ -49,6 +54,8 @@ using DTypeConstant = std::integral_constant<DType, Value>;
 template <> struct DTypeOf<bool> : DTypeConstant<DType::boolean> {};
 template <> struct DTypeOf<Float16> : DTypeConstant<DType::f16> {};
 template <> struct DTypeOf<BFloat16> : DTypeConstant<DType::bf16> {};
+template <> struct DTypeOf<__half> : DTypeConstant<DType::f16> {};
+template <> struct DTypeOf<__nv_bfloat16> : DTypeConstant<DType::bf16> {};
 template <> struct DTypeOf<float> : DTypeConstant<DType::f32> {};
 template <> struct DTypeOf<double> : DTypeConstant<DType::f64> {};
 template <> struct DTypeOf<std::complex<float>> : DTypeConstant<DType::c64> {};
@@ -69,3 +76,4 @@ template <Element T>
 inline constexpr DType dtype_of = DTypeOf<std::remove_cv_t<T>>::value;
 
 }  // namespace ricci
+#pragma GCC visibility pop

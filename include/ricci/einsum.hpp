@@ -8,6 +8,7 @@
 #include "ricci/options.hpp"
 #include "ricci/tensor.hpp"
 
+#pragma GCC visibility push(default)
 namespace ricci {
 
 /// Evaluates an einsum into a new row-major tensor on the operands' device, compiling it on first use.
@@ -32,3 +33,4 @@ inline void einsum_into(Expression expression, std::initializer_list<Tensor> ope
 }
 
 }  // namespace ricci
+#pragma GCC visibility pop

@@ -3,6 +3,7 @@
 #include <stdexcept>
 #include <string>
 
+#pragma GCC visibility push(default)
 namespace ricci {
 
 /// What went wrong. New kinds are only ever appended.
@@ -31,3 +32,4 @@ class Error : public std::runtime_error {
 };
 
 }  // namespace ricci
+#pragma GCC visibility pop

@@ -6,6 +6,7 @@
 #include <string_view>
 #include <vector>
 
+#pragma GCC visibility push(default)
 namespace ricci {
 
 /// An einsum with integers for labels: `{{{0, 1}, {1, 2}}, {{0, 2}}}` is "ij,jk->ik".
@@ -40,4 +41,9 @@ class Expression {
   const LabelLists* labels_ = nullptr;
 };
 
+/// The labels of an einsum, with its output filled in. That of a letter is its code point. Throws for a mistake of
+/// syntax.
+LabelLists labels_in(Expression einsum);
+
 }  // namespace ricci
+#pragma GCC visibility pop

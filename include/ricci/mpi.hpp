@@ -17,6 +17,7 @@
 #include "ricci/options.hpp"
 #include "ricci/tensor.hpp"
 
+#pragma GCC visibility push(default)
 namespace ricci::mpi {
 
 /// Each rank has only a stretch of this axis of this operand. The stretches follow each other in the order of the
@@ -88,3 +89,4 @@ inline Tensor einsum(MPI_Comm communicator, Expression expression, std::initiali
 }
 
 }  // namespace ricci::mpi
+#pragma GCC visibility pop

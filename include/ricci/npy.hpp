@@ -7,6 +7,7 @@
 #include "ricci/spec.hpp"
 #include "ricci/tensor.hpp"
 
+#pragma GCC visibility push(default)
 namespace ricci {
 
 /// Reads an array that NumPy saved, in format 1.0, 2.0 or 3.0 and either byte order. An array in Fortran order gives a
@@ -30,3 +31,4 @@ struct NpyFile {
 void save_npy(std::span<const NpyFile> files);
 
 }  // namespace ricci
+#pragma GCC visibility pop

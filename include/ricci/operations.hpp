@@ -14,6 +14,7 @@
 #include "ricci/options.hpp"
 #include "ricci/tensor.hpp"
 
+#pragma GCC visibility push(default)
 namespace ricci {
 
 // clang-format off
@@ -118,3 +119,4 @@ void tensordot_into(const Tensor& a, const Tensor& b, const std::vector<std::int
                     const std::vector<std::int64_t>& b_axes, const Tensor& d, const Options& options = {});
 
 }  // namespace ricci
+#pragma GCC visibility pop

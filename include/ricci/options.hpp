@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstddef>
+#include <functional>
 #include <optional>
 #include <string>
 #include <vector>
@@ -11,7 +12,9 @@
 #include "ricci/order.hpp"
 #include "ricci/precision.hpp"
 #include "ricci/spec.hpp"
+#include "ricci/tensor.hpp"
 
+#pragma GCC visibility push(default)
 namespace ricci {
 
 /// Declares that the byte ranges of an output and an input may meet.
@@ -76,6 +79,9 @@ struct Options {
 
   /// For one-shot calls: the threads on the CPU, as in `RunOptions`.
   int threads = 0;
+
+  /// For one-shot calls: makes each new output, in memory of the caller's choice. The tensor must fit the spec.
+  std::function<Tensor(const Spec& spec, Device device)> new_output{};
 };
 
 /// How to run a plan. Every field has a default, and fields are only ever appended.
@@ -97,3 +103,4 @@ struct RunOptions {
 };
 
 }  // namespace ricci
+#pragma GCC visibility pop

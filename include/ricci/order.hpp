@@ -12,6 +12,7 @@
 #include "ricci/expression.hpp"
 #include "ricci/spec.hpp"
 
+#pragma GCC visibility push(default)
 namespace ricci {
 
 /// A label that is worked through a part at a time, so that temporaries are smaller.
@@ -80,6 +81,9 @@ struct OrderCost {
   double overhead = 1;    ///< The multiply-adds, over those of the same path with no slices.
   double peak_bytes = 0;  ///< An estimate of the workspace.
   double seconds = 0;     ///< By the cost model, for the busiest rank. It leaves out adding up the ranks' results.
+
+  /// How the ranks of a target divide the work: the labels that are cut, each with the thickness of a part.
+  std::vector<Slice> parts{};
 };
 
 OrderCost cost_of(Expression expression, std::span<const Spec> inputs, const Order& order,
@@ -103,3 +107,4 @@ struct Network {
 Network parse_network(std::string_view json);
 
 }  // namespace ricci
+#pragma GCC visibility pop

@@ -15,6 +15,7 @@
 #include "ricci/spec.hpp"
 #include "ricci/tensor.hpp"
 
+#pragma GCC visibility push(default)
 namespace ricci {
 
 /// A form that a kernel takes on its way to the device.
@@ -129,3 +130,4 @@ Plan compile(std::string_view program, std::initializer_list<NamedSpec> names, c
 }
 
 }  // namespace ricci
+#pragma GCC visibility pop

@@ -3,6 +3,7 @@
 #include <cstdint>
 #include <string_view>
 
+#pragma GCC visibility push(default)
 namespace ricci {
 
 /// How much accuracy a contraction in f32 or c64 may trade for speed.
@@ -18,3 +19,4 @@ std::string_view to_string(Precision precision);
 Precision parse_precision(std::string_view name);
 
 }  // namespace ricci
+#pragma GCC visibility pop

@@ -5,6 +5,7 @@
 #include "ricci/binding.hpp"
 #include "ricci/cache.hpp"
 #include "ricci/device.hpp"
+#include "ricci/dlpack.hpp"
 #include "ricci/dtype.hpp"
 #include "ricci/einsum.hpp"
 #include "ricci/error.hpp"
@@ -18,4 +19,6 @@
 #include "ricci/spec.hpp"
 #include "ricci/statements.hpp"
 #include "ricci/tensor.hpp"
+#include "ricci/version.hpp"
+#include "ricci/views.hpp"
 // IWYU pragma: end_exports

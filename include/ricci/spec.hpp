@@ -8,6 +8,7 @@
 
 #include "ricci/dtype.hpp"
 
+#pragma GCC visibility push(default)
 namespace ricci {
 
 /// The extent of each axis, outermost first.
@@ -58,3 +59,4 @@ Spec parse_spec(std::string_view text);
 std::string to_string(const Spec& spec);
 
 }  // namespace ricci
+#pragma GCC visibility pop

@@ -10,6 +10,7 @@
 #include "ricci/options.hpp"
 #include "ricci/tensor.hpp"
 
+#pragma GCC visibility push(default)
 namespace ricci {
 
 /// Runs index statements on the tensors' device, compiling them on first use. Every bound name that they assign is
@@ -40,3 +41,4 @@ struct ProgramNames {
 ProgramNames names_in(std::string_view program);
 
 }  // namespace ricci
+#pragma GCC visibility pop

@@ -15,6 +15,7 @@
 #include "ricci/dtype.hpp"
 #include "ricci/spec.hpp"
 
+#pragma GCC visibility push(default)
 namespace ricci {
 
 /// A handle to typed, strided memory on one device. Copies of a handle share the elements.
@@ -113,11 +114,14 @@ class Tensor {
   std::shared_ptr<const State> state_;
 };
 
-/// A tensor that borrows `data`, the address of its element (0, ..., 0). Empty strides mean row-major.
-Tensor view(void* data, DType dtype, Shape shape, Strides strides = {}, Device device = Device::cpu());
+/// A tensor that borrows `data`, the address of its element (0, ..., 0). Empty strides mean row-major. The tensor and
+/// its views keep `owner` alive.
+Tensor view(void* data, DType dtype, Shape shape, Strides strides = {}, Device device = Device::cpu(),
+            std::shared_ptr<void> owner = {});
 
 /// The same, read-only.
-Tensor view(const void* data, DType dtype, Shape shape, Strides strides = {}, Device device = Device::cpu());
+Tensor view(const void* data, DType dtype, Shape shape, Strides strides = {}, Device device = Device::cpu(),
+            std::shared_ptr<void> owner = {});
 
 template <Element T>
 Tensor view(T* data, Shape shape, Strides strides = {}, Device device = Device::cpu()) {
@@ -137,3 +141,4 @@ void copy(const Tensor& source, const Tensor& destination, Stream stream = {});
 std::ostream& operator<<(std::ostream& out, const Tensor& tensor);
 
 }  // namespace ricci
+#pragma GCC visibility pop

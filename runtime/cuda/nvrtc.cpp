@@ -4,6 +4,8 @@
 #include <fmt/format.h>
 #include <nvrtc.h>
 
+#include <array>
+#include <climits>
 #include <memory>
 #include <type_traits>
 #include <utility>
@@ -16,13 +18,24 @@
 namespace ricci::cuda {
 namespace {
 
+/// NVRTC opens its built-ins by bare name, which off the loader's path finds them only if they are loaded already.
+void load_builtins(void* library) {
+  int major = 0;
+  int minor = 0;
+  RICCI_SYMBOL(library, nvrtcVersion)(&major, &minor);
+  std::array<char, PATH_MAX> folder{};
+  dlinfo(library, RTLD_DI_ORIGIN, folder.data());
+  dlopen(fmt::format("{}/libnvrtc-builtins.so.{}.{}", folder.data(), major, minor).c_str(), RTLD_NOW | RTLD_LOCAL);
+}
+
 void* open_nvrtc() {
   const std::string name = fmt::format("libnvrtc.so.{}", CUDA_VERSION / 1000);
-  if (void* library = dlopen(name.c_str(), RTLD_NOW | RTLD_LOCAL)) return library;
-  // NVRTC opens its built-ins by bare name, which off the loader's path finds them only if they are loaded already.
-  const std::string builtins = fmt::format("libnvrtc-builtins.so.{}.{}", CUDA_VERSION / 1000, CUDA_VERSION % 1000 / 10);
-  dlopen((RICCI_NVRTC_DIRECTORY "/" + builtins).c_str(), RTLD_NOW | RTLD_LOCAL);
-  if (void* library = dlopen((RICCI_NVRTC_DIRECTORY "/" + name).c_str(), RTLD_NOW | RTLD_LOCAL)) return library;
+  for (const std::string& path : {name, RICCI_NVRTC_DIRECTORY "/" + name}) {
+    void* library = dlopen(path.c_str(), RTLD_NOW | RTLD_LOCAL);
+    if (library == nullptr) continue;
+    load_builtins(library);
+    return library;
+  }
   fail(ErrorKind::device, "NVRTC is needed to compile for a GPU: put the folder of {} on LD_LIBRARY_PATH ({})", name,
        dlerror());
 }

@@ -14,8 +14,9 @@ target_include_directories(ricci_mpi_objects PRIVATE ${PROJECT_SOURCE_DIR} ${PRO
 target_link_libraries(ricci_mpi_objects PUBLIC MPI::MPI_CXX PRIVATE fmt::fmt ${CMAKE_DL_LIBS})
 
 add_library(ricci_mpi SHARED)
-add_library(ricci::mpi ALIAS ricci_mpi)
-target_link_libraries(ricci_mpi PUBLIC ricci MPI::MPI_CXX PRIVATE ricci_mpi_objects)
+ricci_make_public(ricci_mpi mpi)
+# Beside the public interface, it needs only the compiler's pure functions, of which it has a copy.
+target_link_libraries(ricci_mpi PUBLIC ricci MPI::MPI_CXX PRIVATE ricci_mpi_objects ricci_compiler)
 
 # Runs a test's command on so many ranks of this machine, whoever the user is and however few the cores are.
 function(ricci_add_mpi_test name ranks)

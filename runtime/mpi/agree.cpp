@@ -8,11 +8,10 @@
 
 #include "compiler/ir/layout.hpp"
 #include "compiler/ir/rewrite.hpp"
+#include "compiler/passes/build_program.hpp"
 #include "compiler/support/fail.hpp"
 #include "compiler/support/names.hpp"
-#include "runtime/cache/hash.hpp"
 #include "runtime/cache/key.hpp"
-#include "runtime/plan/find_order.hpp"
 
 namespace ricci::mpi {
 namespace {
@@ -47,7 +46,9 @@ std::int64_t check_own(std::span<const Spec> inputs, const Options& options) {
 /// A line for each thing that must be the same on all ranks.
 std::string describe(Expression expression, std::span<const Spec> inputs, const Options& options) {
   const ricci::Options& local = options.local;
-  const auto digest = [](const runtime::Key& key) { return runtime::digest(key.bytes()).substr(0, 16); };
+  const auto digest = [](const runtime::Key& key) {
+    return fmt::format("{:016x}", std::hash<std::string_view>()(key.bytes()));
+  };
   std::string text = fmt::format("the expression has the hash {}\nthe einsum has {}\n",
                                  digest(runtime::Key().add_expression(expression)), counted(inputs.size(), "operand"));
   for (std::size_t operand = 0; operand < inputs.size(); ++operand) {
@@ -106,7 +107,7 @@ Whole agree_on_problem(const Team& team, Expression expression, std::span<const 
     for (const auto& [operand, axis] : options.shards) {
       whole.inputs[operand].shape[axis] = std::reduce(whole.shard_lengths.begin(), whole.shard_lengths.end());
     }
-    whole.einsum = runtime::build_einsum(expression, whole.inputs, options.local.dtype);
+    whole.einsum = compiler::build_einsum(expression, whole.inputs, options.local.dtype);
     if (!options.shards.empty()) whole.sharded_axis = find_sharded_axis(whole.definition(), options.shards);
   });
   return whole;

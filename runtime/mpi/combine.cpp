@@ -7,7 +7,6 @@
 #include <set>
 
 #include "compiler/ir/types.hpp"
-#include "runtime/cuda/backend.hpp"
 
 namespace ricci::mpi {
 namespace {
@@ -26,7 +25,7 @@ MPI_Datatype part_type(DType type) {
 }  // namespace
 
 std::string identity_of(Device device) {
-  if (device != Device::cpu()) return cuda::describe(device.index()).uuid;
+  if (device != Device::cpu()) return device.uuid();
   std::array<char, MPI_MAX_PROCESSOR_NAME + 1> name{};
   int length = 0;
   check(MPI_Get_processor_name(name.data(), &length), "name this machine");

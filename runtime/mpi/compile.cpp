@@ -6,10 +6,7 @@
 #include "compiler/ir/types.hpp"
 #include "compiler/passes/lower_to_kernels.hpp"
 #include "compiler/support/fail.hpp"
-#include "runtime/cuda/backend.hpp"
-#include "runtime/device.hpp"
 #include "runtime/mpi/plan.hpp"
-#include "runtime/plan/find_order.hpp"
 
 namespace ricci::mpi {
 namespace {
@@ -22,7 +19,7 @@ std::size_t agree_on_room(const Team& team, const Plan::State& plan, const std::
   team.together([&] {
     const std::int64_t sharers = std::ranges::count(identities, identities[team.rank()]);
     room = limit ? static_cast<std::int64_t>(std::min<std::size_t>(*limit, INT64_MAX))
-                 : runtime::total_memory(plan.device) / 2 / sharers;
+                 : plan.device.total_memory() / 2 / sharers;
     if (room < results) {
       fail(ErrorKind::memory, "the memory limit of {} bytes is less than twice the result: it must be at least {}",
            room, results);
@@ -47,7 +44,7 @@ std::vector<Slice> agree_on_cuts(const Team& team, Expression expression, const 
   Order cuts;
   team.together([&] {
     const CostOptions options{target, static_cast<std::size_t>(team.size())};
-    if (team.rank() == 0) cuts.slices = runtime::choose_parts(expression, whole.inputs, order, options);
+    if (team.rank() == 0) cuts.slices = cost_of(expression, whole.inputs, order, options).parts;
   });
   return parse_order(team.broadcast(to_string(cuts), 0)).slices;
 }
@@ -85,8 +82,8 @@ Device device_for(MPI_Comm communicator) {
   const Team team(communicator);
   const std::vector<std::string> machines = team.gather(identity_of(Device::cpu()));
   const auto place = std::count(machines.begin(), machines.begin() + team.rank(), machines[team.rank()]);
-  const std::vector<int> gpus = cuda::usable_devices();
-  return gpus.empty() ? Device::cpu() : Device::cuda(gpus[static_cast<std::size_t>(place) % gpus.size()]);
+  const std::vector<Device> gpus = Device::gpus();
+  return gpus.empty() ? Device::cpu() : gpus[static_cast<std::size_t>(place) % gpus.size()];
 }
 
 Plan compile(MPI_Comm communicator, Expression expression, std::span<const Spec> inputs, const Options& options) {

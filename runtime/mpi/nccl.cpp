@@ -3,7 +3,6 @@
 #include <array>
 #include <utility>
 
-#include "runtime/cuda/backend.hpp"
 #include "runtime/cuda/library.hpp"
 
 namespace ricci::mpi {
@@ -62,23 +61,23 @@ std::shared_ptr<const Nccl> Nccl::join(const Team& team, Device device, const st
 }
 
 Nccl::Nccl(const Team& team, Device device, std::vector<std::string> identities)
-    : device_(device.index()),
+    : device_(device),
       identities_(std::move(identities)),
       communicator_(nullptr, cuda::find_symbol<int(void*)>(library(), "ncclCommDestroy")) {
   UniqueId id{};
   team.together([&] {
-    if (team.rank() == 0) cuda::in_context(device_, [&] { call("ncclGetUniqueId", &id); });
+    if (team.rank() == 0) with_context(device_, [&] { call("ncclGetUniqueId", &id); });
   });
   team.broadcast({id.bytes.begin(), id.bytes.end()}, 0).copy(id.bytes.data(), id.bytes.size());
   team.together([&] {
     void* made = nullptr;
-    cuda::in_context(device_, [&] { call("ncclCommInitRank", &made, team.size(), id, team.rank()); });
+    with_context(device_, [&] { call("ncclCommInitRank", &made, team.size(), id, team.rank()); });
     communicator_.reset(made);
   });
 }
 
 void Nccl::add(void* data, std::size_t count, bool is_double, Stream stream) const {
-  cuda::in_context(device_, [&] {
+  with_context(device_, [&] {
     call("ncclAllReduce", static_cast<const void*>(data), data, count, is_double ? float64 : float32, sum,
          communicator_.get(), static_cast<void*>(stream.handle()));
   });

@@ -26,7 +26,7 @@ class Nccl {
   void add(void* data, std::size_t count, bool is_double, Stream stream) const;
 
  private:
-  int device_;
+  Device device_;
   std::vector<std::string> identities_;
   std::unique_ptr<void, int (*)(void*)> communicator_;
 };

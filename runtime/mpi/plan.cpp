@@ -8,7 +8,6 @@
 #include "compiler/ir/types.hpp"
 #include "compiler/support/fail.hpp"
 #include "compiler/support/names.hpp"
-#include "runtime/plan/checks.hpp"
 
 namespace ricci::mpi {
 namespace {
@@ -28,10 +27,14 @@ void check_call(const Plan::State& plan, std::span<const Tensor> inputs, const T
     fail(ErrorKind::shape, "the output is {}, but the result is {}", to_string(output.spec()), to_string(plan.output));
   }
   ir::validate_writable(output.spec(), "the output");
-  if (const auto device = runtime::check_tensors({}, inputs, {&output, 1}); device != plan.device) {
-    fail(ErrorKind::argument, "the tensors are on {}, but the plan is for {}", to_string(device.value()),
+  if (!output.writable()) fail(ErrorKind::argument, "the output is read-only");
+  const auto check_device = [&](const Tensor& tensor) {
+    if (tensor.device() == plan.device) return;
+    fail(ErrorKind::argument, "a tensor is on {}, but the plan is for {}", to_string(tensor.device()),
          to_string(plan.device));
-  }
+  };
+  std::ranges::for_each(inputs, check_device);
+  check_device(output);
 }
 
 Tensor add_up_parts(const Plan::State& plan, std::span<const Tensor> inputs, const RunOptions& options) {

@@ -3,7 +3,6 @@
 #include "compiler/support/fail.hpp"
 #include "runtime/one_shot/recent.hpp"
 #include "runtime/per_thread.hpp"
-#include "runtime/tensor/state.hpp"
 
 namespace ricci {
 namespace {
@@ -29,7 +28,7 @@ std::shared_ptr<const runtime::Planned> plan_einsum(Expression expression, std::
 
 Tensor einsum(Expression expression, std::span<const Tensor> operands, const Options& options) {
   const auto planned = plan_einsum(expression, operands, {}, options);
-  Tensor output = runtime::allocate(planned->outputs.front(), planned->device, options.stream);
+  Tensor output = runtime::new_output(planned->outputs.front(), planned->device, options);
   planned->plan.run(operands, {&output, 1}, runtime::run_options(options));
   return output;
 }

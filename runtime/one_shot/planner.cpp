@@ -60,4 +60,8 @@ Planned plan_for(Expression expression, Signature signature, std::span<const Ten
   return {plan, *device, plan.outputs()};
 }
 
+Tensor new_output(const Spec& spec, Device device, const Options& options) {
+  return options.new_output ? options.new_output(spec, device) : allocate(spec, device, options.stream);
+}
+
 }  // namespace ricci::runtime

@@ -19,6 +19,9 @@ struct Planned {
 Planned plan_for(Expression expression, Signature signature, std::span<const Tensor> inputs,
                  std::span<const Tensor> outputs, const Options& options);
 
+/// An output that the caller did not give.
+Tensor new_output(const Spec& spec, Device device, const Options& options);
+
 inline RunOptions run_options(const Options& options) {
   return {.stream = options.stream, .allocator = options.allocator, .threads = options.threads};
 }

@@ -6,7 +6,6 @@
 #include "runtime/cache/interfaces.hpp"
 #include "runtime/one_shot/recent.hpp"
 #include "runtime/per_thread.hpp"
-#include "runtime/tensor/state.hpp"
 
 namespace ricci {
 namespace {
@@ -73,7 +72,7 @@ std::span<const Binding> run(const Call& call, std::vector<Binding>& completed) 
     const std::string& name = planned->plan.output_names()[index];
     if (std::ranges::count(call.bindings, name, &Binding::name) > 0) continue;
     if (completed.empty()) completed.assign(call.bindings.begin(), call.bindings.end());
-    completed.emplace_back(name, runtime::allocate(planned->outputs[index], planned->device, call.options.stream));
+    completed.emplace_back(name, runtime::new_output(planned->outputs[index], planned->device, call.options));
   }
   const std::span<const Binding> bindings = completed.empty() ? call.bindings : completed;
   planned->plan.run(bindings, runtime::run_options(call.options));

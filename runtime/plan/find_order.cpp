@@ -1,12 +1,9 @@
 // Orders by themselves, with no plan made of them.
-#include "runtime/plan/find_order.hpp"
-
 #include <algorithm>
 #include <cmath>
 #include <tuple>
 
 #include "compiler/given_order.hpp"
-#include "compiler/interface.hpp"
 #include "compiler/ir/rewrite.hpp"
 #include "compiler/order/measure.hpp"
 #include "compiler/order/order.hpp"
@@ -14,6 +11,7 @@
 #include "compiler/passes/build_program.hpp"
 #include "compiler/pipeline.hpp"
 #include "compiler/support/fail.hpp"
+#include "ricci/order.hpp"
 #include "runtime/cache/orders.hpp"
 #include "runtime/plan/build.hpp"
 
@@ -30,10 +28,6 @@ struct Ordered {
   ir::Definition product;
   order::Network network;
   order::SlicedTree tree;
-
-  order::Sharing share(const CostOptions& options) const {
-    return share_out(network, runtime::costs_for(options.target)(product.body.type), tree, options.ranks);
-  }
 };
 
 /// Nothing if there is one operand, or no term at all.
@@ -47,22 +41,10 @@ std::optional<Ordered> apply(const Order& order, const ir::Program& source) {
 
 }  // namespace
 
-ir::Program runtime::build_einsum(Expression expression, std::span<const Spec> inputs, std::optional<DType> dtype) {
-  if (compiler::is_program(expression)) fail(ErrorKind::syntax, "this takes an einsum, not index statements");
-  return compiler::build_program(expression, {.inputs = {inputs.begin(), inputs.end()}, .dtype = dtype});
-}
-
-std::vector<Slice> runtime::choose_parts(Expression expression, std::span<const Spec> inputs, const Order& order,
-                                         const CostOptions& options) {
-  const std::optional<Ordered> ordered = apply(order, build_einsum(expression, inputs));
-  return ordered ? compiler::export_slices(ordered->product, ordered->share(options).thicknesses)
-                 : std::vector<Slice>();
-}
-
 Order find_order(Expression expression, std::span<const Spec> inputs, const OrderOptions& options) {
   runtime::check_search(options.search);
   const compiler::CostModelFor costs = options.target.empty() ? nullptr : runtime::costs_for(options.target);
-  const ir::Program einsum = compiler::prepare_einsum(runtime::build_einsum(expression, inputs));
+  const ir::Program einsum = compiler::prepare_einsum(compiler::build_einsum(expression, inputs));
   const ir::Definition* product = compiler::find_product(einsum);
   if (product == nullptr) return compiler::export_order(einsum, inputs.size(), {});
 
@@ -88,10 +70,14 @@ OrderCost cost_of(Expression expression, std::span<const Spec> inputs, const Ord
   if (options.ranks < 1 || options.ranks > max_ranks) {
     fail(ErrorKind::argument, "the number of ranks must be from 1 to {}, not {}", max_ranks, options.ranks);
   }
-  const ir::Program source = runtime::build_einsum(expression, inputs);
+  const ir::Program source = compiler::build_einsum(expression, inputs);
   if (const std::optional<Ordered> ordered = apply(order, source)) {
     OrderCost cost = measure(ordered->network, ordered->tree);
-    if (!options.target.empty()) cost.seconds = ordered->share(options).seconds;
+    if (options.target.empty()) return cost;
+    const compiler::CostModel model = runtime::costs_for(options.target)(ordered->product.body.type);
+    const order::Sharing sharing = share_out(ordered->network, model, ordered->tree, options.ranks);
+    cost.seconds = sharing.seconds;
+    cost.parts = compiler::export_slices(ordered->product, sharing.thicknesses);
     return cost;
   }
   const ir::Definition& only = source.definitions.front();

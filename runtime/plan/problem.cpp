@@ -6,7 +6,6 @@
 #include "compiler/support/fail.hpp"
 #include "runtime/cache/key.hpp"
 #include "runtime/cuda/backend.hpp"
-#include "runtime/device.hpp"
 #include "runtime/plan/recipe.hpp"
 
 namespace ricci::runtime {
@@ -84,7 +83,7 @@ Problem pose(Expression expression, Signature signature, const Options& options,
   if (options.memory_limit) {
     problem.memory_limit = static_cast<std::int64_t>(std::min<std::size_t>(*options.memory_limit, INT64_MAX));
   } else if (device) {
-    problem.memory_limit = total_memory(*device) / 2;
+    problem.memory_limit = device->total_memory() / 2;
     problem.limit_is_default = true;
   }
   return problem;

@@ -32,8 +32,8 @@ struct Memory {
   Device device = Device::cpu();
   Addresses bounds{};
   bool writable = true;
-  std::shared_ptr<void> owner{};           ///< Null if the memory is borrowed.
-  cuda::Allocation* allocation = nullptr;  ///< The owner, if that is on a GPU.
+  std::shared_ptr<void> owner{};           ///< May be null if the memory is borrowed.
+  cuda::Allocation* allocation = nullptr;  ///< The owner, if that is Ricci's and on a GPU.
 };
 
 /// New memory, aligned for a workspace, under a spec whose elements fill a range with no gaps.

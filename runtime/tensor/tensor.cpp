@@ -9,7 +9,6 @@
 #include "compiler/pipeline.hpp"
 #include "compiler/support/fail.hpp"
 #include "runtime/cuda/backend.hpp"
-#include "runtime/device.hpp"
 #include "runtime/host_memory.hpp"
 #include "runtime/tensor/state.hpp"
 
@@ -44,11 +43,11 @@ Tensor assemble(Tensor::State state, Memory memory) {
   return Tensor(std::make_shared<const Tensor::State>(std::move(state)));
 }
 
-Tensor borrow(void* data, Spec spec, Device device, bool writable) {
+Tensor borrow(void* data, Spec spec, Memory memory) {
   ir::validate(spec, "the view");
   Tensor::State state = lay_out(std::move(spec), static_cast<std::byte*>(data));
-  const Addresses bounds = state.addresses;
-  return assemble(std::move(state), {.device = device, .bounds = bounds, .writable = writable});
+  memory.bounds = state.addresses;
+  return assemble(std::move(state), std::move(memory));
 }
 
 std::shared_ptr<void> allocate_on_host(std::int64_t bytes) {
@@ -63,9 +62,9 @@ Tensor runtime::allocate(Spec spec, Device device, Stream stream) {
   ir::validate(spec, "the tensor");
   const ir::ByteRange range = ir::byte_range(spec);
   const std::int64_t bytes = range.end - range.begin;
-  if (bytes > total_memory(device)) {
+  if (bytes > device.total_memory()) {
     fail(ErrorKind::memory, "{} has too little memory for {}, which needs {} bytes: it has {} in all",
-         to_string(device), to_string(spec), bytes, total_memory(device));
+         to_string(device), to_string(spec), bytes, device.total_memory());
   }
   Memory memory{.device = device};
   if (bytes > 0 && device.kind() == DeviceKind::cpu) memory.owner = allocate_on_host(bytes);
@@ -154,12 +153,13 @@ Tensor Tensor::read_one(DType expected) const {
   return read(expected);
 }
 
-Tensor view(void* data, DType dtype, Shape shape, Strides strides, Device device) {
-  return borrow(data, {dtype, std::move(shape), std::move(strides)}, device, true);
+Tensor view(void* data, DType dtype, Shape shape, Strides strides, Device device, std::shared_ptr<void> owner) {
+  return borrow(data, {dtype, std::move(shape), std::move(strides)}, {.device = device, .owner = std::move(owner)});
 }
 
-Tensor view(const void* data, DType dtype, Shape shape, Strides strides, Device device) {
-  return borrow(const_cast<void*>(data), {dtype, std::move(shape), std::move(strides)}, device, false);
+Tensor view(const void* data, DType dtype, Shape shape, Strides strides, Device device, std::shared_ptr<void> owner) {
+  return borrow(const_cast<void*>(data), {dtype, std::move(shape), std::move(strides)},
+                {.device = device, .writable = false, .owner = std::move(owner)});
 }
 
 }  // namespace ricci

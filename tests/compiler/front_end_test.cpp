@@ -84,7 +84,7 @@ TEST_CASE("operands that do not fit the text are refused with a caret", "[compil
   CHECK(shape_error("i,i,i", "f32[1] f32[0] f32[2]") ==
         message("label i is 0 in operand 1 (axis 0) but 2 in operand 2 (axis 0)", "i,i,i", "  ^ ^"));
   CHECK(shape_error("ii", "f32[1,3]") ==
-        message("label i is 1 in operand 0 (axis 0) but 3 in operand 0 (axis 1)", "ii", "^^"));
+        message("operand 0 has no diagonal along 'i', which is 1 at axis 0 but 3 at axis 1", "ii", "^^"));
   CHECK(shape_error("...,...", "f32[5,2] f32[3]") ==
         message("an axis of '...' is 2 in operand 0 (axis 1) but 3 in operand 1 (axis 0)", "...,...", "^   ^"));
   CHECK(refusal(ErrorKind::shape, ",i", {{Spec{}, Spec{DType::f32, {-1}}}}) ==

@@ -66,7 +66,7 @@ RICCI_CONFORMANCE_TEST("the cases of other libraries' bugs give the listed resul
 
 RICCI_CONFORMANCE_TEST("shape errors name their true cause", "[bugs]") {
   const std::string diagonal = refusal(reported_bug("numpy/issues/11221"), device);
-  CHECK(diagonal.starts_with("label b is 4 in operand 0 (axis 2) but 6 in operand 0 (axis 4)"));
+  CHECK(diagonal.starts_with("operand 0 has no diagonal along 'b', which is 4 at axis 2 but 6 at axis 4"));
 
   const std::string rank = refusal(reported_bug("mlx/pull/2690"), device);
   CHECK(rank.starts_with("operand 0 has rank 0"));

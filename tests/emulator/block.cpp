@@ -51,8 +51,6 @@ void Block::sync_block() {
   scheduler_.sleep("sync_block");
 }
 
-void Block::sync_warp() { meet("sync_warp"); }
-
 void Block::sync_pair() {
   if (partner_ == nullptr) fault("the kernel is not paired");
   pair_waiters_.push_back(thread());

@@ -44,7 +44,6 @@ class Block {
   Barriers& barriers() { return barriers_; }
 
   void sync_block();
-  void sync_warp();
   void sync_pair();
   void come_to_gate(unsigned number, int threads, bool waits);
   bool any_lane(bool value);

@@ -132,11 +132,11 @@ TEST_CASE("the emulator runs warp instructions, and reports lanes that diverge",
   const std::string vote = R"(
     if (t == 70) return;
     if (flaw == 1 && t == 3) sync_block();
-    if (flaw == 2 && t == 3) sync_warp();
+    if (flaw == 2 && t == 3) shuffle_xor(0U, 1);
     out[t] = any_lane(t == 40);)";
   CHECK(emulate(vote, 96).gives(70, [](int t) { return t / 32 == 1; }));
   CHECK(emulate(vote, 96, 1).says("deadlock: threads 0 to 2 wait in any_lane, threads 3 to 3 wait in sync_block"));
-  CHECK(emulate(vote, 96, 2).says("in any_lane and others in sync_warp"));
+  CHECK(emulate(vote, 96, 2).says("in any_lane and others in shuffle_xor"));
 }
 
 TEST_CASE("the emulator catches signed overflow", "[emulator]") {

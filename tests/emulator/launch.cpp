@@ -41,7 +41,6 @@ constexpr Machine machine = {
     .shared_address = [](const void* pointer) { return running->space().shared_address(pointer); },
 
     .sync_block = [] { running->sync_block(); },
-    .sync_warp = [] { running->sync_warp(); },
     .sync_pair = [] { running->sync_pair(); },
     .gate = [](unsigned gate, int threads, bool waits) { running->come_to_gate(gate, threads, waits); },
     .any_lane = [](bool value) { return running->any_lane(value); },

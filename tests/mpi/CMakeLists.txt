@@ -10,7 +10,7 @@ target_link_libraries(ricci_mpi_tests PRIVATE ricci_mpi_objects)
 # Stands in for NCCL beside the emulator, whose GPUs' memory is the host's.
 add_library(ricci_fake_nccl MODULE fake_nccl.cpp)
 target_link_libraries(ricci_fake_nccl PRIVATE MPI::MPI_CXX)
-set_target_properties(ricci_fake_nccl PROPERTIES OUTPUT_NAME nccl SUFFIX .so.2
+set_target_properties(ricci_fake_nccl PROPERTIES OUTPUT_NAME nccl SUFFIX .so.2 CXX_VISIBILITY_PRESET default
                                                  LIBRARY_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
 
 foreach(ranks 1 2 4)

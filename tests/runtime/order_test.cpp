@@ -228,5 +228,15 @@ TEST_CASE("orders are read as Ricci, NumPy and opt_einsum write them", "[order]"
   CHECK(error_of(ErrorKind::syntax, [] { parse_order("[[0, -1]]"); }).ends_with("from 0 up, not -1"));
 }
 
+TEST_CASE("the labels of an einsum come with its output filled in", "[runtime]") {
+  using Term = LabelLists::Term;
+  const LabelLists letters = labels_in("b...j, ja");
+  CHECK(letters.inputs == std::vector<Term>{{'b', LabelLists::ellipsis, 'j'}, {'j', 'a'}});
+  CHECK(letters.output == Term{LabelLists::ellipsis, 'a', 'b'});
+  CHECK(labels_in(LabelLists{{{7, 2}, {2, 5}}}).output == Term{5, 7});
+  CHECK(labels_in("αβ->").output == Term{});
+  CHECK_THROWS_AS(labels_in("i-j"), Error);
+}
+
 }  // namespace
 }  // namespace ricci::test

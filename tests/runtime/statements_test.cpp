@@ -229,5 +229,22 @@ TEST_CASE("a gather out of range on a GPU is reported once, by the next wait", "
   CHECK_NOTHROW(synchronize(lookup.device));
 }
 
+DEVICE_TEST_CASE(new_outputs, "one-shot calls make their new outputs in the caller's memory") {
+  const Tensor x = counting({2, 3}, device);
+  const Tensor mine = Tensor::empty<float>({2}, device);
+  const Options options{.new_output = [&](const Spec& spec, Device where) {
+    CHECK(spec.shape == Shape{2});
+    CHECK(where == device);
+    return Tensor(mine);
+  }};
+  CHECK(einsum("ij->i", {x}, options).data() == mine.data());
+  CHECK(mine.to_vector<float>() == Floats{3, 12});
+  CHECK(run("m[i] = max[j](X[i,j])", {{"X", x}}, options).data() == mine.data());
+  CHECK(mine.to_vector<float>() == Floats{2, 5});
+
+  const Options too_short{.new_output = [](const Spec&, Device where) { return Tensor::empty<float>({1}, where); }};
+  CHECK_REFUSED(einsum("ij->i", {x}, too_short), shape, "output 0");
+}
+
 }  // namespace
 }  // namespace ricci::test

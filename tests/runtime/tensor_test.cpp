@@ -3,6 +3,7 @@
 #include <cmath>
 #include <complex>
 #include <random>
+#include <set>
 #include <sstream>
 
 #include "compiler/ir/layout.hpp"
@@ -201,6 +202,18 @@ DEVICE_TEST_CASE(printing, "tensors print as nested lists") {
   CHECK(printed(Tensor::from_values<std::int8_t>({65, -1}, {2}, device)) == "[65, -1]");
   CHECK(printed(Tensor::from_values<std::complex<float>>({{1, -2.5}}, {1}, device)) == "[1-2.5i]");
   CHECK(printed(Tensor::from_values<Float16>({Float16(1.5)}, {1}, device)) == "[1.5]");
+}
+
+TEST_CASE("each GPU is listed, with its memory and an identity of its own", "[runtime][cuda]") {
+  const Device first = cuda_device();
+  std::set<std::string> identities;
+  for (const Device device : Device::gpus()) {
+    CHECK(device.total_memory() > 0);
+    CHECK(device.uuid().size() == 32);
+    CHECK(identities.insert(device.uuid()).second);
+  }
+  CHECK(identities.contains(first.uuid()));
+  CHECK(Device::cpu().uuid().empty());
 }
 
 }  // namespace

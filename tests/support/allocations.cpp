@@ -26,7 +26,9 @@ Uncounted::~Uncounted() { allocations = before_; }
 
 // A sanitizer needs its own operator new, and calls this for each allocation.
 // NOLINTNEXTLINE(readability-identifier-naming): the sanitizer fixes the name.
-extern "C" void __sanitizer_malloc_hook(const volatile void*, std::size_t) { ++ricci::test::allocations; }
+extern "C" [[gnu::visibility("default")]] void __sanitizer_malloc_hook(const volatile void*, std::size_t) {
+  ++ricci::test::allocations;
+}
 
 #else
 

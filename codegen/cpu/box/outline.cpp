@@ -12,12 +12,6 @@ namespace {
 constexpr std::size_t most_loads = 32;
 constexpr std::size_t most_nodes = 512;
 
-Axes axes_among(const ir::Kernel& kernel, const AxisList& axes) {
-  Axes found(axes.begin(), axes.end());
-  std::erase_if(found, [&](ir::AxisId axis) { return kernel.axes[axis].value == 1; });
-  return found;
-}
-
 Axes axes_of(const ir::Kernel& kernel, const ir::Scalar& value) {
   return axes_among(kernel, varying_axes(kernel, value));
 }

@@ -50,7 +50,6 @@ RICCI_DEVICE void follow_last_kernel() {
 }
 
 RICCI_DEVICE void sync_block() { __syncthreads(); }
-RICCI_DEVICE void sync_warp() { __syncwarp(); }
 
 /// Every lane of the warp takes part.
 RICCI_DEVICE bool any_lane(bool value) { return __any_sync(~0U, value) != 0; }

@@ -15,7 +15,6 @@ struct Machine {
   unsigned (*shared_address)(const void* pointer);
 
   void (*sync_block)();
-  void (*sync_warp)();
   void (*sync_pair)();
   void (*gate)(unsigned gate, int threads, bool waits);
   bool (*any_lane)(bool value);

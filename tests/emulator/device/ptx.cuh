@@ -32,7 +32,6 @@ inline unsigned shared_address(const void* pointer) { return machine.shared_addr
 inline void follow_last_kernel() {}
 
 inline void sync_block() { machine.sync_block(); }
-inline void sync_warp() { machine.sync_warp(); }
 inline bool any_lane(bool value) { return machine.any_lane(value); }
 inline unsigned shuffle_xor(unsigned word, int mask) { return machine.shuffle_xor(word, mask); }
 

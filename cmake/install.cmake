@@ -1,0 +1,43 @@
+# The CMake package, and the archives that CPack makes of it. Every path in it is relative, so it can be moved.
+include(CMakePackageConfigHelpers)
+set(package ${CMAKE_INSTALL_LIBDIR}/cmake/ricci)
+
+install(TARGETS ricci EXPORT ricci)
+if(TARGET ricci_cpu)
+  install(TARGETS ricci_cpu DESTINATION ${CMAKE_INSTALL_LIBDIR})
+endif()
+if(TARGET ricci_cli)
+  file(RELATIVE_PATH to_libraries ${CMAKE_INSTALL_FULL_BINDIR} ${CMAKE_INSTALL_FULL_LIBDIR})
+  set_target_properties(ricci_cli PROPERTIES INSTALL_RPATH $ORIGIN/${to_libraries})
+  install(TARGETS ricci_cli EXPORT ricci)
+endif()
+install(EXPORT ricci NAMESPACE ricci:: FILE ricci-targets.cmake DESTINATION ${package})
+
+# In a file of its own, so that only a project that asks for it needs MPI.
+if(TARGET ricci_mpi)
+  set_target_properties(ricci_mpi PROPERTIES INSTALL_RPATH $ORIGIN)
+  install(TARGETS ricci_mpi EXPORT ricci_mpi)
+  install(EXPORT ricci_mpi NAMESPACE ricci:: FILE ricci-mpi.cmake DESTINATION ${package})
+endif()
+
+# Programs that were written against a release build with every later one.
+write_basic_package_version_file(ricci-config-version.cmake COMPATIBILITY AnyNewerVersion)
+install(FILES cmake/ricci-config.cmake cmake/ricci_precompile.cmake ${PROJECT_BINARY_DIR}/ricci-config-version.cmake
+        DESTINATION ${package})
+install(DIRECTORY include/ricci TYPE INCLUDE)
+install(FILES LICENSE README.md TYPE DOC)
+install(DIRECTORY docs TYPE DOC)
+
+if(PROJECT_IS_TOP_LEVEL)
+  set(CPACK_GENERATOR TGZ DEB)
+  set(CPACK_PACKAGE_CONTACT "The Ricci maintainers")
+  set(CPACK_PACKAGE_VENDOR "The Ricci maintainers")
+  set(CPACK_PACKAGE_DESCRIPTION "Ricci turns tensor expressions into kernels for their exact shapes and types.")
+  set(CPACK_PACKAGE_FILE_NAME ricci-${PROJECT_VERSION}-${CMAKE_SYSTEM_PROCESSOR})
+  set(CPACK_STRIP_FILES ON)
+  set(CPACK_DEBIAN_FILE_NAME DEB-DEFAULT)
+  set(CPACK_DEBIAN_PACKAGE_SECTION libdevel)
+  set(CPACK_DEBIAN_PACKAGE_SHLIBDEPS ON)
+  set(CPACK_DEBIAN_PACKAGE_GENERATE_SHLIBS ON)
+  include(CPack)
+endif()

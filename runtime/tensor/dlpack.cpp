@@ -1,0 +1,63 @@
+#include "ricci/dlpack.hpp"
+
+#include <algorithm>
+#include <array>
+
+#include "compiler/ir/types.hpp"
+#include "compiler/support/fail.hpp"
+
+namespace ricci::dlpack {
+namespace {
+
+// The values of DLDataTypeCode and DLDeviceType.
+enum Code : std::uint8_t {
+  signed_integer = 0,
+  unsigned_integer = 1,
+  real = 2,
+  brain_float = 4,
+  complex = 5,
+  truth = 6
+};
+enum Place : std::uint8_t { host = 1, gpu = 2, pinned = 3, managed = 13 };
+
+Code code_of(DType dtype) {
+  switch (ir::class_of(dtype)) {
+    case ir::TypeClass::boolean:
+      return truth;
+    case ir::TypeClass::signed_integer:
+      return signed_integer;
+    case ir::TypeClass::unsigned_integer:
+      return unsigned_integer;
+    case ir::TypeClass::complex:
+      return complex;
+    default:
+      return dtype == DType::bf16 ? brain_float : real;
+  }
+}
+
+}  // namespace
+
+DataType type_of(DType dtype) { return {code_of(dtype), static_cast<int>(8 * size_of(dtype))}; }
+
+DType dtype_of(DataType type) {
+  static const auto known = [] {
+    std::array<DataType, static_cast<std::size_t>(DType::c128) + 1> types;
+    for (std::size_t number = 0; number < types.size(); ++number) types[number] = type_of(static_cast<DType>(number));
+    return types;
+  }();
+  if (const auto* found = std::ranges::find(known, type); found != known.end()) {
+    return static_cast<DType>(found - known.begin());
+  }
+  fail(ErrorKind::type, "Ricci lacks DLPack's type with the code {}, {} bits and {} lanes", type.code, type.bits,
+       type.lanes);
+}
+
+int type_of(Device device) { return device.kind() == DeviceKind::cpu ? host : gpu; }
+
+Device device_of(int type, int index) {
+  if (type == host || type == pinned) return Device::cpu();
+  if (type == gpu || type == managed) return Device::cuda(index);
+  fail(ErrorKind::device, "DLPack's device type {} is neither a CPU nor a CUDA device", type);
+}
+
+}  // namespace ricci::dlpack
