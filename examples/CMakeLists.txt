@@ -1,4 +1,4 @@
-set(programs ahead_of_time circuit inspection ising shortest_paths)
+set(programs ahead_of_time circuit heisenberg inspection ising mlp_graph shortest_paths spectral_element)
 foreach(name ${programs})
   add_executable(example_${name} ${name}.cpp)
   target_link_libraries(example_${name} PRIVATE ricci::ricci)
@@ -7,6 +7,11 @@ endforeach()
 if(TARGET ricci::mpi)
   target_link_libraries(example_circuit PRIVATE ricci::mpi)
   target_compile_definitions(example_circuit PRIVATE WITH_MPI)
+endif()
+
+if(TARGET CUDA::cudart_static)
+  target_link_libraries(example_mlp_graph PRIVATE CUDA::cudart_static)
+  target_compile_definitions(example_mlp_graph PRIVATE WITH_CUDA_RUNTIME)
 endif()
 
 # For the best device of this machine. Without the CPU back end, there may be none.
