@@ -1,0 +1,18 @@
+find_package(Python 3.11 REQUIRED COMPONENTS Interpreter Development.Module)
+execute_process(COMMAND ${Python_EXECUTABLE} -m nanobind --cmake_dir OUTPUT_VARIABLE nanobind_ROOT
+                OUTPUT_STRIP_TRAILING_WHITESPACE COMMAND_ERROR_IS_FATAL ANY)
+find_package(nanobind CONFIG REQUIRED)
+
+nanobind_add_module(ricci_python NOMINSIZE NB_SUPPRESS_WARNINGS src/calls.cpp src/exchange.cpp src/module.cpp)
+target_include_directories(ricci_python PRIVATE ${PROJECT_SOURCE_DIR})
+target_link_libraries(ricci_python PRIVATE ricci::ricci)
+set_target_properties(ricci_python PROPERTIES OUTPUT_NAME _native INSTALL_RPATH $ORIGIN)
+target_compile_options(nanobind-static PRIVATE -w)
+
+if(SKBUILD)
+  set_target_properties(ricci PROPERTIES INSTALL_RPATH $ORIGIN/../nvidia/cu13/lib)  # Where NVRTC's wheel puts it.
+  install(TARGETS ricci_python ricci LIBRARY DESTINATION ricci NAMELINK_SKIP)
+  if(TARGET ricci_cpu)
+    install(TARGETS ricci_cpu DESTINATION ricci)
+  endif()
+endif()

@@ -1,0 +1,162 @@
+#include "python/src/calls.hpp"
+
+#include <nanobind/stl/string.h>
+
+#include <algorithm>
+#include <functional>
+
+#include "python/src/exchange.hpp"
+
+namespace ricci::python {
+namespace {
+
+template <class Work>
+auto without_gil(const Work& work) {
+  const nb::gil_scoped_release released;
+  return work();
+}
+
+std::vector<Tensor> read_all(Exchange& exchange, const nb::sequence& arrays) {
+  std::vector<Tensor> tensors;
+  tensors.reserve(nb::len(arrays));
+  for (const nb::handle array : arrays) tensors.push_back(exchange.read(array));
+  return tensors;
+}
+
+nb::list arrays_of(const Exchange& exchange, const std::vector<Tensor>& outputs) {
+  nb::list arrays;
+  for (const Tensor& output : outputs) arrays.append(exchange.array_of(output));
+  return arrays;
+}
+
+/// Puts a one-shot call on the library's stream, and its new tensors in the library's memory.
+Options through(Exchange& exchange, Options options) {
+  if (!options.device) options.device = exchange.device();
+  options.stream = exchange.stream();
+  options.allocator = exchange.allocator();
+  options.new_output = [&exchange](const Spec& spec, Device device) { return exchange.create(spec, device); };
+  return options;
+}
+
+template <class Named>
+void add_numbers(std::vector<Named>& names, const Numbers& numbers) {
+  for (const auto& [name, value] : numbers) {
+    names.emplace_back(name, std::visit([](auto number) { return Number(number); }, value));
+  }
+}
+
+std::vector<Spec> parse_specs(const std::vector<std::string>& texts) {
+  std::vector<Spec> specs(texts.size());
+  std::ranges::transform(texts, specs.begin(), parse_spec);
+  return specs;
+}
+
+std::vector<Binding> bindings_of(const Plan& plan, const std::vector<Tensor>& inputs,
+                                 const std::vector<Tensor>& outputs, const Numbers& numbers) {
+  std::vector<Binding> bindings;
+  add_numbers(bindings, numbers);
+  for (std::size_t output = 0; output < outputs.size(); ++output) {
+    bindings.emplace_back(plan.output_names().at(output), outputs[output]);
+  }
+  for (std::size_t input = 0; input < inputs.size(); ++input) {
+    const std::string& name = plan.input_names().at(input);
+    if (std::ranges::count(plan.output_names(), name) == 0) bindings.emplace_back(name, inputs[input]);
+  }
+  return bindings;
+}
+
+}  // namespace
+
+Expression Einsum::expression() const {
+  return std::visit([](const auto& form) { return Expression(form); }, subscripts);
+}
+
+Options Einsum::all_options() const {
+  Options all = options;
+  all.dtype = dtype;
+  if (path) all.order = Order{*path};
+  return all;
+}
+
+nb::object einsum(nb::handle library, const Einsum& call, const nb::sequence& operands, nb::handle out) {
+  Exchange exchange(library);
+  const std::vector<Tensor> inputs = read_all(exchange, operands);
+  const Options options = through(exchange, call.all_options());
+  if (out.is_none()) return exchange.array_of(without_gil([&] { return einsum(call.expression(), inputs, options); }));
+  const Tensor output = exchange.write(out);
+  without_gil([&] { einsum_into(call.expression(), inputs, output, options); });
+  return nb::borrow(out);
+}
+
+nb::list run(nb::handle library, std::string_view program, const nb::dict& arrays, const Numbers& numbers,
+             const std::vector<std::string>& results, Options options) {
+  Exchange exchange(library);
+  const std::vector<std::string> assigned = names_in(program).assigned;
+  std::vector<Binding> bindings;
+  for (const auto [key, array] : arrays) {
+    const auto name = nb::cast<std::string>(key);
+    bindings.emplace_back(name, std::ranges::count(assigned, name) > 0 ? exchange.write(array) : exchange.read(array));
+  }
+  add_numbers(bindings, numbers);
+  options = through(exchange, std::move(options));
+  return arrays_of(exchange, without_gil([&] { return run_for(program, bindings, results, options); }));
+}
+
+std::pair<std::string, std::string> describe(nb::handle library, nb::handle array) {
+  const Tensor tensor = Exchange(library).read(array);
+  return {to_string(tensor.spec()), to_string(tensor.device())};
+}
+
+Plan compile_einsum(const Einsum& call, const std::vector<std::string>& inputs, const std::optional<std::string>& out) {
+  Options options = call.all_options();
+  if (out) options.outputs = {parse_spec(*out)};
+  return without_gil([&] { return compile(call.expression(), parse_specs(inputs), options); });
+}
+
+Plan compile_statements(std::string_view program, const NamedSpecs& specs, const Numbers& numbers,
+                        const std::vector<std::string>& results, Options options) {
+  std::vector<NamedSpec> names;
+  for (const auto& [name, spec] : specs) names.emplace_back(name, parse_spec(spec));
+  add_numbers(names, numbers);
+  options.results = results;
+  return without_gil([&] { return compile(program, names, options); });
+}
+
+nb::list run_plan(nb::handle library, const Plan& plan, const nb::sequence& inputs, const nb::sequence& outputs,
+                  const Numbers& numbers, const Options& options) {
+  Exchange exchange(library);
+  const std::vector<Tensor> read = read_all(exchange, inputs);
+  std::vector<Spec> specs;
+  std::vector<Tensor> written;
+  for (const nb::handle array : outputs) {
+    if (array.is_none() && specs.empty()) {
+      for (const Tensor& input : read) specs.push_back(input.spec());
+      specs = plan.outputs_for(specs);
+    }
+    written.push_back(array.is_none() ? exchange.create(specs.at(written.size()), exchange.device())
+                                      : exchange.write(array));
+  }
+  const RunOptions how{.stream = exchange.stream(), .allocator = exchange.allocator(), .threads = options.threads};
+  without_gil([&] {
+    if (plan.output_names().empty()) {
+      plan.run(read, written, how);
+    } else {
+      plan.run(bindings_of(plan, read, written, numbers), how);
+    }
+  });
+  return arrays_of(exchange, written);
+}
+
+std::pair<Order, OrderCost> find_path(const Einsum& call, const std::vector<std::string>& inputs) {
+  return without_gil([&] {
+    const std::vector<Spec> specs = parse_specs(inputs);
+    const Options& options = call.options;
+    const std::string target = options.target.empty() && options.device ? options.device->target() : options.target;
+    const Order order = call.path
+                            ? Order{*call.path}
+                            : find_order(call.expression(), specs, {options.search, options.memory_limit, target});
+    return std::pair(order, cost_of(call.expression(), specs, order, {target}));
+  });
+}
+
+}  // namespace ricci::python

@@ -1,0 +1,56 @@
+// Ricci's entry points, for the arrays of a Python library. Each gives up the GIL while Ricci works.
+#pragma once
+
+#include <nanobind/nanobind.h>
+
+#include <optional>
+#include <string>
+#include <string_view>
+#include <utility>
+#include <variant>
+#include <vector>
+
+#include "ricci/ricci.hpp"
+
+namespace ricci::python {
+
+namespace nb = nanobind;
+
+using Path = decltype(Order::path);
+
+/// All that a Python call says of an einsum, apart from its operands.
+struct Einsum {
+  std::variant<std::string, LabelLists> subscripts;
+  std::optional<DType> dtype;
+  std::optional<Path> path;
+  Options options;
+
+  Expression expression() const;
+  Options all_options() const;
+};
+
+using Numbers = std::vector<std::pair<std::string, Number::Value>>;
+using NamedSpecs = std::vector<std::pair<std::string, std::string>>;
+
+/// Returns `out`, or else a new array.
+nb::object einsum(nb::handle library, const Einsum& call, const nb::sequence& operands, nb::handle out);
+
+/// Returns the array of each result.
+nb::list run(nb::handle library, std::string_view program, const nb::dict& arrays, const Numbers& numbers,
+             const std::vector<std::string>& results, Options options);
+
+/// The spec and the device of an array, as text.
+std::pair<std::string, std::string> describe(nb::handle library, nb::handle array);
+
+Plan compile_einsum(const Einsum& call, const std::vector<std::string>& inputs, const std::optional<std::string>& out);
+
+Plan compile_statements(std::string_view program, const NamedSpecs& specs, const Numbers& numbers,
+                        const std::vector<std::string>& results, Options options);
+
+/// Returns the outputs. Those that are None are created.
+nb::list run_plan(nb::handle library, const Plan& plan, const nb::sequence& inputs, const nb::sequence& outputs,
+                  const Numbers& numbers, const Options& options);
+
+std::pair<Order, OrderCost> find_path(const Einsum& call, const std::vector<std::string>& inputs);
+
+}  // namespace ricci::python
