@@ -59,7 +59,7 @@ def einsum(
         arguments: As for `numpy.einsum`: subscripts and then operands, or each operand and then its list of labels.
         out: The array to write. It may have any strides and type, and may overlap the operands.
         dtype: The type that the operands are converted to. By default, their promoted type.
-        optimize: A path to follow. With anything else, Ricci searches for one.
+        optimize: A path to follow. With True, False or the name of a search, Ricci makes its own search.
         order: For NumPy's arrays, the layout of the result, as for `numpy.einsum`.
         casting: For NumPy's arrays, the conversions to allow. By default, all that drop no imaginary part.
         options: How to compile and run it.

@@ -59,6 +59,8 @@ def read_path(optimize: Optimize) -> Path | None:
     """The path that `optimize` gives. If it only names a way to search, Ricci's own search stands in."""
     if optimize is None or isinstance(optimize, bool | str):
         return None
+    if not isinstance(optimize, Iterable):
+        raise TypeError(f"optimize is a path, a bool or the name of a search, not {optimize!r}")
     steps: list[Any] = list(optimize)
     if steps and isinstance(steps[0], str):
         if steps[0] != "einsum_path":
