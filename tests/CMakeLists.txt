@@ -61,6 +61,10 @@ add_group(cuda "[cuda]~[conformance]")
 add_group(cpu_conformance "~[cuda][conformance]")
 add_group(host "~[cuda]~[conformance]")
 
+# packaging/check.sh builds it as a project of its own. This tells the lint how it is compiled.
+add_executable(ricci_consumer EXCLUDE_FROM_ALL packaging/consumer/main.cpp)
+target_link_libraries(ricci_consumer PRIVATE ricci::ricci)
+
 add_subdirectory(cli)
 add_subdirectory(fuzz)
 add_subdirectory(mpi)

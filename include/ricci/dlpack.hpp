@@ -84,7 +84,7 @@ Managed* to_dlpack(const Tensor& tensor) {
     Tensor tensor;
     Shape shape;
     Strides strides;
-    Managed managed{};
+    Managed managed{};  // NOLINT(bugprone-invalid-enum-default-initialization): the device is set below.
   };
   auto holder = std::make_unique<Holder>(Holder{tensor, tensor.shape(), tensor.strides()});
   Managed& managed = holder->managed;

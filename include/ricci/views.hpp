@@ -94,7 +94,8 @@ Tensor view(Matrix&& matrix, Device device = Device::cpu()) {
   static_assert(
       std::is_lvalue_reference_v<Matrix> || !requires { matrix.conservativeResize(0, 0); },
       "a view of a temporary matrix would dangle");
-  if (matrix.IsVectorAtCompileTime) return view(matrix.data(), {matrix.size()}, {matrix.innerStride()}, device);
+  constexpr bool is_vector = std::remove_reference_t<Matrix>::IsVectorAtCompileTime != 0;
+  if (is_vector) return view(matrix.data(), {matrix.size()}, {matrix.innerStride()}, device);
   return view(matrix.data(), {matrix.rows(), matrix.cols()}, {matrix.rowStride(), matrix.colStride()}, device);
 }
 

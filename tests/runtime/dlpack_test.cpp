@@ -29,7 +29,7 @@ struct Lent {
   Floats values = {0, 1, 2, 3, 4};
   Shape shape = {2, 2};
   int deletions = 0;
-  Managed managed{};
+  Managed managed{};  // NOLINT(bugprone-invalid-enum-default-initialization): the constructor sets the device.
 };
 
 TEST_CASE("element types have DLPack's codes", "[runtime][dlpack]") {
