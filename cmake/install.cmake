@@ -2,20 +2,28 @@
 include(CMakePackageConfigHelpers)
 set(package ${CMAKE_INSTALL_LIBDIR}/cmake/ricci)
 
+# Where a program or a library finds others. It serves the build tree too: CMake pads a path that it must rewrite with
+# empty entries, and to the loader those mean the working folder. LLVM and MPI may lie off the loader's own path.
+function(ricci_set_run_path target)
+  set_target_properties(${target} PROPERTIES INSTALL_RPATH "$ORIGIN;${ARGN}" INSTALL_RPATH_USE_LINK_PATH ON
+                                             BUILD_WITH_INSTALL_RPATH ON)
+endfunction()
+
 install(TARGETS ricci EXPORT ricci)
 if(TARGET ricci_cpu)
+  ricci_set_run_path(ricci_cpu)
   install(TARGETS ricci_cpu DESTINATION ${CMAKE_INSTALL_LIBDIR})
 endif()
 if(TARGET ricci_cli)
   file(RELATIVE_PATH to_libraries ${CMAKE_INSTALL_FULL_BINDIR} ${CMAKE_INSTALL_FULL_LIBDIR})
-  set_target_properties(ricci_cli PROPERTIES INSTALL_RPATH $ORIGIN/${to_libraries})
+  ricci_set_run_path(ricci_cli $ORIGIN/${to_libraries})
   install(TARGETS ricci_cli EXPORT ricci)
 endif()
 install(EXPORT ricci NAMESPACE ricci:: FILE ricci-targets.cmake DESTINATION ${package})
 
 # In a file of its own, so that only a project that asks for it needs MPI.
 if(TARGET ricci_mpi)
-  set_target_properties(ricci_mpi PROPERTIES INSTALL_RPATH $ORIGIN)
+  ricci_set_run_path(ricci_mpi)
   install(TARGETS ricci_mpi EXPORT ricci_mpi)
   install(EXPORT ricci_mpi NAMESPACE ricci:: FILE ricci-mpi.cmake DESTINATION ${package})
 endif()

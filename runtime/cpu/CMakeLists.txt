@@ -8,5 +8,4 @@ if(TARGET ricci_codegen_cpu)
   add_library(ricci_cpu MODULE host_compiler.cpp jit.cpp libmvec.cpp library.cpp llvm_module.cpp tasks.cpp)
   target_link_libraries(ricci_cpu PRIVATE ricci_codegen_cpu OpenMP::OpenMP_CXX ${CMAKE_DL_LIBS})
   target_link_options(ricci_cpu PRIVATE LINKER:--exclude-libs,ALL LINKER:--no-undefined)
-  set_target_properties(ricci_cpu PROPERTIES INSTALL_RPATH_USE_LINK_PATH ON)  # LLVM may lie off the loader's path.
 endif()
