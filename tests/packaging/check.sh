@@ -83,7 +83,8 @@ use_wheel() {
   run_python "$(echo wheels/*.whl)[cuda]"
 }
 
-use_git() { run_python --config-settings=build-dir=build "ricci[cuda] @ git+file://$checkout@$commit"; }
+# Older versions of pip want a host in such a URL.
+use_git() { run_python --config-settings=build-dir=build "ricci[cuda] @ git+file://localhost$checkout@$commit"; }
 
 (($# > 0)) || set -- installed archive fetched wheel git
 for use in "$@"; do
