@@ -14,12 +14,14 @@ CALLS = 100  # Too few to fill a GPU's queue.
 PRODUCT = "ij,jk->ik"
 
 
-def microseconds(call: Callable[[], Any], device: str) -> float:
-    samples = []
+def microseconds(calls: dict[str, Callable[[], Any]], device: str) -> dict[str, float]:
+    """The calls take turns, so that a busy moment of the host falls on all alike."""
+    samples: dict[str, list[float]] = {name: [] for name in calls}
     for _ in range(BATCHES):
-        ricci.synchronize(device)
-        samples.append(timeit.timeit(call, number=CALLS))
-    return statistics.median(samples) / CALLS * 1e6
+        for name, call in calls.items():
+            ricci.synchronize(device)
+            samples[name].append(timeit.timeit(call, number=CALLS) / CALLS * 1e6)
+    return {name: statistics.median(times) for name, times in samples.items()}
 
 
 def main() -> None:
@@ -38,8 +40,8 @@ def main() -> None:
         "a plan": lambda: plan(a, b),
         f"{arguments.library}.einsum": lambda: library.einsum(PRODUCT, a, b),
     }
-    for name, call in calls.items():
-        print(f"{name:24}{microseconds(call, arguments.device):8.2f}")
+    for name, time in microseconds(calls, arguments.device).items():
+        print(f"{name:24}{time:8.2f}")
 
 
 if __name__ == "__main__":

@@ -3,7 +3,8 @@ execute_process(COMMAND ${Python_EXECUTABLE} -m nanobind --cmake_dir OUTPUT_VARI
                 OUTPUT_STRIP_TRAILING_WHITESPACE COMMAND_ERROR_IS_FATAL ANY)
 find_package(nanobind CONFIG REQUIRED)
 
-nanobind_add_module(ricci_python NOMINSIZE NB_SUPPRESS_WARNINGS src/calls.cpp src/exchange.cpp src/module.cpp)
+nanobind_add_module(ricci_python NOMINSIZE NB_SUPPRESS_WARNINGS
+                    src/calls.cpp src/dlpack.cpp src/exchange.cpp src/module.cpp)
 target_include_directories(ricci_python PRIVATE ${PROJECT_SOURCE_DIR})
 target_link_libraries(ricci_python PRIVATE ricci::ricci)
 set_target_properties(ricci_python PROPERTIES OUTPUT_NAME _native INSTALL_RPATH $ORIGIN)
@@ -13,6 +14,7 @@ if(SKBUILD)
   set_target_properties(ricci PROPERTIES INSTALL_RPATH $ORIGIN/../nvidia/cu13/lib)  # Where NVRTC's wheel puts it.
   install(TARGETS ricci_python ricci LIBRARY DESTINATION ricci NAMELINK_SKIP)
   if(TARGET ricci_cpu)
+    set_target_properties(ricci_cpu PROPERTIES INSTALL_RPATH_USE_LINK_PATH ON)  # LLVM may lie off the loader's path.
     install(TARGETS ricci_cpu DESTINATION ricci)
   endif()
 endif()

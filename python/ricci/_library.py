@@ -16,7 +16,7 @@ class Library(abc.ABC):
 
     @abc.abstractmethod
     def export(self, array: Any) -> object:
-        """A DLPack capsule of the array, or an object that gives one."""
+        """A DLPack capsule of the array, or an array that DLPack's C exchange API can describe."""
 
     def export_output(self, array: Any) -> object:
         """The same for an array of the caller's that is about to be written."""

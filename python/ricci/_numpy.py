@@ -25,10 +25,10 @@ class NumPy(Library):
 
     def export(self, array: Any) -> object:
         array = np.asarray(array)
-        if _fits_dlpack(array):
-            return array
-        _check_type(array)
-        return array.astype(array.dtype.newbyteorder("="), order="C")
+        if not _fits_dlpack(array):
+            _check_type(array)
+            array = array.astype(array.dtype.newbyteorder("="), order="C")
+        return array.__dlpack__(max_version=(1, 0))  # The older version refuses a read-only array.
 
     def export_output(self, array: Any) -> object:
         if not isinstance(array, np.ndarray):
@@ -38,13 +38,13 @@ class NumPy(Library):
         if not _fits_dlpack(array):
             _check_type(array)
             raise ArgumentError("an output must have aligned elements, in this machine's byte order")
-        return array
+        return array.__dlpack__()
 
     def empty(self, shape: list[int], strides: list[int], dtype: str, gpu: int | None) -> tuple[Array, int]:
         if dtype not in _DTYPES:
             raise DTypeError(f"NumPy has no type for a result in {dtype}: cast it to f32")
         array = np.empty(shape, _DTYPES[dtype])
-        return array, _native.address_of(array)
+        return array, _native.address_of(array.__dlpack__())
 
     def finish(self, array: Any) -> Any:
         return array if array.ndim else array[()]

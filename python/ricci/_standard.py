@@ -31,7 +31,7 @@ class Standard(Library):
 
     def empty(self, shape: list[int], strides: list[int], dtype: str, gpu: int | None) -> tuple[Any, int]:
         array = _native.empty(shape, dtype, gpu)
-        return array, _native.address_of(array)
+        return array, _native.address_of(array.__dlpack__())
 
     def finish(self, array: Any) -> Any:
         kind, ordinal = array.__dlpack_device__()

@@ -17,6 +17,7 @@ from ricci._options import Options
 from ricci._subscripts import Path, Subscripts, Terms, native_einsum
 
 _DTYPES = {own: getattr(torch, common) for own, common in COMMON_NAMES.items()}
+_HAS_EXCHANGE_API = hasattr(torch.Tensor, "__dlpack_c_exchange_api__")
 
 
 class PyTorch(Library):
@@ -24,15 +25,16 @@ class PyTorch(Library):
 
     def export(self, array: Any) -> object:
         # DLPack cannot say that a tensor's values differ from what its memory holds.
-        is_lazy = array.is_conj() or array.is_neg() or array._is_zerotensor()
-        return to_dlpack(array.clone() if is_lazy else array)
+        if array.is_conj() or array.is_neg() or array._is_zerotensor():
+            array = array.clone()
+        return array if _HAS_EXCHANGE_API else to_dlpack(array)
 
     def export_output(self, array: Any) -> object:
         if array.is_conj() or array.is_neg():
             raise ArgumentError("an output cannot be a conjugated or a negated view")
         # So that a backward pass notices if it needs the old values.
         torch.autograd.graph.increment_version(array)
-        return to_dlpack(array)
+        return array if _HAS_EXCHANGE_API else to_dlpack(array)
 
     def empty(self, shape: list[int], strides: list[int], dtype: str, gpu: int | None) -> tuple[Any, int]:
         array = torch.empty_strided(shape, strides, dtype=_DTYPES[dtype], device=_device(gpu))

@@ -8,6 +8,8 @@
 #include <algorithm>
 #include <bit>
 
+#include "python/src/dlpack.hpp"
+
 namespace ricci::python {
 namespace {
 
@@ -26,44 +28,43 @@ const Methods& methods() {
 
 Ordinal ordinal_of(Device device) { return device.kind() == DeviceKind::cuda ? Ordinal(device.index()) : Ordinal(); }
 
-}  // namespace
-
-template <class Array>
-Tensor Exchange::borrow(nb::handle exported) {
-  Array array;
-  if (!nb::try_cast(exported, array, /*convert=*/false)) {
-    throw Error(ErrorKind::argument, Array::ReadOnly ? "an array cannot be read through DLPack"
-                                                     : "an output cannot be written through DLPack");
-  }
-  const nb::dlpack::dtype type = array.dtype();
-  const DType dtype = dlpack::dtype_of({type.code, type.bits, type.lanes});
-  const Device device = dlpack::device_of(array.device_type(), array.device_id());
-  if (!device_) device_ = device;
-
-  // CuPy divides a negative stride in bytes as if it had no sign. This mends that, and changes no other stride.
-  Strides strides(array.stride_ptr(), array.stride_ptr() + array.ndim());
-  const std::size_t size = array.itemsize();
+/// CuPy divides a negative stride in bytes as if it had no sign. This mends that, and changes no other stride.
+Strides strides_of(const nb::dlpack::dltensor& array) {
+  if (array.strides == nullptr) return {};
+  Strides strides(array.strides, array.strides + array.ndim);
+  const int bytes = array.dtype.bits / 8;
   for (std::int64_t& stride : strides) {
-    stride = static_cast<std::int64_t>(static_cast<std::uint64_t>(stride) * size) / static_cast<std::int64_t>(size);
+    stride = static_cast<std::int64_t>(static_cast<std::uint64_t>(stride) * bytes) / bytes;
   }
-
-  borrowed_.emplace_back(array);
-  return view(array.data(), dtype, {array.shape_ptr(), array.shape_ptr() + array.ndim()}, std::move(strides), device);
+  return strides;
 }
 
-Tensor Exchange::read(nb::handle array) { return borrow<nb::ndarray<nb::ro>>(library_.attr(methods().read)(array)); }
+void* first_element_of(const nb::dlpack::dltensor& array) {
+  return static_cast<std::byte*>(array.data) + array.byte_offset;
+}
+
+}  // namespace
+
+Tensor Exchange::borrow(nb::object exported) {
+  const nb::dlpack::dltensor array = look_into(borrowed_.emplace_back(std::move(exported)));
+  const DType dtype = dlpack::dtype_of({array.dtype.code, array.dtype.bits, array.dtype.lanes});
+  const Device device = dlpack::device_of(array.device.device_type, array.device.device_id);
+  if (!device_) device_ = device;
+  return view(first_element_of(array), dtype, {array.shape, array.shape + array.ndim}, strides_of(array), device);
+}
+
+Tensor Exchange::read(nb::handle array) { return borrow(library_.attr(methods().read)(array)); }
 
 Tensor Exchange::write(nb::handle array) {
-  return outputs_.emplace_back(borrow<nb::ndarray<>>(library_.attr(methods().write)(array)), nb::borrow(array)).first;
+  return outputs_.emplace_back(borrow(library_.attr(methods().write)(array)), nb::borrow(array)).first;
 }
 
 Tensor Exchange::create(const Spec& spec, Device device) {
   const nb::gil_scoped_acquire gil;
-  Strides strides = row_major_strides(spec.shape);
-  const nb::object made =
-      library_.attr(methods().empty)(spec.shape, strides, to_string(spec.dtype), ordinal_of(device));
+  const nb::object made = library_.attr(methods().empty)(spec.shape, row_major_strides(spec.shape),
+                                                         to_string(spec.dtype), ordinal_of(device));
   const auto [array, address] = nb::cast<std::pair<nb::object, std::uintptr_t>>(made);
-  Tensor tensor = view(std::bit_cast<void*>(address), spec.dtype, spec.shape, std::move(strides), device);
+  Tensor tensor = view(std::bit_cast<void*>(address), spec.dtype, spec.shape, {}, device);
   return outputs_.emplace_back(std::move(tensor), array).first;
 }
 
@@ -81,7 +82,9 @@ void* Exchange::allocate(std::size_t bytes, Device device, Stream) {
   return create({DType::u8, {static_cast<std::int64_t>(bytes)}}, device).mutable_data();
 }
 
-std::uintptr_t address_of(const nb::ndarray<nb::ro>& array) { return std::bit_cast<std::uintptr_t>(array.data()); }
+std::uintptr_t address_of(nb::handle capsule) {
+  return std::bit_cast<std::uintptr_t>(first_element_of(look_into(capsule)));
+}
 
 nb::ndarray<nb::array_api> empty(const Shape& shape, std::string_view dtype, Ordinal gpu) {
   const Tensor tensor = Tensor::empty(parse_dtype(dtype), shape, gpu ? Device::cuda(*gpu) : Device::cpu());

@@ -43,20 +43,19 @@ class Exchange final : public Allocator {
   void deallocate(void*, std::size_t, Device, Stream) noexcept override {}
 
  private:
-  template <class Array>
-  Tensor borrow(nb::handle exported);
+  Tensor borrow(nb::object exported);
 
   nb::handle library_;
   std::optional<Device> device_;
-  std::vector<nb::ndarray<nb::ro>> borrowed_;
+  std::vector<nb::object> borrowed_;
   std::vector<std::pair<Tensor, nb::object>> outputs_;
 };
 
 /// How devices pass to and from a library: a GPU's ordinal, or nothing for the CPU.
 using Ordinal = std::optional<int>;
 
-/// The address of an array's first element.
-std::uintptr_t address_of(const nb::ndarray<nb::ro>& array);
+/// The address of the first element in a DLPack capsule.
+std::uintptr_t address_of(nb::handle capsule);
 
 /// Row-major memory of Ricci's own, for a library whose arrays cannot be written.
 nb::ndarray<nb::array_api> empty(const Shape& shape, std::string_view dtype, Ordinal gpu);

@@ -29,11 +29,12 @@ Tensor::State lay_out(Spec spec, std::byte* data) {
          to_string(spec.dtype), needed);
   }
   spec.alignment = ir::alignment_after(ir::max_alignment, size == 0 ? 0 : static_cast<std::int64_t>(address));
-  spec.strides = ir::strides_of(spec);
+  Spec normalized = ir::normalize(spec);
+  if (spec.strides.empty()) spec.strides = row_major_strides(spec.shape);
   const ir::ByteRange range = ir::byte_range(spec);
   return {.data = data,
-          .spec = spec,
-          .normalized = ir::normalize(spec),
+          .spec = std::move(spec),
+          .normalized = std::move(normalized),
           .size = size,
           .addresses = {address + range.begin, address + range.end}};
 }
