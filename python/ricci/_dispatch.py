@@ -15,15 +15,15 @@ _standard = functools.cache(Standard)
 
 def library_of(arrays: Iterable[Any]) -> Library:
     """What has no DLPack interface, such as a list, is for NumPy to read."""
-    found = None
+    kind = found = None
     for array in arrays:
-        library = _known.get(type(array)) or _known.setdefault(type(array), _identify(array))
-        if library is not found:
-            if found is not None:
-                raise TypeError(
-                    f"the arrays of one call must be of one library, not of {found.name} and {library.name}"
-                )
-            found = library
+        if type(array) is kind:
+            continue
+        kind = type(array)
+        library = _known.get(kind) or _known.setdefault(kind, _identify(array))
+        if found is not None and library is not found:
+            raise TypeError(f"the arrays of one call must be of one library, not of {found.name} and {library.name}")
+        found = library
     return found or NUMPY
 
 

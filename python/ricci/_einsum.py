@@ -43,7 +43,9 @@ def einsum(
 
 
 def einsum(
-    *arguments: Any,
+    subscripts: Any = None,
+    /,
+    *operands: Any,
     out: Any = None,
     dtype: Any = None,
     optimize: Optimize = True,
@@ -56,7 +58,8 @@ def einsum(
     Under PyTorch it is differentiable.
 
     Args:
-        arguments: As for `numpy.einsum`: subscripts and then operands, or each operand and then its list of labels.
+        subscripts: As for `numpy.einsum`. They are left out if each operand is followed by its list of labels.
+        operands: The arrays, which are all of one library and on one device.
         out: The array to write. It may have any strides and type, and may overlap the operands.
         dtype: The type that the operands are converted to. By default, their promoted type.
         optimize: A path to follow. With True, False or the name of a search, Ricci makes its own search.
@@ -67,7 +70,8 @@ def einsum(
     Returns:
         `out`, or else a new array of the operands' library.
     """
-    subscripts, operands = split_arguments(arguments)
+    if not isinstance(subscripts, str):
+        subscripts, operands = split_arguments((subscripts, *operands))
     path = None if optimize is True else read_path(optimize)
     library = library_of(operands if out is None else (*operands, out))
     if library is NUMPY:

@@ -116,7 +116,7 @@ def compile(*arguments: Any, options: Options | None = None, **keywords: Any) ->
 
 
 def _compile_einsum(
-    arguments: Sequence[Any], options: Options | None, out: Any = None, dtype: Any = None, optimize: Optimize = True
+    arguments: tuple[Any, ...], options: Options | None, out: Any = None, dtype: Any = None, optimize: Optimize = True
 ) -> Plan:
     subscripts, operands = split_arguments(arguments)
     specs, options = specs_and_options([*operands, *([] if out is None else [out])], options)

@@ -28,7 +28,7 @@ class Terms(NamedTuple):
 Subscripts: TypeAlias = str | Terms
 
 
-def split_arguments(arguments: Sequence[Any]) -> tuple[Subscripts, Sequence[Any]]:
+def split_arguments(arguments: tuple[Any, ...]) -> tuple[Subscripts, tuple[Any, ...]]:
     """Reads `subscripts, *operands` or `operand, labels, operand, labels, ..., [output labels]`."""
     if arguments and isinstance(arguments[0], str):
         return arguments[0], arguments[1:]
@@ -72,7 +72,7 @@ def read_path(optimize: Optimize) -> Path | None:
     return path
 
 
-@functools.lru_cache(maxsize=1024, typed=True)
+@functools.lru_cache(maxsize=1024)
 def native_einsum(
     subscripts: Subscripts, dtype: Any = None, path: Path | None = None, options: Options | None = None
 ) -> _native.Einsum:

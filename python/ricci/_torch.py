@@ -77,10 +77,11 @@ def _device(gpu: int | None) -> Any:
 
 
 def _is_tracked(tensors: Iterable[Any]) -> bool:
-    records = torch.is_grad_enabled()
     has_duals = forward_ad._current_level >= 0
     for tensor in tensors:
-        if (records and tensor.requires_grad) or (has_duals and forward_ad.unpack_dual(tensor).tangent is not None):
+        if tensor.requires_grad and torch.is_grad_enabled():
+            return True
+        if has_duals and forward_ad.unpack_dual(tensor).tangent is not None:
             return True
     return False
 

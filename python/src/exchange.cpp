@@ -28,9 +28,19 @@ const Methods& methods() {
 
 Ordinal ordinal_of(Device device) { return device.kind() == DeviceKind::cuda ? Ordinal(device.index()) : Ordinal(); }
 
+bool is_row_major(const nb::dlpack::dltensor& array) {
+  if (array.strides == nullptr) return true;
+  std::uint64_t dense = 1;
+  for (int axis = array.ndim - 1; axis >= 0; --axis) {
+    if (std::cmp_not_equal(array.strides[axis], dense)) return false;
+    dense *= array.shape[axis];
+  }
+  return true;
+}
+
 /// CuPy divides a negative stride in bytes as if it had no sign. This mends that, and changes no other stride.
 Strides strides_of(const nb::dlpack::dltensor& array) {
-  if (array.strides == nullptr) return {};
+  if (is_row_major(array)) return {};  // Such a view is quicker to make.
   Strides strides(array.strides, array.strides + array.ndim);
   const int bytes = array.dtype.bits / 8;
   for (std::int64_t& stride : strides) {
