@@ -31,13 +31,7 @@ class NumPy(Library):
         return array.__dlpack__(max_version=(1, 0))  # The older version refuses a read-only array.
 
     def export_output(self, array: Any) -> object:
-        if not isinstance(array, np.ndarray):
-            raise TypeError(f"an output must be an array, not {type(array).__name__}")
-        if not array.flags.writeable:
-            raise ArgumentError("an output is read-only")
-        if not _fits_dlpack(array):
-            _check_type(array)
-            raise ArgumentError("an output must have aligned elements, in this machine's byte order")
+        _check_output(array)
         return array.__dlpack__()
 
     def empty(self, shape: list[int], strides: list[int], dtype: str, gpu: int | None) -> tuple[Array, int]:
@@ -62,7 +56,7 @@ class NumPy(Library):
     ) -> Any:
         arrays = [np.asarray(operand) for operand in operands]
         if out is not None:
-            self.export_output(out)
+            _check_output(out)
             dtype = np.result_type(*arrays, out) if dtype is None else dtype
         if casting is not None and arrays:
             dtype = np.result_type(*arrays) if dtype is None else np.dtype(dtype)
@@ -87,6 +81,16 @@ def _fits_dlpack(array: Array) -> bool:
 def _check_type(array: Array) -> None:
     if array.dtype.newbyteorder("=") not in _KNOWN:
         raise DTypeError(f"Ricci cannot compute on a NumPy array of {array.dtype}")
+
+
+def _check_output(array: Any) -> None:
+    if not isinstance(array, np.ndarray):
+        raise TypeError(f"an output must be an array, not {type(array).__name__}")
+    if not array.flags.writeable:
+        raise ArgumentError("an output is read-only")
+    if not _fits_dlpack(array):
+        _check_type(array)
+        raise ArgumentError("an output must have aligned elements, in this machine's byte order")
 
 
 def _keeps_kind(source: np.dtype[Any], target: np.dtype[Any]) -> bool:

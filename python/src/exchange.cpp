@@ -39,28 +39,24 @@ bool is_row_major(const nb::dlpack::dltensor& array) {
 }
 
 /// CuPy divides a negative stride in bytes as if it had no sign. This mends that, and changes no other stride.
-Strides strides_of(const nb::dlpack::dltensor& array) {
-  if (is_row_major(array)) return {};  // Such a view is quicker to make.
+Strides mended_strides(const nb::dlpack::dltensor& array) {
   Strides strides(array.strides, array.strides + array.ndim);
-  const int bytes = array.dtype.bits / 8;
+  const int bytes = std::max(array.dtype.bits / 8, 1);
   for (std::int64_t& stride : strides) {
     stride = static_cast<std::int64_t>(static_cast<std::uint64_t>(stride) * bytes) / bytes;
   }
   return strides;
 }
 
-void* first_element_of(const nb::dlpack::dltensor& array) {
-  return static_cast<std::byte*>(array.data) + array.byte_offset;
-}
-
 }  // namespace
 
 Tensor Exchange::borrow(nb::object exported) {
-  const nb::dlpack::dltensor array = look_into(borrowed_.emplace_back(std::move(exported)));
-  const DType dtype = dlpack::dtype_of({array.dtype.code, array.dtype.bits, array.dtype.lanes});
-  const Device device = dlpack::device_of(array.device.device_type, array.device.device_id);
-  if (!device_) device_ = device;
-  return view(first_element_of(array), dtype, {array.shape, array.shape + array.ndim}, strides_of(array), device);
+  nb::dlpack::dltensor array = look_into(borrowed_.emplace_back(std::move(exported)));
+  Strides strides = is_row_major(array) ? Strides() : mended_strides(array);  // A view is quicker to make without.
+  array.strides = strides.empty() ? nullptr : strides.data();
+  Tensor tensor = view(array);
+  if (!device_) device_ = tensor.device();
+  return tensor;
 }
 
 Tensor Exchange::read(nb::handle array) { return borrow(library_.attr(methods().read)(array)); }
@@ -93,7 +89,8 @@ void* Exchange::allocate(std::size_t bytes, Device device, Stream) {
 }
 
 std::uintptr_t address_of(nb::handle capsule) {
-  return std::bit_cast<std::uintptr_t>(first_element_of(look_into(capsule)));
+  const nb::dlpack::dltensor array = look_into(capsule);
+  return std::bit_cast<std::uintptr_t>(array.data) + array.byte_offset;
 }
 
 nb::ndarray<nb::array_api> empty(const Shape& shape, std::string_view dtype, Ordinal gpu) {

@@ -93,8 +93,9 @@ def test_pytorchs_own_types_and_lazy_views_pass(torch):
     assert ricci.einsum("i->", z.conj().imag).item() == -1
     with pytest.raises(ricci.ArgumentError, match="conjugated"):
         ricci.einsum("i->i", z, out=torch.empty_like(z).conj())
-    with pytest.raises(ricci.DTypeError):
-        ricci.einsum("i", torch.zeros(2, dtype=torch.float8_e5m2))
+    for dtype in torch.float8_e5m2, torch.float4_e2m1fn_x2:
+        with pytest.raises(ricci.DTypeError):
+            ricci.einsum("i", torch.empty(4, dtype=dtype)[::2])
 
 
 def test_jax_cannot_trace_a_call():
