@@ -37,10 +37,16 @@ def ricci_path(program: str, network: Path, seconds: float) -> Steps:
     return list(json.loads(printed)["path"])
 
 
-def cotengra_path(einsum: Einsum, seconds: float) -> Steps:
+def cotengra_path(einsum: Einsum, seconds: float) -> Steps | None:
+    """None if every trial failed, as one does whose cost overflows."""
     cores = len(os.sched_getaffinity(0))
     optimizer = cotengra.HyperOptimizer(minimize="flops", max_time=seconds, max_repeats=10**9, parallel=cores)
-    return [list(step) for step in optimizer.search(*einsum).get_path()]
+    try:
+        return [list(step) for step in optimizer.search(*einsum).get_path()]
+    except KeyError:
+        if "tree" in optimizer.best:
+            raise
+        return None
 
 
 def main() -> None:
@@ -61,7 +67,8 @@ def main() -> None:
             start = time.monotonic()
             theirs = cotengra_path(einsum, arguments.seconds)
             seconds = time.monotonic() - start
-            row += f"\t{log10_flops(einsum, theirs):.3f}\t{seconds:.0f}"
+            cost = math.nan if theirs is None else log10_flops(einsum, theirs)
+            row += f"\t{cost:.3f}\t{seconds:.0f}"
         print(row, flush=True)
 
 
