@@ -56,8 +56,11 @@ dltensor look_into(nb::handle exported) {
   static const nb::handle attribute = PyUnicode_InternFromString("__dlpack_c_exchange_api__");
   const auto& api = open<ExchangeApi>(nb::getattr(exported.type(), attribute), "dlpack_exchange_api");
   dltensor tensor;
-  if (api.describe(exported.ptr(), &tensor) != 0) throw nb::python_error();
-  return tensor;
+  if (api.describe(exported.ptr(), &tensor) == 0) return tensor;
+  nb::python_error cause;
+  nb::raise_from(cause, nb::module_::import_("ricci._errors").attr("ArgumentError"),
+                 "Ricci needs a dense array whose elements are in memory: not a sparse, nested, quantized or meta "
+                 "tensor, nor one under a transform of torch.func");
 }
 
 }  // namespace ricci::python

@@ -98,6 +98,23 @@ def test_pytorchs_own_types_and_lazy_views_pass(torch):
             ricci.einsum("i", torch.empty(4, dtype=dtype)[::2])
 
 
+def test_a_tensor_without_dense_memory_is_refused():
+    torch = pytest.importorskip("torch", minversion="2.11")
+    dense = torch.eye(2)
+    calls = [
+        lambda x: ricci.einsum("ij->i", x),
+        lambda x: ricci.einsum("ij->ji", dense, out=x),
+        lambda x: ricci.run("y[i] = sum[j](x[i,j])", x=x),
+        lambda x: ricci.compile("ij->i", x),
+    ]
+    for call in calls:
+        for tensor in dense.to_sparse(), dense.to("meta"):
+            with pytest.raises(ricci.ArgumentError, match="dense array whose elements are in memory"):
+                call(tensor)
+    with pytest.raises(ricci.ArgumentError, match=r"torch\.func"):
+        torch.func.vmap(calls[0])(dense[None])
+
+
 def test_jax_cannot_trace_a_call():
     jax = pytest.importorskip("jax")
     for transform in jax.jit, jax.grad:
