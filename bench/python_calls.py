@@ -11,7 +11,6 @@ import ricci
 
 BATCHES = 501
 CALLS = 100  # Too few to fill a GPU's queue.
-WARM_UPS = 20  # Before each batch, since another call has just filled the processor's caches.
 PRODUCT = "ij,jk->ik"
 
 
@@ -20,7 +19,6 @@ def microseconds(calls: dict[str, Callable[[], Any]], device: str) -> dict[str, 
     samples: dict[str, list[float]] = {name: [] for name in calls}
     for _ in range(BATCHES):
         for name, call in calls.items():
-            timeit.timeit(call, number=WARM_UPS)
             ricci.synchronize(device)
             samples[name].append(timeit.timeit(call, number=CALLS) / CALLS * 1e6)
     return {name: statistics.median(times) for name, times in samples.items()}
