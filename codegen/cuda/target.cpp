@@ -110,6 +110,7 @@ compiler::CostModel cost_model(const Target& target, DType type) {
           .operations_per_second = operations,
           .busy_rows = 2.0 * target.multiprocessors,
           .packs_factors = true,
+          .tiles_rows = false,
           .chain_seconds = [target](const ir::Kernel& kernel) { return chain_seconds(kernel, target); },
           .relay_seconds = [target](const ir::Kernel& kernel) { return relay_seconds(kernel, target); }};
 }

@@ -214,8 +214,7 @@ std::optional<Group> inline_into(const Group& producer, const Group& reader, Sha
     if (!is_possible) return leaf;
     if (is_fetch) return fetch_from(draft, producer, leaf);
     if (!values[*load]) {
-      Images images = images_at(producer, reader.loads[*load]);
-      if (sharing == Sharing::shared) images = match_axes(draft, producer, std::move(images));
+      const Images images = match_axes(draft, producer, images_at(producer, reader.loads[*load]), sharing);
       values[*load] = embed(draft, producer, images).front().value;
     }
     return *values[*load];
@@ -226,7 +225,7 @@ std::optional<Group> inline_into(const Group& producer, const Group& reader, Sha
 std::optional<Group> merge(const Group& first, const Group& second,
                            const std::function<bool(ir::TensorId)>& is_needed) {
   Group draft = first;
-  draft.stores = embed(draft, second, match_axes(first, second, Images(second.axes.size())));
+  draft.stores = embed(draft, second, match_axes(first, second, Images(second.axes.size()), Sharing::any));
   double added_nodes = 0;
   bool is_possible = true;
   replace_leaves(draft, first.stages.size(), [&](const Scalar& leaf) {

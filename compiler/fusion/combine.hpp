@@ -1,19 +1,16 @@
 // The two ways to make one group of two. Whether that is faster is for `price` to say.
 #pragma once
 
-#include <cstdint>
 #include <functional>
 #include <optional>
 
+#include "compiler/fusion/match_axes.hpp"
 #include "compiler/ir/group.hpp"
 
 namespace ricci::fusion {
 
 /// Whether the group stores just one temporary, any element of which can be worked out by itself.
 bool can_inline(const ir::Program& program, const ir::Group& producer);
-
-/// Whether a producer's stages run on the reader's axes as far as possible, or on new ones.
-enum class Sharing : std::uint8_t { shared, own };
 
 /// The producer in a form that gives the same bits wherever it is worked out. Back ends choose the order of each stage,
 /// so a short sum of floats is written out term by term. Nothing if it has a long one.

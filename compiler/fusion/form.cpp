@@ -56,15 +56,6 @@ bool collect_factors(const Variation& variation, const Scalar& scalar, const Axe
          });
 }
 
-std::optional<TiledProduct> as_product(const Group& group, const Variation& variation, std::size_t stage) {
-  std::vector<Scalar> factors;
-  if (!collect_factors(variation, group.stages[stage].body, variation.of_stage(stage), factors) ||
-      factors.size() != 2) {
-    return std::nullopt;
-  }
-  return TiledProduct{stage, std::move(factors[0]), std::move(factors[1])};
-}
-
 /// The form of a product by itself, or of one with a stage around it that folds some of its axes.
 std::optional<Form> product_form(const Group& group, const Variation& variation, const LongStages& found) {
   if (group.stores.size() != 1 || found.stages.size() > 2) return std::nullopt;
@@ -116,6 +107,15 @@ Axes Variation::of_node(const Scalar& node) const {
     return varying_axes(ir::Load{.subscripts = {position->subscript}});
   }
   return {};
+}
+
+std::optional<TiledProduct> as_product(const Group& group, const Variation& variation, std::size_t stage) {
+  std::vector<Scalar> factors;
+  if (!collect_factors(variation, group.stages[stage].body, variation.of_stage(stage), factors) ||
+      factors.size() != 2) {
+    return std::nullopt;
+  }
+  return TiledProduct{stage, std::move(factors[0]), std::move(factors[1])};
 }
 
 std::optional<Form> form_of(const Group& group, const Variation& variation, double max_short_terms) {

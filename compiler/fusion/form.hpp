@@ -40,6 +40,8 @@ struct TiledProduct {
   ir::Scalar right{};
 };
 
+std::optional<TiledProduct> as_product(const ir::Group& group, const Variation& variation, std::size_t stage);
+
 /// How a group is shared out among threads. Short stages may stand anywhere in any form, since one thread runs each.
 struct Form {
   enum class Kind : std::uint8_t {

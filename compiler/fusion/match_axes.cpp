@@ -63,13 +63,14 @@ class Matcher {
 
 }  // namespace
 
-Images match_axes(const ir::Group& host, const ir::Group& guest, Images images) {
+Images match_axes(const ir::Group& host, const ir::Group& guest, Images images, Sharing sharing) {
+  if (sharing == Sharing::none) return images;
   Matcher matcher(host, guest, std::move(images));
   // What the host stores comes first: the guest can read that only at the position that stores it.
   for (const ir::Group::Store& store : host.stores) matcher.pair_accesses({store.element}, guest.loads);
   matcher.pair_accesses(host.loads, guest.loads);
   matcher.pair_extents(true);
-  matcher.pair_extents(false);
+  if (sharing == Sharing::any) matcher.pair_extents(false);
   return std::move(matcher).images();
 }
 

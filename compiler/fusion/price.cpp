@@ -5,6 +5,7 @@
 #include <map>
 #include <utility>
 
+#include <ranges>
 #include "compiler/fusion/form.hpp"
 #include "compiler/ir/rewrite.hpp"
 #include "compiler/ir/types.hpp"
@@ -159,9 +160,17 @@ ProductSeconds price_product(const Group& group, const Variation& variation, con
   return seconds;
 }
 
+/// Whether a stage is a product that is worth tiles of its own.
+bool has_long_product(const Group& group, const Variation& variation) {
+  return std::ranges::any_of(std::views::iota(std::size_t{0}, group.stages.size()), [&](std::size_t stage) {
+    return positions(group.axes, group.stages[stage].axes) > surely_short_terms && as_product(group, variation, stage);
+  });
+}
+
 double price_as(const Form& form, const Group& group, const Variation& variation, double bytes,
                 const CostModelFor& costs) {
   const CostModel model = costs(ir::arithmetic_type(group.stores.front().value.type));
+  if (form.kind == Form::Kind::rows && !model.tiles_rows && has_long_product(group, variation)) return INFINITY;
   Arithmetic arithmetic(group, variation, form.parallel,
                         form.product ? std::optional(form.product->stage) : std::nullopt);
   for (const Group::Store& store : group.stores) arithmetic.add(store.value);

@@ -26,6 +26,9 @@ struct CostModel {
   /// Whether the back end works out each factor of a tiled product once, however often the product reads it.
   bool packs_factors = false;
 
+  /// Whether a product among the stages of a row, as in a softmax, shares its loads among several terms.
+  bool tiles_rows = true;
+
   /// The time of a kernel whose stages hand their results to each other on chip; infinite if they do not fit there.
   /// Only the back end can tell, since that turns on its tiles. Empty if it runs no such chains.
   std::function<double(const ir::Kernel&)> chain_seconds{};

@@ -27,7 +27,7 @@ struct Priced {
 Priced choose_inlining(const ir::Program& program, const ir::Group& producer, const ir::Group& reader, double target,
                        const CostModelFor& costs) {
   Priced best;
-  for (const Sharing sharing : {Sharing::shared, Sharing::own}) {
+  for (const Sharing sharing : {Sharing::any, Sharing::none}) {
     if (std::optional<ir::Group> candidate = fusion::inline_into(producer, reader, sharing)) {
       const double price = fusion::price(program, *candidate, costs);
       if (price < best.seconds) best = {std::move(*candidate), price};

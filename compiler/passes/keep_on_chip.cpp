@@ -24,7 +24,7 @@ std::optional<ir::Group> as_one(const Slots& slots, const std::vector<std::size_
   std::optional<ir::Group> group = slots[members.back()];
   for (std::size_t i = members.size() - 1; group && i-- > 0;) {
     // The reductions between the products share the axes of the second, but the first has its own.
-    group = fusion::inline_into(slots[members[i]], *group, i > 0 ? Sharing::shared : Sharing::own);
+    group = fusion::inline_into(slots[members[i]], *group, i > 0 ? Sharing::same_role : Sharing::none);
   }
   for (std::size_t stage = 0; group && slots.program().is_all_bf16 && stage < group->stages.size(); ++stage) {
     fusion::round_if_large(*group, stage);
@@ -74,7 +74,7 @@ bool chain_if_faster(Slots& slots, std::size_t slot, const CostModelFor& costs) 
 
   // A chain cannot cut an axis that an earlier stage runs over.
   const std::size_t reader = *slots.readers_of(tensor).begin();
-  std::optional<ir::Group> chain = fusion::inline_into(slots[slot], slots[reader], Sharing::own);
+  std::optional<ir::Group> chain = fusion::inline_into(slots[slot], slots[reader], Sharing::none);
   if (!chain) return false;
   const double target =
       (slots.seconds(slot, costs) + slots.seconds(reader, costs)) * (must_go ? fusion::max_slowdown_for_memory : 1);

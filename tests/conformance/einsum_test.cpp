@@ -34,8 +34,8 @@ RICCI_CONFORMANCE_TEST("random networks match the reference", "[random]") {
 }
 
 RICCI_CONFORMANCE_TEST("random einsums of many tiles match the reference", "[random]") {
-  check_random(device, 4'000'000, 24, {.size = 400'000, .max_operands = 2});
-  check_random(device, 5'000'000, 32, {.size = 1'000'000, .max_operands = 2, .dtypes = {DType::f32}});
+  check_random(device, 4'000'000, emulated() ? 24 : 60, {.size = 400'000, .max_operands = 2});
+  check_random(device, 5'000'000, emulated() ? 32 : 80, {.size = 1'000'000, .max_operands = 2, .dtypes = {DType::f32}});
 }
 
 /// `inputs` and `output` are as `parse_spec` reads them.

@@ -154,7 +154,8 @@ ProgramProblem random_relay(std::uint64_t seed, std::int64_t size) {
   const std::int64_t unit = random.pick(std::array{1, 2, 8, 32});
   const auto extent = [&](std::int64_t least, std::int64_t most) {
     const std::int64_t drawn = random.between(least, std::max(least, most));
-    return drawn < unit ? drawn : drawn / unit * unit;
+    const std::int64_t rounded = drawn / unit * unit;
+    return rounded < least ? drawn : rounded;
   };
   const std::int64_t side = std::llround(std::sqrt(static_cast<double>(size)));
   const std::int64_t batch = random.between(1, 3);

@@ -38,6 +38,12 @@ TEST_CASE("a relay takes any extents and views", "[cuda][sample][relay]") {
         "Q=f16[7,2,3,12,6] K=f16[5,14,2,6,12] V=f16[5,14,2,6,6]"}});
 }
 
+TEST_CASE("a relay takes axes of equal extents", "[cuda][relay]") {
+  check_relays({{attention, "Q=bf16[2,40,32] K=bf16[2,70,32] V=bf16[2,70,32]"},
+                {"S[q,t] = Q[q,d] * K[t,d]; O[q,e] = f16(S[q,t] - min[u](S[q,u])) * V[t,e] - max[u](abs(S[q,u]))",
+                 "Q=f16[22,14] K=f16[62,14] V=f16[62,62]"}});
+}
+
 TEST_CASE("a relay takes work before, between and after its products", "[cuda][sample][relay]") {
   const std::string factors = "Q=bf16[40,16] K=bf16[72,16] V=bf16[72,24] ";
   check_relays(
@@ -67,9 +73,8 @@ TEST_CASE("programs that are nearly relays are declined or right", "[cuda][relay
   check_programs(problems, cuda_device(), program_method_for({cuda::Family::relay}, Otherwise::take_any));
 }
 
-// The soak draws many more, of which fusion turns some small ones into other kernels.
 TEST_CASE("relays of random sizes are right", "[cuda][relay][random]") {
-  std::vector<ProgramProblem> problems(4);
+  std::vector<ProgramProblem> problems(emulated() ? 4 : 32);
   for (std::uint64_t seed = 0; seed < problems.size(); ++seed) problems[seed] = random_relay(seed, 8000);
   check_relays(problems);
 }
