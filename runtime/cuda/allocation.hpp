@@ -12,6 +12,7 @@
 #include "ricci/tensor.hpp"
 #include "runtime/cuda/block.hpp"
 #include "runtime/cuda/queue.hpp"
+#include "runtime/cuda/thread_end.hpp"
 #include "runtime/cuda/waits.hpp"
 #include "runtime/tensor/state.hpp"
 
@@ -72,6 +73,7 @@ void in_order(Queue queue, std::span<const Tensor> read, std::span<const Tensor>
   for_each_use(&Allocation::begin);
   enqueue();
   for_each_use(&Allocation::end);
+  finish_before_thread_ends(queue);
 }
 
 }  // namespace ricci::cuda

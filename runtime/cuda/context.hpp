@@ -2,9 +2,12 @@
 
 #include <cuda.h>
 
+#include "ricci/device.hpp"
+
 namespace ricci::cuda {
 
 struct Driver;
+struct Queue;
 
 /// Unlike a context's handle, this is never used again for another, not even after a reset.
 using ContextId = unsigned long long;
@@ -45,6 +48,9 @@ class DeviceScope {
   explicit DeviceScope(int device);
 
   Context context() const { return context_; }
+
+  /// The stream as the calling thread means it.
+  Queue queue(Stream stream) const;
 
  private:
   DeviceScope(int device, CUcontext current);

@@ -47,6 +47,7 @@
   CALL(copy_on_device, cuMemcpyDtoDAsync)                        \
   CALL(set_bytes, cuMemsetD8Async)                               \
   CALL(module_load, cuModuleLoadData)                            \
+  CALL(module_unload, cuModuleUnload)                            \
   CALL(module_get_function, cuModuleGetFunction)                 \
   CALL(function_set_attribute, cuFuncSetAttribute)               \
   CALL(tensor_map_encode, cuTensorMapEncodeTiled)                \

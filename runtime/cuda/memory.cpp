@@ -26,13 +26,13 @@ class PoolAllocator final : public Allocator {
  public:
   void* allocate(std::size_t bytes, Device device, Stream stream) override {
     const DeviceScope scope(device.index());
-    return std::bit_cast<void*>(allocate_memory(device.index(), bytes, Queue::of(scope.context(), stream)));
+    return std::bit_cast<void*>(allocate_memory(device.index(), bytes, scope.queue(stream)));
   }
 
   void deallocate(void* memory, std::size_t, Device device, Stream stream) noexcept override {
     try {
       const DeviceScope scope(device.index());
-      free_memory(device.index(), std::bit_cast<CUdeviceptr>(memory), Queue::of(scope.context(), stream));
+      free_memory(device.index(), std::bit_cast<CUdeviceptr>(memory), scope.queue(stream));
     } catch (const std::exception&) {  // NOLINT(bugprone-empty-catch)
       // The context has failed, and the memory has gone with it.
     }
@@ -48,13 +48,13 @@ Allocator& pool_allocator() {
 
 DeviceMemory allocate(int device, std::int64_t bytes, Stream stream) {
   const DeviceScope scope(device);
-  const auto allocation = std::make_shared<Allocation>(device, bytes, Queue::of(scope.context(), stream));
+  const auto allocation = std::make_shared<Allocation>(device, bytes, scope.queue(stream));
   return {allocation, std::bit_cast<void*>(allocation->address())};
 }
 
 void clear(const Tensor& tensor, Stream stream) {
   const DeviceScope scope(tensor.device().index());
-  const Queue queue = Queue::of(scope.context(), stream);
+  const Queue queue = scope.queue(stream);
   const runtime::Addresses range = tensor.state().addresses;
   in_order(queue, {}, {&tensor, 1},
            [&] { check(driver().set_bytes(range.begin, 0, range.bytes(), queue.stream), "clear memory"); });
@@ -63,7 +63,7 @@ void clear(const Tensor& tensor, Stream stream) {
 void copy_bytes(const Tensor& source, const Tensor& destination, Stream stream) {
   const Device device = source.device() == Device::cpu() ? destination.device() : source.device();
   const DeviceScope scope(device.index());
-  const Queue queue = Queue::of(scope.context(), stream);
+  const Queue queue = scope.queue(stream);
   in_order(queue, {&source, 1}, {&destination, 1},
            [&] { check(start_copy(source.state(), destination.state(), queue.stream), "copy memory"); });
 }

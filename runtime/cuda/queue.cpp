@@ -17,8 +17,8 @@ std::uint64_t this_thread() {
 
 }  // namespace
 
-Queue Queue::of(Context context, Stream stream) {
-  return {context, stream.handle(), stream.handle() == CU_STREAM_PER_THREAD ? this_thread() : 0};
+Queue DeviceScope::queue(Stream stream) const {
+  return {context_, stream.handle(), stream.handle() == CU_STREAM_PER_THREAD ? this_thread() : 0};
 }
 
 Queue Queue::within_reach() const { return thread == 0 || thread == this_thread() ? *this : Queue{context}; }

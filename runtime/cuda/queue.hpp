@@ -16,10 +16,7 @@ struct Queue {
   CUstream stream = nullptr;
   std::uint64_t thread = 0;  ///< Whose per-thread stream it is, if it is one. No two threads ever have one number.
 
-  /// The stream as the calling thread means it.
-  static Queue of(Context context, Stream stream);
-
-  /// The same, unless it is another thread's own, for which there is no handle. The legacy stream then stands in: it
+  /// This queue, unless it is another thread's own, for which there is no handle. The legacy stream then stands in: it
   /// waits for the earlier work of all per-thread streams, and their later work waits for it.
   Queue within_reach() const;
 

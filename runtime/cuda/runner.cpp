@@ -1,17 +1,13 @@
 #include <algorithm>
 #include <atomic>
-#include <map>
 #include <mutex>
-#include <tuple>
 #include <vector>
 
 #include "compiler/support/fail.hpp"
-#include "runtime/cache/hash.hpp"
 #include "runtime/cuda/allocation.hpp"
 #include "runtime/cuda/backend.hpp"
 #include "runtime/cuda/context.hpp"
 #include "runtime/cuda/faults.hpp"
-#include "runtime/cuda/load.hpp"
 #include "runtime/cuda/starter.hpp"
 
 namespace ricci::cuda {
@@ -20,20 +16,6 @@ namespace {
 using runtime::Call;
 using runtime::Launch;
 using runtime::Recipe;
-
-/// Modules stay until their context ends, since a queued launch or a captured graph may outlive its plan. Plans share
-/// them, so making one plan again and again loads it once.
-CUfunction find_function(ContextId context, const Recipe& recipe, const Launch& launch, int device) {
-  using Key = std::tuple<ContextId, std::string, std::string, int>;
-  static auto& functions = *new std::map<Key, CUfunction>;
-  static std::mutex mutex;
-  const Key key(context, runtime::digest(recipe.binaries[launch.binary].code), launch.name,
-                launch.geometry.shared_bytes);
-  const std::scoped_lock lock(mutex);
-  CUfunction& function = functions[key];
-  if (function == nullptr) function = load_function(recipe, launch, device);
-  return function;
-}
 
 unsigned grid_size(const codegen::Geometry& geometry, int device) {
   const std::int64_t resident = std::int64_t{geometry.blocks_per_multiprocessor} * describe(device).multiprocessors;
@@ -49,8 +31,11 @@ class Program {
 
   void run(const Call& call) {
     const DeviceScope scope(call.device.index());
-    const Queue queue = Queue::of(scope.context(), call.stream);
-    const Loaded& loaded = load(queue.context.id, call.device.index());
+    const Queue queue = scope.queue(call.stream);
+    const Loaded& loaded = load(queue, call.device.index());
+    if (is_capturing(queue)) {
+      for (const LoadedLaunch& entry : loaded.entries) entry.module->is_captured = true;
+    }
     in_order(queue, call.inputs, call.outputs, [&] {
       Starter starter(loaded.entries, call, loaded.fault, queue);
       if (recipe_->unguarded_launch) {
@@ -90,13 +75,14 @@ class Program {
     return loaded;
   }
 
-  const Loaded& load(ContextId context, int device) {
+  const Loaded& load(Queue queue, int device) {
+    const ContextId context = queue.context.id;
     if (const Loaded* loaded = find(context)) return *loaded;
 
     const RelaxedScope scope;
     std::vector<LoadedLaunch> entries;
     for (const Launch& launch : recipe_->launches) {
-      entries.push_back({&launch, find_function(context, *recipe_, launch, device), grid_size(launch.geometry, device),
+      entries.push_back({&launch, find_module(*recipe_, launch, device, queue), grid_size(launch.geometry, device),
                          launch.geometry.can_start_early && describe(device).starts_kernels_early});
     }
     const std::vector<std::string>& messages = recipe_->checks.faults;

@@ -38,7 +38,7 @@ CUDA_KERNEL_NODE_PARAMS Starter::prepare(const Stretch& stretch, std::size_t ind
   append_tensor_maps(record_, loaded.launch->arguments.size(), loaded.launch->tensor_maps);
 
   CUDA_KERNEL_NODE_PARAMS kernel{};
-  kernel.func = loaded.function;
+  kernel.func = loaded.module->function;
   kernel.gridDimX = geometry.grid.axes.empty()
                         ? loaded.blocks
                         : static_cast<unsigned>(runtime::count_blocks(geometry.grid, call_.extents));

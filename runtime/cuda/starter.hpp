@@ -7,6 +7,7 @@
 #include <span>
 
 #include "runtime/cuda/graph.hpp"
+#include "runtime/cuda/module.hpp"
 #include "runtime/cuda/queue.hpp"
 #include "runtime/plan/itinerary.hpp"
 #include "runtime/plan/runner.hpp"
@@ -16,7 +17,7 @@ namespace ricci::cuda {
 /// A launch as it is in one context.
 struct LoadedLaunch {
   const runtime::Launch* launch;
-  CUfunction function;
+  std::shared_ptr<Module> module;
   unsigned blocks;
   bool starts_early;
 };

@@ -10,7 +10,7 @@ namespace ricci::cuda {
 
 void synchronize(int device, std::optional<Stream> stream) {
   const DeviceScope scope(device);
-  const Queue queue = Queue::of(scope.context(), stream.value_or(Stream()));
+  const Queue queue = scope.queue(stream.value_or(Stream()));
   if (stream) {
     const RelaxedScope relaxed;
     wait_for(queue);
@@ -30,7 +30,7 @@ bool is_idle(int device, Stream stream) {
 
 double measure_seconds(int device, Stream stream, const std::function<void()>& enqueue) {
   const DeviceScope scope(device);
-  const Queue queue = Queue::of(scope.context(), stream);
+  const Queue queue = scope.queue(stream);
   const Event start(queue, CU_EVENT_DEFAULT);
   enqueue();
   const Event stop(queue, CU_EVENT_DEFAULT);

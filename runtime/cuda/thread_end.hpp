@@ -1,5 +1,5 @@
-// The driver of CUDA 13.0 deadlocks if a thread ends while its per-thread stream, which has allocated from a pool,
-// still has work.
+// The driver of CUDA 13.0 may deadlock if a thread ends while its per-thread stream still has work, in a process that
+// allocates from a pool.
 #pragma once
 
 #include "runtime/cuda/queue.hpp"

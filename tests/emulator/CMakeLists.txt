@@ -6,7 +6,7 @@ set(RICCI_EMULATOR_CACHE ${PROJECT_BINARY_DIR}/emulator-cache CACHE PATH "Where 
 
 ricci_embed_headers(device host_headers.cpp.in host_headers.cpp)
 
-file(GLOB sources CONFIGURE_DEPENDS *.cpp)
+file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cpp)
 list(FILTER sources EXCLUDE REGEX "_test\\.cpp$")
 add_library(ricci_emulator STATIC ${sources} ${CMAKE_CURRENT_BINARY_DIR}/host_headers.cpp)
 target_link_libraries(ricci_emulator PUBLIC ricci_runtime

@@ -9,9 +9,10 @@
 #include <optional>
 
 #include "codegen/cuda/target.hpp"
+#include "runtime/cache/plans.hpp"
 #include "runtime/cuda/backend.hpp"
-#include "runtime/cuda/load.hpp"
 #include "runtime/cuda/locate.hpp"
+#include "runtime/cuda/module.hpp"
 #include "runtime/cuda/nvrtc.hpp"
 #include "runtime/plan/state.hpp"
 #include "tests/runtime/cuda/gpu.hpp"
@@ -61,7 +62,43 @@ TEST_CASE("a driver of CUDA 12 is not given the cubins of a later one", "[runtim
   CHECK(square_on(Device::best()) == Floats{2, 3, 6, 11});
   const std::string cubin = cuda::compile_with_nvrtc("__global__ void nothing() {}", "sm_90a").cubin;
   const runtime::Recipe recipe{.binaries = {{cubin}}};
-  CHECK_REFUSED(cuda::load_function(recipe, {}, 0), device, "is for CUDA 12.4, and cannot load kernels that CUDA 1");
+  const cuda::DeviceScope scope(0);
+  CHECK_REFUSED(cuda::find_module(recipe, {}, 0, scope.queue({})), device,
+                "is for CUDA 12.4, and cannot load kernels that CUDA 1");
+}
+
+TEST_CASE("a kernel is unloaded unless a plan or a graph may use it", "[runtime][cuda]") {
+  const Device device = cuda_device();
+  const Watch watch;
+  const Tensor matrix = counting({2, 2}, device);
+  const Tensor result = Tensor::zeros<float>({2, 2}, device);
+  const Stream stream = new_stream();
+  const cuda::DeviceScope scope(0);
+  const auto plan_for = [&](const char* text) { return compile(text, {matrix.spec()}, {.device = device}); };
+  const auto module_of = [&](const Plan& plan, int shared_bytes) {
+    runtime::Launch launch = plan.state().recipe->launches.front();
+    launch.geometry.shared_bytes += shared_bytes;
+    return std::weak_ptr(cuda::find_module(*plan.state().recipe, launch, 0, scope.queue({})));
+  };
+
+  const Plan kept = plan_for("ij->ji");
+  kept.run({matrix}, {result});
+  std::weak_ptr<cuda::Module> captured;
+  {
+    const Plan plan = plan_for("ij->ij");
+    capture(stream, [&] {
+      plan.run({view(matrix.data(), DType::f32, {2, 2}, {}, device)},
+               {view(result.mutable_data(), DType::f32, {2, 2}, {}, device)}, {.stream = stream});
+    });
+    captured = module_of(plan, 0);
+  }
+  runtime::forget_plans();
+  const std::weak_ptr<cuda::Module> unused = module_of(kept, 1);
+  for (int other = 2; std::cmp_less(other, 2 + cuda::loads_between_sweeps); ++other) module_of(kept, other);
+  CHECK(unused.expired());
+  CHECK_FALSE(captured.expired());
+  kept.run({matrix}, {result});
+  CHECK(result.to_vector<float>() == Floats{0, 2, 1, 3});
 }
 
 TEST_CASE("a device without memory pools works and frees in order", "[runtime][cuda]") {
@@ -161,7 +198,7 @@ TEST_CASE("each architecture is planned with its own shared memory", "[codegen]"
   }
 }
 
-TEST_CASE("a warm launch calls the driver three times", "[runtime][cuda]") {
+TEST_CASE("a warm launch calls the driver four times", "[runtime][cuda]") {
   const Device device = cuda_device();
   if (!emulated()) skip("it needs the emulator's driver");
   const Watch watch;
@@ -171,7 +208,7 @@ TEST_CASE("a warm launch calls the driver three times", "[runtime][cuda]") {
     einsum_into("ij,jk->ik", {matrix, matrix}, result, {.stream = stream});
     const std::size_t before = emulator::count_calls();
     einsum_into("ij,jk->ik", {matrix, matrix}, result, {.stream = stream});
-    CHECK(emulator::count_calls() - before == 3);
+    CHECK(emulator::count_calls() - before == 4);
   }
 }
 

@@ -130,8 +130,23 @@ TEST_CASE("a thread that has allocated or freed on its own stream waits for it a
   std::thread([&] {
     thread_local std::optional<Tensor> late;  // It is destroyed after anything of Ricci's.
     (frees_last ? late : kept) = Tensor::zeros<float>({1000}, device, CU_STREAM_PER_THREAD);
-    queue = cuda::Queue::of(cuda::DeviceScope(0).context(), CU_STREAM_PER_THREAD);
+    queue = cuda::DeviceScope(0).queue(CU_STREAM_PER_THREAD);
     last_use = cuda::present_moment() + (frees_last ? 1 : 0);
+  }).join();
+  CHECK(cuda::has_finished(queue, last_use));
+}
+
+TEST_CASE("a thread that has given work to its own stream waits for it at its end", "[runtime][cuda]") {
+  const Device device = cuda_device();
+  const Watch watch;
+  const Tensor values = counting({1000}, device);
+  const Tensor result = Tensor::zeros<float>({1000}, device);
+  cuda::Queue queue;
+  cuda::Moment last_use = 0;
+  std::thread([&] {
+    copy(values, result, CU_STREAM_PER_THREAD);
+    queue = cuda::DeviceScope(0).queue(CU_STREAM_PER_THREAD);
+    last_use = cuda::present_moment();
   }).join();
   CHECK(cuda::has_finished(queue, last_use));
 }
