@@ -58,14 +58,15 @@ function(add_group name tags)
   set_tests_properties(${name} PROPERTIES SKIP_RETURN_CODE 77)
 endfunction()
 
-add_group(cuda_conformance "[cuda][conformance]")
-add_group(cuda_kernels "[cuda]~[conformance]~[accuracy]~[runtime]")
+add_group(cuda_conformance "[cuda][conformance]~[sample]")
+add_group(cuda_kernels "[cuda]~[conformance]~[accuracy]~[runtime]~[sample]")
 add_group(cpu_conformance "~[cuda][conformance]")
 add_group(host "~[cuda]~[conformance]~[accuracy]")
-add_group(accuracy "~[conformance][accuracy]")
-add_group(cuda_runtime "[cuda]~[conformance]~[accuracy][runtime]")
+add_group(cuda_sample "[cuda][sample]")
+add_group(accuracy "~[conformance][accuracy]~[sample]")
+add_group(cuda_runtime "[cuda]~[conformance]~[accuracy][runtime]~[sample]")
 
-# These spend their time in generated kernels and in the reference, not in the library.
+# These try many values on code that the other groups reach too.
 set_tests_properties(cuda_conformance cuda_kernels cpu_conformance accuracy PROPERTIES LABELS values)
 
 # packaging/check.sh builds it as a project of its own. This tells the lint how it is compiled.
