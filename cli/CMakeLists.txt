@@ -11,8 +11,13 @@ if(RICCI_HAS_CUDA)
   target_compile_definitions(ricci_timer PUBLIC RICCI_HAS_CUDA)
 endif()
 
+# The replay reads suites too. It links the static Ricci and the program the shared one, so this names neither.
+add_library(ricci_suites STATIC bench/suite.cpp support.cpp)
+target_include_directories(ricci_suites PUBLIC ${PROJECT_SOURCE_DIR} ${PROJECT_SOURCE_DIR}/include)
+target_link_libraries(ricci_suites PUBLIC fmt::fmt)
+
 file(GLOB sources CONFIGURE_DEPENDS *.cpp bench/*.cpp)
-list(FILTER sources EXCLUDE REGEX "/(cuda_)?timer\\.cpp$")
+list(FILTER sources EXCLUDE REGEX "/(cuda_timer|timer|suite|support)\\.cpp$")
 add_library(ricci_cli_objects OBJECT ${sources})
 target_link_libraries(ricci_cli_objects PUBLIC ricci_timer CLI11::CLI11 OpenMP::OpenMP_CXX
                                         PRIVATE nlohmann_json::nlohmann_json)
@@ -22,6 +27,6 @@ ricci_compile_by_folder(ricci_cli_objects)
 set_source_files_properties(main.cpp PROPERTIES COMPILE_OPTIONS -O0)
 
 add_executable(ricci_cli)
-target_link_libraries(ricci_cli PRIVATE ricci_cli_objects ricci_reference)
+target_link_libraries(ricci_cli PRIVATE ricci_cli_objects ricci_suites ricci_reference)
 add_executable(ricci::cli ALIAS ricci_cli)
 set_target_properties(ricci_cli PROPERTIES OUTPUT_NAME ricci EXPORT_NAME cli)

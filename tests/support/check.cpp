@@ -19,13 +19,6 @@ using Fill = decltype(Method::fill);
 // From here on, the promised bound is wide enough to hide a lost term.
 constexpr std::int64_t long_sum = 500;
 
-Options options_for(const Problem& problem, Device device) {
-  Options options{.device = device, .precision = problem.precision, .dtype = problem.dtype};
-  if (problem.output) options.outputs = {*problem.output};
-  if (problem.overlap) options.aliases = {{.output = 0, .input = problem.overlap->input}};
-  return options;
-}
-
 /// One run of a problem: its memory beforehand, and what the reference makes of it.
 class Trial {
  public:
@@ -68,7 +61,8 @@ class Trial {
 
 std::string run_trials(const Problem& problem, Device device, const Method& method, std::optional<Plan>& plan) {
   if (!method.one_shot) {
-    const Options options = options_for(problem, device);
+    Options options = options_for(problem);
+    options.device = device;
     plan = method.make_plan ? method.make_plan(problem, options) : compile(problem.expression, problem.inputs, options);
   }
   const auto evaluate = [&](std::span<const Tensor> inputs, const Tensor& output) {
@@ -110,6 +104,13 @@ std::string to_string(const Problem& problem) {
   if (problem.precision != Precision::full) text += fmt::format(", at {}", to_string(problem.precision));
   if (problem.overlap) text += fmt::format(", {} bytes into input {}", problem.overlap->shift, problem.overlap->input);
   return text + fmt::format(", seed {}", problem.seed);
+}
+
+Options options_for(const Problem& problem) {
+  Options options{.precision = problem.precision, .dtype = problem.dtype};
+  if (problem.output) options.outputs = {*problem.output};
+  if (problem.overlap) options.aliases = {{.output = 0, .input = problem.overlap->input}};
+  return options;
 }
 
 std::string find_fault(const Problem& problem, Device device, const Method& method) {

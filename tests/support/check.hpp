@@ -36,6 +36,9 @@ std::string to_string(const Problem& problem);
 /// The type of the result before it is stored. The output takes part in the promotion of integers.
 DType working_type(const Problem& problem);
 
+/// What `compile` needs to know of the problem, beside its expression, its inputs and a device.
+Options options_for(const Problem& problem);
+
 struct Method {
   /// Gets the options that `compile` would: the device, the output and so on. By default it is `compile`.
   std::function<Plan(const Problem& problem, const Options& options)> make_plan{};

@@ -42,23 +42,8 @@ class Examiner {
   }
 
   Plan make_plan(const ProgramMethod& method) const {
-    Options options = options_;
-    std::vector<NamedSpec> names;
-    std::size_t bound_outputs = 0;
-    for (const NamedTensor& tensor : parsed_.tensors) {
-      if (!tensor.has_spec) {
-        options.results.push_back(tensor.name);
-        continue;
-      }
-      names.emplace_back(tensor.name, tensor.spec);
-      if (tensor.lies_in) {
-        const auto input = static_cast<std::size_t>(std::ranges::find(inputs_, *tensor.lies_in) - inputs_.begin());
-        const bool is_exact = tensor.shift == 0 && tensor.spec == parsed_.tensors[*tensor.lies_in].spec;
-        options.aliases.push_back({bound_outputs, input, is_exact});
-      }
-      if (tensor.is_output) ++bound_outputs;
-    }
-    for (const auto& [name, number] : parsed_.numbers) names.emplace_back(name, std::get<Number>(number));
+    auto [names, options] = compile_arguments(*problem_);
+    options.device = options_.device;
     return method.make_plan ? method.make_plan(problem_->text, names, options)
                             : compile(problem_->text, names, options);
   }

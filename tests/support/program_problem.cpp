@@ -100,4 +100,26 @@ ParsedProblem parse(const ProgramProblem& problem) {
   return parsed;
 }
 
+CompileArguments compile_arguments(const ProgramProblem& problem) {
+  const ParsedProblem parsed = parse(problem);
+  CompileArguments arguments{.options = {.precision = problem.precision, .memory_limit = problem.memory_limit}};
+  std::size_t bound_outputs = 0;
+  for (const NamedTensor& tensor : parsed.tensors) {
+    if (!tensor.has_spec) {
+      arguments.options.results.push_back(tensor.name);
+      continue;
+    }
+    arguments.names.emplace_back(tensor.name, tensor.spec);
+    if (tensor.lies_in) {
+      const auto earlier = std::span(parsed.tensors).first(*tensor.lies_in);
+      const auto input = static_cast<std::size_t>(std::ranges::count_if(earlier, &NamedTensor::is_input));
+      const bool is_exact = tensor.shift == 0 && tensor.spec == parsed.tensors[*tensor.lies_in].spec;
+      arguments.options.aliases.push_back({bound_outputs, input, is_exact});
+    }
+    if (tensor.is_output) ++bound_outputs;
+  }
+  for (const auto& [name, number] : parsed.numbers) arguments.names.emplace_back(name, std::get<Number>(number));
+  return arguments;
+}
+
 }  // namespace ricci::test

@@ -10,6 +10,8 @@
 #include "compiler/ir/program.hpp"
 #include "compiler/request.hpp"
 #include "reference/elements.hpp"
+#include "ricci/options.hpp"
+#include "ricci/plan.hpp"
 #include "ricci/ricci.hpp"
 
 namespace ricci::test {
@@ -60,5 +62,13 @@ struct ParsedProblem {
 
 /// Throws what the compiler throws for a user's mistake.
 ParsedProblem parse(const ProgramProblem& problem);
+
+/// What `compile` needs to know of a problem, beside its text and a device.
+struct CompileArguments {
+  std::vector<NamedSpec> names{};
+  Options options{};
+};
+
+CompileArguments compile_arguments(const ProgramProblem& problem);
 
 }  // namespace ricci::test

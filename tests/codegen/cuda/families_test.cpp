@@ -13,11 +13,11 @@ namespace {
 
 using cuda::Family;
 
-void check_on(const Path& path, const std::vector<Problem>& problems, Otherwise otherwise = Otherwise::fail) {
+void check_on(const Path& path, const std::vector<Problem>& problems) {
   const std::optional<Device> device = device_for(path);
   if (!device) skip("this device cannot run " + to_string(path));
   INFO(to_string(path));
-  check_all(problems, *device, method_for(path, otherwise));
+  check_all(problems, *device, method_for(path));
 }
 
 /// Products in f32 with each operand's fastest axis in each group, with ragged edges, and with awkward views.
@@ -154,13 +154,13 @@ TEST_CASE("every family is right on random problems", "[cuda]") {
   const int count = emulated() ? 16 : 96;
   const ProblemLimits any = {.size = 20000, .max_operands = 2};
   const ProblemLimits products = {.size = 200000, .min_operands = 2, .max_operands = 2, .dtypes = {DType::f32}};
-  check_on({Family::reduce}, random_problems(1000, count, any), Otherwise::take_any);
-  check_on({Family::box}, random_problems(2000, count, any), Otherwise::take_any);
-  check_on({Family::box, "mma.sync"}, random_problems(3000, count, products), Otherwise::take_any);
+  check_random_on({Family::reduce}, random_problems(1000, count, any), 0.25);
+  check_random_on({Family::box}, random_problems(2000, count, any), 0.25);
+  check_random_on({Family::box, "mma.sync"}, random_problems(3000, count, products), 0.25);
   ProblemLimits others = products;
   others.size = 50000;
   others.dtypes = {DType::f16, DType::bf16, DType::f64, DType::c64, DType::c128};
-  check_on({Family::box, "mma.sync"}, random_problems(3500, count, others), Otherwise::take_any);
+  check_random_on({Family::box, "mma.sync"}, random_problems(3500, count, others), 0.25);
 }
 
 }  // namespace ricci::test

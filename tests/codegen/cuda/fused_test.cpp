@@ -172,10 +172,12 @@ TEST_CASE("every family is right on random programs", "[cuda][fused]") {
   for (const Family family : {Family::reduce, Family::box}) {
     Programs problems;
     while (problems.size() < count) problems.push_back(random_fusable_program(seed++, size));
-    ProgramMethod method = program_method_for({family}, Otherwise::take_any);
+    std::atomic<int> taken = 0;
+    ProgramMethod method = program_method_for({family}, Otherwise::take_any, &taken);
     method.least_decided = 0;  // The tests of the generators hold that share high over all seeds.
     INFO(to_string(Path{family}));
     check_programs(problems, cuda_device(), method);
+    CHECK(taken.load() >= std::ssize(problems) / 2);
   }
 }
 

@@ -16,13 +16,12 @@ namespace {
 
 using Problems = std::vector<Problem>;
 
-void check_gemm(const std::string& schedule, const Problems& problems, bool splits_sum = false,
-                Otherwise otherwise = Otherwise::fail) {
+void check_gemm(const std::string& schedule, const Problems& problems, bool splits_sum = false) {
   const Path path{cuda::Family::gemm, schedule, splits_sum};
   const std::optional<Device> device = device_for(path);
   if (!device) skip("this device cannot run " + to_string(path));
   INFO(to_string(path));
-  check_all(problems, *device, method_for(path, otherwise));
+  check_all(problems, *device, method_for(path));
 }
 
 Problem product(const char* expression, DType type, Shape left, Shape right) {
@@ -183,7 +182,7 @@ TEST_CASE("the gemm family is right on random problems", "[cuda][gemm]") {
   std::uint64_t seed = 4000;
   for (const DType type : {DType::f32, DType::c64, DType::bf16}) {
     const ProblemLimits limits = {.size = 200000, .min_operands = 2, .max_operands = 2, .dtypes = {type}};
-    check_gemm("", random_problems(seed += 100, emulated() ? 8 : 64, limits), false, Otherwise::take_any);
+    check_random_on({cuda::Family::gemm}, random_problems(seed += 100, emulated() ? 8 : 64, limits), 0.125);
   }
 }
 

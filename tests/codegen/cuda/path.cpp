@@ -7,6 +7,7 @@
 
 #include "compiler/support/fail.hpp"
 #include "runtime/plan/build.hpp"
+#include "tests/support/catch.hpp"
 #include "tests/support/devices.hpp"
 
 namespace ricci::test {
@@ -63,9 +64,12 @@ std::optional<codegen::Implementation> implement_on(const Path& path, const ir::
   return found == choices.end() ? std::nullopt : std::optional(*found);
 }
 
-Method method_for(const Path& path, Otherwise otherwise) {
+Method method_for(const Path& path, Otherwise otherwise, std::atomic<int>* taken) {
   const runtime::Chooser choose = [=](const ir::Kernel& kernel, const cuda::Settings& settings) {
-    if (auto implementation = implement_on(path, kernel, settings)) return *implementation;
+    if (auto implementation = implement_on(path, kernel, settings)) {
+      if (taken != nullptr) ++*taken;
+      return *implementation;
+    }
     ensure(otherwise == Otherwise::take_any, "the kernel can take the path " + to_string(path));
     return cuda::generate(kernel, settings);
   };
@@ -74,7 +78,7 @@ Method method_for(const Path& path, Otherwise otherwise) {
   }};
 }
 
-ProgramMethod program_method_for(const Path& path, Otherwise otherwise) {
+ProgramMethod program_method_for(const Path& path, Otherwise otherwise, std::atomic<int>* taken) {
   return {.make_plan = [=](const std::string& text, const std::vector<NamedSpec>& names, const Options& options) {
     bool is_taken = false;
     const runtime::Chooser choose = [&](const ir::Kernel& kernel, const cuda::Settings& settings) {
@@ -84,8 +88,18 @@ ProgramMethod program_method_for(const Path& path, Otherwise otherwise) {
     };
     Plan plan = runtime::compile_with(choose, text, names, options);
     ensure(is_taken || otherwise == Otherwise::take_any, "some kernel can take the path " + to_string(path));
+    if (is_taken && taken != nullptr) ++*taken;
     return plan;
   }};
+}
+
+void check_random_on(const Path& path, const std::vector<Problem>& problems, double least_share) {
+  const std::optional<Device> device = device_for(path);
+  if (!device) skip("this device cannot run " + to_string(path));
+  INFO(to_string(path));
+  std::atomic<int> taken = 0;
+  check_all(problems, *device, method_for(path, Otherwise::take_any, &taken));
+  CHECK(taken.load() >= least_share * static_cast<double>(problems.size()));
 }
 
 std::optional<Device> device_for(const Path& path) {

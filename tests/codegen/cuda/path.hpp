@@ -1,6 +1,7 @@
 // Makes a test's kernels take one way through the CUDA back end, whatever the cost model thinks of it.
 #pragma once
 
+#include <atomic>
 #include <optional>
 #include <string>
 #include <vector>
@@ -35,10 +36,15 @@ std::optional<codegen::Implementation> implement_on(const Path& path, const ir::
 /// What to do with a kernel that cannot take the path.
 enum class Otherwise : std::uint8_t { fail, take_any };
 
-Method method_for(const Path& path, Otherwise otherwise = Otherwise::fail);
+/// `taken`, if it is given, counts the kernels that take the path.
+Method method_for(const Path& path, Otherwise otherwise = Otherwise::fail, std::atomic<int>* taken = nullptr);
 
 /// A program may have steps that only prepare for its main one, so here it is enough that one of them takes the path.
-ProgramMethod program_method_for(const Path& path, Otherwise otherwise = Otherwise::fail);
+ProgramMethod program_method_for(const Path& path, Otherwise otherwise = Otherwise::fail,
+                                 std::atomic<int>* taken = nullptr);
+
+/// Checks random problems, of which at least `least_share` must take the path.
+void check_random_on(const Path& path, const std::vector<Problem>& problems, double least_share);
 
 /// The first CUDA device, if it can take the path. Only sm_90a runs the gemm family.
 std::optional<Device> device_for(const Path& path);

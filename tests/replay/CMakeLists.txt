@@ -1,0 +1,6 @@
+if(RICCI_HAS_CUDA)
+  find_package(CLI11 REQUIRED)
+  add_test_program(ricci_replay cases.cpp main.cpp record.cpp)
+  target_link_libraries(ricci_replay PRIVATE ricci_suites ricci_subjects CLI11::CLI11)
+  set_property(TARGET ricci_replay PROPERTY EXCLUDE_FROM_ALL ON)
+endif()
