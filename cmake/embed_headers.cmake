@@ -1,6 +1,7 @@
-# Fills `template` into the C++ file `output`, with @RICCI_HEADERS@ as one {"name", "text"} for each header in `folder`.
-function(ricci_embed_headers folder template output)
-  file(GLOB headers CONFIGURE_DEPENDS ${folder}/*.cuh ${folder}/*.hpp)
+# Fills `template` into the C++ file `output`, with @RICCI_HEADERS@ as one {"name", "text"} for each file that the
+# other arguments match.
+function(ricci_embed_headers template output)
+  file(GLOB headers CONFIGURE_DEPENDS ${ARGN})
   set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${headers})
   set(RICCI_HEADERS "")
   foreach(header IN LISTS headers)

@@ -6,10 +6,10 @@
 #include <string>
 
 #include <array>
-#include "compiler/interface.hpp"
+#include "compiler/frontend/build_program.hpp"
+#include "compiler/frontend/interface.hpp"
 #include "compiler/ir/rewrite.hpp"
 #include "compiler/ir/types.hpp"
-#include "compiler/passes/build_program.hpp"
 #include "compiler/passes/gather_products.hpp"
 #include "compiler/pipeline.hpp"
 

@@ -4,7 +4,7 @@
 
 #include <string_view>
 
-#include "compiler/request.hpp"
+#include "compiler/request/request.hpp"
 #include "ricci/expression.hpp"
 
 namespace ricci::compiler {

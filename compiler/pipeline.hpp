@@ -1,9 +1,9 @@
 #pragma once
 
+#include "compiler/analysis/cost_model.hpp"
+#include "compiler/ir/lowered.hpp"
 #include "compiler/ir/program.hpp"
-#include "compiler/lowered.hpp"
-#include "compiler/order/cost_model.hpp"
-#include "compiler/request.hpp"
+#include "compiler/request/request.hpp"
 #include "ricci/expression.hpp"
 
 namespace ricci::compiler {

@@ -4,9 +4,9 @@
 #include <functional>
 #include <optional>
 
-#include "compiler/lowered.hpp"
+#include "compiler/choose_orders.hpp"
+#include "compiler/ir/lowered.hpp"
 #include "compiler/order/order.hpp"
-#include "compiler/passes/choose_orders.hpp"
 
 namespace ricci::compiler {
 

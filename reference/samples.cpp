@@ -5,9 +5,9 @@
 #include <random>
 #include <set>
 
+#include "compiler/frontend/build_program.hpp"
 #include "compiler/ir/layout.hpp"
 #include "compiler/ir/types.hpp"
-#include "compiler/passes/build_program.hpp"
 #include "compiler/support/parallel.hpp"
 #include "reference/lazy.hpp"
 

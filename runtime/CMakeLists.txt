@@ -12,26 +12,26 @@ find_path(RICCI_NVRTC_INCLUDE_DIR nvrtc.h ${roots} PATH_SUFFIXES include)
 find_path(RICCI_NVRTC_DIRECTORY NAMES libnvrtc.so.13 libnvrtc.so.12 libnvrtc.so ${roots} PATH_SUFFIXES lib64 lib)
 option(RICCI_WITH_CUDA "Build the CUDA back end if its headers are found" ON)
 
-file(GLOB sources CONFIGURE_DEPENDS *.cpp cache/*.cpp manifest/*.cpp npy/*.cpp one_shot/*.cpp operations/*.cpp
-     plan/*.cpp report/*.cpp tensor/*.cpp)
+file(GLOB sources CONFIGURE_DEPENDS */*.cpp)
+list(FILTER sources EXCLUDE REGEX "/(cpu|mpi)/[^/]*$")
 add_library(ricci_runtime STATIC ${sources})
 set(libraries fmt::fmt ${XXHASH_LIBRARY} Threads::Threads ${CMAKE_DL_LIBS})
 target_link_libraries(ricci_runtime PUBLIC ricci_codegen_cuda ricci_runtime_cpu
                                     PRIVATE ${libraries} nlohmann_json::nlohmann_json)
 target_include_directories(ricci_runtime SYSTEM PRIVATE ${XXHASH_INCLUDE_DIR})
-set_property(SOURCE version.cpp PROPERTY COMPILE_DEFINITIONS RICCI_VERSION="${PROJECT_VERSION}")
+set_property(SOURCE base/version.cpp PROPERTY COMPILE_DEFINITIONS RICCI_VERSION="${PROJECT_VERSION}")
 
 # Compiled even where it is not linked, so that it keeps in step with the back end's interface.
-add_library(ricci_without_cuda OBJECT cuda/absent.cpp)
+add_library(ricci_without_cuda OBJECT cuda/driver/absent.cpp)
 target_link_libraries(ricci_without_cuda PRIVATE ricci_compiler)
 
 if(RICCI_WITH_CUDA AND RICCI_CUDA_INCLUDE_DIR AND RICCI_NVRTC_INCLUDE_DIR)
   set(RICCI_HAS_CUDA ON PARENT_SCOPE)
-  file(GLOB sources CONFIGURE_DEPENDS cuda/*.cpp)
+  file(GLOB sources CONFIGURE_DEPENDS cuda/driver/*.cpp)
   list(FILTER sources EXCLUDE REGEX "/absent\\.cpp$")
   target_sources(ricci_runtime PRIVATE ${sources})
   target_include_directories(ricci_runtime SYSTEM PUBLIC ${RICCI_CUDA_INCLUDE_DIR} ${RICCI_NVRTC_INCLUDE_DIR})
-  set_property(SOURCE cuda/nvrtc.cpp PROPERTY COMPILE_DEFINITIONS RICCI_NVRTC_DIRECTORY="${RICCI_NVRTC_DIRECTORY}")
+  set_property(SOURCE cuda/driver/nvrtc.cpp PROPERTY COMPILE_DEFINITIONS RICCI_NVRTC_DIRECTORY="${RICCI_NVRTC_DIRECTORY}")
 else()
   message(STATUS "Building Ricci without its CUDA back end, which needs cuda.h and nvrtc.h under CUDAToolkit_ROOT")
   set(RICCI_HAS_CUDA OFF PARENT_SCOPE)

@@ -6,7 +6,7 @@
 #include <map>
 
 #include "cli/support.hpp"
-#include "compiler/syntax/text.hpp"
+#include "compiler/support/text.hpp"
 
 namespace ricci::cli {
 namespace {
@@ -20,8 +20,8 @@ constexpr std::array<std::string_view, 6> read_columns = {"name", "expr", "progr
 std::string with_plain_spaces(std::string_view text) {
   std::string plain;
   while (!text.empty()) {
-    const auto [code, bytes] = syntax::decode(text).value_or(syntax::Character());
-    plain += bytes > 1 && syntax::is_space(code) ? " " : text.substr(0, bytes);
+    const auto [code, bytes] = decode(text).value_or(Character());
+    plain += bytes > 1 && is_space(code) ? " " : text.substr(0, bytes);
     text.remove_prefix(bytes);
   }
   return plain;

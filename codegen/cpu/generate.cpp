@@ -8,8 +8,8 @@
 #include <string>
 
 #include "codegen/cpu/box/emit.hpp"
-#include "codegen/cpu/emit.hpp"
-#include "codegen/cpu/split_sum.hpp"
+#include "codegen/cpu/box/split_sum.hpp"
+#include "codegen/cpu/emit/emit.hpp"
 #include "compiler/support/names.hpp"
 
 namespace ricci::cpu {

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "codegen/cpu/target.hpp"
+#include "codegen/cpu/nest/target.hpp"
 #include "codegen/implementation.hpp"
 #include "compiler/ir/kernel.hpp"
 

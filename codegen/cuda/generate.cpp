@@ -8,9 +8,9 @@
 #include <utility>
 
 #include <optional>
-#include "codegen/cuda/cost.hpp"
-#include "codegen/cuda/family.hpp"
-#include "codegen/cuda/rows.hpp"
+#include "codegen/cuda/families/family.hpp"
+#include "codegen/cuda/families/reduce/rows.hpp"
+#include "codegen/cuda/model/cost.hpp"
 
 namespace ricci::cuda {
 namespace {

@@ -7,7 +7,7 @@
 #include <string_view>
 #include <vector>
 
-#include "codegen/cuda/target.hpp"
+#include "codegen/cuda/model/target.hpp"
 #include "codegen/implementation.hpp"
 #include "compiler/ir/kernel.hpp"
 #include "ricci/precision.hpp"

@@ -1,7 +1,7 @@
 #pragma once
 
+#include "compiler/analysis/cost_model.hpp"
 #include "compiler/ir/group.hpp"
-#include "compiler/order/cost_model.hpp"
 
 namespace ricci::fusion {
 

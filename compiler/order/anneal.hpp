@@ -1,7 +1,7 @@
 // The search for networks that have too many orders to try them all.
 #pragma once
 
-#include "compiler/order/cost_model.hpp"
+#include "compiler/analysis/cost_model.hpp"
 #include "compiler/order/network.hpp"
 #include "ricci/order.hpp"
 

@@ -6,7 +6,7 @@
 #include <cmath>
 #include <iterator>
 
-#include "compiler/lowered.hpp"
+#include "compiler/ir/lowered.hpp"
 #include "compiler/order/anneal.hpp"
 #include "compiler/order/meter.hpp"
 #include "compiler/order/pair_up.hpp"

@@ -7,7 +7,7 @@
 #include <optional>
 #include <string>
 
-#include "compiler/order/cost_model.hpp"
+#include "compiler/analysis/cost_model.hpp"
 #include "compiler/order/network.hpp"
 #include "ricci/order.hpp"
 

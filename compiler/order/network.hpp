@@ -5,7 +5,7 @@
 #include <numeric>
 #include <vector>
 
-#include "compiler/order/cost_model.hpp"
+#include "compiler/analysis/cost_model.hpp"
 
 namespace ricci::order {
 

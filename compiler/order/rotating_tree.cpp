@@ -6,7 +6,7 @@
 #include <span>
 #include <utility>
 
-#include "compiler/lowered.hpp"
+#include "compiler/ir/lowered.hpp"
 
 namespace ricci::order {
 

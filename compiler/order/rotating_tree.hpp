@@ -7,7 +7,7 @@
 #include <span>
 #include <vector>
 
-#include "compiler/order/cost_model.hpp"
+#include "compiler/analysis/cost_model.hpp"
 #include "compiler/order/network.hpp"
 #include "compiler/order/random.hpp"
 

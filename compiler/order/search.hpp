@@ -5,7 +5,7 @@
 #include <optional>
 #include <vector>
 
-#include "compiler/order/cost_model.hpp"
+#include "compiler/analysis/cost_model.hpp"
 #include "compiler/order/network.hpp"
 
 namespace ricci::order {

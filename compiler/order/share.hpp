@@ -2,7 +2,7 @@
 
 #include <cstddef>
 
-#include "compiler/order/cost_model.hpp"
+#include "compiler/analysis/cost_model.hpp"
 #include "compiler/order/network.hpp"
 
 namespace ricci::order {

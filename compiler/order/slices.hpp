@@ -4,7 +4,7 @@
 #include <cstddef>
 #include <functional>
 
-#include "compiler/loop.hpp"
+#include "compiler/ir/loop.hpp"
 #include "compiler/order/network.hpp"
 #include "compiler/order/rotating_tree.hpp"
 

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "compiler/order/cost_model.hpp"
+#include "compiler/analysis/cost_model.hpp"
 #include "compiler/order/network.hpp"
 
 namespace ricci::order {

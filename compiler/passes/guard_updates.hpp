@@ -2,9 +2,9 @@
 
 #include <vector>
 
+#include "compiler/ir/lowered.hpp"
 #include "compiler/ir/program.hpp"
-#include "compiler/lowered.hpp"
-#include "compiler/request.hpp"
+#include "compiler/request/request.hpp"
 
 namespace ricci::compiler {
 

@@ -5,7 +5,7 @@
 #include <utility>
 
 #include "compiler/ir/rewrite.hpp"
-#include "compiler/passes/separate_aliases.hpp"
+#include "compiler/lowering/separate_aliases.hpp"
 #include "compiler/slicing/phase_builder.hpp"
 #include "compiler/slicing/slice_product.hpp"
 

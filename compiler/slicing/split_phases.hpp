@@ -5,9 +5,9 @@
 #include <span>
 #include <vector>
 
-#include "compiler/lowered.hpp"
+#include "compiler/ir/lowered.hpp"
 #include "compiler/passes/order_contractions.hpp"
-#include "compiler/request.hpp"
+#include "compiler/request/request.hpp"
 
 namespace ricci::compiler {
 

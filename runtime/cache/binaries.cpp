@@ -2,13 +2,13 @@
 
 #include <fmt/core.h>
 
+#include "runtime/base/statistics.hpp"
 #include "runtime/cache/disk.hpp"
 #include "runtime/cache/identity.hpp"
-#include "runtime/cache/serialize.hpp"
-#include "runtime/cache/statistics.hpp"
 #include "runtime/cpu/module.hpp"
-#include "runtime/cuda/backend.hpp"
-#include "runtime/plan/recipe.hpp"
+#include "runtime/cuda/driver/api.hpp"
+#include "runtime/recipe/recipe.hpp"
+#include "runtime/recipe/serialize.hpp"
 
 namespace ricci::runtime {
 

@@ -12,9 +12,9 @@
 #include <ranges>
 
 #include "compiler/support/fail.hpp"
-#include "runtime/environment.hpp"
-#include "runtime/file.hpp"
-#include "runtime/log.hpp"
+#include "runtime/base/environment.hpp"
+#include "runtime/base/file.hpp"
+#include "runtime/base/log.hpp"
 
 namespace ricci {
 namespace runtime {

@@ -6,7 +6,7 @@
 #include <charconv>
 
 #include "compiler/support/fail.hpp"
-#include "runtime/cache/hash.hpp"
+#include "runtime/base/hash.hpp"
 
 namespace ricci::runtime {
 namespace {

@@ -12,10 +12,10 @@
 #include "codegen/cuda/generate.hpp"
 #include "compiler/support/arithmetic.hpp"
 #include "compiler/support/fail.hpp"
-#include "runtime/cache/hash.hpp"
-#include "runtime/cache/key.hpp"
+#include "runtime/base/hash.hpp"
+#include "runtime/base/key.hpp"
 #include "runtime/cpu/module.hpp"
-#include "runtime/plan/recipe.hpp"
+#include "runtime/recipe/recipe.hpp"
 
 namespace ricci::runtime {
 namespace {

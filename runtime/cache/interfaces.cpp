@@ -2,9 +2,9 @@
 
 #include "compiler/support/fail.hpp"
 #include "compiler/support/worker.hpp"
-#include "runtime/cache/bounded_map.hpp"
-#include "runtime/cache/plans.hpp"
-#include "runtime/per_thread.hpp"
+#include "runtime/base/bounded_map.hpp"
+#include "runtime/base/per_thread.hpp"
+#include "runtime/compile/plans.hpp"
 
 namespace ricci::runtime {
 

@@ -3,7 +3,7 @@
 #include <memory>
 #include <string_view>
 
-#include "compiler/interface.hpp"
+#include "compiler/frontend/interface.hpp"
 
 namespace ricci::runtime {
 

@@ -1,7 +1,7 @@
 #include "runtime/cache/orders.hpp"
 
 #include "runtime/cache/disk.hpp"
-#include "runtime/cache/serialize.hpp"
+#include "runtime/recipe/serialize.hpp"
 
 namespace ricci::runtime {
 

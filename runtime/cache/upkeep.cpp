@@ -8,12 +8,12 @@
 
 #include "compiler/support/fail.hpp"
 #include "ricci/cache.hpp"
+#include "runtime/base/file.hpp"
+#include "runtime/base/hash.hpp"
 #include "runtime/cache/binaries.hpp"
 #include "runtime/cache/entry.hpp"
-#include "runtime/cache/hash.hpp"
 #include "runtime/cache/orders.hpp"
-#include "runtime/cache/serialize.hpp"
-#include "runtime/file.hpp"
+#include "runtime/recipe/serialize.hpp"
 
 namespace ricci {
 namespace {

@@ -7,7 +7,7 @@
 #include <string_view>
 #include <vector>
 
-#include "codegen/cpu/target.hpp"
+#include "codegen/cpu/nest/target.hpp"
 
 namespace ricci::cpu {
 

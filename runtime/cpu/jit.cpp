@@ -8,7 +8,7 @@
 #include <cstdint>
 #include <iterator>
 
-#include "codegen/cpu/polling.hpp"
+#include "codegen/cpu/emit/polling.hpp"
 #include "runtime/cpu/expected.hpp"
 #include "runtime/cpu/libmvec.hpp"
 #include "runtime/cpu/library.hpp"

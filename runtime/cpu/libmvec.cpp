@@ -2,7 +2,7 @@
 
 #include <dlfcn.h>
 
-#include "codegen/cpu/libmvec.hpp"
+#include "codegen/cpu/llvm/libmvec.hpp"
 
 namespace ricci::cpu {
 

@@ -11,7 +11,7 @@
 #include <type_traits>
 #include <utility>
 
-#include "codegen/cpu/library.hpp"
+#include "codegen/cpu/llvm/library.hpp"
 
 namespace ricci::cpu {
 namespace {

@@ -10,7 +10,7 @@
 #include <string_view>
 #include <vector>
 
-#include "codegen/cpu/target.hpp"
+#include "codegen/cpu/nest/target.hpp"
 #include "codegen/implementation.hpp"
 #include "compiler/ir/kernel.hpp"
 

@@ -11,9 +11,9 @@
 #include "compiler/support/fail.hpp"
 #include "compiler/support/float_mode.hpp"
 #include "compiler/support/interrupt.hpp"
-#include "runtime/borrowed_block.hpp"
+#include "runtime/base/borrowed_block.hpp"
+#include "runtime/base/per_thread.hpp"
 #include "runtime/cpu/team.hpp"
-#include "runtime/per_thread.hpp"
 
 namespace ricci::cpu {
 namespace {

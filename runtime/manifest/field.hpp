@@ -11,8 +11,8 @@
 #include <string_view>
 #include <vector>
 
+#include "compiler/frontend/syntax/mistake.hpp"
 #include "compiler/support/fail.hpp"
-#include "compiler/syntax/mistake.hpp"
 
 namespace ricci::runtime {
 

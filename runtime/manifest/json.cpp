@@ -5,7 +5,7 @@
 #include <vector>
 
 #include "compiler/support/fail.hpp"
-#include "compiler/syntax/text.hpp"
+#include "compiler/support/text.hpp"
 
 namespace ricci::runtime {
 namespace {
@@ -33,10 +33,10 @@ void check_form(std::string_view text, int max_depth) {
 std::string name_stray_character(std::string_view text, const Json::exception& error) {
   const auto* mistake = dynamic_cast<const Json::parse_error*>(&error);
   if (mistake == nullptr || mistake->byte == 0 || mistake->byte > text.size()) return "";
-  const auto character = syntax::decode(text.substr(mistake->byte - 1));
+  const auto character = decode(text.substr(mistake->byte - 1));
   if (!character || character->bytes == 1) return "";
-  return fmt::format("{} may stand only inside a string: write a plain {}", syntax::name_of(character->code),
-                     syntax::is_space(character->code) ? "space" : "ASCII character");
+  return fmt::format("{} may stand only inside a string: write a plain {}", name_of_character(character->code),
+                     is_space(character->code) ? "space" : "ASCII character");
 }
 
 }  // namespace

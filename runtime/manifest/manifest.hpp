@@ -9,7 +9,7 @@
 #include <vector>
 
 #include "ricci/binding.hpp"
-#include "runtime/plan/posing.hpp"
+#include "runtime/problem/make_problem.hpp"
 
 namespace ricci::runtime {
 

@@ -5,8 +5,8 @@
 #include <unordered_map>
 #include <vector>
 
-#include "compiler/syntax/einsum.hpp"
-#include "compiler/syntax/text.hpp"
+#include "compiler/frontend/syntax/einsum.hpp"
+#include "compiler/support/text.hpp"
 #include "ricci/order.hpp"
 #include "runtime/manifest/field.hpp"
 #include "runtime/manifest/json.hpp"
@@ -37,7 +37,7 @@ class FileLabels {
         key = std::stoll(name);
         continue;
       }
-      if (are_letters) key = syntax::decode(name)->code;
+      if (are_letters) key = decode(name)->code;
       names_[key] = name;
     }
   }
@@ -60,7 +60,7 @@ class FileLabels {
 
  private:
   static bool is_character(const std::string& name) {
-    return !name.empty() && syntax::decode(name)->bytes == name.size();  // The JSON library has checked the encoding.
+    return !name.empty() && decode(name)->bytes == name.size();  // The JSON library has checked the encoding.
   }
 
   std::unordered_map<std::string, std::int64_t> keys_;

@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "compiler/interface.hpp"
+#include "compiler/frontend/interface.hpp"
 #include "compiler/support/fail.hpp"
 #include "runtime/cache/interfaces.hpp"
 #include "runtime/manifest/json.hpp"

@@ -6,10 +6,10 @@
 #include <filesystem>
 
 #include "compiler/support/fail.hpp"
-#include "runtime/destination.hpp"
-#include "runtime/environment.hpp"
-#include "runtime/file.hpp"
-#include "runtime/log.hpp"
+#include "runtime/base/destination.hpp"
+#include "runtime/base/environment.hpp"
+#include "runtime/base/file.hpp"
+#include "runtime/base/log.hpp"
 #include "runtime/manifest/json.hpp"
 #include "runtime/manifest/manifest.hpp"
 

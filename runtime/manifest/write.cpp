@@ -3,10 +3,10 @@
 #include <algorithm>
 #include <nlohmann/json.hpp>
 
-#include "runtime/cuda/backend.hpp"
+#include "runtime/cuda/driver/api.hpp"
 #include "runtime/manifest/manifest.hpp"
 #include "runtime/manifest/orders.hpp"
-#include "runtime/plan/recipe.hpp"
+#include "runtime/recipe/recipe.hpp"
 
 namespace ricci::runtime {
 namespace {

@@ -6,12 +6,12 @@
 #include <numeric>
 #include <sstream>
 
+#include "compiler/frontend/build_program.hpp"
 #include "compiler/ir/layout.hpp"
 #include "compiler/ir/rewrite.hpp"
-#include "compiler/passes/build_program.hpp"
 #include "compiler/support/fail.hpp"
 #include "compiler/support/names.hpp"
-#include "runtime/cache/key.hpp"
+#include "runtime/base/key.hpp"
 
 namespace ricci::mpi {
 namespace {

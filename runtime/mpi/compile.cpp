@@ -4,7 +4,7 @@
 
 #include "compiler/ir/layout.hpp"
 #include "compiler/ir/types.hpp"
-#include "compiler/passes/lower_to_kernels.hpp"
+#include "compiler/lowering/lower_to_kernels.hpp"
 #include "compiler/support/fail.hpp"
 #include "runtime/mpi/plan.hpp"
 

@@ -5,7 +5,7 @@
 #include <cstdint>
 #include <map>
 
-#include "runtime/cuda/library.hpp"
+#include "runtime/cuda/driver/library.hpp"
 #include "runtime/mpi/attached.hpp"
 
 namespace ricci::mpi {

@@ -3,9 +3,9 @@
 
 #include "compiler/support/fail.hpp"
 #include "ricci/npy.hpp"
-#include "runtime/destination.hpp"
+#include "runtime/base/destination.hpp"
+#include "runtime/base/tensor_state.hpp"
 #include "runtime/npy/header.hpp"
-#include "runtime/tensor/state.hpp"
 
 namespace ricci {
 namespace {

@@ -1,8 +1,8 @@
 #include "ricci/einsum.hpp"
 
 #include "compiler/support/fail.hpp"
+#include "runtime/base/per_thread.hpp"
 #include "runtime/one_shot/recent.hpp"
-#include "runtime/per_thread.hpp"
 
 namespace ricci {
 namespace {

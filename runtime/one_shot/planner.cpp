@@ -5,15 +5,15 @@
 #include <exception>
 
 #include "compiler/support/fail.hpp"
-#include "runtime/cache/plans.hpp"
-#include "runtime/log.hpp"
+#include "runtime/base/log.hpp"
+#include "runtime/base/tensor_state.hpp"
+#include "runtime/compile/build.hpp"
+#include "runtime/compile/plans.hpp"
 #include "runtime/one_shot/size_classes.hpp"
-#include "runtime/plan/build.hpp"
 #include "runtime/plan/checks.hpp"
 #include "runtime/plan/fit.hpp"
-#include "runtime/plan/problem.hpp"
 #include "runtime/plan/state.hpp"
-#include "runtime/tensor/state.hpp"
+#include "runtime/problem/problem.hpp"
 
 namespace ricci::runtime {
 namespace {
@@ -84,7 +84,7 @@ Planned plan_for(Expression expression, Signature signature, std::span<const Ten
     fail(ErrorKind::argument, "the options ask for {}, but the tensors are on {}", to_string(*options.device),
          to_string(*device));
   }
-  Problem problem = pose(expression, std::move(signature), options, device);
+  Problem problem = make_problem(expression, std::move(signature), options, device);
   problem.inputs.reserve(inputs.size());
   for (const Tensor& input : inputs) problem.inputs.emplace_back(input.state().normalized);
   for (std::size_t output = 0; output < outputs.size(); ++output) {

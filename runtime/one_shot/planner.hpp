@@ -4,7 +4,7 @@
 #include <vector>
 
 #include "ricci/plan.hpp"
-#include "runtime/plan/signature.hpp"
+#include "runtime/recipe/signature.hpp"
 
 namespace ricci::runtime {
 

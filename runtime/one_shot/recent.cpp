@@ -1,6 +1,6 @@
 #include "runtime/one_shot/recent.hpp"
 
-#include "runtime/tensor/state.hpp"
+#include "runtime/base/tensor_state.hpp"
 
 namespace ricci::runtime {
 namespace {

@@ -3,10 +3,10 @@
 #include <memory>
 #include <span>
 
-#include "runtime/cache/bounded_map.hpp"
-#include "runtime/cache/key.hpp"
-#include "runtime/cache/plans.hpp"
-#include "runtime/cache/statistics.hpp"
+#include "runtime/base/bounded_map.hpp"
+#include "runtime/base/key.hpp"
+#include "runtime/base/statistics.hpp"
+#include "runtime/compile/plans.hpp"
 #include "runtime/one_shot/planner.hpp"
 
 namespace ricci::runtime {

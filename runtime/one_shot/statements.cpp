@@ -3,9 +3,9 @@
 #include <algorithm>
 
 #include "compiler/support/fail.hpp"
+#include "runtime/base/per_thread.hpp"
 #include "runtime/cache/interfaces.hpp"
 #include "runtime/one_shot/recent.hpp"
-#include "runtime/per_thread.hpp"
 
 namespace ricci {
 namespace {

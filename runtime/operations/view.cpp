@@ -2,21 +2,20 @@
 
 #include "compiler/support/fail.hpp"
 #include "compiler/support/names.hpp"
-#include "compiler/syntax/text.hpp"
+#include "compiler/support/text.hpp"
 
 namespace ricci::operations {
 
 Labels parse_labels(std::string_view text, std::string_view owner) {
   Labels labels;
   for (std::size_t offset = 0; offset < text.size();) {
-    const std::optional<syntax::Character> character = syntax::decode(text.substr(offset));
+    const std::optional<Character> character = decode(text.substr(offset));
     if (!character) fail(ErrorKind::syntax, "the labels of {} are not UTF-8", owner);
-    if (syntax::is_letter(character->code)) {
+    if (is_letter(character->code)) {
       if (labels.size() == max_rank) fail(ErrorKind::limit, "{} has more than {} labels", owner, max_rank);
       labels.emplace_back(text.substr(offset, character->bytes));
-    } else if (!syntax::is_space(character->code)) {
-      fail(ErrorKind::syntax, "each label of {} must be one letter, as in \"ijk\"{}", owner,
-           syntax::point_at(text, {offset}));
+    } else if (!is_space(character->code)) {
+      fail(ErrorKind::syntax, "each label of {} must be one letter, as in \"ijk\"{}", owner, point_at(text, {offset}));
     }
     offset += character->bytes;
   }

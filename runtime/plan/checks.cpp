@@ -8,7 +8,7 @@
 #include "compiler/ir/types.hpp"
 #include "compiler/support/fail.hpp"
 #include "compiler/support/names.hpp"
-#include "runtime/tensor/state.hpp"
+#include "runtime/base/tensor_state.hpp"
 
 namespace ricci::runtime {
 namespace {

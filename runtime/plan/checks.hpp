@@ -6,8 +6,8 @@
 
 #include "ricci/options.hpp"
 #include "ricci/tensor.hpp"
-#include "runtime/plan/recipe.hpp"
-#include "runtime/plan/signature.hpp"
+#include "runtime/recipe/recipe.hpp"
+#include "runtime/recipe/signature.hpp"
 
 namespace ricci::runtime {
 

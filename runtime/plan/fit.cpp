@@ -8,8 +8,8 @@
 #include "compiler/support/arithmetic.hpp"
 #include "compiler/support/fail.hpp"
 #include "compiler/support/names.hpp"
-#include "runtime/plan/runner.hpp"
-#include "runtime/tensor/state.hpp"
+#include "runtime/base/tensor_state.hpp"
+#include "runtime/recipe/runner.hpp"
 
 namespace ricci::runtime {
 namespace {

@@ -8,7 +8,7 @@
 #include <vector>
 
 #include "ricci/tensor.hpp"
-#include "runtime/plan/recipe.hpp"
+#include "runtime/recipe/recipe.hpp"
 
 namespace ricci::runtime {
 

@@ -4,7 +4,7 @@
 #include <numeric>
 
 #include "compiler/ir/layout.hpp"
-#include "runtime/cuda/backend.hpp"
+#include "runtime/cuda/driver/api.hpp"
 #include "runtime/plan/fit.hpp"
 #include "runtime/plan/state.hpp"
 

@@ -5,8 +5,8 @@
 #include <vector>
 
 #include "ricci/plan.hpp"
-#include "runtime/plan/recipe.hpp"
-#include "runtime/plan/runner.hpp"
+#include "runtime/recipe/recipe.hpp"
+#include "runtime/recipe/runner.hpp"
 
 namespace ricci {
 

@@ -1,9 +1,9 @@
 #include "runtime/plan/workspace.hpp"
 
 #include "compiler/support/fail.hpp"
-#include "runtime/cuda/backend.hpp"
-#include "runtime/host_memory.hpp"
-#include "runtime/per_thread.hpp"
+#include "runtime/base/host_memory.hpp"
+#include "runtime/base/per_thread.hpp"
+#include "runtime/cuda/driver/api.hpp"
 
 namespace ricci::runtime {
 namespace {

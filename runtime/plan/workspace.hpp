@@ -4,7 +4,7 @@
 #include <optional>
 
 #include "ricci/options.hpp"
-#include "runtime/borrowed_block.hpp"
+#include "runtime/base/borrowed_block.hpp"
 
 namespace ricci::runtime {
 

@@ -3,10 +3,10 @@
 #include "ricci/plan.hpp"
 #include "runtime/cache/identity.hpp"
 #include "runtime/cpu/module.hpp"
-#include "runtime/cuda/backend.hpp"
+#include "runtime/cuda/disassemble.hpp"
+#include "runtime/cuda/driver/api.hpp"
+#include "runtime/cuda/standalone.hpp"
 #include "runtime/plan/state.hpp"
-#include "runtime/report/disassemble.hpp"
-#include "runtime/report/standalone.hpp"
 
 namespace ricci {
 

@@ -13,9 +13,9 @@
 #include "compiler/support/fail.hpp"
 #include "ricci/einsum.hpp"
 #include "ricci/tensor.hpp"
-#include "runtime/cuda/backend.hpp"
+#include "runtime/base/tensor_state.hpp"
+#include "runtime/cuda/driver/api.hpp"
 #include "runtime/tensor/elements.hpp"
-#include "runtime/tensor/state.hpp"
 
 namespace ricci {
 namespace {

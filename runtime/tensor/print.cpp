@@ -6,8 +6,8 @@
 #include <string>
 
 #include "ricci/tensor.hpp"
+#include "runtime/base/tensor_state.hpp"
 #include "runtime/tensor/elements.hpp"
-#include "runtime/tensor/state.hpp"
 
 namespace ricci {
 namespace {

@@ -8,9 +8,9 @@
 #include "compiler/ir/types.hpp"
 #include "compiler/pipeline.hpp"
 #include "compiler/support/fail.hpp"
-#include "runtime/cuda/backend.hpp"
-#include "runtime/host_memory.hpp"
-#include "runtime/tensor/state.hpp"
+#include "runtime/base/host_memory.hpp"
+#include "runtime/base/tensor_state.hpp"
+#include "runtime/cuda/driver/api.hpp"
 
 namespace ricci {
 namespace {

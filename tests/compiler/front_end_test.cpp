@@ -1,5 +1,5 @@
-#include "compiler/passes/build_program.hpp"
-#include "compiler/syntax/einsum.hpp"
+#include "compiler/frontend/build_program.hpp"
+#include "compiler/frontend/syntax/einsum.hpp"
 #include "tests/compiler/lowering.hpp"
 
 namespace ricci::test {
@@ -134,8 +134,8 @@ TEST_CASE("input past a limit is refused, and input at it is not", "[compiler]")
   CHECK(limit_error("...", {{DType::f32, Shape(max_rank + 1, 1)}}) == "operand 0 has rank 65, but the limit is 64");
   CHECK(limit_error("...,i", {widest, {DType::f32, {2}}}) == "the result has rank 65, but the limit is 64");
 
-  CHECK(lower(std::string(syntax::max_text_bytes, ' '), "f32[]").steps.size() == 1);
-  CHECK(limit_error(std::string(syntax::max_text_bytes + 1, ' ')) ==
+  CHECK(lower(std::string(max_text_bytes, ' '), "f32[]").steps.size() == 1);
+  CHECK(limit_error(std::string(max_text_bytes + 1, ' ')) ==
         "the expression has 1048577 bytes, but the limit is 1048576");
   CHECK(limit_error(std::string(syntax::max_operands, ',')) ==
         "the expression has more operands than the limit of 10000");

@@ -1,5 +1,5 @@
+#include "compiler/frontend/build_program.hpp"
 #include "compiler/ir/kernel.hpp"
-#include "compiler/passes/build_program.hpp"
 #include "tests/compiler/lowering.hpp"
 
 namespace ricci::test {

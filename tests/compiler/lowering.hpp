@@ -8,7 +8,7 @@
 #include <string_view>
 #include <vector>
 
-#include "codegen/cuda/target.hpp"
+#include "codegen/cuda/model/target.hpp"
 #include "compiler/ir/print.hpp"
 #include "compiler/pipeline.hpp"
 #include "ricci/error.hpp"

@@ -2,7 +2,7 @@
 #include <algorithm>
 #include <set>
 
-#include "compiler/syntax/einsum.hpp"
+#include "compiler/frontend/syntax/einsum.hpp"
 #include "tests/compiler/lowering.hpp"
 #include "tests/conformance/conformance.hpp"
 #include "tests/support/check_program.hpp"

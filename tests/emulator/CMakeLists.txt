@@ -4,7 +4,7 @@ find_package(Boost CONFIG REQUIRED COMPONENTS context)
 
 set(RICCI_EMULATOR_CACHE ${PROJECT_BINARY_DIR}/emulator-cache CACHE PATH "Where the emulator keeps what it builds")
 
-ricci_embed_headers(device host_headers.cpp.in host_headers.cpp)
+ricci_embed_headers(host_headers.cpp.in host_headers.cpp device/*.cuh device/*.hpp)
 
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cpp)
 list(FILTER sources EXCLUDE REGEX "_test\\.cpp$")

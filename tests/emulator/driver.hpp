@@ -4,7 +4,7 @@
 #include <string>
 #include <vector>
 
-#include "runtime/cuda/substitute.hpp"
+#include "runtime/cuda/driver/substitute.hpp"
 
 // The driver's calls that only tests make.
 #define RICCI_TEST_CALLS(CALL)                         \

@@ -8,7 +8,7 @@
 #include <string>
 #include <vector>
 
-#include "runtime/cuda/substitute.hpp"
+#include "runtime/cuda/driver/substitute.hpp"
 #include "tests/emulator/launch.hpp"
 #include "tests/emulator/module.hpp"
 #include "tests/emulator/tensor_core.hpp"

@@ -3,7 +3,7 @@
 #include <cuda.h>
 #include <dlfcn.h>
 
-#include "runtime/cuda/library.hpp"
+#include "runtime/cuda/driver/library.hpp"
 #include "tests/emulator/driver.hpp"
 
 namespace ricci::emulator {

@@ -2,9 +2,9 @@
 #include <algorithm>
 
 #include "runtime/cache/entry.hpp"
-#include "runtime/cache/serialize.hpp"
-#include "runtime/plan/reorder.hpp"
 #include "runtime/plan/state.hpp"
+#include "runtime/recipe/reorder.hpp"
+#include "runtime/recipe/serialize.hpp"
 #include "tests/fuzz/fuzz.hpp"
 
 namespace ricci::fuzz {

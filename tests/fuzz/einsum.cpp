@@ -3,7 +3,7 @@
 #include <ranges>
 #include <vector>
 
-#include "runtime/plan/posing.hpp"
+#include "runtime/problem/make_problem.hpp"
 #include "tests/fuzz/fuzz.hpp"
 
 namespace ricci::fuzz {

@@ -7,7 +7,7 @@
 
 #include "ricci/error.hpp"
 #include "ricci/spec.hpp"
-#include "runtime/plan/build.hpp"
+#include "runtime/compile/build.hpp"
 
 /// Defines libFuzzer's entry, as a function of `std::string_view input`.
 #define RICCI_FUZZ_TARGET(function)                                                       \

@@ -6,7 +6,7 @@
 #include <string>
 
 #include "compiler/support/fail.hpp"
-#include "runtime/file.hpp"
+#include "runtime/base/file.hpp"
 #include "tests/fuzz/fuzz.hpp"
 
 namespace ricci::fuzz {

@@ -2,8 +2,8 @@
 #include <string>
 #include <vector>
 
-#include "compiler/interface.hpp"
-#include "runtime/plan/posing.hpp"
+#include "compiler/frontend/interface.hpp"
+#include "runtime/problem/make_problem.hpp"
 #include "tests/fuzz/fuzz.hpp"
 
 namespace ricci::fuzz {

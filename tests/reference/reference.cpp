@@ -4,12 +4,12 @@
 #include <cmath>
 #include <numeric>
 
+#include "compiler/frontend/build_program.hpp"
+#include "compiler/frontend/syntax/einsum.hpp"
 #include "compiler/ir/layout.hpp"
 #include "compiler/ir/types.hpp"
-#include "compiler/passes/build_program.hpp"
 #include "compiler/support/fail.hpp"
 #include "compiler/support/overloaded.hpp"
-#include "compiler/syntax/einsum.hpp"
 #include "reference/functions.hpp"
 
 namespace ricci::reference {

@@ -4,11 +4,11 @@
 
 #include <nlohmann/json.hpp>
 
-#include "runtime/cache/hash.hpp"
-#include "runtime/cache/serialize.hpp"
-#include "runtime/plan/build.hpp"
-#include "runtime/plan/implement.hpp"
-#include "runtime/plan/posing.hpp"
+#include "runtime/base/hash.hpp"
+#include "runtime/compile/build.hpp"
+#include "runtime/compile/implement.hpp"
+#include "runtime/problem/make_problem.hpp"
+#include "runtime/recipe/serialize.hpp"
 
 namespace ricci::replay {
 namespace {

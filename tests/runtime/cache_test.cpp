@@ -3,13 +3,13 @@
 #include <filesystem>
 #include <set>
 
-#include "runtime/cache/bounded_map.hpp"
+#include "runtime/base/bounded_map.hpp"
+#include "runtime/base/hash.hpp"
 #include "runtime/cache/disk.hpp"
-#include "runtime/cache/hash.hpp"
 #include "runtime/cache/identity.hpp"
-#include "runtime/cache/plans.hpp"
-#include "runtime/cache/serialize.hpp"
+#include "runtime/compile/plans.hpp"
 #include "runtime/manifest/manifest.hpp"
+#include "runtime/recipe/serialize.hpp"
 #include "tests/runtime/caches.hpp"
 #include "tests/runtime/helpers.hpp"
 #include "tests/support/files.hpp"

@@ -8,8 +8,8 @@
 #include <vector>
 
 #include "ricci/cache.hpp"
-#include "runtime/cache/plans.hpp"
-#include "runtime/environment.hpp"
+#include "runtime/base/environment.hpp"
+#include "runtime/compile/plans.hpp"
 #include "tests/support/files.hpp"
 
 namespace ricci::test {

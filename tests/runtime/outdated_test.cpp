@@ -6,7 +6,7 @@
 #include <string>
 
 #include "runtime/cache/entry.hpp"
-#include "runtime/cache/serialize.hpp"
+#include "runtime/recipe/serialize.hpp"
 #include "tests/runtime/caches.hpp"
 #include "tests/runtime/helpers.hpp"
 #include "tests/support/skip.hpp"

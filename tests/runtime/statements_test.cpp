@@ -2,7 +2,7 @@
 #include <complex>
 #include <future>
 
-#include "runtime/cache/plans.hpp"
+#include "runtime/compile/plans.hpp"
 #include "tests/runtime/helpers.hpp"
 
 namespace ricci::test {

@@ -5,7 +5,7 @@
 #include <optional>
 #include <set>
 
-#include "runtime/plan/build.hpp"
+#include "runtime/compile/build.hpp"
 #include "tests/soak/candidates.hpp"
 #include "tests/soak/subject.hpp"
 #include "tests/soak/tally.hpp"

@@ -4,8 +4,8 @@
 
 #include <array>
 
+#include "compiler/frontend/build_program.hpp"
 #include "compiler/ir/types.hpp"
-#include "compiler/passes/build_program.hpp"
 #include "tests/support/random.hpp"
 #include "tests/support/tolerance.hpp"
 #include "tests/support/trial.hpp"

@@ -5,8 +5,8 @@
 #include <numbers>
 #include <numeric>
 
+#include "compiler/frontend/build_program.hpp"
 #include "compiler/ir/types.hpp"
-#include "compiler/passes/build_program.hpp"
 #include "reference/estimate.hpp"
 #include "reference/lazy.hpp"
 #include "tests/support/tolerance.hpp"

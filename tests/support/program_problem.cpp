@@ -5,8 +5,8 @@
 #include <algorithm>
 #include <sstream>
 
-#include "compiler/interface.hpp"
-#include "compiler/passes/build_program.hpp"
+#include "compiler/frontend/build_program.hpp"
+#include "compiler/frontend/interface.hpp"
 #include "compiler/support/fail.hpp"
 
 namespace ricci::test {

@@ -8,7 +8,7 @@
 #include <vector>
 
 #include "compiler/ir/program.hpp"
-#include "compiler/request.hpp"
+#include "compiler/request/request.hpp"
 #include "reference/elements.hpp"
 #include "ricci/options.hpp"
 #include "ricci/plan.hpp"

@@ -2,10 +2,10 @@
 
 #include <algorithm>
 
-#include "codegen/cpu/control.hpp"
-#include "codegen/cpu/emit.hpp"
-#include "codegen/cpu/polling.hpp"
-#include "codegen/cpu/record.hpp"
+#include "codegen/cpu/emit/emit.hpp"
+#include "codegen/cpu/emit/polling.hpp"
+#include "codegen/cpu/llvm/control.hpp"
+#include "codegen/cpu/llvm/record.hpp"
 #include "compiler/support/overloaded.hpp"
 
 namespace ricci::cpu::box {

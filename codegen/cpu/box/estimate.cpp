@@ -6,7 +6,7 @@
 
 #include "codegen/cpu/box/instructions.hpp"
 #include "codegen/cpu/box/traffic.hpp"
-#include "codegen/cpu/tile_cost.hpp"
+#include "codegen/cpu/nest/tile_cost.hpp"
 #include "compiler/support/arithmetic.hpp"
 
 namespace ricci::cpu::box {

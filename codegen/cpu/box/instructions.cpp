@@ -3,8 +3,8 @@
 #include <cmath>
 #include <span>
 
-#include "codegen/cpu/parts.hpp"
-#include "codegen/cpu/tile_cost.hpp"
+#include "codegen/cpu/llvm/parts.hpp"
+#include "codegen/cpu/nest/tile_cost.hpp"
 
 namespace ricci::cpu::box {
 namespace {

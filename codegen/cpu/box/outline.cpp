@@ -4,7 +4,7 @@
 #include <cstdlib>
 #include <map>
 
-#include "codegen/cpu/tile_cost.hpp"
+#include "codegen/cpu/nest/tile_cost.hpp"
 
 namespace ricci::cpu::box {
 namespace {

@@ -5,8 +5,8 @@
 #include <optional>
 #include <vector>
 
-#include "codegen/cpu/graph.hpp"
-#include "codegen/cpu/target.hpp"
+#include "codegen/cpu/nest/graph.hpp"
+#include "codegen/cpu/nest/target.hpp"
 
 namespace ricci::cpu::box {
 

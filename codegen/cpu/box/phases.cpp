@@ -9,7 +9,7 @@
 #include <utility>
 
 #include "codegen/bound_kernel.hpp"
-#include "codegen/cpu/parts.hpp"
+#include "codegen/cpu/llvm/parts.hpp"
 #include "compiler/ir/types.hpp"
 #include "compiler/support/names.hpp"
 

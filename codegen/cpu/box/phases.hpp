@@ -8,7 +8,7 @@
 #include <vector>
 
 #include "codegen/cpu/box/search.hpp"
-#include "codegen/cpu/schedule.hpp"
+#include "codegen/cpu/nest/schedule.hpp"
 
 namespace ricci::cpu::box {
 

@@ -6,7 +6,7 @@
 #include <string>
 #include <vector>
 
-#include "runtime/plan/build.hpp"
+#include "runtime/compile/build.hpp"
 #include "tests/support/catch.hpp"
 #include "tests/support/check.hpp"
 #include "tests/support/check_program.hpp"

@@ -9,7 +9,7 @@
 #include "compiler/pipeline.hpp"
 #include "compiler/support/parallel.hpp"
 #include "ricci/error.hpp"
-#include "runtime/cuda/nvrtc.hpp"
+#include "runtime/cuda/driver/nvrtc.hpp"
 #include "tests/support/catch.hpp"
 #include "tests/support/random_program.hpp"
 

@@ -9,8 +9,8 @@
 #include <utility>
 #include <vector>
 
-#include "codegen/cuda/walk.hpp"
-#include "runtime/cuda/nvrtc.hpp"
+#include "codegen/cuda/nest/walk.hpp"
+#include "runtime/cuda/driver/nvrtc.hpp"
 #include "tests/codegen/cuda/path.hpp"
 #include "tests/codegen/cuda/ptx_thread.hpp"
 #include "tests/support/catch.hpp"

@@ -6,7 +6,7 @@
 #include <array>
 
 #include "compiler/support/fail.hpp"
-#include "runtime/plan/build.hpp"
+#include "runtime/compile/build.hpp"
 #include "tests/support/catch.hpp"
 #include "tests/support/devices.hpp"
 

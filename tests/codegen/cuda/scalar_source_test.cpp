@@ -1,5 +1,5 @@
 // The maths library as NVRTC sees it. tests/maths/ checks its values.
-#include "codegen/cuda/scalar_source.hpp"
+#include "codegen/cuda/nest/scalar_source.hpp"
 
 #include <fmt/format.h>
 
@@ -10,7 +10,7 @@
 #include <vector>
 
 #include "compiler/ir/types.hpp"
-#include "runtime/cuda/nvrtc.hpp"
+#include "runtime/cuda/driver/nvrtc.hpp"
 #include "tests/support/catch.hpp"
 
 namespace ricci::cuda {

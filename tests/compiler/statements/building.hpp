@@ -4,7 +4,7 @@
 #include <string>
 #include <string_view>
 
-#include "compiler/passes/build_program.hpp"
+#include "compiler/frontend/build_program.hpp"
 #include "tests/compiler/lowering.hpp"
 
 namespace ricci::test {

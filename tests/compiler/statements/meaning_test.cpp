@@ -1,6 +1,6 @@
 #include <algorithm>
 
-#include "compiler/interface.hpp"
+#include "compiler/frontend/interface.hpp"
 #include "tests/compiler/statements/building.hpp"
 
 namespace ricci::test {

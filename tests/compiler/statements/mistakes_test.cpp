@@ -1,10 +1,10 @@
 #include <algorithm>
 #include <random>
 
-#include "compiler/interface.hpp"
-#include "compiler/syntax/statements.hpp"
-#include "compiler/syntax/text.hpp"
-#include "compiler/syntax/tokens.hpp"
+#include "compiler/frontend/interface.hpp"
+#include "compiler/frontend/syntax/statements.hpp"
+#include "compiler/frontend/syntax/tokens.hpp"
+#include "compiler/support/text.hpp"
 #include "tests/compiler/statements/building.hpp"
 
 namespace ricci::test {
@@ -258,7 +258,7 @@ TEST_CASE("a program past a limit is refused, and one at it is not", "[compiler]
             .starts_with("written out, this has more"));
   CHECK(built("y = -1" + repeated("+1", syntax::max_tokens / 2 - 2), "").definitions.size() == 2);
   CHECK(limit_error("y = 1" + repeated("+1", syntax::max_tokens / 2 - 1)).starts_with("the program has more names"));
-  CHECK(limit_error("y = 1" + repeated(" ", syntax::max_text_bytes)).ends_with("but the limit is 1048576"));
+  CHECK(limit_error("y = 1" + repeated(" ", max_text_bytes)).ends_with("but the limit is 1048576"));
 }
 
 TEST_CASE("a program with slips in it is built rightly or refused", "[compiler][statements]") {

@@ -1,7 +1,7 @@
 // Each of these fills in one part of the driver's table.
 #pragma once
 
-#include "runtime/cuda/driver.hpp"
+#include "runtime/cuda/driver/driver.hpp"
 
 namespace ricci::emulator {
 

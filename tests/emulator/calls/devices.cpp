@@ -1,7 +1,7 @@
 #include <iterator>
 
 #include <fmt/core.h>
-#include "codegen/cuda/target.hpp"
+#include "codegen/cuda/model/target.hpp"
 #include "tests/emulator/calls/calls.hpp"
 #include "tests/emulator/calls/state.hpp"
 

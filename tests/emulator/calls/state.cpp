@@ -1,7 +1,7 @@
 #include "tests/emulator/calls/state.hpp"
 
 #include <fmt/core.h>
-#include "codegen/cuda/target.hpp"
+#include "codegen/cuda/model/target.hpp"
 
 namespace ricci::emulator {
 namespace {

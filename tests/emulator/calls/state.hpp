@@ -10,7 +10,7 @@
 #include <string>
 #include <vector>
 
-#include "runtime/plan/runner.hpp"
+#include "runtime/recipe/runner.hpp"
 #include "tests/emulator/driver.hpp"
 #include "tests/emulator/memory.hpp"
 #include "tests/emulator/module.hpp"

@@ -8,12 +8,12 @@
 #include <filesystem>
 #include <optional>
 
-#include "codegen/cuda/target.hpp"
-#include "runtime/cache/plans.hpp"
-#include "runtime/cuda/backend.hpp"
-#include "runtime/cuda/locate.hpp"
-#include "runtime/cuda/module.hpp"
-#include "runtime/cuda/nvrtc.hpp"
+#include "codegen/cuda/model/target.hpp"
+#include "runtime/compile/plans.hpp"
+#include "runtime/cuda/driver/api.hpp"
+#include "runtime/cuda/driver/locate.hpp"
+#include "runtime/cuda/driver/module.hpp"
+#include "runtime/cuda/driver/nvrtc.hpp"
 #include "runtime/plan/state.hpp"
 #include "tests/runtime/cuda/gpu.hpp"
 #include "tests/support/files.hpp"

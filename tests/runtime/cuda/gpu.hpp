@@ -5,9 +5,9 @@
 #include <string>
 #include <vector>
 
-#include "runtime/cuda/context.hpp"
-#include "runtime/cuda/driver.hpp"
-#include "runtime/cuda/library.hpp"
+#include "runtime/cuda/driver/context.hpp"
+#include "runtime/cuda/driver/driver.hpp"
+#include "runtime/cuda/driver/library.hpp"
 #include "tests/emulator/driver.hpp"
 #include "tests/runtime/helpers.hpp"
 #include "tests/support/skip.hpp"

@@ -1,12 +1,12 @@
 // What the runtime does with routines, shown with small kernels that report what they were given.
 #include <fmt/core.h>
 
-#include "runtime/cuda/backend.hpp"
-#include "runtime/cuda/context.hpp"
-#include "runtime/cuda/driver.hpp"
-#include "runtime/cuda/nvrtc.hpp"
-#include "runtime/plan/build.hpp"
-#include "runtime/report/disassemble.hpp"
+#include "runtime/compile/build.hpp"
+#include "runtime/cuda/disassemble.hpp"
+#include "runtime/cuda/driver/api.hpp"
+#include "runtime/cuda/driver/context.hpp"
+#include "runtime/cuda/driver/driver.hpp"
+#include "runtime/cuda/driver/nvrtc.hpp"
 #include "tests/runtime/helpers.hpp"
 #include "tests/support/skip.hpp"
 

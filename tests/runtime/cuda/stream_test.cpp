@@ -2,9 +2,9 @@
 #include <optional>
 #include <thread>
 
-#include "runtime/cache/plans.hpp"
-#include "runtime/cuda/backend.hpp"
-#include "runtime/cuda/waits.hpp"
+#include "runtime/compile/plans.hpp"
+#include "runtime/cuda/driver/api.hpp"
+#include "runtime/cuda/driver/waits.hpp"
 #include "tests/runtime/cuda/gpu.hpp"
 
 namespace ricci::test {

@@ -4,8 +4,8 @@
 #include <set>
 
 #include "codegen/cuda/generate.hpp"
-#include "runtime/cache/plans.hpp"
-#include "runtime/plan/stand_ins.hpp"
+#include "runtime/compile/plans.hpp"
+#include "runtime/compile/stand_ins.hpp"
 #include "tests/runtime/helpers.hpp"
 #include "tests/support/check.hpp"
 #include "tests/support/check_program.hpp"

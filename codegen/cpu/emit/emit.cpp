@@ -1,0 +1,155 @@
+#include "codegen/cpu/emit/emit.hpp"
+
+#include <algorithm>
+#include <utility>
+
+#include "codegen/cpu/emit/evaluator.hpp"
+#include "codegen/cpu/emit/polling.hpp"
+#include "codegen/cpu/emit/tiling.hpp"
+#include "codegen/cpu/llvm/control.hpp"
+#include "compiler/support/arithmetic.hpp"
+
+namespace ricci::cpu {
+namespace {
+
+/// Emits the loops around a kernel's stores.
+class Emitter {
+ public:
+  Emitter(Builder& builder, const Graph& graph, const Schedule& schedule, const Target& target, llvm::Value* arguments)
+      : builder_(builder),
+        graph_(graph),
+        schedule_(schedule),
+        tiling_(builder, graph, schedule.tile, arguments),
+        poller_(builder, graph, schedule),
+        evaluator_(builder, graph, schedule, tiling_, poller_, target),
+        stored_(stored_values(graph)) {}
+
+  void emit_task(llvm::Value* task) {
+    split_task(task);
+    Place place = tiling_.outside();
+    emit_shared(place, 0);
+    builder_.CreateRetVoid();
+    poller_.finish();
+  }
+
+ private:
+  using Inside = llvm::function_ref<void(Place&)>;
+
+  /// Finds the task's tiles of each shared axis.
+  void split_task(llvm::Value* task) {
+    ranges_.resize(schedule_.shared.size());
+    for (std::size_t level = ranges_.size(); level-- > 0;) {
+      const Range all = tiling_.tiles(schedule_.shared[level]);
+      const std::int64_t tiles = tile_count(graph_.kernel, schedule_.tile, schedule_.shared[level]);
+      const std::size_t cut = schedule_.cut_level;
+      const std::int64_t run_tiles = level > cut ? tiles : level == cut ? schedule_.run_tiles : 1;
+      llvm::Value* runs = builder_.getInt64(divide_up(tiles, run_tiles));
+      llvm::Value* run = builder_.getInt64(0);
+      if (run_tiles < tiles) {
+        run = builder_.CreateURem(task, runs);
+        task = builder_.CreateUDiv(task, runs);
+      }
+      if (!all.is_dynamic()) {
+        ranges_[level] = piece(builder_, run, run_tiles, all);
+        continue;
+      }
+      // There are as many runs as for the typical extent, and they share the tiles evenly.
+      const auto start_of = [&](llvm::Value* each) {
+        return builder_.CreateUDiv(builder_.CreateMul(each, all.end), runs);
+      };
+      ranges_[level] = Range::dynamic(start_of(run), start_of(builder_.CreateAdd(run, builder_.getInt64(1))));
+    }
+  }
+
+  void emit_loop(const Place& place, ir::AxisId axis, const Range& tiles, Inside inside) {
+    loop(builder_, tiles, [&](llvm::Value* tile) {
+      const auto descend = [&](bool whole) {
+        Place inner = tiling_.enter(place, axis, tile, whole);
+        inside(inner);
+      };
+      if (tiling_.has_edge(axis)) {
+        branch(builder_, builder_.CreateICmpSLT(tile, tiling_.edges(axis).begin), descend);
+      } else {
+        descend(true);
+      }
+    });
+  }
+
+  void emit_shared(Place& place, std::size_t level) {
+    if (level == schedule_.shared.size()) {
+      for (std::size_t nest = 0; nest < graph_.nests.size(); ++nest) emit_nest(place, nest, 0);
+      return;
+    }
+    evaluator_.hoist(place, stored_);
+    emit_loop(place, schedule_.shared[level], ranges_[level], [&](Place& inner) { emit_shared(inner, level + 1); });
+  }
+
+  void emit_nest(Place& place, std::size_t nest, std::size_t level) {
+    const Order& order = schedule_.nests[nest];
+    if (level == order.size()) {
+      emit_stores(place, graph_.nests[nest]);
+      poller_.count();
+      return;
+    }
+    evaluator_.hoist(place, graph_.nests[nest].values);
+    emit_loop(place, order[level], tiling_.tiles(order[level]),
+              [&](Place& inner) { emit_nest(inner, nest, level + 1); });
+  }
+
+  /// If the kernel reads elements that it replaces, every value is formed before any is written.
+  void emit_stores(Place& place, const Nest& nest) {
+    const ir::Kernel& kernel = graph_.kernel;
+    const bool is_in_place = std::ranges::count(kernel.buffers, ir::Buffer::Kind::in_place, &ir::Buffer::kind) > 0;
+    evaluator_.run_passes(place, nest);
+    std::vector<std::pair<Elements, Values>> pending;
+    const auto flush = [&] {
+      for (const auto& [elements, values] : std::exchange(pending, {})) store_neighbours(builder_, elements, values);
+    };
+    for (std::size_t index = 0; index < nest.stores.size(); ++index) {
+      const std::size_t access = kernel.loads.size() + nest.stores[index];
+      for (const std::vector<Point>& points : tiling_.neighbours(place, access, nest.axes)) {
+        Values values;
+        for (const Point& point : points) {
+          values.push_back(evaluator_.value_of(place, nest.values[index], point, tiling_.lanes(place, nest.axes)));
+        }
+        pending.emplace_back(tiling_.elements(place, access, points.front(), nest.axes), std::move(values));
+        if (!is_in_place) flush();
+      }
+    }
+    flush();
+  }
+
+  Builder& builder_;
+  const Graph& graph_;
+  const Schedule& schedule_;
+  Tiling tiling_;
+  Poller poller_;
+  Evaluator evaluator_;
+  std::vector<NodeId> stored_;
+  std::vector<Range> ranges_;  ///< For each shared level.
+};
+
+}  // namespace
+
+llvm::Function* add_function(llvm::Module& unit, std::string_view name) {
+  Builder builder(unit.getContext());
+  auto* type = llvm::FunctionType::get(builder.getVoidTy(),
+                                       {builder.getPtrTy(), builder.getInt64Ty(), builder.getPtrTy()}, false);
+  auto* function = llvm::Function::Create(type, llvm::Function::ExternalLinkage, name, unit);
+  function->setDoesNotThrow();
+  function->getArg(0)->setName("arguments");
+  function->getArg(1)->setName("task");
+  function->getArg(2)->setName("local");
+  llvm::BasicBlock::Create(unit.getContext(), "entry", function);
+  return function;
+}
+
+llvm::Function* emit(llvm::Module& unit, std::string_view name, const Graph& graph, const Schedule& schedule,
+                     const Target& target) {
+  llvm::Function* function = add_function(unit, name);
+  Builder builder(&function->getEntryBlock());
+  Emitter(builder, graph, schedule, target, function->getArg(0)).emit_task(function->getArg(1));
+  return function;
+}
+
+}  // namespace ricci::cpu

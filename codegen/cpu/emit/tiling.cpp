@@ -1,0 +1,180 @@
+#include "codegen/cpu/emit/tiling.hpp"
+
+#include <algorithm>
+#include <bit>
+#include <numeric>
+
+#include "codegen/cpu/llvm/parts.hpp"
+#include "compiler/ir/types.hpp"
+#include "compiler/support/fail.hpp"
+
+namespace ricci::cpu {
+
+Tiling::Tiling(Builder& builder, const Graph& graph, const Tile& tile, llvm::Value* arguments)
+    : builder_(builder),
+      graph_(graph),
+      tile_(tile),
+      record_(builder, graph.kernel, arguments),
+      accesses_(graph.kernel.loads) {
+  for (const ir::Store& store : graph.kernel.stores) accesses_.push_back(store.access);
+  for (ir::AxisId axis = 0; axis < graph.kernel.axes.size(); ++axis) {
+    llvm::Value* extent = record_.value_of(graph.kernel.axes[axis]);
+    llvm::Value* width = builder.getInt64(tile.widths[axis]);
+    whole_counts_.push_back(builder.CreateUDiv(extent, width));
+    llvm::Value* edge = builder.getInt64(std::max<std::int64_t>(edge_width(graph, tile, axis), 1));
+    llvm::Value* edges = builder.CreateUDiv(builder.CreateURem(extent, width), edge);
+    counts_.push_back(builder.CreateNSWAdd(whole_counts_.back(), edges));
+  }
+  for (const ir::Access& access : accesses_) {
+    dynamic_strides_.emplace_back();
+    for (const auto& [axis, stride] : access.dynamic_strides) dynamic_strides_.back()[axis] = record_.value_of(stride);
+  }
+}
+
+Range Tiling::tiles(ir::AxisId axis) const {
+  if (!graph_.kernel.axes[axis].is_static()) return Range::dynamic(builder_.getInt64(0), counts_[axis]);
+  return {builder_.getInt64(0), tile_count(graph_.kernel, tile_, axis)};
+}
+
+Range Tiling::whole_tiles(ir::AxisId axis) const {
+  if (!graph_.kernel.axes[axis].is_static()) return Range::dynamic(builder_.getInt64(0), whole_counts_[axis]);
+  return {builder_.getInt64(0), graph_.kernel.axes[axis].value / tile_.widths[axis]};
+}
+
+Range Tiling::edges(ir::AxisId axis) const {
+  return graph_.kernel.axes[axis].is_static() ? Range{whole_counts_[axis]}
+                                              : Range::dynamic(whole_counts_[axis], counts_[axis]);
+}
+
+Place Tiling::outside() const {
+  const std::size_t axes = graph_.kernel.axes.size();
+  Place place{.origins = std::vector<llvm::Value*>(axes), .widths = Point(axes, 1)};
+  for (const ir::Access& access : accesses_) {
+    place.pointers.push_back(advance(builder_, record_.pointer(access.buffer),
+                                     graph_.kernel.buffers[access.buffer].type,
+                                     record_.value_of(access.dynamic_start.value_or(access.offset.constant)), 1));
+  }
+  return place;
+}
+
+Place Tiling::enter(Place place, ir::AxisId axis, llvm::Value* tile, bool whole) const {
+  const std::int64_t step = tile_.widths[axis];
+  place.widths[axis] = whole ? step : edge_width(graph_, tile_, axis);
+  if (whole || graph_.kernel.axes[axis].is_static()) {
+    move(place, axis, tile, step);
+    place.origins[axis] = step == 1 ? tile : builder_.CreateNSWMul(tile, builder_.getInt64(step));
+  } else {
+    llvm::Value* skipped = builder_.CreateNSWMul(whole_counts_[axis], builder_.getInt64(step - place.widths[axis]));
+    llvm::Value* passed = builder_.CreateNSWMul(tile, builder_.getInt64(place.widths[axis]));
+    place.origins[axis] = builder_.CreateNSWAdd(passed, skipped);
+    move(place, axis, place.origins[axis], 1);
+  }
+  if (axis == tile_.vector_axis) place.lanes = std::bit_ceil(static_cast<unsigned>(place.widths[axis]));
+  return place;
+}
+
+Place Tiling::leave(Place place, const Axes& axes) const {
+  for (const ir::AxisId axis : axes) {
+    if (place.origins[axis] != nullptr) move(place, axis, place.origins[axis], -1);
+    place.origins[axis] = nullptr;
+    place.widths[axis] = 1;
+  }
+  std::erase_if(place.known, [&](const auto& entry) { return meet(graph_.nodes[entry.first.first].varies, axes); });
+  return place;
+}
+
+std::vector<Point> Tiling::points(const Place& place, const Axes& axes) const {
+  std::vector<Point> points{Point(place.widths.size(), 0)};
+  for (const ir::AxisId axis : axes) {
+    if (axis == tile_.vector_axis) continue;
+    for (Point point : std::vector(points)) {
+      while (++point[axis] < place.widths[axis]) points.push_back(point);
+    }
+  }
+  return points;
+}
+
+std::vector<std::vector<Point>> Tiling::neighbours(const Place& place, std::size_t access, const Axes& axes) const {
+  const std::vector<std::int64_t>& strides = accesses_[access].offset.coefficients;
+  const auto offset_of = [&](const Point& point) {
+    return std::inner_product(strides.begin(), strides.end(), point.begin(), std::int64_t{0});
+  };
+  std::vector<Point> all = points(place, axes);
+  std::ranges::stable_sort(all, {}, offset_of);
+  const bool is_across = lanes(place, axes) > 1 && std::abs(strides[tile_.vector_axis]) > 1;
+  const std::int64_t most = is_across ? most_neighbours(graph_.kernel.buffers[accesses_[access].buffer].type) : 1;
+  // A typical stride says nothing of where an element is.
+  const auto follows = [&](const Point& first, const Point& point, std::int64_t distance) {
+    const auto agrees = [&](const auto& stride) { return point[stride.first] == first[stride.first]; };
+    return offset_of(point) == offset_of(first) + distance && std::ranges::all_of(dynamic_strides_[access], agrees);
+  };
+
+  std::vector<std::vector<Point>> sets;
+  for (auto first = all.begin(); first != all.end(); first += std::ssize(sets.back())) {
+    std::int64_t count = 1;
+    while (count < std::min(most, all.end() - first) && follows(*first, first[count], count)) ++count;
+    sets.emplace_back(first, first + std::bit_floor(static_cast<unsigned>(count)));
+  }
+  return sets;
+}
+
+unsigned Tiling::lanes(const Place& place, const Axes& axes) const {
+  return axes.contains(tile_.vector_axis) ? place.lanes : 1;
+}
+
+unsigned Tiling::width(const Place& place, const Axes& axes) const {
+  return axes.contains(tile_.vector_axis) ? static_cast<unsigned>(place.widths[tile_.vector_axis]) : 1;
+}
+
+Elements Tiling::elements(const Place& place, std::size_t access, const Point& point, const Axes& axes) const {
+  std::vector<std::int64_t> strides = accesses_[access].offset.coefficients;
+  const ir::Buffer& buffer = graph_.kernel.buffers[accesses_[access].buffer];
+  Elements elements{.type = buffer.type,
+                    .pointer = place.pointers[access],
+                    .alignment = std::min(buffer.alignment, size_of(ir::part_type(buffer.type))),
+                    .stride = strides[tile_.vector_axis],
+                    .count = width(place, axes)};
+  for (const auto& [axis, stride] : dynamic_strides_[access]) {
+    elements.pointer = advance(builder_, elements.pointer, buffer.type, stride, point[axis]);
+    if (axis == tile_.vector_axis) elements.dynamic_stride = stride;
+    strides[axis] = 0;
+  }
+  const std::int64_t offset = std::inner_product(strides.begin(), strides.end(), point.begin(), std::int64_t{0});
+  elements.pointer = advance(builder_, elements.pointer, buffer.type, builder_.getInt64(1), offset);
+  return elements;
+}
+
+Value Tiling::position(const Place& place, const ir::Subscript& subscript, const Point& point, unsigned lanes) const {
+  llvm::Value* origin = builder_.getInt64(subscript.constant);
+  std::vector<std::uint64_t> offsets(lanes);  // Unsigned, since integers wrap.
+  for (const auto [axis, coefficient] : subscript.terms) {
+    if (graph_.kernel.axes[axis].value == 1) continue;
+    origin = builder_.CreateAdd(origin, builder_.CreateMul(place.origins[axis], builder_.getInt64(coefficient)));
+    for (unsigned lane = 0; lane < lanes; ++lane) {
+      offsets[lane] += static_cast<std::uint64_t>(axis == tile_.vector_axis ? lane : point[axis]) * coefficient;
+    }
+  }
+  llvm::Value* origins = builder_.CreateVectorSplat(lanes, origin);
+  return {builder_.CreateAdd(origins, llvm::ConstantDataVector::get(builder_.getContext(), offsets))};
+}
+
+llvm::Value* Tiling::fault_pointer() const {
+  const std::vector<ir::Buffer>& buffers = graph_.kernel.buffers;
+  const auto fault = std::ranges::find(buffers, ir::Buffer::Kind::fault, &ir::Buffer::kind);
+  ensure(fault != buffers.end(), "a kernel that can fault has a buffer for it");
+  return record_.pointer(static_cast<std::size_t>(fault - buffers.begin()));
+}
+
+/// Moves the pointers by `index` times `positions` along an axis.
+void Tiling::move(Place& place, ir::AxisId axis, llvm::Value* index, std::int64_t positions) const {
+  for (std::size_t access = 0; access < accesses_.size(); ++access) {
+    const DType type = graph_.kernel.buffers[accesses_[access].buffer].type;
+    const auto dynamic = dynamic_strides_[access].find(axis);
+    const bool is_static = dynamic == dynamic_strides_[access].end();
+    const std::int64_t stride = is_static ? accesses_[access].offset.coefficients[axis] : 1;
+    llvm::Value* steps = is_static ? index : builder_.CreateMul(index, dynamic->second);
+    place.pointers[access] = advance(builder_, place.pointers[access], type, steps, stride * positions);
+  }
+}
+
+}  // namespace ricci::cpu

@@ -1,0 +1,86 @@
+// Where the code being emitted stands in a kernel's loops, and what lies there.
+#pragma once
+
+#include <cstdint>
+#include <map>
+#include <utility>
+#include <vector>
+
+#include "codegen/cpu/llvm/control.hpp"
+#include "codegen/cpu/llvm/record.hpp"
+#include "codegen/cpu/llvm/value.hpp"
+#include "codegen/cpu/nest/graph.hpp"
+#include "codegen/cpu/nest/tile.hpp"
+
+namespace ricci::cpu {
+
+/// A position within a tile, on every axis. It is 0 on the vector axis.
+using Point = std::vector<std::int64_t>;
+
+/// One tile, inside some loops. An axis is open if one of them runs over it.
+struct Place {
+  std::vector<llvm::Value*> pointers{};  ///< At the tile's first position: one for each load, then for each store.
+  std::vector<llvm::Value*> origins{};   ///< That position, on each axis; null unless the axis is open.
+  std::vector<std::int64_t> widths{};    ///< 1 unless the axis is open.
+  unsigned lanes = 1;
+
+  /// What has been worked out. A point is 0 on the axes that its node does not vary along.
+  std::map<std::pair<NodeId, Point>, Value> known{};
+};
+
+/// An axis that its tile does not divide ends in narrower tiles, the edges. They get their own copy of the code inside
+/// the loop, so no plain access needs a mask or a test.
+class Tiling {
+ public:
+  /// `arguments` points to the kernel's record. What follows from that is worked out where the builder stands now.
+  Tiling(Builder& builder, const Graph& graph, const Tile& tile, llvm::Value* arguments);
+
+  /// The numbers of an axis's tiles: the whole ones, and then the edges.
+  Range tiles(ir::AxisId axis) const;
+  Range whole_tiles(ir::AxisId axis) const;
+  Range edges(ir::AxisId axis) const;
+  bool has_edge(ir::AxisId axis) const { return edge_width(graph_, tile_, axis) > 0; }
+
+  /// Outside all loops.
+  Place outside() const;
+
+  /// Opens an axis, at a whole tile or at the edge.
+  Place enter(Place place, ir::AxisId axis, llvm::Value* tile, bool whole) const;
+
+  /// Closes those of the axes that are open, so that an inner loop can run over them again.
+  Place leave(Place place, const Axes& axes) const;
+
+  /// The points of the tile at which something that varies along `axes` differs.
+  std::vector<Point> points(const Place& place, const Axes& axes) const;
+
+  /// The same points for an access, in sets whose elements follow each other in memory and are to be moved together.
+  std::vector<std::vector<Point>> neighbours(const Place& place, std::size_t access, const Axes& axes) const;
+
+  /// The lanes of a value that varies along `axes`, and how many of them lie inside the tile.
+  unsigned lanes(const Place& place, const Axes& axes) const;
+  unsigned width(const Place& place, const Axes& axes) const;
+
+  /// What a load or a store touches from one point, for a value that varies along `axes`.
+  Elements elements(const Place& place, std::size_t access, const Point& point, const Axes& axes) const;
+
+  /// The subscript's value in each of `lanes` lanes.
+  Value position(const Place& place, const ir::Subscript& subscript, const Point& point, unsigned lanes) const;
+
+  /// Where `require` writes.
+  llvm::Value* fault_pointer() const;
+
+ private:
+  void move(Place& place, ir::AxisId axis, llvm::Value* index, std::int64_t positions) const;
+
+  Builder& builder_;
+  const Graph& graph_;
+  const Tile& tile_;
+  Record record_;
+  std::vector<ir::Access> accesses_;  ///< The loads, then the stores.
+
+  std::vector<llvm::Value*> whole_counts_;  ///< Of each axis.
+  std::vector<llvm::Value*> counts_;
+  std::vector<std::map<ir::AxisId, llvm::Value*>> dynamic_strides_;  ///< Of each access.
+};
+
+}  // namespace ricci::cpu

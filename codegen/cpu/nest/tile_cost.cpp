@@ -1,0 +1,213 @@
+#include "codegen/cpu/nest/tile_cost.hpp"
+
+#include <algorithm>
+#include <bit>
+#include <cmath>
+#include <cstdlib>
+#include <utility>
+
+#include "codegen/cpu/llvm/parts.hpp"
+#include "compiler/support/arithmetic.hpp"
+
+namespace ricci::cpu {
+namespace {
+
+constexpr double loop_cycles = 0.5;
+constexpr double loop_entry_cycles = 4;
+constexpr double least_edge_share = 0.7;
+
+/// How many elements of an access follow each other in memory within a tile.
+std::int64_t run_in(const ir::Access& access, const std::vector<std::int64_t>& widths) {
+  std::int64_t run = 1;
+  for (ir::AxisId axis = 0; axis < widths.size();) {
+    if (widths[axis] > 1 && std::abs(access.offset.coefficients[axis]) == run) {
+      run *= widths[std::exchange(axis, 0)];
+    } else {
+      ++axis;
+    }
+  }
+  return run;
+}
+
+/// The instructions in one step of a sweep's innermost loop.
+struct Step {
+  double arithmetic = 0;
+  double loads = 0;
+};
+
+class Estimator {
+ public:
+  Estimator(const Graph& graph, const Tile& tile, const Target& target)
+      : graph_(graph), kernel_(graph.kernel), tile_(tile), target_(target), width_(tile.widths[tile.vector_axis]) {}
+
+  /// While a long pass runs, the totals of those around it may wait on the stack.
+  Cost total() const {
+    Cost sum;
+    double short_registers = 0;
+    for (const Pass& pass : graph_.passes) {
+      const Cost cost = cost_of(pass);
+      if (!is_long(pass)) short_registers += cost.registers;
+      sum = {sum.cycles + cost.cycles, sum.instructions + cost.instructions,
+             std::max(sum.registers, is_long(pass) ? cost.registers : 0)};
+    }
+    sum.registers += short_registers;
+    for (const Nest& nest : graph_.nests) {
+      const Cost cost = cost_of(nest);
+      sum = {sum.cycles + cost.cycles, sum.instructions + cost.instructions, sum.registers};
+    }
+    return sum;
+  }
+
+ private:
+  Cost cost_of(const Pass& pass) const {
+    const bool across_lanes = pass.axes.contains(tile_.vector_axis);
+    const double unrolling = points(pass.axes);
+    Step step = step_of(pass);
+    double totals = 0;
+    double latency = 0;
+    for (const NodeId id : pass.stages) {
+      const Node& stage = graph_.nodes[id];
+      const double own = registers(pass.varies, stage.type) * (across_lanes ? vectors(stage.type) : 1);
+      const auto parts = static_cast<double>(part_count(stage.type));
+      const auto& reduction = std::get<Reduction>(stage.operation);
+      if (!reduction.is_fused) step.arithmetic += own * unrolling * instructions_in(reduction.combiner, stage.type);
+      totals += own * parts;
+      latency = std::max(latency, latency_cycles * parts * unrolling);
+    }
+    const double cycles = std::max(std::max(step.arithmetic, step.loads) / operations_per_cycle + loop_cycles, latency);
+    const double finish =
+        across_lanes ? 2 * (totals + points(pass.varies) * std::log2(static_cast<double>(width_))) : 0;
+    double longest = 1;
+    for (const ir::AxisId axis : pass.axes) longest = std::max(longest, tiles({axis}));
+    return {((cycles + loop_entry_cycles / longest) * tiles(pass.axes) + finish) * tiles(pass.repeats),
+            step.arithmetic + step.loads + finish, totals + operand_registers(pass) * std::min(unrolling, 2.0)};
+  }
+
+  /// Beside the totals, registers hold all that one term's loads give, but only one point of the largest's at a time.
+  double operand_registers(const Pass& pass) const {
+    double sum = 0;
+    double most_saved = 0;
+    for (const NodeId id : pass.nodes) {
+      const Node& node = graph_.nodes[id];
+      if (!load_of(node) || !meet(node.varies, pass.axes)) continue;
+      Axes axes = node.varies;
+      std::erase_if(axes, [&](ir::AxisId axis) { return pass.axes.contains(axis); });
+      const auto parts = static_cast<double>(part_count(node.type));
+      if (std::ranges::includes(axes, pass.varies)) continue;
+      const double held = registers(axes, node.type) * parts;
+      sum += held;
+      most_saved = std::max(most_saved, held - held / points(axes));
+    }
+    return sum - most_saved;
+  }
+
+  Cost cost_of(const Nest& nest) const {
+    const auto [arithmetic, loads] = step_of(nest);
+    double stores = 0;
+    for (const std::size_t store : nest.stores) stores += memory_instructions(kernel_.stores[store].access);
+    const double cycles = stores + (loads + arithmetic) / operations_per_cycle + 2 * loop_cycles;
+    return {cycles * tiles(nest.axes), stores + loads + arithmetic, 0};
+  }
+
+  Step step_of(const Sweep& sweep) const {
+    Step step;
+    for (const NodeId id : sweep.nodes) {
+      const Node& node = graph_.nodes[id];
+      if (!meet(node.varies, sweep.axes)) continue;
+      if (const auto* function = std::get_if<ir::Function>(&node.operation)) {
+        const DType type = *function == ir::Function::cast ? node.type : working_type(graph_, node);
+        step.arithmetic += registers(node.varies, type) * instructions_in(*function, type);
+      } else if (const auto* loaded = std::get_if<ir::Loaded>(&node.operation)) {
+        step.loads += memory_instructions(kernel_.loads[loaded->load]);
+      } else if (std::holds_alternative<Fetch>(node.operation)) {
+        step.loads += fetch_instructions(node);
+      }
+    }
+    return step;
+  }
+
+  /// A broadcast is one instruction, and a dense vector one a register, but for the pieces of a last one that is not
+  /// full. Any other takes one for each lane and set of neighbours, and shuffles.
+  double memory_instructions(const ir::Access& access) const {
+    const std::vector<std::int64_t>& strides = access.offset.coefficients;
+    const DType type = kernel_.buffers[access.buffer].type;
+    const auto parts = static_cast<double>(part_count(type));
+    const std::int64_t stride = std::abs(strides[tile_.vector_axis]);
+    double points = 1;
+    for (ir::AxisId axis = 0; axis < strides.size(); ++axis) {
+      if (axis != tile_.vector_axis && strides[axis] != 0) points *= static_cast<double>(tile_.widths[axis]);
+    }
+    if (stride == 0 || width_ == 1) return points * parts;
+    const double pieces = std::max(std::popcount(static_cast<std::uint64_t>(width_ % lanes_in(type, target_))) - 1, 0);
+    if (stride == 1) return points * (vectors(type) * parts * parts + 2 * pieces);
+
+    const std::int64_t run = run_in(access, tile_.widths);
+    const std::int64_t most = most_neighbours(type);
+    const std::int64_t count = run / most + std::popcount(static_cast<std::uint64_t>(run % most));
+    const auto sets = static_cast<double>(count);
+    const double side = parts * static_cast<double>(run) / sets;
+    const double merges = side * static_cast<double>(size_of(type)) / parts < 16 ? 2 : 1.25;
+    return points * (merges * static_cast<double>(width_) * sets / static_cast<double>(run) +
+                     vectors(type) * parts * std::log2(side));
+  }
+
+  /// A mask and a load for each register if the elements are neighbours, and otherwise for each element.
+  double fetch_instructions(const Node& node) const {
+    const bool is_dense = kernel_.loads[*load_of(node)].offset.coefficients[tile_.vector_axis] == 1 &&
+                          !graph_.nodes[node.arguments[1]].varies.contains(tile_.vector_axis);
+    const bool is_gather = node.varies.contains(tile_.vector_axis) && !is_dense;
+    return 2 * registers(node.varies, node.type) * (is_gather ? static_cast<double>(width_) / vectors(node.type) : 1) *
+           static_cast<double>(part_count(node.type));
+  }
+
+  /// The registers that span the tile's vector axis.
+  double vectors(DType type) const { return static_cast<double>(divide_up(width_, lanes_in(type, target_))); }
+
+  /// The copies of something that varies along these axes, which the tile is unrolled into.
+  double points(const Axes& axes) const {
+    double count = 1;
+    for (const ir::AxisId axis : axes) count *= axis == tile_.vector_axis ? 1 : static_cast<double>(tile_.widths[axis]);
+    return count;
+  }
+
+  /// How many hold one part of a value that varies along these axes, over the whole tile.
+  double registers(const Axes& axes, DType type) const {
+    return points(axes) * (axes.contains(tile_.vector_axis) ? vectors(type) : 1);
+  }
+
+  double tiles(const Axes& axes) const {
+    double count = 1;
+    for (const ir::AxisId axis : axes) {
+      // An edge takes time for what it has, but for some of a whole tile's at least.
+      const std::int64_t width = tile_.widths[axis];
+      const std::int64_t edge = std::max<std::int64_t>(edge_width(graph_, tile_, axis), 1);
+      const std::int64_t whole_tiles = kernel_.axes[axis].value / width;
+      const std::int64_t edges = kernel_.axes[axis].value % width / edge;
+      const std::int64_t filled =
+          axis == tile_.vector_axis ? std::min(round_up(edge, target_.vector_bytes / 4), width) : edge;
+      const double share = std::max(static_cast<double>(filled) / static_cast<double>(width), least_edge_share);
+      count *= static_cast<double>(whole_tiles) + static_cast<double>(edges) * share;
+    }
+    return count;
+  }
+
+  const Graph& graph_;
+  const ir::Kernel& kernel_;
+  const Tile& tile_;
+  const Target& target_;
+  std::int64_t width_;
+};
+
+}  // namespace
+
+Cost cost_of(const Graph& graph, const Tile& tile, const Target& target) {
+  return Estimator(graph, tile, target).total();
+}
+
+double instructions_in(ir::Function function, DType type) {
+  if (function == ir::Function::fence) return 0;
+  const bool is_plain = function == ir::Function::multiply || function == ir::Function::cast;
+  return is_plain ? static_cast<double>(part_count(type) * part_count(type)) : std::max(ir::flops(function, type), 1.0);
+}
+
+}  // namespace ricci::cpu

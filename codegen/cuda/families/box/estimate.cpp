@@ -1,0 +1,219 @@
+#include "codegen/cuda/families/box/estimate.hpp"
+
+#include <algorithm>
+#include <cmath>
+#include <numeric>
+
+#include "codegen/cuda/model/cost.hpp"
+#include "compiler/support/arithmetic.hpp"
+
+namespace ricci::cuda::box {
+namespace {
+
+/// What a block that has a multiprocessor to itself gets issued in a cycle, and each of its warps.
+constexpr double block_instructions_per_cycle = 2.5;
+constexpr double warp_instructions_per_cycle = 0.4;
+
+/// A block loads and stores in bursts, which memory serves a little more slowly than an even stream.
+constexpr double burst_efficiency = 0.98;
+
+/// A transpose loads its whole box before it stores any of it, so its bursts cost time in step with the box's size.
+constexpr double burst_loss_per_byte = 0.01 / 7000;
+
+/// What one block asks of each unit of its multiprocessor.
+struct Demand {
+  double instructions = 0;   ///< Issued for warps.
+  double access_cycles = 0;  ///< Of the unit that serves shared memory and the L1 cache.
+  double tensor_cycles = 0;
+  double sector_bytes = 0;
+  double ragged_runs = 0;
+  double l1_lines = 0;  ///< That loads bring into the L1 cache.
+
+  void add(const Demand& more, double times) {
+    instructions += times * more.instructions;
+    access_cycles += times * more.access_cycles;
+    tensor_cycles += times * more.tensor_cycles;
+    sector_bytes += times * more.sector_bytes;
+    l1_lines += times * more.l1_lines;
+  }
+};
+
+double words_of(const Image& image) { return real(divide_up(image.operand->element_bytes(), 4)); }
+
+double warp_accesses(const Image& image) {
+  return real(divide_up(size_of(image.threads), warp_size) * size_of(image.rounds));
+}
+
+/// How many of the axes a position in the box must be divided into.
+double digits(const Axes& axes, const Schedule& schedule) {
+  return real(std::ranges::count_if(axes, [&](ir::AxisId axis) { return schedule.choice.box[axis] > 1; }));
+}
+
+Demand copy_demand(const Task& task, const Schedule& schedule, const Image& image, bool is_store) {
+  const Runs runs = runs_in(*image.operand, schedule.choice.box, task.nest->extents);
+  const double accesses = warp_accesses(image);
+  return {
+      .instructions = 5.5 * accesses,
+      .access_cycles = runs.lines() * (is_store ? 0.3 : cycles_per_line) + std::max(accesses, real(image.bytes) / 128),
+      .sector_bytes = runs.sector_bytes(),
+      .ragged_runs = runs.ragged(),
+      .l1_lines = !is_store && image.width * image.operand->element_bytes() < 16 ? runs.lines() : 0};
+}
+
+/// A warp's reading of both factors for one step, given how many loads that takes of each.
+Demand reading_demand(const Schedule& schedule, double left, double right) {
+  return {.instructions = 20,
+          .access_cycles = left * schedule.inputs[0].conflicts * words_of(schedule.inputs[0]) +
+                           right * schedule.inputs[1].conflicts * words_of(schedule.inputs[1])};
+}
+
+/// For one warp and one step.
+Demand plain_demand(const Task& task, const Schedule& schedule) {
+  const Engine& engine = schedule.engine;
+  const double turns = real(volume(task.product.depth, schedule.choice.box));
+  const double left = turns * real(engine.rows_each);
+  const double right = turns * real(engine.columns_each);
+  const double products = turns * real(engine.rows_each * engine.columns_each);
+  Demand demand = reading_demand(schedule, left, right);
+  demand.instructions += left * task.left_cycles + right * task.right_cycles;
+  // A long loop is not unrolled whole, so it works out its depth as it goes.
+  const double depth_work = products > 256 ? 5.5 * turns * (digits(task.product.depth, schedule) - 1) : 0;
+  demand.instructions += left + right + std::max(depth_work, 0.0) + products * task.term_cycles;
+  return demand;
+}
+
+/// The same on the tensor cores.
+Demand tensor_demand(const Task& task, const Schedule& schedule) {
+  const Engine& engine = schedule.engine;
+  const Unit& unit = task.unit;
+  const auto loads = [&](const Image& factor) { return real(has_pairs(task, factor) ? 1 : unit.packing()); };
+  const double turns = real(divide_up(volume(task.product.depth, schedule.choice.box), unit.depth()));
+  const double left = turns * real(4 * engine.rows_each) * loads(schedule.inputs[0]);
+  const double right = turns * real(2 * engine.columns_each) * loads(schedule.inputs[1]);
+  const double products = turns * real(engine.rows_each * engine.columns_each);
+  Demand demand = reading_demand(schedule, left, right);
+  demand.tensor_cycles = products * tile_cycles(unit, task.settings->target);
+  // A step starts with a barrier and a wait for the first loads, which only f64 has too few warps to hide.
+  if (unit.element == DType::f64) demand.tensor_cycles += drifts(task, schedule) ? 6 : 20;
+  if (unit.packing() == 1) demand.instructions += left * task.left_cycles + right * task.right_cycles;
+
+  const double sums = real(sums_each(task, engine)) * (unit.is_complex ? 2 : 1);
+  demand.instructions += products * real(unit.instructions());
+  if (unit.element == DType::f32) {
+    // Each part of a factor is split, and each part of a sum is checked and added.
+    const double afresh = unit.is_complex && unit.passes > 1 ? turns : 0;
+    demand.instructions +=
+        left * (3.5 + 4 * real(unit.left_parts)) + right * (3.5 + 4 * real(unit.right_parts)) + (2 + afresh) * sums;
+  } else {
+    demand.instructions += 1.5 * (left + right) + (unit.sums_in_place ? 0 : sums);
+  }
+  return demand;
+}
+
+/// For the whole block: working out the results, with what that reads from global memory.
+Demand finish_demand(const Task& task, const Schedule& schedule) {
+  const Nest& nest = *task.nest;
+  const double results = nest.fold ? real(schedule.choice.threads / warp_size * sums_each(task, schedule.engine))
+                                   : warp_accesses(schedule.output) * real(schedule.output.width);
+  Demand demand{.instructions = results * task.finish_cycles};
+  for (const DirectLoad& direct : nest.finish.direct) demand.add({2, cycles_per_line}, results * direct.times);
+  if (task.engine == EngineKind::none) return demand;
+  for (const std::size_t load : nest.finish.inputs) {
+    const Runs runs = runs_in(nest.loads[load], schedule.choice.box, nest.extents);
+    demand.add({.instructions = results / 2, .access_cycles = runs.lines() * cycles_per_line}, 1);
+  }
+  return demand;
+}
+
+/// For the whole block: getting the results into the output's order.
+Demand result_demand(const Task& task, const Schedule& schedule) {
+  const Image& output = schedule.output;
+  Demand demand;
+  if (task.engine == EngineKind::none) {
+    for (const Image& input : schedule.inputs) {
+      demand.add({1, input.conflicts * words_of(input)}, warp_accesses(output) * real(output.width));
+    }
+    return demand;
+  }
+  const double warps = real(schedule.choice.threads / warp_size);
+  const double lines =
+      real(schedule.engine.rows_each + schedule.engine.columns_each) * (task.engine == EngineKind::tensor ? 2 : 1);
+  if (task.nest->fold) {
+    demand.add({60 + 4 * lines, 4 * lines}, warps);
+  } else {
+    demand.add({2.2, output.conflicts * words_of(output)}, warps * real(sums_each(task, schedule.engine)));
+  }
+  demand.add({2.4 * lines * digits(task.nest->parallel, schedule)}, warps);
+  return demand;
+}
+
+double burst_slowdown(const Task& task, const Schedule& schedule) {
+  if (task.engine != EngineKind::none) return 1 / burst_efficiency;
+  return 1 + burst_loss_per_byte * real(schedule.output.bytes);
+}
+
+/// By how much boxes multiply the work, if each dynamic extent leaves as little as it can for its last box.
+double overhang(const Nest& nest, const PerAxis& box) {
+  double factor = 1;
+  for (ir::AxisId axis = 0; axis < box.size(); ++axis) {
+    if (nest.is_dynamic(axis)) {
+      factor *= 1 + real(box[axis] - std::gcd(box[axis], nest.quanta[axis])) / real(nest.extents[axis]);
+    }
+  }
+  return factor;
+}
+
+}  // namespace
+
+double estimate_seconds(const Task& task, const Schedule& schedule) {
+  const Nest& nest = *task.nest;
+  const Target& target = task.settings->target;
+  const double warps = real(schedule.choice.threads / warp_size);
+  const double steps = real(schedule.steps);
+
+  Demand stage;
+  for (const Image& input : schedule.inputs) stage.add(copy_demand(task, schedule, input, false), 1);
+  const Demand store = nest.fold ? Demand{} : copy_demand(task, schedule, schedule.output, true);
+  Demand demand{.instructions = warps * (35 + 11 * (digits(nest.parallel, schedule) + digits(nest.summed, schedule)))};
+  demand.add(stage, steps);
+  if (task.engine == EngineKind::plain) demand.add(plain_demand(task, schedule), warps * steps);
+  if (task.engine == EngineKind::tensor) demand.add(tensor_demand(task, schedule), warps * steps);
+  demand.add(result_demand(task, schedule), 1);
+  demand.add(finish_demand(task, schedule), 1);
+  demand.add(store, real(std::ssize(nest.outputs)));
+
+  // Warps that do not divide among the four schedulers leave some of them short of work.
+  const double imbalance = 1 + 0.4 * (4 * std::ceil(warps / 4) / warps - 1);
+  demand.instructions *= imbalance;
+  demand.tensor_cycles *= imbalance;
+
+  // Within a block, only the later stages' copies overlap with arithmetic.
+  const double issue_rate = std::min(block_instructions_per_cycle, warps * warp_instructions_per_cycle);
+  const bool is_f64 = task.unit.element == DType::f64;
+  const double pauses = is_f64 && !drifts(task, schedule) ? (steps - 1) * stage.instructions / issue_rate : 0;
+  const double busy = std::max({demand.instructions / issue_rate, demand.access_cycles, demand.tensor_cycles + pauses});
+  const double fetch = stage.sector_bytes / load_bytes_per_cycle;
+  const double ahead = real(std::max<std::int64_t>(schedule.choice.stages - 1, 1));
+  const double later_fetches = (steps - 1) * std::max(fetch, (memory_latency_cycles + fetch) / ahead);
+  const double lifetime = memory_latency_cycles + fetch + std::max(busy, later_fetches + busy / steps) +
+                          store.sector_bytes / store_bytes_per_cycle;
+
+  const double blocks = real(schedule.boxes * schedule.splits);
+  const std::optional<Mirror> mirror = mirror_of(task, schedule.choice.box);
+  // Blocks that are paced by the tensor cores ask for some sectors at about the same time, and share them.
+  const double loaded_bytes = steps * stage.sector_bytes * (is_f64 && steps > 4 ? 0.8 : 1);
+  const std::int64_t resident = resident_blocks(task, schedule);
+  // A fold's partial results are written here, and read by the routine that follows.
+  const double partial_seconds = real(schedule.parts - 1) * nest.output().bytes / target.memory_bytes_per_second;
+  const double waste = overhang(nest, schedule.choice.box);
+  const auto seconds_of = [&](double cycles) { return waste * blocks_seconds(blocks, cycles, target); };
+  return 2 * partial_seconds +
+         overlapped({memory_seconds(nest, schedule.choice.box, target, mirror) * burst_slowdown(task, schedule),
+                     blocks * cache_seconds(loaded_bytes, store.ragged_runs, target),
+                     seconds_of(demand.instructions / instructions_per_cycle), seconds_of(demand.access_cycles),
+                     seconds_of(demand.tensor_cycles),
+                     seconds_of(l1_cycles(demand.l1_lines, shared_bytes(task, schedule), resident, target)),
+                     waste * blocks_seconds(blocks, lifetime, target, resident)});
+}
+
+}  // namespace ricci::cuda::box

@@ -1,0 +1,128 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <vector>
+
+#include "codegen/cuda/families/box/unit.hpp"
+#include "codegen/cuda/generate.hpp"
+#include "codegen/cuda/model/reuse.hpp"
+#include "codegen/cuda/nest/nest.hpp"
+#include "codegen/cuda/nest/product.hpp"
+
+namespace ricci::cuda::box {
+
+/// The most rounds of a copy that are unrolled, which bounds the time to compile.
+inline constexpr std::int64_t most_rounds = 32;
+
+enum class EngineKind : std::uint8_t {
+  none,    ///< Nothing is summed.
+  plain,   ///< Multiply-adds, or any other arithmetic.
+  tensor,  ///< mma.sync.
+};
+
+/// What stays fixed while a box is searched for.
+struct Task {
+  const Nest* nest = nullptr;
+  const Settings* settings = nullptr;
+  std::int64_t scratch_left = 0;
+  EngineKind engine = EngineKind::none;
+  Product product{};  ///< Unless there is no engine.
+  Unit unit{};        ///< If the engine is the tensor cores.
+  bool has_dynamic_sum = false;
+
+  /// Whether the results need nothing but the sums, and so can take their place on the way through shared memory.
+  bool finishes_early = false;
+
+  /// The first output, with the type of what goes that way.
+  Operand tile{};
+
+  // A scheduler's cycles for a warp's work on one element of each factor, on one term, and on one result.
+  double left_cycles = 0;
+  double right_cycles = 0;
+  double term_cycles = 0;
+  double finish_cycles = 0;
+};
+
+Task make_task(const Nest& nest, const Settings& settings, std::int64_t scratch_left, EngineKind engine,
+               Product product);
+
+/// What the search varies.
+struct Choice {
+  PerAxis box{};
+  std::int64_t threads = 256;
+  std::int64_t stages = 3;
+
+  bool operator==(const Choice&) const = default;
+};
+
+/// How the sums of a box are dealt out: to a grid of warps in 16x8 tiles, or to a grid of threads one by one.
+struct Engine {
+  std::int64_t row_groups = 1;
+  std::int64_t column_groups = 1;
+  std::int64_t rows_each = 1;
+  std::int64_t columns_each = 1;
+};
+
+/// An operand's part of a box: how the threads move it, and how it lies in shared memory.
+struct Image {
+  const Operand* operand = nullptr;
+  Axes axes{};  ///< In memory order.
+  std::int64_t width = 1;
+  Walk threads{};
+  Walk rounds{};
+  PerAxis strides{};  ///< In shared memory.
+  std::int64_t bytes = 0;
+
+  /// An axis whose stride may be one more than a multiple of the width: see box_copy.cuh.
+  std::optional<ir::AxisId> skewed_axis{};
+
+  double conflicts = 1;  ///< How many times longer the engine's accesses take than if they never met in a bank.
+};
+
+struct Schedule {
+  Choice choice{};
+  Engine engine{};
+  std::vector<Image> inputs{};
+  Image output{};  ///< Of a fold, only the bytes that its threads' shares take.
+  std::int64_t boxes = 1;
+  std::int64_t parts = 1;  ///< Of a fold: the boxes along the axes that it reduces.
+  std::int64_t steps = 1;  ///< That one block takes.
+  std::int64_t splits = 1;
+  std::int64_t registers = 32;  ///< An estimate, for each thread.
+};
+
+/// Works out what follows from a choice, with unpadded images. Gives nothing if the choice cannot run.
+std::optional<Schedule> make_schedule(const Task& task, const Choice& choice);
+
+/// Whether the tensor cores' engine reads two elements of a factor at once.
+bool has_pairs(const Task& task, const Image& factor);
+
+/// Whether the warps keep their own pace: see box_sum.cuh.
+bool drifts(const Task& task, const Schedule& schedule);
+
+/// Whether the zeros that are read where a box overhangs the sum add nothing to it.
+bool zeros_add_nothing(const Product& product);
+
+/// The axes on which a transpose's boxes run beside their mirror images, if any.
+std::optional<Mirror> mirror_of(const Task& task, const PerAxis& box);
+
+/// How a fold's values are shared out in a block: see box_fold.cuh.
+struct Shares {
+  std::int64_t lines = 1;
+  std::int64_t members = 1;
+};
+
+Shares shares_of(const Task& task, const Schedule& schedule);
+
+std::int64_t sums_each(const Task& task, const Engine& engine);
+std::int64_t stage_bytes(const Schedule& schedule);
+
+/// The ring, or the results that take its place. Any barriers come after them.
+std::int64_t image_bytes(const Task& task, const Schedule& schedule);
+std::int64_t shared_bytes(const Task& task, const Schedule& schedule);
+
+/// The blocks that fit on a multiprocessor; 0 if not even one does.
+std::int64_t resident_blocks(const Task& task, const Schedule& schedule);
+
+}  // namespace ricci::cuda::box

@@ -1,0 +1,48 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <limits>
+#include <map>
+#include <random>
+#include <vector>
+
+#include "codegen/cuda/families/box/schedule.hpp"
+
+namespace ricci::cuda::box {
+
+/// Looks for a task's best choices by simulated annealing. The seed and the number of steps are fixed, so the same
+/// calls always give the same answers.
+class Search {
+ public:
+  explicit Search(Task task);
+
+  /// Anneals once more, from the smallest box.
+  void run();
+
+  const Task& task() const { return task_; }
+
+  /// The least time that any choice so far would take with no bank conflicts.
+  double best_seconds() const { return best_seconds_; }
+
+  /// Up to `count` choices with different boxes, the most promising first.
+  std::vector<Choice> best(std::size_t count) const;
+
+ private:
+  struct Visit {
+    Choice choice;
+    double seconds;
+  };
+
+  std::size_t below(std::size_t limit);
+  void move(Choice& choice);
+  double visit(const Choice& choice);
+
+  Task task_;
+  std::vector<std::vector<std::int64_t>> lengths_;  ///< That the box may have, on each axis.
+  std::map<PerAxis, Visit> best_by_box_;
+  double best_seconds_ = std::numeric_limits<double>::infinity();
+  std::minstd_rand random_;
+};
+
+}  // namespace ricci::cuda::box

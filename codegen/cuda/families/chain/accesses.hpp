@@ -1,0 +1,48 @@
+// Which thread touches which elements of the images, and in what vectors.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <vector>
+
+#include "codegen/cuda/families/chain/schedule.hpp"
+
+namespace ricci::cuda::chain {
+
+/// A thread's part of an image: see chain_link.cuh.
+struct View {
+  std::size_t image = 0;
+  Walk accesses{};
+  std::int64_t width = 1;
+  PerAxis items{};
+};
+
+struct LinkAccesses {
+  Walk corners{};
+  Walk depth{};
+  Walk terms{};
+  std::vector<View> factors{};
+  View result{};
+};
+
+LinkAccesses link_accesses(const Chain& chain, const Schedule& schedule, const Placement& placement, std::size_t link);
+
+/// The vectors that move between an image and its tensor, in the tensor's memory order. Axes that continue each other
+/// on both sides may be walked as one, past the end of the first.
+struct Copy {
+  Walk accesses{};
+  VectorShape vector{};
+  VectorAccess shared{};  ///< How a vector lies in the image.
+};
+
+Copy input_copy(const Chain& chain, const Schedule& schedule, const Placement& placement, std::size_t image);
+Copy output_copy(const Chain& chain, const Schedule& schedule, const Placement& placement);
+
+/// Whether the results are a function of the sums alone.
+bool stores_plainly(const Chain& chain);
+
+/// The cycles that shared memory takes for a warp to access `bytes` at each of its points of a walk.
+double bank_cycles(const Walk& lanes, const PerAxis& strides, std::int64_t element_bytes, std::int64_t bytes,
+                   bool is_load);
+
+}  // namespace ricci::cuda::chain

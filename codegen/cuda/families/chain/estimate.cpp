@@ -1,0 +1,232 @@
+#include "codegen/cuda/families/chain/estimate.hpp"
+
+#include <algorithm>
+#include <cmath>
+
+#include "codegen/cuda/families/chain/accesses.hpp"
+#include "codegen/cuda/model/cost.hpp"
+#include "compiler/support/arithmetic.hpp"
+
+namespace ricci::cuda::chain {
+namespace {
+
+/// The share of cycles in which a scheduler issues, if it has several warps and if it has one.
+constexpr double scheduler_rate = 0.85;
+constexpr double warp_rate = 0.6;
+constexpr double schedulers = 4;
+
+/// For a barrier, and for the first loads after it.
+constexpr double barrier_cycles = 100;
+
+/// To turn a number into a position on one axis.
+constexpr double digit_instructions = 5;
+
+/// A turn of a link's loop is unrolled whole.
+constexpr double most_turn_instructions = 320;
+
+/// A chain has to win by this much, since the other families' predictions are better founded.
+constexpr double caution = 1.1;
+
+/// What some work asks of a multiprocessor.
+struct Demand {
+  double instructions = 0;
+  double shared_cycles = 0;
+  double duration = 0;  ///< In cycles, for a block that is alone.
+
+  void add(const Demand& more, double times) {
+    instructions += times * more.instructions;
+    shared_cycles += times * more.shared_cycles;
+    duration += times * more.duration;
+  }
+};
+
+/// The demand of a block that deals out `items`, given that of a warp with one for each lane.
+Demand dealt(const Demand& warp, std::int64_t items, std::int64_t threads) {
+  const double warps = real(divide_up(items, warp_size));
+  return {warps * warp.instructions, warps * warp.shared_cycles,
+          std::max({real(divide_up(items, threads)) * (warp.instructions / warp_rate + warp.duration),
+                    std::ceil(warps / schedulers) * warp.instructions / scheduler_rate, warps * warp.shared_cycles})};
+}
+
+/// For a link whose warps spend `factors` on each point of the sum, and `results` on each pass over their results.
+Demand link_demand(const Chain& chain, const Link& link, const PerAxis& box, const PerAxis& tile, std::int64_t threads,
+                   const Target& target, const Demand& factors, const Demand& results) {
+  std::int64_t tiles = 1;
+  Demand warp{.instructions = 10};
+  const Axes& axes = chain.images[link.result].axes;
+  for (const ir::AxisId axis : axes) {
+    if (box[axis] <= tile[axis]) continue;
+    tiles *= divide_up(box[axis], tile[axis]);
+    warp.instructions += digit_instructions + real(std::ssize(link.factors));
+  }
+  const double depth = real(volume(link.summed, box));
+  const bool resumes = volume(link.summed, box) < volume(link.summed, chain.nest->extents);
+  warp.instructions += depth * real(volume(axes, tile)) * issue_cycles(link.operations, target);
+  warp.add(factors, depth);
+  warp.add(results, resumes ? 2 : 1);
+  Demand demand = dealt(warp, tiles, threads);
+  demand.duration += barrier_cycles;
+  return demand;
+}
+
+Demand typical_link(const Chain& chain, const Link& link, const PerAxis& box, const PerAxis& tile, std::int64_t threads,
+                    const Target& target) {
+  const Image& result = chain.images[link.result];
+  Demand factors;
+  for (const std::size_t factor : link.factors) {
+    const Image& image = chain.images[factor];
+    // Shared memory gives each lane a word a cycle, or at best two if lanes share their vectors.
+    const auto is_broadcast = [&](ir::AxisId axis) { return box[axis] > tile[axis] && !contains(image.axes, axis); };
+    factors.add({0.45, std::ranges::any_of(result.axes, is_broadcast) ? 0.75 : 1.1}, real(registers_of(image, tile)));
+  }
+  const double words = real(registers_of(result, tile));
+  return link_demand(chain, link, box, tile, threads, target, factors, {0.6 * words, 1.2 * words});
+}
+
+/// Adds up the demands of one schedule.
+class Estimator {
+ public:
+  Estimator(const Chain& chain, const Schedule& schedule, const Target& target, Banks banks)
+      : chain_(chain),
+        nest_(*chain.nest),
+        schedule_(schedule),
+        target_(target),
+        banks_(banks),
+        placement_(place_images(chain, schedule)),
+        tiles_(real(size_of(tiles_of(chain, schedule.box)))),
+        steps_(real(size_of(steps_of(chain, schedule.box)))) {}
+
+  double seconds() && {
+    const std::int64_t resident = resident_blocks(schedule_, placement_, target_);
+    if (resident == 0) return INFINITY;
+    tiles_each_ = std::ceil(tiles_ / real(resident * target_.multiprocessors));
+    for (std::size_t link = 0; link < chain_.links.size(); ++link) add_link(link);
+    tile_.add({30 * real(schedule_.threads / warp_size), 0, barrier_cycles}, steps_);
+    tile_.add(store_demand(), 1);
+
+    const Runs stored = runs_in(nest_.output(), schedule_.box, nest_.extents);
+    const double lifetime = std::max(tile_.duration, longest_wait_) + memory_latency_cycles / tiles_each_;
+    return caution *
+           overlapped({memory_seconds(nest_, schedule_.box, target_) + reread_bytes_ / target_.memory_bytes_per_second,
+                       tiles_ * cache_seconds(loaded_bytes_ + stored.sector_bytes(), stored.ragged(), target_),
+                       blocks_seconds(tiles_, tile_.instructions / (schedulers * scheduler_rate), target_),
+                       blocks_seconds(tiles_, tile_.shared_cycles, target_),
+                       blocks_seconds(tiles_, lifetime, target_, resident)});
+  }
+
+ private:
+  double cycles_of(const Walk& lanes, std::size_t image, std::int64_t width, bool is_load) const {
+    const std::int64_t bytes = chain_.images[image].element_bytes();
+    return bank_cycles(lanes, placement_.strides[image], bytes, width * bytes, is_load);
+  }
+
+  Demand simulated_link(std::size_t link) const {
+    const LinkAccesses accesses = link_accesses(chain_, schedule_, placement_, link);
+    const double depth = real(volume(chain_.links[link].summed, schedule_.box));
+    Demand factors;
+    for (const View& view : accesses.factors) {
+      factors.add({1, cycles_of(accesses.corners, view.image, view.width, true)},
+                  real(size_of(view.accesses) * size_of(accesses.depth)) / depth);
+    }
+    Demand results;
+    results.add({1, cycles_of(accesses.corners, accesses.result.image, accesses.result.width, false)},
+                real(size_of(accesses.result.accesses)));
+    return link_demand(chain_, chain_.links[link], schedule_.box, schedule_.tilings[link].tile, schedule_.threads,
+                       target_, factors, results);
+  }
+
+  /// `each` is what a warp spends on a vector, beside finding it and its accesses to shared memory. The unit that
+  /// serves those also spends `line_cycles` on the tensor's side of the copy.
+  Demand copy_demand(const Copy& copy, std::size_t image, double line_cycles, Demand each) const {
+    const std::int64_t bytes = copy.shared.width * chain_.images[image].element_bytes();
+    const double cycles = banks_ == Banks::simulated ? cycles_of(copy.accesses, image, copy.shared.width, false)
+                                                     : 1.2 * real(divide_up(bytes, 4));
+    each.instructions += 3 + digit_instructions * real(std::ssize(copy.accesses));
+    each.add({1, cycles}, real(copy.vector.width / copy.shared.width));
+    Demand demand = dealt(each, size_of(copy.accesses), schedule_.threads);
+    demand.shared_cycles += line_cycles;
+    return demand;
+  }
+
+  void add_link(std::size_t number) {
+    const Link& link = chain_.links[number];
+    const Demand own =
+        banks_ == Banks::simulated
+            ? simulated_link(number)
+            : typical_link(chain_, link, schedule_.box, schedule_.tilings[number].tile, schedule_.threads, target_);
+    tile_.add(own, steps_);
+    for (const std::size_t image : link.factors) {
+      if (chain_.images[image].input != nullptr) add_input(image, own.duration);
+    }
+  }
+
+  void add_input(std::size_t image, double link_cycles) {
+    const Operand& input = *chain_.images[image].input;
+    const Pace pace = pace_of(chain_, schedule_.box, chain_.images[image]);
+    const double times = pace == Pace::step ? steps_ : pace == Pace::tile ? 1 : 1 / tiles_each_;
+    const Copy copy = input_copy(chain_, schedule_, placement_, image);
+    const Runs runs = runs_in(input, schedule_.box, nest_.extents);
+    // What the copy engine cannot take goes through registers, and the warp waits for every few vectors.
+    const std::int64_t bytes = copy.vector.width * input.element_bytes();
+    const bool waits = bytes < 4 || bytes > input.alignment;
+    // Only copies of 16 bytes go past the L1 cache.
+    const double line_cycles = runs.lines() * cycles_per_line * (bytes == 16 ? 0.5 : 1.5);
+    tile_.add(copy_demand(copy, image, line_cycles, {.duration = waits ? memory_latency_cycles / 4 : 0}), times);
+
+    loaded_bytes_ += times * runs.sector_bytes();
+    if (input.bytes > target_.cache_bytes / 2 && input.bytes < largest_input(nest_).bytes) {
+      reread_bytes_ += std::max(tiles_ * times * runs.count * real(runs.bytes) - input.bytes, 0.0);
+    }
+    // An input cannot be on its way while its link runs.
+    const double round_trip = link_cycles + memory_latency_cycles + runs.sector_bytes() / load_bytes_per_cycle;
+    longest_wait_ = std::max(longest_wait_, times * round_trip);
+  }
+
+  Demand store_demand() const {
+    const Copy copy = output_copy(chain_, schedule_, placement_);
+    const Body& finish = nest_.finish;
+    const double loads = real(std::ssize(finish.inputs) + std::ssize(finish.direct));
+    const Demand each{
+        .instructions = 2 + 3 * loads + real(copy.vector.width) * issue_cycles(finish.operations, target_),
+        .duration = loads > 0 ? memory_latency_cycles / 4 : 0};
+    return copy_demand(copy, chain_.links.back().result, runs_in(nest_.output(), schedule_.box, nest_.extents).lines(),
+                       each);
+  }
+
+  const Chain& chain_;
+  const Nest& nest_;
+  const Schedule& schedule_;
+  const Target& target_;
+  Banks banks_;
+  Placement placement_;
+  double tiles_;
+  double steps_;
+  double tiles_each_ = 1;  ///< For the busiest block.
+
+  // For one tile.
+  Demand tile_;
+  double loaded_bytes_ = 0;
+  double longest_wait_ = 0;
+
+  double reread_bytes_ = 0;  ///< Of inputs that are too large to stay in the L2 cache.
+};
+
+}  // namespace
+
+double tile_cost(const Chain& chain, const Link& link, const PerAxis& box, const PerAxis& tile, std::int64_t threads,
+                 const Target& target) {
+  const Image& result = chain.images[link.result];
+  std::int64_t registers = registers_of(result, tile);
+  for (const std::size_t factor : link.factors) registers += registers_of(chain.images[factor], tile);
+  const double instructions = real(volume(result.axes, tile)) * (link.operations.plain + link.operations.f64);
+  const bool is_single = volume(result.axes, tile) == 1;
+  if (!is_single && (registers > most_tile_registers || instructions > most_turn_instructions)) return INFINITY;
+  const Demand demand = typical_link(chain, link, box, tile, threads, target);
+  return demand.duration + demand.instructions / schedulers + demand.shared_cycles;
+}
+
+double estimate_seconds(const Chain& chain, const Schedule& schedule, const Target& target, Banks banks) {
+  return Estimator(chain, schedule, target, banks).seconds();
+}
+
+}  // namespace ricci::cuda::chain

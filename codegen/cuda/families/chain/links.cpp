@@ -1,0 +1,117 @@
+#include "codegen/cuda/families/chain/links.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <utility>
+
+namespace ricci::cuda::chain {
+namespace {
+
+/// Each link is unrolled code of its own, so these bound the time to compile.
+constexpr std::size_t most_links = 8;
+constexpr std::size_t most_factors = 6;
+
+bool depends_on_point(const ir::Stage& stage) {
+  bool depends = false;
+  for_each_node(stage.body, [&](const ir::Scalar& node) {
+    depends =
+        depends || std::holds_alternative<ir::Position>(node.node) || std::holds_alternative<ir::Fetched>(node.node);
+  });
+  return depends;
+}
+
+class Linker {
+ public:
+  explicit Linker(const Nest& nest) : nest_(nest), chain_{.nest = &nest} {}
+
+  /// The image of a value, which gets a link, after those that it needs, unless it has one.
+  std::size_t image_of(const ir::Scalar& value) {
+    const auto known = std::ranges::find(chain_.images, value, &Image::value);
+    if (known != chain_.images.end()) return static_cast<std::size_t>(known - chain_.images.begin());
+
+    Link link{.term = value};
+    if (const auto* reduced = std::get_if<ir::Reduced>(&value.node)) {
+      const ir::Stage& stage = nest_.kernel().stages[reduced->stage];
+      link = {.term = stage.body, .stage = reduced->stage, .summed = stage.axes};
+      link.operations.add_step(stage);
+    }
+    std::vector<ir::Scalar> factors;
+    find_factors(link.term, varying_axes(nest_.kernel(), link.term).size(), factors);
+    std::vector<Given> givens;
+    for (const ir::Scalar& factor : factors) {
+      link.factors.push_back(std::holds_alternative<ir::Loaded>(factor.node) ? add_input(factor) : image_of(factor));
+      givens.push_back({factor, fmt::format("x{}", givens.size())});
+    }
+    const Operations own = make_listing(nest_.kernel(), std::span(&link.term, 1), givens).operations;
+    link.operations.plain += own.plain;
+    link.operations.f64 += own.f64;
+
+    const std::size_t number = chain_.links.size();
+    for (const std::size_t factor : link.factors) chain_.images[factor].last_reader = number;
+    link.result = chain_.images.size();
+    const Axes axes = ordered_as(nest_.output(), varying_axes(nest_.kernel(), value));
+    chain_.images.push_back({.value = value, .axes = axes, .writer = number, .last_reader = number});
+    return chain_.links.emplace_back(std::move(link)).result;
+  }
+
+  Chain take() && { return std::move(chain_); }
+
+ private:
+  std::size_t add_input(const ir::Scalar& value) {
+    const Operand& operand = nest_.loads[std::get<ir::Loaded>(value.node).load];
+    chain_.images.push_back({.value = value, .axes = operand.order, .input = &operand});
+    return chain_.images.size() - 1;
+  }
+
+  /// Collects what a term on this many axes reads from images: its loads, the results of stages, and the largest parts
+  /// that take work and vary along fewer axes.
+  void find_factors(const ir::Scalar& part, std::size_t axes, std::vector<ir::Scalar>& factors) const {
+    const ir::Kernel& kernel = nest_.kernel();
+    bool is_factor = std::holds_alternative<ir::Reduced>(part.node);
+    if (const auto load = load_of(part)) {
+      is_factor = kernel.buffers[kernel.loads[*load].buffer].kind != ir::Buffer::Kind::value;
+    } else if (flops(part) > 0) {
+      const std::size_t own = varying_axes(kernel, part).size();
+      is_factor = own > 0 && own < axes;
+    }
+    if (!is_factor) {
+      for (const ir::Scalar& argument : arguments_of(part)) find_factors(argument, axes, factors);
+    } else if (std::ranges::find(factors, part) == factors.end()) {
+      factors.push_back(part);
+    }
+  }
+
+  const Nest& nest_;
+  Chain chain_;
+};
+
+}  // namespace
+
+std::variant<Chain, std::string> as_chain(const Nest& nest) {
+  const ir::Kernel& kernel = nest.kernel();
+  if (nest.outputs.size() != 1 || nest.sums.size() != 1 || stages_in(nest.finish.values) != nest.sums ||
+      !std::ranges::is_permutation(varying_axes(kernel, result_of(kernel, nest.sums.front())), nest.parallel)) {
+    return "it needs one output, which is a function of one sum on the same axes";
+  }
+  if (std::ranges::any_of(kernel.stages, depends_on_point)) return "a sum uses an index value, padding or a gather";
+
+  Linker linker(nest);
+  linker.image_of(result_of(kernel, nest.sums.front()));
+  Chain chain = std::move(linker).take();
+  const auto is_wide = [](const Link& link) { return link.factors.size() > most_factors; };
+  if (chain.links.size() < 2) return "its sum reads nothing that is worked out first";
+  if (chain.links.size() > most_links || std::ranges::any_of(chain.links, is_wide)) {
+    return fmt::format("it takes up to {} links, of up to {} factors each", most_links, most_factors);
+  }
+
+  Axes whole;
+  for (const Link& link : std::span(chain.links).first(chain.links.size() - 1)) whole = joined(whole, link.summed);
+  // Blocks that read the same part of the largest input then run at the same time, and find it in the L2 cache.
+  const Axes tiled = without(nest.parallel, whole);
+  chain.tiled = joined(without(tiled, largest_input(nest).order), among(tiled, largest_input(nest).order));
+  chain.stepped = without(nest.summed, whole);
+  return chain;
+}
+
+}  // namespace ricci::cuda::chain

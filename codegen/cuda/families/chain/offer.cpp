@@ -1,0 +1,37 @@
+#include <cmath>
+
+#include "codegen/cuda/families/chain/emit.hpp"
+#include "codegen/cuda/families/chain/search.hpp"
+#include "codegen/cuda/families/family.hpp"
+#include "compiler/support/parallel.hpp"
+
+namespace ricci::cuda {
+
+Offer offer_chain(const Nest& nest, const Settings& settings, std::size_t /*breadth*/) {
+  const std::variant<chain::Chain, std::string> found = chain::as_chain(nest);
+  const auto* chain = std::get_if<chain::Chain>(&found);
+  if (chain == nullptr) return {.refusal = std::get<std::string>(found)};
+  const std::vector<chain::Candidate> boxes = choose_boxes(*chain, settings.target);
+
+  // Which size of block is best shows only once the banks are simulated.
+  Offer offer{std::vector<codegen::Implementation>(boxes.size()),
+              "what its sums hand on does not fit in shared memory"};
+  parallel_for(offer.implementations.size(), [&](std::size_t i) {
+    const chain::Candidate arranged = arrange(*chain, boxes[i].schedule, settings.target);
+    offer.implementations[i] = {.routines = {emit(*chain, arranged.schedule, settings.target)},
+                                .predicted_seconds = arranged.seconds};
+  });
+  return offer;
+}
+
+double chain_seconds(const ir::Kernel& kernel, const Target& target) {
+  if (!parameters_of(kernel).empty()) return INFINITY;
+  const Nest nest = make_nest(with_own_buffers(kernel));
+  const std::variant<chain::Chain, std::string> found = chain::as_chain(nest);
+  const auto* chain = std::get_if<chain::Chain>(&found);
+  if (chain == nullptr) return INFINITY;
+  const std::vector<chain::Candidate> boxes = choose_boxes(*chain, target);
+  return boxes.empty() ? INFINITY : boxes.front().seconds;
+}
+
+}  // namespace ricci::cuda

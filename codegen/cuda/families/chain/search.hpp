@@ -1,0 +1,21 @@
+#pragma once
+
+#include <vector>
+
+#include "codegen/cuda/families/chain/schedule.hpp"
+
+namespace ricci::cuda::chain {
+
+struct Candidate {
+  Schedule schedule{};
+  double seconds = 0;
+};
+
+/// The best box and register tiles that are found for each size of block, fastest first, with plain layouts. There are
+/// none if even the smallest box does not fit in shared memory. It is quick enough for fusion to price chains with.
+std::vector<Candidate> choose_boxes(const Chain& chain, const Target& target);
+
+/// The schedule with its images laid out, and its lanes numbered, for wide accesses with few bank conflicts.
+Candidate arrange(const Chain& chain, Schedule schedule, const Target& target);
+
+}  // namespace ricci::cuda::chain

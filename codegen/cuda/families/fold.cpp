@@ -1,0 +1,34 @@
+#include "codegen/cuda/families/fold.hpp"
+
+#include <algorithm>
+
+#include "codegen/cuda/families/assembly.hpp"
+
+namespace ricci::cuda {
+
+std::optional<Product> product_inside(const Nest& nest) {
+  if (nest.sums.size() != 1 || stages_in(nest.term.values).empty()) return {};
+  std::optional<Product> product = as_product(fold_along(nest, nest.summed));
+  if (!product) return {};
+  for (Axes* group : {&product->rows, &product->columns}) {
+    constexpr std::int64_t enough_for_a_tile = 32;
+    const Axes reduced = among(*group, nest.summed);
+    const Axes kept = without(*group, nest.summed);
+    if (volume(reduced, nest.extents) < std::min(enough_for_a_tile, volume(kept, nest.extents))) continue;
+    *group = reduced;
+    product->batch = joined(product->batch, kept);
+  }
+  return product;
+}
+
+bool reduces(const Nest& nest, const Axes& group) { return !group.empty() && without(group, nest.summed).empty(); }
+
+Nest fold_along(const Nest& nest, const Axes& folded) {
+  return make_folded_nest(partial_sums(nest, joined(nest.parallel, without(nest.summed, folded))));
+}
+
+bool folds(const Nest& nest, const Axes& group) {
+  return nest.fold && !group.empty() && nest.output().strides[group.front()] == 0;
+}
+
+}  // namespace ricci::cuda

@@ -1,0 +1,120 @@
+#include "codegen/cuda/families/gemm/estimate.hpp"
+
+#include <algorithm>
+
+#include "codegen/cuda/model/cost.hpp"
+#include "compiler/support/arithmetic.hpp"
+
+namespace ricci::cuda::gemm {
+namespace {
+
+/// What a multiprocessor spends on each cache line that a slab's store touches.
+constexpr double cycles_per_stored_line = 7;
+
+/// An operand's runs in a tile of `elements`, if each warp's accesses cover a box like this.
+Runs tile_runs(const Nest& nest, const Operand& operand, const PerAxis& box, double elements) {
+  Runs runs = runs_in(operand, box, nest.extents);
+  runs.count = elements * static_cast<double>(operand.element_bytes()) / static_cast<double>(runs.bytes);
+  return runs;
+}
+
+/// What one step moves of the left factor.
+Runs left_runs(const Nest& nest, const Schedule& schedule, const Tiling& tiling) {
+  if (schedule.left == Feed::packed) return {.bytes = tile_rows * slab_row_bytes, .alignment = slab_row_bytes};
+  const Product& product = schedule.product;
+  return tile_runs(nest, product.left.operand, box_of(nest, product.rows, slab_rows, product.depth, tiling.step_depth),
+                   real(tile_rows * tiling.step_depth));
+}
+
+/// And of the right one.
+Runs right_runs(const Nest& nest, const Schedule& schedule, const Tiling& tiling) {
+  if (schedule.right == Feed::packed) {
+    return {.bytes = schedule.tile_reals * schedule.format.step_bytes(), .alignment = slab_row_bytes};
+  }
+  const Product& product = schedule.product;
+  return tile_runs(nest, product.right.operand,
+                   box_of(nest, product.columns, tiling.tile_columns, product.depth, tiling.step_depth),
+                   real(tiling.tile_columns * tiling.step_depth));
+}
+
+/// What one tile stores.
+Runs result_runs(const Nest& nest, const Schedule& schedule, const Tiling& tiling) {
+  const Slab slab = result_slab(nest, schedule);
+  const PerAxis box = box_of(nest, schedule.product.rows, slab.along_rows ? slab_rows : 1, schedule.product.columns,
+                             slab.along_rows ? 1 : slab.columns());
+  return tile_runs(nest, nest.output(), box, real(tile_rows * (nest.fold ? 1 : tiling.tile_columns)));
+}
+
+/// A wgmma takes a cycle for every two reals across, at a clock that its power draw lowers.
+double multiplying_cycles(const Schedule& schedule) {
+  const double reals = real(schedule.tile_reals);
+  const Format& format = schedule.format;
+  const std::int64_t products = format.slices * format.pieces * (format.pieces + 1) / 2;
+  if (format.engine != Format::Engine::split) return std::max(1.2 * real(products) * reals, 300.0);
+  // After its turn, a warpgroup has other work, which the other's turn may not be long enough to hide.
+  const double turn = 1.25 * real(products) * reals / 2;
+  return turn + std::max(turn, 650 + 2 * reals);
+}
+
+/// Each scheduler has two warps, whose lanes each finish half a result for each column.
+double finishing_cycles(const Nest& nest, const Schedule& schedule, const Tiling& tiling, const Target& target) {
+  const Slab slab = result_slab(nest, schedule);
+  const double columns = real(tiling.tile_columns);
+  const double rounds = real(slab.columns()) / real(2 * slab.vector.width);
+  return columns / real(slab.columns()) * (200 + 30 * rounds) + columns * issue_cycles(nest.finish.operations, target);
+}
+
+/// Tiles that run together lie apart in memory, which serves that more slowly than it does neighbouring boxes. The copy
+/// engine asks far enough ahead to lose nothing by it, so where it fetches both factors only the stores count.
+double scatter_slowdown(const Nest& nest, const Schedule& schedule) {
+  const double read_bytes = schedule.product.left.operand.bytes + schedule.product.right.operand.bytes;
+  const bool is_mapped = schedule.left == Feed::mapped && schedule.right == Feed::mapped;
+  return 1 + 0.17 * (is_mapped ? std::min(2 * nest.output().bytes / read_bytes, 1.0) : 1);
+}
+
+}  // namespace
+
+double pack_seconds(const Nest& nest, const Schedule& schedule, const Packing& packing, const Target& target) {
+  const Operand& operand = packing.factor.operand;
+  const std::int64_t lines = packing.tile_lines / packing.line_reals;
+  const std::int64_t depth = Tiling(schedule, nest.extents).step_depth;
+  const PerAxis box = box_of(nest, packing.lines, lines, schedule.product.depth, depth);
+  const Runs reads = tile_runs(nest, operand, box, real(packing.blocks * lines * depth));
+  return overlapped({1.05 * (operand.bytes + real(packing.bytes)) / target.memory_bytes_per_second,
+                     cache_seconds(reads.sector_bytes(), 0, target)});
+}
+
+double product_seconds(const Nest& nest, const Schedule& schedule, const Target& target) {
+  const Product& product = schedule.product;
+  const Tiling tiling(schedule, nest.extents);
+  const double jobs = real(tiling.tiles() * schedule.splits);
+  const double steps = real(divide_up(tiling.steps, schedule.splits));
+  const Runs loads = left_runs(nest, schedule, tiling);
+  const Runs stores = result_runs(nest, schedule, tiling);
+
+  // Blocks that ask for the same sectors at the same time share them.
+  const double step_bytes = (right_runs(nest, schedule, tiling).sector_bytes() + loads.sector_bytes()) / 2;
+
+  // Copies of the threads' own, with their arrivals, take cycles of shared memory from the tensor cores.
+  const double copies = schedule.left != Feed::streamed
+                            ? 0
+                            : real(tile_rows * tiling.step_depth / left_slab(nest, product).vector.width / warp_size);
+  const double step_cycles =
+      std::max(multiplying_cycles(schedule) + (schedule.format.engine == Format::Engine::split ? 0 : 3 * copies),
+               loads.lines() * cycles_per_line);
+  const double job_cycles = steps * step_cycles + finishing_cycles(nest, schedule, tiling, target);
+
+  const PerAxis tile = covering(box_of(nest, product.rows, tile_rows, product.columns, tiling.tile_columns),
+                                walk_over(product.depth, nest.extents), 4 * tiling.step_depth);
+  const double padding_bytes =
+      schedule.right != Feed::packed
+          ? 0
+          : std::max(real(right_packing(schedule, nest.extents).bytes) - product.right.operand.bytes, 0.0);
+  return overlapped({scatter_slowdown(nest, schedule) * memory_seconds(nest, tile, target) +
+                         padding_bytes / target.memory_bytes_per_second,
+                     jobs * cache_seconds(steps * step_bytes, stores.ragged(), target),
+                     blocks_seconds(jobs, (stores.lines() + stores.ragged()) * cycles_per_stored_line, target),
+                     blocks_seconds(jobs, job_cycles, target)});
+}
+
+}  // namespace ricci::cuda::gemm

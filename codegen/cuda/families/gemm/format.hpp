@@ -1,0 +1,40 @@
+#pragma once
+
+#include <cstdint>
+#include <string_view>
+#include <vector>
+
+#include "codegen/cuda/nest/product.hpp"
+#include "ricci/precision.hpp"
+
+namespace ricci::cuda::gemm {
+
+/// How factors are fed to the tensor cores: the host's twin of a format in gemm_formats.cuh.
+struct Format {
+  /// As in gemm_engines.cuh.
+  enum class Engine : std::uint8_t { direct, scaled, split };
+
+  std::string_view name;
+  std::string_view source;
+  Engine engine;
+  DType real;  ///< What the factors' values are made of.
+  std::int64_t pieces;
+  std::int64_t slices;
+
+  /// Of one line of a packed factor.
+  std::int64_t step_bytes() const { return pieces * slices * 32; }
+};
+
+/// Those that may be the cheapest that keep the precision's promise, for a product in f32 or c64.
+std::vector<Format> formats_for(const Product& product, Precision precision);
+
+/// The type in which a format needs a factor's values: that before its last cast, if the tensor cores can take it.
+DType needed_type(const Factor& factor, const Format& format);
+
+/// Whether a factor's values, in that type, are the elements of a tensor.
+bool is_used_as_loaded(const Factor& factor, const Format& format);
+
+/// 2 for a complex type, and else 1.
+std::int64_t reals_in(DType type);
+
+}  // namespace ricci::cuda::gemm

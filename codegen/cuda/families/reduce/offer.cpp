@@ -1,0 +1,109 @@
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "codegen/cuda/emit/source.hpp"
+#include "codegen/cuda/families/assembly.hpp"
+#include "codegen/cuda/families/family.hpp"
+#include "codegen/cuda/families/reduce/rows.hpp"
+#include "codegen/cuda/model/cost.hpp"
+#include "codegen/cuda/model/streaming.hpp"
+#include "compiler/support/arithmetic.hpp"
+#include "compiler/support/names.hpp"
+
+namespace ricci::cuda {
+namespace {
+
+/// As in reduce.cuh.
+constexpr std::int64_t team_unrolling = 4;
+
+struct ReduceSchedule {
+  bool along_sum = true;
+  VectorShape vector{};
+  Walk outputs{};
+  Walk sum{};
+  std::int64_t team = 1;
+  std::int64_t splits = 1;
+
+  std::int64_t teams() const { return streaming_threads / team; }
+  std::int64_t blocks() const { return divide_up(size_of(outputs), teams()) * splits; }
+  std::int64_t steps() const { return divide_up(size_of(sum), team); }
+};
+
+StreamingWork work_of(const Nest& nest, const ReduceSchedule& schedule) {
+  const auto box = [&](std::int64_t outputs, std::int64_t terms) {
+    return covering(covering(PerAxis(nest.extents.size(), 1), schedule.outputs, outputs), schedule.sum, terms);
+  };
+  const std::int64_t neighbours = std::min(warp_size, schedule.along_sum ? schedule.team : schedule.teams());
+  return {.vector = schedule.vector,
+          .summed = nest.summed,
+          .warp_box =
+              schedule.along_sum ? box(warp_size / neighbours, neighbours) : box(neighbours, warp_size / neighbours),
+          .block_box = box(schedule.teams(), schedule.team * team_unrolling),
+          .blocks = schedule.blocks(),
+          .vectors_each = divide_up(schedule.steps(), schedule.splits) + 1,  // The team's tree costs about one more.
+          .in_flight = team_unrolling};
+}
+
+codegen::Routine emit(const Nest& nest, const ReduceSchedule& schedule) {
+  Source source(nest, "reduce");
+  const VectorShape across = schedule.along_sum ? VectorShape{} : schedule.vector;
+  source.term(schedule.vector);
+  source.finish(across);
+  source.problem()
+      .number("threads", streaming_threads)
+      .number("team", schedule.team)
+      .flag("along_sum", schedule.along_sum);
+  source.walk("Outputs", schedule.outputs);
+  source.walk("Sum", schedule.sum)
+      .number("splits", schedule.splits)
+      .size("split_stride", split_stride(nest, schedule.splits));
+  const std::int64_t shared_bytes = streaming_threads * sum_bytes(nest) * across.width;
+  return source.routine(
+      "reduce",
+      fmt::format("vectors of {} {} the sum, teams of {}, sum in {}", schedule.vector.width,
+                  schedule.along_sum ? "along" : "across", schedule.team, counted(schedule.splits, "part")),
+      {.blocks = schedule.blocks(),
+       .threads = streaming_threads,
+       .shared_bytes = static_cast<int>(shared_bytes),
+       .grid = grid_of(nest, schedule.outputs, schedule.teams(), schedule.splits)},
+      1);
+}
+
+codegen::Implementation implement(const Nest& nest, ReduceSchedule schedule, const Settings& settings) {
+  const std::int64_t room = settings.target.multiprocessors * streaming_blocks / schedule.blocks();
+  schedule.splits = feasible_splits(nest, std::min(room, schedule.steps() / team_unrolling), schedule.steps(),
+                                    settings.scratch_limit);
+  Assembly assembly(settings);
+  assembly.add_split_sum(nest, schedule.splits, [&](const Nest& part) {
+    assembly.add(emit(part, schedule), streaming_seconds(part, work_of(part, schedule), settings.target));
+  });
+  return assembly.take();
+}
+
+void add_implementations(Offer& offer, const Nest& nest, const Settings& settings, bool along_sum) {
+  const Axes outputs = ordered_as(largest_input(nest), nest.parallel);
+  // Only where a term reads for itself can a shorter vector be better.
+  VectorShape vector = widest_vector(nest, along_sum ? nest.summed : outputs);
+  const std::int64_t shortest = nest.term.direct.empty() ? vector.width : 1;
+  for (; vector.axis && vector.width >= shortest; vector.width /= 2) {
+    ReduceSchedule schedule{.along_sum = along_sum,
+                            .vector = vector,
+                            .outputs = walk_over(outputs, nest.extents, along_sum ? 1 : vector.width),
+                            .sum = walk_over(nest.summed, nest.extents, along_sum ? vector.width : 1)};
+    for (; schedule.team <= streaming_threads && schedule.team < 2 * size_of(schedule.sum); schedule.team *= 2) {
+      offer.implementations.push_back(implement(nest, schedule, settings));
+    }
+  }
+}
+
+}  // namespace
+
+Offer offer_reduce(const Nest& nest, const Settings& settings, std::size_t /*breadth*/) {
+  Offer offer{row_implementations(nest, settings), "there is nothing to sum"};
+  if (nest.sums.empty()) return offer;
+  for (const bool along_sum : {true, false}) add_implementations(offer, nest, settings, along_sum);
+  return offer;
+}
+
+}  // namespace ricci::cuda

@@ -1,0 +1,10 @@
+#pragma once
+
+#include "codegen/cuda/families/relay/schedule.hpp"
+#include "codegen/implementation.hpp"
+
+namespace ricci::cuda::relay {
+
+codegen::Routine emit(const Relay& relay, const Schedule& schedule);
+
+}  // namespace ricci::cuda::relay

@@ -1,0 +1,31 @@
+#include <algorithm>
+#include <cmath>
+
+#include "codegen/cuda/families/family.hpp"
+#include "codegen/cuda/families/relay/emit.hpp"
+
+namespace ricci::cuda {
+
+Offer offer_relay(const Nest& nest, const Settings& settings, std::size_t /*breadth*/) {
+  const std::variant<relay::Relay, std::string> found = relay::as_relay(nest);
+  const auto* relay = std::get_if<relay::Relay>(&found);
+  if (relay == nullptr) return {.refusal = std::get<std::string>(found)};
+  Offer offer{.refusal = "its first sum is too long, or its bodies too large, for the registers"};
+  for (const relay::Schedule& schedule : schedules_for(*relay, settings.target)) {
+    offer.implementations.push_back({.routines = {emit(*relay, schedule)}, .predicted_seconds = schedule.seconds});
+  }
+  return offer;
+}
+
+double relay_seconds(const ir::Kernel& kernel, const Target& target) {
+  if (!parameters_of(kernel).empty()) return INFINITY;
+  const Nest nest = make_nest(with_own_buffers(kernel));
+  const std::variant<relay::Relay, std::string> found = relay::as_relay(nest);
+  double least = INFINITY;
+  if (const auto* relay = std::get_if<relay::Relay>(&found)) {
+    for (const relay::Schedule& schedule : schedules_for(*relay, target)) least = std::min(least, schedule.seconds);
+  }
+  return least;
+}
+
+}  // namespace ricci::cuda

@@ -1,0 +1,125 @@
+#include "codegen/cuda/families/relay/parts.hpp"
+
+#include <algorithm>
+#include <numeric>
+#include <optional>
+#include <utility>
+
+namespace ricci::cuda::relay {
+namespace {
+
+/// Each takes registers for every row of a thread.
+constexpr std::size_t most_reductions = 4;
+
+/// What a factor is widened from, if that is a 16-bit float.
+const ir::Scalar* narrow_value(const ir::Scalar& factor) {
+  const ir::Call* cast = as_call(factor, ir::Function::cast);
+  if (cast == nullptr || factor.type != DType::f32) return nullptr;
+  const ir::Scalar& value = cast->arguments.front();
+  return value.type == DType::bf16 || value.type == DType::f16 ? &value : nullptr;
+}
+
+const Operand* narrow_operand(const Nest& nest, const ir::Scalar& factor) {
+  const ir::Scalar* value = narrow_value(factor);
+  const auto* loaded = value == nullptr ? nullptr : std::get_if<ir::Loaded>(&value->node);
+  return loaded == nullptr ? nullptr : &nest.loads[loaded->load];
+}
+
+/// The factors of a sum of products of one 16-bit type, with a load last; none for any other stage.
+std::vector<ir::Scalar> narrow_factors(const Nest& nest, const ir::Stage& stage) {
+  const ir::Call* product = as_call(stage.body, ir::Function::multiply);
+  if (stage.combiner != ir::Function::add || product == nullptr) return {};
+  std::vector<ir::Scalar> factors = product->arguments;
+  if (narrow_operand(nest, factors[1]) == nullptr) std::swap(factors[0], factors[1]);
+  const ir::Scalar* first = narrow_value(factors[0]);
+  const Operand* second = narrow_operand(nest, factors[1]);
+  return first != nullptr && second != nullptr && first->type == second->type ? factors : std::vector<ir::Scalar>{};
+}
+
+/// The factor without its rounding, which the kernel does as it packs two of them into a word.
+ir::Scalar unrounded(const ir::Scalar& factor) {
+  const ir::Call* rounding = as_call(*narrow_value(factor), ir::Function::cast);
+  return rounding != nullptr && rounding->arguments.front().type == DType::f32 ? rounding->arguments.front() : factor;
+}
+
+std::vector<std::size_t> all_stages(const ir::Kernel& kernel) {
+  std::vector<std::size_t> stages(kernel.stages.size());
+  std::iota(stages.begin(), stages.end(), 0);
+  return stages;
+}
+
+/// Finds the two products, and gives them their operands.
+bool find_products(Relay& relay) {
+  const Nest& nest = *relay.nest;
+  const ir::Kernel& kernel = nest.kernel();
+  for (std::size_t stage = 0; stage < kernel.stages.size(); ++stage) {
+    const std::vector<ir::Scalar> factors = narrow_factors(nest, kernel.stages[stage]);
+    if (factors.empty()) continue;
+    if (const Operand* first = narrow_operand(nest, factors[0]); first != nullptr && relay.left == nullptr) {
+      relay.scores = stage;
+      relay.left = first;
+      relay.right = narrow_operand(nest, factors[1]);
+    } else if (first == nullptr) {
+      relay.weighting = {stage, make_body(kernel, {unrounded(factors[0])}, all_stages(kernel))};
+      relay.last = narrow_operand(nest, factors[1]);
+    }
+  }
+  return relay.left != nullptr && relay.last != nullptr;
+}
+
+/// Makes a reduction of each other stage, and gives all their sweeps.
+bool find_reductions(Relay& relay) {
+  const ir::Kernel& kernel = relay.nest->kernel();
+  std::vector<std::size_t> ready(kernel.stages.size());  // The first sweep that can read each stage.
+  for (std::size_t stage = 0; stage < kernel.stages.size(); ++stage) {
+    if (stage == relay.scores) continue;
+    const std::vector<std::size_t> read = stages_in(std::span(&kernel.stages[stage].body, 1));
+    if (!std::ranges::is_permutation(kernel.stages[stage].axes, relay.swept) || contains(read, relay.weighting.stage)) {
+      return false;
+    }
+    if (stage != relay.weighting.stage) {
+      relay.reductions.push_back({stage, terms_of(kernel, {stage}, all_stages(kernel))});
+    }
+    Reduction& reduction = stage == relay.weighting.stage ? relay.weighting : relay.reductions.back();
+    for (const std::size_t earlier : read) reduction.sweep = std::max(reduction.sweep, ready[earlier]);
+    ready[stage] = reduction.sweep + 1;
+  }
+  relay.sweeps = std::ranges::max(ready);
+  return relay.reductions.size() <= most_reductions;
+}
+
+bool find_groups(Relay& relay) {
+  const Nest& nest = *relay.nest;
+  if (!among(relay.swept, relay.left->order).empty()) std::swap(relay.left, relay.right);
+  Axes weighted = joined(joined(relay.left->order, relay.right->order),
+                         varying_axes(nest.kernel(), relay.weighting.body.values.front()));
+  for (const Reduction& reduction : relay.reductions) {
+    weighted = joined(weighted, varying_axes(nest.kernel(), reduction.body.values.front()));
+  }
+  relay.depth = ordered_as(*relay.right, nest.kernel().stages[relay.scores].axes);
+  relay.columns = without(nest.parallel, weighted);
+  relay.batch = among(without(nest.parallel, relay.columns), joined(relay.right->order, relay.last->order));
+  relay.rows = without(nest.parallel, joined(relay.columns, relay.batch));
+
+  const Axes outer = joined(nest.parallel, relay.swept);
+  return !relay.rows.empty() && !relay.columns.empty() && among(relay.swept, relay.left->order).empty() &&
+         among(relay.swept, nest.parallel).empty() && among(relay.depth, outer).empty();
+}
+
+}  // namespace
+
+std::variant<Relay, std::string> as_relay(const Nest& nest) {
+  Relay relay{.nest = &nest};
+  if (nest.outputs.size() != 1 || !find_products(relay)) {
+    return "it needs one output, and a product of 16-bit floats that reads another";
+  }
+  const ir::Kernel& kernel = nest.kernel();
+  relay.swept = ordered_as(largest_input(nest), kernel.stages[relay.weighting.stage].axes);
+  if (!find_reductions(relay)) return "it takes up to 4 other sums, along the axes of the second product's";
+  if (!find_groups(relay)) return "the second product does not sum the columns of the first";
+  relay.finish = make_body(kernel, {kernel.stores.front().value}, all_stages(kernel));
+  if (contains(stages_in(relay.finish.values), relay.scores)) return "its results read the first product itself";
+  return relay;
+}
+
+}  // namespace ricci::cuda::relay

@@ -1,0 +1,42 @@
+#pragma once
+
+#include <cstddef>
+#include <string>
+#include <variant>
+#include <vector>
+
+#include "codegen/cuda/nest/nest.hpp"
+
+namespace ricci::cuda::relay {
+
+/// A stage that reduces a function of the scores along the swept axes, and the first sweep that can do so.
+struct Reduction {
+  std::size_t stage = 0;
+  Body body{};
+  std::size_t sweep = 0;
+};
+
+/// A nest as two products in a row: see relay.cuh.
+struct Relay {
+  const Nest* nest = nullptr;
+  const Operand* left = nullptr;
+  const Operand* right = nullptr;
+  const Operand* last = nullptr;
+
+  Axes batch{};
+  Axes rows{};
+  Axes depth{};  ///< Of the scores.
+  Axes swept{};
+  Axes columns{};
+
+  std::size_t scores = 0;  ///< Their stage.
+  Reduction weighting{};   ///< The second product. Its body gives the left factor before that is rounded.
+  std::vector<Reduction> reductions{};
+  std::size_t sweeps = 1;
+  Body finish{};
+};
+
+/// The nest's relay, or why it has none.
+std::variant<Relay, std::string> as_relay(const Nest& nest);
+
+}  // namespace ricci::cuda::relay

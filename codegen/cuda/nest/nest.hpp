@@ -1,0 +1,72 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <optional>
+#include <set>
+#include <vector>
+
+#include "codegen/bound_kernel.hpp"
+#include "codegen/cuda/nest/body.hpp"
+#include "codegen/cuda/nest/operand.hpp"
+
+namespace ricci::cuda {
+
+using codegen::add_axis;
+using codegen::add_load;
+using codegen::BoundKernel;
+using codegen::exact_volume;
+using codegen::with_own_buffers;
+
+/// A kernel as the families see it: outputs = finish(combine over `summed` of term). Every kernel has this form, since
+/// a body works out by itself any stage that is not among the sums.
+struct Nest {
+  BoundKernel bound{};
+  PerAxis extents{};  ///< Typical ones, where they are dynamic.
+  PerAxis quanta{};   ///< What `quantum_of` gives for each.
+  std::set<std::size_t> parameters{};
+  Axes parallel{};  ///< In the first output's memory order. Those that a fold reduces come last.
+  Axes summed{};
+
+  std::vector<Operand> loads{};    ///< One for each of the kernel's.
+  std::vector<Operand> inputs{};   ///< Those that are used, and of shifted ones only the first.
+  std::vector<Operand> outputs{};  ///< One for each value of `finish`, those with the most elements first.
+
+  std::vector<std::size_t> sums{};  ///< The heaviest stages that the stores read, which all reduce `summed`.
+  Body term{};
+  Body finish{};
+
+  /// If set, the values of `finish` are the terms of this stage, which reduces some of the parallel axes.
+  std::optional<std::size_t> fold{};
+
+  const ir::Kernel& kernel() const { return bound.kernel; }
+  const Operand& output() const { return outputs.front(); }
+
+  bool is_dynamic(ir::AxisId axis) const { return !kernel().axes[axis].is_static(); }
+  bool is_dynamic(const Axes& axes) const { return !exact_volume(axes, kernel()).is_static(); }
+
+  /// Of the first sum, or else of the first output.
+  DType type() const { return sums.empty() ? output().type : term.values.front().type; }
+};
+
+Nest make_nest(BoundKernel bound);
+
+/// The nest one level down in a kernel that stores nothing but the result of one stage, which becomes the fold.
+Nest make_folded_nest(BoundKernel bound);
+
+/// Enough bytes for a struct of the results of all the sums at one point.
+std::int64_t sum_bytes(const Nest& nest);
+
+/// Whether each tile of the parallel axes is one of the first output, or is folded.
+bool stores_by_tiles(const Nest& nest);
+
+/// The input with the most bytes; the first output if there is no input.
+const Operand& largest_input(const Nest& nest);
+
+/// The grid that has the points of a walk over whole axes, `points_each` to a block, `copies` times.
+codegen::Grid grid_of(const Nest& nest, const Walk& walk, std::int64_t points_each, std::int64_t copies = 1);
+
+/// Whether offsets and counts may pass what a 32-bit index holds.
+bool needs_wide_index(const Nest& nest);
+
+}  // namespace ricci::cuda

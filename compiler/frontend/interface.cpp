@@ -1,0 +1,57 @@
+#include "compiler/frontend/interface.hpp"
+
+#include <set>
+
+#include "compiler/frontend/statements/names.hpp"
+#include "compiler/frontend/syntax/mistake.hpp"
+#include "compiler/frontend/syntax/statements.hpp"
+
+namespace ricci::compiler {
+namespace {
+
+using syntax::Kind;
+using syntax::Node;
+
+/// Distinct names, in the order in which they came.
+struct NameList {
+  std::vector<std::string> names{};
+  std::set<std::string_view> members{};
+
+  void add(std::string_view name) {
+    if (members.insert(name).second) names.emplace_back(name);
+  }
+};
+
+struct Lists {
+  NameList read{};
+  NameList fixed{};
+  NameList assigned{};
+};
+
+void add_names(Lists& lists, const syntax::Statement& statement) {
+  const statements::Names declared = statements::declared_indices(statement);
+  const statements::Names in_subscripts = statements::words_in_subscripts(statement);
+  const auto visit = [&](const Node& node, bool in_subscript) {
+    if (lists.assigned.members.contains(node.word)) return;
+    const bool is_free_word = node.kind == Kind::name && !declared.contains(node.word);
+    if (is_free_word && in_subscript) lists.fixed.add(node.word);
+    if (has_subscripts(node.kind) || (is_free_word && !in_subscripts.contains(node.word))) lists.read.add(node.word);
+  };
+  for (const Node& subscript : statement.left.children) for_each_node(subscript, visit, true);
+  for_each_node(statement.right, visit);
+  for (const syntax::Bound& bound : statement.bounds) for_each_node(bound.extent, visit, true);
+  lists.assigned.add(statement.left.word);
+}
+
+}  // namespace
+
+bool is_program(Expression expression) { return expression.text().find('=') != std::string_view::npos; }
+
+Interface interface_of(std::string_view text) {
+  const std::vector<syntax::Statement> program = syntax::quoting(text, [&] { return syntax::parse_statements(text); });
+  Lists lists;
+  for (const syntax::Statement& statement : program) add_names(lists, statement);
+  return {lists.read.names, lists.fixed.names, lists.assigned.names, std::string(program.back().left.word)};
+}
+
+}  // namespace ricci::compiler

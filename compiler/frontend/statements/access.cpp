@@ -1,0 +1,240 @@
+#include "compiler/frontend/statements/access.hpp"
+
+#include <algorithm>
+#include <cstdlib>
+#include <utility>
+
+#include "compiler/frontend/statements/names.hpp"
+#include "compiler/frontend/statements/numbers.hpp"
+#include "compiler/frontend/syntax/mistake.hpp"
+#include "compiler/ir/layout.hpp"
+
+namespace ricci::statements {
+namespace {
+
+using ir::Function;
+using syntax::Node;
+using syntax::reject;
+
+ir::Scalar integer(std::int64_t value) { return ir::constant(value, DType::i64); }
+
+/// Adds a term to a sum, or a test to a conjunction.
+void extend(std::optional<ir::Scalar>& whole, Function function, ir::Scalar part) {
+  whole = whole ? call_of(function, std::move(*whole), std::move(part)) : std::move(part);
+}
+
+Value read_scalar(Scope& scope, const Symbol& symbol) {
+  const auto word = [&](ir::TensorId tensor) {
+    return ir::Scalar{scope.context().program.tensors[tensor].type, ir::Loaded{scope.add({tensor})}};
+  };
+  ir::Scalar scalar = word(symbol.tensor);
+  if (symbol.type == DType::c128) scalar = call_of(Function::complex, std::move(scalar), word(symbol.tensor + 1));
+  return {ir::cast(std::move(scalar), symbol.type), {symbol.type, Origin::number}, {}, symbol.scalar_position};
+}
+
+/// Builds the read of one element, an axis at a time.
+class Reader {
+ public:
+  Reader(Scope& scope, const Node& access, bool is_padded)
+      : scope_(scope),
+        access_(access),
+        symbol_(scope.context().symbols.at(access.word)),
+        is_padded_(is_padded),
+        load_{symbol_.tensor, std::vector<ir::Subscript>(symbol_.shape.size())},
+        shifts_(symbol_.shape.size(), integer(0)) {}
+
+  Element read() && {
+    for (std::size_t axis = 0; axis < access_.children.size(); ++axis) {
+      if (is_gather(access_.children[axis])) {
+        gather(axis);
+      } else {
+        address(axis);
+      }
+    }
+    const DType stored = scope_.context().program.tensors[symbol_.tensor].type;
+    const std::size_t load = scope_.add(std::move(load_));
+    if (!inside_ && !is_shifted_) return {{{stored, ir::Loaded{load}}, {symbol_.type, symbol_.origin}, access_.text}};
+    shifts_.insert(shifts_.begin(), inside_ ? duplicate(*inside_, access_.text) : ir::constant(1, DType::boolean));
+    if (!is_padded_) inside_.reset();
+    return {{{stored, ir::Fetched{load, std::move(shifts_)}}, {symbol_.type, symbol_.origin}, access_.text},
+            std::move(inside_)};
+  }
+
+ private:
+  /// A gather uses its position three times, so nested ones would grow exponentially in one tree. Where a padded
+  /// position is missing, the temporary has one that is out of range.
+  Element store_position(const Node& source) {
+    const std::vector<std::string_view> indices = scope_.indices_in(source);
+    Scope inner(scope_.context(), indices);
+    Element element = read_element(inner, source, is_padded_);
+    ir::Scalar position = ir::cast(std::move(element.value.scalar), DType::i64);
+    if (element.inside) {
+      position = call_of(Function::select, std::move(*element.inside), std::move(position), integer(-1));
+    }
+    std::string name = fmt::format("position{}", scope_.context().program.definitions.size());
+    const ir::TensorId stored = std::move(inner).finish(std::move(name), DType::i64, std::move(position), source.text);
+    return {{scope_.read(stored, indices), {DType::i64}}};
+  }
+
+  void gather(std::size_t axis) {
+    const Node& source = ungrouped(access_.children[axis]);
+    const bool is_nested = std::ranges::any_of(source.children, is_gather);
+    Element position = is_nested ? store_position(source) : read_element(scope_, source, is_padded_);
+    if (position.inside) extend(inside_, Function::multiply, std::move(*position.inside));
+    shifts_[axis] = ir::cast(std::move(position.value.scalar), DType::i64);
+    is_shifted_ = true;
+
+    const ir::Extent& length = symbol_.shape[axis];
+    ir::Scalar is_valid =
+        call_of(Function::multiply, call_of(Function::greater_equal, duplicate(shifts_[axis], source.text), integer(0)),
+                call_of(Function::less, shifts_[axis], scope_.value_of(length)));
+    if (!is_padded_) {
+      const std::string cause = fmt::format("{} holds a position outside axis {} of {}, whose extent is {}",
+                                            source.word, axis, access_.word, spell(length));
+      is_valid = scope_.context().guards.require(std::move(is_valid), cause, source.text);
+    }
+    extend(inside_, Function::multiply, std::move(is_valid));
+  }
+
+  void address(std::size_t axis) {
+    const Node& subscript = access_.children[axis];
+    const Form form = form_of(subscript);
+    const Range range = checked_range(form, subscript);
+    const std::int64_t length = length_for(axis, range);
+    if (!is_padded_ && form.coefficients.empty() && form.divisions.empty() && form.constant < 0) {
+      reject(ErrorKind::shape, {subscript.text},
+             "this subscript is {}, and none counts from the end: the last position is size({}, {}) - 1", form.constant,
+             access_.word, axis);
+    }
+    if (!range.lies_within(length) && !is_padded_) {
+      reject(ErrorKind::shape, {subscript.text},
+             "this subscript {} {}, outside axis {} of {}, whose extent is {}: to read a fill value there, write "
+             "pad({}, 0)",
+             form.divisions.empty() ? "reaches" : "may reach", range.least < 0 ? range.least : range.most, axis,
+             access_.word, spell(symbol_.shape[axis]), syntax::excerpt(access_.text));
+    }
+    load_.subscripts[axis] = scope_.subscript_of(form);
+    check_reach(axis, checked_range({form.constant, form.coefficients, {}}, subscript));
+    if (std::optional<ir::Scalar> shift = divisions_of(form, subscript)) {
+      shifts_[axis] = std::move(*shift);
+      is_shifted_ = true;
+    }
+    if (is_padded_) guard(axis, form, range);
+  }
+
+  bool has_dynamic_index(std::size_t axis) const {
+    const DynamicIndices& dynamic = scope_.context().dynamic_indices;
+    return std::ranges::any_of(free_indices(access_.children[axis]),
+                               [&](auto index) { return dynamic.contains(index); });
+  }
+
+  /// A static subscript of a dynamic axis is in bounds, since runs in which it is not are refused.
+  std::int64_t length_for(std::size_t axis, Range range) const {
+    const ir::Extent& extent = symbol_.shape[axis];
+    if (extent.is_static() || is_padded_ || has_dynamic_index(axis) || range.most >= ir::max_elements) {
+      return extent.value;
+    }
+    scope_.context().dynamic.require(extent, range.most + 1);
+    return std::max(extent.value, range.most + 1);
+  }
+
+  /// Tests each end of the axis that the subscript may pass. The range is only a typical one if an index is dynamic.
+  void guard(std::size_t axis, const Form& form, Range range) {
+    const Node& subscript = access_.children[axis];
+    const Node& bare = ungrouped(subscript);
+    const ir::Extent& extent = symbol_.shape[axis];
+    if (bare.kind == syntax::Kind::index && scope_.context().extent_of(bare.word) == extent) return;
+
+    const bool is_open = has_dynamic_index(axis);
+    const bool may_fall = !form.divisions.empty() ||
+                          std::ranges::any_of(form.coefficients, [](const auto& term) { return term.second < 0; });
+    if (range.least < 0 || (is_open && may_fall)) {
+      extend(inside_, Function::multiply, call_of(Function::greater_equal, value_of(form, subscript), integer(0)));
+    }
+    if (range.most >= extent.value || is_open || !extent.is_static()) {
+      extend(inside_, Function::multiply, call_of(Function::less, value_of(form, subscript), scope_.value_of(extent)));
+    }
+  }
+
+  Range checked_range(const Form& form, const Node& subscript) const {
+    const std::optional<Range> range = range_of(form, scope_.context().extents);
+    if (!range) reject(ErrorKind::limit, {subscript.text}, "this subscript leaves the range of i64");
+    return *range;
+  }
+
+  /// An offset is worked out even where it is not used, so it must not overflow.
+  void check_reach(std::size_t axis, Range range) const {
+    const Shape shape = ir::values_of(symbol_.shape);
+    if (range.lies_within(shape[axis])) return;
+    const std::vector<ir::Size>& strides = scope_.context().program.tensors[symbol_.tensor].strides;
+    const std::int64_t stride =
+        strides.empty() ? ir::element_count(shape) / shape[axis] : std::abs(strides[axis].value);
+    const std::int64_t reach = ir::max_elements / std::max<std::int64_t>(stride, 1);
+    if (range.least >= -reach && range.most <= reach) return;
+    reject(ErrorKind::limit, {access_.children[axis].text}, "this subscript reaches more than 2^56 elements from {}",
+           access_.word);
+  }
+
+  std::optional<ir::Scalar> divisions_of(const Form& form, const Node& subscript) const {
+    std::optional<ir::Scalar> sum;
+    for (const Division& division : form.divisions) {
+      checked_range(division.dividend, subscript);
+      ir::Scalar term = call_of(division.function, value_of(division.dividend, subscript), integer(division.divisor));
+      if (division.coefficient != 1) term = call_of(Function::multiply, integer(division.coefficient), std::move(term));
+      extend(sum, Function::add, std::move(term));
+    }
+    return sum;
+  }
+
+  ir::Scalar value_of(const Form& form, const Node& subscript) const {
+    std::optional<ir::Scalar> sum = divisions_of(form, subscript);
+    ir::Subscript affine = scope_.subscript_of(form);
+    if (!affine.terms.empty()) {
+      extend(sum, Function::add, {DType::i64, ir::Position{std::move(affine)}});
+    } else if (!sum || form.constant != 0) {
+      extend(sum, Function::add, integer(form.constant));
+    }
+    return std::move(*sum);
+  }
+
+  Scope& scope_;
+  const Node& access_;
+  const Symbol& symbol_;
+  bool is_padded_;
+  ir::Load load_;
+  std::vector<ir::Scalar> shifts_;
+  bool is_shifted_ = false;
+  std::optional<ir::Scalar> inside_;
+};
+
+void check_gathers(const Symbols& symbols, const Node& access) {
+  for (const Node& subscript : access.children) {
+    if (!is_gather(subscript)) continue;
+    const Node& source = ungrouped(subscript);
+    if (const DType type = symbols.at(source.word).type; !is_integer(type)) {
+      reject(ErrorKind::type, {source.text}, "{} is {}, and only an integer can stand in a subscript", source.word,
+             to_string(type));
+    }
+  }
+}
+
+}  // namespace
+
+Element read_element(Scope& scope, const Node& access, bool is_padded) {
+  const Context& context = scope.context();
+  const Symbol& symbol = context.symbols.at(access.word);
+  if (symbol.scalar != nullptr) return {read_scalar(scope, symbol)};
+  if (symbol.origin == Origin::number) context.mark_revised();
+  if (symbol.literal) return {{*symbol.literal, {symbol.type, Origin::number}, access.text}};
+  check_gathers(context.symbols, access);
+
+  Value zero{ir::constant(0, context.program.tensors[symbol.tensor].type), {symbol.type, symbol.origin}, access.text};
+  const auto is_empty = [&](std::string_view index) { return context.extents.at(index) == 0; };
+  if (std::ranges::any_of(free_indices(access), is_empty)) return {std::move(zero)};  // It is never read.
+  if (is_padded && std::ranges::count(symbol.shape, ir::Extent{0}) > 0) {
+    return {std::move(zero), ir::constant(0, DType::boolean)};
+  }
+  return Reader(scope, access, is_padded).read();
+}
+
+}  // namespace ricci::statements

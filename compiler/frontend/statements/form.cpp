@@ -1,0 +1,151 @@
+#include "compiler/frontend/statements/form.hpp"
+
+#include <numeric>
+#include <utility>
+
+#include "compiler/frontend/statements/numbers.hpp"
+#include "compiler/frontend/syntax/mistake.hpp"
+#include "compiler/support/arithmetic.hpp"
+
+namespace ricci::statements {
+namespace {
+
+using ir::Function;
+using syntax::Kind;
+using syntax::Node;
+using syntax::reject;
+
+bool is_constant(const Form& form) { return form.coefficients.empty() && form.divisions.empty(); }
+
+Form constant_form(std::int64_t value) { return {.constant = value, .divisions = {}}; }
+
+/// Adds `scale` times `term` to `sum`.
+void add_multiple(Form& sum, Form term, std::int64_t scale, std::string_view mark) {
+  const auto add = [&](std::int64_t& total, std::int64_t value) {
+    total = *fold(Function::add, total, *fold(Function::multiply, scale, value, mark), mark);
+  };
+  add(sum.constant, term.constant);
+  for (const auto& [index, coefficient] : term.coefficients) add(sum.coefficients[index], coefficient);
+  for (Division& division : term.divisions) {
+    add(division.coefficient, std::exchange(division.coefficient, 0));
+    sum.divisions.push_back(std::move(division));
+  }
+}
+
+[[noreturn]] void reject_form(std::string_view mark) {
+  reject(ErrorKind::syntax, {mark},
+         "a subscript holds only indices, integers, size(T, axis), +, -, * by a constant, // and %: for anything else, "
+         "assign the positions to an integer tensor p and write T[p[i]]");
+}
+
+Form combine(Form left, std::string_view symbol, Form right) {
+  const Function function = syntax::function_of(symbol, 2);
+  if (symbol == "+" || symbol == "-") {
+    add_multiple(left, std::move(right), symbol == "+" ? 1 : -1, symbol);
+    return left;
+  }
+  if (symbol == "*" && (is_constant(left) || is_constant(right))) {
+    if (is_constant(left)) std::swap(left, right);
+    Form product{};
+    add_multiple(product, std::move(left), right.constant, symbol);
+    return product;
+  }
+  if (symbol == "/") reject(ErrorKind::syntax, {symbol}, "a subscript divides with '//', which rounds down");
+  if (symbol == "//" || symbol == "%") {
+    if (!is_constant(right) || right.constant <= 0) {
+      reject(ErrorKind::syntax, {symbol}, "in a subscript, the divisor of '{}' must be a positive constant{}", symbol,
+             is_constant(right) ? fmt::format(", but it is {}", right.constant) : "");
+    }
+    if (!is_constant(left)) return {.divisions = {{function, 1, std::move(left), right.constant}}};
+  } else if (function != Function::pow || !is_constant(left) || !is_constant(right) || right.constant < 0) {
+    reject_form(symbol);
+  }
+  return constant_form(*fold(function, left.constant, right.constant, symbol));
+}
+
+Form literal_form(const Node& literal) {
+  if (const std::optional<std::int64_t> value = integer_of(literal.value)) return constant_form(*value);
+  const std::string_view text = syntax::excerpt(literal.text);
+  if (literal.value.type == DType::c128) {
+    reject(ErrorKind::type, {literal.text}, "{} is an imaginary number: a multiple of i is written {}*i", text,
+           text.substr(0, text.size() - 1));
+  }
+  reject(ErrorKind::type, {literal.text}, "{} is {}, but a subscript or a bound is an i64", text,
+         to_string(literal.value.type));
+}
+
+/// Adds `scale` times `term` to `sum`, and says whether that stayed inside i64.
+bool widen(Range& sum, Range term, std::int64_t scale) {
+  if (scale < 0) std::swap(term.least, term.most);
+  const auto add = [&](std::int64_t& total, std::int64_t value) {
+    const std::optional<std::int64_t> product = checked_product(scale, value);
+    return product && !__builtin_add_overflow(total, *product, &total);
+  };
+  return add(sum.least, term.least) && add(sum.most, term.most);
+}
+
+std::optional<Range> range_of(const Division& division, const Extents& extents) {
+  const std::int64_t divisor = division.divisor;
+  const std::optional<Range> dividend = range_of(division.dividend, extents);
+  std::optional<Range> quotient;
+  if (dividend) quotient = {floor_divide(dividend->least, divisor), floor_divide(dividend->most, divisor)};
+  if (division.function == Function::floor_divide) return quotient;
+  if (quotient && quotient->least == quotient->most) {
+    return Range{modulo(dividend->least, divisor), modulo(dividend->most, divisor)};
+  }
+  // All remainders differ by multiples of this.
+  std::int64_t step = division.dividend.divisions.empty() ? divisor : 1;
+  for (const auto& [index, coefficient] : division.dividend.coefficients) step = std::gcd(step, coefficient % divisor);
+  const std::int64_t least = modulo(division.dividend.constant, step);
+  return Range{least, divisor - step + least};
+}
+
+}  // namespace
+
+bool wraps(const Form& form) {
+  return std::ranges::any_of(form.divisions, [](const Division& division) {
+    return division.function == ir::Function::modulo || wraps(division.dividend);
+  });
+}
+
+bool is_gather(const Node& subscript) { return ungrouped(subscript).kind == Kind::access; }
+
+Form form_of(const Node& subscript) {
+  const Node& node = ungrouped(subscript);
+  if (node.kind == Kind::literal) return literal_form(node);
+  if (node.kind == Kind::index) return {.coefficients = {{node.word, 1}}, .divisions = {}};
+  if (node.kind != Kind::operation && node.kind != Kind::run && node.kind != Kind::product) reject_form(node.text);
+  Form form = form_of(node.children.front());
+  if (node.children.size() == 1) {
+    if (node.word != "-") reject_form(node.word);
+    return combine(Form{}, node.word, std::move(form));
+  }
+  for (std::size_t next = 1; next < node.children.size(); ++next) {
+    const std::string_view symbol = node.words.empty() ? node.word : node.words[next - 1];
+    form = combine(std::move(form), symbol, form_of(node.children[next]));
+  }
+  return form;
+}
+
+std::int64_t constant_of(const Node& node, std::string_view subject) {
+  for_each_node(node, [&](const Node& each, bool) {
+    if (each.kind != Kind::index && each.kind != Kind::access && each.kind != Kind::call) return;
+    reject(ErrorKind::syntax, {each.text}, "{} is a constant, made of integers, integer scalars and size(T, axis)",
+           subject);
+  });
+  return form_of(node).constant;
+}
+
+std::optional<Range> range_of(const Form& form, const Extents& extents) {
+  Range range{form.constant, form.constant};
+  for (const auto& [index, coefficient] : form.coefficients) {
+    if (!widen(range, {0, extents.at(index) - 1}, coefficient)) return std::nullopt;
+  }
+  for (const Division& division : form.divisions) {
+    const std::optional<Range> term = range_of(division, extents);
+    if (!term || !widen(range, *term, division.coefficient)) return std::nullopt;
+  }
+  return range;
+}
+
+}  // namespace ricci::statements

@@ -1,0 +1,56 @@
+#include "compiler/frontend/statements/uses.hpp"
+
+#include <span>
+
+namespace ricci::statements {
+namespace {
+
+using syntax::Kind;
+using syntax::Node;
+
+Use use_of(const Node& access, std::size_t axis, const ir::Extent& length) {
+  const Node& subscript = access.children[axis];
+  const std::vector<std::string_view> indices = free_indices(subscript);
+  return {access.word,
+          subscript.text,
+          axis,
+          length,
+          form_of(subscript),
+          Names(indices.begin(), indices.end()),
+          ungrouped(subscript).kind == Kind::index};
+}
+
+void collect(Uses& uses, const Symbols& symbols, std::span<const Node> nodes, bool is_padded = false) {
+  for (const Node& node : nodes) {
+    if (node.kind == Kind::index) uses.indices.insert(node.word);
+    if (node.kind == Kind::reduction) uses.indices.insert(node.words.begin(), node.words.end());
+    for (std::size_t axis = 0; node.kind == Kind::access && axis < node.children.size(); ++axis) {
+      if (is_gather(node.children[axis])) continue;
+      (is_padded ? uses.padded : uses.plain).push_back(use_of(node, axis, symbols.at(node.word).shape[axis]));
+    }
+    const std::span<const Node> children = node.children;
+    const std::size_t newly_padded = node.kind == Kind::pad ? 1 : 0;
+    collect(uses, symbols, children.first(newly_padded), true);
+    collect(uses, symbols, children.subspan(newly_padded), is_padded);
+  }
+}
+
+}  // namespace
+
+Uses uses_in(const Node& node, const Symbols& symbols) {
+  Uses uses;
+  collect(uses, symbols, {&node, 1});
+  return uses;
+}
+
+Uses uses_in(const syntax::Statement& statement, const Symbols& symbols, const std::vector<ir::Extent>* result) {
+  Uses uses;
+  collect(uses, symbols, statement.left.children);
+  collect(uses, symbols, {&statement.right, 1});
+  for (std::size_t axis = 0; result != nullptr && axis < result->size(); ++axis) {
+    uses.stored.push_back(use_of(statement.left, axis, (*result)[axis]));
+  }
+  return uses;
+}
+
+}  // namespace ricci::statements

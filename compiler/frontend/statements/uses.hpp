@@ -1,0 +1,38 @@
+#pragma once
+
+#include <cstddef>
+#include <string_view>
+#include <vector>
+
+#include "compiler/frontend/statements/form.hpp"
+#include "compiler/frontend/statements/names.hpp"
+#include "compiler/frontend/statements/symbols.hpp"
+#include "compiler/frontend/syntax/tree.hpp"
+
+namespace ricci::statements {
+
+/// A subscript, on the axis that it addresses.
+struct Use {
+  std::string_view tensor;
+  std::string_view text;
+  std::size_t axis;
+  ir::Extent length;
+  Form form;
+  Names indices;
+  bool is_bare;
+};
+
+/// All the indices of a resolved statement, and its subscripts other than gathers, in the order of the text.
+struct Uses {
+  Names indices{};
+  std::vector<Use> plain{};
+  std::vector<Use> padded{};
+  std::vector<Use> stored{};  ///< Those of the left side, if the shape that it must have is known.
+};
+
+/// Those of one part of a statement.
+Uses uses_in(const syntax::Node& node, const Symbols& symbols);
+
+Uses uses_in(const syntax::Statement& statement, const Symbols& symbols, const std::vector<ir::Extent>* result);
+
+}  // namespace ricci::statements

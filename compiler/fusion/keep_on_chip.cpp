@@ -1,0 +1,115 @@
+#include "compiler/fusion/keep_on_chip.hpp"
+
+#include <algorithm>
+#include <utility>
+
+#include "compiler/fusion/combine.hpp"
+#include "compiler/fusion/rounding.hpp"
+#include "compiler/lowering/lower_to_kernels.hpp"
+
+namespace ricci::compiler {
+namespace {
+
+using fusion::Sharing;
+using fusion::Slots;
+
+/// To price a chain is a search for its tiles, so a large network gets only this many tries.
+constexpr int max_chains_priced = 64;
+
+/// From the first product of a relay to its result. This keeps the search linear in the program's length.
+constexpr std::size_t max_relay_members = 12;
+
+/// One group that does the work of all the members, of which only the last is read from outside.
+std::optional<ir::Group> as_one(const Slots& slots, const std::vector<std::size_t>& members) {
+  std::optional<ir::Group> group = slots[members.back()];
+  for (std::size_t i = members.size() - 1; group && i-- > 0;) {
+    // The reductions between the products share the axes of the second, but the first has its own.
+    group = fusion::inline_into(slots[members[i]], *group, i > 0 ? Sharing::same_role : Sharing::none);
+  }
+  for (std::size_t stage = 0; group && slots.program().is_all_bf16 && stage < group->stages.size(); ++stage) {
+    fusion::round_if_large(*group, stage);
+  }
+  return group;
+}
+
+/// No single step towards a relay is a gain, so each set of groups that follows from the product, and that ends in one
+/// result, is priced as a whole. It must beat the product and the slowest other member alone, as if the rest could be
+/// fused for nothing.
+void relay_if_faster(Slots& slots, std::size_t first, const CostModelFor& costs) {
+  const double allowance = slots.is_too_large(slots.result_of(first)) ? fusion::max_slowdown_for_memory : 1;
+  std::vector<std::size_t> members = {first};
+  std::set<std::size_t> waiting;
+  double slowest = 0;
+  struct {
+    std::vector<std::size_t> members;
+    ir::Group group;
+    double seconds = 0;
+  } largest;
+  while (members.size() < max_relay_members && fusion::can_inline(slots.program(), slots[members.back()])) {
+    waiting.merge(std::set(slots.readers_of(slots.result_of(members.back()))));
+    if (waiting.empty()) break;
+    members.push_back(waiting.extract(waiting.begin()).value());
+    slowest = std::max(slowest, slots.seconds(members.back(), costs));
+    std::optional<ir::Group> group = waiting.empty() ? as_one(slots, members) : std::nullopt;
+    if (!group || group->stages.size() < 2) continue;
+    const double predicted = costs(DType::f32).relay_seconds(draft_kernel(slots.program(), *group));
+    if (predicted < (slots.seconds(first, costs) + slowest) * allowance) {
+      largest = {members, std::move(*group), predicted};
+    }
+  }
+  if (largest.members.empty()) return;
+  for (const std::size_t member : largest.members) slots.clear(member);
+  slots.put(largest.members.back(), std::move(largest.group), largest.seconds);
+}
+
+/// Returns whether the back end was asked.
+bool chain_if_faster(Slots& slots, std::size_t slot, const CostModelFor& costs) {
+  const ir::TensorId tensor = slots.result_of(slot);
+  const ir::Tensor& result = slots.program().tensors[tensor];
+  const CostModel model = costs(result.type);
+  const bool must_go = slots.budget().excess == order::Excess::chain && slots.is_too_large(tensor);
+  const double saved_seconds = 2 * static_cast<double>(dense_bytes(result)) / model.bytes_per_second;
+  if (!model.chain_seconds || slots.readers_of(tensor).size() != 1) return false;
+  if (!must_go && saved_seconds < model.launch_seconds / 2) return false;
+
+  // A chain cannot cut an axis that an earlier stage runs over.
+  const std::size_t reader = *slots.readers_of(tensor).begin();
+  std::optional<ir::Group> chain = fusion::inline_into(slots[slot], slots[reader], Sharing::none);
+  if (!chain) return false;
+  const double target =
+      (slots.seconds(slot, costs) + slots.seconds(reader, costs)) * (must_go ? fusion::max_slowdown_for_memory : 1);
+  const ir::Kernel kernel = draft_kernel(slots.program(), *chain);
+  // Not even multiply-adds alone would be fast enough.
+  if (flops(kernel) / (2 * model.operations_per_second) >= target) return false;
+  if (const double predicted = model.chain_seconds(kernel); predicted < target) {
+    slots.clear(slot);
+    slots.clear(reader);
+    slots.put(reader, std::move(*chain), predicted);
+  }
+  return true;
+}
+
+}  // namespace
+
+void join_relays(Slots& slots, const CostModelFor& costs) {
+  if (!costs(DType::f32).relay_seconds) return;
+  const auto is_narrow = [&](const ir::Load& load) {
+    const DType type = slots.program().tensors[load.tensor].type;
+    return type == DType::bf16 || type == DType::f16;
+  };
+  for (std::size_t slot = 0; slot < slots.size(); ++slot) {
+    if (slots.is_filled(slot) && slots[slot].stages.size() == 1 && std::ranges::all_of(slots[slot].loads, is_narrow)) {
+      relay_if_faster(slots, slot, costs);
+    }
+  }
+}
+
+void join_chains(Slots& slots, const CostModelFor& costs) {
+  int priced = 0;
+  for (const std::size_t slot : slots.from_outputs()) {
+    if (priced == max_chains_priced) return;
+    if (fusion::can_inline(slots.program(), slots[slot]) && chain_if_faster(slots, slot, costs)) ++priced;
+  }
+}
+
+}  // namespace ricci::compiler

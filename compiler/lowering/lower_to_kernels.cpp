@@ -1,0 +1,188 @@
+#include "compiler/lowering/lower_to_kernels.hpp"
+
+#include <algorithm>
+#include <map>
+#include <utility>
+
+#include "compiler/ir/layout.hpp"
+#include "compiler/ir/rewrite.hpp"
+#include "compiler/lowering/choose_layouts.hpp"
+#include "compiler/lowering/describe.hpp"
+#include "compiler/support/fail.hpp"
+
+namespace ricci::compiler {
+namespace {
+
+using ir::Function;
+using Kind = ir::Buffer::Kind;
+using Region = Location::Region;
+
+Location location_of(const ir::Tensor& tensor, std::int64_t workspace_offset) {
+  if (tensor.role == ir::Role::temporary) return {.offset = workspace_offset};
+  if (tensor.role == ir::Role::scalar) return {Region::scalar, tensor.position};
+  if (tensor.role == ir::Role::extent) return {Region::extent, tensor.position};
+  return {tensor.role == ir::Role::input ? Region::input : Region::output, tensor.position};
+}
+
+bool reports_faults(const ir::Group& group) {
+  return std::ranges::any_of(group.stages, ir::can_fault, &ir::Stage::body) ||
+         std::ranges::any_of(group.stores, ir::can_fault, &ir::Group::Store::value);
+}
+
+std::size_t find_buffer(const Step& step, const Location& location) {
+  return static_cast<std::size_t>(std::ranges::find(step.buffers, location) - step.buffers.begin());
+}
+
+/// The buffer at this location, which is added if the step has none yet.
+std::size_t add_buffer(Step& step, const Location& location, const ir::Buffer& buffer) {
+  const std::size_t index = find_buffer(step, location);
+  if (index == step.buffers.size()) {
+    step.buffers.push_back(location);
+    step.kernel.buffers.push_back(buffer);
+  }
+  return index;
+}
+
+ir::Access make_access(std::size_t buffer, const ir::Tensor& tensor, const ir::Load& load, std::size_t axes) {
+  ensure(tensor.strides.size() == load.subscripts.size(), "a tensor has a layout before it is addressed");
+  std::vector<ir::Size> strides(axes, 0);
+  ir::Size start = 0;
+  for (std::size_t place = 0; place < load.subscripts.size(); ++place) {
+    const ir::Size& stride = tensor.strides[place];
+    for (const auto& [axis, coefficient] : load.subscripts[place].terms) {
+      strides[axis] = strides[axis] + stride * coefficient;
+    }
+    start = start + stride * load.subscripts[place].constant;
+  }
+  return ir::make_access(buffer, strides, start);
+}
+
+ir::Scalar read_parameter(Step& step, std::size_t parameter) {
+  std::vector<ir::Access>& loads = step.kernel.loads;
+  const ir::Access access{add_buffer(step, {Region::extent, parameter}, {.type = DType::i64, .kind = Kind::value}),
+                          {std::vector<std::int64_t>(step.kernel.axes.size())}};
+  const auto index = static_cast<std::size_t>(std::ranges::find(loads, access) - loads.begin());
+  if (index == loads.size()) loads.push_back(access);
+  return {DType::i64, ir::Loaded{index}};
+}
+
+/// The expression with one shift of the offset in each fetch, in place of a shift of each subscript.
+ir::Scalar with_flat_shifts(Step& step, const ir::Program& program, const ir::Group& group, ir::Scalar scalar) {
+  return transform(std::move(scalar), [&](ir::Scalar node) {
+    auto* fetched = std::get_if<ir::Fetched>(&node.node);
+    if (fetched == nullptr) return node;
+    const std::vector<ir::Size>& strides = program.tensors[group.loads[fetched->load].tensor].strides;
+    const ir::Scalar zero = ir::constant(0, DType::i64);
+    ir::Scalar total = zero;
+    for (std::size_t axis = 0; axis < strides.size(); ++axis) {
+      ir::Scalar shift = std::move(fetched->arguments[1 + axis]);
+      if (shift == zero) continue;
+      if (strides[axis] != 1) {
+        const auto read = [&](std::size_t parameter) { return read_parameter(step, parameter); };
+        shift = ir::call(Function::multiply, {shift, value_of(strides[axis], read)});
+      }
+      total = total == zero ? std::move(shift) : ir::call(Function::add, {total, shift});
+    }
+    fetched->arguments.resize(1);
+    fetched->arguments.push_back(std::move(total));
+    return node;
+  });
+}
+
+void mark_in_place(Step& step, const ir::Program& program, const ir::Group& group, std::span<const Overlap> overlaps) {
+  for (const ir::Group::Store& store : group.stores) {
+    const ir::Tensor& tensor = program.tensors[store.element.tensor];
+    for (const Overlap& overlap : overlaps) {
+      const std::size_t input = find_buffer(step, {Region::input, overlap.input});
+      if (tensor.role != ir::Role::output || tensor.position != overlap.output || input == step.buffers.size()) {
+        continue;
+      }
+      step.kernel.buffers[input].kind = Kind::in_place;
+      step.kernel.buffers[find_buffer(step, {Region::output, overlap.output})].kind = Kind::in_place;
+    }
+  }
+}
+
+Step lower(const ir::Program& program, const ir::Group& group, const Workspace& workspace,
+           std::span<const Overlap> overlaps) {
+  Step step{.description = describe(program, group), .elided = elided_copies(program, group)};
+  if (!has_countable_positions(group)) {
+    fail(ErrorKind::limit, "the step {} is past the limit of 2^62 terms", step.description);
+  }
+
+  const auto access = [&](const ir::Load& load) {
+    const ir::Tensor& tensor = program.tensors[load.tensor];
+    const ir::Buffer buffer{tensor.type, tensor.alignment, is_taken_by_value(tensor.role) ? Kind::value : Kind::memory};
+    return make_access(add_buffer(step, location_of(tensor, workspace.offsets[load.tensor]), buffer), tensor, load,
+                       group.axes.size());
+  };
+  ir::Kernel& kernel = step.kernel;
+  for (const ir::Axis& axis : group.axes) kernel.axes.push_back(axis.extent);
+  for (const ir::Load& load : group.loads) kernel.loads.push_back(access(load));
+  if (reports_faults(group)) add_buffer(step, {Region::fault}, {DType::u32, size_of(DType::u32), Kind::fault});
+  for (const ir::Stage& stage : group.stages) {
+    kernel.stages.push_back({stage.axes, stage.combiner, with_flat_shifts(step, program, group, stage.body)});
+  }
+  for (const ir::Group::Store& store : group.stores) {
+    kernel.stores.push_back({.value = with_flat_shifts(step, program, group, store.value)});
+  }
+  for (std::size_t store = 0; store < group.stores.size(); ++store) {
+    kernel.stores[store].access = access(group.stores[store].element);
+  }
+  mark_in_place(step, program, group, overlaps);
+  kernel = canonicalize(std::move(kernel));
+  verify(kernel);
+  return step;
+}
+
+}  // namespace
+
+Dynamics dynamics_of(const ir::Program& program, const Workspace& workspace) {
+  if (program.parameters.empty()) return {};
+  Dynamics dynamics{.parameters = program.parameters, .slots = workspace.slots};
+  for (const ir::Tensor& tensor : program.tensors) {
+    if (tensor.role == ir::Role::input) dynamics.inputs.push_back({tensor.shape, tensor.strides});
+    if (tensor.role == ir::Role::output) dynamics.outputs.push_back({tensor.shape, tensor.strides});
+  }
+  return dynamics;
+}
+
+std::vector<Spec> output_specs(const ir::Program& program) {
+  std::vector<Spec> specs;
+  for (const ir::Tensor& tensor : program.tensors) {
+    if (tensor.role != ir::Role::output) continue;
+    specs.resize(std::max(specs.size(), tensor.position + 1));
+    specs[tensor.position] = ir::normalize(spec_of(tensor));
+  }
+  return specs;
+}
+
+std::vector<Step> lower_to_kernels(const ir::GroupedProgram& grouped, const Workspace& workspace,
+                                   std::span<const Overlap> overlaps) {
+  verify(grouped.program);
+  std::vector<Step> steps;
+  steps.reserve(grouped.groups.size());
+  for (const ir::Group& group : grouped.groups) steps.push_back(lower(grouped.program, group, workspace, overlaps));
+  return steps;
+}
+
+ir::Kernel draft_kernel(const ir::Program& program, ir::Group group) {
+  ir::Program own;
+  Workspace workspace;
+  std::map<ir::TensorId, ir::TensorId> numbers;
+  const auto renumber = [&](ir::Load& access) {
+    const auto [entry, is_new] = numbers.try_emplace(access.tensor, numbers.size());
+    if (is_new) {
+      own.tensors.push_back(program.tensors[access.tensor]);
+      workspace.offsets.push_back(std::ssize(numbers));  // Only tells the temporaries apart.
+    }
+    access.tensor = entry->second;
+  };
+  std::ranges::for_each(group.loads, renumber);
+  for (ir::Group::Store& store : group.stores) renumber(store.element);
+  group.members.clear();
+  const ir::GroupedProgram alone = choose_layouts({std::move(own), {std::move(group)}});
+  return lower(alone.program, alone.groups.front(), workspace, {}).kernel;
+}
+
+}  // namespace ricci::compiler

@@ -1,0 +1,58 @@
+#pragma once
+
+#include <cstdint>
+#include <functional>
+#include <vector>
+
+#include "codegen/cuda/generate.hpp"
+#include "codegen/implementation.hpp"
+#include "compiler/analysis/cost_model.hpp"
+#include "compiler/ir/kernel.hpp"
+#include "compiler/ir/lowered.hpp"
+#include "compiler/request/request.hpp"
+#include "ricci/plan.hpp"
+#include "runtime/problem/problem.hpp"
+#include "runtime/recipe/recipe.hpp"
+
+namespace ricci::runtime {
+
+/// Decides how a step runs on a GPU. It is called on the compiling thread, once for each step, in order.
+using Chooser = std::function<codegen::Implementation(const ir::Kernel&, const cuda::Settings&)>;
+
+/// A problem as steps that have yet to be implemented.
+struct Draft {
+  Recipe recipe{};  ///< With no steps or launches.
+  std::vector<compiler::Step> steps{};
+  std::vector<compiler::Loop> loops{};  ///< Their members are steps.
+
+  // The part of the workspace that is left for an implementation. Steps do not run at once, so each has all of it.
+  std::int64_t scratch_start = 0;
+  std::int64_t scratch_limit = 0;
+};
+
+compiler::Request request_for(const Problem& problem);
+
+compiler::CostModelFor costs_for(const std::string& target);
+
+/// Throws for the mistakes that can be found without optimising or compiling.
+void check(const Problem& problem);
+
+Draft make_draft(const Problem& problem);
+
+/// The recipe with one implementation for each step, and as yet no binaries.
+Recipe assemble(const Draft& draft, std::vector<codegen::Implementation> implementations);
+
+/// Finds or compiles the binaries of recipes for one target: in parallel, and each only once.
+void add_binaries(const std::vector<Recipe*>& recipes);
+
+/// Those three in turn: the whole way from a problem to binaries. Only the caches of orders and of
+/// binaries are consulted. With no chooser, the cost model chooses.
+Recipe build_recipe(const Problem& problem, const Chooser& choose = {});
+
+/// `ricci::compile` with `choose` in place of `cuda::generate`. The plan is neither sought nor kept in the caches.
+Plan compile_with(const Chooser& choose, Expression expression, const std::vector<Spec>& inputs,
+                  const Options& options = {});
+Plan compile_with(const Chooser& choose, std::string_view program, std::span<const NamedSpec> names,
+                  const Options& options = {});
+
+}  // namespace ricci::runtime

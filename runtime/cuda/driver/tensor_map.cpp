@@ -1,0 +1,42 @@
+#include "runtime/cuda/driver/tensor_map.hpp"
+
+#include <algorithm>
+#include <array>
+#include <cstring>
+
+#include "runtime/cuda/driver/driver.hpp"
+
+namespace ricci::cuda {
+namespace {
+
+template <class T>
+std::array<T, 5> converted(const std::vector<std::int64_t>& values) {
+  std::array<T, 5> result{};
+  std::ranges::transform(values, result.begin(), [](std::int64_t value) { return static_cast<T>(value); });
+  return result;
+}
+
+CUtensorMap encode(const codegen::TensorMap& map, void* argument) {
+  constexpr std::array<cuuint32_t, 5> every_element = {1, 1, 1, 1, 1};
+  CUtensorMap encoded;
+  check(driver().tensor_map_encode(&encoded, CU_TENSOR_MAP_DATA_TYPE_UINT16, map.extents.size(),
+                                   static_cast<std::byte*>(argument) + map.offset,
+                                   converted<cuuint64_t>(map.extents).data(), &converted<cuuint64_t>(map.strides)[1],
+                                   converted<cuuint32_t>(map.box).data(), every_element.data(),
+                                   CU_TENSOR_MAP_INTERLEAVE_NONE, CU_TENSOR_MAP_SWIZZLE_128B,
+                                   CU_TENSOR_MAP_L2_PROMOTION_L2_128B, CU_TENSOR_MAP_FLOAT_OOB_FILL_NONE),
+        "describe a tensor to its copy engine");
+  return encoded;
+}
+
+}  // namespace
+
+void append_tensor_maps(runtime::ArgumentRecord& record, std::size_t arguments,
+                        const std::vector<codegen::TensorMap>& maps) {
+  for (std::size_t i = 0; i < maps.size(); ++i) {
+    const CUtensorMap encoded = encode(maps[i], record[maps[i].argument]);
+    std::memcpy(static_cast<void*>(&record[codegen::tensor_map_word(arguments, i)]), &encoded, sizeof encoded);
+  }
+}
+
+}  // namespace ricci::cuda

@@ -1,0 +1,14 @@
+#pragma once
+
+#include <vector>
+
+#include "codegen/implementation.hpp"
+#include "runtime/recipe/runner.hpp"
+
+namespace ricci::cuda {
+
+/// Adds tensor maps to a record that holds `arguments` arguments.
+void append_tensor_maps(runtime::ArgumentRecord& record, std::size_t arguments,
+                        const std::vector<codegen::TensorMap>& maps);
+
+}  // namespace ricci::cuda

@@ -1,0 +1,44 @@
+#pragma once
+
+#include <array>
+#include <cstddef>
+#include <cstdint>
+#include <functional>
+#include <span>
+
+#include "ricci/tensor.hpp"
+#include "runtime/recipe/recipe.hpp"
+
+namespace ricci::runtime {
+
+/// The bits of an i64 or an f64.
+using Word = std::uint64_t;
+
+/// One run of a plan, on tensors that are known to fit it.
+struct Call {
+  Device device;
+  Stream stream;
+  std::span<const Tensor> inputs;
+  std::span<const Tensor> outputs;
+  std::span<const Word> scalars;
+  std::byte* workspace;
+  std::span<const std::int64_t> extents{};       ///< The values of the parameters.
+  std::span<const std::int64_t> slot_offsets{};  ///< Empty unless the recipe has slots.
+  int threads = 0;
+};
+
+/// Starts a recipe's launches. Many threads may call it at once.
+using Runner = std::function<void(const Call&)>;
+
+/// Room for a routine's arguments: the 4 KiB that every CUDA driver allows a kernel.
+using ArgumentRecord = std::array<void*, 512>;
+
+/// Writes a launch's arguments to the start of `record`, and returns that part. `fault` is where `require` writes.
+std::span<void*> fill_record(ArgumentRecord& record, const Launch& launch, const Call& call, std::uint32_t* fault);
+
+/// The blocks of a launch that has a grid.
+std::int64_t count_blocks(const codegen::Grid& grid, std::span<const std::int64_t> extents);
+
+Runner make_cpu_runner(const std::shared_ptr<const Recipe>& recipe);
+
+}  // namespace ricci::runtime
