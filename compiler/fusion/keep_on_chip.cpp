@@ -5,6 +5,7 @@
 
 #include "compiler/fusion/combine.hpp"
 #include "compiler/fusion/rounding.hpp"
+#include "compiler/ir/types.hpp"
 #include "compiler/lowering/lower_to_kernels.hpp"
 
 namespace ricci::compiler {
@@ -94,8 +95,7 @@ bool chain_if_faster(Slots& slots, std::size_t slot, const CostModelFor& costs) 
 void join_relays(Slots& slots, const CostModelFor& costs) {
   if (!costs(DType::f32).relay_seconds) return;
   const auto is_narrow = [&](const ir::Load& load) {
-    const DType type = slots.program().tensors[load.tensor].type;
-    return type == DType::bf16 || type == DType::f16;
+    return ir::is_half_float(slots.program().tensors[load.tensor].type);
   };
   for (std::size_t slot = 0; slot < slots.size(); ++slot) {
     if (slots.is_filled(slot) && slots[slot].stages.size() == 1 && std::ranges::all_of(slots[slot].loads, is_narrow)) {

@@ -5,23 +5,20 @@
 #include <bit>
 #include <cmath>
 
+#include "compiler/ir/types.hpp"
 #include "compiler/support/names.hpp"
 
 namespace ricci {
 namespace {
 
-// Both in the order of `DType`.
-constexpr std::array<std::string_view, 15> names = {"bool", "i8",  "i16",  "i32", "i64", "u8",  "u16", "u32",
-                                                    "u64",  "f16", "bf16", "f32", "f64", "c64", "c128"};
-constexpr std::array<std::size_t, names.size()> sizes = {1, 1, 2, 4, 8, 1, 2, 4, 8, 2, 2, 4, 8, 8, 16};
-
 /// A 16-bit float in IEEE 754's layout.
-template <int FractionBits>
+template <DType Type>
 struct Format {
+  static constexpr int fraction_bits = ir::info_of(Type).fraction_bits;
   static constexpr int sign = 0x8000;
-  static constexpr int implicit_one = 1 << FractionBits;
+  static constexpr int implicit_one = 1 << fraction_bits;
   static constexpr int infinity = sign - implicit_one;
-  static constexpr int least_exponent = 2 - (1 << (14 - FractionBits));
+  static constexpr int least_exponent = 2 - (1 << (ir::info_of(Type).exponent_bits - 1));
 
   /// Rounds once, straight from the double: going through a float would round twice.
   static std::uint16_t encode(double value) {
@@ -29,7 +26,7 @@ struct Format {
     int bits = std::isnan(value) ? infinity + (implicit_one / 2) : infinity;
     if (std::isfinite(value)) {
       const int exponent = std::max(std::ilogb(magnitude), least_exponent);
-      const auto significand = static_cast<int>(std::nearbyint(std::ldexp(magnitude, FractionBits - exponent)));
+      const auto significand = static_cast<int>(std::nearbyint(std::ldexp(magnitude, fraction_bits - exponent)));
       // The significand's leading one, and any carry out of it, add themselves to the exponent's field.
       bits = std::min(((exponent - least_exponent) * implicit_one) + significand, infinity);
     }
@@ -41,7 +38,8 @@ struct Format {
     const int scale = std::max((magnitude / implicit_one) - 1, 0);
     float value = magnitude == infinity ? INFINITY : NAN;
     if (magnitude < infinity) {
-      value = std::ldexp(static_cast<float>(magnitude - (scale * implicit_one)), scale + least_exponent - FractionBits);
+      value =
+          std::ldexp(static_cast<float>(magnitude - (scale * implicit_one)), scale + least_exponent - fraction_bits);
     }
     return bits >= sign ? -value : value;
   }
@@ -49,17 +47,21 @@ struct Format {
 
 }  // namespace
 
-std::size_t size_of(DType dtype) { return sizes.at(static_cast<std::size_t>(dtype)); }
+std::size_t size_of(DType dtype) { return ir::info_of(dtype).bytes; }
 
-std::string_view to_string(DType dtype) { return names.at(static_cast<std::size_t>(dtype)); }
+std::string_view to_string(DType dtype) { return ir::info_of(dtype).name; }
 
-DType parse_dtype(std::string_view name) { return parse_name<DType>(name, names, ErrorKind::type, "element type"); }
+DType parse_dtype(std::string_view name) {
+  std::array<std::string_view, ir::type_table.size()> names;
+  std::ranges::transform(ir::type_table, names.begin(), &ir::TypeInfo::name);
+  return parse_name<DType>(name, names, ErrorKind::type, "element type");
+}
 
-Float16::Float16(double value) : bits(Format<10>::encode(value)) {}
+Float16::Float16(double value) : bits(Format<DType::f16>::encode(value)) {}
 
-Float16::operator float() const { return Format<10>::decode(bits); }
+Float16::operator float() const { return Format<DType::f16>::decode(bits); }
 
-BFloat16::BFloat16(double value) : bits(Format<7>::encode(value)) {}
+BFloat16::BFloat16(double value) : bits(Format<DType::bf16>::encode(value)) {}
 
 BFloat16::operator float() const { return std::bit_cast<float>(std::uint32_t{bits} << 16U); }
 

@@ -93,7 +93,7 @@ std::optional<std::pair<std::size_t, std::int64_t>> find_crowded_axis(const Spec
 }  // namespace
 
 void validate(const Spec& spec, std::string_view subject) {
-  if (spec.dtype > DType::c128) fail(ErrorKind::type, "{} has an unknown element type", subject);
+  if (!is_known(spec.dtype)) fail(ErrorKind::type, "{} has an unknown element type", subject);
   checked_count(spec.shape, subject);
   validate_dynamic(spec, subject);
   if (!spec.strides.empty()) validate_strides(spec, subject);

@@ -1,7 +1,6 @@
 #include "compiler/ir/types.hpp"
 
 #include <algorithm>
-#include <bit>
 #include <cstddef>
 
 namespace ricci::ir {
@@ -16,32 +15,21 @@ std::size_t widest(std::span<const DType> dtypes, TypeClass type_class) {
   return bytes;
 }
 
-/// The integer type of this many bytes, in the family that starts at `narrowest`.
-DType integer_type(DType narrowest, std::size_t bytes) {
-  return static_cast<DType>(static_cast<int>(narrowest) + std::countr_zero(bytes));
+static_assert(std::ranges::all_of(type_table, [](const TypeInfo& row) { return &info_of(row.type) == &row; }));
+
+DType integer_type(TypeClass kind, std::size_t bytes) {
+  return std::ranges::find_if(type_table, [&](const TypeInfo& row) { return row.kind == kind && row.bytes == bytes; })
+      ->type;
 }
 
 DType promote_integers(std::size_t signed_bytes, std::size_t unsigned_bytes) {
-  if (signed_bytes == 0) return unsigned_bytes == 0 ? DType::boolean : integer_type(DType::u8, unsigned_bytes);
+  if (signed_bytes == 0)
+    return unsigned_bytes == 0 ? DType::boolean : integer_type(TypeClass::unsigned_integer, unsigned_bytes);
   const std::size_t bytes = std::max(signed_bytes, 2 * unsigned_bytes);
-  return bytes > 8 ? DType::f64 : integer_type(DType::i8, bytes);
+  return bytes > 8 ? DType::f64 : integer_type(TypeClass::signed_integer, bytes);
 }
 
 }  // namespace
-
-TypeClass class_of(DType dtype) {
-  if (dtype == DType::boolean) return TypeClass::boolean;
-  if (dtype <= DType::i64) return TypeClass::signed_integer;
-  if (dtype <= DType::u64) return TypeClass::unsigned_integer;
-  return dtype <= DType::f64 ? TypeClass::floating : TypeClass::complex;
-}
-
-DType part_type(DType dtype) {
-  if (dtype == DType::c64) return DType::f32;
-  return dtype == DType::c128 ? DType::f64 : dtype;
-}
-
-DType arithmetic_type(DType dtype) { return dtype == DType::f16 || dtype == DType::bf16 ? DType::f32 : dtype; }
 
 DType promote(std::span<const DType> dtypes) {
   const std::size_t signed_bytes = widest(dtypes, TypeClass::signed_integer);

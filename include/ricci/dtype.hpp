@@ -13,8 +13,16 @@ struct __nv_bfloat16;  // NOLINT(bugprone-reserved-identifier, readability-ident
 #pragma GCC visibility push(default)
 namespace ricci {
 
-/// An element type. Complex types are named by their whole width: `c64` is two `f32`.
-enum class DType : std::uint8_t { boolean, i8, i16, i32, i64, u8, u16, u32, u64, f16, bf16, f32, f64, c64, c128 };
+/// An element type. Complex types are named by their whole width: `c64` is two `f32`. The values never change.
+// clang-format off
+enum class DType : std::uint8_t {
+  boolean = 0,
+  i8 = 1, i16 = 2, i32 = 3, i64 = 4,
+  u8 = 5, u16 = 6, u32 = 7, u64 = 8,
+  f16 = 9, bf16 = 10, f32 = 11, f64 = 12,
+  c64 = 13, c128 = 14,
+};
+// clang-format on
 
 /// The bytes in one element.
 std::size_t size_of(DType dtype);

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 
+#include "compiler/ir/types.hpp"
 #include "compiler/support/fail.hpp"
 #include "runtime/base/key.hpp"
 #include "runtime/cuda/driver/api.hpp"
@@ -64,7 +65,9 @@ Problem make_problem(Expression expression, Signature signature, const Options& 
   check_notation(expression, signature, options);
   check_search(options.search);
   if (options.precision > Precision::tf32) fail(ErrorKind::argument, "the options name an unknown precision");
-  if (options.dtype > DType::c128) fail(ErrorKind::type, "the options name an unknown element type");
+  if (options.dtype && !ir::is_known(*options.dtype)) {
+    fail(ErrorKind::type, "the options name an unknown element type");
+  }
   Problem problem{.expression = expression,
                   .signature = std::move(signature),
                   .target = options.target.empty() ? device.value().target() : options.target,

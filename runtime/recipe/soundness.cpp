@@ -4,6 +4,7 @@
 #include <cmath>
 
 #include "compiler/ir/layout.hpp"
+#include "compiler/ir/types.hpp"
 #include "ricci/error.hpp"
 #include "runtime/recipe/runner.hpp"
 
@@ -30,7 +31,7 @@ bool has_sound_signature(const Recipe& recipe) {
     return alias.input < recipe.inputs.size() && alias.output < recipe.outputs.size();
   };
   const auto is_fit = [&](const ir::Checks::Fit& fit) {
-    return fit.scalar < signature.scalars.size() && fit.type >= DType::i8 && fit.type <= DType::u64;
+    return fit.scalar < signature.scalars.size() && ir::is_known(fit.type) && ir::is_integer_type(fit.type);
   };
   const bool names_fit = signature.has_names() ? signature.inputs.size() == recipe.inputs.size() &&
                                                      signature.outputs.size() == recipe.outputs.size()

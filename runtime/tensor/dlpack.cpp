@@ -1,8 +1,5 @@
 #include "ricci/dlpack.hpp"
 
-#include <algorithm>
-#include <array>
-
 #include "compiler/ir/types.hpp"
 #include "compiler/support/fail.hpp"
 
@@ -40,13 +37,8 @@ Code code_of(DType dtype) {
 DataType type_of(DType dtype) { return {code_of(dtype), static_cast<int>(8 * size_of(dtype))}; }
 
 DType dtype_of(DataType type) {
-  static const auto known = [] {
-    std::array<DataType, static_cast<std::size_t>(DType::c128) + 1> types;
-    for (std::size_t number = 0; number < types.size(); ++number) types[number] = type_of(static_cast<DType>(number));
-    return types;
-  }();
-  if (const auto* found = std::ranges::find(known, type); found != known.end()) {
-    return static_cast<DType>(found - known.begin());
+  for (const ir::TypeInfo& row : ir::type_table) {
+    if (static_cast<int>(8 * row.bytes) == type.bits && type_of(row.type) == type) return row.type;
   }
   fail(ErrorKind::type, "Ricci lacks DLPack's type with the code {}, {} bits and {} lanes", type.code, type.bits,
        type.lanes);

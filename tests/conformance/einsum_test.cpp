@@ -3,6 +3,7 @@
 #include <string>
 #include <vector>
 
+#include "compiler/ir/types.hpp"
 #include "tests/conformance/conformance.hpp"
 #include "tests/support/check.hpp"
 #include "tests/support/files.hpp"
@@ -49,7 +50,7 @@ Problem problem_of(const std::string& expression, const std::vector<std::string>
 
 RICCI_CONFORMANCE_TEST("every element type is contracted", "[types]") {
   std::vector<Problem> problems;
-  for (int number = 0; number <= static_cast<int>(DType::c128); ++number) {
+  for (int number = 0; number < std::ssize(ir::type_table); ++number) {
     const auto type = static_cast<DType>(number);
     problems.push_back({"ik,kj->ij", {{type, {19, 12}}, {type, {12, 24}}}});
   }

@@ -5,6 +5,7 @@
 #include <cstdint>
 #include <string_view>
 
+#include "compiler/ir/types.hpp"
 #include "ricci/error.hpp"
 #include "ricci/spec.hpp"
 #include "runtime/compile/build.hpp"
@@ -31,7 +32,7 @@ inline void optimise(runtime::Problem problem) {
 
 /// A type that the fuzzer can change by one byte of its input.
 inline DType type_from(char byte) {
-  return static_cast<DType>(static_cast<unsigned char>(byte) % (static_cast<int>(DType::c128) + 1));
+  return static_cast<DType>(static_cast<unsigned char>(byte) % ir::type_table.size());
 }
 
 }  // namespace ricci::fuzz

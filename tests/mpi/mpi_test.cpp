@@ -12,6 +12,7 @@
 #include "tests/support/skip.hpp"
 
 #if RICCI_HAS_CUDA
+#include "compiler/ir/types.hpp"
 #include "tests/emulator/driver.hpp"
 #endif
 
@@ -129,10 +130,10 @@ TEST_CASE("operands may be sharded along a summed label, or one of the output") 
 TEST_CASE("long results of every type are added as one device adds them") {
   constexpr std::int64_t length = 1031;  // Enough for the vector instructions of MPI's own sums, with a remainder.
   std::vector<std::int64_t> values(static_cast<std::size_t>(ranks() * length));
-  for (int number = 0; number <= static_cast<int>(DType::c128); ++number) {
+  for (int number = 0; number < std::ssize(ir::type_table); ++number) {
     const auto type = static_cast<DType>(number);
     CAPTURE(to_string(type));
-    const bool wraps = type != DType::boolean && type < DType::f16;
+    const bool wraps = ir::is_integer_type(type);
     for (std::uint64_t place = 0; std::int64_t& value : values) {
       ++place;
       const std::uint64_t bits = place * place * 0x9e3779b97f4a7c15;

@@ -1,5 +1,6 @@
 #include <dlpack/dlpack.h>
 
+#include "compiler/ir/types.hpp"
 #include "tests/runtime/helpers.hpp"
 
 namespace ricci::test {
@@ -38,7 +39,7 @@ TEST_CASE("element types have DLPack's codes", "[runtime][dlpack]") {
   CHECK(dlpack::type_of(DType::f16) == dlpack::DataType{kDLFloat, 16});
   CHECK(dlpack::type_of(DType::bf16) == dlpack::DataType{kDLBfloat, 16});
   CHECK(dlpack::type_of(DType::c128) == dlpack::DataType{kDLComplex, 128});
-  for (int number = 0; number <= static_cast<int>(DType::c128); ++number) {
+  for (int number = 0; number < std::ssize(ir::type_table); ++number) {
     CHECK(dlpack::dtype_of(dlpack::type_of(static_cast<DType>(number))) == static_cast<DType>(number));
   }
   CHECK_REFUSED(dlpack::dtype_of({kDLFloat, 32, 4}), type, "4 lanes");

@@ -4,6 +4,7 @@
 #include <array>
 #include <map>
 
+#include "compiler/ir/types.hpp"
 #include "tests/support/files.hpp"
 #include "tests/support/random_program.hpp"
 #include "tests/support/random_spec.hpp"
@@ -89,7 +90,7 @@ DType choose_type(Random& random, Also also) {
 }
 
 std::string with_functions(std::string text, DType type, Random& random) {
-  const bool is_real = type >= DType::f16 && type <= DType::f64;
+  const bool is_real = ir::class_of(type) == ir::TypeClass::floating;
   for (std::size_t at = text.find('$'); at != std::string::npos; at = text.find('$')) {
     text.replace(at, 1,
                  is_real ? random.pick(std::array{"relu", "gelu", "tanh", "abs", "sigmoid", "sin", "bf16"})

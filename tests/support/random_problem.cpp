@@ -49,7 +49,7 @@ class Generator {
   Generator(std::uint64_t seed, ProblemLimits limits)
       : random_(seed), limits_(std::move(limits)), problem_{.seed = seed} {
     if (!limits_.dtypes.empty()) return;
-    for (int type = 0; type <= static_cast<int>(DType::c128); ++type) {
+    for (int type = 0; type < std::ssize(ir::type_table); ++type) {
       limits_.dtypes.push_back(static_cast<DType>(type));
     }
   }

@@ -6,6 +6,7 @@
 #include <array>
 
 #include "compiler/frontend/syntax/mistake.hpp"
+#include "compiler/ir/types.hpp"
 
 namespace ricci::statements {
 namespace {
@@ -14,8 +15,6 @@ using ir::Reduction;
 
 constexpr std::array reductions = {Reduction::sum,  Reduction::prod,      Reduction::min,    Reduction::max,
                                    Reduction::mean, Reduction::logsumexp, Reduction::argmin, Reduction::argmax};
-
-constexpr int type_count = static_cast<int>(DType::c128) + 1;
 
 /// A function of another library that is not spelt much like ours.
 struct Synonym {
@@ -53,7 +52,7 @@ std::vector<std::string_view> function_names() {
   for (const ir::Signature& signature : ir::signatures()) {
     if (signature.is_callable) names.push_back(signature.name);
   }
-  for (int type = 0; type < type_count; ++type) names.push_back(to_string(static_cast<DType>(type)));
+  for (const ir::TypeInfo& type : ir::type_table) names.push_back(type.name);
   return names;
 }
 
@@ -66,10 +65,8 @@ std::optional<ir::Function> function_named(std::string_view name) {
 }
 
 std::optional<DType> cast_named(std::string_view name) {
-  for (int type = 0; type < type_count; ++type) {
-    if (to_string(static_cast<DType>(type)) == name) return static_cast<DType>(type);
-  }
-  return std::nullopt;
+  const auto* found = std::ranges::find(ir::type_table, name, &ir::TypeInfo::name);
+  return found == ir::type_table.end() ? std::nullopt : std::optional(found->type);
 }
 
 std::optional<Reduction> reduction_named(std::string_view name) {

@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "compiler/ir/kernel.hpp"
+#include "compiler/ir/types.hpp"
 #include "ricci/spec.hpp"
 #include "runtime/cpu/function.hpp"
 #include "tests/reference/reference.hpp"
@@ -18,7 +19,7 @@ using reference::Wide;
 using Random = std::mt19937_64;
 using Bytes = std::vector<unsigned char>;
 
-inline constexpr int type_count = static_cast<int>(DType::c128) + 1;
+inline constexpr int type_count = std::ssize(ir::type_table);
 
 inline Spec vector_spec(DType type, std::size_t count) { return {type, {static_cast<std::int64_t>(count)}}; }
 

@@ -23,7 +23,7 @@ bool is_load_of(const Factor& factor, DType type) {
 
 bool is_exact_in_tf32(const Factor& factor) {
   const DType type = factor.operand.type;
-  return factor.kind == Factor::Kind::plain && (ricci::size_of(type) == 1 || type == DType::f16 || type == DType::bf16);
+  return factor.kind == Factor::Kind::plain && (ricci::size_of(type) == 1 || ir::is_half_float(type));
 }
 
 /// Errors are in units of 2^-23 of the sum of magnitudes. The pieces cost 5, and each ordinary addition a half. An mma

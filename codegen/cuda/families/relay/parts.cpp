@@ -4,6 +4,7 @@
 #include <numeric>
 #include <optional>
 #include <utility>
+#include "compiler/ir/types.hpp"
 
 namespace ricci::cuda::relay {
 namespace {
@@ -16,7 +17,7 @@ const ir::Scalar* narrow_value(const ir::Scalar& factor) {
   const ir::Call* cast = as_call(factor, ir::Function::cast);
   if (cast == nullptr || factor.type != DType::f32) return nullptr;
   const ir::Scalar& value = cast->arguments.front();
-  return value.type == DType::bf16 || value.type == DType::f16 ? &value : nullptr;
+  return ir::is_half_float(value.type) ? &value : nullptr;
 }
 
 const Operand* narrow_operand(const Nest& nest, const ir::Scalar& factor) {
