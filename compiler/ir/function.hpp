@@ -1,4 +1,4 @@
-// The scalar functions. Each has a row in the table of function.cpp and a lowering in each back end.
+// The scalar functions. Each has a row in functions.def and a lowering in each back end.
 #pragma once
 
 #include <cstddef>
@@ -10,34 +10,11 @@
 
 namespace ricci::ir {
 
-/// docs/functions.md says what each one that a user can spell means. Integers wrap.
-// clang-format off
 enum class Function : std::uint8_t {
-  add,       ///< "or" for bools.
-  multiply,  ///< "and" for bools.
-  subtract, divide, floor_divide, modulo,
-  less, less_equal, greater, greater_equal, equal, not_equal, logical_not,
-  abs, abs2, neg, sign, rcp, conj, real, imag, arg, complex, min, max, clamp, select, fma, copysign,
-  sqrt, rsqrt, cbrt, pow, hypot, exp, exp2, expm1, log, log2, log10, log1p,
-  sin, cos, tan, asin, acos, atan, atan2, sinh, cosh, tanh, asinh, acosh, atanh,
-  ceil, floor, trunc, round, rint, lround, llround, fmod, remainder,
-  erf, erfc, isnan, isinf, isfinite,
-  relu, sigmoid, gelu, swish, mish, softplus, softsign,
-
-  /// To the node's type. Float to integer truncates and saturates, and NaN gives 0. Complex to real is illegal.
-  cast,
-
-  /// For a type of at most 32 bits: a key that rises with the value. The two zeros have one key, and NaN has key 0,
-  /// below all others. Above a position, in 64 bits, it makes `argmin` a plain minimum.
-  order_key,
-
-  /// Its argument, as one rounded value: no pass regroups a product across it, and no sum fuses with that product.
-  fence,
-
-  /// `require(holds, code)` is `holds`. Where that is false, it also writes the u32 `code` to the kernel's fault buffer.
-  require,
+#define FUNCTION(name, ...) name,
+#include "compiler/ir/functions.def"
+#undef FUNCTION
 };
-// clang-format on
 
 /// The types that a function is defined on, which all back ends lower it for. None has the 16-bit floats.
 struct Domain {
