@@ -16,14 +16,15 @@ namespace ricci::compiler {
 
 /// Where a kernel's buffer lies when the plan runs.
 struct Location {
+  /// Stored plans hold these values.
   enum class Region : std::uint8_t {
-    input,
-    output,
-    workspace,
-    scalar,  ///< One word of the run's scalars, which take one each, in order, or two if they are complex.
-    fault,   ///< Where `require` writes.
-    extent,  ///< The value of a parameter.
-    number,  ///< The offset itself.
+    input = 0,
+    output = 1,
+    workspace = 2,
+    scalar = 3,  ///< One word of the run's scalars, which take one each, in order, or two if they are complex.
+    fault = 4,   ///< Where `require` writes.
+    extent = 5,  ///< The value of a parameter.
+    number = 6,  ///< The offset itself.
   };
 
   Region region = Region::workspace;

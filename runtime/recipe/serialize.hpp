@@ -1,5 +1,4 @@
-// The payloads of entries: a line of JSON, and then binaries as they are. The names of the fields of a recipe and of
-// its parts belong to the cache's format.
+// The payloads of entries: a line of JSON, and then binaries as they are. format.hpp has the keys.
 #pragma once
 
 #include <optional>
