@@ -50,7 +50,7 @@ class Copier {
       keep(stage.axes);
       ir::Scalar body = copy(stage.body);
       stages_[index] = to_.kernel.stages.size();
-      to_.kernel.stages.push_back({stage.axes, stage.combiner, std::move(body)});
+      to_.kernel.stages.push_back({stage.axes, stage.combiner, std::move(body), stage.numerics});
     }
     return stages_[index];
   }

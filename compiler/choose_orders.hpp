@@ -10,7 +10,7 @@ namespace ricci::compiler {
 
 /// For each of these products, the cheapest order that is found. Nothing if one has no order that keeps to the budget.
 std::optional<std::vector<ProductOrder>> choose_orders(const ir::Program& program, Products products,
-                                                       const CostModelFor& costs, const order::Budget& budget,
+                                                       const CostModel& costs, const order::Budget& budget,
                                                        order::Finder& finder);
 
 /// What `order::Finder::within` is asked for.
@@ -25,7 +25,7 @@ struct SlicedOrders {
 };
 
 /// The same, with labels sliced wherever a product's temporaries need more than the room.
-SlicedOrders choose_sliced_orders(const ir::Program& program, Products products, const CostModelFor& costs, Room room,
+SlicedOrders choose_sliced_orders(const ir::Program& program, Products products, const CostModel& costs, Room room,
                                   order::Finder& finder);
 
 }  // namespace ricci::compiler

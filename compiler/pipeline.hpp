@@ -1,20 +1,39 @@
+// The passes, in three lists: before the order of contraction is chosen, after it, and lowering. `Optimizer` chooses
+// the order in between.
 #pragma once
 
+#include <span>
+#include <vector>
+
 #include "compiler/analysis/cost_model.hpp"
+#include "compiler/ir/group.hpp"
 #include "compiler/ir/lowered.hpp"
-#include "compiler/ir/program.hpp"
+#include "compiler/lowering/plan_workspace.hpp"
+#include "compiler/order/order.hpp"
 #include "compiler/request/request.hpp"
-#include "ricci/expression.hpp"
 
 namespace ricci::compiler {
 
-/// The passes that come before an einsum's order is chosen.
-ir::Program prepare_einsum(ir::Program program);
+ir::Program einsum_before_ordering(ir::Program program);
 
-/// The whole way from text to kernels. Throws for the user's mistakes, and if no order fits the memory limit.
-Lowered lower_expression(Expression expression, const Request& request, const CostModelFor& costs);
+/// May add to the overlaps.
+ir::Program statements_before_ordering(ir::Program program, std::vector<Overlap>& overlaps);
 
-/// Index statements with their reductions expanded, and with no work that is repeated, unread or known beforehand.
+/// The start of that list. It expands reductions, and leaves no work that is repeated, unread or known beforehand.
 ir::Program tidy_statements(ir::Program program);
+
+/// The search for an order prices each step as a kernel, so an einsum's steps stay apart unless they make a chain.
+ir::GroupedProgram einsum_after_ordering(ir::Program program, const CostModel& costs, const order::Budget& budget,
+                                         bool may_chain);
+
+ir::GroupedProgram statements_after_ordering(ir::Program program, const CostModel& costs, const order::Budget& budget);
+
+/// The first half of lowering. It settles which temporaries there are, and so lets `plan_workspace` tell whether they
+/// fit.
+ir::GroupedProgram settle_temporaries(ir::GroupedProgram grouped, const CostModel& costs,
+                                      std::span<const Overlap> overlaps);
+
+std::vector<Step> lower_groups(ir::GroupedProgram grouped, const Workspace& workspace,
+                               std::span<const Overlap> overlaps);
 
 }  // namespace ricci::compiler

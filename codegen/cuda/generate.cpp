@@ -1,55 +1,24 @@
 #include "codegen/cuda/generate.hpp"
 
-#include <fmt/core.h>
-
 #include <algorithm>
-#include <array>
 #include <iterator>
 #include <utility>
 
-#include <optional>
-#include "codegen/cuda/families/family.hpp"
-#include "codegen/cuda/families/reduce/rows.hpp"
+#include <cmath>
 #include "codegen/cuda/model/cost.hpp"
 
 namespace ricci::cuda {
 namespace {
 
-struct FamilyRow {
-  std::string_view name;
-  Offer (*offer)(const Nest&, const Settings&, std::size_t);
-  bool takes_parameters = false;
-};
-
-/// In the order of `Family`. The first takes every nest.
-constexpr std::array<FamilyRow, 6> families = {{{"map", offer_map, true},
-                                                {"reduce", offer_reduce, true},
-                                                {"box", offer_box, true},
-                                                {"gemm", offer_gemm},
-                                                {"chain", offer_chain},
-                                                {"relay", offer_relay}}};
-
-Offer ranked_offer(const FamilyRow& family, const Nest& nest, const Settings& settings, std::size_t breadth) {
-  if (!family.takes_parameters && !nest.parameters.empty()) return {.refusal = "it needs static extents and strides"};
-  Offer offer = family.offer(nest, settings, breadth);
-  std::ranges::stable_sort(offer.implementations, {}, &codegen::Implementation::predicted_seconds);
-  return offer;
-}
-
-/// Little more than a launch cannot be beaten, so searches for something better are saved.
-bool is_unbeatable(const codegen::Implementation& implementation) {
-  return implementation.predicted_seconds < 1.5 * launch_seconds;
-}
-
-/// Other ways sum a row again for each of its elements, which is ruinous if the row is far longer than is typical.
-std::optional<codegen::Implementation> for_dynamic_rows(const Nest& nest, const Settings& settings) {
-  const auto is_dynamic = [&](const ir::Stage& stage) { return nest.is_dynamic(stage.axes); };
-  if (std::ranges::none_of(nest.kernel().stages, is_dynamic)) return std::nullopt;
-  const std::vector<codegen::Implementation> offered = row_implementations(nest, settings);
-  if (offered.empty()) return std::nullopt;
-  codegen::Implementation best = std::ranges::min(offered, {}, &codegen::Implementation::predicted_seconds);
-  best.declined = {"the others: they would repeat sums of a dynamic length"};
-  return best;
+double quote(const Target& target, compiler::Pattern pattern, const ir::Kernel& kernel) {
+  const Nest nest = make_nest(with_own_buffers(kernel));
+  double least = INFINITY;
+  for (const FamilyRow& family : families) {
+    const Scheduler& scheduler = *family.scheduler;
+    if (scheduler.pattern != pattern || (!scheduler.takes_parameters && !nest.parameters.empty())) continue;
+    least = std::min(least, scheduler.quote(nest, target));
+  }
+  return least;
 }
 
 bool runs_same_code(const codegen::Implementation& first, const codegen::Implementation& second) {
@@ -60,30 +29,12 @@ bool runs_same_code(const codegen::Implementation& first, const codegen::Impleme
 
 }  // namespace
 
-codegen::Implementation best_implementation(const Nest& nest, const Settings& settings) {
-  std::optional<codegen::Implementation> best = for_dynamic_rows(nest, settings);
-  if (best) return std::move(*best);
-  std::size_t winner = 0;
-  std::vector<std::string> verdicts;
-  for (const FamilyRow& family : families) {
-    if (verdicts.size() == 1 && is_unbeatable(*best)) {
-      verdicts.emplace_back("the others: none can be much quicker than a launch");
-      break;
-    }
-    Offer offer = ranked_offer(family, nest, settings, 1);
-    if (!offer.implementations.empty()) {
-      codegen::Implementation& offered = offer.implementations.front();
-      offer.refusal = fmt::format("it would take {:.1f} us", offered.predicted_seconds * 1e6);
-      if (!best || offered.predicted_seconds < best->predicted_seconds) {
-        best = std::move(offered);
-        winner = verdicts.size();
-      }
-    }
-    verdicts.push_back(fmt::format("{}: {}", family.name, offer.refusal));
-  }
-  verdicts.erase(verdicts.begin() + static_cast<std::ptrdiff_t>(winner));
-  best->declined = std::move(verdicts);
-  return std::move(*best);
+compiler::CostModel cost_model(const Target& target) {
+  return {.rates_for = [target](DType type, Precision) { return rates_of(target, type); },
+          .busy_rows = 2.0 * target.multiprocessors,
+          .packs_factors = true,
+          .tiles_rows = false,
+          .fused_seconds = compiler::memoized(std::bind_front(quote, target))};
 }
 
 codegen::Implementation generate(const ir::Kernel& kernel, const Settings& settings) {
@@ -92,9 +43,7 @@ codegen::Implementation generate(const ir::Kernel& kernel, const Settings& setti
 
 std::vector<codegen::Implementation> alternatives(const ir::Kernel& kernel, const Settings& settings, Family family,
                                                   std::size_t breadth) {
-  return ranked_offer(families.at(static_cast<std::size_t>(family)), make_nest(with_own_buffers(kernel)), settings,
-                      breadth)
-      .implementations;
+  return ranked_offer(row_of(family), make_nest(with_own_buffers(kernel)), settings, breadth).implementations;
 }
 
 std::vector<codegen::Implementation> shortlist(const ir::Kernel& kernel, const Settings& settings, std::size_t count) {
@@ -103,7 +52,7 @@ std::vector<codegen::Implementation> shortlist(const ir::Kernel& kernel, const S
 
   const Nest nest = make_nest(with_own_buffers(kernel));
   const codegen::Implementation best = best_implementation(nest, settings);
-  if (is_unbeatable(best) || for_dynamic_rows(nest, settings)) return {best};
+  if (is_unbeatable(best) || claimed(nest, settings)) return {best};
 
   std::vector<codegen::Implementation> leaders;
   std::vector<codegen::Implementation> others;

@@ -1,26 +1,20 @@
 #pragma once
 
 #include <cstddef>
-#include <cstdint>
 #include <optional>
 #include <span>
 #include <string_view>
 #include <vector>
 
+#include "codegen/cuda/families/family.hpp"
 #include "codegen/cuda/model/target.hpp"
 #include "codegen/implementation.hpp"
 #include "compiler/ir/kernel.hpp"
-#include "ricci/precision.hpp"
 
 namespace ricci::cuda {
 
-enum class Family : std::uint8_t { map, reduce, box, gemm, chain, relay };
-
-struct Settings {
-  Target target{};
-  Precision precision = Precision::full;
-  std::int64_t scratch_limit = INT64_MAX;  ///< In bytes. Some implementation always needs none.
-};
+/// What the optimiser is to know of a target.
+compiler::CostModel cost_model(const Target& target);
 
 /// The implementation that the cost model expects to be fastest.
 codegen::Implementation generate(const ir::Kernel& kernel, const Settings& settings);

@@ -1,24 +1,45 @@
 #pragma once
 
 #include <algorithm>
+#include <cstdint>
 #include <functional>
 
-#include "ricci/dtype.hpp"
-
-namespace ricci::ir {
-struct Kernel;
-}  // namespace ricci::ir
+#include "compiler/ir/kernel.hpp"
+#include "compiler/ir/numerics.hpp"
 
 namespace ricci::compiler {
 
-/// What the optimiser knows of the machine.
-struct CostModel {
+/// How fast a machine is at work in one type.
+struct Rates {
   double flops_per_second = 1e12;  ///< In a large product of two factors.
   double bytes_per_second = 1e11;
   double launch_seconds = 1e-6;
 
   /// For all other arithmetic, counted as `ir::flops` counts it.
   double operations_per_second = 1e11;
+
+  /// A step costs the larger of its arithmetic and its traffic, plus a launch.
+  double seconds(double flops, double bytes) const {
+    return std::max(flops / flops_per_second, bytes / bytes_per_second) + launch_seconds;
+  }
+};
+
+/// Several products in one kernel, which hand their results to each other on chip.
+enum class Pattern : std::uint8_t {
+  chain,  ///< Small contractions in a row.
+  relay,  ///< Two products of 16-bit floats back to back, with the reductions between them.
+};
+
+/// The time of such a kernel; infinite if it does not fit. Only the back end can tell, since that turns on its tiles.
+using FusedSeconds = std::function<double(Pattern, const ir::Kernel&)>;
+
+/// The same function, but it works out the time of each kernel only once. Any thread may call it.
+FusedSeconds memoized(FusedSeconds seconds);
+
+/// What the optimiser knows of the machine.
+struct CostModel {
+  /// For factors of a type, at a precision.
+  std::function<Rates(DType, Precision)> rates_for = [](DType, Precision) { return Rates{}; };
 
   /// How many rows a kernel needs to keep the machine busy, if it cannot share out the work within a row.
   double busy_rows = 16;
@@ -29,20 +50,13 @@ struct CostModel {
   /// Whether a product among the stages of a row, as in a softmax, shares its loads among several terms.
   bool tiles_rows = true;
 
-  /// The time of a kernel whose stages hand their results to each other on chip; infinite if they do not fit there.
-  /// Only the back end can tell, since that turns on its tiles. Empty if it runs no such chains.
-  std::function<double(const ir::Kernel&)> chain_seconds{};
+  FusedSeconds fused_seconds{};  ///< Empty if the back end runs no such kernel.
 
-  /// The same for two products of 16-bit floats in a row, with the reductions that lie between them.
-  std::function<double(const ir::Kernel&)> relay_seconds{};
-
-  /// A step costs the larger of its arithmetic and its traffic, plus a launch.
-  double seconds(double flops, double bytes) const {
-    return std::max(flops / flops_per_second, bytes / bytes_per_second) + launch_seconds;
+  /// For arithmetic in a type. The products whose rate matters are large, and so have their factors rounded if they
+  /// may.
+  Rates rates(DType type, const ir::Numerics& numerics = {}) const {
+    return rates_for(numerics.factor_type(type), numerics.precision);
   }
 };
-
-/// The machine's rates for arithmetic in one type.
-using CostModelFor = std::function<CostModel(DType)>;
 
 }  // namespace ricci::compiler

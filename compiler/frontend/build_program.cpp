@@ -14,6 +14,7 @@
 #include "compiler/ir/layout.hpp"
 #include "compiler/ir/rewrite.hpp"
 #include "compiler/ir/types.hpp"
+#include "compiler/request/choose_numerics.hpp"
 #include "compiler/request/dynamic_extents.hpp"
 #include "compiler/support/fail.hpp"
 #include "compiler/support/names.hpp"
@@ -193,7 +194,7 @@ ir::Program define_einsum(const syntax::Einsum& einsum, const Request& request, 
   }
   definition.rank = result.shape.size();
 
-  ir::Program program{.tensors = extents.tensors(), .is_all_bf16 = result.type == DType::bf16};
+  ir::Program program{.tensors = extents.tensors()};
   program.is_revised = result.type != result_type(request, false);
   std::vector<ir::Scalar> factors;
   for (std::size_t operand = 0; operand < request.inputs.size(); ++operand) {
@@ -207,6 +208,7 @@ ir::Program define_einsum(const syntax::Einsum& einsum, const Request& request, 
     factors.push_back(convert({spec.dtype, ir::Loaded{operand}}, result.type));
   }
   definition.body = ir::product_of(factors);
+  definition.numerics = choose_numerics({result.type}, request);
   program.tensors.push_back(output_tensor(request, result, dynamic));
   program.definitions.push_back(std::move(definition));
   return program;

@@ -25,7 +25,7 @@ struct Priced {
 
 /// The first way to inline that takes less than `target`, or else the fastest. Shared axes leave room for more.
 Priced choose_inlining(const ir::Program& program, const ir::Group& producer, const ir::Group& reader, double target,
-                       const CostModelFor& costs) {
+                       const CostModel& costs) {
   Priced best;
   for (const Sharing sharing : {Sharing::any, Sharing::none}) {
     if (std::optional<ir::Group> candidate = fusion::inline_into(producer, reader, sharing)) {
@@ -38,7 +38,7 @@ Priced choose_inlining(const ir::Program& program, const ir::Group& producer, co
 }
 
 /// A producer goes into all its readers or into none, since only then is its result never stored.
-void inline_if_faster(Slots& slots, std::size_t slot, const CostModelFor& costs) {
+void inline_if_faster(Slots& slots, std::size_t slot, const CostModel& costs) {
   const ir::TensorId tensor = slots.result_of(slot);
   const std::optional<ir::Group> producer =
       slots.readers_of(tensor).size() > 1 ? fusion::repeatable(slots[slot]) : slots[slot];
@@ -61,7 +61,7 @@ void inline_if_faster(Slots& slots, std::size_t slot, const CostModelFor& costs)
   }
 }
 
-void inline_producers(Slots& slots, const CostModelFor& costs) {
+void inline_producers(Slots& slots, const CostModel& costs) {
   for (const std::size_t slot : slots.from_outputs()) {
     check_interrupt();
     if (fusion::can_inline(slots.program(), slots[slot])) inline_if_faster(slots, slot, costs);
@@ -82,7 +82,7 @@ std::optional<std::size_t> common_slot(const Slots& slots, std::size_t first, st
 
 /// Returns the slot of the merged group.
 std::optional<std::size_t> merge_if_faster(Slots& slots, std::size_t first, std::size_t second,
-                                           const CostModelFor& costs) {
+                                           const CostModel& costs) {
   const std::optional<std::size_t> slot = common_slot(slots, first, second);
   if (!slot) return std::nullopt;
   const auto is_needed = [&](ir::TensorId tensor) {
@@ -101,7 +101,7 @@ std::optional<std::size_t> merge_if_faster(Slots& slots, std::size_t first, std:
 
 /// Joins groups that touch the same tensor, so that it passes through memory once. Only neighbours among a tensor's
 /// users are tried, which keeps the work linear.
-void merge_users(Slots& slots, const CostModelFor& costs) {
+void merge_users(Slots& slots, const CostModel& costs) {
   const std::vector<ir::Tensor>& tensors = slots.program().tensors;
   for (ir::TensorId tensor = 0; tensor < tensors.size(); ++tensor) {
     if (is_taken_by_value(tensors[tensor].role)) continue;
@@ -112,7 +112,7 @@ void merge_users(Slots& slots, const CostModelFor& costs) {
   }
 }
 
-Slots with_chains(const ir::Program& program, const CostModelFor& costs, const order::Budget& budget) {
+Slots with_chains(const ir::Program& program, const CostModel& costs, const order::Budget& budget) {
   Slots slots(program, budget);
   join_relays(slots, costs);
   join_chains(slots, costs);
@@ -121,15 +121,13 @@ Slots with_chains(const ir::Program& program, const CostModelFor& costs, const o
 
 }  // namespace
 
-ir::GroupedProgram fuse(ir::Program program, const CostModelFor& costs, const order::Budget& budget) {
+ir::GroupedProgram fuse(ir::Program program, const CostModel& costs, const order::Budget& budget) {
   Slots slots(program, budget);
   join_relays(slots, costs);
   // Work between two products is free as the epilogue of the first. So only what is left is offered for packing.
-  inline_producers(slots, [&](DType type) {
-    CostModel model = costs(type);
-    model.packs_factors = false;
-    return model;
-  });
+  CostModel without_packing = costs;
+  without_packing.packs_factors = false;
+  inline_producers(slots, without_packing);
   join_chains(slots, costs);
   inline_producers(slots, costs);
   merge_users(slots, costs);
@@ -137,12 +135,12 @@ ir::GroupedProgram fuse(ir::Program program, const CostModelFor& costs, const or
   return {std::move(program), std::move(groups)};
 }
 
-ir::GroupedProgram fuse_chains(ir::Program program, const CostModelFor& costs, const order::Budget& budget) {
+ir::GroupedProgram fuse_chains(ir::Program program, const CostModel& costs, const order::Budget& budget) {
   std::vector<ir::Group> groups = with_chains(program, costs, budget).groups();
   return {std::move(program), std::move(groups)};
 }
 
-double seconds_with_chains(const ir::Program& program, const CostModelFor& costs, const order::Budget& budget) {
+double seconds_with_chains(const ir::Program& program, const CostModel& costs, const order::Budget& budget) {
   const Slots slots = with_chains(program, costs, budget);
   if (!slots.has_quote()) return INFINITY;
   double total = 0;

@@ -27,7 +27,7 @@ std::optional<ir::Group> as_one(const Slots& slots, const std::vector<std::size_
     // The reductions between the products share the axes of the second, but the first has its own.
     group = fusion::inline_into(slots[members[i]], *group, i > 0 ? Sharing::same_role : Sharing::none);
   }
-  for (std::size_t stage = 0; group && slots.program().is_all_bf16 && stage < group->stages.size(); ++stage) {
+  for (std::size_t stage = 0; group && stage < group->stages.size(); ++stage) {
     fusion::round_if_large(*group, stage);
   }
   return group;
@@ -36,7 +36,7 @@ std::optional<ir::Group> as_one(const Slots& slots, const std::vector<std::size_
 /// No single step towards a relay is a gain, so each set of groups that follows from the product, and that ends in one
 /// result, is priced as a whole. It must beat the product and the slowest other member alone, as if the rest could be
 /// fused for nothing.
-void relay_if_faster(Slots& slots, std::size_t first, const CostModelFor& costs) {
+void relay_if_faster(Slots& slots, std::size_t first, const CostModel& costs) {
   const double allowance = slots.is_too_large(slots.result_of(first)) ? fusion::max_slowdown_for_memory : 1;
   std::vector<std::size_t> members = {first};
   std::set<std::size_t> waiting;
@@ -53,7 +53,7 @@ void relay_if_faster(Slots& slots, std::size_t first, const CostModelFor& costs)
     slowest = std::max(slowest, slots.seconds(members.back(), costs));
     std::optional<ir::Group> group = waiting.empty() ? as_one(slots, members) : std::nullopt;
     if (!group || group->stages.size() < 2) continue;
-    const double predicted = costs(DType::f32).relay_seconds(draft_kernel(slots.program(), *group));
+    const double predicted = costs.fused_seconds(Pattern::relay, draft_kernel(slots.program(), *group));
     if (predicted < (slots.seconds(first, costs) + slowest) * allowance) {
       largest = {members, std::move(*group), predicted};
     }
@@ -64,14 +64,14 @@ void relay_if_faster(Slots& slots, std::size_t first, const CostModelFor& costs)
 }
 
 /// Returns whether the back end was asked.
-bool chain_if_faster(Slots& slots, std::size_t slot, const CostModelFor& costs) {
+bool chain_if_faster(Slots& slots, std::size_t slot, const CostModel& costs) {
   const ir::TensorId tensor = slots.result_of(slot);
   const ir::Tensor& result = slots.program().tensors[tensor];
-  const CostModel model = costs(result.type);
+  const Rates rates = costs.rates(result.type);
   const bool must_go = slots.budget().excess == order::Excess::chain && slots.is_too_large(tensor);
-  const double saved_seconds = 2 * static_cast<double>(dense_bytes(result)) / model.bytes_per_second;
-  if (!model.chain_seconds || slots.readers_of(tensor).size() != 1) return false;
-  if (!must_go && saved_seconds < model.launch_seconds / 2) return false;
+  const double saved_seconds = 2 * static_cast<double>(dense_bytes(result)) / rates.bytes_per_second;
+  if (!costs.fused_seconds || slots.readers_of(tensor).size() != 1) return false;
+  if (!must_go && saved_seconds < rates.launch_seconds / 2) return false;
 
   // A chain cannot cut an axis that an earlier stage runs over.
   const std::size_t reader = *slots.readers_of(tensor).begin();
@@ -81,8 +81,8 @@ bool chain_if_faster(Slots& slots, std::size_t slot, const CostModelFor& costs) 
       (slots.seconds(slot, costs) + slots.seconds(reader, costs)) * (must_go ? fusion::max_slowdown_for_memory : 1);
   const ir::Kernel kernel = draft_kernel(slots.program(), *chain);
   // Not even multiply-adds alone would be fast enough.
-  if (flops(kernel) / (2 * model.operations_per_second) >= target) return false;
-  if (const double predicted = model.chain_seconds(kernel); predicted < target) {
+  if (flops(kernel) / (2 * rates.operations_per_second) >= target) return false;
+  if (const double predicted = costs.fused_seconds(Pattern::chain, kernel); predicted < target) {
     slots.clear(slot);
     slots.clear(reader);
     slots.put(reader, std::move(*chain), predicted);
@@ -92,8 +92,8 @@ bool chain_if_faster(Slots& slots, std::size_t slot, const CostModelFor& costs) 
 
 }  // namespace
 
-void join_relays(Slots& slots, const CostModelFor& costs) {
-  if (!costs(DType::f32).relay_seconds) return;
+void join_relays(Slots& slots, const CostModel& costs) {
+  if (!costs.fused_seconds) return;
   const auto is_narrow = [&](const ir::Load& load) {
     return ir::is_half_float(slots.program().tensors[load.tensor].type);
   };
@@ -104,7 +104,7 @@ void join_relays(Slots& slots, const CostModelFor& costs) {
   }
 }
 
-void join_chains(Slots& slots, const CostModelFor& costs) {
+void join_chains(Slots& slots, const CostModel& costs) {
   int priced = 0;
   for (const std::size_t slot : slots.from_outputs()) {
     if (priced == max_chains_priced) return;

@@ -14,7 +14,7 @@ namespace ricci::fusion {
 namespace {
 
 using compiler::CostModel;
-using compiler::CostModelFor;
+using compiler::Rates;
 using ir::Function;
 using ir::Group;
 using ir::Scalar;
@@ -52,9 +52,9 @@ class Arithmetic {
     return number;
   }
 
-  double seconds(const CostModelFor& costs) const {
+  double seconds(const CostModel& costs) const {
     double total = 0;
-    for (const auto& [type, count] : operations_) total += count / costs(type).operations_per_second;
+    for (const auto& [type, count] : operations_) total += count / costs.rates(type).operations_per_second;
     return total;
   }
 
@@ -135,9 +135,9 @@ struct ProductSeconds {
 };
 
 ProductSeconds price_product(const Group& group, const Variation& variation, const TiledProduct& product,
-                             const CostModelFor& costs) {
+                             const CostModel& costs) {
   const ir::Stage& stage = group.stages[product.stage];
-  const CostModel model = costs(stage.body.type);
+  const Rates rates = costs.rates(stage.body.type, stage.numerics);
   const Axes all = join(variation.of_stage(product.stage), stage.axes);
   const ir::Call* multiplication = as_call(stage.body, Function::multiply);
   bool is_bare = stage.combiner == Function::add && multiplication != nullptr &&
@@ -145,18 +145,18 @@ ProductSeconds price_product(const Group& group, const Variation& variation, con
   ProductSeconds seconds;
   for (const Scalar* factor : {&product.left, &product.right}) {
     if (is_plain(*factor)) continue;
-    Arithmetic arithmetic(group, variation, model.packs_factors ? variation.of(*factor) : all);
+    Arithmetic arithmetic(group, variation, costs.packs_factors ? variation.of(*factor) : all);
     arithmetic.add(*factor);
-    if (model.packs_factors) {
+    if (costs.packs_factors) {
       const double bytes = positions(group.axes, variation.of(*factor)) * static_cast<double>(size_of(factor->type));
-      seconds.packing += std::max(arithmetic.seconds(costs), bytes / model.bytes_per_second);
+      seconds.packing += std::max(arithmetic.seconds(costs), bytes / rates.bytes_per_second);
     } else {
       seconds.terms += arithmetic.seconds(costs);
       is_bare = false;
     }
   }
   const double each = joining_flops(stage.body, product) + flops(stage.combiner, stage.body.type);
-  seconds.terms += positions(group.axes, all) * each / (is_bare ? model.flops_per_second : model.operations_per_second);
+  seconds.terms += positions(group.axes, all) * each / (is_bare ? rates.flops_per_second : rates.operations_per_second);
   return seconds;
 }
 
@@ -168,23 +168,23 @@ bool has_long_product(const Group& group, const Variation& variation) {
 }
 
 double price_as(const Form& form, const Group& group, const Variation& variation, double bytes,
-                const CostModelFor& costs) {
-  const CostModel model = costs(ir::arithmetic_type(group.stores.front().value.type));
-  if (form.kind == Form::Kind::rows && !model.tiles_rows && has_long_product(group, variation)) return INFINITY;
+                const CostModel& costs) {
+  const Rates rates = costs.rates(ir::arithmetic_type(group.stores.front().value.type));
+  if (form.kind == Form::Kind::rows && !costs.tiles_rows && has_long_product(group, variation)) return INFINITY;
   Arithmetic arithmetic(group, variation, form.parallel,
                         form.product ? std::optional(form.product->stage) : std::nullopt);
   for (const Group::Store& store : group.stores) arithmetic.add(store.value);
   const ProductSeconds product =
       form.product ? price_product(group, variation, *form.product, costs) : ProductSeconds{};
 
-  double seconds = std::max(arithmetic.seconds(costs) + product.terms, bytes / model.bytes_per_second);
-  if (form.kind == Form::Kind::rows) seconds *= std::max(1.0, model.busy_rows / positions(group.axes, form.parallel));
-  return seconds + product.packing + model.launch_seconds;
+  double seconds = std::max(arithmetic.seconds(costs) + product.terms, bytes / rates.bytes_per_second);
+  if (form.kind == Form::Kind::rows) seconds *= std::max(1.0, costs.busy_rows / positions(group.axes, form.parallel));
+  return seconds + product.packing + rates.launch_seconds;
 }
 
 }  // namespace
 
-double price(const ir::Program& program, const Group& group, const CostModelFor& costs) {
+double price(const ir::Program& program, const Group& group, const CostModel& costs) {
   const Variation variation(group);
   const double bytes = traffic(program, group, variation);
   double least = INFINITY;

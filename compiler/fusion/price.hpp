@@ -7,6 +7,6 @@ namespace ricci::fusion {
 
 /// The seconds that a compact group takes as one kernel: the larger of its arithmetic and its traffic, plus a launch.
 /// Infinite if it has none of the forms that back ends run fast.
-double price(const ir::Program& program, const ir::Group& group, const compiler::CostModelFor& costs);
+double price(const ir::Program& program, const ir::Group& group, const compiler::CostModel& costs);
 
 }  // namespace ricci::fusion

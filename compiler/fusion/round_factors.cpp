@@ -88,15 +88,20 @@ void store_rounded(ir::GroupedProgram& grouped) {
 
 }  // namespace
 
-ir::GroupedProgram round_factors(ir::GroupedProgram grouped, const CostModelFor& costs) {
-  const bool is_faster = costs(DType::bf16).flops_per_second > costs(DType::f32).flops_per_second;
-  if (!grouped.program.is_all_bf16 || !is_faster) return grouped;
+ir::GroupedProgram round_factors(ir::GroupedProgram grouped, const CostModel& costs) {
+  const auto gains = [&](const ir::Stage& stage) {
+    return costs.rates(DType::f32, stage.numerics).flops_per_second >
+           costs.rates(DType::f32, {.precision = stage.numerics.precision}).flops_per_second;
+  };
+  bool may_round = false;
   for (ir::Group& group : grouped.groups) {
     for (std::size_t stage = 0; stage < group.stages.size(); ++stage) {
+      if (!gains(group.stages[stage])) continue;
+      may_round = true;
       if (reads_only_tensors(group.stages[stage])) fusion::round_if_large(group, stage);
     }
   }
-  store_rounded(grouped);
+  if (may_round) store_rounded(grouped);
   return grouped;
 }
 

@@ -28,17 +28,18 @@ bool is_large_product(const ir::Group& group, const ir::Stage& stage) {
          });
 }
 
-void round_to_bf16(Scalar& factor) {
+void round_factor(Scalar& factor, DType type) {
   const ir::Call* widening = as_call(factor, ir::Function::cast);
-  if (widening != nullptr && widening->arguments.front().type == DType::bf16) return;
-  factor = cast(cast(std::move(factor), DType::bf16), DType::f32);
+  if (widening != nullptr && widening->arguments.front().type == type) return;
+  factor = cast(cast(std::move(factor), type), DType::f32);
 }
 
 }  // namespace
 
 void round_if_large(ir::Group& group, std::size_t stage) {
-  if (!is_large_product(group, group.stages[stage])) return;
-  std::ranges::for_each(arguments_of(group.stages[stage].body), round_to_bf16);
+  const std::optional<DType> type = group.stages[stage].numerics.round_factors_to;
+  if (!type || !is_large_product(group, group.stages[stage])) return;
+  for (Scalar& factor : arguments_of(group.stages[stage].body)) round_factor(factor, *type);
 }
 
 }  // namespace ricci::fusion

@@ -6,7 +6,8 @@
 
 namespace ricci::fusion {
 
-/// Rounds the factors of a stage to bf16, if it is a large product in f32 that uses each of them many times.
+/// Rounds the factors of a stage as far as its numerics allow, if it is a large product in f32 that uses each of them
+/// many times.
 void round_if_large(ir::Group& group, std::size_t stage);
 
 }  // namespace ricci::fusion

@@ -40,7 +40,7 @@ bool Slots::has_quote() const {
   return std::ranges::any_of(quotes_, [](const std::optional<double>& quote) { return quote.has_value(); });
 }
 
-double Slots::seconds(std::size_t slot, const compiler::CostModelFor& costs) const {
+double Slots::seconds(std::size_t slot, const compiler::CostModel& costs) const {
   return quotes_[slot] ? *quotes_[slot] : price(program_, *groups_[slot], costs);
 }
 

@@ -37,7 +37,7 @@ class Slots {
   void clear(std::size_t slot);
 
   bool has_quote() const;
-  double seconds(std::size_t slot, const compiler::CostModelFor& costs) const;
+  double seconds(std::size_t slot, const compiler::CostModel& costs) const;
 
   /// The slots, each after those that read it, so that a producer meets readers that have already taken in all that
   /// lies between it and an output. Large results go first: a reader may have room for only one producer's stage.

@@ -54,7 +54,7 @@ class Compactor {
   std::size_t copy_stage(std::size_t index) {
     if (!stages_[index]) {
       const Stage& source = source_.stages[index];
-      Stage stage{.combiner = source.combiner, .body = copy(source.body)};
+      Stage stage{.combiner = source.combiner, .body = copy(source.body), .numerics = source.numerics};
       for (const AxisId axis : source.axes) {
         add_axis(axis);
         if (const auto image = bare_axis(images_[axis])) stage.axes.push_back(*image);
@@ -94,8 +94,8 @@ Group group_of(const Program& program, std::size_t definition) {
   Group group{.axes = source.axes, .loads = source.loads, .members = {definition}};
   Scalar value = source.body;
   if (source.rank < source.axes.size()) {
-    group.stages.push_back(
-        {reduced_axes(source), combiner_of(source.reduction), std::exchange(value, {source.body.type, Reduced{0}})});
+    group.stages.push_back({reduced_axes(source), combiner_of(source.reduction),
+                            std::exchange(value, {source.body.type, Reduced{0}}), source.numerics});
   }
   group.stores.push_back({destination(source), cast(std::move(value), program.tensors[source.result].type)});
   return group;

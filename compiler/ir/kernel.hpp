@@ -11,6 +11,7 @@
 #include <vector>
 
 #include "compiler/ir/index.hpp"
+#include "compiler/ir/numerics.hpp"
 #include "compiler/ir/scalar.hpp"
 #include "ricci/dtype.hpp"
 
@@ -62,6 +63,7 @@ struct Stage {
   std::vector<AxisId> axes{};
   Function combiner = Function::add;
   Scalar body{};
+  Numerics numerics{};
 
   /// Whether the order changes the result, as it does in a sum or a product of floats.
   bool rounds() const;

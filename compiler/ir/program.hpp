@@ -8,6 +8,7 @@
 
 #include "compiler/ir/checks.hpp"
 #include "compiler/ir/index.hpp"
+#include "compiler/ir/numerics.hpp"
 #include "compiler/ir/scalar.hpp"
 #include "ricci/spec.hpp"
 
@@ -68,6 +69,8 @@ struct Definition {
   /// The element that a position stores, if some axis of the result merges indices: a subscript for each of the
   /// result's axes, which together reach every element once. Such a definition's body is one plain load.
   std::vector<Subscript> placement{};
+
+  Numerics numerics{};
 };
 
 /// A DAG of definitions, in the order in which they run. Each tensor is defined at most once.
@@ -76,9 +79,6 @@ struct Program {
   std::vector<Definition> definitions{};
   Checks checks{};
   std::vector<Parameter> parameters{};
-
-  /// Whether bf16 is the only floating type that the user sees, so that every f32 is just how one is worked out.
-  bool is_all_bf16 = false;
 
   /// Whether a stored plan of revision 1 gives the text another meaning. See `compiler/first_revision.hpp`.
   bool is_revised = false;

@@ -163,6 +163,7 @@ Scalar inline_body(Definition& reader, const Definition& producer, std::vector<S
 Definition narrow(const Definition& whole, const Part& part) {
   Definition narrowed{.result = whole.result, .rank = part.kept.size(), .reduction = whole.reduction};
   narrowed.placement = whole.placement;
+  narrowed.numerics = whole.numerics;
   std::map<AxisId, AxisId> new_axes;
   for (const std::vector<AxisId>* axes : {&part.kept, &part.reduced}) {
     for (const AxisId axis : *axes) {

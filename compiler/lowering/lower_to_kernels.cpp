@@ -121,7 +121,8 @@ Step lower(const ir::Program& program, const ir::Group& group, const Workspace& 
   for (const ir::Load& load : group.loads) kernel.loads.push_back(access(load));
   if (reports_faults(group)) add_buffer(step, {Region::fault}, {DType::u32, size_of(DType::u32), Kind::fault});
   for (const ir::Stage& stage : group.stages) {
-    kernel.stages.push_back({stage.axes, stage.combiner, with_flat_shifts(step, program, group, stage.body)});
+    kernel.stages.push_back(
+        {stage.axes, stage.combiner, with_flat_shifts(step, program, group, stage.body), stage.numerics});
   }
   for (const ir::Group::Store& store : group.stores) {
     kernel.stores.push_back({.value = with_flat_shifts(step, program, group, store.value)});

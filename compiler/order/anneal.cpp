@@ -39,7 +39,7 @@ class Rounds {
         random_(options.seed) {}
 
   Rounds(const Goal& goal, const SearchOptions& options, const Tree& start) : Rounds(goal, options) {
-    RotatingTree tree(goal.network, goal.costs, {start, goal.network.extents});
+    RotatingTree tree(goal.network, goal.rates, {start, goal.network.extents});
     best_.push_back(settle(goal, tree));
   }
 
@@ -60,7 +60,7 @@ class Rounds {
     const auto is_over = [&] {
       return clock_.has_spent(1) ||
              (clock_.has_spent(share_before_slices) &&
-              RotatingTree(goal_.network, goal_.costs, best_.front().tree).peak_bytes() > later_bytes);
+              RotatingTree(goal_.network, goal_.rates, best_.front().tree).peak_bytes() > later_bytes);
     };
     for (int round = 0; round < budgeted_rounds && (round == 0 || !is_over()); ++round) {
       const double from = share_after(round);
@@ -127,13 +127,13 @@ class Rounds {
 
 }  // namespace
 
-Tree anneal(const Network& network, const compiler::CostModel& costs, const SearchOptions& options, double bytes) {
-  return Rounds({network, costs}, options).search(bytes).pairs;
+Tree anneal(const Network& network, const compiler::Rates& rates, const SearchOptions& options, double bytes) {
+  return Rounds({network, rates}, options).search(bytes).pairs;
 }
 
-SlicedTree anneal_within(const Network& network, const compiler::CostModel& costs, const SearchOptions& options,
+SlicedTree anneal_within(const Network& network, const compiler::Rates& rates, const SearchOptions& options,
                          const Tree& start, double bytes) {
-  return Rounds({network, costs, bytes}, options, start).search();
+  return Rounds({network, rates, bytes}, options, start).search();
 }
 
 }  // namespace ricci::order

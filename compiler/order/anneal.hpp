@@ -9,11 +9,11 @@ namespace ricci::order {
 
 /// The fastest tree of pairs that is found, by simulated annealing from greedy trees. If its peak is past
 /// `bytes`, about half of a budget of time is left over for `anneal_within`.
-Tree anneal(const Network& network, const compiler::CostModel& costs, const SearchOptions& options, double bytes);
+Tree anneal(const Network& network, const compiler::Rates& rates, const SearchOptions& options, double bytes);
 
 /// The fastest way that is found to keep the peak within `bytes`, by annealing `start` while its labels are sliced. If
 /// there is none, the one with the least peak.
-SlicedTree anneal_within(const Network& network, const compiler::CostModel& costs, const SearchOptions& options,
+SlicedTree anneal_within(const Network& network, const compiler::Rates& rates, const SearchOptions& options,
                          const Tree& start, double bytes);
 
 }  // namespace ricci::order

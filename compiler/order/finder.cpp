@@ -19,14 +19,13 @@ namespace ricci::order {
 namespace {
 
 /// All that decides a search. The first line is for people.
-std::string key_of(const Network& network, const compiler::CostModel& costs, const SearchOptions& options,
-                   double bytes) {
+std::string key_of(const Network& network, const compiler::Rates& rates, const SearchOptions& options, double bytes) {
   std::string key = fmt::format("{} operands, seed {}", network.operands.size(), options.seed);
   const auto out = std::back_inserter(key);
   if (options.steps) fmt::format_to(out, ", {} steps", *options.steps);
   if (options.seconds) fmt::format_to(out, ", {} seconds", *options.seconds);
   if (std::isfinite(bytes)) fmt::format_to(out, ", within {} bytes", bytes);
-  fmt::format_to(out, "\n{} {} {} {} {} {}\n{}\n", costs.flops_per_second, costs.bytes_per_second, costs.launch_seconds,
+  fmt::format_to(out, "\n{} {} {} {} {} {}\n{}\n", rates.flops_per_second, rates.bytes_per_second, rates.launch_seconds,
                  network.multiply_flops, network.add_flops, network.temporary_element_bytes,
                  fmt::join(network.extents, " "));
   const auto add = [&](const Operand& each) {
@@ -76,9 +75,9 @@ void Finder::fix(GivenTree tree) {
   fixed_ = std::move(tree);
 }
 
-SlicedTree Finder::remember(const Network& network, const compiler::CostModel& costs, double bytes,
+SlicedTree Finder::remember(const Network& network, const compiler::Rates& rates, double bytes,
                             const SearchWith& search) {
-  const std::string key = key_of(network, costs, options_, bytes);
+  const std::string key = key_of(network, rates, options_, bytes);
   if (const auto known = known_.find(key); known != known_.end()) return known->second;
   // A small network has few orders, and is worth neither the caller's budget nor a file.
   if (network.operands.size() <= max_exact_operands) return known_[key] = search({});
@@ -86,7 +85,7 @@ SlicedTree Finder::remember(const Network& network, const compiler::CostModel& c
   std::optional<SlicedTree> tree = store_.find ? store_.find(key) : std::nullopt;
   if (!tree || !fits(network, *tree)) {
     // The search for slices has what the one for the order has left.
-    double& spent = seconds_spent_[key_of(network, costs, options_, HUGE_VAL)];
+    double& spent = seconds_spent_[key_of(network, rates, options_, HUGE_VAL)];
     SearchOptions options = options_;
     if (options.seconds) options.seconds = std::max(*options.seconds - spent, 0.0);
     const Meter clock(Allowance{});
@@ -97,35 +96,34 @@ SlicedTree Finder::remember(const Network& network, const compiler::CostModel& c
   return known_[key] = std::move(*tree);
 }
 
-Tree Finder::search_freely(const Network& network, const compiler::CostModel& costs) {
+Tree Finder::search_freely(const Network& network, const compiler::Rates& rates) {
   const auto search = [&](const SearchOptions& options) -> SlicedTree {
     std::optional<Tree> pairs;
-    if (network.operands.size() <= max_exact_operands) pairs = search_exactly({network, costs, HUGE_VAL});
+    if (network.operands.size() <= max_exact_operands) pairs = search_exactly({network, rates, HUGE_VAL});
     const double bytes = fixed_ ? HUGE_VAL : expected_bytes_;
-    if (!pairs) pairs = refine_subtrees(network, costs, anneal(network, costs, options, bytes));
+    if (!pairs) pairs = refine_subtrees(network, rates, anneal(network, rates, options, bytes));
     return {std::move(*pairs), network.extents};
   };
-  return remember(network, costs, HUGE_VAL, search).pairs;
+  return remember(network, rates, HUGE_VAL, search).pairs;
 }
 
-Tree Finder::cheapest(const Network& network, const compiler::CostModel& costs) {
-  if (!fixed_) return search_freely(network, costs);
+Tree Finder::cheapest(const Network& network, const compiler::Rates& rates) {
+  if (!fixed_) return search_freely(network, rates);
   Network slice = network;
   if (!fixed_->thicknesses.empty()) slice.extents = fixed_->thicknesses;
-  return pair_up(slice, fixed_->steps, [&](const Network& step) { return search_freely(step, costs); });
+  return pair_up(slice, fixed_->steps, [&](const Network& step) { return search_freely(step, rates); });
 }
 
-SlicedTree Finder::within(const Network& network, const compiler::CostModel& costs, double bytes,
-                          double searched_bytes) {
-  SlicedTree found{cheapest(network, costs),
+SlicedTree Finder::within(const Network& network, const compiler::Rates& rates, double bytes, double searched_bytes) {
+  SlicedTree found{cheapest(network, rates),
                    fixed_ && !fixed_->thicknesses.empty() ? fixed_->thicknesses : network.extents};
   const bool has_room = searched_bytes >= compiler::workspace_alignment;
-  if (!fixed_ && has_room && RotatingTree(network, costs, found).peak_bytes() > searched_bytes) {
-    found = remember(network, costs, searched_bytes, [&](const SearchOptions& options) {
-      return anneal_within(network, costs, options, found.pairs, searched_bytes);
+  if (!fixed_ && has_room && RotatingTree(network, rates, found).peak_bytes() > searched_bytes) {
+    found = remember(network, rates, searched_bytes, [&](const SearchOptions& options) {
+      return anneal_within(network, rates, options, found.pairs, searched_bytes);
     });
   }
-  RotatingTree tree(network, costs, found);
+  RotatingTree tree(network, rates, found);
   cut_to_fit(network, tree, bytes);
   return {std::move(found.pairs), tree.thicknesses()};
 }

@@ -40,18 +40,18 @@ class Finder {
   bool is_fixed() const { return fixed_.has_value(); }
 
   /// The cheapest tree there is for up to 12 operands, and the cheapest that annealing finds above.
-  Tree cheapest(const Network& network, const compiler::CostModel& costs);
+  Tree cheapest(const Network& network, const compiler::Rates& rates);
 
   /// A tree whose estimated peak is within `bytes`, or else the one that came closest. It is searched for under
   /// `searched_bytes`, which is no less, and then cut further; if that is infinite, it is the cheapest tree.
-  SlicedTree within(const Network& network, const compiler::CostModel& costs, double bytes, double searched_bytes);
+  SlicedTree within(const Network& network, const compiler::Rates& rates, double bytes, double searched_bytes);
 
  private:
   using SearchWith = std::function<SlicedTree(const SearchOptions&)>;
 
   void share_time(std::size_t large_networks);
-  SlicedTree remember(const Network& network, const compiler::CostModel& costs, double bytes, const SearchWith& search);
-  Tree search_freely(const Network& network, const compiler::CostModel& costs);
+  SlicedTree remember(const Network& network, const compiler::Rates& rates, double bytes, const SearchWith& search);
+  Tree search_freely(const Network& network, const compiler::Rates& rates);
 
   SearchOptions options_;  ///< Its seconds are those of one network.
   Store store_;

@@ -118,9 +118,9 @@ std::vector<Work> work_of(const Network& network, const Path& path) {
   return work;
 }
 
-std::vector<double> price_steps(const Network& network, const Path& path, const compiler::CostModel& costs) {
+std::vector<double> price_steps(const Network& network, const Path& path, const compiler::Rates& rates) {
   std::vector<double> seconds;
-  for (const Work& work : work_of(network, path)) seconds.push_back(costs.seconds(work.flops, work.bytes));
+  for (const Work& work : work_of(network, path)) seconds.push_back(rates.seconds(work.flops, work.bytes));
   return seconds;
 }
 

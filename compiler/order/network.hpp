@@ -102,6 +102,6 @@ struct Work {
 std::vector<Work> work_of(const Network& network, const Path& path);
 
 /// The seconds of each step, as a kernel of its own.
-std::vector<double> price_steps(const Network& network, const Path& path, const compiler::CostModel& costs);
+std::vector<double> price_steps(const Network& network, const Path& path, const compiler::Rates& rates);
 
 }  // namespace ricci::order

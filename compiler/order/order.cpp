@@ -81,7 +81,7 @@ Path depth_first(const Network& network, Path path) {
 std::optional<Path> find_pairwise(Finder& finder, const Search& search) {
   const Network& network = search.network;
   const bool is_exact = network.operands.size() <= max_exact_operands && !finder.is_fixed();
-  const std::optional<Tree> pairs = is_exact ? search_exactly(search) : finder.cheapest(network, search.costs);
+  const std::optional<Tree> pairs = is_exact ? search_exactly(search) : finder.cheapest(network, search.rates);
   if (!pairs) return std::nullopt;
   Path path = with_private_sums(search, *pairs);
   const auto is_too_large = [&](const Step& step) {
@@ -121,24 +121,24 @@ std::optional<Path> unfactor(const Search& search, const Path& path) {
 
 }  // namespace
 
-double seconds_of(const Network& network, const Path& path, const compiler::CostModel& costs) {
-  const std::vector<double> seconds = price_steps(network, path, costs);
+double seconds_of(const Network& network, const Path& path, const compiler::Rates& rates) {
+  const std::vector<double> seconds = price_steps(network, path, rates);
   return std::accumulate(seconds.begin(), seconds.end(), 0.0);
 }
 
-std::optional<Path> find_path(Finder& finder, const Network& network, const compiler::CostModel& costs,
+std::optional<Path> find_path(Finder& finder, const Network& network, const compiler::Rates& rates,
                               const Budget& budget) {
-  const Search search{network, costs, static_cast<double>(budget.temporary_bytes) / network.temporary_element_bytes};
+  const Search search{network, rates, static_cast<double>(budget.temporary_bytes) / network.temporary_element_bytes};
   if (budget.excess == Excess::avoid) return find_pairwise(finder, search);
   if (budget.excess == Excess::chain && network.operands.size() > max_exact_operands) return std::nullopt;
-  const std::optional<Path> cheapest = find_pairwise(finder, {network, costs, any_size});
+  const std::optional<Path> cheapest = find_pairwise(finder, {network, rates, any_size});
   return cheapest && budget.excess == Excess::unfactor ? unfactor(search, *cheapest) : cheapest;
 }
 
-Path path_in_slices(const Network& network, const compiler::CostModel& costs, const SlicedTree& tree) {
+Path path_in_slices(const Network& network, const compiler::Rates& rates, const SlicedTree& tree) {
   Network slice = network;
   slice.extents = tree.thicknesses;
-  Path path = depth_first(slice, with_private_sums({slice, costs, any_size}, tree.pairs));
+  Path path = depth_first(slice, with_private_sums({slice, rates, any_size}, tree.pairs));
   const std::vector<bool> varies = varying_values(network, tree.thicknesses, path);
   std::vector<std::size_t> sequence(path.size());
   std::iota(sequence.begin(), sequence.end(), network.operands.size());
@@ -146,12 +146,12 @@ Path path_in_slices(const Network& network, const compiler::CostModel& costs, co
   return renumbered(network.operands.size(), std::move(path), sequence, &Step::operands);
 }
 
-std::vector<Path> find_paths_on_chip(const Network& network, const compiler::CostModel& costs) {
+std::vector<Path> find_paths_on_chip(const Network& network, const compiler::Rates& rates) {
   if (network.operands.size() > max_exact_operands) return {};
   // A chain has no launches between its steps, and its terms are plain multiply-adds.
-  const compiler::CostModel on_chip{.flops_per_second = costs.operations_per_second,
-                                    .bytes_per_second = chip_speedup * costs.bytes_per_second,
-                                    .launch_seconds = 0};
+  const compiler::Rates on_chip{.flops_per_second = rates.operations_per_second,
+                                .bytes_per_second = chip_speedup * rates.bytes_per_second,
+                                .launch_seconds = 0};
   const Search search{network, on_chip, any_size};
   std::vector<Path> paths;
   for (const Tree& pairs : search_last_steps(search, max_paths_on_chip, max_slowdown_on_chip)) {

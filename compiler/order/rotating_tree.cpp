@@ -10,11 +10,11 @@
 
 namespace ricci::order {
 
-RotatingTree::RotatingTree(const Network& network, const compiler::CostModel& costs, const SlicedTree& tree)
+RotatingTree::RotatingTree(const Network& network, const compiler::Rates& rates, const SlicedTree& tree)
     : network_(network),
-      seconds_per_position_((network.multiply_flops + network.add_flops) / costs.flops_per_second),
-      seconds_per_element_(network.temporary_element_bytes / costs.bytes_per_second),
-      launch_seconds_(costs.launch_seconds),
+      seconds_per_position_((network.multiply_flops + network.add_flops) / rates.flops_per_second),
+      seconds_per_element_(network.temporary_element_bytes / rates.bytes_per_second),
+      launch_seconds_(rates.launch_seconds),
       marks_(network.extents.size()) {
   for (const Operand& operand : network.operands) nodes_.push_back({{operand.labels.begin(), operand.labels.end()}});
   for (const Step& step : path_of(network, tree.pairs)) {

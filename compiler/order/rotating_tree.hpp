@@ -23,7 +23,7 @@ struct Cut {
 /// one temporary, so it is priced in a time that does not depend on the size of the tree.
 class RotatingTree {
  public:
-  RotatingTree(const Network& network, const compiler::CostModel& costs, const SlicedTree& tree);
+  RotatingTree(const Network& network, const compiler::Rates& rates, const SlicedTree& tree);
 
   /// Prices the tree for these slices. A step whose result has more than `most_elements` is dearer by its excess.
   void set_slices(const Thicknesses& thicknesses, double most_elements = HUGE_VAL);

@@ -32,7 +32,7 @@ SlicedTree best_greedy_tree(const Goal& goal, Meter& meter, Random& random) {
   Candidate best;
   while (best.tree.pairs.empty() || !meter.has_spent(greedy_share)) {
     SlicedTree tree{draw_greedy_tree(goal.network, meter, random), goal.network.extents};
-    const double seconds = RotatingTree(goal.network, goal.costs, tree).seconds();
+    const double seconds = RotatingTree(goal.network, goal.rates, tree).seconds();
     if (seconds <= best.seconds) best = {.tree = std::move(tree), .seconds = seconds};
     check_interrupt();
     meter.count(greedy_steps_per_operand * static_cast<double>(goal.network.operands.size()));
@@ -97,7 +97,7 @@ Candidate settle(const Goal& goal, RotatingTree& tree) {
 
 Candidate run(const Goal& goal, const SlicedTree* parent, Allowance allowance, Random random) {
   Meter meter(allowance);
-  RotatingTree tree(goal.network, goal.costs, parent != nullptr ? *parent : best_greedy_tree(goal, meter, random));
+  RotatingTree tree(goal.network, goal.rates, parent != nullptr ? *parent : best_greedy_tree(goal, meter, random));
   std::optional<Squeeze> squeeze;
   if (std::isfinite(goal.bytes)) squeeze.emplace(goal, tree, random);
   if (draw_chance(random, freezing_chance)) tree.freeze_absorptions();

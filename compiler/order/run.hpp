@@ -11,7 +11,7 @@ namespace ricci::order {
 
 struct Goal {
   const Network& network;
-  const compiler::CostModel& costs;
+  const compiler::Rates& rates;
   double bytes = HUGE_VAL;  ///< The most for the peak.
 };
 

@@ -20,7 +20,7 @@ std::optional<Prepared> prepare(const Search& search, const Side& side, bool sum
   }
   const Side summed{side.elements, 1, search.network.temporary_element_bytes};
   const double flops = step_flops(search.network, 1, side.elements * side.private_positions, side.elements);
-  return Prepared{summed, search.costs.seconds(flops, bytes_of(side) + bytes_of(summed))};
+  return Prepared{summed, search.rates.seconds(flops, bytes_of(side) + bytes_of(summed))};
 }
 
 }  // namespace
@@ -47,7 +47,7 @@ Pairing price_pair(const Search& search, const Side& left, const Side& right, do
       const double positions =
           left.elements / shared * right.elements * first->side.private_positions * second->side.private_positions;
       const double seconds = first->seconds + second->seconds +
-                             search.costs.seconds(step_flops(search.network, 2, positions, result.elements),
+                             search.rates.seconds(step_flops(search.network, 2, positions, result.elements),
                                                   bytes_of(first->side) + bytes_of(second->side) + bytes_of(result));
       if (seconds < best.seconds) best = {seconds, sums_left, sums_right};
     }

@@ -15,7 +15,7 @@ inline constexpr std::size_t max_exact_operands = 12;
 
 struct Search {
   const Network& network;
-  const compiler::CostModel& costs;
+  const compiler::Rates& rates;
   double max_temporary_elements = 0;
 };
 

@@ -14,8 +14,8 @@ constexpr double enough_parts_each = 16;
 
 class Sharer {
  public:
-  Sharer(const Network& network, const compiler::CostModel& costs, const SlicedTree& tree, std::size_t ranks)
-      : network_(network), costs_(costs), tree_(tree), path_(path_of(network, tree.pairs)), ranks_(ranks) {}
+  Sharer(const Network& network, const compiler::Rates& rates, const SlicedTree& tree, std::size_t ranks)
+      : network_(network), rates_(rates), tree_(tree), path_(path_of(network, tree.pairs)), ranks_(ranks) {}
 
   Sharing run() const {
     const auto ranks = static_cast<double>(ranks_);
@@ -43,7 +43,7 @@ class Sharer {
     std::vector<double> seconds;
     for (const Work& work : work_of(slice, path_)) {
       const double runs = varies[network_.operands.size() + seconds.size()] ? slices : 1;
-      seconds.push_back(runs * costs_.seconds(work.flops, work.bytes));
+      seconds.push_back(runs * rates_.seconds(work.flops, work.bytes));
     }
     return seconds;
   }
@@ -88,7 +88,7 @@ class Sharer {
   }
 
   const Network& network_;
-  const compiler::CostModel& costs_;
+  const compiler::Rates& rates_;
   const SlicedTree& tree_;
   Path path_;
   std::size_t ranks_;
@@ -96,8 +96,8 @@ class Sharer {
 
 }  // namespace
 
-Sharing share_out(const Network& network, const compiler::CostModel& costs, const SlicedTree& tree, std::size_t ranks) {
-  return Sharer(network, costs, tree, ranks).run();
+Sharing share_out(const Network& network, const compiler::Rates& rates, const SlicedTree& tree, std::size_t ranks) {
+  return Sharer(network, rates, tree, ranks).run();
 }
 
 }  // namespace ricci::order

@@ -14,6 +14,6 @@ struct Sharing {
 };
 
 /// The way to cut a tree's work that leaves the least to any one of the ranks.
-Sharing share_out(const Network& network, const compiler::CostModel& costs, const SlicedTree& tree, std::size_t ranks);
+Sharing share_out(const Network& network, const compiler::Rates& rates, const SlicedTree& tree, std::size_t ranks);
 
 }  // namespace ricci::order

@@ -34,7 +34,7 @@ void put_steps(std::vector<Node>& nodes, const Network& network, const Path& pat
 }
 
 /// `part` is the whole network's but for its operands and output.
-void refine(std::vector<Node>& nodes, std::size_t root, Network& part, const compiler::CostModel& costs) {
+void refine(std::vector<Node>& nodes, std::size_t root, Network& part, const compiler::Rates& rates) {
   std::vector<std::size_t> numbers = {root};
   std::vector<std::size_t> steps;
   double before = 0;
@@ -51,10 +51,10 @@ void refine(std::vector<Node>& nodes, std::size_t root, Network& part, const com
   part.operands.clear();
   for (const std::size_t leaf : numbers) part.operands.push_back(nodes[leaf].result);
   part.output = nodes[root].result;
-  const std::optional<Tree> best = search_exactly({part, costs, HUGE_VAL});
+  const std::optional<Tree> best = search_exactly({part, rates, HUGE_VAL});
   if (!best) return;
   const Path path = path_of(part, *best);
-  const std::vector<double> seconds = price_steps(part, path, costs);
+  const std::vector<double> seconds = price_steps(part, path, rates);
   if (std::accumulate(seconds.begin(), seconds.end(), 0.0) >= before) return;
   numbers.insert(numbers.end(), steps.rbegin(), steps.rend());
   put_steps(nodes, part, path, seconds, numbers);
@@ -62,20 +62,20 @@ void refine(std::vector<Node>& nodes, std::size_t root, Network& part, const com
 
 }  // namespace
 
-Tree refine_subtrees(const Network& network, const compiler::CostModel& costs, const Tree& pairs) {
+Tree refine_subtrees(const Network& network, const compiler::Rates& rates, const Tree& pairs) {
   const std::size_t given = network.operands.size();
   std::vector<Node> nodes(given + pairs.size());
   for (std::size_t operand = 0; operand < given; ++operand) nodes[operand].result = network.operands[operand];
   std::vector<std::size_t> numbers(nodes.size());
   std::iota(numbers.begin(), numbers.end(), std::size_t{0});
   const Path path = path_of(network, pairs);
-  const std::vector<double> seconds = price_steps(network, path, costs);
+  const std::vector<double> seconds = price_steps(network, path, rates);
   put_steps(nodes, network, path, seconds, numbers);
 
   const double costly = costly_share * std::accumulate(seconds.begin(), seconds.end(), 0.0);
   Network part = network;
   for (std::size_t node = given; node < nodes.size(); ++node) {
-    if (nodes[node].seconds > costly) refine(nodes, node, part, costs);
+    if (nodes[node].seconds > costly) refine(nodes, node, part, rates);
   }
 
   Tree children;

@@ -14,7 +14,7 @@ double bytes_of(const ir::Program& program, const ir::Definition& definition, co
 }
 
 /// Whether to compute `inner` once, and then spread it, rather than at every position of the definition.
-bool pays(const ir::Program& program, const ir::Definition& definition, const ir::Part& inner, const CostModel& costs,
+bool pays(const ir::Program& program, const ir::Definition& definition, const ir::Part& inner, const Rates& rates,
           const order::Budget& budget) {
   const double elements = positions(definition.axes, inner.kept);
   const double temporary = elements * static_cast<double>(size_of(inner.body.type));
@@ -28,20 +28,21 @@ bool pays(const ir::Program& program, const ir::Definition& definition, const ir
   const double terms = positions(definition.axes, inner.reduced);
   const double all =
       positions(definition.axes, output_axes(definition)) * positions(definition.axes, reduced_axes(definition));
-  return costs.seconds(elements * terms * each, read + temporary) +
-             costs.seconds(all / terms * combine, temporary + written) <
-         costs.seconds(all * each, read + written);
+  return rates.seconds(elements * terms * each, read + temporary) +
+             rates.seconds(all / terms * combine, temporary + written) <
+         rates.seconds(all * each, read + written);
 }
 
 }  // namespace
 
-ir::Program hoist_broadcasts(ir::Program program, const CostModelFor& costs, const order::Budget& budget) {
+ir::Program hoist_broadcasts(ir::Program program, const CostModel& costs, const order::Budget& budget) {
   for (ir::Definition& definition : std::exchange(program.definitions, {})) {
     ir::Part inner{.body = definition.body};
     for (const ir::AxisId axis : varying_axes(definition, definition.body)) {
       (axis < definition.rank ? inner.kept : inner.reduced).push_back(axis);
     }
-    if (!inner.reduced.empty() && pays(program, definition, inner, costs(inner.body.type), budget)) {
+    if (!inner.reduced.empty() &&
+        pays(program, definition, inner, costs.rates(inner.body.type, definition.numerics), budget)) {
       ir::Part outer{output_axes(definition), reduced_axes(definition),
                      extract(program, definition, inner, inner.body.type)};
       std::erase_if(outer.reduced, [&](ir::AxisId axis) { return std::ranges::binary_search(inner.reduced, axis); });

@@ -7,6 +7,6 @@ namespace ricci::compiler {
 
 /// Where a reduction is the same at every position on some axes, computes it once into a temporary, if that is cheaper
 /// and keeps to the budget.
-ir::Program hoist_broadcasts(ir::Program program, const CostModelFor& costs, const order::Budget& budget);
+ir::Program hoist_broadcasts(ir::Program program, const CostModel& costs, const order::Budget& budget);
 
 }  // namespace ricci::compiler

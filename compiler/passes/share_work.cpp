@@ -33,7 +33,8 @@ struct Canonical {
     const ir::Definition& a = definition;
     const ir::Definition& b = other.definition;
     return type == other.type && a.rank == b.rank && a.reduction == b.reduction && a.loads == b.loads &&
-           a.body == b.body && std::ranges::equal(a.axes, b.axes, {}, &ir::Axis::extent, &ir::Axis::extent);
+           a.body == b.body && a.numerics == b.numerics &&
+           std::ranges::equal(a.axes, b.axes, {}, &ir::Axis::extent, &ir::Axis::extent);
   }
 
   /// Equal definitions have equal digests.

@@ -8,6 +8,7 @@
 
 #include "compiler/order/finder.hpp"
 #include "ricci/order.hpp"
+#include "ricci/precision.hpp"
 #include "ricci/spec.hpp"
 
 namespace ricci::compiler {
@@ -48,6 +49,7 @@ struct Request {
 
   SearchOptions search{};
   order::Store store{};
+  Precision precision = Precision::full;
   const Order* order = nullptr;  ///< For an einsum only: what to follow, in place of a search.
 };
 

@@ -31,8 +31,7 @@ Location Homes::locate(ir::TensorId id) {
   return {.offset = entry->second};
 }
 
-PhaseBuilder::PhaseBuilder(Homes& homes)
-    : homes_(homes), phase_{{.tensors = homes.program().tensors, .is_all_bf16 = homes.program().is_all_bf16}} {
+PhaseBuilder::PhaseBuilder(Homes& homes) : homes_(homes), phase_{{.tensors = homes.program().tensors}} {
   phase_.program.checks = homes.program().checks;
   for (ir::Tensor& tensor : phase_.program.tensors) {
     if (!is_taken_by_value(tensor.role)) tensor.role = ir::Role::temporary;

@@ -6,8 +6,8 @@
 
 #include "compiler/frontend/build_program.hpp"
 #include "compiler/ir/layout.hpp"
+#include "compiler/lower_expression.hpp"
 #include "compiler/lowering/plan_workspace.hpp"
-#include "compiler/pipeline.hpp"
 #include "compiler/support/arithmetic.hpp"
 #include "compiler/support/fail.hpp"
 #include "compiler/support/names.hpp"
@@ -162,6 +162,7 @@ compiler::Request request_for(const Problem& problem) {
                             .scalars = signature.scalars,
                             .search = problem.search,
                             .store = order_store(),
+                            .precision = problem.precision,
                             .order = problem.order};
   if (signature.has_names()) request.outputs.resize(signature.outputs.size());
   const std::size_t outputs = signature.has_names() ? signature.outputs.size() : 1;
@@ -175,9 +176,9 @@ compiler::Request request_for(const Problem& problem) {
   return request;
 }
 
-compiler::CostModelFor costs_for(const std::string& target) {
-  if (target == cpu_target) return cpu::cost_model;
-  return [gpu = cuda::parse_target(target)](DType type) { return cuda::cost_model(gpu, type); };
+compiler::CostModel costs_for(const std::string& target) {
+  if (target == cpu_target) return cpu::cost_model();
+  return cuda::cost_model(cuda::parse_target(target));
 }
 
 void check(const Problem& problem) {
@@ -186,7 +187,7 @@ void check(const Problem& problem) {
 }
 
 Draft make_draft(const Problem& problem) {
-  const compiler::CostModelFor costs = costs_for(problem.target);
+  const compiler::CostModel costs = costs_for(problem.target);
   const compiler::Request request = request_for(problem);
   compiler::Lowered lowered = compiler::lower_expression(problem.expression, request, costs);
   ++counters().plans_built;
@@ -248,7 +249,7 @@ Recipe build_recipe(const Problem& problem, const Chooser& choose) {
   const Draft draft = make_draft(problem);
   std::vector<codegen::Implementation> implementations;
   if (choose && problem.target != cpu_target) {
-    const cuda::Settings settings{cuda::parse_target(problem.target), problem.precision, draft.scratch_limit};
+    const cuda::Settings settings{cuda::parse_target(problem.target), draft.scratch_limit};
     for (const compiler::Step& step : draft.steps) implementations.push_back(choose(step.kernel, settings));
   } else {
     implementations = implement(draft, problem);

@@ -32,7 +32,7 @@ struct Draft {
 
 compiler::Request request_for(const Problem& problem);
 
-compiler::CostModelFor costs_for(const std::string& target);
+compiler::CostModel costs_for(const std::string& target);
 
 /// Throws for the mistakes that can be found without optimising or compiling.
 void check(const Problem& problem);

@@ -103,10 +103,9 @@ std::vector<Implementation> implement(const Draft& draft, const Problem& problem
   std::vector<Implementation> distinct(list.kernels().size());
   parallel_for(distinct.size(), [&](std::size_t index) {
     const ir::Kernel& kernel = list.kernels()[index];
-    distinct[index] =
-        problem.target == cpu_target
-            ? cpu::load_module().generate(kernel, {cpu::load_module().target(), scratch_limits[index]})
-            : cuda::generate(kernel, {cuda::parse_target(problem.target), problem.precision, scratch_limits[index]});
+    distinct[index] = problem.target == cpu_target
+                          ? cpu::load_module().generate(kernel, {cpu::load_module().target(), scratch_limits[index]})
+                          : cuda::generate(kernel, {cuda::parse_target(problem.target), scratch_limits[index]});
   });
 
   std::vector<Implementation> implementations;

@@ -49,7 +49,7 @@ Draft isolate(const Draft& draft, compiler::Step step) {
 
 /// For each step, its candidates, compiled.
 std::vector<Contest> prepare_contests(const Draft& draft, const Problem& problem) {
-  const cuda::Settings settings{cuda::parse_target(problem.target), problem.precision, draft.scratch_limit};
+  const cuda::Settings settings{cuda::parse_target(problem.target), draft.scratch_limit};
   std::vector<Contest> contests(draft.steps.size());
   parallel_for(contests.size(), [&](std::size_t step) {
     const Draft alone = isolate(draft, draft.steps[step]);

@@ -29,17 +29,18 @@ std::int64_t total_memory() {
   return bytes;
 }
 
-compiler::CostModel cost_model(DType type) {
-  constexpr double operand_bytes_per_second = 8e11;  // A vector holds fewer elements of a wider type.
-  const auto part_bytes = static_cast<double>(size_of(ir::part_type(ir::arithmetic_type(type))));
-  const double flops_per_second = operand_bytes_per_second / part_bytes;
-  // Only a product fuses two operations into one instruction. Threads share out rows, but never one row.
-  return {.flops_per_second = flops_per_second,
-          .bytes_per_second = 4e10,
-          .launch_seconds = 1e-7,
-          .operations_per_second = flops_per_second / 2,
-          .busy_rows = 8,
-          .packs_factors = true};
+compiler::CostModel cost_model() {
+  const auto rates_for = [](DType type, Precision) {
+    constexpr double operand_bytes_per_second = 8e11;  // A vector holds fewer elements of a wider type.
+    const auto part_bytes = static_cast<double>(size_of(ir::part_type(ir::arithmetic_type(type))));
+    const double flops_per_second = operand_bytes_per_second / part_bytes;
+    // Only a product fuses two operations into one instruction.
+    return compiler::Rates{.flops_per_second = flops_per_second,
+                           .bytes_per_second = 4e10,
+                           .launch_seconds = 1e-7,
+                           .operations_per_second = flops_per_second / 2};
+  };
+  return {.rates_for = rates_for, .busy_rows = 8, .packs_factors = true};  // Threads share out rows, but never one row.
 }
 
 }  // namespace ricci::cpu

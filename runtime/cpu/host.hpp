@@ -4,7 +4,7 @@
 #include <cstdint>
 #include <string>
 
-#include "compiler/pipeline.hpp"
+#include "compiler/lower_expression.hpp"
 #include "ricci/dtype.hpp"
 
 namespace ricci::cpu {
@@ -17,6 +17,6 @@ std::int64_t total_memory();
 
 /// The rates that the order of contraction is chosen by. They are those of a typical host, so that the order, and with
 /// it the rounding, does not depend on the number of cores.
-compiler::CostModel cost_model(DType type);
+compiler::CostModel cost_model();
 
 }  // namespace ricci::cpu

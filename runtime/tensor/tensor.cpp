@@ -6,7 +6,7 @@
 
 #include "compiler/ir/layout.hpp"
 #include "compiler/ir/types.hpp"
-#include "compiler/pipeline.hpp"
+#include "compiler/lower_expression.hpp"
 #include "compiler/support/fail.hpp"
 #include "runtime/base/host_memory.hpp"
 #include "runtime/base/tensor_state.hpp"

@@ -30,7 +30,7 @@ Lowered on_gpu(std::string_view text, std::string_view inputs, const Request& re
 }
 
 Lowered on_cpu(std::string_view text, std::string_view inputs, const Request& request = {}) {
-  return compiler::lower_expression(text, with_inputs(inputs, request), cpu::cost_model);
+  return compiler::lower_expression(text, with_inputs(inputs, request), cpu::cost_model());
 }
 
 /// The number of stages in each kernel.
@@ -153,11 +153,8 @@ TEST_CASE("attention in f32 keeps its two products bare", "[compiler][fusion]") 
 TEST_CASE("a costly factor goes into a product only where the back end packs it", "[compiler][fusion]") {
   for (const std::string_view text : {"C[i,j] = exp(A[i,k]) * B[k,j]", "C[i,j] = min[k](exp(A[i,k]) + B[k,j])"}) {
     for (const bool packs : {false, true}) {
-      const auto costs = [&](DType type) {
-        compiler::CostModel model = h100(type);
-        model.packs_factors = packs;
-        return model;
-      };
+      compiler::CostModel costs = h100();
+      costs.packs_factors = packs;
       CHECK(stages_of(compiler::lower_expression(text, with_inputs(matrices, {}), costs)) ==
             (packs ? Counts{1} : Counts{0, 1}));
     }
@@ -280,7 +277,8 @@ TEST_CASE("an output takes its input's place only if each position reads just it
 
 TEST_CASE("a memory limit buys fusion with time, or is refused with one that would do", "[compiler][fusion]") {
   const std::string_view text = "D[i,j] = sqrt(a[i]) * X[i,j]";
-  const auto slow_arithmetic = [](DType) { return compiler::CostModel{.operations_per_second = 1e9}; };
+  const compiler::CostModel slow_arithmetic{
+      [](DType, Precision) { return compiler::Rates{.operations_per_second = 1e9}; }};
   Request request = with_inputs("a=f32[999] X=f32[999,999]", {});
   CHECK(compiler::lower_expression(text, request, slow_arithmetic).steps.size() == 2);
   request.memory_limit = 0;

@@ -8,9 +8,9 @@
 #include <string_view>
 #include <vector>
 
-#include "codegen/cuda/model/target.hpp"
+#include "codegen/cuda/generate.hpp"
 #include "compiler/ir/print.hpp"
-#include "compiler/pipeline.hpp"
+#include "compiler/lower_expression.hpp"
 #include "ricci/error.hpp"
 #include "tests/support/catch.hpp"
 #include "tests/support/files.hpp"
@@ -19,12 +19,11 @@ namespace ricci::test {
 
 using Counts = std::vector<std::size_t>;
 
-inline compiler::CostModel h100(DType type) { return cuda::cost_model(cuda::parse_target("sm_90a"), type); }
+inline compiler::CostModel h100() { return cuda::cost_model(cuda::parse_target("sm_90a")); }
 
-inline compiler::CostModel without_chains(DType type) {
-  compiler::CostModel costs = h100(type);
-  costs.chain_seconds = nullptr;
-  costs.relay_seconds = nullptr;
+inline compiler::CostModel without_chains() {
+  compiler::CostModel costs = h100();
+  costs.fused_seconds = nullptr;
   return costs;
 }
 
@@ -36,7 +35,7 @@ inline std::vector<Spec> specs(std::string_view text) {
 }
 
 inline compiler::Lowered lower(Expression expression, const compiler::Request& request) {
-  return compiler::lower_expression(expression, request, h100);
+  return compiler::lower_expression(expression, request, h100());
 }
 
 inline compiler::Lowered lower(Expression expression, std::string_view inputs, compiler::Request request = {}) {
@@ -46,7 +45,7 @@ inline compiler::Lowered lower(Expression expression, std::string_view inputs, c
 
 inline compiler::Lowered lower_apart(Expression expression, std::string_view inputs, compiler::Request request = {}) {
   request.inputs = specs(inputs);
-  return compiler::lower_expression(expression, request, without_chains);
+  return compiler::lower_expression(expression, request, without_chains());
 }
 
 using Lines = std::vector<std::string>;

@@ -32,7 +32,9 @@ Lowered lower_network(const Einsum& network) {
     Spec& spec = request.inputs.emplace_back(Spec{network.type});
     for (const char label : term) spec.shape.push_back(network.extents.at(label));
   }
-  return compiler::lower_expression(network.expression, request, [&](DType) { return without_chains(network.type); });
+  compiler::CostModel costs = without_chains();
+  costs.rates_for = [&](DType, Precision) { return h100().rates(network.type); };
+  return compiler::lower_expression(network.expression, request, costs);
 }
 
 /// What the kernels themselves cost, whatever the search believed.
@@ -48,7 +50,7 @@ double seconds_of(const Lowered& lowered, DType type) {
 /// nothing with the compiler's search but the machine's rates.
 class Exhaustive {
  public:
-  explicit Exhaustive(const Einsum& network) : network_(network), costs_(h100(network.type)) {}
+  explicit Exhaustive(const Einsum& network) : network_(network), costs_(h100().rates(network.type)) {}
 
   double least_seconds() {
     State state;
@@ -111,7 +113,7 @@ class Exhaustive {
   }
 
   const Einsum& network_;
-  compiler::CostModel costs_;
+  compiler::Rates costs_;
   std::map<State, double> known_;
 };
 

@@ -45,7 +45,7 @@ bool workspace_is_sound(const Lowered& lowered) {
 }
 
 /// The least limit that the compiler accepts, by its own account.
-std::int64_t least_limit(Expression expression, compiler::Request request, const compiler::CostModelFor& costs = h100) {
+std::int64_t least_limit(Expression expression, compiler::Request request, const compiler::CostModel& costs = h100()) {
   request.memory_limit = 0;
   try {
     return compiler::lower_expression(expression, request, costs).workspace_bytes;
@@ -200,7 +200,7 @@ TEST_CASE("plans under the tightest memory limit, and annealed ones, give the ri
   const Method tightest{.make_plan = [](const Problem& problem, Options options) {
     compiler::Request request{problem.inputs, {options.outputs.begin(), options.outputs.end()}, options.dtype};
     if (!options.aliases.empty()) request.overlaps = {{}};
-    options.memory_limit = least_limit(problem.expression, request, without_chains);
+    options.memory_limit = least_limit(problem.expression, request, without_chains());
     return compile(problem.expression, problem.inputs, options);
   }};
   check_all(random_problems(0, 40, {.min_operands = 3, .max_operands = 6}), cpu_device(), tightest);

@@ -32,8 +32,9 @@ void write_records(const std::vector<Case>& cases, const std::filesystem::path& 
     const std::scoped_lock lock(mutex);
     families.merge(record.families);
   });
-  for (const char* family : {"map", "reduce", "box", "gemm", "chain", "relay"}) {
-    if (!families.contains(family)) throw std::runtime_error(fmt::format("the {} family took no case", family));
+  for (const cuda::FamilyRow& family : cuda::families) {
+    if (families.contains(std::string(family.name))) continue;
+    throw std::runtime_error(fmt::format("the {} family took no case", family.name));
   }
 }
 

@@ -25,8 +25,8 @@ nlohmann::json stored_form(runtime::Recipe recipe) {
 std::string describe_offers(const compiler::Step& step, const cuda::Settings& settings) {
   const runtime::Draft alone{.steps = {step}};
   std::string text;
-  for (int family = 0; family <= static_cast<int>(cuda::Family::relay); ++family) {
-    for (const auto& offer : cuda::alternatives(step.kernel, settings, static_cast<cuda::Family>(family), 1)) {
+  for (const cuda::FamilyRow& row : cuda::families) {
+    for (const auto& offer : cuda::alternatives(step.kernel, settings, row.family, 1)) {
       runtime::Recipe recipe = assemble(alone, {offer});
       text += fmt::format("offer of {:.9g} s:", offer.predicted_seconds);
       for (runtime::Launch& launch : recipe.launches) {
@@ -53,7 +53,7 @@ Record record_problem(const runtime::Problem& problem) {
   if (problem.target == "cpu") return record;
 
   for (const runtime::Launch& launch : recipe.launches) record.families.insert(launch.family);
-  const cuda::Settings settings{cuda::parse_target(problem.target), problem.precision, draft.scratch_limit};
+  const cuda::Settings settings{cuda::parse_target(problem.target), draft.scratch_limit};
   for (const compiler::Step& step : draft.steps) record.text += describe_offers(step, settings);
   return record;
 }

@@ -49,7 +49,8 @@ codegen::Implementation draw_candidate(const ir::Kernel& kernel, const cuda::Set
   cuda::Settings drawn = settings;
   drawn.target = draw_card(settings.target, aim, random);
   const auto breadth = static_cast<std::size_t>(random.between(1, widest_search));
-  std::vector families = {Family::map, Family::reduce, Family::box, Family::gemm, Family::chain, Family::relay};
+  std::vector<Family> families(cuda::families.size());
+  std::ranges::transform(cuda::families, families.begin(), &cuda::FamilyRow::family);
   random.shuffle(families);
   std::iter_swap(families.begin(), std::ranges::find(families, aim.family));
   for (const Family family : families) {

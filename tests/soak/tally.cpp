@@ -6,18 +6,15 @@
 #include <string_view>
 #include <vector>
 
+#include "codegen/cuda/families/family.hpp"
 #include "runtime/plan/state.hpp"
 
 namespace ricci::soak {
 namespace {
 
-struct FamilyRow {
-  std::string_view name;
-  std::vector<std::string_view> engines;  ///< As the schedules of its launches spell them.
-};
-
-const std::vector<FamilyRow>& family_rows() {
-  static const std::vector<FamilyRow> table = {
+/// As the schedules of a family's launches spell them.
+std::vector<std::string_view> engines_of(std::string_view family) {
+  static const std::map<std::string_view, std::vector<std::string_view>> table = {
       {"map", {"a tile of"}},
       {"reduce", {"along the sum", "across the sum", "held in registers", "read again", "parts"}},
       {"box",
@@ -28,7 +25,7 @@ const std::vector<FamilyRow>& family_rows() {
         "in pairs", "folded", "parts"}},
       {"chain", {"steps"}},
       {"relay", {"in f16", "in bf16", "1 sweep", "sweeps"}}};
-  return table;
+  return table.contains(family) ? table.at(family) : std::vector<std::string_view>();
 }
 
 std::string key_of(std::string_view family, std::string_view engine = "") {
@@ -46,7 +43,7 @@ Counts count_plan(const Plan& plan, std::int64_t cases, bool is_forced) {
                    {"dynamic", recipe.dynamics.parameters.empty() ? 0 : cases}};
   for (const runtime::Launch& launch : recipe.launches) {
     counts[key_of(launch.family)] = cases;
-    for (const std::string_view engine : std::ranges::find(family_rows(), launch.family, &FamilyRow::name)->engines) {
+    for (const std::string_view engine : engines_of(launch.family)) {
       if (launch.schedule.find(engine) != std::string::npos) counts[key_of(launch.family, engine)] = cases;
     }
   }
@@ -57,9 +54,10 @@ std::int64_t cases_in(const Counts& counts) { return counts.contains("cases") ? 
 
 std::string to_table(Counts counts) {
   std::string table;
-  for (const auto& [family, engines] : family_rows()) {
+  for (const cuda::FamilyRow& row : cuda::families) {
+    const std::string_view family = row.name;
     table += fmt::format("{:<26}{:>8}\n", family, counts[key_of(family)]);
-    for (const std::string_view engine : engines) {
+    for (const std::string_view engine : engines_of(family)) {
       table += fmt::format("  {:<24}{:>8}\n", engine, counts[key_of(family, engine)]);
     }
   }

@@ -5,7 +5,6 @@
 #include <charconv>
 #include <memory>
 
-#include "codegen/cuda/families/family.hpp"
 #include "codegen/cuda/model/cost.hpp"
 #include "compiler/ir/types.hpp"
 #include "compiler/support/fail.hpp"
@@ -100,19 +99,14 @@ std::string target_name(int major, int minor) {
   return fmt::format("sm_{}{}{}", major, minor, major == 9 && minor == 0 ? "a" : "");
 }
 
-compiler::CostModel cost_model(const Target& target, DType type) {
+compiler::Rates rates_of(const Target& target, DType type) {
   // Outside a product, only some of the operations fuse in pairs.
   const double operations =
       (ir::part_type(type) == DType::f64 ? target.f64_flops_per_second : plain_flops_per_second(target)) / 2;
   return {.flops_per_second = product_flops_per_second(target, type),
           .bytes_per_second = target.memory_bytes_per_second,
           .launch_seconds = launch_seconds,
-          .operations_per_second = operations,
-          .busy_rows = 2.0 * target.multiprocessors,
-          .packs_factors = true,
-          .tiles_rows = false,
-          .chain_seconds = [target](const ir::Kernel& kernel) { return chain_seconds(kernel, target); },
-          .relay_seconds = [target](const ir::Kernel& kernel) { return relay_seconds(kernel, target); }};
+          .operations_per_second = operations};
 }
 
 }  // namespace ricci::cuda

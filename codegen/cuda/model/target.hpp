@@ -1,5 +1,6 @@
 #pragma once
 
+#include <cstdint>
 #include <string>
 #include <string_view>
 
@@ -28,6 +29,11 @@ struct Target {
   int f64_mma_rows = 0;                 ///< Of the largest such instruction.
 };
 
+struct Settings {
+  Target target{};
+  std::int64_t scratch_limit = INT64_MAX;  ///< In bytes. Some implementation always needs none.
+};
+
 /// Reads "sm_80", "sm_90a" and so on. Throws for other text and for architectures before sm_80.
 Target parse_target(std::string_view name);
 
@@ -35,6 +41,6 @@ Target parse_target(std::string_view name);
 std::string target_name(int major, int minor);
 
 /// The rates that the order of contraction is chosen by.
-compiler::CostModel cost_model(const Target& target, DType type);
+compiler::Rates rates_of(const Target& target, DType type);
 
 }  // namespace ricci::cuda

@@ -45,6 +45,9 @@ struct Nest {
   bool is_dynamic(ir::AxisId axis) const { return !kernel().axes[axis].is_static(); }
   bool is_dynamic(const Axes& axes) const { return !exact_volume(axes, kernel()).is_static(); }
 
+  /// Of the first sum.
+  Precision precision() const { return kernel().stages[sums.front()].numerics.precision; }
+
   /// Of the first sum, or else of the first output.
   DType type() const { return sums.empty() ? output().type : term.values.front().type; }
 };

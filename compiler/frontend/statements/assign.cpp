@@ -131,7 +131,7 @@ void check_assignable(std::string_view name, DType from, DType to) {
 }
 
 void assign(syntax::Statement statement, const std::optional<ir::Tensor>& bound, const Building& building) {
-  const auto& [program, symbols, guards, dynamic, twins] = building;
+  const auto& [program, symbols, guards, dynamic, twins, float_types] = building;
   statement = resolve_names(std::move(statement), symbols);
   check_left(statement.left);
   statement = place_sums(std::move(statement), symbols);
@@ -144,7 +144,7 @@ void assign(syntax::Statement statement, const std::optional<ir::Tensor>& bound,
   const Extents extents = infer_extents(statement, uses);
   const DynamicIndices dynamic_indices = measure(origins, extents, dynamic);
 
-  const Context context{program, symbols, extents, guards, dynamic_indices, dynamic, twins};
+  const Context context{program, symbols, extents, guards, dynamic_indices, dynamic, twins, float_types};
   Scope scope(context, free_indices(left));
   Value value = evaluate(scope, statement.right);
   const Type type = assigned_type(value.type, earlier, bound);

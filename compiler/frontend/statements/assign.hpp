@@ -2,6 +2,7 @@
 
 #include <map>
 #include <optional>
+#include <set>
 #include <string_view>
 #include "compiler/frontend/statements/symbols.hpp"
 #include "compiler/frontend/statements/value.hpp"
@@ -17,6 +18,7 @@ struct Building {
   const Guards& guards;
   compiler::DynamicExtents& dynamic;
   std::map<ir::TensorId, ir::TensorId>& twins;
+  std::set<DType>& float_types;
 };
 
 /// Appends the definitions of one statement to the program, and makes its name stand for the last of them. `bound` is

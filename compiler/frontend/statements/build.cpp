@@ -11,6 +11,7 @@
 #include "compiler/frontend/syntax/mistake.hpp"
 #include "compiler/frontend/syntax/statements.hpp"
 #include "compiler/ir/layout.hpp"
+#include "compiler/request/choose_numerics.hpp"
 #include "compiler/support/names.hpp"
 
 namespace ricci::statements {
@@ -82,19 +83,21 @@ void store(const Output& output, const Symbol& symbol, compiler::DynamicExtents&
 
 ir::Program build_unquoted(std::string_view text, const compiler::Request& request, compiler::DynamicExtents& dynamic) {
   std::vector<syntax::Statement> statements = syntax::parse_statements(text);
-  ir::Program program{.is_all_bf16 = true};  // Until a value is not.
+  ir::Program program;
   Symbols symbols(request, dynamic, program);
   const std::vector<Output> outputs = reserve_outputs(statements, request, dynamic, program);
   const Guards guards{program.checks, text};
   std::map<ir::TensorId, ir::TensorId> twins;
+  std::set<DType> float_types;
   for (syntax::Statement& statement : statements) {
     const auto output = std::ranges::find(outputs, statement.left.word, &Output::name);
     std::optional<ir::Tensor> bound;
     if (output != outputs.end() && output->bound != nullptr) bound = program.tensors[output->tensor];
-    assign(std::move(statement), bound, {program, symbols, guards, dynamic, twins});
+    assign(std::move(statement), bound, {program, symbols, guards, dynamic, twins, float_types});
   }
   symbols.check_all_read();
   for (const Output& output : outputs) store(output, symbols.at(output.name), dynamic, program);
+  for (ir::Definition& definition : program.definitions) definition.numerics = choose_numerics(float_types, request);
   return program;
 }
 

@@ -137,8 +137,8 @@ Value evaluate(Scope& scope, const Node& node) {
   Value value = dispatch(scope, ungrouped(node));
   value.text = node.text;
   const auto [type, origin] = value.type;
-  if (origin == Origin::tensor && ir::class_of(type) >= ir::TypeClass::floating && type != DType::bf16) {
-    scope.context().program.is_all_bf16 = false;
+  if (origin == Origin::tensor && ir::class_of(type) >= ir::TypeClass::floating) {
+    scope.context().float_types.insert(type);
   }
   return value;
 }

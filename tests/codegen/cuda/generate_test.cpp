@@ -6,7 +6,7 @@
 #include <string>
 #include <vector>
 
-#include "compiler/pipeline.hpp"
+#include "compiler/lower_expression.hpp"
 #include "compiler/support/parallel.hpp"
 #include "ricci/error.hpp"
 #include "runtime/cuda/driver/nvrtc.hpp"
@@ -21,8 +21,7 @@ using cuda::Family;
 ir::Kernel kernel_of(const char* expression, const std::vector<const char*>& inputs) {
   compiler::Request request;
   for (const char* input : inputs) request.inputs.push_back(parse_spec(input));
-  const compiler::Lowered lowered =
-      compiler::lower_expression(expression, request, [](DType) { return compiler::CostModel{}; });
+  const compiler::Lowered lowered = compiler::lower_expression(expression, request, {});
   REQUIRE(lowered.steps.size() == 1);
   return lowered.steps.front().kernel;
 }
@@ -58,8 +57,8 @@ std::vector<Sample> samples() {
 /// All that a program launches.
 std::vector<codegen::Routine> routines_of(const ProgramProblem& problem, const char* target) {
   const cuda::Settings settings = settings_for(target);
-  const compiler::Lowered lowered = compiler::lower_expression(
-      problem.text, parse(problem).request, [&](DType type) { return cuda::cost_model(settings.target, type); });
+  const compiler::Lowered lowered =
+      compiler::lower_expression(problem.text, parse(problem).request, cuda::cost_model(settings.target));
   std::vector<codegen::Routine> routines;
   for (const compiler::Step& step : lowered.steps) {
     std::ranges::move(cuda::generate(step.kernel, settings).routines, std::back_inserter(routines));

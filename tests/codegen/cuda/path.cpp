@@ -31,8 +31,7 @@ Problem problem(const char* expression, std::initializer_list<const char*> input
 }
 
 std::string to_string(const Path& path) {
-  constexpr std::array names = {"map", "reduce", "box", "gemm", "chain", "relay"};
-  return fmt::format("{} '{}'{} {}", names.at(static_cast<std::size_t>(path.family)), path.schedule,
+  return fmt::format("{} '{}'{} {}", cuda::row_of(path.family).name, path.schedule,
                      path.splits_sum ? " with a split sum" : "", path.target);
 }
 

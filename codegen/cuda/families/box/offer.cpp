@@ -221,6 +221,8 @@ std::string add_approaches(Approaches& approaches, const Nest& nest, const Setti
 }  // namespace
 }  // namespace box
 
+namespace {
+
 Offer offer_box(const Nest& nest, const Settings& settings, std::size_t breadth) {
   box::Approaches approaches;
   std::string refusal = box::add_approaches(approaches, nest, settings);
@@ -233,5 +235,9 @@ Offer offer_box(const Nest& nest, const Settings& settings, std::size_t breadth)
   for (auto& implementations : best) std::ranges::move(implementations, std::back_inserter(offer.implementations));
   return offer;
 }
+
+}  // namespace
+
+const Scheduler box_scheduler = {.offer = offer_box, .takes_parameters = true};
 
 }  // namespace ricci::cuda

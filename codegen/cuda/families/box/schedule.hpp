@@ -5,8 +5,8 @@
 #include <vector>
 
 #include "codegen/cuda/families/box/unit.hpp"
-#include "codegen/cuda/generate.hpp"
 #include "codegen/cuda/model/reuse.hpp"
+#include "codegen/cuda/model/target.hpp"
 #include "codegen/cuda/nest/nest.hpp"
 #include "codegen/cuda/nest/product.hpp"
 

@@ -65,7 +65,7 @@ std::optional<Unit> unit_for(const Nest& nest, const Product& product, const Set
     }
   }
   const bool is_exact = is_exact_in_tf32(product.left) && is_exact_in_tf32(product.right);
-  unit.passes = settings.precision == Precision::tf32 || is_exact ? 1 : 3;
+  unit.passes = nest.precision() == Precision::tf32 || is_exact ? 1 : 3;
   return unit;
 }
 

@@ -4,7 +4,7 @@
 #include <optional>
 #include <string>
 
-#include "codegen/cuda/generate.hpp"
+#include "codegen/cuda/model/target.hpp"
 #include "codegen/cuda/nest/nest.hpp"
 #include "codegen/cuda/nest/product.hpp"
 

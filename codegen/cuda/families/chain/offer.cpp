@@ -6,6 +6,7 @@
 #include "compiler/support/parallel.hpp"
 
 namespace ricci::cuda {
+namespace {
 
 Offer offer_chain(const Nest& nest, const Settings& settings, std::size_t /*breadth*/) {
   const std::variant<chain::Chain, std::string> found = chain::as_chain(nest);
@@ -24,14 +25,16 @@ Offer offer_chain(const Nest& nest, const Settings& settings, std::size_t /*brea
   return offer;
 }
 
-double chain_seconds(const ir::Kernel& kernel, const Target& target) {
-  if (!parameters_of(kernel).empty()) return INFINITY;
-  const Nest nest = make_nest(with_own_buffers(kernel));
+double quote_chain(const Nest& nest, const Target& target) {
   const std::variant<chain::Chain, std::string> found = chain::as_chain(nest);
   const auto* chain = std::get_if<chain::Chain>(&found);
   if (chain == nullptr) return INFINITY;
   const std::vector<chain::Candidate> boxes = choose_boxes(*chain, target);
   return boxes.empty() ? INFINITY : boxes.front().seconds;
 }
+
+}  // namespace
+
+const Scheduler chain_scheduler = {.offer = offer_chain, .pattern = compiler::Pattern::chain, .quote = quote_chain};
 
 }  // namespace ricci::cuda

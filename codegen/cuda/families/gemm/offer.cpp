@@ -154,7 +154,7 @@ void add_implementations(Offer& offer, const Nest& whole, Nest nest, Schedule sc
 void add_implementations(Offer& offer, const Nest& whole, const Nest& nest, const Product& sides,
                          const Settings& settings) {
   const Product product = renumbered(sides, nest.output());
-  for (const Format& format : formats_for(product, settings.precision)) {
+  for (const Format& format : formats_for(product, nest.precision())) {
     for (const Feed feed : left_feeds(format)) {
       add_implementations(offer, whole, nest, {.product = product, .format = format, .left = feed}, settings);
     }
@@ -179,6 +179,8 @@ std::string_view obstacle(const std::optional<Product>& product, const PerAxis& 
 }  // namespace
 }  // namespace gemm
 
+namespace {
+
 Offer offer_gemm(const Nest& nest, const Settings& settings, std::size_t /*breadth*/) {
   const std::optional<Product> inner = product_inside(nest);
   const std::optional<Product> product = inner ? inner : as_product(nest);
@@ -199,5 +201,9 @@ Offer offer_gemm(const Nest& nest, const Settings& settings, std::size_t /*bread
   }
   return offer;
 }
+
+}  // namespace
+
+const Scheduler gemm_scheduler = {.offer = offer_gemm};
 
 }  // namespace ricci::cuda

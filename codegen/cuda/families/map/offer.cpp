@@ -98,8 +98,6 @@ std::vector<Walk> stencil_tiles(const Nest& nest) {
   return {tiles.begin() + 1, tiles.end()};
 }
 
-}  // namespace
-
 Offer offer_map(const Nest& nest, const Settings& settings, std::size_t /*breadth*/) {
   const std::int64_t terms = volume(nest.summed, nest.extents);
   const std::vector<Walk> tiles = stencil_tiles(nest);
@@ -118,5 +116,9 @@ Offer offer_map(const Nest& nest, const Settings& settings, std::size_t /*breadt
   }
   return offer;
 }
+
+}  // namespace
+
+const Scheduler map_scheduler = {.offer = offer_map, .takes_parameters = true};
 
 }  // namespace ricci::cuda

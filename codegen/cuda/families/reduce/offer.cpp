@@ -97,13 +97,26 @@ void add_implementations(Offer& offer, const Nest& nest, const Settings& setting
   }
 }
 
-}  // namespace
-
 Offer offer_reduce(const Nest& nest, const Settings& settings, std::size_t /*breadth*/) {
   Offer offer{row_implementations(nest, settings), "there is nothing to sum"};
   if (nest.sums.empty()) return offer;
   for (const bool along_sum : {true, false}) add_implementations(offer, nest, settings, along_sum);
   return offer;
 }
+
+/// Other ways sum a row again for each of its elements, which is ruinous if the row is far longer than is typical.
+std::optional<codegen::Implementation> claim_dynamic_rows(const Nest& nest, const Settings& settings) {
+  const auto is_dynamic = [&](const ir::Stage& stage) { return nest.is_dynamic(stage.axes); };
+  if (std::ranges::none_of(nest.kernel().stages, is_dynamic)) return std::nullopt;
+  const std::vector<codegen::Implementation> offered = row_implementations(nest, settings);
+  if (offered.empty()) return std::nullopt;
+  codegen::Implementation best = std::ranges::min(offered, {}, &codegen::Implementation::predicted_seconds);
+  best.declined = {"the others: they would repeat sums of a dynamic length"};
+  return best;
+}
+
+}  // namespace
+
+const Scheduler reduce_scheduler = {.offer = offer_reduce, .takes_parameters = true, .claim = claim_dynamic_rows};
 
 }  // namespace ricci::cuda

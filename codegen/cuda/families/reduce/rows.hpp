@@ -2,7 +2,7 @@
 
 #include <vector>
 
-#include "codegen/cuda/generate.hpp"
+#include "codegen/cuda/model/target.hpp"
 #include "codegen/cuda/nest/nest.hpp"
 
 namespace ricci::cuda {

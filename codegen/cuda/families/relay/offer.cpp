@@ -5,6 +5,7 @@
 #include "codegen/cuda/families/relay/emit.hpp"
 
 namespace ricci::cuda {
+namespace {
 
 Offer offer_relay(const Nest& nest, const Settings& settings, std::size_t /*breadth*/) {
   const std::variant<relay::Relay, std::string> found = relay::as_relay(nest);
@@ -17,9 +18,7 @@ Offer offer_relay(const Nest& nest, const Settings& settings, std::size_t /*brea
   return offer;
 }
 
-double relay_seconds(const ir::Kernel& kernel, const Target& target) {
-  if (!parameters_of(kernel).empty()) return INFINITY;
-  const Nest nest = make_nest(with_own_buffers(kernel));
+double quote_relay(const Nest& nest, const Target& target) {
   const std::variant<relay::Relay, std::string> found = relay::as_relay(nest);
   double least = INFINITY;
   if (const auto* relay = std::get_if<relay::Relay>(&found)) {
@@ -27,5 +26,9 @@ double relay_seconds(const ir::Kernel& kernel, const Target& target) {
   }
   return least;
 }
+
+}  // namespace
+
+const Scheduler relay_scheduler = {.offer = offer_relay, .pattern = compiler::Pattern::relay, .quote = quote_relay};
 
 }  // namespace ricci::cuda

@@ -1,8 +1,9 @@
-#include "compiler/within_limit.hpp"
+#include "compiler/lower_expression.hpp"
 
 #include <algorithm>
 #include <utility>
 
+#include "compiler/optimizer.hpp"
 #include "compiler/support/fail.hpp"
 
 namespace ricci::compiler {
@@ -12,21 +13,21 @@ namespace {
 constexpr int max_sliced_attempts = 7;
 constexpr double first_shrinking = 15.0 / 16;
 
-double seconds_of(const Lowered& lowered, const CostModelFor& costs) {
+double seconds_of(const Lowered& lowered, const CostModel& costs) {
   const std::vector<double> runs = count_runs(lowered.loops, lowered.steps.size());
   double seconds = 0;
   for (std::size_t step = 0; step < runs.size(); ++step) {
     const ir::Kernel& kernel = lowered.steps[step].kernel;
-    CostModel model = costs(kernel.stages.empty() ? DType::f32 : kernel.stages.front().body.type);
-    if (kernel.stages.size() != 1 || kernel.loads.size() > 2) model.flops_per_second = model.operations_per_second;
-    seconds += runs[step] * model.seconds(flops(kernel), bytes_moved(kernel));
+    Rates rates = costs.rates(kernel.stages.empty() ? DType::f32 : kernel.stages.front().body.type);
+    if (kernel.stages.size() != 1 || kernel.loads.size() > 2) rates.flops_per_second = rates.operations_per_second;
+    seconds += runs[step] * rates.seconds(flops(kernel), bytes_moved(kernel));
   }
   return seconds;
 }
 
 class Fitter {
  public:
-  Fitter(std::int64_t limit, const Attempts& attempts) : limit_(limit), attempts_(attempts) {}
+  Fitter(std::int64_t limit, Optimizer& optimizer) : limit_(limit), optimizer_(optimizer) {}
 
   /// Of the attempts that do not depend on the limit, so that this limit is sure to work.
   std::int64_t least_bytes() const { return least_bytes_; }
@@ -40,7 +41,7 @@ class Fitter {
   std::optional<Attempt> tighten(std::optional<Attempt> attempt, order::Excess excess) {
     while (attempt && !fits(*attempt)) {
       const std::int64_t largest = attempt->largest_temporary;
-      attempt = largest > 0 ? attempts_.whole({largest - largest / 16 - 1, excess}) : std::nullopt;
+      attempt = largest > 0 ? optimizer_.whole({largest - largest / 16 - 1, excess}) : std::nullopt;
     }
     return attempt;
   }
@@ -49,7 +50,7 @@ class Fitter {
     Room room{static_cast<double>(limit_), static_cast<double>(limit_)};
     double shrinking = first_shrinking;
     for (int tries = 0; tries < max_sliced_attempts && room.bytes >= 0; ++tries) {
-      std::optional<Attempt> attempt = attempts_.sliced(room, true);
+      std::optional<Attempt> attempt = optimizer_.sliced(room, true);
       if (!attempt || attempt->workspace_bytes <= limit_) return attempt;
       room.bytes =
           std::min(room.bytes * shrinking, room.bytes - static_cast<double>(attempt->workspace_bytes - limit_));
@@ -59,37 +60,39 @@ class Fitter {
   }
 
   std::optional<Attempt> slice_finest() {
-    std::optional<Attempt> attempt = attempts_.sliced({}, false);
+    std::optional<Attempt> attempt = optimizer_.sliced({}, false);
     return attempt && fits(*attempt) ? attempt : std::nullopt;
   }
 
  private:
   std::int64_t limit_;
-  const Attempts& attempts_;
+  Optimizer& optimizer_;
   std::int64_t least_bytes_ = INT64_MAX;
 };
 
 }  // namespace
 
-Lowered lower_within(std::int64_t limit, const Attempts& attempts, const CostModelFor& costs) {
-  Fitter fitter(limit, attempts);
+Lowered lower_expression(Expression expression, const Request& request, const CostModel& costs) {
+  Optimizer optimizer(expression, request, costs);
+  const std::int64_t limit = request.memory_limit;
+  Fitter fitter(limit, optimizer);
   std::optional<Attempt> whole;
-  if (attempts.whole) {
-    whole = attempts.whole({max_temporary_bytes});
-    if (whole && fitter.fits(*whole)) return whole->lower();
+  if (optimizer.may_stay_whole()) {
+    whole = optimizer.whole({max_temporary_bytes});
+    if (whole && fitter.fits(*whole)) return optimizer.lower(std::move(*whole));
     whole = fitter.tighten(std::move(whole), order::Excess::avoid);
     for (const order::Excess excess : {order::Excess::chain, order::Excess::unfactor}) {
-      if (whole || (excess == order::Excess::chain && !costs(DType::f32).chain_seconds)) continue;
-      whole = fitter.tighten(attempts.whole({max_temporary_bytes, excess}), excess);
+      if (whole || (excess == order::Excess::chain && !costs.fused_seconds)) continue;
+      whole = fitter.tighten(optimizer.whole({max_temporary_bytes, excess}), excess);
     }
   }
-  std::optional<Attempt> sliced = attempts.sliced ? fitter.slice() : std::nullopt;
+  std::optional<Attempt> sliced = optimizer.may_slice() ? fitter.slice() : std::nullopt;
   const std::int64_t least_whole = fitter.least_bytes();
-  if (attempts.sliced && !sliced && !whole) sliced = fitter.slice_finest();
+  if (optimizer.may_slice() && !sliced && !whole) sliced = fitter.slice_finest();
 
   std::vector<Lowered> ways;
-  if (whole) ways.push_back(whole->lower());
-  if (sliced) ways.push_back(sliced->lower());
+  if (whole) ways.push_back(optimizer.lower(std::move(*whole)));
+  if (sliced) ways.push_back(optimizer.lower(std::move(*sliced)));
   if (!ways.empty()) {
     return std::move(*std::ranges::min_element(ways, {}, [&](const Lowered& way) { return seconds_of(way, costs); }));
   }

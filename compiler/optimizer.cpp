@@ -1,0 +1,90 @@
+#include "compiler/optimizer.hpp"
+
+#include <algorithm>
+#include <utility>
+
+#include "compiler/frontend/build_program.hpp"
+#include "compiler/frontend/interface.hpp"
+#include "compiler/lowering/lower_to_kernels.hpp"
+#include "compiler/passes/forward_outputs.hpp"
+#include "compiler/passes/given_order.hpp"
+#include "compiler/passes/guard_updates.hpp"
+
+namespace ricci::compiler {
+namespace {
+
+/// The size of the largest temporary that is stored and is within the bound; 0 if there is none.
+std::int64_t largest_temporary(const ir::GroupedProgram& grouped, std::int64_t bound = INT64_MAX) {
+  std::int64_t largest = 0;
+  for (const ir::Group& group : grouped.groups) {
+    for (const ir::Group::Store& store : group.stores) {
+      const ir::Tensor& tensor = grouped.program.tensors[store.element.tensor];
+      const std::int64_t bytes = dense_bytes(tensor);
+      if (tensor.role == ir::Role::temporary && bytes <= bound) largest = std::max(largest, bytes);
+    }
+  }
+  return largest;
+}
+
+}  // namespace
+
+Optimizer::Optimizer(Expression expression, const Request& request, const CostModel& costs)
+    : request_(request), costs_(costs), is_einsum_(!is_program(expression)), finder_(request.search, request.store) {
+  const ir::Program source = build_program(expression, request);
+  prepared_ = is_einsum_ ? einsum_before_ordering(source) : statements_before_ordering(source, overlaps_);
+  finder_.expect(count_large_products(prepared_, products()), static_cast<double>(request.memory_limit));
+  if (request.order == nullptr) return;
+  if (auto tree = import_order(*request.order, source, prepared_)) finder_.fix(std::move(*tree));
+}
+
+std::optional<Attempt> Optimizer::whole(const order::Budget& budget) {
+  auto orders = choose_orders(prepared_, products(), costs_, budget, finder_);
+  return orders ? follow(prepared_, std::move(*orders), budget) : std::nullopt;
+}
+
+std::optional<Attempt> Optimizer::sliced(Room room, bool must_fit) {
+  auto [orders, peak_bytes] = choose_sliced_orders(prepared_, products(), costs_, room, finder_);
+  if (must_fit && peak_bytes > room.bytes) return std::nullopt;
+  const order::Budget budget{static_cast<std::int64_t>(std::min<double>(room.bytes, max_temporary_bytes))};
+  // No later pass could let a loop write an output that only copies its result.
+  const bool has_loop = std::ranges::any_of(orders, [](const ProductOrder& each) { return !each.thicknesses.empty(); });
+  return follow(has_loop ? forward_outputs(prepared_) : prepared_, std::move(orders), budget);
+}
+
+std::optional<Attempt> Optimizer::follow(const ir::Program& program, std::vector<ProductOrder> orders,
+                                         const order::Budget& budget) const {
+  Phases phases = split_phases(order_contractions(program, products(), orders), overlaps_);
+  if (phases.held_bytes > max_temporary_bytes) return std::nullopt;
+  Attempt made{std::move(orders), std::move(phases)};
+  for (Phase& phase : made.phases.phases) {
+    ir::GroupedProgram grouped =
+        is_einsum_ ? einsum_after_ordering(std::move(phase.program), costs_, budget, request_.inputs.size() > 2)
+                   : statements_after_ordering(std::move(phase.program), costs_, budget);
+    grouped = settle_temporaries(std::move(grouped), costs_, phase.overlaps);
+    if (largest_temporary(grouped) > max_temporary_bytes) return std::nullopt;
+    Workspace workspace = plan_workspace(grouped);
+    made.workspace_bytes = std::max(made.workspace_bytes, made.phases.held_bytes + workspace.bytes);
+    made.largest_temporary = std::max(made.largest_temporary, largest_temporary(grouped, budget.temporary_bytes));
+    made.parts.push_back({std::move(grouped), std::move(workspace)});
+  }
+  return made;
+}
+
+Lowered Optimizer::lower(Attempt attempt) const {
+  Lowered lowered{.outputs = output_specs(prepared_),
+                  .workspace_bytes = attempt.workspace_bytes,
+                  .checks = prepared_.checks,
+                  .dynamics = dynamics_of(prepared_, attempt.parts.front().workspace),
+                  .loops = std::move(attempt.phases.loops)};
+  if (is_einsum_) lowered.order = export_order(prepared_, request_.inputs.size(), attempt.orders);
+  for (std::size_t index = 0; index < attempt.parts.size(); ++index) {
+    auto& [grouped, workspace] = attempt.parts[index];
+    const Phase& phase = attempt.phases.phases[index];
+    append_phase(lowered, phase, lower_groups(std::move(grouped), workspace, phase.overlaps),
+                 attempt.phases.held_bytes);
+  }
+  read_outputs_again(lowered, request_.inputs.size());
+  return lowered;
+}
+
+}  // namespace ricci::compiler
