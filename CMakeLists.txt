@@ -41,7 +41,7 @@ find_package(fmt REQUIRED)
 # The library, from the bottom layer up.
 add_subdirectory(compiler)
 add_subdirectory(codegen)
-add_subdirectory(runtime/cpu)
+add_subdirectory(runtime/cpu/llvm)
 add_subdirectory(runtime)
 add_subdirectory(runtime/mpi)
 

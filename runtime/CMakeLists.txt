@@ -13,12 +13,14 @@ find_path(RICCI_NVRTC_DIRECTORY NAMES libnvrtc.so.13 libnvrtc.so.12 libnvrtc.so 
 option(RICCI_WITH_CUDA "Build the CUDA back end if its headers are found" ON)
 
 file(GLOB sources CONFIGURE_DEPENDS */*.cpp)
-list(FILTER sources EXCLUDE REGEX "/(cpu|mpi)/[^/]*$")
+list(FILTER sources EXCLUDE REGEX "/mpi/[^/]*$")
 add_library(ricci_runtime STATIC ${sources})
 set(libraries fmt::fmt ${XXHASH_LIBRARY} Threads::Threads ${CMAKE_DL_LIBS})
-target_link_libraries(ricci_runtime PUBLIC ricci_codegen_cuda ricci_runtime_cpu
+target_link_libraries(ricci_runtime PUBLIC ricci_codegen_cuda
                                     PRIVATE ${libraries} nlohmann_json::nlohmann_json)
 target_include_directories(ricci_runtime SYSTEM PRIVATE ${XXHASH_INCLUDE_DIR})
+set_property(SOURCE cpu/module.cpp PROPERTY COMPILE_DEFINITIONS
+                                   RICCI_HAS_CPU_MODULE=$<IF:$<TARGET_EXISTS:ricci_cpu>,true,false>)
 set_property(SOURCE base/version.cpp PROPERTY COMPILE_DEFINITIONS RICCI_VERSION="${PROJECT_VERSION}")
 
 # Compiled even where it is not linked, so that it keeps in step with the back end's interface.
@@ -42,7 +44,7 @@ ricci_compile_by_folder(ricci_runtime)
 
 # What programs link: every layer's objects, and only the public headers.
 add_library(ricci SHARED $<TARGET_OBJECTS:ricci_compiler> $<TARGET_OBJECTS:ricci_codegen>
-                         $<TARGET_OBJECTS:ricci_codegen_cuda> $<TARGET_OBJECTS:ricci_runtime_cpu>
+                         $<TARGET_OBJECTS:ricci_codegen_cuda>
                          $<TARGET_OBJECTS:ricci_runtime> ${stand_in})
 ricci_make_public(ricci ricci)
 target_include_directories(ricci PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>

@@ -4,6 +4,7 @@
 #include <array>
 #include <bit>
 #include <cstdint>
+#include <ranges>
 #include <span>
 
 #include "compiler/support/fail.hpp"
@@ -89,6 +90,12 @@ bool is_accent(char32_t code) { return code >= 0x300 && code <= 0x36F; }
 std::string name_of_character(char32_t code) {
   if (code > ' ' && code <= '~') return fmt::format("'{}'", static_cast<char>(code));
   return fmt::format("U+{:04X}", static_cast<std::uint32_t>(code));
+}
+
+std::vector<std::string_view> lines_of(std::string_view text) {
+  std::vector<std::string_view> lines;
+  for (const auto line : std::views::split(text, '\n')) lines.emplace_back(line.begin(), line.end());
+  return lines;
 }
 
 void check_length(std::string_view text) {

@@ -30,6 +30,9 @@ bool is_accent(char32_t code);
 /// "'?'" for a printable ASCII character, and "U+00D7" for any other.
 std::string name_of_character(char32_t code);
 
+/// The parts between line ends.
+std::vector<std::string_view> lines_of(std::string_view text);
+
 /// Throws if the text is past the limit.
 void check_length(std::string_view text);
 

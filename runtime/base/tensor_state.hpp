@@ -7,10 +7,6 @@
 
 #include "ricci/tensor.hpp"
 
-namespace ricci::cuda {
-class Allocation;
-}
-
 namespace ricci::runtime {
 
 /// The addresses from `begin` up to `end`.
@@ -32,8 +28,8 @@ struct Memory {
   Device device = Device::cpu();
   Addresses bounds{};
   bool writable = true;
-  std::shared_ptr<void> owner{};           ///< May be null if the memory is borrowed.
-  cuda::Allocation* allocation = nullptr;  ///< The owner, if that is Ricci's and on a GPU.
+  std::shared_ptr<void> owner{};  ///< May be null if the memory is borrowed.
+  void* record = nullptr;         ///< What the back end that allocated it keeps about it, if anything.
 };
 
 /// New memory, aligned for a workspace, under a spec whose elements fill a range with no gaps.

@@ -4,12 +4,12 @@
 #include "compiler/support/worker.hpp"
 #include "runtime/base/bounded_map.hpp"
 #include "runtime/base/per_thread.hpp"
-#include "runtime/compile/plans.hpp"
 
 namespace ricci::runtime {
 
 std::shared_ptr<const compiler::Interface> find_interface(std::string_view program) {
-  auto& known = per_thread<BoundedMap<std::shared_ptr<const compiler::Interface>, most_plans_in_memory>>();
+  constexpr std::size_t most_kept = 1024;
+  auto& known = per_thread<BoundedMap<std::shared_ptr<const compiler::Interface>, most_kept>>();
   if (const auto* found = known.find(program)) return *found;
   if (!compiler::is_program(program)) {
     fail(ErrorKind::syntax,

@@ -8,7 +8,6 @@
 #include <filesystem>
 #include <mutex>
 
-#include "codegen/cuda/generate.hpp"
 #include "compiler/support/names.hpp"
 #include "runtime/base/bounded_map.hpp"
 #include "runtime/base/environment.hpp"
@@ -16,8 +15,9 @@
 #include "runtime/base/hash.hpp"
 #include "runtime/base/key.hpp"
 #include "runtime/base/log.hpp"
-#include "runtime/cache/identity.hpp"
+#include "runtime/device/backends.hpp"
 #include "runtime/manifest/manifest.hpp"
+#include "runtime/plan/state.hpp"
 
 namespace ricci::runtime {
 namespace {
@@ -31,47 +31,45 @@ void write(const Path& path, std::string_view text) {
   Replacement(path).fill({text}).commit();
 }
 
-bool is_device_header(const std::filesystem::directory_entry& file) {
-  const auto header = std::ranges::find(cuda::device_headers(), file.path().filename(), &cuda::DeviceHeader::name);
-  return header != cuda::device_headers().end() && file.is_regular_file() &&
+bool is_among(const std::vector<NamedText>& headers, const std::filesystem::directory_entry& file) {
+  const auto header = std::ranges::find(headers, file.path().filename().string(), &NamedText::name);
+  return header != headers.end() && file.is_regular_file() &&
          File(open(file.path().c_str(), O_RDONLY | O_CLOEXEC)).read() == header->text;
 }
 
 /// `include`, unless that holds anything else: a user's headers, or those of another Ricci.
-Path folder_for_headers(const Path& root) {
+Path folder_for_headers(const Path& root, const Backend& backend) {
+  const std::vector<NamedText> headers = backend.headers();
   const Path plain = root / "include";
   const std::filesystem::file_status status = std::filesystem::symlink_status(plain);
-  const auto belongs = [](const auto& file) { return Replacement::is_temporary(file) || is_device_header(file); };
+  const auto belongs = [&](const auto& file) { return Replacement::is_temporary(file) || is_among(headers, file); };
   const bool is_free = !exists(status) || (is_directory(status) &&
                                            std::ranges::all_of(std::filesystem::directory_iterator(plain), belongs));
-  return is_free ? plain : root / ("include-" + digest(kernel_library_identity()));
-}
-
-/// The files have the names that the cubins' line information gives, so a profiler can find them.
-void dump_kernel(const Path& folder, const Kernel& kernel, bool for_cpu) {
-  write(folder / "kernel.ir", kernel.code(CodeStage::ir) + '\n');
-  write(folder / (for_cpu ? "kernel.ll" : "kernel.cu"), kernel.source());
-  if (!for_cpu) write(folder / "kernel.cubin", kernel.code(CodeStage::cubin));
+  return is_free ? plain : root / ("include-" + digest(backend.provenance().kernel_library));
 }
 
 void dump(const Path& root, const Problem& problem, const Plan& plan) try {
+  const Recipe& recipe = *plan.state().recipe;
+  const Backend& backend = backend_for(recipe.target);
   const std::string report = plan.explain(ReportFormat::json);
-  const bool for_cpu = plan.target() == cpu_target;
+  std::vector<NamedText> kernels;
+  for (std::size_t index = 0; index < recipe.launches.size(); ++index) {
+    const Launch& launch = recipe.launches[index];
+    kernels.push_back({fmt::format("{}/kernel.ir", index), recipe.steps[launch.step].ir + '\n'});
+    for (auto& [name, text] : backend.kernel_files(recipe, launch)) {
+      kernels.push_back({fmt::format("{}/{}", index, name), std::move(text)});
+    }
+  }
   std::string contents = stored_key(problem) + report;
-  for (const Kernel& kernel : plan.kernels()) contents += kernel.code(for_cpu ? CodeStage::source : CodeStage::cubin);
-
+  for (const NamedText& file : kernels) contents += file.text;
   const Path folder = root / digest(contents);
   write(folder / "manifest.json", fmt::format("[{}]\n", manifest_entry(problem)));
   write(folder / "plan.txt", plan.explain(ReportFormat::text));
   write(folder / "plan.json", report);
   write(folder / "plan.dot", plan.explain(ReportFormat::dot));
-  for (std::size_t index = 0; index < plan.kernels().size(); ++index) {
-    dump_kernel(folder / std::to_string(index), plan.kernels()[index], for_cpu);
-  }
-  if (!for_cpu) {
-    const Path headers = folder_for_headers(root);
-    for (const auto& [name, text] : cuda::device_headers()) write(headers / name, text);
-  }
+  for (const auto& [name, text] : kernels) write(folder / name, text);
+  const Path headers = folder_for_headers(root, backend);
+  for (const auto& [name, text] : backend.headers()) write(headers / name, text);
   log("dumped it to " + folder.string());
 } catch (const std::runtime_error& error) {
   static std::atomic_flag has_warned;

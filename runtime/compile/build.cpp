@@ -14,12 +14,9 @@
 #include "compiler/support/parallel.hpp"
 #include "runtime/base/statistics.hpp"
 #include "runtime/cache/binaries.hpp"
-#include "runtime/cache/identity.hpp"
 #include "runtime/cache/orders.hpp"
 #include "runtime/compile/implement.hpp"
-#include "runtime/cpu/host.hpp"
-#include "runtime/cpu/module.hpp"
-#include "runtime/cuda/driver/api.hpp"
+#include "runtime/device/backends.hpp"
 #include "runtime/recipe/runner.hpp"
 
 namespace ricci::runtime {
@@ -59,9 +56,7 @@ class Assembler {
       fail(ErrorKind::limit, "a kernel would take {} tensors and numbers, but the limit is {}",
            routine.arguments.size(), ArgumentRecord().size());
     }
-    if (recipe_.target != cpu_target && routine.geometry.blocks > INT32_MAX) {
-      fail(ErrorKind::limit, "a kernel would need {} blocks, but the limit is 2^31 - 1", routine.geometry.blocks);
-    }
+    backend_for(recipe_.target).check_launch(routine.geometry);
     const auto [place, is_new] = source_numbers_.try_emplace(routine.source, recipe_.sources.size());
     if (is_new) recipe_.sources.push_back(std::move(routine.source));
 
@@ -176,28 +171,24 @@ compiler::Request request_for(const Problem& problem) {
   return request;
 }
 
-compiler::CostModel costs_for(const std::string& target) {
-  if (target == cpu_target) return cpu::cost_model();
-  return cuda::cost_model(cuda::parse_target(target));
-}
-
 void check(const Problem& problem) {
-  costs_for(problem.target);
+  backend_for(problem.target).costs(problem.target);  // Refuses an unknown target.
   compiler::build_program(problem.expression, request_for(problem));
 }
 
 Draft make_draft(const Problem& problem) {
-  const compiler::CostModel costs = costs_for(problem.target);
+  const Backend& backend = backend_for(problem.target);
+  const compiler::CostModel costs = backend.costs(problem.target);
   const compiler::Request request = request_for(problem);
   compiler::Lowered lowered = compiler::lower_expression(problem.expression, request, costs);
   ++counters().plans_built;
 
-  const bool for_cpu = problem.target == cpu_target;
-  Recipe recipe{.builder = builder_identity(problem.target),
-                .compiler = for_cpu ? "" : cuda::installed_compiler(),
+  Provenance provenance = backend.provenance();
+  Recipe recipe{.builder = std::move(provenance.builder),
+                .compiler = std::move(provenance.compiler),
                 .target = problem.target,
-                .kernel_library = for_cpu ? "" : kernel_library_identity(),
-                .features = for_cpu ? cpu::load_module().features() : std::vector<std::string>(),
+                .kernel_library = std::move(provenance.kernel_library),
+                .features = std::move(provenance.features),
                 .signature = problem.signature,
                 .inputs = request.inputs,
                 .aliases = problem.aliases,
@@ -245,16 +236,9 @@ void add_binaries(const std::vector<Recipe*>& recipes) {
   }
 }
 
-Recipe build_recipe(const Problem& problem, const Chooser& choose) {
+Recipe build_recipe(const Problem& problem) {
   const Draft draft = make_draft(problem);
-  std::vector<codegen::Implementation> implementations;
-  if (choose && problem.target != cpu_target) {
-    const cuda::Settings settings{cuda::parse_target(problem.target), draft.scratch_limit};
-    for (const compiler::Step& step : draft.steps) implementations.push_back(choose(step.kernel, settings));
-  } else {
-    implementations = implement(draft, problem);
-  }
-  Recipe recipe = assemble(draft, std::move(implementations));
+  Recipe recipe = assemble(draft, implement(draft, problem));
   add_binaries({&recipe});
   return recipe;
 }

@@ -1,12 +1,9 @@
 #pragma once
 
 #include <cstdint>
-#include <functional>
 #include <vector>
 
-#include "codegen/cuda/generate.hpp"
 #include "codegen/implementation.hpp"
-#include "compiler/analysis/cost_model.hpp"
 #include "compiler/ir/kernel.hpp"
 #include "compiler/ir/lowered.hpp"
 #include "compiler/request/request.hpp"
@@ -15,9 +12,6 @@
 #include "runtime/recipe/recipe.hpp"
 
 namespace ricci::runtime {
-
-/// Decides how a step runs on a GPU. It is called on the compiling thread, once for each step, in order.
-using Chooser = std::function<codegen::Implementation(const ir::Kernel&, const cuda::Settings&)>;
 
 /// A problem as steps that have yet to be implemented.
 struct Draft {
@@ -32,8 +26,6 @@ struct Draft {
 
 compiler::Request request_for(const Problem& problem);
 
-compiler::CostModel costs_for(const std::string& target);
-
 /// Throws for the mistakes that can be found without optimising or compiling.
 void check(const Problem& problem);
 
@@ -45,14 +37,7 @@ Recipe assemble(const Draft& draft, std::vector<codegen::Implementation> impleme
 /// Finds or compiles the binaries of recipes for one target: in parallel, and each only once.
 void add_binaries(const std::vector<Recipe*>& recipes);
 
-/// Those three in turn: the whole way from a problem to binaries. Only the caches of orders and of
-/// binaries are consulted. With no chooser, the cost model chooses.
-Recipe build_recipe(const Problem& problem, const Chooser& choose = {});
-
-/// `ricci::compile` with `choose` in place of `cuda::generate`. The plan is neither sought nor kept in the caches.
-Plan compile_with(const Chooser& choose, Expression expression, const std::vector<Spec>& inputs,
-                  const Options& options = {});
-Plan compile_with(const Chooser& choose, std::string_view program, std::span<const NamedSpec> names,
-                  const Options& options = {});
+/// The whole way from a problem to binaries. Only the caches of orders and of binaries are consulted.
+Recipe build_recipe(const Problem& problem);
 
 }  // namespace ricci::runtime

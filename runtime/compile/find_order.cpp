@@ -15,6 +15,7 @@
 #include "ricci/order.hpp"
 #include "runtime/cache/orders.hpp"
 #include "runtime/compile/build.hpp"
+#include "runtime/device/backends.hpp"
 
 namespace ricci {
 namespace {
@@ -38,7 +39,7 @@ PricedProduct price_product(const ir::Program& einsum, const ir::Definition& pro
 }
 
 std::optional<compiler::CostModel> costs_if_any(const std::string& target) {
-  return target.empty() ? std::nullopt : std::optional(runtime::costs_for(target));
+  return target.empty() ? std::nullopt : std::optional(runtime::backend_for(target).costs(target));
 }
 
 }  // namespace

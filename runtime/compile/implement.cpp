@@ -7,7 +7,7 @@
 
 #include "compiler/ir/generalize.hpp"
 #include "compiler/support/parallel.hpp"
-#include "runtime/cpu/module.hpp"
+#include "runtime/device/backends.hpp"
 #include "runtime/recipe/runner.hpp"
 
 namespace ricci::runtime {
@@ -102,10 +102,8 @@ std::vector<Implementation> implement(const Draft& draft, const Problem& problem
 
   std::vector<Implementation> distinct(list.kernels().size());
   parallel_for(distinct.size(), [&](std::size_t index) {
-    const ir::Kernel& kernel = list.kernels()[index];
-    distinct[index] = problem.target == cpu_target
-                          ? cpu::load_module().generate(kernel, {cpu::load_module().target(), scratch_limits[index]})
-                          : cuda::generate(kernel, {cuda::parse_target(problem.target), scratch_limits[index]});
+    distinct[index] =
+        backend_for(problem.target).implement(list.kernels()[index], problem.target, scratch_limits[index]);
   });
 
   std::vector<Implementation> implementations;

@@ -1,17 +1,16 @@
 #include "runtime/compile/outdated.hpp"
 
 #include <algorithm>
-#include <ranges>
 #include <set>
 #include <string>
 
-#include <bit>
 #include <functional>
-#include <regex>
 #include <span>
 #include <vector>
 #include "compiler/first_revision.hpp"
+#include "compiler/support/text.hpp"
 #include "runtime/compile/build.hpp"
+#include "runtime/device/backends.hpp"
 
 namespace ricci::runtime {
 namespace {
@@ -40,12 +39,6 @@ bool updates_before_checks(const Recipe& recipe) {
          (!recipe.loops.empty() || std::ranges::any_of(std::span(recipe.launches).subspan(*first), checks_a_gather));
 }
 
-std::vector<std::string_view> lines_of(std::string_view text) {
-  std::vector<std::string_view> lines;
-  for (const auto line : std::views::split(text, '\n')) lines.emplace_back(line.begin(), line.end());
-  return lines;
-}
-
 std::size_t count_sums(std::string_view text) {
   std::size_t count = 0;
   for (const std::string_view word : {"sum[", "prod["}) {
@@ -67,41 +60,6 @@ bool repeats_a_sum(const Recipe& recipe, bool shares_a_sum) {
   return false;
 }
 
-/// Whether a walk on this line has two powers of two in a row, neither of them its last size.
-bool shifts_twice(std::string_view line) {
-  static const std::regex digit(R"(Along<\d+, (\d{1,18}))");
-  std::vector<bool> is_shift;
-  for (std::cregex_iterator match(line.data(), line.data() + line.size(), digit); match != std::cregex_iterator();
-       ++match) {
-    is_shift.push_back(std::has_single_bit(std::stoull((*match)[1])));
-  }
-  return is_shift.size() > 2 &&
-         std::adjacent_find(is_shift.begin(), is_shift.end() - 1, std::logical_and()) != is_shift.end() - 1;
-}
-
-/// The patterns are those that `comparable`, `with_sign` and `Walk::at` keep clear of.
-bool may_be_miscompiled(const Launch& launch, std::string_view source, std::string_view target) {
-  const auto has = [&](auto... texts) { return ((source.find(texts) != std::string_view::npos) || ...); };
-  if (!target.starts_with("sm_8") && has(": i8", ": i16", ": i32", "cast<i32>", "cast<i16>") &&
-      has("math::min(", "math::max(", "math::clamp(", "math::relu(") &&
-      has("math::neg(", "math::abs(", "math::subtract(")) {
-    return true;
-  }
-  if (target.starts_with("sm_1")) return false;
-  if (has("math::floor_divide(") || (has(" i8") && has("#include \"math_", ">(add(", ">(multiply("))) return true;
-  const std::string_view walk = launch.family == "chain" ? "using Accesses" : has("read again") ? "using Row " : "";
-  return !walk.empty() && std::ranges::any_of(lines_of(source), [&](std::string_view line) {
-    return line.find(walk) != std::string_view::npos && shifts_twice(line);
-  });
-}
-
-bool has_miscompiled_kernel(const Recipe& recipe) {
-  if (recipe.target == cpu_target) return false;
-  return std::ranges::any_of(recipe.launches, [&](const Launch& launch) {
-    return may_be_miscompiled(launch, recipe.sources[launch.binary], recipe.target);
-  });
-}
-
 }  // namespace
 
 std::string_view mended_fault_in(const Recipe& recipe, const Problem& problem) {
@@ -111,7 +69,9 @@ std::string_view mended_fault_in(const Recipe& recipe, const Problem& problem) {
   if (recipe.signature.has_names() && repeats_a_sum(recipe, risks.shares_a_sum)) {
     return "may work out one sum in two orders";
   }
-  if (has_miscompiled_kernel(recipe)) return "has a kernel that NVRTC may have compiled wrongly";
+  if (backend_for(recipe.target).may_be_miscompiled(recipe)) {
+    return "has a kernel that NVRTC may have compiled wrongly";
+  }
   if (risks.has_dynamic_sum) return "loses accuracy in a long dynamic sum";
   if (updates_before_checks(recipe)) return "may change an operand before a gather fails";
   return {};
@@ -121,6 +81,8 @@ std::optional<std::size_t> find_unguarded_launch(const Recipe& recipe) {
   return recipe.revision < current_revision ? first_update(recipe) : std::nullopt;
 }
 
-bool waits_for_gathers(const Recipe& recipe) { return recipe.target != cpu_target && find_unguarded_launch(recipe); }
+bool waits_for_gathers(const Recipe& recipe) {
+  return !backend_for(recipe.target).devices->is_host && find_unguarded_launch(recipe);
+}
 
 }  // namespace ricci::runtime

@@ -7,7 +7,6 @@
 #include <fcntl.h>
 #include <atomic>
 #include <deque>
-#include "codegen/cuda/model/target.hpp"
 #include "compiler/support/fail.hpp"
 #include "compiler/support/parallel.hpp"
 #include "compiler/support/worker.hpp"
@@ -18,6 +17,7 @@
 #include "runtime/compile/build.hpp"
 #include "runtime/compile/outdated.hpp"
 #include "runtime/compile/recipes.hpp"
+#include "runtime/device/backends.hpp"
 #include "runtime/manifest/manifest.hpp"
 #include "runtime/recipe/serialize.hpp"
 
@@ -48,7 +48,7 @@ std::vector<Job> jobs_for(const std::vector<ManifestEntry>& entries, std::vector
   std::vector<Job> jobs;
   std::set<std::string> keys;
   for (const std::string& target : targets) {
-    if (target != runtime::cpu_target) cuda::parse_target(target);
+    runtime::backend_for(target).costs(target);  // Refuses an unknown one.
     for (std::size_t index = 0; index < entries.size(); ++index) {
       Job job{&entries[index], index + 1, target};
       with_problem(job, [&](const Problem& problem) {

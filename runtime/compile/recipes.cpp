@@ -12,12 +12,10 @@
 #include "runtime/base/log.hpp"
 #include "runtime/base/statistics.hpp"
 #include "runtime/cache/disk.hpp"
-#include "runtime/cache/identity.hpp"
 #include "runtime/compile/build.hpp"
 #include "runtime/compile/outdated.hpp"
 #include "runtime/compile/tune.hpp"
-#include "runtime/cpu/module.hpp"
-#include "runtime/cuda/driver/api.hpp"
+#include "runtime/device/backends.hpp"
 #include "runtime/manifest/manifest.hpp"
 #include "runtime/recipe/reorder.hpp"
 #include "runtime/recipe/serialize.hpp"
@@ -70,18 +68,17 @@ std::optional<Recipe> look_up(const Problem& problem, const Read& read,
   return std::nullopt;
 }
 
-/// A new NVRTC may have mended a miscompilation. With none installed, there is nothing better to be had.
-bool has_current_compiler(const Recipe& recipe) {
-  if (recipe.target == cpu_target) return true;
-  const std::string installed = cuda::installed_compiler();
-  return installed.empty() || installed == recipe.compiler;
+/// A new compiler may have mended a miscompilation. With none installed, there is nothing better to be had.
+bool is_current(const Recipe& recipe) {
+  const Provenance now = backend_for(recipe.target).provenance();
+  return recipe.builder == now.builder && (now.compiler.empty() || recipe.compiler == now.compiler);
 }
 
 /// A plan that was made with at least this much room, and that fits, is the one that this limit would give.
 std::optional<Recipe> find_cached(const Problem& problem) {
   return look_up(problem, std::bind_front(read_entry, EntryKind::plan), [&](const Recipe& recipe) {
-    return recipe.builder == builder_identity(problem.target) && has_current_compiler(recipe) &&
-           recipe.memory_limit >= problem.memory_limit && recipe.workspace_bytes <= problem.memory_limit;
+    return is_current(recipe) && recipe.memory_limit >= problem.memory_limit &&
+           recipe.workspace_bytes <= problem.memory_limit;
   });
 }
 
@@ -96,9 +93,10 @@ std::string obstacle_to(const Recipe& recipe, const Problem& problem, const std:
                        problem.memory_limit);
   }
   if (waits_for_gathers(recipe) && is_on("RICCI_JIT", true)) return "each of its runs would wait for its gathers";
-  if (recipe.target != cpu_target) return "";
+  if (recipe.features.empty()) return "";
   std::vector<std::string> lacking;
-  std::ranges::set_difference(recipe.features, cpu::load_module().features(), std::back_inserter(lacking));
+  std::ranges::set_difference(recipe.features, backend_for(recipe.target).provenance().features,
+                              std::back_inserter(lacking));
   return lacking.empty() ? "" : fmt::format("this processor lacks {}", fmt::join(lacking, ", "));
 }
 

@@ -8,7 +8,7 @@
 
 #include "compiler/ir/layout.hpp"
 #include "compiler/support/arithmetic.hpp"
-#include "runtime/cuda/driver/api.hpp"
+#include "runtime/device/backends.hpp"
 #include "runtime/plan/fit.hpp"
 #include "runtime/tensor/elements.hpp"
 
@@ -59,12 +59,13 @@ void fill(const Tensor& vector, std::mt19937_64& random, std::int64_t largest) {
   visit_element(host.dtype(), [&]<class T>(T) {
     std::generate_n(static_cast<T*>(host.mutable_data()), host.size(), [&] { return draw<T>(random, largest); });
   });
-  cuda::copy_bytes(host, vector.as_strided(host.shape(), {1}), {});
+  const DeviceCalls& calls = calls_of(vector.device());
+  calls.copy_bytes(host, vector.as_strided(host.shape(), {1}), {});
   for (std::int64_t filled = host.size(); filled < vector.size(); filled *= 2) {
     const Shape part = {std::min(filled, vector.size() - filled)};
-    cuda::copy_bytes(vector.as_strided(part, {1}), vector.as_strided(part, {1}, filled), {});
+    calls.copy_bytes(vector.as_strided(part, {1}), vector.as_strided(part, {1}, filled), {});
   }
-  cuda::synchronize(vector.device().index(), Stream{});
+  calls.synchronize(vector.device().index(), Stream{});
 }
 
 /// A tensor of this spec. `prepare` is given all of its memory, gaps included, as a vector.

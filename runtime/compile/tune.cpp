@@ -10,7 +10,7 @@
 #include "compiler/support/worker.hpp"
 #include "runtime/compile/build.hpp"
 #include "runtime/compile/stand_ins.hpp"
-#include "runtime/cuda/driver/api.hpp"
+#include "runtime/device/backends.hpp"
 
 namespace ricci::runtime {
 namespace {
@@ -49,11 +49,12 @@ Draft isolate(const Draft& draft, compiler::Step step) {
 
 /// For each step, its candidates, compiled.
 std::vector<Contest> prepare_contests(const Draft& draft, const Problem& problem) {
-  const cuda::Settings settings{cuda::parse_target(problem.target), draft.scratch_limit};
+  const Tuner& tuner = *backend_for(problem.target).tuner;
   std::vector<Contest> contests(draft.steps.size());
   parallel_for(contests.size(), [&](std::size_t step) {
     const Draft alone = isolate(draft, draft.steps[step]);
-    for (const Implementation& entry : cuda::shortlist(draft.steps[step].kernel, settings, most_candidates)) {
+    for (const Implementation& entry :
+         tuner.shortlist(draft.steps[step].kernel, problem.target, draft.scratch_limit, most_candidates)) {
       contests[step].push_back({entry, assemble(alone, {entry})});
     }
   });
@@ -67,9 +68,10 @@ std::vector<Contest> prepare_contests(const Draft& draft, const Problem& problem
 
 /// The candidates take turns, so that a change of the card's clock favours none.
 void time_contest(Contest& contest, const Call& call) {
+  const Backend& backend = backend_of(call.device);
   std::vector<Runner> runners;
   for (Candidate& candidate : contest) {
-    runners.push_back(cuda::make_runner(std::make_shared<const Recipe>(std::move(candidate.recipe))));
+    runners.push_back(backend.make_runner(std::make_shared<const Recipe>(std::move(candidate.recipe))));
     runners.back()(call);  // Loads its kernels.
   }
   for (int round = 0; round < rounds; ++round) {
@@ -78,7 +80,7 @@ void time_contest(Contest& contest, const Call& call) {
       double& seconds = contest[index].seconds;
       if (round >= least_rounds && seconds > sample_seconds && seconds > hopeless_ratio * leader) continue;
       const int runs = static_cast<int>(std::max(1.0, sample_seconds / std::max(seconds, sample_seconds / most_runs)));
-      const double sample = cuda::measure_seconds(call.device.index(), call.stream, [&] {
+      const double sample = backend.tuner->measure_seconds(call.device.index(), call.stream, [&] {
         for (int run = 0; run < runs; ++run) runners[index](call);
       });
       seconds = std::min(seconds, sample / runs);
@@ -90,7 +92,7 @@ void time_contest(Contest& contest, const Call& call) {
 void time_contests(std::vector<Contest>& contests, const Draft& draft, Device device) {
   static std::mutex mutex;  // Threads that timed at once would slow each other, and each need memory.
   const std::scoped_lock lock(mutex);
-  cuda::synchronize(device.index(), std::nullopt);
+  calls_of(device).synchronize(device.index(), std::nullopt);
 
   std::int64_t workspace_bytes = 0;
   for (const Contest& contest : contests) {

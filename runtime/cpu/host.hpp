@@ -3,11 +3,14 @@
 
 #include <cstdint>
 #include <string>
+#include <string_view>
 
 #include "compiler/lower_expression.hpp"
 #include "ricci/dtype.hpp"
 
 namespace ricci::cpu {
+
+inline constexpr std::string_view target_name = "cpu";
 
 /// The maker's name for the processor: "AMD EPYC 9654 96-Core Processor".
 std::string host_name();

@@ -11,24 +11,24 @@
 #include "compiler/support/fail.hpp"
 #include "compiler/support/float_mode.hpp"
 #include "compiler/support/interrupt.hpp"
-#include "runtime/base/borrowed_block.hpp"
 #include "runtime/base/per_thread.hpp"
+#include "runtime/cpu/borrowed_block.hpp"
 #include "runtime/cpu/team.hpp"
 
 namespace ricci::cpu {
 namespace {
 
-struct LocalMemory : runtime::KeptBlock {};
+struct LocalMemory : KeptBlock {};
 
 /// Small pages would fall on the L2 cache's sets unevenly, so more than this takes a huge one.
 constexpr std::int64_t most_bytes_on_small_pages = 128 << 10;
 
 void run_range(const Tasks& tasks, std::int64_t first, std::int64_t end) {
-  std::optional<runtime::BorrowedBlock> block;
+  std::optional<BorrowedBlock> block;
   void* local = nullptr;
   if (const std::int64_t bytes = tasks.local_bytes; bytes > 0) {
     block.emplace(runtime::per_thread<LocalMemory>());
-    local = block->at_least(bytes > most_bytes_on_small_pages ? round_up(bytes, runtime::huge_page_bytes) : bytes);
+    local = block->at_least(bytes > most_bytes_on_small_pages ? round_up(bytes, huge_page_bytes) : bytes);
     if (local == nullptr) fail(ErrorKind::memory, "the CPU has too little free memory for {} bytes", bytes);
   }
   for (std::int64_t task = first; task < end; ++task) {

@@ -12,12 +12,12 @@
 #include "compiler/support/fail.hpp"
 #include "runtime/base/file.hpp"
 
-namespace ricci::runtime {
+namespace ricci::cuda {
 
 std::string disassemble(std::string_view cubin) {
   // Files in memory leave nothing behind and, unlike pipes, cannot fill up.
-  const File input(memfd_create("cubin", MFD_CLOEXEC));
-  const File output(memfd_create("sass", MFD_CLOEXEC));
+  const runtime::File input(memfd_create("cubin", MFD_CLOEXEC));
+  const runtime::File output(memfd_create("sass", MFD_CLOEXEC));
   input.write(cubin);
 
   posix_spawn_file_actions_t actions{};
@@ -42,4 +42,4 @@ std::string disassemble(std::string_view cubin) {
   return output.read();
 }
 
-}  // namespace ricci::runtime
+}  // namespace ricci::cuda

@@ -9,7 +9,7 @@
 #include "codegen/cuda/generate.hpp"
 #include "compiler/support/fail.hpp"
 
-namespace ricci::runtime {
+namespace ricci::cuda {
 namespace {
 
 using Region = compiler::Location::Region;
@@ -26,8 +26,8 @@ std::string expand(std::string_view text, std::set<std::string_view>& included) 
       continue;
     }
     const std::string_view name = line.substr(directive.size(), line.rfind('"') - directive.size());
-    const auto header = std::ranges::find(cuda::device_headers(), name, &cuda::DeviceHeader::name);
-    ensure(header != cuda::device_headers().end(), "a kernel includes only the kernel library");
+    const auto header = std::ranges::find(device_headers(), name, &DeviceHeader::name);
+    ensure(header != device_headers().end(), "a kernel includes only the kernel library");
     if (included.insert(name).second) expanded += fmt::format("\n// ---- {}\n{}", name, expand(header->text, included));
   }
   return expanded;
@@ -48,7 +48,7 @@ std::string describe_slot(const compiler::WorkspaceSlots& slots, std::size_t slo
 }
 
 /// By position only: nothing that the user typed goes into code.
-std::string describe(const Recipe& recipe, const compiler::Location& location) {
+std::string describe(const runtime::Recipe& recipe, const compiler::Location& location) {
   if (location.region == Region::workspace) {
     return recipe.dynamics.slots.empty() ? fmt::format("the workspace, from byte {}", location.offset)
                                          : describe_slot(recipe.dynamics.slots, location.tensor);
@@ -60,7 +60,7 @@ std::string describe(const Recipe& recipe, const compiler::Location& location) {
   return fmt::format("{} {}", location.region == Region::input ? "input" : "output", location.tensor);
 }
 
-std::string describe_arguments(const Recipe& recipe, const Launch& launch) {
+std::string describe_arguments(const runtime::Recipe& recipe, const runtime::Launch& launch) {
   std::string text;
   for (const compiler::Location& location : launch.arguments) {
     text += fmt::format("//   {}\n", describe(recipe, location));
@@ -87,7 +87,7 @@ std::string describe_blocks(const codegen::Geometry& geometry) {
   return fmt::format("{} * {}", divided(fmt::to_string(fmt::join(tiles, " * ")), grid.tiles_each), grid.copies);
 }
 
-std::string describe_launch(const Recipe& recipe, const Launch& launch) {
+std::string describe_launch(const runtime::Recipe& recipe, const runtime::Launch& launch) {
   const codegen::Geometry& geometry = launch.geometry;
   const std::string fewer =
       fmt::format("  // Blocks loop, so {} for each multiprocessor will do{}.", geometry.blocks_per_multiprocessor,
@@ -110,7 +110,7 @@ std::string describe_launch(const Recipe& recipe, const Launch& launch) {
 
 }  // namespace
 
-std::string standalone_source(const Recipe& recipe, const Launch& launch) {
+std::string standalone_source(const runtime::Recipe& recipe, const runtime::Launch& launch) {
   const std::string_view source = recipe.sources[launch.binary];
   const std::size_t code_start = std::min(source.find("using Index"), source.size());
   const std::string space = fmt::format("kernel{}", &launch - recipe.launches.data());
@@ -131,4 +131,4 @@ namespace {2} {{
                      describe_launch(recipe, launch));
 }
 
-}  // namespace ricci::runtime
+}  // namespace ricci::cuda

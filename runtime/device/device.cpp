@@ -1,61 +1,27 @@
 #include "ricci/device.hpp"
 
-#include <fmt/format.h>
-
 #include <charconv>
-#include <span>
 
 #include "compiler/support/fail.hpp"
-#include "runtime/cpu/host.hpp"
-#include "runtime/cuda/driver/api.hpp"
+#include "runtime/device/backends.hpp"
 
 namespace ricci {
 namespace {
 
 void finish(Device device, std::optional<Stream> stream) {
-  if (device.kind() != DeviceKind::cuda) return;
-  cuda::synchronize(device.index(), stream);
-  cuda::report_faults(device.index());
+  runtime::calls_of(device).synchronize(device.index(), stream);
+  runtime::calls_of(device).report_faults(device.index());
 }
 
 }  // namespace
 
-Device Device::cuda(int index) {
-  cuda::describe(index);
-  return {DeviceKind::cuda, index};
-}
+std::string Device::name() const { return runtime::calls_of(*this).name(index_); }
+std::string Device::target() const { return runtime::calls_of(*this).target(index_); }
+std::int64_t Device::total_memory() const { return runtime::calls_of(*this).total_memory(index_); }
+std::string Device::uuid() const { return runtime::calls_of(*this).uuid(index_); }
+std::string Device::pci_address() const { return runtime::calls_of(*this).pci_address(index_); }
 
-Device Device::best() {
-  const std::optional<int> index = cuda::preferred_device();
-  return index ? Device(DeviceKind::cuda, *index) : cpu();
-}
-
-std::vector<Device> Device::gpus() {
-  const std::vector<int> indices = cuda::usable_devices();
-  std::vector<Device> devices;
-  devices.reserve(indices.size());
-  for (const int index : indices) devices.push_back({DeviceKind::cuda, index});
-  return devices;
-}
-
-std::string Device::name() const { return kind_ == DeviceKind::cpu ? cpu::host_name() : cuda::describe(index_).name; }
-
-std::string Device::target() const { return kind_ == DeviceKind::cpu ? "cpu" : cuda::describe(index_).target; }
-
-std::int64_t Device::total_memory() const {
-  return kind_ == DeviceKind::cpu ? cpu::total_memory() : cuda::describe(index_).total_memory;
-}
-
-std::string Device::uuid() const {
-  if (kind_ == DeviceKind::cpu) return {};
-  return fmt::format("{:02x}", fmt::join(std::as_bytes(std::span(cuda::describe(index_).uuid)), ""));
-}
-
-std::string Device::pci_address() const { return kind_ == DeviceKind::cpu ? "" : cuda::describe(index_).pci_address; }
-
-std::string to_string(Device device) {
-  return device.kind() == DeviceKind::cpu ? "cpu" : fmt::format("cuda:{}", device.index());
-}
+std::string to_string(Device device) { return runtime::calls_of(device).label(device.index()); }
 
 Device parse_device(std::string_view text) {
   if (text == "auto") return Device::best();
@@ -74,16 +40,10 @@ void synchronize(Device device) { finish(device, std::nullopt); }
 
 void synchronize(Device device, Stream stream) { finish(device, stream); }
 
-bool is_idle(Device device, Stream stream) {
-  return device.kind() == DeviceKind::cpu || cuda::is_idle(device.index(), stream);
-}
+bool is_idle(Device device, Stream stream) { return runtime::calls_of(device).is_idle(device.index(), stream); }
 
 void with_context(Device device, const std::function<void()>& work) {
-  if (device.kind() == DeviceKind::cpu) {
-    work();
-  } else {
-    cuda::in_context(device.index(), work);
-  }
+  runtime::calls_of(device).in_context(device.index(), work);
 }
 
 }  // namespace ricci

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <nlohmann/json.hpp>
 
-#include "runtime/cuda/driver/api.hpp"
+#include "runtime/device/backends.hpp"
 #include "runtime/manifest/manifest.hpp"
 #include "runtime/manifest/orders.hpp"
 #include "runtime/recipe/recipe.hpp"
@@ -101,7 +101,7 @@ std::string manifest_entry(const Problem& problem) { return spell({{"version", m
 
 std::string stored_key(const Problem& problem, bool has_output_specs) {
   OrderedJson key = {{"target", problem.target}};
-  if (problem.target != cpu_target) key["format"] = cuda::binary_format();
+  if (const std::string format = backend_for(problem.target).binary_format(); !format.empty()) key["format"] = format;
   if (problem.tuned_on) key["card"] = problem.tuned_on->name();
   return spell(std::move(key), problem, has_output_specs);
 }

@@ -52,6 +52,9 @@ class Sum {
   MPI_Op operation_;
 };
 
+/// MPI is given only the host's memory, and NCCL only a card's.
+bool is_card(Device device) { return !device.pci_address().empty(); }
+
 bool all_differ(const std::vector<std::string>& texts) {
   return std::set(texts.begin(), texts.end()).size() == texts.size();
 }
@@ -59,7 +62,7 @@ bool all_differ(const std::vector<std::string>& texts) {
 }  // namespace
 
 std::string identity_of(Device device) {
-  if (device != Device::cpu()) return device.uuid();
+  if (is_card(device)) return device.uuid();
   std::array<char, MPI_MAX_PROCESSOR_NAME + 1> name{};
   int length = 0;
   check(MPI_Get_processor_name(name.data(), &length), "name this machine");
@@ -70,14 +73,14 @@ Combiner::Combiner(const Team& team, Device device, const std::vector<std::strin
     : team_(team) {
   if (team.size() == 1 || !is_float(type) || !all_differ(identities)) return;
   // NCCL refuses two ranks on one card, even if each has a MIG slice of its own.
-  const bool is_able = device != Device::cpu() && Nccl::is_installed();
+  const bool is_able = is_card(device) && Nccl::is_installed();
   const std::vector<std::string> cards =
       team.gather(is_able ? identity_of(Device::cpu()) + ' ' + device.pci_address() : "");
   if (all_differ(cards) && std::ranges::count(cards, "") == 0) nccl_ = &Nccl::join(team, device, identities);
 }
 
 Tensor Combiner::stage(const Tensor& tensor, Stream stream) const {
-  const bool stays = uses_nccl() || team_.size() == 1 || tensor.device() == Device::cpu();
+  const bool stays = uses_nccl() || team_.size() == 1 || !is_card(tensor.device());
   const Tensor staged = stays ? tensor : tensor.to(Device::cpu(), stream);
   synchronize(tensor.device(), stream);  // So that a fault on this rank is known before the others depend on it.
   return staged;

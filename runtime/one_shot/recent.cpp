@@ -1,11 +1,13 @@
 #include "runtime/one_shot/recent.hpp"
 
+#include <climits>
+
 #include "runtime/base/tensor_state.hpp"
 
 namespace ricci::runtime {
 namespace {
 
-int number_of(Device device) { return device == Device::cpu() ? -1 : device.index(); }
+int number_of(Device device) { return device.index() << CHAR_BIT | static_cast<int>(device.kind()); }
 
 }  // namespace
 

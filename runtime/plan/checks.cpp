@@ -9,6 +9,7 @@
 #include "compiler/support/fail.hpp"
 #include "compiler/support/names.hpp"
 #include "runtime/base/tensor_state.hpp"
+#include "runtime/device/backends.hpp"
 
 namespace ricci::runtime {
 namespace {
@@ -83,7 +84,7 @@ Device check_call(const Recipe& recipe, std::span<const Tensor> inputs, std::spa
     fail(ErrorKind::shape, "the plan takes {}, but got {}", counted(recipe.outputs.size(), "output"), outputs.size());
   }
   const Device device = check_tensors(recipe.signature, inputs, outputs).value();
-  if ((device == Device::cpu()) != (recipe.target == cpu_target)) {
+  if (!fits_target(device, recipe.target)) {
     fail(ErrorKind::argument, "the plan is for {}, but the tensors are on {}", recipe.target, to_string(device));
   }
   check_aliases(recipe, inputs, outputs);

@@ -4,7 +4,7 @@
 #include <numeric>
 
 #include "compiler/ir/layout.hpp"
-#include "runtime/cuda/driver/api.hpp"
+#include "runtime/device/backends.hpp"
 #include "runtime/plan/fit.hpp"
 #include "runtime/plan/state.hpp"
 
@@ -27,19 +27,9 @@ runtime::Fit fit_of(const runtime::Recipe& recipe, std::vector<Spec> inputs) {
 
 }  // namespace
 
-std::vector<double> runtime::count_step_runs(const Recipe& recipe) {
-  const std::vector<double> launch_runs = count_runs(recipe.loops, recipe.launches.size());
-  std::vector<double> runs(recipe.steps.size(), 1);
-  for (std::size_t launch = 0; launch < launch_runs.size(); ++launch) {
-    runs[recipe.launches[launch].step] = launch_runs[launch];
-  }
-  return runs;
-}
-
 Plan runtime::make_plan(Recipe recipe) {
   const auto shared = std::make_shared<const Recipe>(std::move(recipe));
-  Plan::State state{.recipe = shared,
-                    .runner = shared->target == cpu_target ? make_cpu_runner(shared) : cuda::make_runner(shared)};
+  Plan::State state{.recipe = shared, .runner = backend_for(shared->target).make_runner(shared)};
   for (const Launch& launch : shared->launches) {
     state.kernels.emplace_back(std::make_shared<const Kernel::State>(Kernel::State{shared, &launch}));
   }

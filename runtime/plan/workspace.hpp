@@ -1,10 +1,8 @@
 #pragma once
 
 #include <cstddef>
-#include <optional>
 
 #include "ricci/options.hpp"
-#include "runtime/base/borrowed_block.hpp"
 
 namespace ricci::runtime {
 
@@ -25,7 +23,6 @@ class Workspace {
   Device device_;
   Stream stream_;
   Allocator* lender_ = nullptr;
-  std::optional<BorrowedBlock> kept_;
 };
 
 }  // namespace ricci::runtime

@@ -6,6 +6,7 @@
 
 #include "compiler/ir/layout.hpp"
 #include "runtime/cache/interfaces.hpp"
+#include "runtime/device/backends.hpp"
 #include "runtime/recipe/recipe.hpp"
 
 namespace ricci::runtime {
@@ -20,11 +21,10 @@ std::vector<Spec> normalize_all(std::span<const Spec> specs, std::string_view ro
   return normalized;
 }
 
-/// A bare GPU target has no device, so that its plan is the same on every machine.
 std::optional<Device> device_for(const Options& options) {
   if (options.device) return options.device;
   if (options.target.empty()) return Device::best();
-  return options.target == cpu_target ? std::optional(Device::cpu()) : std::nullopt;
+  return backend_for(options.target).implied_device;
 }
 
 /// The normalised specs of those names that have one.

@@ -6,7 +6,7 @@
 #include "compiler/ir/types.hpp"
 #include "compiler/support/fail.hpp"
 #include "runtime/base/key.hpp"
-#include "runtime/cuda/driver/api.hpp"
+#include "runtime/device/backends.hpp"
 #include "runtime/recipe/recipe.hpp"
 
 namespace ricci::runtime {
@@ -48,11 +48,6 @@ void check_notation(Expression expression, const Signature& signature, const Opt
   if (!options.results.empty()) fail(ErrorKind::argument, "Options::results is for index statements, not an einsum");
 }
 
-Device device_to_tune(const std::string& target) {
-  if (const std::optional<int> index = cuda::preferred_device(target)) return Device::cuda(*index);
-  fail(ErrorKind::argument, "tuning times kernels on a GPU, and there is none here whose target is {}", target);
-}
-
 }  // namespace
 
 void check_search(const SearchOptions& search) {
@@ -76,11 +71,11 @@ Problem make_problem(Expression expression, Signature signature, const Options& 
                   .precompiled = options.precompiled,
                   .search = options.search,
                   .order = options.order ? &*options.order : nullptr};
-  if (device && (device == Device::cpu()) != (problem.target == cpu_target)) {
+  if (device && !fits_target(*device, problem.target)) {
     fail(ErrorKind::argument, "the target {} does not fit the device {}", problem.target, to_string(*device));
   }
-  if (options.tune && problem.target != cpu_target) {
-    if (!device) device = device_to_tune(problem.target);
+  if (const Tuner* tuner = backend_for(problem.target).tuner; options.tune && tuner != nullptr) {
+    if (!device) device = tuner->find_device(problem.target);
     problem.tuned_on = device;
   }
   if (options.memory_limit) {

@@ -16,9 +16,7 @@
 
 namespace ricci::runtime {
 
-inline constexpr std::string_view cpu_target = "cpu";
-
-/// Rises when a fault is mended that stored plans may have. `cache/outdated.cpp` finds those plans.
+/// Rises when a fault is mended that stored plans may have. `compile/outdated.cpp` finds those plans.
 inline constexpr int current_revision = 2;
 
 /// What tuning found of one implementation of a step.

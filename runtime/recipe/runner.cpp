@@ -8,8 +8,6 @@
 #include "compiler/support/arithmetic.hpp"
 #include "ricci/error.hpp"
 #include "runtime/base/tensor_state.hpp"
-#include "runtime/cpu/function.hpp"
-#include "runtime/recipe/launch_order.hpp"
 
 namespace ricci::runtime {
 
@@ -33,27 +31,6 @@ std::int64_t count_blocks(const codegen::Grid& grid, std::span<const std::int64_
   ir::Size tiles = 1;
   for (const auto& [extent, tile] : grid.axes) tiles = tiles * divide_up(evaluate(extent, extents), tile);
   return (ir::Size(divide_up(tiles.value, grid.tiles_each)) * grid.copies).value;
-}
-
-Runner make_cpu_runner(const std::shared_ptr<const Recipe>& recipe) {
-  std::vector<std::shared_ptr<const cpu::Function>> functions(recipe->binaries.size());
-  for (const Launch& launch : recipe->launches) {
-    std::shared_ptr<const cpu::Function>& function = functions[launch.binary];
-    if (!function) function = std::make_shared<const cpu::Function>(recipe->binaries[launch.binary].code, launch.name);
-  }
-  return [recipe, functions = std::move(functions), launch_order = LaunchOrder(*recipe)](const Call& call) {
-    ArgumentRecord record;
-    std::uint32_t fault = 0;
-    launch_order.walk([&](const Stretch& stretch, SliceNumbers slice) {
-      for (std::size_t index = stretch.first; index < stretch.end; ++index) {
-        const Launch& launch = recipe->launches[index];
-        const std::span<void*> arguments = fill_record(record, launch, call, &fault);
-        stretch.move(index, arguments, slice);
-        functions[launch.binary]->run(arguments, launch.geometry, call.threads);
-        if (fault != 0) throw Error(ErrorKind::argument, recipe->checks.faults.at(fault - 1));
-      }
-    });
-  };
 }
 
 }  // namespace ricci::runtime

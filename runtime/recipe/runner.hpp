@@ -39,6 +39,4 @@ std::span<void*> fill_record(ArgumentRecord& record, const Launch& launch, const
 /// The blocks of a launch that has a grid.
 std::int64_t count_blocks(const codegen::Grid& grid, std::span<const std::int64_t> extents);
 
-Runner make_cpu_runner(const std::shared_ptr<const Recipe>& recipe);
-
 }  // namespace ricci::runtime

@@ -5,6 +5,8 @@
 
 #include "compiler/support/fail.hpp"
 #include "ricci/plan.hpp"
+#include "runtime/base/quantity.hpp"
+#include "runtime/device/backends.hpp"
 #include "runtime/plan/fit.hpp"
 #include "runtime/plan/state.hpp"
 
@@ -14,15 +16,9 @@ namespace {
 using Json = nlohmann::ordered_json;
 using runtime::CandidateReport;
 using runtime::Launch;
+using runtime::quantity;
 using runtime::Recipe;
 using runtime::StepReport;
-
-/// Three digits and a decimal prefix: "1.07 GB".
-std::string quantity(double value, std::string_view unit) {
-  std::string_view prefixes = " kMGTPE";
-  for (; value >= 999.5 && prefixes.size() > 1; prefixes.remove_prefix(1)) value /= 1000;
-  return fmt::format("{:.3g} {}{}", value, prefixes.starts_with(' ') ? "" : prefixes.substr(0, 1), unit);
-}
 
 std::vector<std::string> spell(const std::vector<Spec>& specs) {
   std::vector<std::string> texts;
@@ -61,17 +57,6 @@ std::string hang(const std::string& lead, std::string_view text) {
 std::string describe_cost(const codegen::Cost& cost) {
   return fmt::format("{}, {} moved, predicted {:.1f} us", quantity(cost.flops, "flop"), quantity(cost.bytes, "B"),
                      cost.seconds * 1e6);
-}
-
-std::string describe_resources(const Recipe& recipe, const Launch& launch) {
-  const codegen::Geometry& geometry = launch.geometry;
-  const codegen::Binary& binary = recipe.binaries[launch.binary];
-  if (recipe.target == runtime::cpu_target) return fmt::format("tasks: {}", geometry.blocks);
-  return fmt::format("blocks: {}{}, threads: {}, registers: {}{}, shared memory: {}",
-                     geometry.blocks_per_multiprocessor > 0 ? "at most " : "", geometry.blocks, geometry.threads,
-                     binary.registers,
-                     binary.spilled_bytes > 0 ? fmt::format(" and {} B spilled", binary.spilled_bytes) : "",
-                     quantity(geometry.shared_bytes, "B"));
 }
 
 std::string describe_candidates(const std::vector<CandidateReport>& candidates) {
@@ -133,7 +118,8 @@ std::string as_text(const Plan& plan, const Recipe& recipe) {
     if (!step.elided.empty()) text += fmt::format("  elided: {}\n", fmt::join(step.elided, ", "));
     for (; launch != recipe.launches.end() && launch->step == index; ++launch) {
       text += fmt::format("  kernel {} ({}): {}\n    {}\n    {}\n", launch->name, launch->family, launch->schedule,
-                          describe_cost(launch->cost), describe_resources(recipe, *launch));
+                          describe_cost(launch->cost),
+                          runtime::backend_for(recipe.target).describe_resources(recipe, *launch));
     }
     for (const std::string& reason : step.declined) text += fmt::format("  declined {}\n", reason);
     text += describe_candidates(step.candidates);
@@ -242,7 +228,7 @@ std::string as_dot(const Recipe& recipe) {
     if (!step.elided.empty()) label += fmt::format("\nelided: {}", fmt::join(step.elided, ", "));
     for (; launch != recipe.launches.end() && launch->step == index; ++launch) {
       label += fmt::format("\n\n{}: {}\n{}\n{}", launch->family, launch->schedule, describe_cost(launch->cost),
-                           describe_resources(recipe, *launch));
+                           runtime::backend_for(recipe.target).describe_resources(recipe, *launch));
     }
     for (const std::string& reason : step.declined) label += "\ndeclined " + reason;
     text += node("step", index, label, "box");

@@ -14,7 +14,7 @@
 #include "ricci/einsum.hpp"
 #include "ricci/tensor.hpp"
 #include "runtime/base/tensor_state.hpp"
-#include "runtime/cuda/driver/api.hpp"
+#include "runtime/device/backends.hpp"
 #include "runtime/tensor/elements.hpp"
 
 namespace ricci {
@@ -52,7 +52,7 @@ bool same_bytes(const Tensor& source, const Tensor& destination) {
          source.state().normalized.strides == destination.state().normalized.strides && is_dense(source);
 }
 
-bool on_host(const Tensor& tensor) { return tensor.device() == Device::cpu(); }
+bool on_host(const Tensor& tensor) { return runtime::is_host(tensor.device()); }
 
 template <std::ptrdiff_t Bytes>
 void copy_strided(const std::byte* source, std::byte* destination, std::span<const Axis> axes) {
@@ -70,10 +70,6 @@ void copy_strided(const std::byte* source, std::byte* destination, std::span<con
 
 /// For tensors of one type that do not overlap.
 void copy_on_host(const Tensor& source, const Tensor& destination) {
-  if (same_bytes(source, destination)) {
-    std::memcpy(destination.state().first_byte(), source.state().first_byte(), source.state().addresses.bytes());
-    return;
-  }
   const std::vector<Axis> axes = sorted_axes(source, destination);
   runtime::visit_element(source.dtype(), [&]<class T>(T) {
     copy_strided<sizeof(T)>(source.state().data, destination.state().data, axes);
@@ -97,10 +93,10 @@ void copy_within_device(const Tensor& source, const Tensor& destination, Stream 
     const Tensor staged = runtime::allocate(layout, source.device(), stream);
     copy_within_device(source, staged, stream);
     copy_within_device(staged, destination, stream);
-  } else if (on_host(source)) {
-    copy_on_host(source, destination);
+  } else if (same_bytes(source, destination)) {
+    runtime::calls_of(source.device()).copy_bytes(source, destination, stream);
   } else {
-    cuda::copy_bytes(source, destination, stream);
+    copy_on_host(source, destination);
   }
 }
 
@@ -114,14 +110,15 @@ void copy_between_host_and_gpu(const Tensor& source, const Tensor& destination, 
 
   const Tensor& sender = on_host(source) ? host_end : gpu_end;
   const Tensor& receiver = on_host(source) ? gpu_end : host_end;
+  const runtime::DeviceCalls& calls = runtime::calls_of(gpu.device());
   if (sender.data() != source.data()) copy_within_device(source, sender, stream);
-  cuda::copy_bytes(sender, receiver, stream);
-  cuda::synchronize(gpu.device().index(), stream);
+  calls.copy_bytes(sender, receiver, stream);
+  calls.synchronize(gpu.device().index(), stream);
   if (receiver.data() != destination.data()) {
     copy_within_device(receiver, destination, stream);
-    if (!on_host(destination)) cuda::synchronize(gpu.device().index(), stream);
+    if (!on_host(destination)) calls.synchronize(gpu.device().index(), stream);
   }
-  cuda::report_faults(gpu.device().index());  // Last, so that an earlier run's mistake leaves no copy half done.
+  calls.report_faults(gpu.device().index());  // Last, so that an earlier run's mistake leaves no copy half done.
 }
 
 }  // namespace

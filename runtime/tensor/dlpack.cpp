@@ -2,6 +2,7 @@
 
 #include "compiler/ir/types.hpp"
 #include "compiler/support/fail.hpp"
+#include "runtime/device/backends.hpp"
 
 namespace ricci::dlpack {
 namespace {
@@ -44,7 +45,7 @@ DType dtype_of(DataType type) {
        type.lanes);
 }
 
-int type_of(Device device) { return device.kind() == DeviceKind::cpu ? host : gpu; }
+int type_of(Device device) { return runtime::calls_of(device).dlpack_type; }
 
 Device device_of(int type, int index) {
   if (type == host || type == pinned) return Device::cpu();

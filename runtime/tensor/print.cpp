@@ -7,6 +7,7 @@
 
 #include "ricci/tensor.hpp"
 #include "runtime/base/tensor_state.hpp"
+#include "runtime/device/backends.hpp"
 #include "runtime/tensor/elements.hpp"
 
 namespace ricci {
@@ -74,7 +75,7 @@ class Printer {
 
 std::ostream& operator<<(std::ostream& out, const Tensor& tensor) {
   if (tensor.size() == 0) return out << "[]";
-  return out << Printer(tensor.device() == Device::cpu() ? tensor : runtime::read_row_major(tensor)).print();
+  return out << Printer(runtime::is_host(tensor.device()) ? tensor : runtime::read_row_major(tensor)).print();
 }
 
 }  // namespace ricci

@@ -9,6 +9,7 @@
 #include "compiler/support/arithmetic.hpp"
 #include "compiler/support/parallel.hpp"
 #include "ricci/tensor.hpp"
+#include "runtime/device/backends.hpp"
 #include "runtime/tensor/elements.hpp"
 
 namespace ricci {
@@ -71,10 +72,10 @@ std::uint64_t next_seed() {
 
 Tensor Tensor::random(DType dtype, Shape shape, Device device, std::optional<std::uint64_t> seed, Stream stream) {
   Tensor result = empty(dtype, std::move(shape), device, stream);
-  const Tensor host = device == Device::cpu() ? result : empty(dtype, result.shape());
+  const Tensor host = runtime::is_host(device) ? result : empty(dtype, result.shape());
   const std::uint64_t state = random_bits(seed ? *seed : next_seed(), 0);
   runtime::visit_element(dtype, [&]<class T>(T) { fill<T>(host.mutable_data(), host.size(), state); });
-  if (device != Device::cpu()) copy(host, result, stream);
+  if (!runtime::is_host(device)) copy(host, result, stream);
   return result;
 }
 

@@ -2,15 +2,12 @@
 
 #include <fmt/format.h>
 
-#include <cstring>
-
 #include "compiler/ir/layout.hpp"
 #include "compiler/ir/types.hpp"
 #include "compiler/lower_expression.hpp"
 #include "compiler/support/fail.hpp"
-#include "runtime/base/host_memory.hpp"
 #include "runtime/base/tensor_state.hpp"
-#include "runtime/cuda/driver/api.hpp"
+#include "runtime/device/backends.hpp"
 
 namespace ricci {
 namespace {
@@ -51,12 +48,6 @@ Tensor borrow(void* data, Spec spec, Memory memory) {
   return assemble(std::move(state), std::move(memory));
 }
 
-std::shared_ptr<void> allocate_on_host(std::int64_t bytes) {
-  runtime::HostBlock data = runtime::allocate_host_block(bytes);
-  if (data == nullptr) fail(ErrorKind::memory, "cpu has too little free memory for {} bytes", bytes);
-  return data;
-}
-
 }  // namespace
 
 Tensor runtime::allocate(Spec spec, Device device, Stream stream) {
@@ -68,11 +59,10 @@ Tensor runtime::allocate(Spec spec, Device device, Stream stream) {
          to_string(device), to_string(spec), bytes, device.total_memory());
   }
   Memory memory{.device = device};
-  if (bytes > 0 && device.kind() == DeviceKind::cpu) memory.owner = allocate_on_host(bytes);
-  if (bytes > 0 && device.kind() == DeviceKind::cuda) {
-    const cuda::DeviceMemory block = cuda::allocate(device.index(), bytes, stream);
-    memory.owner = std::shared_ptr<void>(block.allocation, block.data);
-    memory.allocation = block.allocation.get();
+  if (bytes > 0) {
+    Allocated block = calls_of(device).allocate(device.index(), bytes, stream);
+    memory.owner = std::move(block.owner);
+    memory.record = block.record;
   }
   memory.bounds = Addresses::of(memory.owner.get(), bytes);
   Tensor::State state = lay_out(std::move(spec), static_cast<std::byte*>(memory.owner.get()) - range.begin);
@@ -80,7 +70,7 @@ Tensor runtime::allocate(Spec spec, Device device, Stream stream) {
 }
 
 Tensor runtime::read_row_major(const Tensor& tensor) {
-  if (tensor.device() == Device::cpu() && tensor.state().normalized.strides.empty()) return tensor;
+  if (is_host(tensor.device()) && tensor.state().normalized.strides.empty()) return tensor;
   synchronize(tensor.device());  // Borrowed memory does not know which streams have written it.
   return tensor.to(Device::cpu());
 }
@@ -91,9 +81,7 @@ Tensor Tensor::empty(DType dtype, Shape shape, Device device, Stream stream) {
 
 Tensor Tensor::zeros(DType dtype, Shape shape, Device device, Stream stream) {
   Tensor tensor = empty(dtype, std::move(shape), device, stream);
-  const std::size_t bytes = tensor.state().addresses.bytes();
-  if (bytes > 0 && device.kind() == DeviceKind::cpu) std::memset(tensor.mutable_data(), 0, bytes);
-  if (bytes > 0 && device.kind() == DeviceKind::cuda) cuda::clear(tensor, stream);
+  if (tensor.size() > 0) runtime::calls_of(device).clear(tensor, stream);
   return tensor;
 }
 

@@ -20,7 +20,7 @@ void read_payload(std::string_view payload) {
   recipe = reorder(std::move(*recipe), reversed);
 
   // A plan for the CPU would load its code, which the checksum and the file's owner vouch for.
-  if (!recipe || recipe->target == runtime::cpu_target) return;
+  if (!recipe || recipe->target == "cpu") return;
   const Plan plan = make_plan(std::move(*recipe));
   for (const auto format : {ReportFormat::text, ReportFormat::json, ReportFormat::dot}) plan.explain(format);
   for (const Kernel& kernel : plan.kernels()) kernel.code(CodeStage::ir);

@@ -4,6 +4,7 @@
 
 #include <nlohmann/json.hpp>
 
+#include "codegen/cuda/generate.hpp"
 #include "runtime/base/hash.hpp"
 #include "runtime/compile/build.hpp"
 #include "runtime/compile/implement.hpp"

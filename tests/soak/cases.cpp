@@ -5,12 +5,12 @@
 #include <optional>
 #include <set>
 
-#include "runtime/compile/build.hpp"
 #include "tests/soak/candidates.hpp"
 #include "tests/soak/subject.hpp"
 #include "tests/soak/tally.hpp"
 #include "tests/support/check_program.hpp"
 #include "tests/support/check_samples.hpp"
+#include "tests/support/choose.hpp"
 #include "tests/support/dynamic.hpp"
 #include "tests/support/frugal.hpp"
 
@@ -79,10 +79,10 @@ class Examination {
   }
 
   Plan compile(const Options& options, const auto&... problem) {
-    const runtime::Chooser choose = [&](const ir::Kernel& kernel, const cuda::Settings& settings) {
+    const test::Chooser choose = [&](const ir::Kernel& kernel, const cuda::Settings& settings) {
       return is_forced_ ? draw_candidate(kernel, settings, subject_->aim, random_) : cuda::generate(kernel, settings);
     };
-    const auto make = [&](const Options& own) { return runtime::compile_with(choose, problem..., own); };
+    const auto make = [&](const Options& own) { return test::compile_with(choose, problem..., own); };
     const cuda::Family family = subject_->aim.family;
     return family == cuda::Family::chain || family == cuda::Family::relay ? test::frugal_plan(options, make)
                                                                           : make(options);

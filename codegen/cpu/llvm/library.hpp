@@ -1,4 +1,4 @@
-// Calls from a kernel to the functions that are too long to emit. runtime/cpu/library.cpp defines them.
+// Calls from a kernel to the functions that are too long to emit. runtime/cpu/llvm/library.cpp defines them.
 #pragma once
 
 #include <cstdint>

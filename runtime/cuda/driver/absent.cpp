@@ -21,7 +21,7 @@ void synchronize(int, std::optional<Stream>) { refuse(); }
 bool is_idle(int, Stream) { refuse(); }
 double measure_seconds(int, Stream, const std::function<void()>&) { refuse(); }
 void report_faults(int) { refuse(); }
-DeviceMemory allocate(int, std::int64_t, Stream) { refuse(); }
+runtime::Allocated allocate(int, std::int64_t, Stream) { refuse(); }
 Allocator& pool_allocator() { refuse(); }
 void clear(const Tensor&, Stream) { refuse(); }
 void copy_bytes(const Tensor&, const Tensor&, Stream) { refuse(); }

@@ -66,7 +66,7 @@ void in_order(Queue queue, std::span<const Tensor> read, std::span<const Tensor>
   const auto for_each_use = [&](void (Allocation::*notify)(Use, Queue)) {
     for (const auto& [use, tensors] : {std::pair(Use::read, read), std::pair(Use::write, written)}) {
       for (const Tensor& tensor : tensors) {
-        if (Allocation* allocation = tensor.state().memory.allocation) (allocation->*notify)(use, queue);
+        if (void* record = tensor.state().memory.record) (static_cast<Allocation*>(record)->*notify)(use, queue);
       }
     }
   };

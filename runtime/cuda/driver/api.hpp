@@ -1,4 +1,5 @@
-// The CUDA back end as the rest of the runtime sees it, with no CUDA header. Devices are named by their ordinals.
+// What the back end asks of the driver and of NVRTC, with no CUDA header. `DeviceCalls` explains more.
+// Devices are named by their ordinals.
 #pragma once
 
 #include <cstddef>
@@ -12,6 +13,7 @@
 
 #include "ricci/allocator.hpp"
 #include "ricci/tensor.hpp"
+#include "runtime/recipe/device_calls.hpp"
 #include "runtime/recipe/recipe.hpp"
 #include "runtime/recipe/runner.hpp"
 
@@ -53,15 +55,8 @@ double measure_seconds(int device, Stream stream, const std::function<void()>& e
 /// Throws for the mistakes that the device's kernels have found since the last call. It waits for nothing.
 void report_faults(int device);
 
-class Allocation;
-
-struct DeviceMemory {
-  std::shared_ptr<Allocation> allocation{};
-  void* data = nullptr;
-};
-
 /// At least one byte, allocated and later freed in order on `stream`.
-DeviceMemory allocate(int device, std::int64_t bytes, Stream stream);
+runtime::Allocated allocate(int device, std::int64_t bytes, Stream stream);
 
 /// Lends memory from the same pool, in order on the stream of each call.
 Allocator& pool_allocator();

@@ -46,10 +46,10 @@ Allocator& pool_allocator() {
   return allocator;
 }
 
-DeviceMemory allocate(int device, std::int64_t bytes, Stream stream) {
+runtime::Allocated allocate(int device, std::int64_t bytes, Stream stream) {
   const DeviceScope scope(device);
   const auto allocation = std::make_shared<Allocation>(device, bytes, scope.queue(stream));
-  return {allocation, std::bit_cast<void*>(allocation->address())};
+  return {{allocation, std::bit_cast<void*>(allocation->address())}, allocation.get()};
 }
 
 void clear(const Tensor& tensor, Stream stream) {

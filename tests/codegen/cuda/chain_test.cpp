@@ -6,10 +6,10 @@
 #include <string>
 #include <vector>
 
-#include "runtime/compile/build.hpp"
 #include "tests/support/catch.hpp"
 #include "tests/support/check.hpp"
 #include "tests/support/check_program.hpp"
+#include "tests/support/choose.hpp"
 #include "tests/support/devices.hpp"
 #include "tests/support/frugal.hpp"
 #include "tests/support/random_contraction.hpp"
@@ -43,10 +43,10 @@ class Chains {
 
  private:
   Plan compile(const Options& options, const auto&... problem) {
-    return frugal_plan(options, [&](const Options& own) { return runtime::compile_with(chooser(), problem..., own); });
+    return frugal_plan(options, [&](const Options& own) { return compile_with(chooser(), problem..., own); });
   }
 
-  runtime::Chooser chooser() {
+  Chooser chooser() {
     return [this](const ir::Kernel& kernel, const cuda::Settings& settings) {
       cuda::Settings small = settings;
       small.target.multiprocessors = 1;

@@ -6,8 +6,8 @@
 #include <array>
 
 #include "compiler/support/fail.hpp"
-#include "runtime/compile/build.hpp"
 #include "tests/support/catch.hpp"
+#include "tests/support/choose.hpp"
 #include "tests/support/devices.hpp"
 
 namespace ricci::test {
@@ -64,7 +64,7 @@ std::optional<codegen::Implementation> implement_on(const Path& path, const ir::
 }
 
 Method method_for(const Path& path, Otherwise otherwise, std::atomic<int>* taken) {
-  const runtime::Chooser choose = [=](const ir::Kernel& kernel, const cuda::Settings& settings) {
+  const Chooser choose = [=](const ir::Kernel& kernel, const cuda::Settings& settings) {
     if (auto implementation = implement_on(path, kernel, settings)) {
       if (taken != nullptr) ++*taken;
       return *implementation;
@@ -73,19 +73,19 @@ Method method_for(const Path& path, Otherwise otherwise, std::atomic<int>* taken
     return cuda::generate(kernel, settings);
   };
   return {.make_plan = [=](const Problem& problem, const Options& options) {
-    return runtime::compile_with(choose, problem.expression, problem.inputs, options);
+    return compile_with(choose, problem.expression, problem.inputs, options);
   }};
 }
 
 ProgramMethod program_method_for(const Path& path, Otherwise otherwise, std::atomic<int>* taken) {
   return {.make_plan = [=](const std::string& text, const std::vector<NamedSpec>& names, const Options& options) {
     bool is_taken = false;
-    const runtime::Chooser choose = [&](const ir::Kernel& kernel, const cuda::Settings& settings) {
+    const Chooser choose = [&](const ir::Kernel& kernel, const cuda::Settings& settings) {
       std::optional<codegen::Implementation> implementation = implement_on(path, kernel, settings);
       is_taken = is_taken || implementation;
       return implementation ? *implementation : cuda::generate(kernel, settings);
     };
-    Plan plan = runtime::compile_with(choose, text, names, options);
+    Plan plan = compile_with(choose, text, names, options);
     ensure(is_taken || otherwise == Otherwise::take_any, "some kernel can take the path " + to_string(path));
     if (is_taken && taken != nullptr) ++*taken;
     return plan;

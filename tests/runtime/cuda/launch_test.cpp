@@ -1,13 +1,13 @@
 // What the runtime does with routines, shown with small kernels that report what they were given.
 #include <fmt/core.h>
 
-#include "runtime/compile/build.hpp"
 #include "runtime/cuda/disassemble.hpp"
 #include "runtime/cuda/driver/api.hpp"
 #include "runtime/cuda/driver/context.hpp"
 #include "runtime/cuda/driver/driver.hpp"
 #include "runtime/cuda/driver/nvrtc.hpp"
 #include "tests/runtime/helpers.hpp"
+#include "tests/support/choose.hpp"
 #include "tests/support/skip.hpp"
 
 namespace ricci::test {
@@ -54,7 +54,7 @@ TEST_CASE("routines run in order through scratch memory, and equal sources compi
   const std::uint64_t compiled = cache_statistics().kernels_compiled;
   const Options options{
       .device = data.device(), .precision = Precision::tf32, .memory_limit = 1024, .aliases = {{0, 0}}};
-  const Plan plan = runtime::compile_with(add_twice, "i->i", {data.spec()}, options);
+  const Plan plan = compile_with(add_twice, "i->i", {data.spec()}, options);
   CHECK(cache_statistics().kernels_compiled == compiled + 1);
   REQUIRE(plan.kernels().size() == 4);  // In place, the copy is two steps, with a temporary between them.
   CHECK(plan.workspace_bytes() == 256 + 272);
@@ -75,7 +75,7 @@ TEST_CASE("a looping grid is cut to the card, and shared memory may pass 48 KiB"
   for (const Device device : cuda_devices()) {
     const Tensor in = counting({}, device);
     const Tensor out = counting({}, device);
-    runtime::compile_with(report_grid, "->", {in.spec()}, {.device = device}).run({in}, {out});
+    compile_with(report_grid, "->", {in.spec()}, {.device = device}).run({in}, {out});
     CHECK(out.item<float>() == static_cast<float>(2 * cuda::describe(device.index()).multiprocessors));
   }
 }

@@ -2,8 +2,8 @@
 #include <omp.h>
 
 #include "codegen/cpu/generate.hpp"
-#include "runtime/cpu/host_compiler.hpp"
-#include "runtime/cpu/jit.hpp"
+#include "runtime/cpu/llvm/host_compiler.hpp"
+#include "runtime/cpu/llvm/jit.hpp"
 #include "runtime/cpu/module.hpp"
 
 namespace ricci::cpu {

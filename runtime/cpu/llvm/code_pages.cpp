@@ -1,4 +1,4 @@
-#include "runtime/cpu/code_pages.hpp"
+#include "runtime/cpu/llvm/code_pages.hpp"
 
 #include <sys/mman.h>
 #include <unistd.h>

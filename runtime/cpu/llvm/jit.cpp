@@ -1,4 +1,4 @@
-#include "runtime/cpu/jit.hpp"
+#include "runtime/cpu/llvm/jit.hpp"
 
 #include <llvm/ExecutionEngine/RuntimeDyld.h>
 #include <llvm/Object/ObjectFile.h>
@@ -9,9 +9,9 @@
 #include <iterator>
 
 #include "codegen/cpu/emit/polling.hpp"
-#include "runtime/cpu/expected.hpp"
-#include "runtime/cpu/libmvec.hpp"
-#include "runtime/cpu/library.hpp"
+#include "runtime/cpu/llvm/expected.hpp"
+#include "runtime/cpu/llvm/libmvec.hpp"
+#include "runtime/cpu/llvm/library.hpp"
 
 namespace ricci::cpu {
 namespace {

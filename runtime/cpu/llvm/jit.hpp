@@ -5,7 +5,7 @@
 #include <string>
 #include <string_view>
 
-#include "runtime/cpu/code_pages.hpp"
+#include "runtime/cpu/llvm/code_pages.hpp"
 #include "runtime/cpu/module.hpp"
 
 namespace ricci::cpu {

@@ -1,4 +1,4 @@
-#include "runtime/cache/identity.hpp"
+#include "runtime/base/build_id.hpp"
 
 #include <link.h>
 
@@ -7,15 +7,10 @@
 #include <cstring>
 #include <span>
 #include <string_view>
-#include <typeinfo>
 
-#include "codegen/cuda/generate.hpp"
 #include "compiler/support/arithmetic.hpp"
 #include "compiler/support/fail.hpp"
 #include "runtime/base/hash.hpp"
-#include "runtime/base/key.hpp"
-#include "runtime/cpu/module.hpp"
-#include "runtime/recipe/recipe.hpp"
 
 namespace ricci::runtime {
 namespace {
@@ -54,7 +49,8 @@ bool holds(const dl_phdr_info& file, std::uintptr_t address) {
   });
 }
 
-/// The hash that the linker took of the library or program in which `address` lies.
+}  // namespace
+
 std::string build_id(const void* address) {
   struct Search {
     std::uintptr_t address;
@@ -71,26 +67,8 @@ std::string build_id(const void* address) {
   return std::string(search.id);
 }
 
-}  // namespace
-
-const std::string& builder_identity(std::string_view target) {
-  // These outlive the user's static objects.
-  static const std::string& library = *new std::string(digest(build_id(&anchor)));
-  if (target != cpu_target) return library;
-  const cpu::Module& backend = cpu::load_module();
-  static const std::string& with_module =
-      *new std::string(digest(library + build_id(&typeid(backend)) + backend.identity()));
-  return with_module;
-}
-
-const std::string& kernel_library_identity() {
-  static const std::string& identity = *new std::string([] {
-    Key library;
-    for (const cuda::DeviceHeader& header : cuda::device_headers()) {
-      library.add_list(std::string_view(header.name)).add_list(std::string_view(header.text));
-    }
-    return digest(library.bytes());
-  }());
+const std::string& library_identity() {
+  static const std::string& identity = *new std::string(digest(build_id(&anchor)));  // Outlives static objects.
   return identity;
 }
 

@@ -1,4 +1,4 @@
-#include "runtime/cpu/host_compiler.hpp"
+#include "runtime/cpu/llvm/host_compiler.hpp"
 
 #include <llvm/ADT/SmallString.h>
 #include <llvm/ADT/StringExtras.h>
@@ -14,8 +14,8 @@
 
 #include <algorithm>
 
-#include "runtime/cpu/expected.hpp"
-#include "runtime/cpu/libmvec.hpp"
+#include "runtime/cpu/llvm/expected.hpp"
+#include "runtime/cpu/llvm/libmvec.hpp"
 
 namespace ricci::cpu {
 namespace {

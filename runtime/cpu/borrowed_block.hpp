@@ -3,24 +3,20 @@
 #include <cstdint>
 #include <utility>
 
-#include "runtime/base/host_memory.hpp"
+#include "runtime/cpu/host_memory.hpp"
 
-namespace ricci::runtime {
+namespace ricci::cpu {
 
 /// Takes a thread's kept memory away for one run. So a run within that one, as by a Python signal handler, gets its
 /// own.
 class BorrowedBlock {
  public:
-  /// More than `most_kept` bytes are freed afterwards.
-  explicit BorrowedBlock(KeptBlock& home, std::int64_t most_kept = INT64_MAX)
-      : home_(home), block_(std::exchange(home, {})), most_kept_(most_kept) {}
+  explicit BorrowedBlock(KeptBlock& home) : home_(home), block_(std::exchange(home, {})) {}
 
   BorrowedBlock(const BorrowedBlock&) = delete;
   BorrowedBlock& operator=(const BorrowedBlock&) = delete;
 
-  ~BorrowedBlock() {
-    if (block_.bytes() <= most_kept_) home_ = std::move(block_);
-  }
+  ~BorrowedBlock() { home_ = std::move(block_); }
 
   /// Null if there is too little memory.
   void* at_least(std::int64_t bytes) { return block_.at_least(bytes); }
@@ -28,7 +24,6 @@ class BorrowedBlock {
  private:
   KeptBlock& home_;
   KeptBlock block_;
-  std::int64_t most_kept_;
 };
 
-}  // namespace ricci::runtime
+}  // namespace ricci::cpu

@@ -1,4 +1,4 @@
-#include "runtime/cpu/libmvec.hpp"
+#include "runtime/cpu/llvm/libmvec.hpp"
 
 #include <dlfcn.h>
 

@@ -1,6 +1,6 @@
 // The scalar functions that kernels call. Each rests on the C library's, in a wider type where that is what keeps a
 // formula from overflowing or from losing bits.
-#include "runtime/cpu/library.hpp"
+#include "runtime/cpu/llvm/library.hpp"
 
 #include <algorithm>
 #include <cmath>

@@ -9,7 +9,7 @@
 #include "compiler/ir/lowered.hpp"
 #include "compiler/support/arithmetic.hpp"
 
-namespace ricci::runtime {
+namespace ricci::cpu {
 
 inline constexpr std::int64_t huge_page_bytes = 2 << 20;
 
@@ -27,8 +27,6 @@ inline HostBlock allocate_host_block(std::int64_t bytes) {
 /// Keeps the largest block that it was asked for, so that a warm run allocates nothing.
 class KeptBlock {
  public:
-  std::int64_t bytes() const { return bytes_; }
-
   /// Null if there is too little memory.
   void* at_least(std::int64_t bytes) {
     if (bytes > bytes_) {
@@ -44,4 +42,4 @@ class KeptBlock {
   std::int64_t bytes_ = 0;
 };
 
-}  // namespace ricci::runtime
+}  // namespace ricci::cpu

@@ -1,0 +1,91 @@
+#include "runtime/cpu/backend.hpp"
+
+#include <typeinfo>
+
+#include "compiler/support/fail.hpp"
+#include "compiler/support/worker.hpp"
+#include "runtime/base/build_id.hpp"
+#include "runtime/base/hash.hpp"
+#include "runtime/cpu/devices.hpp"
+#include "runtime/cpu/function.hpp"
+#include "runtime/cpu/host.hpp"
+#include "runtime/recipe/launch_order.hpp"
+
+namespace ricci::cpu {
+namespace {
+
+using runtime::Launch;
+using runtime::Recipe;
+
+/// Changes with the module, with the processor and with LLVM too.
+const std::string& builder_identity() {
+  const Module& module = load_module();
+  static const std::string& identity = *new std::string(  // Outlives the user's static objects.
+      runtime::digest(runtime::library_identity() + runtime::build_id(&typeid(module)) + module.identity()));
+  return identity;
+}
+
+codegen::Implementation implement_kernel(const ir::Kernel& kernel, const std::string& /*target*/,
+                                         std::int64_t scratch_limit) {
+  return load_module().generate(kernel, {load_module().target(), scratch_limit});
+}
+
+runtime::Runner make_runner(const std::shared_ptr<const Recipe>& recipe) {
+  std::vector<std::shared_ptr<const Function>> functions(recipe->binaries.size());
+  for (const Launch& launch : recipe->launches) {
+    std::shared_ptr<const Function>& function = functions[launch.binary];
+    if (!function) function = std::make_shared<const Function>(recipe->binaries[launch.binary].code, launch.name);
+  }
+  return [recipe, functions = std::move(functions),
+          launch_order = runtime::LaunchOrder(*recipe)](const runtime::Call& call) {
+    runtime::ArgumentRecord record;
+    std::uint32_t fault = 0;
+    launch_order.walk([&](const runtime::Stretch& stretch, runtime::SliceNumbers slice) {
+      for (std::size_t index = stretch.first; index < stretch.end; ++index) {
+        const Launch& launch = recipe->launches[index];
+        const std::span<void*> arguments = fill_record(record, launch, call, &fault);
+        stretch.move(index, arguments, slice);
+        functions[launch.binary]->run(arguments, launch.geometry, call.threads);
+        if (fault != 0) throw Error(ErrorKind::argument, recipe->checks.faults.at(fault - 1));
+      }
+    });
+  };
+}
+
+std::string code_of(const Recipe& recipe, const Launch& launch, CodeStage stage) {
+  const std::string& source = recipe.sources[launch.binary];
+  if (stage == CodeStage::llvm) return source;
+  if (stage == CodeStage::assembly) return on_worker([&] { return load_module().assembly(source); });
+  fail(ErrorKind::argument,
+       "a kernel for cpu has no such stage: its stages are ir, source, llvm and asm; the others need a GPU target");
+}
+
+std::vector<runtime::NamedText> kernel_files(const Recipe& recipe, const Launch& launch) {
+  return {{"kernel.ll", recipe.sources[launch.binary]}};
+}
+
+}  // namespace
+
+constinit const runtime::Backend backend = {
+    .serves = [](std::string_view target) { return target == target_name; },
+    .implied_device = Device::cpu(),
+    .costs = [](const std::string&) { return cost_model(); },
+    .implement = implement_kernel,
+    .check_launch = [](const codegen::Geometry&) {},
+    .compile = [](const std::string& source,
+                  const std::string&) { return codegen::Binary{load_module().compile(source)}; },
+    .compiler_identity = [] { return "LLVM\n" + builder_identity(); },
+    .binary_format = [] { return std::string(); },
+    .provenance =
+        [] { return runtime::Provenance{.builder = builder_identity(), .features = load_module().features()}; },
+    .may_be_miscompiled = [](const Recipe&) { return false; },
+    .make_runner = make_runner,
+    .code = code_of,
+    .describe_resources = [](const Recipe&,
+                             const Launch& launch) { return fmt::format("tasks: {}", launch.geometry.blocks); },
+    .kernel_files = kernel_files,
+    .headers = [] { return std::vector<runtime::NamedText>(); },
+    .tuner = nullptr,
+    .devices = &device_calls};
+
+}  // namespace ricci::cpu

@@ -1,0 +1,92 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <functional>
+#include <memory>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "compiler/analysis/cost_model.hpp"
+#include "ricci/plan.hpp"
+#include "runtime/recipe/device_calls.hpp"
+#include "runtime/recipe/runner.hpp"
+
+namespace ricci::runtime {
+
+/// What a back end writes in each recipe that it makes now. `Recipe` explains the fields.
+struct Provenance {
+  std::string builder{};
+  std::string compiler{};
+  std::string kernel_library{};
+  std::vector<std::string> features{};
+};
+
+struct NamedText {
+  std::string name{};
+  std::string text{};
+};
+
+/// How a back end tries kernels out, for `Options::tune`.
+struct Tuner {
+  /// A device of the target. Throws if there is none.
+  Device (*find_device)(const std::string& target);
+
+  /// At most `count` different implementations that are worth timing, of which the first is the untuned one.
+  std::vector<codegen::Implementation> (*shortlist)(const ir::Kernel& kernel, const std::string& target,
+                                                    std::int64_t scratch_limit, std::size_t count);
+
+  /// The time that the device takes for the work that `enqueue` puts on the stream. It waits for that work.
+  double (*measure_seconds)(int device, Stream stream, const std::function<void()>& enqueue);
+};
+
+/// All that the rest of the runtime sees of a back end. Any thread may call any of it.
+struct Backend {
+  /// Whether a target's name is for this back end to read, and perhaps to refuse.
+  bool (*serves)(std::string_view target);
+
+  /// The device that is meant if options name only a target, if any is.
+  std::optional<Device> implied_device;
+
+  /// Throws for a target that it does not know.
+  compiler::CostModel (*costs)(const std::string& target);
+
+  /// The cost model's choice.
+  codegen::Implementation (*implement)(const ir::Kernel& kernel, const std::string& target, std::int64_t scratch_limit);
+
+  /// Throws for a launch that is past the back end's limits.
+  void (*check_launch)(const codegen::Geometry& geometry);
+
+  codegen::Binary (*compile)(const std::string& source, const std::string& target);
+
+  /// Two lines with all that a binary depends on apart from its source and its target. The first names the compiler.
+  std::string (*compiler_identity)();
+
+  /// Tells kinds of binary apart in the keys of plans, without loading the compiler. Empty if there is only one.
+  std::string (*binary_format)();
+
+  Provenance (*provenance)();
+
+  /// Whether a kernel in a plan of revision 1 has a pattern that its compiler is known to get wrong.
+  bool (*may_be_miscompiled)(const Recipe& recipe);
+
+  /// Touches no device until it is called.
+  Runner (*make_runner)(const std::shared_ptr<const Recipe>& recipe);
+
+  /// A launch's code at a stage other than `ir` and `source`. Throws for a stage that the back end lacks.
+  std::string (*code)(const Recipe& recipe, const Launch& launch, CodeStage stage);
+
+  /// For `explain`: "blocks: 128, threads: 256".
+  std::string (*describe_resources)(const Recipe& recipe, const Launch& launch);
+
+  /// For a dump: a launch's own files, and those that every source may include.
+  std::vector<NamedText> (*kernel_files)(const Recipe& recipe, const Launch& launch);
+  std::vector<NamedText> (*headers)();
+
+  const Tuner* tuner;  ///< Null if tuning changes nothing.
+  const DeviceCalls* devices;
+};
+
+}  // namespace ricci::runtime
