@@ -21,7 +21,7 @@ std::size_t count_uneven(const Network& network, const Thicknesses& thicknesses)
 using Noise = std::function<double()>;
 
 /// Halves the slices of one label after another, each time the one that shrinks the largest temporaries most for what
-/// it rates, until the peak is within `bytes` or no more can be done.
+/// it costs, until the peak is within `bytes` or no more can be done.
 void cut_to_fit(const Network& network, RotatingTree& tree, double bytes, const Noise& noise = {});
 
 /// Doubles the slices of each label for which that is faster and leaves the peak within `bytes`.

@@ -1,7 +1,6 @@
 #pragma once
 
 #include <fmt/core.h>
-#include <array>
 #include <string>
 #include <string_view>
 

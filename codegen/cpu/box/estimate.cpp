@@ -4,6 +4,7 @@
 #include <cmath>
 #include <utility>
 
+#include "codegen/cpu/box/constants.hpp"
 #include "codegen/cpu/box/instructions.hpp"
 #include "codegen/cpu/box/traffic.hpp"
 #include "codegen/cpu/nest/tile_cost.hpp"
@@ -12,14 +13,12 @@
 namespace ricci::cpu::box {
 namespace {
 
-constexpr double call_cycles = 40;
 constexpr double most_local_bytes = 3 << 20;
 constexpr double tasks_for_each_core = 8;
 
-/// Instructions and waits for memory overlap, but never wholly.
 double cycles_of(const Work& work) {
   const auto [less, more] = std::minmax({work.instruction_cycles * work.slowdown, work.memory_cycles});
-  return work.runs * (more + 0.4 * less + call_cycles);
+  return work.runs * (more + fitted.unhidden_share * less + fitted.call_cycles);
 }
 
 double factor_bytes(const Flow& flow, std::size_t index, const PerAxis& box) {
@@ -128,8 +127,7 @@ double Estimate::cycles() const {
 double Estimate::elapsed_cycles(const Target& target) const {
   const double shares = real(tasks(target));
   const double threads = std::min(shares, real(target.cores));
-  // Cores seldom keep the same pace, and then the last task is waited for.
-  const double rounds = std::ceil(shares / threads) + (threads > 1 ? 0.05 : 0);
+  const double rounds = std::ceil(shares / threads) + (threads > 1 ? fitted.straggler_rounds : 0);
   return cycles() * std::max(std::ceil(boxes / shares) / boxes * rounds, 1 / whole_boxes);
 }
 

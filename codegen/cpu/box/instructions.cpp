@@ -3,13 +3,12 @@
 #include <cmath>
 #include <span>
 
+#include "codegen/cpu/box/constants.hpp"
 #include "codegen/cpu/llvm/parts.hpp"
 #include "codegen/cpu/nest/tile_cost.hpp"
 
 namespace ricci::cpu::box {
 namespace {
-
-constexpr double loop_exit_cycles = 6;
 
 /// The length of the loop that a group's first axes merge into, in the core.
 double merged_length(const Flow& flow, const AxisList& group, const PerAxis& box) {
@@ -38,9 +37,10 @@ struct Loops {
 /// For one register of terms, in a tile that may take rows from another axis.
 double term_cycles(const Flow& flow, const Loops& loops, ir::AxisId row_axis, double most_rows) {
   const Outline& outline = flow.outline;
-  const double totals = std::min(real(outline.target.vector_registers) * 0.75 / loops.parts, 24.0);
+  const double totals = std::min(real(outline.target.vector_registers) * fitted.total_register_share / loops.parts,
+                                 fitted.most_total_registers);
   const double rows = std::min(most_rows, totals / std::min(loops.vectors, 2 / loops.parts));
-  const double columns = std::min({loops.vectors, totals / rows, 4.0});
+  const double columns = std::min({loops.vectors, totals / rows, fitted.most_tile_columns});
   double loads = 0;
   double arithmetic = outline.term_instructions;
   for (std::size_t index = 0; index < outline.factors.size(); ++index) {
@@ -48,12 +48,12 @@ double term_cycles(const Flow& flow, const Loops& loops, ir::AxisId row_axis, do
     const double uses =
         (factor.axes.contains(loops.vector_axis) ? 1 : columns) * (factor.axes.contains(row_axis) ? 1 : rows);
     const bool is_apart = !flow.strategy.packs[index] && factor.operands.front().strides[loops.vector_axis] > 1;
-    loads += loops.parts * (is_apart ? 0.8 * real(outline.lanes) : 1) / uses;
+    loads += loops.parts * (is_apart ? fitted.loads_per_gathered_lane * real(outline.lanes) : 1) / uses;
     if (!flow.strategy.packs[index]) arithmetic += factor.instructions / uses;
   }
   const double wait = outline.main ? latency_cycles : 1;
   return std::max(std::max(arithmetic, loads) / operations_per_cycle, wait / (rows * columns)) +
-         (outline.main ? loop_exit_cycles / loops.depth : 1) / (rows * columns);
+         (outline.main ? fitted.loop_exit_cycles / loops.depth : 1) / (rows * columns);
 }
 
 }  // namespace
@@ -77,10 +77,11 @@ double core_instructions(const Flow& flow, const PerAxis& box) {
     cycles = std::min(cycles, term_cycles(flow, loops, group.front(), merged_length(flow, group, box)));
   }
 
-  // For each result: a sum across the lanes, a store by itself, or a share in that of a vector.
   const double registers_each = loops.vectors / length;
   const bool scatters = !flow.strategy.holds_totals && flow.outline.ends.front().strides[axis] > 1;
-  const double ending = loops.parts * (flow.is_summed[axis] ? 4 : scatters ? 0.7 : 1.2 * registers_each);
+  const double ending = loops.parts * (flow.is_summed[axis] ? fitted.cycles_per_lane_sum
+                                       : scatters           ? fitted.cycles_per_scattered_result
+                                                            : fitted.cycles_per_stored_vector * registers_each);
   return positions_in(box) * (registers_each * cycles + ending / terms);
 }
 
@@ -91,11 +92,12 @@ double copy_instructions(const Flow& flow, const Operand& operand, const AxisLis
     if (box[axis] > 1 && operand.strides[axis] != common) break;
     common *= box[axis];
   }
-  const double streamed = (1.2 * std::ceil(real(common) / lanes) + 1.5) / real(common);
+  const double streamed =
+      (fitted.cycles_per_copied_vector * std::ceil(real(common) / lanes) + fitted.cycles_per_copied_run) / real(common);
   const auto length = [&](const AxisList& axes) { return real(box[first_in(axes, box).value_or(0)]); };
   const double width = std::min(std::max(length(order), length(operand.order)), lanes);
-  const double transposed = 0.15 + 2.4 / width;
-  return volume(order, box) * std::min({streamed, transposed, 1.3});
+  const double transposed = fitted.cycles_per_transposed_element + fitted.cycles_per_transposed_vector / width;
+  return volume(order, box) * std::min({streamed, transposed, fitted.cycles_per_single_element});
 }
 
 }  // namespace ricci::cpu::box

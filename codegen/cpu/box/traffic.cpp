@@ -1,6 +1,7 @@
 #include "codegen/cpu/box/traffic.hpp"
 
 #include <cmath>
+#include "codegen/cpu/box/constants.hpp"
 
 namespace ricci::cpu::box {
 namespace {
@@ -15,13 +16,6 @@ struct Level {
 constexpr Level near_level{1.5, 1, 2.5};
 constexpr Level shared_level{3, 15, 8};
 constexpr Level far_level{9, 70, 24};
-constexpr double shared_bytes = 12e6;
-constexpr double write_ratio = 1.4;
-
-/// The prefetchers follow this many runs at once, and the lines of any more cost several times as much.
-constexpr double most_streams = 24;
-constexpr double scatter_ratio = 4;
-
 /// The elements of an operand that follow each other in a box.
 std::int64_t run_of(const Operand& operand, const PerAxis& box) {
   std::int64_t run = 1;
@@ -60,33 +54,36 @@ double loss_on(const Flow& flow, std::size_t index, const PerAxis& box) {
   const ir::AxisId along = flow.strategy.groups.front().front();
   const bool gives_vectors = factor.axes.contains(along);
   const double elements = volume(flow.factor_orders[index], box);
-  const double uses_in_one_tile = gives_vectors ? 6 : 2 * real(flow.outline.lanes);
+  const double uses_in_one_tile = gives_vectors ? fitted.uses_of_a_vector_in_a_tile : 2 * real(flow.outline.lanes);
   if (positions_in(box) / elements <= uses_in_one_tile) return 0;
 
-  const double direct_loss = is_packed ? 0 : is_crowded(flow, operand, box) ? 0.5 : 0.04;
+  const double direct_loss = is_packed                        ? 0
+                             : is_crowded(flow, operand, box) ? fitted.crowded_loss
+                                                              : fitted.unpacked_loss;
   if (!gives_vectors || flow.is_summed[along]) {
     const double bytes = is_packed ? elements * bytes_of(factor.value) : room_taken(operand, box, target);
-    return direct_loss + 0.12 * excess(bytes, 0.55 * real(target.l2_bytes));
+    return direct_loss + fitted.l2_loss_per_doubling * excess(bytes, fitted.l2_share * real(target.l2_bytes));
   }
   double depth = 1;
   for (const ir::AxisId axis : flow.factor_orders[index]) depth *= flow.is_summed[axis] ? real(box[axis]) : 1;
   const double panel_bytes = depth * 2 * real(target.vector_bytes);
-  return direct_loss + 0.1 * excess(panel_bytes, 0.6 * real(target.l1_bytes)) +
-         (!is_packed && depth > most_streams ? 0.1 : 0);
+  return direct_loss + fitted.l1_loss_per_doubling * excess(panel_bytes, fitted.l1_share * real(target.l1_bytes)) +
+         (!is_packed && depth > fitted.most_streams ? fitted.many_streams_loss : 0);
 }
 
 }  // namespace
 
 double memory_cycles(const Flow& flow, const Operand& operand, const PerAxis& box) {
   const bool is_near = 4 * operand.bytes < real(flow.outline.target.l2_bytes);
-  const Level& level = is_near ? near_level : flow.footprint < shared_bytes ? shared_level : far_level;
+  const Level& level = is_near ? near_level : flow.footprint < fitted.shared_cache_bytes ? shared_level : far_level;
   const std::int64_t run = run_of(operand, box);
   double runs = 1;
   for (const ir::AxisId axis : operand.order) runs *= operand.strides[axis] >= run ? real(box[axis]) : 1;
   const double bytes = real(run) * operand.element_bytes;
-  const double lines = bytes / line_bytes + (std::fmod(bytes, line_bytes) == 0 ? 0.3 : 0.9);
+  const double lines = bytes / line_bytes + (std::fmod(bytes, line_bytes) == 0 ? fitted.extra_lines_per_aligned_run
+                                                                               : fitted.extra_lines_per_run);
   const double cycles = std::min(lines * level.line_cycles + level.run_cycles, lines * level.lone_line_cycles);
-  return runs * cycles * (operand.is_written ? write_ratio : 1);
+  return runs * cycles * (operand.is_written ? fitted.write_ratio : 1);
 }
 
 double direct_cycles(const Flow& flow, const Operand& operand, const PerAxis& box) {
@@ -97,7 +94,7 @@ double direct_cycles(const Flow& flow, const Operand& operand, const PerAxis& bo
     if (operand.strides[axis] >= run && (flow.is_summed[axis] || axis == along)) streams *= real(box[axis]);
   }
   const bool is_apart = along && operand.is_written && operand.strides[*along] >= run;
-  return memory_cycles(flow, operand, box) * (is_apart || streams > most_streams ? scatter_ratio : 1);
+  return memory_cycles(flow, operand, box) * (is_apart || streams > fitted.most_streams ? fitted.scatter_ratio : 1);
 }
 
 bool is_crowded(const Flow& flow, const Operand& operand, const PerAxis& box) {

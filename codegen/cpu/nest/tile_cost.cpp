@@ -16,6 +16,10 @@ constexpr double loop_cycles = 0.5;
 constexpr double loop_entry_cycles = 4;
 constexpr double least_edge_share = 0.7;
 
+// For each lane of a transposed access, whose pieces have under 16 bytes or not.
+constexpr double narrow_merge_instructions = 2;
+constexpr double wide_merge_instructions = 1.25;
+
 /// How many elements of an access follow each other in memory within a tile.
 std::int64_t run_in(const ir::Access& access, const std::vector<std::int64_t>& widths) {
   std::int64_t run = 1;
@@ -146,7 +150,8 @@ class Estimator {
     const std::int64_t count = run / most + std::popcount(static_cast<std::uint64_t>(run % most));
     const auto sets = static_cast<double>(count);
     const double side = parts * static_cast<double>(run) / sets;
-    const double merges = side * static_cast<double>(size_of(type)) / parts < 16 ? 2 : 1.25;
+    const double merges =
+        side * static_cast<double>(size_of(type)) / parts < 16 ? narrow_merge_instructions : wide_merge_instructions;
     return points * (merges * static_cast<double>(width_) * sets / static_cast<double>(run) +
                      vectors(type) * parts * std::log2(side));
   }

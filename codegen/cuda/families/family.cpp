@@ -17,7 +17,7 @@ Offer ranked_offer(const FamilyRow& family, const Nest& nest, const Settings& se
 }
 
 bool is_unbeatable(const codegen::Implementation& implementation) {
-  return implementation.predicted_seconds < 1.5 * launch_seconds;
+  return implementation.predicted_seconds < 1.5 * common.launch_seconds;
 }
 
 std::optional<codegen::Implementation> claimed(const Nest& nest, const Settings& settings) {

@@ -30,7 +30,9 @@ double units_touched(const Runs& runs, std::int64_t unit) {
 double memory_charge(const Runs& runs, bool is_written) {
   const auto bytes = static_cast<double>(runs.bytes);
   const double unused = units_touched(runs, line_bytes) * line_bytes - bytes;
-  const double extra = is_written ? 9 + 0.06 * unused + 67 * runs.ragged() / runs.count : 10 + 0.11 * unused;
+  const double extra = is_written ? common.bytes_per_written_run + common.bytes_per_unwritten_byte * unused +
+                                        common.bytes_per_ragged_run * runs.ragged() / runs.count
+                                  : common.bytes_per_read_run + common.bytes_per_unread_byte * unused;
   return 1 + extra / bytes;
 }
 
@@ -74,7 +76,8 @@ Runs runs_in(const Operand& operand, const PerAxis& box, const PerAxis& extents)
 }
 
 double cache_seconds(double loaded_bytes, double ragged_runs, const Target& target) {
-  return (loaded_bytes / 0.7 + 55 * ragged_runs) / target.cache_bytes_per_second;
+  return (loaded_bytes / common.cache_load_efficiency + common.cache_bytes_per_ragged_run * ragged_runs) /
+         target.cache_bytes_per_second;
 }
 
 double memory_seconds(const Nest& nest, const PerAxis& box, const Target& target, std::optional<Mirror> mirror) {
@@ -98,11 +101,10 @@ std::int64_t blocks_by_shared_memory(std::int64_t bytes, const Target& target) {
 }
 
 double l1_cycles(double lines, std::int64_t shared_bytes, std::int64_t blocks, const Target& target) {
-  constexpr double holding_cycles = 1000;
   const auto* const least =
       std::ranges::lower_bound(carve_outs, divide_up(blocks * (shared_bytes + reserved_bytes), 1024));
   const std::int64_t carved = least == carve_outs.end() ? target.shared_bytes + reserved_bytes : *least * 1024;
-  return lines * line_bytes * holding_cycles / real(target.unified_bytes - carved);
+  return lines * line_bytes * common.line_holding_cycles / real(target.unified_bytes - carved);
 }
 
 std::int64_t warps_by_registers(std::int64_t registers) {
@@ -137,10 +139,9 @@ double blocks_seconds(double blocks, double cycles, const Target& target, std::i
 }
 
 double overlapped(std::initializer_list<double> seconds) {
-  constexpr int sharpness = 7;
   double sum = 0;
-  for (const double part : seconds) sum += std::pow(part, sharpness);
-  return launch_seconds + std::pow(sum, 1.0 / sharpness);
+  for (const double part : seconds) sum += std::pow(part, common.overlap_exponent);
+  return common.launch_seconds + std::pow(sum, 1.0 / common.overlap_exponent);
 }
 
 }  // namespace ricci::cuda

@@ -1,11 +1,11 @@
-// The parts of the cost model that every family shares. Its constants, here and in the families, were fitted to the
-// times of about 1,400 schedules on an H100.
+// The parts of the cost model that every family shares.
 #pragma once
 
 #include <cstdint>
 #include <initializer_list>
 #include <optional>
 
+#include "codegen/cuda/model/constants.hpp"
 #include "codegen/cuda/model/reuse.hpp"
 #include "codegen/cuda/model/target.hpp"
 #include "codegen/cuda/nest/nest.hpp"
@@ -13,20 +13,6 @@
 namespace ricci::cuda {
 
 inline constexpr std::int64_t warp_size = 32;
-inline constexpr double launch_seconds = 2.5e-6;
-
-/// From asking for global memory to having it, on a busy card.
-inline constexpr double memory_latency_cycles = 1600;
-
-/// What a multiprocessor issues for warps in a cycle, when it has plenty of them.
-inline constexpr double instructions_per_cycle = 3.75;
-
-/// What the load-store unit spends on each cache line that a load touches.
-inline constexpr double cycles_per_line = 1.6;
-
-// Between the L2 cache and one multiprocessor, while the others are busy too.
-inline constexpr double load_bytes_per_cycle = 30;
-inline constexpr double store_bytes_per_cycle = 18;
 
 inline double real(std::int64_t value) { return static_cast<double>(value); }
 

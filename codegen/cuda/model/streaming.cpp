@@ -88,7 +88,7 @@ void VectorDemand::add(const VectorDemand& more, double times) {
 VectorDemand demand_of(const Nest& nest, const Operand& operand, const StreamingWork& work) {
   const VectorAccess access = access_of(operand, nest.extents, work.vector);
   const auto accesses = static_cast<double>(access.step == 0 ? 1 : divide_up(work.vector.width, access.width));
-  return {accesses * lines_of(nest, operand, work), accesses + 2};
+  return {accesses * lines_of(nest, operand, work), accesses + common.address_instructions};
 }
 
 VectorDemand demand_of(const Nest& nest, const Body& body, const StreamingWork& work, const Target& target,
@@ -136,7 +136,7 @@ double streaming_seconds(const Nest& nest, const StreamingWork& work, const Targ
   const double least = std::max(multiply_add_cycles(nest.type(), target) - issue_cycles(main.operations, target), 0.0);
   const auto digits = static_cast<double>(nest.sums.empty() ? nest.parallel.size() : nest.summed.size());
   VectorDemand demand{.instructions = static_cast<double>(work.vector.width) * least +
-                                      3 * digits / static_cast<double>(size_of(work.tile))};
+                                      common.instructions_per_digit * digits / static_cast<double>(size_of(work.tile))};
   const double finishes = 1 / std::min(sum, vectors);
   demand.add(demand_of(nest, nest.term, work, target));
   demand.add(demand_of(nest, nest.finish, work, target), finishes);
@@ -154,10 +154,11 @@ double streaming_seconds(const Nest& nest, const StreamingWork& work, const Targ
 
   const auto blocks = static_cast<double>(work.blocks);
   const auto waits = static_cast<double>(divide_up(work.vectors_each, work.in_flight));
-  return overlapped({memory_seconds(nest, box, target), cache_seconds(sector_bytes, ragged_runs, target),
-                     blocks_seconds(blocks, warps * vectors * demand.lines * cycles_per_line, target),
-                     blocks_seconds(blocks, warps * vectors * demand.instructions / instructions_per_cycle, target),
-                     blocks_seconds(blocks, waits * memory_latency_cycles, target, streaming_blocks)});
+  return overlapped(
+      {memory_seconds(nest, box, target), cache_seconds(sector_bytes, ragged_runs, target),
+       blocks_seconds(blocks, warps * vectors * demand.lines * common.cycles_per_line, target),
+       blocks_seconds(blocks, warps * vectors * demand.instructions / common.instructions_per_cycle, target),
+       blocks_seconds(blocks, waits * common.memory_latency_cycles, target, streaming_blocks)});
 }
 
 }  // namespace ricci::cuda

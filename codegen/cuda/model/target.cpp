@@ -5,7 +5,7 @@
 #include <charconv>
 #include <memory>
 
-#include "codegen/cuda/model/cost.hpp"
+#include "codegen/cuda/model/constants.hpp"
 #include "compiler/ir/types.hpp"
 #include "compiler/support/fail.hpp"
 
@@ -43,6 +43,9 @@ constexpr std::array<Architecture, 9> architectures = {{
     {89, 128, 99, 128, 48, 5, 2.5, 0.9, 4.5, 72, 82, 1.3, 0},
 }};
 
+constexpr double wgmma_flops_per_second = 700e12;
+constexpr double f64_mma_efficiency = 0.85;
+
 double plain_flops_per_second(const Target& target) { return 2.0 * 128 * target.multiprocessors * target.clock_hertz; }
 
 /// What a large product of two factors of this type reaches.
@@ -51,11 +54,11 @@ double product_flops_per_second(const Target& target, DType type) {
     case DType::f16:
     case DType::bf16:
       // mma.sync has twice its rate for tf32, and keeps up about half of that.
-      return target.has_wgmma ? 700e12 : target.tf32_flops_per_second;
+      return target.has_wgmma ? wgmma_flops_per_second : target.tf32_flops_per_second;
     case DType::f32:
       return std::max(plain_flops_per_second(target), target.tf32_flops_per_second / 3);
     case DType::f64:
-      return std::max(target.f64_flops_per_second, 0.85 * target.f64_mma_flops_per_second);
+      return std::max(target.f64_flops_per_second, f64_mma_efficiency * target.f64_mma_flops_per_second);
     default:
       return plain_flops_per_second(target);
   }
@@ -105,7 +108,7 @@ compiler::Rates rates_of(const Target& target, DType type) {
       (ir::part_type(type) == DType::f64 ? target.f64_flops_per_second : plain_flops_per_second(target)) / 2;
   return {.flops_per_second = product_flops_per_second(target, type),
           .bytes_per_second = target.memory_bytes_per_second,
-          .launch_seconds = launch_seconds,
+          .launch_seconds = common.launch_seconds,
           .operations_per_second = operations};
 }
 

@@ -4,21 +4,12 @@
 #include <cmath>
 #include <numeric>
 
+#include "codegen/cuda/families/box/constants.hpp"
 #include "codegen/cuda/model/cost.hpp"
 #include "compiler/support/arithmetic.hpp"
 
 namespace ricci::cuda::box {
 namespace {
-
-/// What a block that has a multiprocessor to itself gets issued in a cycle, and each of its warps.
-constexpr double block_instructions_per_cycle = 2.5;
-constexpr double warp_instructions_per_cycle = 0.4;
-
-/// A block loads and stores in bursts, which memory serves a little more slowly than an even stream.
-constexpr double burst_efficiency = 0.98;
-
-/// A transpose loads its whole box before it stores any of it, so its bursts cost time in step with the box's size.
-constexpr double burst_loss_per_byte = 0.01 / 7000;
 
 /// What one block asks of each unit of its multiprocessor.
 struct Demand {
@@ -52,17 +43,17 @@ double digits(const Axes& axes, const Schedule& schedule) {
 Demand copy_demand(const Task& task, const Schedule& schedule, const Image& image, bool is_store) {
   const Runs runs = runs_in(*image.operand, schedule.choice.box, task.nest->extents);
   const double accesses = warp_accesses(image);
-  return {
-      .instructions = 5.5 * accesses,
-      .access_cycles = runs.lines() * (is_store ? 0.3 : cycles_per_line) + std::max(accesses, real(image.bytes) / 128),
-      .sector_bytes = runs.sector_bytes(),
-      .ragged_runs = runs.ragged(),
-      .l1_lines = !is_store && image.width * image.operand->element_bytes() < 16 ? runs.lines() : 0};
+  return {.instructions = fitted.copy_instructions_per_access * accesses,
+          .access_cycles = runs.lines() * (is_store ? fitted.cycles_per_stored_line : common.cycles_per_line) +
+                           std::max(accesses, real(image.bytes) / 128),
+          .sector_bytes = runs.sector_bytes(),
+          .ragged_runs = runs.ragged(),
+          .l1_lines = !is_store && image.width * image.operand->element_bytes() < 16 ? runs.lines() : 0};
 }
 
 /// A warp's reading of both factors for one step, given how many loads that takes of each.
 Demand reading_demand(const Schedule& schedule, double left, double right) {
-  return {.instructions = 20,
+  return {.instructions = fitted.step_instructions,
           .access_cycles = left * schedule.inputs[0].conflicts * words_of(schedule.inputs[0]) +
                            right * schedule.inputs[1].conflicts * words_of(schedule.inputs[1])};
 }
@@ -77,7 +68,9 @@ Demand plain_demand(const Task& task, const Schedule& schedule) {
   Demand demand = reading_demand(schedule, left, right);
   demand.instructions += left * task.left_cycles + right * task.right_cycles;
   // A long loop is not unrolled whole, so it works out its depth as it goes.
-  const double depth_work = products > 256 ? 5.5 * turns * (digits(task.product.depth, schedule) - 1) : 0;
+  const double depth_work = products > fitted.most_unrolled_products ? fitted.loop_instructions_per_digit * turns *
+                                                                           (digits(task.product.depth, schedule) - 1)
+                                                                     : 0;
   demand.instructions += left + right + std::max(depth_work, 0.0) + products * task.term_cycles;
   return demand;
 }
@@ -93,8 +86,9 @@ Demand tensor_demand(const Task& task, const Schedule& schedule) {
   const double products = turns * real(engine.rows_each * engine.columns_each);
   Demand demand = reading_demand(schedule, left, right);
   demand.tensor_cycles = products * tile_cycles(unit, task.settings->target);
-  // A step starts with a barrier and a wait for the first loads, which only f64 has too few warps to hide.
-  if (unit.element == DType::f64) demand.tensor_cycles += drifts(task, schedule) ? 6 : 20;
+  if (unit.element == DType::f64) {
+    demand.tensor_cycles += drifts(task, schedule) ? fitted.f64_drifting_step_cycles : fitted.f64_step_cycles;
+  }
   if (unit.packing() == 1) demand.instructions += left * task.left_cycles + right * task.right_cycles;
 
   const double sums = real(sums_each(task, engine)) * (unit.is_complex ? 2 : 1);
@@ -102,10 +96,13 @@ Demand tensor_demand(const Task& task, const Schedule& schedule) {
   if (unit.element == DType::f32) {
     // Each part of a factor is split, and each part of a sum is checked and added.
     const double afresh = unit.is_complex && unit.passes > 1 ? turns : 0;
-    demand.instructions +=
-        left * (3.5 + 4 * real(unit.left_parts)) + right * (3.5 + 4 * real(unit.right_parts)) + (2 + afresh) * sums;
+    const auto split = [](std::int64_t parts) {
+      return fitted.instructions_per_split_load + fitted.instructions_per_split_part * real(parts);
+    };
+    demand.instructions += left * split(unit.left_parts) + right * split(unit.right_parts) +
+                           (fitted.instructions_per_split_sum + afresh) * sums;
   } else {
-    demand.instructions += 1.5 * (left + right) + (unit.sums_in_place ? 0 : sums);
+    demand.instructions += fitted.instructions_per_load * (left + right) + (unit.sums_in_place ? 0 : sums);
   }
   return demand;
 }
@@ -116,11 +113,15 @@ Demand finish_demand(const Task& task, const Schedule& schedule) {
   const double results = nest.fold ? real(schedule.choice.threads / warp_size * sums_each(task, schedule.engine))
                                    : warp_accesses(schedule.output) * real(schedule.output.width);
   Demand demand{.instructions = results * task.finish_cycles};
-  for (const DirectLoad& direct : nest.finish.direct) demand.add({2, cycles_per_line}, results * direct.times);
+  for (const DirectLoad& direct : nest.finish.direct) {
+    demand.add({fitted.instructions_per_direct_load, common.cycles_per_line}, results * direct.times);
+  }
   if (task.engine == EngineKind::none) return demand;
   for (const std::size_t load : nest.finish.inputs) {
     const Runs runs = runs_in(nest.loads[load], schedule.choice.box, nest.extents);
-    demand.add({.instructions = results / 2, .access_cycles = runs.lines() * cycles_per_line}, 1);
+    demand.add({.instructions = results * fitted.instructions_per_input_element,
+                .access_cycles = runs.lines() * common.cycles_per_line},
+               1);
   }
   return demand;
 }
@@ -139,17 +140,20 @@ Demand result_demand(const Task& task, const Schedule& schedule) {
   const double lines =
       real(schedule.engine.rows_each + schedule.engine.columns_each) * (task.engine == EngineKind::tensor ? 2 : 1);
   if (task.nest->fold) {
-    demand.add({60 + 4 * lines, 4 * lines}, warps);
+    demand.add(
+        {fitted.fold_instructions + fitted.fold_instructions_per_line * lines, fitted.fold_cycles_per_line * lines},
+        warps);
   } else {
-    demand.add({2.2, output.conflicts * words_of(output)}, warps * real(sums_each(task, schedule.engine)));
+    demand.add({fitted.instructions_per_staged_sum, output.conflicts * words_of(output)},
+               warps * real(sums_each(task, schedule.engine)));
   }
-  demand.add({2.4 * lines * digits(task.nest->parallel, schedule)}, warps);
+  demand.add({fitted.instructions_per_line_digit * lines * digits(task.nest->parallel, schedule)}, warps);
   return demand;
 }
 
 double burst_slowdown(const Task& task, const Schedule& schedule) {
-  if (task.engine != EngineKind::none) return 1 / burst_efficiency;
-  return 1 + burst_loss_per_byte * real(schedule.output.bytes);
+  if (task.engine != EngineKind::none) return 1 / fitted.burst_efficiency;
+  return 1 + fitted.burst_loss_per_byte * real(schedule.output.bytes);
 }
 
 /// By how much boxes multiply the work, if each dynamic extent leaves as little as it can for its last box.
@@ -174,7 +178,9 @@ double estimate_seconds(const Task& task, const Schedule& schedule) {
   Demand stage;
   for (const Image& input : schedule.inputs) stage.add(copy_demand(task, schedule, input, false), 1);
   const Demand store = nest.fold ? Demand{} : copy_demand(task, schedule, schedule.output, true);
-  Demand demand{.instructions = warps * (35 + 11 * (digits(nest.parallel, schedule) + digits(nest.summed, schedule)))};
+  Demand demand{.instructions = warps * (fitted.setup_instructions +
+                                         fitted.setup_instructions_per_digit *
+                                             (digits(nest.parallel, schedule) + digits(nest.summed, schedule)))};
   demand.add(stage, steps);
   if (task.engine == EngineKind::plain) demand.add(plain_demand(task, schedule), warps * steps);
   if (task.engine == EngineKind::tensor) demand.add(tensor_demand(task, schedule), warps * steps);
@@ -183,25 +189,25 @@ double estimate_seconds(const Task& task, const Schedule& schedule) {
   demand.add(store, real(std::ssize(nest.outputs)));
 
   // Warps that do not divide among the four schedulers leave some of them short of work.
-  const double imbalance = 1 + 0.4 * (4 * std::ceil(warps / 4) / warps - 1);
+  const double imbalance = 1 + fitted.imbalance_share * (4 * std::ceil(warps / 4) / warps - 1);
   demand.instructions *= imbalance;
   demand.tensor_cycles *= imbalance;
 
   // Within a block, only the later stages' copies overlap with arithmetic.
-  const double issue_rate = std::min(block_instructions_per_cycle, warps * warp_instructions_per_cycle);
+  const double issue_rate = std::min(fitted.block_instructions_per_cycle, warps * fitted.warp_instructions_per_cycle);
   const bool is_f64 = task.unit.element == DType::f64;
   const double pauses = is_f64 && !drifts(task, schedule) ? (steps - 1) * stage.instructions / issue_rate : 0;
   const double busy = std::max({demand.instructions / issue_rate, demand.access_cycles, demand.tensor_cycles + pauses});
-  const double fetch = stage.sector_bytes / load_bytes_per_cycle;
+  const double fetch = stage.sector_bytes / common.load_bytes_per_cycle;
   const double ahead = real(std::max<std::int64_t>(schedule.choice.stages - 1, 1));
-  const double later_fetches = (steps - 1) * std::max(fetch, (memory_latency_cycles + fetch) / ahead);
-  const double lifetime = memory_latency_cycles + fetch + std::max(busy, later_fetches + busy / steps) +
-                          store.sector_bytes / store_bytes_per_cycle;
+  const double later_fetches = (steps - 1) * std::max(fetch, (common.memory_latency_cycles + fetch) / ahead);
+  const double lifetime = common.memory_latency_cycles + fetch + std::max(busy, later_fetches + busy / steps) +
+                          store.sector_bytes / common.store_bytes_per_cycle;
 
   const double blocks = real(schedule.boxes * schedule.splits);
   const std::optional<Mirror> mirror = mirror_of(task, schedule.choice.box);
   // Blocks that are paced by the tensor cores ask for some sectors at about the same time, and share them.
-  const double loaded_bytes = steps * stage.sector_bytes * (is_f64 && steps > 4 ? 0.8 : 1);
+  const double loaded_bytes = steps * stage.sector_bytes * (is_f64 && steps > 4 ? fitted.shared_sector_share : 1);
   const std::int64_t resident = resident_blocks(task, schedule);
   // A fold's partial results are written here, and read by the routine that follows.
   const double partial_seconds = real(schedule.parts - 1) * nest.output().bytes / target.memory_bytes_per_second;
@@ -210,7 +216,7 @@ double estimate_seconds(const Task& task, const Schedule& schedule) {
   return 2 * partial_seconds +
          overlapped({memory_seconds(nest, schedule.choice.box, target, mirror) * burst_slowdown(task, schedule),
                      blocks * cache_seconds(loaded_bytes, store.ragged_runs, target),
-                     seconds_of(demand.instructions / instructions_per_cycle), seconds_of(demand.access_cycles),
+                     seconds_of(demand.instructions / common.instructions_per_cycle), seconds_of(demand.access_cycles),
                      seconds_of(demand.tensor_cycles),
                      seconds_of(l1_cycles(demand.l1_lines, shared_bytes(task, schedule), resident, target)),
                      waste * blocks_seconds(blocks, lifetime, target, resident)});

@@ -7,6 +7,7 @@
 #include <limits>
 #include <utility>
 
+#include "codegen/cuda/families/box/constants.hpp"
 #include "codegen/cuda/model/cost.hpp"
 #include "compiler/support/arithmetic.hpp"
 
@@ -123,10 +124,10 @@ std::int64_t best_padding(Image image, const PerAxis& box, PerAxis padding, ir::
   std::pair<double, std::int64_t> best(std::numeric_limits<double>::infinity(), 0);
   for (std::int64_t amount = 0; amount < period; ++amount) {
     if (amount % image.width > (axis == image.skewed_axis ? 1 : 0)) continue;
-    const double growth = 3 * static_cast<double>(amount) / static_cast<double>(image.strides[axis]);
-    if (growth + 1.5 >= best.first) break;  // No conflicts at all would not make up for it.
+    const double growth = fitted.growth_weight * static_cast<double>(amount) / static_cast<double>(image.strides[axis]);
+    if (growth + (1 + fitted.copy_conflict_weight) >= best.first) break;  // Not even no conflicts would do.
     best = std::min(best, {growth + conflicts_of(uses.at(amount), use.width, image) +
-                               conflicts_of(copies.at(amount), copy.width, image) / 2,
+                               conflicts_of(copies.at(amount), copy.width, image) * fitted.copy_conflict_weight,
                            amount});
   }
   return best.second;

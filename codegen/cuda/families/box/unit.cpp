@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include "codegen/cuda/families/box/constants.hpp"
 #include "compiler/ir/types.hpp"
 #include "compiler/support/arithmetic.hpp"
 
@@ -76,10 +77,11 @@ bool allows_stages(const Unit& unit, std::int64_t depth, std::int64_t steps, std
 }
 
 double tile_cycles(const Unit& unit, const Target& target) {
-  // The shares of the full rate are what is reached between the instructions that feed the tensor cores. Those are few
-  // beside an mma in f64, and complex factors are each used twice. On 16 bits an mma is twice as deep in the same time.
-  const double rate = unit.element == DType::f64 ? 0.95 * target.f64_mma_flops_per_second
-                                                 : (unit.is_complex ? 0.7 : 0.5) * target.tf32_flops_per_second;
+  // On 16 bits an mma is twice as deep in the same time.
+  const double rate = unit.element == DType::f64
+                          ? fitted.f64_mma_efficiency * target.f64_mma_flops_per_second
+                          : (unit.is_complex ? fitted.complex_mma_efficiency : fitted.real_mma_efficiency) *
+                                target.tf32_flops_per_second;
   return static_cast<double>(unit.instructions() * 2 * 16 * 8 * 8) /
          (rate / target.multiprocessors / target.clock_hertz);
 }

@@ -4,28 +4,17 @@
 #include <cmath>
 
 #include "codegen/cuda/families/chain/accesses.hpp"
+#include "codegen/cuda/families/chain/constants.hpp"
 #include "codegen/cuda/model/cost.hpp"
 #include "compiler/support/arithmetic.hpp"
 
 namespace ricci::cuda::chain {
 namespace {
 
-/// The share of cycles in which a scheduler issues, if it has several warps and if it has one.
-constexpr double scheduler_rate = 0.85;
-constexpr double warp_rate = 0.6;
 constexpr double schedulers = 4;
-
-/// For a barrier, and for the first loads after it.
-constexpr double barrier_cycles = 100;
-
-/// To turn a number into a position on one axis.
-constexpr double digit_instructions = 5;
 
 /// A turn of a link's loop is unrolled whole.
 constexpr double most_turn_instructions = 320;
-
-/// A chain has to win by this much, since the other families' predictions are better founded.
-constexpr double caution = 1.1;
 
 /// What some work asks of a multiprocessor.
 struct Demand {
@@ -44,20 +33,21 @@ struct Demand {
 Demand dealt(const Demand& warp, std::int64_t items, std::int64_t threads) {
   const double warps = real(divide_up(items, warp_size));
   return {warps * warp.instructions, warps * warp.shared_cycles,
-          std::max({real(divide_up(items, threads)) * (warp.instructions / warp_rate + warp.duration),
-                    std::ceil(warps / schedulers) * warp.instructions / scheduler_rate, warps * warp.shared_cycles})};
+          std::max({real(divide_up(items, threads)) * (warp.instructions / fitted.warp_rate + warp.duration),
+                    std::ceil(warps / schedulers) * warp.instructions / fitted.scheduler_rate,
+                    warps * warp.shared_cycles})};
 }
 
 /// For a link whose warps spend `factors` on each point of the sum, and `results` on each pass over their results.
 Demand link_demand(const Chain& chain, const Link& link, const PerAxis& box, const PerAxis& tile, std::int64_t threads,
                    const Target& target, const Demand& factors, const Demand& results) {
   std::int64_t tiles = 1;
-  Demand warp{.instructions = 10};
+  Demand warp{.instructions = fitted.link_instructions};
   const Axes& axes = chain.images[link.result].axes;
   for (const ir::AxisId axis : axes) {
     if (box[axis] <= tile[axis]) continue;
     tiles *= divide_up(box[axis], tile[axis]);
-    warp.instructions += digit_instructions + real(std::ssize(link.factors));
+    warp.instructions += fitted.digit_instructions + real(std::ssize(link.factors));
   }
   const double depth = real(volume(link.summed, box));
   const bool resumes = volume(link.summed, box) < volume(link.summed, chain.nest->extents);
@@ -65,7 +55,7 @@ Demand link_demand(const Chain& chain, const Link& link, const PerAxis& box, con
   warp.add(factors, depth);
   warp.add(results, resumes ? 2 : 1);
   Demand demand = dealt(warp, tiles, threads);
-  demand.duration += barrier_cycles;
+  demand.duration += fitted.barrier_cycles;
   return demand;
 }
 
@@ -75,12 +65,15 @@ Demand typical_link(const Chain& chain, const Link& link, const PerAxis& box, co
   Demand factors;
   for (const std::size_t factor : link.factors) {
     const Image& image = chain.images[factor];
-    // Shared memory gives each lane a word a cycle, or at best two if lanes share their vectors.
     const auto is_broadcast = [&](ir::AxisId axis) { return box[axis] > tile[axis] && !contains(image.axes, axis); };
-    factors.add({0.45, std::ranges::any_of(result.axes, is_broadcast) ? 0.75 : 1.1}, real(registers_of(image, tile)));
+    factors.add(
+        {fitted.instructions_per_read_word,
+         std::ranges::any_of(result.axes, is_broadcast) ? fitted.cycles_per_shared_word : fitted.cycles_per_read_word},
+        real(registers_of(image, tile)));
   }
   const double words = real(registers_of(result, tile));
-  return link_demand(chain, link, box, tile, threads, target, factors, {0.6 * words, 1.2 * words});
+  return link_demand(chain, link, box, tile, threads, target, factors,
+                     {fitted.instructions_per_written_word * words, fitted.cycles_per_written_word * words});
 }
 
 /// Adds up the demands of one schedule.
@@ -101,15 +94,15 @@ class Estimator {
     if (resident == 0) return INFINITY;
     tiles_each_ = std::ceil(tiles_ / real(resident * target_.multiprocessors));
     for (std::size_t link = 0; link < chain_.links.size(); ++link) add_link(link);
-    tile_.add({30 * real(schedule_.threads / warp_size), 0, barrier_cycles}, steps_);
+    tile_.add({fitted.step_instructions * real(schedule_.threads / warp_size), 0, fitted.barrier_cycles}, steps_);
     tile_.add(store_demand(), 1);
 
     const Runs stored = runs_in(nest_.output(), schedule_.box, nest_.extents);
-    const double lifetime = std::max(tile_.duration, longest_wait_) + memory_latency_cycles / tiles_each_;
-    return caution *
+    const double lifetime = std::max(tile_.duration, longest_wait_) + common.memory_latency_cycles / tiles_each_;
+    return fitted.caution *
            overlapped({memory_seconds(nest_, schedule_.box, target_) + reread_bytes_ / target_.memory_bytes_per_second,
                        tiles_ * cache_seconds(loaded_bytes_ + stored.sector_bytes(), stored.ragged(), target_),
-                       blocks_seconds(tiles_, tile_.instructions / (schedulers * scheduler_rate), target_),
+                       blocks_seconds(tiles_, tile_.instructions / (schedulers * fitted.scheduler_rate), target_),
                        blocks_seconds(tiles_, tile_.shared_cycles, target_),
                        blocks_seconds(tiles_, lifetime, target_, resident)});
   }
@@ -140,8 +133,8 @@ class Estimator {
   Demand copy_demand(const Copy& copy, std::size_t image, double line_cycles, Demand each) const {
     const std::int64_t bytes = copy.shared.width * chain_.images[image].element_bytes();
     const double cycles = banks_ == Banks::simulated ? cycles_of(copy.accesses, image, copy.shared.width, false)
-                                                     : 1.2 * real(divide_up(bytes, 4));
-    each.instructions += 3 + digit_instructions * real(std::ssize(copy.accesses));
+                                                     : fitted.cycles_per_written_word * real(divide_up(bytes, 4));
+    each.instructions += fitted.copy_instructions + fitted.digit_instructions * real(std::ssize(copy.accesses));
     each.add({1, cycles}, real(copy.vector.width / copy.shared.width));
     Demand demand = dealt(each, size_of(copy.accesses), schedule_.threads);
     demand.shared_cycles += line_cycles;
@@ -169,16 +162,19 @@ class Estimator {
     // What the copy engine cannot take goes through registers, and the warp waits for every few vectors.
     const std::int64_t bytes = copy.vector.width * input.element_bytes();
     const bool waits = bytes < 4 || bytes > input.alignment;
-    // Only copies of 16 bytes go past the L1 cache.
-    const double line_cycles = runs.lines() * cycles_per_line * (bytes == 16 ? 0.5 : 1.5);
-    tile_.add(copy_demand(copy, image, line_cycles, {.duration = waits ? memory_latency_cycles / 4 : 0}), times);
+    const double line_cycles = runs.lines() * common.cycles_per_line *
+                               (bytes == 16 ? fitted.wide_copy_line_share : fitted.narrow_copy_line_share);
+    tile_.add(copy_demand(copy, image, line_cycles,
+                          {.duration = waits ? common.memory_latency_cycles * fitted.latencies_per_waiting_copy : 0}),
+              times);
 
     loaded_bytes_ += times * runs.sector_bytes();
     if (input.bytes > target_.cache_bytes / 2 && input.bytes < largest_input(nest_).bytes) {
       reread_bytes_ += std::max(tiles_ * times * runs.count * real(runs.bytes) - input.bytes, 0.0);
     }
     // An input cannot be on its way while its link runs.
-    const double round_trip = link_cycles + memory_latency_cycles + runs.sector_bytes() / load_bytes_per_cycle;
+    const double round_trip =
+        link_cycles + common.memory_latency_cycles + runs.sector_bytes() / common.load_bytes_per_cycle;
     longest_wait_ = std::max(longest_wait_, times * round_trip);
   }
 
@@ -186,9 +182,9 @@ class Estimator {
     const Copy copy = output_copy(chain_, schedule_, placement_);
     const Body& finish = nest_.finish;
     const double loads = real(std::ssize(finish.inputs) + std::ssize(finish.direct));
-    const Demand each{
-        .instructions = 2 + 3 * loads + real(copy.vector.width) * issue_cycles(finish.operations, target_),
-        .duration = loads > 0 ? memory_latency_cycles / 4 : 0};
+    const Demand each{.instructions = fitted.store_instructions + fitted.instructions_per_input * loads +
+                                      real(copy.vector.width) * issue_cycles(finish.operations, target_),
+                      .duration = loads > 0 ? common.memory_latency_cycles * fitted.latencies_per_waiting_copy : 0};
     return copy_demand(copy, chain_.links.back().result, runs_in(nest_.output(), schedule_.box, nest_.extents).lines(),
                        each);
   }

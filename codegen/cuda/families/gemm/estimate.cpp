@@ -2,14 +2,12 @@
 
 #include <algorithm>
 
+#include "codegen/cuda/families/gemm/constants.hpp"
 #include "codegen/cuda/model/cost.hpp"
 #include "compiler/support/arithmetic.hpp"
 
 namespace ricci::cuda::gemm {
 namespace {
-
-/// What a multiprocessor spends on each cache line that a slab's store touches.
-constexpr double cycles_per_stored_line = 7;
 
 /// An operand's runs in a tile of `elements`, if each warp's accesses cover a box like this.
 Runs tile_runs(const Nest& nest, const Operand& operand, const PerAxis& box, double elements) {
@@ -45,15 +43,16 @@ Runs result_runs(const Nest& nest, const Schedule& schedule, const Tiling& tilin
   return tile_runs(nest, nest.output(), box, real(tile_rows * (nest.fold ? 1 : tiling.tile_columns)));
 }
 
-/// A wgmma takes a cycle for every two reals across, at a clock that its power draw lowers.
 double multiplying_cycles(const Schedule& schedule) {
   const double reals = real(schedule.tile_reals);
   const Format& format = schedule.format;
   const std::int64_t products = format.slices * format.pieces * (format.pieces + 1) / 2;
-  if (format.engine != Format::Engine::split) return std::max(1.2 * real(products) * reals, 300.0);
+  if (format.engine != Format::Engine::split) {
+    return std::max(fitted.wgmma_slowdown * real(products) * reals, fitted.least_step_cycles);
+  }
   // After its turn, a warpgroup has other work, which the other's turn may not be long enough to hide.
-  const double turn = 1.25 * real(products) * reals / 2;
-  return turn + std::max(turn, 650 + 2 * reals);
+  const double turn = fitted.split_wgmma_slowdown * real(products) * reals / 2;
+  return turn + std::max(turn, fitted.split_step_cycles + fitted.split_step_cycles_per_real * reals);
 }
 
 /// Each scheduler has two warps, whose lanes each finish half a result for each column.
@@ -61,7 +60,8 @@ double finishing_cycles(const Nest& nest, const Schedule& schedule, const Tiling
   const Slab slab = result_slab(nest, schedule);
   const double columns = real(tiling.tile_columns);
   const double rounds = real(slab.columns()) / real(2 * slab.vector.width);
-  return columns / real(slab.columns()) * (200 + 30 * rounds) + columns * issue_cycles(nest.finish.operations, target);
+  return columns / real(slab.columns()) * (fitted.cycles_per_slab + fitted.cycles_per_round * rounds) +
+         columns * issue_cycles(nest.finish.operations, target);
 }
 
 /// Tiles that run together lie apart in memory, which serves that more slowly than it does neighbouring boxes. The copy
@@ -69,7 +69,7 @@ double finishing_cycles(const Nest& nest, const Schedule& schedule, const Tiling
 double scatter_slowdown(const Nest& nest, const Schedule& schedule) {
   const double read_bytes = schedule.product.left.operand.bytes + schedule.product.right.operand.bytes;
   const bool is_mapped = schedule.left == Feed::mapped && schedule.right == Feed::mapped;
-  return 1 + 0.17 * (is_mapped ? std::min(2 * nest.output().bytes / read_bytes, 1.0) : 1);
+  return 1 + fitted.scatter_loss * (is_mapped ? std::min(2 * nest.output().bytes / read_bytes, 1.0) : 1);
 }
 
 }  // namespace
@@ -80,7 +80,7 @@ double pack_seconds(const Nest& nest, const Schedule& schedule, const Packing& p
   const std::int64_t depth = Tiling(schedule, nest.extents).step_depth;
   const PerAxis box = box_of(nest, packing.lines, lines, schedule.product.depth, depth);
   const Runs reads = tile_runs(nest, operand, box, real(packing.blocks * lines * depth));
-  return overlapped({1.05 * (operand.bytes + real(packing.bytes)) / target.memory_bytes_per_second,
+  return overlapped({fitted.pack_slowdown * (operand.bytes + real(packing.bytes)) / target.memory_bytes_per_second,
                      cache_seconds(reads.sector_bytes(), 0, target)});
 }
 
@@ -92,16 +92,17 @@ double product_seconds(const Nest& nest, const Schedule& schedule, const Target&
   const Runs loads = left_runs(nest, schedule, tiling);
   const Runs stores = result_runs(nest, schedule, tiling);
 
-  // Blocks that ask for the same sectors at the same time share them.
-  const double step_bytes = (right_runs(nest, schedule, tiling).sector_bytes() + loads.sector_bytes()) / 2;
+  const double step_bytes =
+      (right_runs(nest, schedule, tiling).sector_bytes() + loads.sector_bytes()) * fitted.shared_sector_share;
 
   // Copies of the threads' own, with their arrivals, take cycles of shared memory from the tensor cores.
   const double copies = schedule.left != Feed::streamed
                             ? 0
                             : real(tile_rows * tiling.step_depth / left_slab(nest, product).vector.width / warp_size);
   const double step_cycles =
-      std::max(multiplying_cycles(schedule) + (schedule.format.engine == Format::Engine::split ? 0 : 3 * copies),
-               loads.lines() * cycles_per_line);
+      std::max(multiplying_cycles(schedule) +
+                   (schedule.format.engine == Format::Engine::split ? 0 : fitted.cycles_per_copy * copies),
+               loads.lines() * common.cycles_per_line);
   const double job_cycles = steps * step_cycles + finishing_cycles(nest, schedule, tiling, target);
 
   const PerAxis tile = covering(box_of(nest, product.rows, tile_rows, product.columns, tiling.tile_columns),
@@ -113,7 +114,7 @@ double product_seconds(const Nest& nest, const Schedule& schedule, const Target&
   return overlapped({scatter_slowdown(nest, schedule) * memory_seconds(nest, tile, target) +
                          padding_bytes / target.memory_bytes_per_second,
                      jobs * cache_seconds(steps * step_bytes, stores.ragged(), target),
-                     blocks_seconds(jobs, (stores.lines() + stores.ragged()) * cycles_per_stored_line, target),
+                     blocks_seconds(jobs, (stores.lines() + stores.ragged()) * fitted.cycles_per_stored_line, target),
                      blocks_seconds(jobs, job_cycles, target)});
 }
 

@@ -7,6 +7,7 @@
 #include <optional>
 
 #include "codegen/cuda/emit/source.hpp"
+#include "codegen/cuda/families/reduce/constants.hpp"
 #include "codegen/cuda/model/cost.hpp"
 #include "codegen/cuda/model/streaming.hpp"
 #include "compiler/support/arithmetic.hpp"
@@ -147,13 +148,17 @@ double estimate_seconds(const Nest& nest, const Rows& rows, const RowSchedule& s
   const double warps = static_cast<double>(schedule.threads()) / warp_size;
   const double warp_vectors = warps * static_cast<double>(schedule.rounds) * turns;
   const double results = schedule.along_sum ? 1 : static_cast<double>(schedule.vector.width);
-  const double combining = 30 + passes * results * (10 + 3 * std::log2(static_cast<double>(schedule.team)));
+  const double combining = row_costs.setup_instructions +
+                           passes * results *
+                               (row_costs.instructions_per_result +
+                                row_costs.instructions_per_tree_level * std::log2(static_cast<double>(schedule.team)));
   const double instructions = warp_vectors * demand.instructions + warps * combining;
-  const double lifetime = (readings * turns + passes / 4) * memory_latency_cycles + instructions / 2;
+  const double lifetime = (readings * turns + passes * row_costs.latencies_per_pass) * common.memory_latency_cycles +
+                          instructions * row_costs.cycles_per_instruction;
   return overlapped({memory_seconds(nest, work.block_box, target) + again / target.memory_bytes_per_second,
                      cache_seconds(blocks * turns * sector_bytes, 0, target),
-                     blocks_seconds(blocks, warp_vectors * demand.lines * cycles_per_line, target),
-                     blocks_seconds(blocks, instructions / instructions_per_cycle, target),
+                     blocks_seconds(blocks, warp_vectors * demand.lines * common.cycles_per_line, target),
+                     blocks_seconds(blocks, instructions / common.instructions_per_cycle, target),
                      blocks_seconds(blocks, lifetime, target, resident)});
 }
 

@@ -4,6 +4,7 @@
 #include <numeric>
 #include <optional>
 
+#include "codegen/cuda/families/relay/constants.hpp"
 #include "codegen/cuda/model/cost.hpp"
 #include "compiler/support/arithmetic.hpp"
 
@@ -44,8 +45,9 @@ void add_copies(Demand& demand, const Relay& relay, const Image& image, double t
       runs_in(*image.operand, box_of(*relay.nest, image.lines, image.line_count, image.places, image.length),
               relay.nest->extents);
   const double accesses = real(image.line_count * image.length / image.width) / warp_size;
-  demand.instructions += times * 10 * accesses;
-  demand.access_cycles += times * (std::max(runs.lines(), accesses) * cycles_per_line + real(image.bytes()) / 128);
+  demand.instructions += times * fitted.instructions_per_copy * accesses;
+  demand.access_cycles +=
+      times * (std::max(runs.lines(), accesses) * common.cycles_per_line + real(image.bytes()) / 128);
   demand.sector_bytes += times * runs.sector_bytes();
 }
 
@@ -56,11 +58,13 @@ void add_body(Demand& demand, const Relay& relay, const Body& body, const Axes& 
   for (const std::size_t load : body.inputs) {
     const Runs runs =
         runs_in(relay.nest->loads[load], box_of(*relay.nest, relay.rows, 8, group, turn_length), relay.nest->extents);
-    demand.instructions += turns * 4;
-    demand.access_cycles += turns * runs.lines() * cycles_per_line;
+    demand.instructions += turns * fitted.instructions_per_input_run;
+    demand.access_cycles += turns * runs.lines() * common.cycles_per_line;
     demand.sector_bytes += turns * runs.sector_bytes();
   }
-  for (const DirectLoad& direct : body.direct) demand.access_cycles += turns * run_length * direct.times * 8;
+  for (const DirectLoad& direct : body.direct) {
+    demand.access_cycles += turns * run_length * direct.times * fitted.cycles_per_direct_load;
+  }
 }
 
 double estimate_seconds(const Relay& relay, const Schedule& schedule, const Target& target) {
@@ -83,28 +87,31 @@ double estimate_seconds(const Relay& relay, const Schedule& schedule, const Targ
   // Each ldmatrix reads 512 bytes, which feed two products for each tile of rows.
   const double reads = warp_turns * (sweeps * real(schedule.left.length) + real(schedule.last.length)) / 8;
   const double products = reads * rows;
-  demand.access_cycles += 4 * reads;
+  demand.access_cycles += fitted.cycles_per_ldmatrix * reads;
   demand.instructions += reads + products;
   const double tensor_cycles =
       products * 2 * 16 * 8 * 8 / (target.tf32_flops_per_second / target.multiprocessors / target.clock_hertz);
 
   // A warp's bodies wait for its products, so the two overlap only as far as other warps fill in.
-  const double issue_cycles = demand.instructions / instructions_per_cycle;
+  const double issue_cycles = demand.instructions / common.instructions_per_cycle;
   const double crowding = std::max(1.0, real(schedule.warps * schedule.resident) / 4);
   const double busy = std::max(tensor_cycles, issue_cycles) + std::min(tensor_cycles, issue_cycles) / crowding;
   const double ahead = real(schedule.stages - 1);
-  // In each turn, a warp waits for what its bodies read, which has mostly reached the L2 cache by then.
+  // In each turn, a warp waits for what its bodies read.
   const auto reads_memory = [&](const Reduction* reduction) { return !uncached_inputs(relay, *reduction).empty(); };
-  const double waits =
-      std::ranges::any_of(all_reductions(relay), reads_memory) ? 0.75 * warp_turns / real(schedule.warps) : 0;
+  const double waits = std::ranges::any_of(all_reductions(relay), reads_memory)
+                           ? fitted.latencies_per_reading_turn * warp_turns / real(schedule.warps)
+                           : 0;
   const double lifetime =
-      std::max(busy, sweeps * steps * memory_latency_cycles / ahead / 2) + (waits + sweeps + 1) * memory_latency_cycles;
+      std::max(busy, sweeps * steps * common.memory_latency_cycles / ahead * fitted.latencies_per_step) +
+      (waits + sweeps + 1) * common.memory_latency_cycles;
 
   const PerAxis box = covering(box_of(*relay.nest, relay.rows, schedule.left.line_count, relay.swept, step_lines),
                                walk_over(joined(relay.columns, relay.depth), nest.extents),
                                volume(relay.columns, nest.extents) * schedule.left.length);
   const double blocks = real(schedule.blocks);
-  return overlapped({1.1 * memory_seconds(nest, box, target), blocks * cache_seconds(demand.sector_bytes, 0, target),
+  return overlapped({fitted.memory_slowdown * memory_seconds(nest, box, target),
+                     blocks * cache_seconds(demand.sector_bytes, 0, target),
                      blocks_seconds(blocks, demand.access_cycles, target), blocks_seconds(blocks, busy, target),
                      blocks_seconds(blocks, lifetime, target, schedule.resident)});
 }
