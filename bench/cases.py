@@ -33,8 +33,14 @@ ARITHMETICS = {
 
 # In GB/s for the memory, and in TFLOP/s for the rest.
 Rates = dict[str, float]
-H100_NAME = "NVIDIA H100 80GB HBM3"
-H100_RATES: Rates = {"memory": 3020, "f16": 790, "tf32": 402, "f32": 137, "f64": 66}
+
+
+def split_rates(text: str) -> Rates:
+    return {name.strip(): float(rate) for name, _, rate in (item.partition("=") for item in text.split(","))}
+
+
+H100_NAME, _H100_TEXT = Path(__file__).with_name("h100_rates.txt").read_text(encoding="utf-8").splitlines()
+H100_RATES = split_rates(_H100_TEXT)
 
 MOST_ORDERED_OPERANDS = 12
 
@@ -133,7 +139,7 @@ def floor_us(case: Case, rates: Rates) -> float | None:
 
 def parse_rates(text: str) -> Rates:
     """Reads "memory=3020,f32=137"."""
-    rates = {name.strip(): float(rate) for name, _, rate in (item.partition("=") for item in text.split(","))}
+    rates = split_rates(text)
     if not all(name in H100_RATES and 0 < rate < math.inf for name, rate in rates.items()):
         raise ValueError(text)
     return rates

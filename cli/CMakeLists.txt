@@ -23,6 +23,13 @@ target_link_libraries(ricci_cli_objects PUBLIC ricci_timer CLI11::CLI11 OpenMP::
                                         PRIVATE nlohmann_json::nlohmann_json)
 ricci_compile_by_folder(ricci_cli_objects)
 
+# The scripts in bench/ read the same file.
+set(rates_file ${PROJECT_SOURCE_DIR}/bench/h100_rates.txt)
+set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${rates_file})
+file(STRINGS ${rates_file} lines)
+list(POP_FRONT lines card rates)
+set_property(SOURCE bench/floor.cpp PROPERTY COMPILE_DEFINITIONS RICCI_H100_NAME="${card}" RICCI_H100_RATES="${rates}")
+
 # Reading arguments is slow to optimise and quick to run.
 set_source_files_properties(main.cpp PROPERTIES COMPILE_OPTIONS -O0)
 

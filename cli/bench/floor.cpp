@@ -1,6 +1,7 @@
 #include "cli/bench/floor.hpp"
 
 #include <algorithm>
+#include <array>
 #include <cmath>
 
 #include "cli/bench/pairwise.hpp"
@@ -9,7 +10,21 @@
 namespace ricci::cli {
 namespace {
 
-constexpr std::string_view h100_name = "NVIDIA H100 80GB HBM3";
+Rates parse_rates(std::string_view text) {
+  constexpr std::array<std::string_view, 5> names = {"memory", "f16", "tf32", "f32", "f64"};
+  Rates rates;
+  for (const std::string_view item : split(text, ',')) {
+    const std::vector<std::string_view> sides = split(item, '=');
+    const std::string name(trim(sides.front()));
+    const double rate = parse_whole<double>(trim(sides.back())).value_or(0);
+    if (sides.size() != 2 || std::ranges::count(names, name) == 0 || !std::isfinite(rate) || rate <= 0) {
+      refuse("'{}' is not a rate such as f32=137: the rates are memory in GB/s, and f16, tf32, f32 and f64 in TFLOP/s",
+             trim(item));
+    }
+    rates[name] = rate;
+  }
+  return rates;
+}
 
 /// A diagonal counts only the elements on it.
 double count_elements_moved(const Contraction& contraction) {
@@ -25,19 +40,8 @@ double count_elements_moved(const Contraction& contraction) {
 }  // namespace
 
 Rates rates_of(Device device, std::string_view given) {
-  const Rates h100 = {{"memory", 3020}, {"f16", 790}, {"tf32", 402}, {"f32", 137}, {"f64", 66}};
-  Rates rates = device.name() == h100_name ? h100 : Rates{};
-  if (given.empty()) return rates;
-  for (const std::string_view item : split(given, ',')) {
-    const std::vector<std::string_view> sides = split(item, '=');
-    const std::string name(trim(sides.front()));
-    const double rate = parse_whole<double>(trim(sides.back())).value_or(0);
-    if (sides.size() != 2 || !h100.contains(name) || !std::isfinite(rate) || rate <= 0) {
-      refuse("'{}' is not a rate such as f32=137: the rates are memory in GB/s, and f16, tf32, f32 and f64 in TFLOP/s",
-             trim(item));
-    }
-    rates[name] = rate;
-  }
+  Rates rates = given.empty() ? Rates{} : parse_rates(given);
+  if (device.name() == RICCI_H100_NAME) rates.merge(parse_rates(RICCI_H100_RATES));
   return rates;
 }
 

@@ -90,6 +90,18 @@ std::optional<std::pair<std::size_t, std::int64_t>> find_crowded_axis(const Spec
   return std::nullopt;
 }
 
+/// Whether an axis has only one position, so that its stride means nothing.
+bool is_unused(const Spec& spec, std::size_t axis) { return spec.shape[axis] == 1 && !is_dynamic(spec, axis); }
+
+/// Most tensors are, and this finds out with no allocation.
+bool is_row_major(const Spec& spec) {
+  std::int64_t dense = 1;
+  for (std::size_t axis = spec.strides.size(); axis-- > 0; dense *= spec.shape[axis]) {
+    if (spec.strides[axis] != dense && !is_unused(spec, axis)) return false;
+  }
+  return true;
+}
+
 }  // namespace
 
 void validate(const Spec& spec, std::string_view subject) {
@@ -147,12 +159,14 @@ std::vector<Size> strides_at(const Spec& spec, std::span<const Extent> shape) {
 Spec normalize(Spec spec) {
   std::ranges::sort(spec.dynamic, {}, &DynamicAxis::axis);
   spec.alignment = std::min(spec.alignment, max_alignment);
-  if (spec.strides.empty()) return spec;
+  if (is_empty(spec.shape) || is_row_major(spec)) {
+    spec.strides.clear();
+    return spec;
+  }
   const Strides dense = row_major_strides(spec.shape);
   for (std::size_t axis = 0; axis < dense.size(); ++axis) {
-    if (spec.shape[axis] == 1 && !is_dynamic(spec, axis)) spec.strides[axis] = dense[axis];
+    if (is_unused(spec, axis)) spec.strides[axis] = dense[axis];
   }
-  if (spec.strides == dense || is_empty(spec.shape)) spec.strides.clear();
   return spec;
 }
 

@@ -5,7 +5,6 @@
 #include <cstddef>
 #include <cstdint>
 #include <memory>
-#include <string>
 #include <utility>
 
 #include "ricci/error.hpp"
@@ -39,6 +38,9 @@ Device device_of(int type, int index);
 inline constexpr std::uint32_t major_version = 1;
 inline constexpr std::uint64_t read_only = 1;
 
+/// Throws for any other major version, whose structs may differ.
+void check_version(std::uint32_t major);
+
 template <class Managed>
 concept Versioned = requires(Managed managed) { managed.flags; };
 
@@ -68,9 +70,7 @@ Tensor from_dlpack(Managed* managed) {
   });
   bool writable = true;
   if constexpr (dlpack::Versioned<Managed>) {
-    if (managed->version.major != dlpack::major_version) {
-      throw Error(ErrorKind::argument, "DLPack " + std::to_string(managed->version.major) + " is not supported");
-    }
+    dlpack::check_version(managed->version.major);
     writable = (managed->flags & dlpack::read_only) == 0;
   }
   return view(managed->dl_tensor, writable, owner);

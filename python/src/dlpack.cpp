@@ -39,11 +39,7 @@ template <class Content>
 const Content& open(nb::handle capsule, const char* name) {
   const auto* content = static_cast<const Content*>(PyCapsule_GetPointer(capsule.ptr(), name));
   if (content == nullptr) throw nb::python_error();
-  if constexpr (requires { content->version; }) {
-    if (const std::uint32_t major = content->version.major; major != dlpack::major_version) {
-      throw Error(ErrorKind::argument, "DLPack " + std::to_string(major) + " is not supported");
-    }
-  }
+  if constexpr (requires { content->version; }) dlpack::check_version(content->version.major);
   return *content;
 }
 

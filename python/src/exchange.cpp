@@ -29,16 +29,6 @@ const Methods& methods() {
 
 Ordinal ordinal_of(Device device) { return device.kind() == DeviceKind::cuda ? Ordinal(device.index()) : Ordinal(); }
 
-bool is_row_major(const nb::dlpack::dltensor& array) {
-  if (array.strides == nullptr) return true;
-  std::uint64_t dense = 1;
-  for (int axis = array.ndim - 1; axis >= 0; --axis) {
-    if (std::cmp_not_equal(array.strides[axis], dense)) return false;
-    dense *= array.shape[axis];
-  }
-  return true;
-}
-
 /// CuPy divides a negative stride in bytes as if it had no sign. This mends that, and changes no other stride.
 Strides mended_strides(const nb::dlpack::dltensor& array) {
   Strides strides(array.strides, array.strides + array.ndim);
@@ -73,7 +63,7 @@ Tensor Exchange::borrow(nb::object exported) {
       nb::cast<bool>(library_.attr("is_on_host"))) {
     array.device = {nb::device::cpu::value, 0};
   }
-  Strides strides = is_row_major(array) ? Strides() : mended_strides(array);  // A view is quicker to make without.
+  Strides strides = array.strides == nullptr ? Strides() : mended_strides(array);
   array.strides = strides.empty() ? nullptr : strides.data();
   Tensor tensor = view(array);
   if (!device_) device_ = tensor.device();

@@ -45,6 +45,10 @@ DType dtype_of(DataType type) {
        type.lanes);
 }
 
+void check_version(std::uint32_t major) {
+  if (major != major_version) fail(ErrorKind::argument, "DLPack {} is not supported", major);
+}
+
 int type_of(Device device) { return runtime::calls_of(device).dlpack_type; }
 
 Device device_of(int type, int index) {

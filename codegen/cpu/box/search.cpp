@@ -2,9 +2,10 @@
 
 #include <algorithm>
 #include <cmath>
-#include <random>
+#include <functional>
 #include <set>
 
+#include "codegen/annealer.hpp"
 #include "compiler/support/arithmetic.hpp"
 
 namespace ricci::cpu::box {
@@ -13,6 +14,7 @@ namespace {
 constexpr int steps_for_each_axis = 60;
 constexpr int most_counted_axes = 10;
 constexpr int rounds = 4;
+constexpr double first_temperature = 0.4;
 constexpr std::int64_t longest = 1 << 17;
 
 /// A ragged axis gives the phases more edges to compile.
@@ -57,31 +59,16 @@ class Search {
     const int steps = effort * steps_for_each_axis * std::min(static_cast<int>(axes_.size()), most_counted_axes);
     PerAxis current = best_.choice.box;
     for (const ir::AxisId axis : axes_) current[axis] = 1;
-    PerAxis next;
-    double current_cycles = visit(current);
-    for (int step = 0; step < steps && std::isfinite(current_cycles); ++step) {
-      next = current;
-      for (std::size_t moves = 1 + below(3); moves > 0; --moves) move(next);
-      if (next == current) continue;
-      const double cycles = visit(next);
-      const double slack = 0.4 * std::pow(1.0 * (steps - step) / steps, 3) * static_cast<double>(below(256)) / 256;
-      if (cycles > current_cycles * (1 + slack)) continue;
-      current.swap(next);
-      current_cycles = cycles;
-    }
+    const double cycles = visit(current);
+    if (!std::isfinite(cycles)) return;
+    annealer_.run(current, cycles, steps, std::bind_front(&Search::move, this), std::bind_front(&Search::visit, this),
+                  [&](int left) { return first_temperature * std::pow(1.0 * left / steps, 3); });
   }
 
  private:
-  // The standard fixes the generator's output, but not that of its distributions.
-  std::size_t below(std::size_t limit) { return random_() % limit; }
-
   void move(PerAxis& box) {
-    const std::size_t index = below(axes_.size());
-    const std::vector<std::int64_t>& lengths = lengths_[index];
-    const auto place = std::ranges::lower_bound(lengths, box[axes_[index]]) - lengths.begin();
-    const auto nearby =
-        std::clamp<std::ptrdiff_t>(place + static_cast<std::ptrdiff_t>(below(5)) - 2, 0, std::ssize(lengths) - 1);
-    box[axes_[index]] = lengths[below(3) == 0 ? below(lengths.size()) : static_cast<std::size_t>(nearby)];
+    const std::size_t index = annealer_.below(axes_.size());
+    box[axes_[index]] = annealer_.draw_length(lengths_[index], box[axes_[index]]);
   }
 
   double visit(const PerAxis& box) {
@@ -99,7 +86,7 @@ class Search {
   Flow flow_;
   AxisList axes_;
   std::vector<std::vector<std::int64_t>> lengths_;  ///< For each of those.
-  std::minstd_rand random_;
+  codegen::Annealer annealer_;
   Estimate estimate_;
   Candidate best_;
   double best_cycles_ = HUGE_VAL;

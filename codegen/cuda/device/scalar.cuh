@@ -177,4 +177,17 @@ RICCI_DEVICE To cast(From value) {
   }
 }
 
+/// Two elements of 16 bits in one word, as the tensor cores take them.
+RICCI_DEVICE u32 pack_pair(u32 low, u32 high) { return low | high << 16; }
+
+/// The same of two values that are first rounded to a 16-bit float.
+template <class Half>
+RICCI_DEVICE u32 rounded_pair(f32 low, f32 high) {
+  if constexpr (is_same<Half, bf16>) {
+    return ptx::f32_to_bf16_pair(low, high);
+  } else {
+    return pack_pair(ptx::f32_to_f16(low), ptx::f32_to_f16(high));
+  }
+}
+
 }  // namespace ricci

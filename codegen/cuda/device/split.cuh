@@ -41,7 +41,7 @@ RICCI_DEVICE void split_bf16(f32 first, f32 second, Take take) {
   second = ptx::rounded_product(second, piece_scale);
   RICCI_UNROLL
   for (int piece = 0; piece < bf16_pieces; ++piece) {
-    const u32 pair = ptx::f32_to_bf16_pair(first, second);
+    const u32 pair = rounded_pair<bf16>(first, second);
     take(piece, pair);
     first -= ptx::float_from_bits(pair << 16);
     second -= ptx::float_from_bits(pair & 0xffff0000U);

@@ -57,7 +57,7 @@ class FragmentReader {
         const auto bits = [&](int i) -> u32 {
           return is_past_end_[i] ? 0 : first[static_cast<Index>(offsets_[i])].bits;
         };
-        return bits(0) | bits(1) << 16;
+        return pack_pair(bits(0), bits(1));
       }
     }
 

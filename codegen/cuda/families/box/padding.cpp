@@ -8,14 +8,12 @@
 #include <utility>
 
 #include "codegen/cuda/families/box/constants.hpp"
+#include "codegen/cuda/model/banks.hpp"
 #include "codegen/cuda/model/cost.hpp"
 #include "compiler/support/arithmetic.hpp"
 
 namespace ricci::cuda::box {
 namespace {
-
-constexpr std::int64_t banks = 32;
-constexpr std::int64_t bank_bytes = 4;
 
 /// One instruction of a warp.
 struct WarpAccess {
@@ -38,23 +36,18 @@ LaneOffsets lane_offsets(const WarpAccess& access, const PerAxis& strides) {
 }
 
 /// The cycles that the banks need for accesses of `width` elements, over the fewest possible. They serve 128 bytes'
-/// worth of lanes at once, and lanes that ask for the same address share it.
+/// worth of lanes at once, and one such group of each sample stands for all.
 double conflicts_of(const LaneOffsets& offsets, std::int64_t width, const Image& image) {
   const std::int64_t element_bytes = image.operand->element_bytes();
   const int shift = std::countr_zero(static_cast<std::uint64_t>(std::max(bank_bytes, width * element_bytes)));
-  const std::int64_t lanes = banks * bank_bytes >> shift;
+  const std::int64_t lanes = wavefront_bytes >> shift;
   std::int64_t cycles = 0;
   for (std::int64_t sample = 0; sample < samples; ++sample) {
-    std::array<std::int64_t, warp_size> seen{};
-    std::array<std::int64_t, banks> load{};
+    std::array<std::int64_t, warp_size> units{};
     for (std::int64_t lane = 0; lane < lanes; ++lane) {
-      const std::int64_t unit =
-          offsets.at(sample * warp_size + (sample * lanes + lane) % warp_size) * element_bytes >> shift;
-      std::int64_t& in_bank = load.at(unit & (lanes - 1));
-      if (in_bank == 0 || std::count(seen.begin(), seen.begin() + lane, unit) == 0) ++in_bank;
-      seen.at(lane) = unit;
+      units.at(lane) = offsets.at(sample * warp_size + (sample * lanes + lane) % warp_size) * element_bytes >> shift;
     }
-    cycles += std::ranges::max(load);
+    cycles += serving_cycles(std::span(units).first(lanes), std::int64_t{1} << shift);
   }
   return static_cast<double>(cycles) / samples;
 }
@@ -120,7 +113,7 @@ std::int64_t best_padding(Image image, const PerAxis& box, PerAxis padding, ir::
   const Drift copies{lane_offsets(copy, image.strides), lane_offsets(copy, wider.strides)};
   if (uses.unpadded == uses.padded_by_one) return 0;
 
-  const std::int64_t period = std::min(banks * bank_bytes / image.operand->element_bytes(), 16 * image.width);
+  const std::int64_t period = std::min(wavefront_bytes / image.operand->element_bytes(), 16 * image.width);
   std::pair<double, std::int64_t> best(std::numeric_limits<double>::infinity(), 0);
   for (std::int64_t amount = 0; amount < period; ++amount) {
     if (amount % image.width > (axis == image.skewed_axis ? 1 : 0)) continue;

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <array>
+#include <functional>
 #include <set>
 #include <span>
 #include <utility>
@@ -13,6 +14,7 @@ namespace ricci::cuda::box {
 namespace {
 
 constexpr int steps_each = 1000;
+constexpr double first_temperature = 0.15;
 constexpr std::array<std::int64_t, 5> thread_counts = {128, 192, 256, 384, 512};
 
 /// The lengths that a box may have on an axis: its divisors, and round lengths that tile it with little overhang.
@@ -39,18 +41,9 @@ Search::Search(Task task) : task_(std::move(task)) {
 }
 
 void Search::run() {
-  Choice current{.box = PerAxis(lengths_.size(), 1), .threads = thread_counts.at(below(3))};
-  double current_seconds = visit(current);
-  for (int step = 0; step < steps_each; ++step) {
-    Choice next = current;
-    for (std::size_t moves = 1 + below(3); moves > 0; --moves) move(next);
-    if (next == current) continue;
-    const double seconds = visit(next);
-    const double slack = 0.15 * (steps_each - step) / steps_each * static_cast<double>(below(256)) / 256;
-    if (seconds > current_seconds * (1 + slack)) continue;
-    current = std::move(next);
-    current_seconds = seconds;
-  }
+  const Choice start{.box = PerAxis(lengths_.size(), 1), .threads = thread_counts.at(annealer_.below(3))};
+  annealer_.run(start, visit(start), steps_each, std::bind_front(&Search::move, this),
+                std::bind_front(&Search::visit, this), [](int left) { return first_temperature * left / steps_each; });
 }
 
 std::vector<Choice> Search::best(std::size_t count) const {
@@ -63,21 +56,14 @@ std::vector<Choice> Search::best(std::size_t count) const {
   return choices;
 }
 
-// The standard fixes the generator's output, but not that of its distributions.
-std::size_t Search::below(std::size_t limit) { return random_() % limit; }
-
 void Search::move(Choice& choice) {
-  const std::size_t axis = below(lengths_.size() + 1);
+  const std::size_t axis = annealer_.below(lengths_.size() + 1);
   if (axis == lengths_.size()) {
-    choice.threads = thread_counts.at(below(thread_counts.size()));
-    choice.stages = 2 + static_cast<std::int64_t>(below(3));
+    choice.threads = thread_counts.at(annealer_.below(thread_counts.size()));
+    choice.stages = 2 + static_cast<std::int64_t>(annealer_.below(3));
     return;
   }
-  const std::vector<std::int64_t>& lengths = lengths_[axis];
-  const auto place = std::ranges::lower_bound(lengths, choice.box[axis]) - lengths.begin();
-  const auto nearby =
-      std::clamp<std::ptrdiff_t>(place + static_cast<std::ptrdiff_t>(below(5)) - 2, 0, std::ssize(lengths) - 1);
-  choice.box[axis] = lengths[below(3) == 0 ? below(lengths.size()) : static_cast<std::size_t>(nearby)];
+  choice.box[axis] = annealer_.draw_length(lengths_[axis], choice.box[axis]);
 }
 
 double Search::visit(const Choice& choice) {

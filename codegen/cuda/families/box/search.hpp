@@ -4,15 +4,14 @@
 #include <cstdint>
 #include <limits>
 #include <map>
-#include <random>
 #include <vector>
 
+#include "codegen/annealer.hpp"
 #include "codegen/cuda/families/box/schedule.hpp"
 
 namespace ricci::cuda::box {
 
-/// Looks for a task's best choices by simulated annealing. The seed and the number of steps are fixed, so the same
-/// calls always give the same answers.
+/// Looks for a task's best choices by simulated annealing.
 class Search {
  public:
   explicit Search(Task task);
@@ -34,7 +33,6 @@ class Search {
     double seconds;
   };
 
-  std::size_t below(std::size_t limit);
   void move(Choice& choice);
   double visit(const Choice& choice);
 
@@ -42,7 +40,7 @@ class Search {
   std::vector<std::vector<std::int64_t>> lengths_;  ///< That the box may have, on each axis.
   std::map<PerAxis, Visit> best_by_box_;
   double best_seconds_ = std::numeric_limits<double>::infinity();
-  std::minstd_rand random_;
+  codegen::Annealer annealer_;
 };
 
 }  // namespace ricci::cuda::box

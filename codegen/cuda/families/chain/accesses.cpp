@@ -1,7 +1,6 @@
 #include "codegen/cuda/families/chain/accesses.hpp"
 
 #include <algorithm>
-#include <array>
 #include <numeric>
 #include <span>
 
@@ -176,35 +175,5 @@ Copy output_copy(const Chain& chain, const Schedule& schedule, const Placement& 
 }
 
 bool stores_plainly(const Chain& chain) { return chain.nest->finish.is_local && chain.nest->finish.inputs.empty(); }
-
-double bank_cycles(const Walk& lanes, const PerAxis& strides, std::int64_t element_bytes, std::int64_t bytes,
-                   bool is_load) {
-  const std::int64_t unit = std::max<std::int64_t>(bytes, 4);
-  const auto banks = static_cast<std::size_t>(128 / unit);
-  std::array<std::int64_t, warp_size> units{};
-  for (std::size_t lane = 0; lane < units.size(); ++lane) {
-    units[lane] = offset_at(lanes, static_cast<std::int64_t>(lane), strides) * element_bytes / unit;
-  }
-  // A wide access serves part of a warp at a time: twice as much of it if the lanes load in equal pairs.
-  const auto pairs_with = [&](std::size_t mask) {
-    for (std::size_t lane = 0; lane < units.size(); ++lane) {
-      if (units[lane] != units[lane ^ mask]) return false;
-    }
-    return true;
-  };
-  const std::size_t together = std::min(is_load && (pairs_with(1) || pairs_with(2)) ? 2 * banks : banks, units.size());
-
-  int cycles = 0;
-  for (std::size_t first = 0; first < units.size(); first += together) {
-    const std::span<std::int64_t> served = std::span(units).subspan(first, together);
-    std::ranges::sort(served);
-    std::array<int, warp_size> rows{};
-    for (std::size_t i = 0; i < served.size(); ++i) {
-      if (i == 0 || served[i] != served[i - 1]) ++rows[static_cast<std::size_t>(served[i]) % banks];
-    }
-    cycles += std::ranges::max(rows);
-  }
-  return cycles;
-}
 
 }  // namespace ricci::cuda::chain

@@ -41,8 +41,4 @@ Copy output_copy(const Chain& chain, const Schedule& schedule, const Placement& 
 /// Whether the results are a function of the sums alone.
 bool stores_plainly(const Chain& chain);
 
-/// The cycles that shared memory takes for a warp to access `bytes` at each of its points of a walk.
-double bank_cycles(const Walk& lanes, const PerAxis& strides, std::int64_t element_bytes, std::int64_t bytes,
-                   bool is_load);
-
 }  // namespace ricci::cuda::chain

@@ -5,6 +5,7 @@
 
 #include "codegen/cuda/families/chain/accesses.hpp"
 #include "codegen/cuda/families/chain/constants.hpp"
+#include "codegen/cuda/model/banks.hpp"
 #include "codegen/cuda/model/cost.hpp"
 #include "compiler/support/arithmetic.hpp"
 

@@ -61,7 +61,7 @@ struct HalfFormat {
   RICCI_DEVICE static void encode(const f32 (&reals)[16], Take take) {
     RICCI_UNROLL
     for (int word = 0; word < slice_words; ++word) {
-      take(0, word, cast<Half>(reals[2 * word]).bits | u32{cast<Half>(reals[2 * word + 1]).bits} << 16);
+      take(0, word, rounded_pair<Half>(reals[2 * word], reals[2 * word + 1]));
     }
   }
 };

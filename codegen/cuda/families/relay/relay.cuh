@@ -204,14 +204,6 @@ class Relay {
     }
   }
 
-  RICCI_DEVICE static u32 rounded_pair(f32 low, f32 high) {
-    if constexpr (is_same<typename Last::Element, bf16>) {
-      return ptx::f32_to_bf16_pair(low, high);
-    } else {
-      return ptx::f32_to_f16(low) | u32{ptx::f32_to_f16(high)} << 16;
-    }
-  }
-
   /// Two tiles of sums lie in the lanes just as a left fragment does, so the weights need not move.
   RICCI_DEVICE void add_weighted(const Scores& scores, Count first, LineImage<Last> image, Count line) {
     u32 weights[row_tiles][2][4];
@@ -220,7 +212,8 @@ class Relay {
       const auto terms = terms_of<typename Problem::Weight>(scores, row, first);
       RICCI_UNROLL
       for (int i = 0; i < 4; ++i) {
-        weights[row / 2][i / 2][i % 2 * 2 + row % 2] = rounded_pair(terms[2 * i], terms[2 * i + 1]);
+        weights[row / 2][i / 2][i % 2 * 2 + row % 2] =
+            rounded_pair<typename Last::Element>(terms[2 * i], terms[2 * i + 1]);
       }
     }
     RICCI_UNROLL
