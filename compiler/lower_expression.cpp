@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <utility>
 
+#include "compiler/analysis/contraction.hpp"
 #include "compiler/optimizer.hpp"
 #include "compiler/support/fail.hpp"
 
@@ -18,9 +19,12 @@ double seconds_of(const Lowered& lowered, const CostModel& costs) {
   double seconds = 0;
   for (std::size_t step = 0; step < runs.size(); ++step) {
     const ir::Kernel& kernel = lowered.steps[step].kernel;
-    Rates rates = costs.rates(kernel.stages.empty() ? DType::f32 : kernel.stages.front().body.type);
-    if (kernel.stages.size() != 1 || kernel.loads.size() > 2) rates.flops_per_second = rates.operations_per_second;
-    seconds += runs[step] * rates.seconds(flops(kernel), bytes_moved(kernel));
+    const ir::Dag dag = dag_of(kernel);
+    const ir::Stage first = kernel.stages.empty() ? ir::Stage{} : kernel.stages.front();
+    Rates rates = costs.rates(first.body.type, first.numerics);
+    const auto product = kernel.stages.size() == 1 ? as_contraction(dag, 0) : std::nullopt;
+    if (!product || !product->is_bilinear) rates.flops_per_second = rates.operations_per_second;
+    seconds += runs[step] * rates.seconds(flops(dag), bytes_moved(kernel));
   }
   return seconds;
 }

@@ -10,6 +10,7 @@
 #include "codegen/cpu/box/emit.hpp"
 #include "codegen/cpu/box/split_sum.hpp"
 #include "codegen/cpu/emit/emit.hpp"
+#include "compiler/analysis/contraction.hpp"
 #include "compiler/support/names.hpp"
 
 namespace ricci::cpu {
@@ -80,19 +81,13 @@ std::vector<Way> ways_for(const ir::Kernel& kernel, const Target& target, std::i
   return ways;
 }
 
-/// A pass counts as a matrix product if several of its loads are each shared among its results.
-bool is_product(const Graph& graph, const Pass& pass) {
-  const auto is_shared = [&](NodeId id) {
-    const Node& node = graph.nodes[id];
-    return load_of(node) && meet(node.varies, pass.axes) && !std::ranges::includes(node.varies, pass.varies);
-  };
-  return std::ranges::count_if(pass.nodes, is_shared) > 1;
-}
-
 std::string family_of(const Graph& graph) {
-  if (graph.passes.empty()) return "map";
-  return std::ranges::any_of(graph.passes, [&](const Pass& pass) { return is_product(graph, pass); }) ? "gemm"
-                                                                                                      : "reduce";
+  const auto is_product = [&](std::size_t stage) {
+    const std::optional<ir::Contraction> contraction = as_contraction(graph, stage);
+    return contraction && contraction->has_reuse();
+  };
+  if (graph.totals.empty()) return "map";
+  return std::ranges::any_of(std::views::keys(graph.totals), is_product) ? "gemm" : "reduce";
 }
 
 /// The text as lines of comment in LLVM IR.

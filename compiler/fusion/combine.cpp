@@ -5,6 +5,7 @@
 #include <set>
 #include <utility>
 
+#include "compiler/analysis/dag.hpp"
 #include "compiler/fusion/match_axes.hpp"
 #include "compiler/ir/rewrite.hpp"
 #include "compiler/ir/types.hpp"
@@ -17,15 +18,18 @@ using ir::Group;
 using ir::Scalar;
 
 /// These bound the time to compile a kernel, and keep its arguments well within what a launch can pass.
-constexpr double max_nodes = 1000;
+constexpr std::size_t max_nodes = 1000;
 constexpr std::size_t max_tensors = 64;
+
+/// Passes and reports see expressions as trees, in which a node stands once for each of its uses.
+constexpr double max_tree_nodes = 4000;
 
 constexpr std::int64_t max_written_terms = 64;
 
 bool has_rounding_stage(const Group& group) { return std::ranges::any_of(group.stages, &ir::Stage::rounds); }
 
 /// Counts a stage's body wherever its result is read, as a back end may have to write it out.
-double count_nodes(const Group& group) {
+double count_tree_nodes(const Group& group) {
   std::vector<double> of_stages;
   const auto count = [&](const Scalar& scalar) {
     double nodes = 0;
@@ -46,7 +50,8 @@ std::optional<Group> finish(const Group& draft, const Group& guest) {
   Group group = compact(draft);
   std::set<ir::TensorId> tensors;
   for (const ir::Load& access : accesses_of(group)) tensors.insert(access.tensor);
-  if (tensors.size() > max_tensors || count_nodes(group) > max_nodes || !has_countable_positions(group)) {
+  if (tensors.size() > max_tensors || count_tree_nodes(group) > max_tree_nodes ||
+      dag_of(group).nodes.size() > max_nodes || !has_countable_positions(group)) {
     return std::nullopt;
   }
   group.members.clear();
@@ -198,7 +203,7 @@ std::optional<Group> inline_into(const Group& producer, const Group& reader, Sha
     const std::optional<Group> written_out = repeatable(producer);
     return written_out ? inline_into(*written_out, reader, sharing) : std::nullopt;
   }
-  const double nodes_each = count_nodes(producer);
+  const double nodes_each = count_tree_nodes(producer);
   double added_nodes = 0;
   bool is_possible = true;
   Group draft = reader;
@@ -210,7 +215,7 @@ std::optional<Group> inline_into(const Group& producer, const Group& reader, Sha
     added_nodes += nodes_each * static_cast<double>(ir::count_nodes(leaf));
     const bool is_fetch = std::holds_alternative<ir::Fetched>(leaf.node);
     is_possible =
-        is_possible && added_nodes <= max_nodes && (!is_fetch || can_guard(producer, reader, reader.loads[*load]));
+        is_possible && added_nodes <= max_tree_nodes && (!is_fetch || can_guard(producer, reader, reader.loads[*load]));
     if (!is_possible) return leaf;
     if (is_fetch) return fetch_from(draft, producer, leaf);
     if (!values[*load]) {
@@ -234,7 +239,7 @@ std::optional<Group> merge(const Group& first, const Group& second,
     const auto store = std::ranges::find(first.stores, draft.loads[*load], &Group::Store::element);
     is_possible = is_possible && store != first.stores.end() && std::holds_alternative<ir::Loaded>(leaf.node);
     if (is_possible) added_nodes += static_cast<double>(ir::count_nodes(store->value));
-    is_possible = is_possible && added_nodes <= max_nodes;
+    is_possible = is_possible && added_nodes <= max_tree_nodes;
     return is_possible ? store->value : leaf;
   });
   if (!is_possible) return std::nullopt;

@@ -4,43 +4,13 @@
 #include <cstddef>
 #include <cstdint>
 #include <optional>
-#include <vector>
 
-#include "compiler/ir/group.hpp"
+#include "compiler/analysis/contraction.hpp"
 
 namespace ricci::fusion {
 
-/// Distinct, and in rising order.
-using Axes = std::vector<ir::AxisId>;
-
-Axes join(const Axes& left, const Axes& right);
-Axes without(const Axes& axes, const Axes& removed);
-
-/// The axes that the expressions of one group vary along.
-class Variation {
- public:
-  explicit Variation(const ir::Group& group);
-
-  Axes of(const ir::Scalar& scalar) const;
-
-  /// Leaves aside the node's arguments.
-  Axes of_node(const ir::Scalar& node) const;
-
-  const Axes& of_stage(std::size_t stage) const { return stages_[stage]; }
-
- private:
-  const ir::Group& group_;
-  std::vector<Axes> stages_;
-};
-
-/// A stage whose term is a function of two values, each of which is the same along some axis of the result.
-struct TiledProduct {
-  std::size_t stage = 0;
-  ir::Scalar left{};
-  ir::Scalar right{};
-};
-
-std::optional<TiledProduct> as_product(const ir::Group& group, const Variation& variation, std::size_t stage);
+/// A stage as a contraction, if it is one that is worth tiles.
+std::optional<ir::Contraction> as_tiled_product(const ir::Dag& dag, std::size_t stage);
 
 /// How a group is shared out among threads. Short stages may stand anywhere in any form, since one thread runs each.
 struct Form {
@@ -52,11 +22,12 @@ struct Form {
   };
 
   Kind kind = Kind::map;
-  Axes parallel{};  ///< The axes of the stores that no long stage reduces.
-  std::optional<TiledProduct> product{};
+  ir::AxisSet parallel{};  ///< The axes of the stores that no long stage reduces.
+  std::size_t product_stage = 0;
+  std::optional<ir::Contraction> product{};
 };
 
 /// The group's form, if a stage counts as short up to this many terms, those of the stages nested in it included.
-std::optional<Form> form_of(const ir::Group& group, const Variation& variation, double max_short_terms);
+std::optional<Form> form_of(const ir::Group& group, const ir::Dag& dag, double max_short_terms);
 
 }  // namespace ricci::fusion

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <utility>
 
+#include "compiler/analysis/dag.hpp"
 #include "compiler/fusion/combine.hpp"
 #include "compiler/fusion/rounding.hpp"
 #include "compiler/ir/types.hpp"

@@ -3,8 +3,7 @@
 #include <algorithm>
 #include <utility>
 
-#include "compiler/fusion/form.hpp"
-#include "compiler/ir/rewrite.hpp"
+#include "compiler/analysis/contraction.hpp"
 
 namespace ricci::fusion {
 namespace {
@@ -17,15 +16,11 @@ constexpr double least_reuse = 8;
 /// A smaller product takes no longer than a launch, even unrounded.
 constexpr double least_terms = 0x1p27;
 
-bool is_large_product(const ir::Group& group, const ir::Stage& stage) {
-  const bool is_product = stage.combiner == ir::Function::add && as_call(stage.body, ir::Function::multiply) != nullptr;
-  if (!is_product || stage.body.type != DType::f32) return false;
-  const Variation variation(group);
-  const auto count = [&](const Scalar& value) { return positions(group.axes, variation.of(value)); };
-  const double terms = count(stage.body);
-  return terms >= least_terms && std::ranges::all_of(arguments_of(stage.body), [&](const Scalar& factor) {
-           return least_reuse * count(factor) <= terms;
-         });
+bool is_large_product(const ir::Dag& dag, std::size_t stage) {
+  const std::optional<ir::Contraction> product = as_contraction(dag, stage);
+  return product && product->is_bilinear && dag.total(stage).type == DType::f32 &&
+         dag.positions(working_axes(dag.total(stage))) >= least_terms &&
+         std::min(dag.positions(product->m), dag.positions(product->n)) >= least_reuse;
 }
 
 void round_factor(Scalar& factor, DType type) {
@@ -38,7 +33,7 @@ void round_factor(Scalar& factor, DType type) {
 
 void round_if_large(ir::Group& group, std::size_t stage) {
   const std::optional<DType> type = group.stages[stage].numerics.round_factors_to;
-  if (!type || !is_large_product(group, group.stages[stage])) return;
+  if (!type || !is_large_product(dag_of(group), stage)) return;
   for (Scalar& factor : arguments_of(group.stages[stage].body)) round_factor(factor, *type);
 }
 

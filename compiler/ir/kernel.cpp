@@ -235,17 +235,6 @@ std::string to_string(const Kernel& kernel) {
   return text + printer.extents_and_types();
 }
 
-double flops(const Kernel& kernel) {
-  double total = 0;
-  for (std::size_t index = 0; index < kernel.stages.size(); ++index) {
-    const Stage& stage = kernel.stages[index];
-    total += positions(kernel, varying_axes(kernel, result_of(kernel, index))) * positions(kernel, stage.axes) *
-             (flops(stage.body) + flops(stage.combiner, stage.body.type));
-  }
-  for (const Store& store : kernel.stores) total += positions(kernel, varying_axes(store.access)) * flops(store.value);
-  return total;
-}
-
 double bytes_touched(const Kernel& kernel, const Access& access) {
   return std::min(positions(kernel, varying_axes(access)), span_of(kernel, access)) *
          static_cast<double>(size_of(kernel.buffers[access.buffer].type));

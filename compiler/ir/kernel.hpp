@@ -121,9 +121,6 @@ void verify(const Kernel& kernel);
 /// The kernel in a few lines, with nothing in them that the user typed. The last line has no line end.
 std::string to_string(const Kernel& kernel);
 
-/// The arithmetic of the kernel; a real multiply-add counts as two.
-double flops(const Kernel& kernel);
-
 /// The bytes in the elements that one access reaches.
 double bytes_touched(const Kernel& kernel, const Access& access);
 

@@ -4,6 +4,7 @@
 #include <map>
 #include <unordered_map>
 
+#include "compiler/analysis/dag.hpp"
 #include "compiler/frontend/build_program.hpp"
 #include "compiler/ir/layout.hpp"
 #include "compiler/lower_expression.hpp"

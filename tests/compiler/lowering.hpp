@@ -9,6 +9,7 @@
 #include <vector>
 
 #include "codegen/cuda/generate.hpp"
+#include "compiler/analysis/dag.hpp"
 #include "compiler/ir/print.hpp"
 #include "compiler/lower_expression.hpp"
 #include "ricci/error.hpp"

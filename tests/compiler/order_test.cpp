@@ -41,7 +41,7 @@ Lowered lower_network(const Einsum& network) {
 double seconds_of(const Lowered& lowered, DType type) {
   double seconds = 0;
   for (const compiler::Step& step : lowered.steps) {
-    seconds += h100(type).seconds(flops(step.kernel), bytes_moved(step.kernel));
+    seconds += h100().rates(type).seconds(flops(step.kernel), bytes_moved(step.kernel));
   }
   return seconds;
 }

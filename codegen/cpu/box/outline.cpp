@@ -5,6 +5,7 @@
 #include <map>
 
 #include "codegen/cpu/nest/tile_cost.hpp"
+#include "compiler/analysis/contraction.hpp"
 
 namespace ricci::cpu::box {
 namespace {
@@ -40,24 +41,29 @@ void add_operands(std::vector<Operand>& operands, const ir::Kernel& kernel, cons
   });
 }
 
-double instructions_at(const ir::Scalar& node) {
-  const auto* call = std::get_if<ir::Call>(&node.node);
-  return call == nullptr ? 0 : instructions_in(call->function, working_type(*call));
+double instructions_at(const Graph& graph, NodeId id) {
+  const auto* function = std::get_if<ir::Function>(&graph.nodes[id].operation);
+  return function == nullptr ? 0 : instructions_in(*function, working_type(graph, graph.nodes[id]));
 }
 
-/// Takes a term apart, given the axes that the whole of it varies along.
-void find_factors(Outline& outline, const ir::Scalar& value, const Axes& all) {
-  const ir::Kernel& kernel = *outline.kernel;
-  Factor factor{.value = value, .axes = axes_of(kernel, value)};
-  if (factor.axes.empty() || std::ranges::count(outline.factors, value, &Factor::value) > 0) return;
-  add_operands(factor.operands, kernel, value);
-  if (factor.operands.empty() || !stages_in(value).empty() || (factor.axes == all && !load_of(value))) {
-    outline.term_instructions += instructions_at(value);
-    for (const ir::Scalar& argument : arguments_of(value)) find_factors(outline, argument, all);
-    return;
+/// Takes terms apart, given the axes that the whole of them varies along. A factor must read memory, and no stage.
+void find_factors(Outline& outline, const Graph& graph, std::span<const NodeId> terms, const Axes& all) {
+  const auto cannot_be_packed = [&](NodeId id) {
+    const Node& node = graph.nodes[id];
+    const std::vector<NodeId> parts = needed_by(graph, {&id, 1});
+    const auto is_load = [&](NodeId part) { return load_of(graph.nodes[part]).has_value(); };
+    const auto is_total = [&](NodeId part) { return std::holds_alternative<Total>(graph.nodes[part].operation); };
+    return !node.varies.empty() && (std::ranges::none_of(parts, is_load) || std::ranges::any_of(parts, is_total) ||
+                                    (node.varies == all && !is_load(id)));
+  };
+  const auto [factors, joints] = take_apart(graph, terms, all, cannot_be_packed);
+  for (const NodeId joint : joints) outline.term_instructions += instructions_at(graph, joint);
+  for (const NodeId id : factors) {
+    if (graph.nodes[id].varies.empty()) continue;
+    Factor& factor = outline.factors.emplace_back(Factor{to_scalar(graph, id), graph.nodes[id].varies});
+    add_operands(factor.operands, graph.kernel, factor.value);
+    for (const NodeId part : needed_by(graph, {&id, 1})) factor.instructions += instructions_at(graph, part);
   }
-  for_each_node(value, [&](const ir::Scalar& node) { factor.instructions += instructions_at(node); });
-  outline.factors.push_back(std::move(factor));
 }
 
 /// Finds the root and the main stage. False unless each stage has axes of its own, and no box would repeat the root.
@@ -89,11 +95,11 @@ bool find_stages(Outline& outline, const Axes& parallel) {
   return true;
 }
 
-void add_stages(Outline& outline) {
+void add_stages(Outline& outline, const Graph& graph) {
   const ir::Kernel& kernel = *outline.kernel;
   const ir::Stage& stage = kernel.stages[*outline.main];
   outline.term_instructions = fused_factors(stage.combiner, stage.body).empty() ? 1 : 0;
-  find_factors(outline, stage.body, axes_of(kernel, stage.body));
+  find_factors(outline, graph, graph.total(*outline.main).arguments, axes_of(kernel, stage.body));
   for (const ir::Stage& other : kernel.stages) {
     if (&other != &stage) add_operands(outline.middle, kernel, other.body);
   }
@@ -124,11 +130,12 @@ std::optional<Outline> outline_of(const Graph& graph, const Target& target) {
                   .parallel = memory_order(kernel, kernel.stores.front().access),
                   .lanes = register_lanes(graph, target)};
   if (!find_stages(outline, graph.shared)) return {};
-  for (const ir::Store& store : kernel.stores) {
-    outline.ends.push_back(operand_of(kernel, store.access, true));
-    if (!outline.main) find_factors(outline, store.value, graph.shared);
+  for (const ir::Store& store : kernel.stores) outline.ends.push_back(operand_of(kernel, store.access, true));
+  if (outline.main) {
+    add_stages(outline, graph);
+  } else {
+    find_factors(outline, graph, graph.stored, graph.shared);
   }
-  if (outline.main) add_stages(outline);
   outline.groups = groups_of(outline);
   if (outline.groups.empty()) return {};
   return outline;

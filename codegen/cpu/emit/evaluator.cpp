@@ -33,8 +33,8 @@ void Evaluator::hoist(Place& place, NodeId id, const Axes& reopened, Visited& vi
   if (std::ranges::all_of(node.varies, is_fixed)) {
     const unsigned lanes = tiling_.lanes(place, node.varies);
     for (const Point& point : tiling_.points(place, node.varies)) value_of(place, id, point, lanes);
-  } else if (const auto* reduction = std::get_if<Reduction>(&node.operation)) {
-    hoist(place, node.arguments[0], united(reopened, graph_.passes[reduction->pass].axes), visited);
+  } else if (const auto* total = std::get_if<Total>(&node.operation)) {
+    hoist(place, node.arguments[0], united(reopened, graph_.passes[graph_.pass_of.at(total->stage)].axes), visited);
   } else {
     for (const NodeId argument : node.arguments) hoist(place, argument, reopened, visited);
   }
@@ -43,7 +43,7 @@ void Evaluator::hoist(Place& place, NodeId id, const Axes& reopened, Visited& vi
 void Evaluator::run_passes(Place& place, const Sweep& sweep) {
   for (const NodeId id : sweep.nodes) {
     const Node& node = graph_.nodes[id];
-    if (std::holds_alternative<Reduction>(node.operation)) {
+    if (std::holds_alternative<Total>(node.operation)) {
       value_of(place, id, Point(place.widths.size()), tiling_.lanes(place, node.varies));
     }
   }
@@ -67,10 +67,10 @@ Value Evaluator::emit_node(Place& place, NodeId id, const Point& point) {
       [&](const ir::Constant& number) { return constant(builder_, number, node.type, lanes); },
       [&](const ir::Position& position) { return tiling_.position(place, position.subscript, point, lanes); },
       [&](const ir::Loaded&) { return emit_load(place, id, point); },
-      [&](const Fetch&) { return emit_fetch(place, node, point); },
+      [&](const ir::Dag::Guarded&) { return emit_fetch(place, node, point); },
       [&](ir::Function) { return emit_call(place, node, point); },
-      [&](const Reduction& reduction) {
-        emit_pass(place, reduction.pass);
+      [&](const Total& total) {
+        emit_pass(place, graph_.pass_of.at(total.stage));
         return place.known.at({id, point});
       }};
   return std::visit(visitor, node.operation);
@@ -251,7 +251,7 @@ Values Evaluator::accumulate(Place& place, const Pass& pass, Values totals) {
 Value Evaluator::add_term(Place& place, NodeId stage, const Point& point, const Value& total) {
   const Node& node = graph_.nodes[stage];
   const auto value = [&](NodeId id) { return value_of(place, id, point, lanes_of(total)); };
-  if (!std::get<Reduction>(node.operation).is_fused) return combine(stage, total, value(node.arguments[0]));
+  if (!std::get<Total>(node.operation).is_fused) return combine(stage, total, value(node.arguments[0]));
   const std::vector<NodeId>& factors = graph_.nodes[node.arguments[0]].arguments;
   const Values values{value(factors.front()), value(factors.back())};
   return add_product(builder_, node.type, values[0], values[1], total);
@@ -261,7 +261,7 @@ Values Evaluator::identities(const Place& place, const Pass& pass) {
   Values totals;
   for (const NodeId id : pass.stages) {
     const Node& stage = graph_.nodes[id];
-    const ir::Scalar identity = ir::identity(std::get<Reduction>(stage.operation).combiner, stage.type);
+    const ir::Scalar identity = ir::identity(std::get<Total>(stage.operation).combiner, stage.type);
     totals.insert(totals.end(), tiling_.points(place, pass.varies).size(),
                   constant(builder_, std::get<ir::Constant>(identity.node), stage.type, total_lanes(place, pass)));
   }
@@ -270,7 +270,7 @@ Values Evaluator::identities(const Place& place, const Pass& pass) {
 
 Value Evaluator::combine(NodeId stage, const Value& left, const Value& right) {
   const Node& node = graph_.nodes[stage];
-  return apply(builder_, std::get<Reduction>(node.operation).combiner, node.type, Values{left, right});
+  return apply(builder_, std::get<Total>(node.operation).combiner, node.type, Values{left, right});
 }
 
 Value Evaluator::combine_lanes(NodeId stage, Value value) {

@@ -6,19 +6,22 @@
 #include <cstddef>
 #include <cstdint>
 #include <map>
-#include <optional>
 #include <set>
-#include <variant>
 #include <vector>
 
+#include "compiler/analysis/dag.hpp"
 #include "compiler/ir/kernel.hpp"
 
 namespace ricci::cpu {
 
-using NodeId = std::size_t;
+using ir::meet;
+using ir::NodeId;
+using ir::united;
+using Node = ir::Dag::Node;
+using Total = ir::Dag::Total;
 
 /// Never holds an axis of extent 1, along which nothing varies and which needs no loop.
-using Axes = std::set<ir::AxisId>;
+using Axes = ir::AxisSet;
 
 template <class Range>
 Axes axes_among(const ir::Kernel& kernel, const Range& axes) {
@@ -26,40 +29,6 @@ Axes axes_among(const ir::Kernel& kernel, const Range& axes) {
   std::erase_if(found, [&](ir::AxisId axis) { return kernel.axes[axis].value <= 1; });
   return found;
 }
-
-inline bool meet(const Axes& left, const Axes& right) {
-  return std::ranges::any_of(left, [&](ir::AxisId axis) { return right.contains(axis); });
-}
-
-inline Axes united(Axes left, const Axes& right) {
-  left.insert(right.begin(), right.end());
-  return left;
-}
-
-/// An `ir::Fetched`, whose arguments are the node's.
-struct Fetch {
-  std::size_t load = 0;
-
-  bool operator==(const Fetch&) const = default;
-};
-
-/// The result of a stage, whose body is the node's one argument.
-struct Reduction {
-  std::size_t pass = 0;
-  ir::Function combiner = ir::Function::add;
-  bool is_fused = false;  ///< It takes in the product of the body's first and last argument, and not the body.
-
-  bool operator==(const Reduction&) const = default;
-};
-
-struct Node {
-  using Operation = std::variant<ir::Constant, ir::Position, ir::Loaded, Fetch, Reduction, ir::Function>;
-
-  DType type = DType::f32;
-  Operation operation{};
-  std::vector<NodeId> arguments{};
-  Axes varies{};
-};
 
 /// Loops over some axes, and what is worked out at each of their positions.
 struct Sweep {
@@ -94,13 +63,13 @@ struct Setting {
   std::map<std::size_t, std::array<std::int64_t, 2>> lengths{};
 };
 
-/// Equal expressions are one node.
-struct Graph {
+/// A kernel's graph, with the loops that work it out.
+struct Graph : ir::Dag {
   ir::Kernel kernel{};
   Setting setting{};
   std::vector<std::vector<std::int64_t>> lengths{};  ///< All that each axis can have. Empty if it can have any.
-  std::vector<Node> nodes{};
   std::vector<Pass> passes{};
+  std::map<std::size_t, std::size_t> pass_of{};  ///< For each stage.
 
   /// Those with more axes come first. Whatever reads an element that is replaced in place varies along all the axes of
   /// the store that replaces it, so in this order no read comes too late.
@@ -119,12 +88,6 @@ inline bool is_unbounded(const Graph& graph, ir::AxisId axis) {
 
 /// The axes that an access steps along, from the least stride to the greatest.
 std::vector<ir::AxisId> memory_order(const ir::Kernel& kernel, const ir::Access& access);
-
-/// The load that this very node reads, plainly or by a fetch.
-std::optional<std::size_t> load_of(const Node& node);
-
-/// The type that a call works in, or that a cast starts from.
-DType working_type(const Graph& graph, const Node& call);
 
 /// The passes that the values need, directly or through others.
 std::set<std::size_t> passes_under(const Graph& graph, const std::vector<NodeId>& values);

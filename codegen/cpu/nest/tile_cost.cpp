@@ -73,7 +73,7 @@ class Estimator {
       const Node& stage = graph_.nodes[id];
       const double own = registers(pass.varies, stage.type) * (across_lanes ? vectors(stage.type) : 1);
       const auto parts = static_cast<double>(part_count(stage.type));
-      const auto& reduction = std::get<Reduction>(stage.operation);
+      const auto& reduction = std::get<Total>(stage.operation);
       if (!reduction.is_fused) step.arithmetic += own * unrolling * instructions_in(reduction.combiner, stage.type);
       totals += own * parts;
       latency = std::max(latency, latency_cycles * parts * unrolling);
@@ -123,7 +123,7 @@ class Estimator {
         step.arithmetic += registers(node.varies, type) * instructions_in(*function, type);
       } else if (const auto* loaded = std::get_if<ir::Loaded>(&node.operation)) {
         step.loads += memory_instructions(kernel_.loads[loaded->load]);
-      } else if (std::holds_alternative<Fetch>(node.operation)) {
+      } else if (std::holds_alternative<ir::Dag::Guarded>(node.operation)) {
         step.loads += fetch_instructions(node);
       }
     }

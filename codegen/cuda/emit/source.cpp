@@ -8,6 +8,7 @@
 
 #include <iterator>
 #include "codegen/cuda/nest/scalar_source.hpp"
+#include "compiler/analysis/dag.hpp"
 
 namespace ricci::cuda {
 namespace {

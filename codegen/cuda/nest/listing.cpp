@@ -5,11 +5,10 @@
 #include <algorithm>
 #include <iterator>
 #include <map>
-#include <tuple>
 #include <utility>
 
-#include <deque>
 #include "codegen/cuda/nest/scalar_source.hpp"
+#include "compiler/analysis/dag.hpp"
 #include "compiler/ir/types.hpp"
 #include "compiler/support/fail.hpp"
 
@@ -39,10 +38,10 @@ struct Binding {
 
 using Bindings = std::vector<Binding>;
 
-/// One distinct value.
+/// A node of the kernel's graph, at one binding of its axes.
 struct Node {
-  const ir::Scalar* scalar = nullptr;
-  std::string leaf{};  ///< What it has beside its arguments: a name, a number, an offset, or a function.
+  ir::NodeId source = 0;
+  std::string leaf{};  ///< What it has beside its arguments: a name, a number or an offset.
   std::vector<std::size_t> arguments{};
   std::size_t scope = 0;  ///< The outermost one in which it is known.
   std::size_t loop = 0;   ///< For a stage, the scope of its terms.
@@ -58,14 +57,16 @@ std::string indented(const std::vector<std::string>& lines, int spaces) {
   return text;
 }
 
-/// Turns trees into a DAG, with each node in its scope.
-class Graph {
+/// Puts each node of a graph in its scope. A node that several loops need, each on its own counters, is there once for
+/// each.
+class Placement {
  public:
-  Graph(const ir::Kernel& kernel, std::span<const Given> givens) : kernel_(kernel), givens_(givens) {
+  Placement(const ir::Kernel& kernel, const ir::Dag& dag, std::map<ir::NodeId, std::string> givens)
+      : kernel_(kernel), dag_(dag), givens_(std::move(givens)) {
     for (ir::AxisId axis = 0; axis < kernel.axes.size(); ++axis) point_.push_back({fmt::format("p[{}]", axis)});
   }
 
-  std::size_t add_root(const ir::Scalar& scalar) { return use(add(scalar, point_), 0); }
+  std::size_t add_root(ir::NodeId id) { return use(add(id, point_), 0); }
 
   /// Arguments come before their users.
   std::vector<Node> nodes;
@@ -80,74 +81,58 @@ class Graph {
     return id;
   }
 
-  std::size_t intern(Node node) {
-    const auto [entry, is_new] = ids_.try_emplace({node.scalar->type, node.leaf, node.arguments}, nodes.size());
-    if (!is_new) return entry->second;
-    for (const std::size_t argument : node.arguments) use(argument, node.loop > 0 ? node.loop : node.scope);
-    nodes.push_back(std::move(node));
-    return entry->second;
-  }
-
-  const Given* find_given(const ir::Scalar& scalar, const Bindings& bindings) const {
-    const auto found = std::ranges::find(givens_, scalar, &Given::value);
-    if (found == givens_.end()) return nullptr;
-    const auto is_rebound = [&](ir::AxisId axis) { return bindings[axis].scope > 0; };
-    return std::ranges::any_of(ir::varying_axes(kernel_, scalar), is_rebound) ? nullptr : &*found;
-  }
-
-  /// The sum as text. Moves `node` into the scope in which its positions are known.
-  std::string sum_text(const ir::Access& sum, const Bindings& bindings, bool is_wide, Node& node) {
+  std::string sum_text(const ir::Access& sum, const Bindings& bindings, bool is_wide) {
     std::vector<std::string> names;
     for (ir::AxisId axis = 0; axis < bindings.size(); ++axis) {
       names.push_back(is_wide ? fmt::format("i64{{{}}}", bindings[axis].text) : bindings[axis].text);
-      if (sum.offset.coefficients[axis] == 0) continue;
-      node.scope = std::max(node.scope, bindings[axis].scope);
-      uses_point = uses_point || bindings[axis].scope == 0;
+      uses_point = uses_point || (sum.offset.coefficients[axis] != 0 && bindings[axis].scope == 0);
     }
     return offset_text(sum, names, "arguments.");
   }
 
-  std::size_t add(const ir::Scalar& scalar, const Bindings& bindings) {
-    if (const Given* given = find_given(scalar, bindings)) {
-      return intern({.scalar = &scalar, .leaf = given->name, .is_given = true});
-    }
-    if (const auto* reduced = std::get_if<ir::Reduced>(&scalar.node)) return add_stage(scalar, *reduced, bindings);
+  std::size_t add(ir::NodeId id, const Bindings& bindings) {
+    std::vector<std::size_t> bound_in;
+    for (const ir::AxisId axis : dag_.nodes[id].varies) bound_in.push_back(bindings[axis].scope);
+    if (const auto known = placed_.find({id, bound_in}); known != placed_.end()) return known->second;
 
-    Node node{.scalar = &scalar};
-    for (const ir::Scalar& argument : ir::arguments_of(scalar)) {
-      node.arguments.push_back(add(argument, bindings));
-      node.scope = std::max(node.scope, nodes[node.arguments.back()].scope);
-    }
-    if (const auto* constant = std::get_if<ir::Constant>(&scalar.node)) {
-      node.leaf = constant_source(*constant, scalar.type);
-    } else if (const auto* position = std::get_if<ir::Position>(&scalar.node)) {
-      node.leaf = sum_text({.offset = to_affine(position->subscript, bindings.size())}, bindings, true, node);
-      if (position->subscript.terms.empty()) node.leaf = fmt::format("i64{{{}}}", node.leaf);
-    } else if (const auto load = ir::load_of(scalar)) {
-      node.leaf = access_text(scalar, kernel_.loads[*load], bindings, node);
+    Node node{.source = id, .scope = bound_in.empty() ? 0 : std::ranges::max(bound_in)};
+    if (const auto given = givens_.find(id); given != givens_.end() && node.scope == 0) {
+      node.leaf = given->second;
+      node.is_given = true;
+    } else if (std::holds_alternative<ir::Dag::Total>(dag_.nodes[id].operation)) {
+      open_loops(node, bindings);
     } else {
-      node.leaf = name_of(std::get<ir::Call>(scalar.node).function);
+      for (const ir::NodeId argument : dag_.nodes[id].arguments) node.arguments.push_back(add(argument, bindings));
+      node.leaf = leaf_text(dag_.nodes[id], bindings);
     }
-    return intern(std::move(node));
+    for (const std::size_t argument : node.arguments) use(argument, node.loop > 0 ? node.loop : node.scope);
+    nodes.push_back(std::move(node));
+    return placed_[{id, bound_in}] = nodes.size() - 1;
   }
 
-  std::string access_text(const ir::Scalar& scalar, const ir::Access& access, const Bindings& bindings, Node& node) {
+  std::string leaf_text(const ir::Dag::Node& source, const Bindings& bindings) {
+    if (const auto* constant = std::get_if<ir::Constant>(&source.operation))
+      return constant_source(*constant, source.type);
+    if (const auto* position = std::get_if<ir::Position>(&source.operation)) {
+      const std::string sum = sum_text({.offset = to_affine(position->subscript, bindings.size())}, bindings, true);
+      return position->subscript.terms.empty() ? fmt::format("i64{{{}}}", sum) : sum;
+    }
+    const auto load = load_of(source);
+    return load ? access_text(source, kernel_.loads[*load], bindings) : "";
+  }
+
+  std::string access_text(const ir::Dag::Node& source, const ir::Access& access, const Bindings& bindings) {
     std::string buffer = "arguments." + argument_name(kernel_, access.buffer);
     if (kernel_.buffers[access.buffer].kind == ir::Buffer::Kind::value) return buffer;
-    const std::string offset = sum_text(access, bindings, false, node);
-    return std::holds_alternative<ir::Loaded>(scalar.node) ? fmt::format("{}[{}]", buffer, offset)
-                                                           : fmt::format("{}, {}", buffer, offset);
+    const std::string offset = sum_text(access, bindings, false);
+    return std::holds_alternative<ir::Loaded>(source.operation) ? fmt::format("{}[{}]", buffer, offset)
+                                                                : fmt::format("{}, {}", buffer, offset);
   }
 
-  std::size_t add_stage(const ir::Scalar& scalar, ir::Reduced reduced, Bindings bindings) {
-    Node node{.scalar = &scalar, .leaf = fmt::format("stage {}", reduced.stage)};
-    for (const ir::AxisId axis : ir::varying_axes(kernel_, scalar)) {
-      node.leaf += ' ' + bindings[axis].text;
-      node.scope = std::max(node.scope, bindings[axis].scope);
-    }
-    if (const auto known = stages_.find(node.leaf); known != stages_.end()) return known->second;
-
-    const ir::Stage& stage = kernel_.stages[reduced.stage];
+  void open_loops(Node& node, Bindings bindings) {
+    const ir::Dag::Node& source = dag_.nodes[node.source];
+    const auto& total = std::get<ir::Dag::Total>(source.operation);
+    const ir::Stage& stage = kernel_.stages[total.stage];
     node.loop = scopes.size();
     Scope scope{.times = scopes[node.scope].times};
     for (const ir::AxisId axis : stage.axes) {
@@ -161,26 +146,26 @@ class Graph {
       bindings[axis] = {name, node.loop};
     }
     scopes.push_back(std::move(scope));
-    for (const ir::Scalar& operand : operands_.emplace_back(step_operands(stage.combiner, stage.body))) {
+    const std::vector<ir::NodeId>& factors = dag_.nodes[source.arguments.front()].arguments;
+    for (const ir::NodeId operand : total.is_fused ? std::vector{factors.front(), factors.back()} : source.arguments) {
       node.arguments.push_back(add(operand, bindings));
     }
-    return stages_[node.leaf] = intern(node);
   }
 
   const ir::Kernel& kernel_;
-  std::span<const Given> givens_;
+  const ir::Dag& dag_;
+  std::map<ir::NodeId, std::string> givens_;
   Bindings point_;
-  std::deque<std::vector<ir::Scalar>> operands_;  ///< Of the stages. Nodes point into them.
-  std::map<std::tuple<DType, std::string, std::vector<std::size_t>>, std::size_t> ids_;
-  std::map<std::string, std::size_t> stages_;
+  std::map<std::pair<ir::NodeId, std::vector<std::size_t>>, std::size_t>
+      placed_;  ///< By the scopes that bind its axes.
   int counters_ = 0;
 };
 
-/// Gives each node of a graph its text, in order, and its scope the lines that this takes.
+/// Gives each placed node its text, in order, and its scope the lines that this takes.
 class Writer {
  public:
-  Writer(const ir::Kernel& kernel, Graph& graph, Listing& listing)
-      : kernel_(kernel), graph_(graph), listing_(listing) {}
+  Writer(const ir::Kernel& kernel, const ir::Dag& dag, Placement& placement, Listing& listing)
+      : kernel_(kernel), dag_(dag), placement_(placement), listing_(listing) {}
 
   void write(Node& node) {
     if (node.is_given) {
@@ -190,7 +175,7 @@ class Writer {
       write_stage(node);
     } else {
       node.text = expression(node);
-      const bool is_constant = std::holds_alternative<ir::Constant>(node.scalar->node);
+      const bool is_constant = std::holds_alternative<ir::Constant>(dag_.nodes[node.source].operation);
       if (!is_constant && (node.is_shared || node.text.size() > longest_expression)) declare(node, "const ");
     }
   }
@@ -198,36 +183,37 @@ class Writer {
  private:
   void declare(Node& node, std::string_view constness) {
     std::string name = fmt::format("v{}", variables_++);
-    graph_.scopes[node.scope].lines.push_back(
-        fmt::format("{}{} {} = {};", constness, type_source(node.scalar->type), name, node.text));
+    placement_.scopes[node.scope].lines.push_back(
+        fmt::format("{}{} {} = {};", constness, type_source(dag_.nodes[node.source].type), name, node.text));
     node.text = std::move(name);
   }
 
   std::vector<std::string> texts_of(const Node& node) const {
     std::vector<std::string> arguments;
     arguments.reserve(node.arguments.size());
-    for (const std::size_t argument : node.arguments) arguments.push_back(graph_.nodes[argument].text);
+    for (const std::size_t argument : node.arguments) arguments.push_back(placement_.nodes[argument].text);
     return arguments;
   }
 
   std::string expression(const Node& node) {
     const std::vector<std::string> arguments = texts_of(node);
-    const double times = graph_.scopes[node.scope].times;
+    const double times = placement_.scopes[node.scope].times;
 
-    if (const auto load = ir::load_of(*node.scalar)) {
+    const ir::Dag::Node& source = dag_.nodes[node.source];
+    if (const auto load = load_of(source)) {
       const std::size_t buffer = kernel_.loads[*load].buffer;
       listing_.buffers.insert(buffer);
       if (kernel_.buffers[buffer].kind != ir::Buffer::Kind::value) listing_.loads.push_back({*load, times});
       return arguments.empty() ? node.leaf : fmt::format("read_if({}, {}, {})", arguments[0], node.leaf, arguments[1]);
     }
-    const auto* call = std::get_if<ir::Call>(&node.scalar->node);
-    if (call == nullptr) return node.leaf;
-    listing_.operations.add(call->function, working_type(*call), times);
-    if (call->function == ir::Function::require) {
+    const auto* function = std::get_if<ir::Function>(&source.operation);
+    if (function == nullptr) return node.leaf;
+    listing_.operations.add(*function, working_type(dag_, source), times);
+    if (*function == ir::Function::require) {
       return fmt::format("require({}, {})", fmt::join(arguments, ", "), fault());
     }
-    listing_.headers.insert(header_of(call->function, working_type(*call)));
-    return call_source(call->function, node.scalar->type, arguments);
+    listing_.headers.insert(header_of(*function, working_type(dag_, source)));
+    return call_source(*function, source.type, arguments);
   }
 
   std::string fault() {
@@ -239,12 +225,12 @@ class Writer {
   }
 
   void write_stage(Node& node) {
-    const ir::Stage& stage = kernel_.stages[std::get<ir::Reduced>(node.scalar->node).stage];
+    const ir::Stage& stage = kernel_.stages[std::get<ir::Dag::Total>(dag_.nodes[node.source].operation).stage];
     const DType type = stage.body.type;
     node.text = constant_source(std::get<ir::Constant>(ir::identity(stage.combiner, type).node), type);
     declare(node, "");
 
-    Scope& loop = graph_.scopes[node.loop];
+    Scope& loop = placement_.scopes[node.loop];
     loop.lines.push_back(
         fmt::format("{} = {};", node.text, step_source(stage.combiner, type, node.text, texts_of(node))));
     listing_.headers.insert(header_of(stage.combiner, type));
@@ -260,11 +246,12 @@ class Writer {
       lines.insert(lines.begin(), {unroll, loop.heads[depth]});
       lines.emplace_back("}");
     }
-    std::ranges::move(lines, std::back_inserter(graph_.scopes[node.scope].lines));
+    std::ranges::move(lines, std::back_inserter(placement_.scopes[node.scope].lines));
   }
 
   const ir::Kernel& kernel_;
-  Graph& graph_;
+  const ir::Dag& dag_;
+  Placement& placement_;
   Listing& listing_;
   int variables_ = 0;
 };
@@ -286,16 +273,19 @@ void Operations::add(ir::Function function, DType type, double times) {
 }
 
 Listing make_listing(const ir::Kernel& kernel, std::span<const ir::Scalar> values, std::span<const Given> givens) {
-  Graph graph(kernel, givens);
-  std::vector<std::size_t> roots;
-  roots.reserve(values.size());
-  for (const ir::Scalar& value : values) roots.push_back(graph.add_root(value));
+  ir::DagBuilder builder(kernel);
+  std::vector<std::size_t> roots(values.size());
+  std::ranges::transform(values, roots.begin(), [&](const ir::Scalar& value) { return builder.add(value); });
+  std::map<ir::NodeId, std::string> names;
+  for (const Given& given : givens) names.try_emplace(builder.add(given.value), given.name);
+  Placement placement(kernel, builder.dag(), std::move(names));
+  for (std::size_t& root : roots) root = placement.add_root(root);
 
-  Listing listing{.uses_point = graph.uses_point, .uses_parameters = graph.uses_parameters};
-  Writer writer(kernel, graph, listing);
-  for (Node& node : graph.nodes) writer.write(node);
-  listing.statements = indented(graph.scopes.front().lines, 4);
-  for (const std::size_t root : roots) listing.results.push_back(graph.nodes[root].text);
+  Listing listing{.uses_point = placement.uses_point, .uses_parameters = placement.uses_parameters};
+  Writer writer(kernel, builder.dag(), placement, listing);
+  for (Node& node : placement.nodes) writer.write(node);
+  listing.statements = indented(placement.scopes.front().lines, 4);
+  for (const std::size_t root : roots) listing.results.push_back(placement.nodes[root].text);
   return listing;
 }
 

@@ -20,8 +20,7 @@ struct Factor {
   Operand operand{};     ///< That of the load. For a compound factor, only the order of its axes and its bytes.
 };
 
-/// A nest whose term is a function of two factors, like that of a batch of matrix products, with each of the four
-/// indices a group of axes.
+/// A nest's `ir::Contraction`, with its factors as operands and each group of axes in an order.
 struct Product {
   Factor left{};
   Factor right{};

@@ -1,3 +1,4 @@
+#include "compiler/analysis/dag.hpp"
 #include "tests/codegen/cpu/random_kernel.hpp"
 
 namespace ricci::cpu::testing {

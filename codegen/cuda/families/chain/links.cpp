@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <utility>
+#include "compiler/analysis/contraction.hpp"
 
 namespace ricci::cuda::chain {
 namespace {
@@ -36,10 +37,8 @@ class Linker {
       link = {.term = stage.body, .stage = reduced->stage, .summed = stage.axes};
       link.operations.add_step(stage);
     }
-    std::vector<ir::Scalar> factors;
-    find_factors(link.term, varying_axes(nest_.kernel(), link.term).size(), factors);
     std::vector<Given> givens;
-    for (const ir::Scalar& factor : factors) {
+    for (const ir::Scalar& factor : factors_in(link.term)) {
       link.factors.push_back(std::holds_alternative<ir::Loaded>(factor.node) ? add_input(factor) : image_of(factor));
       givens.push_back({factor, fmt::format("x{}", givens.size())});
     }
@@ -64,22 +63,25 @@ class Linker {
     return chain_.images.size() - 1;
   }
 
-  /// Collects what a term on this many axes reads from images: its loads, the results of stages, and the largest parts
-  /// that take work and vary along fewer axes.
-  void find_factors(const ir::Scalar& part, std::size_t axes, std::vector<ir::Scalar>& factors) const {
+  /// What a term reads from images: its loads, the results of stages, and the largest parts that take work and vary
+  /// along fewer axes.
+  std::vector<ir::Scalar> factors_in(const ir::Scalar& term) const {
     const ir::Kernel& kernel = nest_.kernel();
-    bool is_factor = std::holds_alternative<ir::Reduced>(part.node);
-    if (const auto load = load_of(part)) {
-      is_factor = kernel.buffers[kernel.loads[*load].buffer].kind != ir::Buffer::Kind::value;
-    } else if (flops(part) > 0) {
-      const std::size_t own = varying_axes(kernel, part).size();
-      is_factor = own > 0 && own < axes;
+    ir::DagBuilder builder(kernel);
+    const ir::NodeId root = builder.add(term);
+    const ir::Dag& dag = builder.dag();
+    const auto needs_no_image = [&](ir::NodeId id) {
+      const ir::Dag::Node& node = dag.nodes[id];
+      if (std::holds_alternative<ir::Dag::Total>(node.operation)) return false;
+      if (const auto load = load_of(node))
+        return kernel.buffers[kernel.loads[*load].buffer].kind == ir::Buffer::Kind::value;
+      return node.varies.empty() || flops(to_scalar(dag, id)) == 0;
+    };
+    std::vector<ir::Scalar> factors;
+    for (const ir::NodeId id : take_apart(dag, {&root, 1}, dag.nodes[root].varies, needs_no_image).factors) {
+      factors.push_back(to_scalar(dag, id));
     }
-    if (!is_factor) {
-      for (const ir::Scalar& argument : arguments_of(part)) find_factors(argument, axes, factors);
-    } else if (std::ranges::find(factors, part) == factors.end()) {
-      factors.push_back(part);
-    }
+    return factors;
   }
 
   const Nest& nest_;

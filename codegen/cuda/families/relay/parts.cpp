@@ -3,7 +3,9 @@
 #include <algorithm>
 #include <numeric>
 #include <optional>
+#include <ranges>
 #include <utility>
+#include "compiler/analysis/contraction.hpp"
 #include "compiler/ir/types.hpp"
 
 namespace ricci::cuda::relay {
@@ -27,14 +29,12 @@ const Operand* narrow_operand(const Nest& nest, const ir::Scalar& factor) {
 }
 
 /// The factors of a sum of products of one 16-bit type, with a load last; none for any other stage.
-std::vector<ir::Scalar> narrow_factors(const Nest& nest, const ir::Stage& stage) {
-  const ir::Call* product = as_call(stage.body, ir::Function::multiply);
-  if (stage.combiner != ir::Function::add || product == nullptr) return {};
-  std::vector<ir::Scalar> factors = product->arguments;
+std::vector<ir::Scalar> narrow_factors(const Nest& nest, const ir::Dag& dag, std::size_t stage) {
+  const std::optional<ir::Contraction> product = as_contraction(dag, stage);
+  if (!product || !product->is_bilinear || product->a.narrow_type != product->b.narrow_type) return {};
+  std::vector<ir::Scalar> factors = {to_scalar(dag, product->a.node), to_scalar(dag, product->b.node)};
   if (narrow_operand(nest, factors[1]) == nullptr) std::swap(factors[0], factors[1]);
-  const ir::Scalar* first = narrow_value(factors[0]);
-  const Operand* second = narrow_operand(nest, factors[1]);
-  return first != nullptr && second != nullptr && first->type == second->type ? factors : std::vector<ir::Scalar>{};
+  return narrow_operand(nest, factors[1]) != nullptr ? factors : std::vector<ir::Scalar>{};
 }
 
 /// The factor without its rounding, which the kernel does as it packs two of them into a word.
@@ -53,8 +53,9 @@ std::vector<std::size_t> all_stages(const ir::Kernel& kernel) {
 bool find_products(Relay& relay) {
   const Nest& nest = *relay.nest;
   const ir::Kernel& kernel = nest.kernel();
-  for (std::size_t stage = 0; stage < kernel.stages.size(); ++stage) {
-    const std::vector<ir::Scalar> factors = narrow_factors(nest, kernel.stages[stage]);
+  const ir::Dag dag = dag_of(kernel);
+  for (const std::size_t stage : std::views::keys(dag.totals)) {
+    const std::vector<ir::Scalar> factors = narrow_factors(nest, dag, stage);
     if (factors.empty()) continue;
     if (const Operand* first = narrow_operand(nest, factors[0]); first != nullptr && relay.left == nullptr) {
       relay.scores = stage;

@@ -1,0 +1,64 @@
+#include "compiler/analysis/contraction.hpp"
+
+#include <algorithm>
+#include <utility>
+
+namespace ricci::ir {
+namespace {
+
+Contraction::Factor factor_at(const Dag& dag, NodeId id) {
+  const Dag::Node& node = dag.nodes[id];
+  return {id, is_call(node, Function::cast) ? working_type(dag, node) : node.type};
+}
+
+}  // namespace
+
+TermParts take_apart(const Dag& dag, std::span<const NodeId> terms, const AxisSet& whole,
+                     const std::function<bool(NodeId)>& must_open) {
+  TermParts parts;
+  std::set<NodeId> seen;
+  std::vector<NodeId> waiting(terms.rbegin(), terms.rend());
+  while (!waiting.empty()) {
+    const NodeId id = waiting.back();
+    waiting.pop_back();
+    if (!seen.insert(id).second) continue;
+    const Dag::Node& node = dag.nodes[id];
+    const bool is_joint = std::holds_alternative<Function>(node.operation) && !is_cast_load(dag, id) &&
+                          !node.varies.empty() && std::ranges::includes(node.varies, whole);
+    if (!is_joint && (!must_open || !must_open(id))) {
+      parts.factors.push_back(id);
+      continue;
+    }
+    parts.joints.push_back(id);
+    if (std::holds_alternative<Dag::Total>(node.operation)) continue;
+    waiting.insert(waiting.end(), node.arguments.rbegin(), node.arguments.rend());
+  }
+  return parts;
+}
+
+bool is_cast_load(const Dag& dag, NodeId id) {
+  while (is_call(dag.nodes[id], Function::cast)) id = dag.nodes[id].arguments.front();
+  return std::holds_alternative<Loaded>(dag.nodes[id].operation);
+}
+
+std::optional<Contraction> as_contraction(const Dag& dag, std::size_t stage) {
+  const Dag::Node& result = dag.total(stage);
+  auto [factors, joints] = take_apart(dag, result.arguments, result.varies);
+  std::erase_if(factors, [&](NodeId id) { return dag.nodes[id].varies.empty(); });
+  if (factors.size() != 2) return std::nullopt;
+
+  const auto& total = std::get<Dag::Total>(result.operation);
+  const Dag::Node& term = dag.nodes[result.arguments.front()];
+  Contraction contraction{
+      .a = factor_at(dag, factors[0]),
+      .b = factor_at(dag, factors[1]),
+      .m = apart_from(result.varies, dag.nodes[factors[1]].varies),
+      .n = apart_from(result.varies, dag.nodes[factors[0]].varies),
+      .k = total.axes,
+      .joints = std::move(joints),
+      .is_bilinear = total.combiner == Function::add && is_call(term, Function::multiply) && term.arguments == factors};
+  contraction.batch = apart_from(result.varies, united(contraction.m, contraction.n));
+  return contraction;
+}
+
+}  // namespace ricci::ir
