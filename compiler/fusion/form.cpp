@@ -44,7 +44,13 @@ LongStages find_long_stages(const Group& group, const ir::Dag& dag, double max_s
 
 /// The form of a product by itself, or of one with a stage around it that folds some of its axes.
 std::optional<Form> product_form(const Group& group, const ir::Dag& dag, const LongStages& found) {
-  if (group.stores.size() != 1 || found.stages.size() > 2) return std::nullopt;
+  // A tile leaves in one order, which suits only stores that are alike. A fold has one result.
+  const auto is_like_first = [&](const Group::Store& store) {
+    return store.element.subscripts == group.stores.front().element.subscripts;
+  };
+  if (found.stages.size() > (group.stores.size() == 1 ? 2 : 1) || !std::ranges::all_of(group.stores, is_like_first)) {
+    return std::nullopt;
+  }
   const AxisSet stored = stored_axes(group.stores.front());
   AxisSet tiled = stored;
   if (found.stages.size() == 2) {

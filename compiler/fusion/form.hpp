@@ -18,7 +18,7 @@ struct Form {
     map,        ///< No long stage. All stores have the same axes.
     reduction,  ///< Long stages over the same axes, of which no other long stage or store runs over those axes again.
     rows,       ///< Long stages over the same axes, which read each other, or whose stores run over those axes too.
-    product,    ///< A tiled product and one store. One more stage may reduce a function of the product.
+    product,    ///< A tiled product, and stores of functions of it or of one stage that reduces such a function.
   };
 
   Kind kind = Kind::map;

@@ -150,6 +150,17 @@ TEST_CASE("attention in f32 keeps its two products bare", "[compiler][fusion]") 
   CHECK(is_bare_product(lowered.steps[2].kernel.stages[0]));
 }
 
+TEST_CASE("a product stores its value and a function of it in one kernel", "[compiler][fusion]") {
+  const std::string_view text = "H[m,n] = X[m,k] * W[k,n]; G[m,n] = gelu(H[m,n])";
+  const std::string_view inputs = "X=bf16[4096,1024] W=bf16[1024,4096]";
+  const Request both{.output_names = {"H", "G"}};
+  for (const Lowered& lowered : {on_gpu(text, inputs, both), on_cpu(text, inputs, both)}) {
+    REQUIRE(lowered.steps.size() == 1);
+    CHECK(lowered.steps.front().kernel.stores.size() == 2);
+  }
+  CHECK(on_gpu("H[m,n] = X[m,k] * W[k,n]; G[n,m] = gelu(H[m,n])", inputs, both).steps.size() == 2);
+}
+
 TEST_CASE("a costly factor goes into a product only where the back end packs it", "[compiler][fusion]") {
   for (const std::string_view text : {"C[i,j] = exp(A[i,k]) * B[k,j]", "C[i,j] = min[k](exp(A[i,k]) + B[k,j])"}) {
     for (const bool packs : {false, true}) {

@@ -29,6 +29,8 @@ constexpr const char* normalization =
 /// Products in f32 with work before and after them, and with ragged edges.
 Programs fused_products() {
   return {{"H[m,n] = relu(X[m,k] * W[n,k] + b[n])", "X=f32[140,36] W=f32[100,36] b=bf16[100] H=f16[140,100]"},
+          {"H[m,n] = X[m,k] * W[n,k] + b[n]; G[m,n] = gelu(H[m,n])",
+           "X=f32[140,72] W=f32[100,72] b=f32[100] H=bf16[140,100] G=f32[140,100]:[1,140]@4"},
           {"D[n,m] += alpha * A[k,m] * B[k,n]", "A=f32[19,132] B=f32[19,70] D=f32[70,132] alpha=0.75"},
           {"L[i,j] = select(i >= j, A[i,k] * B[k,j], 0)", "A=f32[131,20] B=f32[20,35]"},
           {"C[i,j] = exp(A[i,k]) * cos(B[k,j])", "A=f32[70,44] B=f32[44,36]"},
