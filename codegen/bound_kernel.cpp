@@ -44,21 +44,21 @@ class Copier {
     return access;
   }
 
-  std::size_t copy_stage(std::size_t index) {
-    if (!stages_.contains(index)) {
-      const ir::Stage& stage = from_.kernel.stages[index];
-      keep(stage.axes);
-      ir::Scalar body = copy(stage.body);
-      stages_[index] = to_.kernel.stages.size();
-      to_.kernel.stages.push_back({stage.axes, stage.combiner, std::move(body), stage.numerics});
+  std::size_t copy_reduction(std::size_t index) {
+    if (!reductions_.contains(index)) {
+      const ir::Reduce& reduction = from_.kernel.reductions[index];
+      keep(reduction.axes);
+      ir::Scalar body = copy(reduction.body);
+      reductions_[index] = to_.kernel.reductions.size();
+      to_.kernel.reductions.push_back({reduction.axes, reduction.combiner, std::move(body), reduction.numerics});
     }
-    return stages_[index];
+    return reductions_[index];
   }
 
   ir::Scalar copy(const ir::Scalar& scalar) {
     return substitute(scalar, [&](const ir::Scalar& leaf) -> ir::Scalar {
       if (const auto* reduced = std::get_if<ir::Reduced>(&leaf.node)) {
-        return {leaf.type, ir::Reduced{copy_stage(reduced->stage)}};
+        return {leaf.type, ir::Reduced{copy_reduction(reduced->reduction)}};
       }
       const auto load = load_of(leaf);
       if (!load) return leaf;
@@ -72,7 +72,7 @@ class Copier {
   BoundKernel to_;
   std::map<std::size_t, std::size_t> buffers_;
   std::map<std::size_t, std::size_t> loads_;
-  std::map<std::size_t, std::size_t> stages_;
+  std::map<std::size_t, std::size_t> reductions_;
 };
 
 }  // namespace

@@ -30,7 +30,7 @@ ir::Scalar add_load(ir::Kernel& kernel, ir::Access access);
 /// Adds an axis that nothing varies along yet.
 ir::AxisId add_axis(ir::Kernel& kernel, std::int64_t extent);
 
-/// The canonical kernel that does the same work, without the stages, loads, buffers and axes that no store needs.
+/// The canonical kernel that does the same work, without the reductions, loads, buffers and axes that no store needs.
 BoundKernel canonical(const BoundKernel& bound);
 
 }  // namespace ricci::codegen

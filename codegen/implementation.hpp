@@ -85,7 +85,7 @@ struct Cost {
 struct Routine {
   std::string name{};  ///< The entry point's symbol.
   std::string family{};
-  std::string schedule{};  ///< For people: "wgmma, tile 128x128x32, 5 stages".
+  std::string schedule{};  ///< For people: "wgmma, tile 128x128x32, 5 reductions".
   std::string source{};
   std::vector<Argument> arguments{};
   std::vector<TensorMap> tensor_maps{};

@@ -20,9 +20,9 @@ double seconds_of(const Lowered& lowered, const CostModel& costs) {
   for (std::size_t step = 0; step < runs.size(); ++step) {
     const ir::Kernel& kernel = lowered.steps[step].kernel;
     const ir::Dag dag = dag_of(kernel);
-    const ir::Stage first = kernel.stages.empty() ? ir::Stage{} : kernel.stages.front();
+    const ir::Reduce first = kernel.reductions.empty() ? ir::Reduce{} : kernel.reductions.front();
     Rates rates = costs.rates(first.body.type, first.numerics);
-    const auto product = kernel.stages.size() == 1 ? as_contraction(dag, 0) : std::nullopt;
+    const auto product = kernel.reductions.size() == 1 ? as_contraction(dag, 0) : std::nullopt;
     if (!product || !product->is_bilinear) rates.flops_per_second = rates.operations_per_second;
     seconds += runs[step] * rates.seconds(flops(dag), bytes_moved(kernel));
   }

@@ -94,25 +94,26 @@ class Interpreter {
 
   Estimate evaluate(const ir::Scalar& scalar) {
     return std::visit(
-        Overloaded{
-            [&](const ir::Constant& constant) { return Estimate{value_of(constant, scalar.type)}; },
-            [&](const ir::Position& index) {
-              return Estimate{static_cast<long double>(value_of(index.subscript, position_))};
-            },
-            [&](const ir::Loaded& loaded) { return element(definition_->loads[loaded.load]); },
-            [&](const ir::Fetched& fetched) { return fetch(fetched); },
-            [&](const ir::Call& call) { return evaluate(call, scalar.type); },
-            [](const ir::Reduced&) -> Estimate { fail(ErrorKind::internal, "internal error: a program has a stage"); }},
+        Overloaded{[&](const ir::Constant& constant) { return Estimate{value_of(constant, scalar.type)}; },
+                   [&](const ir::Position& index) {
+                     return Estimate{static_cast<long double>(value_of(index.subscript, position_))};
+                   },
+                   [&](const ir::Loaded& loaded) { return element(definition_->loads[loaded.load]); },
+                   [&](const ir::GuardedLoad& guarded) { return guarded_load(guarded); },
+                   [&](const ir::Call& call) { return evaluate(call, scalar.type); },
+                   [](const ir::Reduced&) -> Estimate {
+                     fail(ErrorKind::internal, "internal error: a program has an inner reduction");
+                   }},
         scalar.node);
   }
 
-  Estimate fetch(const ir::Fetched& fetched) {
+  Estimate guarded_load(const ir::GuardedLoad& guarded) {
     std::vector<Estimate> arguments;
-    arguments.reserve(fetched.arguments.size());
-    for (const ir::Scalar& argument : fetched.arguments) arguments.push_back(evaluate(argument));
+    arguments.reserve(guarded.arguments.size());
+    for (const ir::Scalar& argument : guarded.arguments) arguments.push_back(evaluate(argument));
     const bool reads = arguments.front().value != Wide();
     const Estimate value =
-        reads ? element(definition_->loads[fetched.load], std::span(arguments).subspan(1)) : Estimate{};
+        reads ? element(definition_->loads[guarded.load], std::span(arguments).subspan(1)) : Estimate{};
     return std::ranges::all_of(arguments, &Estimate::is_decided) ? value : undecided(value.value);
   }
 

@@ -264,8 +264,8 @@ void LazyEvaluator<Value>::evaluate_step(Frame& frame, Step& step, std::size_t c
     for (std::int64_t lane = 0; lane < std::ssize(buffer); ++lane) {
       buffer[lane] = static_cast<double>(first + lane * stride);
     }
-  } else if (std::holds_alternative<ir::Fetched>(step.node->node)) {
-    for (std::size_t lane = 0; lane < count; ++lane) buffer[lane] = fetch(frame, step, lane);
+  } else if (std::holds_alternative<ir::GuardedLoad>(step.node->node)) {
+    for (std::size_t lane = 0; lane < count; ++lane) buffer[lane] = guarded_load(frame, step, lane);
   } else {
     step.varies = false;  // A constant fills its buffer from the start.
   }
@@ -290,7 +290,7 @@ LazyEvaluator<Value>::Frame& LazyEvaluator<Value>::aim(const Frame& reader, std:
 }
 
 template <class Value>
-Value LazyEvaluator<Value>::fetch(const Frame& frame, const Step& step, std::size_t lane) {
+Value LazyEvaluator<Value>::guarded_load(const Frame& frame, const Step& step, std::size_t lane) {
   const auto argument = [&](std::size_t i) {
     return std::llround(std::real(frame.steps[step.arguments[i]].lanes[lane]));
   };
@@ -299,7 +299,7 @@ Value LazyEvaluator<Value>::fetch(const Frame& frame, const Step& step, std::siz
   for (std::size_t axis = 0; axis < source.start.size(); ++axis) {
     source.start[axis] += static_cast<std::int64_t>(lane) * source.direction[axis] + argument(1 + axis);
     ensure(source.start[axis] >= 0 && source.start[axis] < source.tensor->shape[axis].value,
-           "a fetch stays inside its tensor");
+           "a guarded load stays inside its tensor");
   }
   return read_single(source);
 }

@@ -60,7 +60,7 @@ class LazyEvaluator {
   const Value* evaluate_body(Frame& frame, std::size_t count);
   void evaluate_step(Frame& frame, Step& step, std::size_t count);
   Frame& aim(const Frame& reader, std::size_t load);
-  Value fetch(const Frame& frame, const Step& step, std::size_t lane);
+  Value guarded_load(const Frame& frame, const Step& step, std::size_t lane);
 
   const ir::Program* program_;
   std::span<const std::vector<Value>> inputs_;

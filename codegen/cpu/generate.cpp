@@ -82,8 +82,8 @@ std::vector<Way> ways_for(const ir::Kernel& kernel, const Target& target, std::i
 }
 
 std::string family_of(const Graph& graph) {
-  const auto is_product = [&](std::size_t stage) {
-    const std::optional<ir::Contraction> contraction = as_contraction(graph, stage);
+  const auto is_product = [&](std::size_t reduction) {
+    const std::optional<ir::Contraction> contraction = as_contraction(graph, reduction);
     return contraction && contraction->has_reuse();
   };
   if (graph.totals.empty()) return "map";

@@ -41,8 +41,8 @@ bool is_cast_load(const Dag& dag, NodeId id) {
   return std::holds_alternative<Loaded>(dag.nodes[id].operation);
 }
 
-std::optional<Contraction> as_contraction(const Dag& dag, std::size_t stage) {
-  const Dag::Node& result = dag.total(stage);
+std::optional<Contraction> as_contraction(const Dag& dag, std::size_t reduction) {
+  const Dag::Node& result = dag.total(reduction);
   auto [factors, joints] = take_apart(dag, result.arguments, result.varies);
   std::erase_if(factors, [&](NodeId id) { return dag.nodes[id].varies.empty(); });
   if (factors.size() != 2) return std::nullopt;

@@ -26,8 +26,8 @@ TermParts take_apart(const Dag& dag, std::span<const NodeId> terms, const AxisSe
 /// Whether a node is a plain load, under any number of casts.
 bool is_cast_load(const Dag& dag, NodeId id);
 
-/// A stage whose term is a function of two factors, as in a batch of matrix products `C[m,n] = A[m,k] * B[k,n]`. Each
-/// of the four indices stands for a set of axes, which may be empty.
+/// A reduction whose term is a function of two factors, as in a batch of matrix products `C[m,n] = A[m,k] * B[k,n]`.
+/// Each of the four indices stands for a set of axes, which may be empty.
 struct Contraction {
   struct Factor {
     NodeId node = 0;
@@ -49,6 +49,6 @@ struct Contraction {
   bool has_reuse() const { return !m.empty() && !n.empty(); }
 };
 
-std::optional<Contraction> as_contraction(const Dag& dag, std::size_t stage);
+std::optional<Contraction> as_contraction(const Dag& dag, std::size_t reduction);
 
 }  // namespace ricci::ir

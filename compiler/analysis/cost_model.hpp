@@ -47,7 +47,7 @@ struct CostModel {
   /// Whether the back end works out each factor of a tiled product once, however often the product reads it.
   bool packs_factors = false;
 
-  /// Whether a product among the stages of a row, as in a softmax, shares its loads among several terms.
+  /// Whether a product among the reductions of a row, as in a softmax, shares its loads among several terms.
   bool tiles_rows = true;
 
   FusedSeconds fused_seconds{};  ///< Empty if the back end runs no such kernel.

@@ -26,19 +26,21 @@ double Dag::positions(const AxisSet& axes) const {
 }
 
 DagBuilder::DagBuilder(const Group& group)
-    : stages_(group.stages), axes_of_load_([&group](std::size_t load) { return varying_axes(group.loads[load]); }) {
+    : reductions_(group.reductions),
+      axes_of_load_([&group](std::size_t load) { return varying_axes(group.loads[load]); }) {
   for (const Axis& axis : group.axes) dag_.extents.push_back(static_cast<double>(axis.extent.value));
 }
 
 DagBuilder::DagBuilder(const Kernel& kernel)
-    : stages_(kernel.stages), axes_of_load_([&kernel](std::size_t load) { return varying_axes(kernel.loads[load]); }) {
+    : reductions_(kernel.reductions),
+      axes_of_load_([&kernel](std::size_t load) { return varying_axes(kernel.loads[load]); }) {
   for (const Extent& extent : kernel.axes) dag_.extents.push_back(static_cast<double>(extent.value));
 }
 
 NodeId DagBuilder::add(const Scalar& scalar) {
-  if (const auto* reduced = std::get_if<Reduced>(&scalar.node)) return add_total(reduced->stage);
+  if (const auto* reduced = std::get_if<Reduced>(&scalar.node)) return add_total(reduced->reduction);
   Dag::Node node{.type = scalar.type};
-  const Overloaded describe{[&](const Fetched& fetched) { node.operation = Dag::Guarded{fetched.load}; },
+  const Overloaded describe{[&](const GuardedLoad& guarded) { node.operation = Dag::Guarded{guarded.load}; },
                             [&](const Call& call) { node.operation = call.function; }, [](const Reduced&) {},
                             [&](const auto& leaf) { node.operation = leaf; }};
   std::visit(describe, scalar.node);
@@ -46,13 +48,13 @@ NodeId DagBuilder::add(const Scalar& scalar) {
   return intern(std::move(node));
 }
 
-NodeId DagBuilder::add_total(std::size_t stage) {
-  if (const auto known = dag_.totals.find(stage); known != dag_.totals.end()) return known->second;
-  const Stage& source = stages_[stage];
+NodeId DagBuilder::add_total(std::size_t reduction) {
+  if (const auto known = dag_.totals.find(reduction); known != dag_.totals.end()) return known->second;
+  const Reduce& source = reductions_[reduction];
   const bool is_fused = !fused_factors(source.combiner, source.body).empty();
-  const NodeId id =
-      intern({source.body.type, Dag::Total{stage, source.combiner, set_of(source.axes), is_fused}, {add(source.body)}});
-  return dag_.totals[stage] = id;
+  const NodeId id = intern(
+      {source.body.type, Dag::Total{reduction, source.combiner, set_of(source.axes), is_fused}, {add(source.body)}});
+  return dag_.totals[reduction] = id;
 }
 
 NodeId DagBuilder::intern(Dag::Node node) {
@@ -100,8 +102,8 @@ Scalar to_scalar(const Dag& dag, NodeId id) {
     return trees;
   };
   const Overloaded rebuild{
-      [&](const Dag::Guarded& guarded) { return Scalar{node.type, Fetched{guarded.load, arguments()}}; },
-      [&](const Dag::Total& total) { return Scalar{node.type, Reduced{total.stage}}; },
+      [&](const Dag::Guarded& guarded) { return Scalar{node.type, GuardedLoad{guarded.load, arguments()}}; },
+      [&](const Dag::Total& total) { return Scalar{node.type, Reduced{total.reduction}}; },
       [&](Function function) { return Scalar{node.type, Call{function, arguments()}}; },
       [&](const auto& leaf) { return Scalar{node.type, leaf}; }};
   return std::visit(rebuild, node.operation);

@@ -19,16 +19,16 @@ using NodeId = std::size_t;
 
 /// The expressions of a group or a kernel as a graph, in which equal expressions are one node.
 struct Dag {
-  /// A `Fetched`, whose arguments are the node's.
+  /// A `GuardedLoad`, whose arguments are the node's.
   struct Guarded {
     std::size_t load = 0;
 
     bool operator==(const Guarded&) const = default;
   };
 
-  /// The result of a stage, whose term is the node's one argument.
+  /// The result of a reduction, whose term is the node's one argument.
   struct Total {
-    std::size_t stage = 0;
+    std::size_t reduction = 0;
     Function combiner = Function::add;
     AxisSet axes{};
     bool is_fused = false;  ///< It takes in the product of the term's first and last argument, and not the term.
@@ -46,15 +46,15 @@ struct Dag {
   std::vector<double> extents{};           ///< Typical ones, where they are dynamic.
   std::vector<Node> nodes{};               ///< Each comes after its arguments.
   std::vector<NodeId> stored{};            ///< The value of each store.
-  std::map<std::size_t, NodeId> totals{};  ///< By their stages, for those that are read.
+  std::map<std::size_t, NodeId> totals{};  ///< By their reductions, for those that are read.
 
-  const Node& total(std::size_t stage) const { return nodes[totals.at(stage)]; }
+  const Node& total(std::size_t reduction) const { return nodes[totals.at(reduction)]; }
 
   /// The product of some extents.
   double positions(const AxisSet& axes) const;
 };
 
-/// Adds expressions to a graph, each with the stages that it reads. It borrows its group or kernel.
+/// Adds expressions to a graph, each with the reductions that it reads. It borrows its group or kernel.
 class DagBuilder {
  public:
   explicit DagBuilder(const Group& group);
@@ -66,10 +66,10 @@ class DagBuilder {
   Dag take() && { return std::move(dag_); }
 
  private:
-  NodeId add_total(std::size_t stage);
+  NodeId add_total(std::size_t reduction);
   NodeId intern(Dag::Node node);
 
-  std::span<const Stage> stages_;
+  std::span<const Reduce> reductions_;
   std::function<std::vector<AxisId>(std::size_t)> axes_of_load_;
   Dag dag_;
   std::map<std::vector<NodeId>, std::vector<NodeId>> by_arguments_;
@@ -78,7 +78,7 @@ class DagBuilder {
 Dag dag_of(const Group& group);
 Dag dag_of(const Kernel& kernel);
 
-/// The load that this very node reads, plainly or by a fetch.
+/// The load that this very node reads, plainly or by a guarded load.
 std::optional<std::size_t> load_of(const Dag::Node& node);
 
 bool is_call(const Dag::Node& node, Function function);

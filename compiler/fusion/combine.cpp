@@ -26,20 +26,20 @@ constexpr double max_tree_nodes = 4000;
 
 constexpr std::int64_t max_written_terms = 64;
 
-bool has_rounding_stage(const Group& group) { return std::ranges::any_of(group.stages, &ir::Stage::rounds); }
+bool has_rounding_reduction(const Group& group) { return std::ranges::any_of(group.reductions, &ir::Reduce::rounds); }
 
-/// Counts a stage's body wherever its result is read, as a back end may have to write it out.
+/// Counts a reduction's body wherever its result is read, as a back end may have to write it out.
 double count_tree_nodes(const Group& group) {
-  std::vector<double> of_stages;
+  std::vector<double> of_reductions;
   const auto count = [&](const Scalar& scalar) {
     double nodes = 0;
     for_each_node(scalar, [&](const Scalar& node) {
       const auto* reduced = std::get_if<ir::Reduced>(&node.node);
-      nodes += 1 + (reduced != nullptr ? of_stages[reduced->stage] : 0);
+      nodes += 1 + (reduced != nullptr ? of_reductions[reduced->reduction] : 0);
     });
     return nodes;
   };
-  for (const ir::Stage& stage : group.stages) of_stages.push_back(count(stage.body));
+  for (const ir::Reduce& reduction : group.reductions) of_reductions.push_back(count(reduction.body));
   double nodes = 0;
   for (const Group::Store& store : group.stores) nodes += count(store.value);
   return nodes;
@@ -59,17 +59,17 @@ std::optional<Group> finish(const Group& draft, const Group& guest) {
   return group;
 }
 
-/// Replaces the leaves in the stores, and in the stages from `first_stage` on. `replacement` may add stages.
-void replace_leaves(Group& group, std::size_t first_stage, const ir::ForLeaf<Scalar>& replacement) {
-  for (std::size_t stage = first_stage, end = group.stages.size(); stage < end; ++stage) {
-    Scalar body = substitute(group.stages[stage].body, replacement);
-    group.stages[stage].body = std::move(body);
+/// Replaces the leaves in the stores, and in the reductions from `first_stage` on. `replacement` may add reductions.
+void replace_leaves(Group& group, std::size_t first_reduction, const ir::ForLeaf<Scalar>& replacement) {
+  for (std::size_t reduction = first_reduction, end = group.reductions.size(); reduction < end; ++reduction) {
+    Scalar body = substitute(group.reductions[reduction].body, replacement);
+    group.reductions[reduction].body = std::move(body);
   }
   for (Group::Store& store : group.stores) store.value = substitute(std::move(store.value), replacement);
 }
 
-/// Adds the guest's loads and stages to the host, and returns its stores in the host's terms. A guest's axis that has
-/// no image becomes a new axis of the host.
+/// Adds the guest's loads and reductions to the host, and returns its stores in the host's terms. A guest's axis that
+/// has no image becomes a new axis of the host.
 std::vector<Group::Store> embed(Group& host, Group guest, const Images& given) {
   std::vector<ir::Subscript> images;
   for (ir::AxisId axis = 0; axis < guest.axes.size(); ++axis) {
@@ -79,14 +79,14 @@ std::vector<Group::Store> embed(Group& host, Group guest, const Images& given) {
   replace_leaves(guest, 0, [&](const Scalar& leaf) -> Scalar {
     if (const auto load = load_of(leaf)) return with_load(leaf, host.loads.size() + *load);
     if (const auto* reduced = std::get_if<ir::Reduced>(&leaf.node)) {
-      return {leaf.type, ir::Reduced{host.stages.size() + reduced->stage}};
+      return {leaf.type, ir::Reduced{host.reductions.size() + reduced->reduction}};
     }
     return {leaf.type, ir::Position{compose(std::get<ir::Position>(leaf.node).subscript, images)}};
   });
   for (const ir::Load& load : guest.loads) host.loads.push_back(compose(load, images));
-  for (ir::Stage& stage : guest.stages) {
-    for (ir::AxisId& axis : stage.axes) axis = *bare_axis(images[axis]);
-    host.stages.push_back(std::move(stage));
+  for (ir::Reduce& reduction : guest.reductions) {
+    for (ir::AxisId& axis : reduction.axes) axis = *bare_axis(images[axis]);
+    host.reductions.push_back(std::move(reduction));
   }
   for (Group::Store& store : guest.stores) store.element = compose(std::move(store.element), images);
   return std::move(guest.stores);
@@ -102,24 +102,26 @@ Images images_at(const Group& producer, const ir::Load& load) {
   return images;
 }
 
-/// Whether the producer can be worked out for a fetch, inside its result or not, by guarding its loads. The fetch must
-/// stay near the result, or the offsets of those loads could overflow.
-bool can_guard(const Group& producer, const Group& reader, const ir::Load& fetched) {
-  const Images images = images_at(producer, fetched);
+/// Whether the producer can be worked out for a guarded load, inside its result or not, by guarding its loads. The
+/// guarded load must stay near the result, or the offsets of those loads could overflow.
+bool can_guard(const Group& producer, const Group& reader, const ir::Load& guarded) {
+  const Images images = images_at(producer, guarded);
   for (ir::AxisId axis = 0; axis < images.size(); ++axis) {
     const ir::Range range = range_of(reader.axes, images[axis].value_or(ir::Subscript{}));
     const std::int64_t extent = producer.axes[axis].extent.value;
     if (range.least < -extent || range.most > 2 * extent) return false;
   }
-  bool fetches = false;
-  for_each_node(producer.stores.front().value,
-                [&](const Scalar& node) { fetches = fetches || std::holds_alternative<ir::Fetched>(node.node); });
-  return producer.stages.empty() && !fetches;
+  bool has_guarded_loads = false;
+  for_each_node(producer.stores.front().value, [&](const Scalar& node) {
+    has_guarded_loads = has_guarded_loads || std::holds_alternative<ir::GuardedLoad>(node.node);
+  });
+  return producer.reductions.empty() && !has_guarded_loads;
 }
 
-/// What a fetch from the producer's result gives, if each load of the producer is guarded and displaced in its stead.
-Scalar fetch_from(Group& host, const Group& producer, const Scalar& fetch) {
-  const std::span<const Scalar> arguments = arguments_of(fetch);
+/// What a guarded load from the producer's result gives, if each load of the producer is guarded and displaced in its
+/// stead.
+Scalar guarded_load_from(Group& host, const Group& producer, const Scalar& guarded_load) {
+  const std::span<const Scalar> arguments = arguments_of(guarded_load);
   const Group::Store& store = producer.stores.front();
   const Scalar zero = ir::constant(0, DType::i64);
   std::vector<Scalar> shifts(producer.axes.size(), zero);
@@ -136,7 +138,7 @@ Scalar fetch_from(Group& host, const Group& producer, const Scalar& fetch) {
     return start;
   };
   std::vector<ir::Subscript> images;
-  for (const auto& image : images_at(producer, host.loads[*load_of(fetch)])) images.push_back(*image);
+  for (const auto& image : images_at(producer, host.loads[*load_of(guarded_load)])) images.push_back(*image);
 
   const Scalar value = substitute(store.value, [&](const Scalar& leaf) -> Scalar {
     if (const auto* position = std::get_if<ir::Position>(&leaf.node)) {
@@ -145,12 +147,12 @@ Scalar fetch_from(Group& host, const Group& producer, const Scalar& fetch) {
     const ir::Load& load = producer.loads[*load_of(leaf)];
     host.loads.push_back(compose(load, images));
     if (varying_axes(load).empty()) return with_load(leaf, host.loads.size() - 1);
-    ir::Fetched guarded{host.loads.size() - 1, {arguments[0]}};
+    ir::GuardedLoad guarded{host.loads.size() - 1, {arguments[0]}};
     for (const ir::Subscript& subscript : load.subscripts) guarded.arguments.push_back(displace(zero, subscript));
     return {leaf.type, std::move(guarded)};
   });
-  const DType type = ir::arithmetic_type(fetch.type);
-  return cast(ir::call(Function::select, {arguments[0], cast(value, type), ir::constant(0, type)}), fetch.type);
+  const DType type = ir::arithmetic_type(guarded_load.type);
+  return cast(ir::call(Function::select, {arguments[0], cast(value, type), ir::constant(0, type)}), guarded_load.type);
 }
 
 }  // namespace
@@ -159,39 +161,41 @@ bool can_inline(const ir::Program& program, const Group& producer) {
   const ir::Load& stored = producer.stores.front().element;
   const std::vector<ir::AxisId> axes = varying_axes(stored);
   const auto is_plain = [](const ir::Subscript& subscript) { return subscript.terms.empty() || bare_axis(subscript); };
-  const auto spans_stored_axis = [&](const ir::Stage& stage) {
-    return std::ranges::find_first_of(stage.axes, axes) != stage.axes.end();
+  const auto spans_stored_axis = [&](const ir::Reduce& reduction) {
+    return std::ranges::find_first_of(reduction.axes, axes) != reduction.axes.end();
   };
   return producer.stores.size() == 1 && program.tensors[stored.tensor].role == ir::Role::temporary &&
-         std::ranges::all_of(stored.subscripts, is_plain) && std::ranges::none_of(producer.stages, spans_stored_axis);
+         std::ranges::all_of(stored.subscripts, is_plain) &&
+         std::ranges::none_of(producer.reductions, spans_stored_axis);
 }
 
 std::optional<Group> repeatable(Group producer) {
-  if (!has_rounding_stage(producer)) return producer;
-  const ir::Stage stage = producer.stages.front();
+  if (!has_rounding_reduction(producer)) return producer;
+  const ir::Reduce reduction = producer.reductions.front();
   const auto is_static = [&](ir::AxisId axis) { return producer.axes[axis].extent.is_static(); };
-  const double terms = positions(producer.axes, stage.axes);
-  if (producer.stages.size() > 1 || terms > max_written_terms || !std::ranges::all_of(stage.axes, is_static)) return {};
+  const double terms = positions(producer.axes, reduction.axes);
+  if (producer.reductions.size() > 1 || terms > max_written_terms || !std::ranges::all_of(reduction.axes, is_static))
+    return {};
 
   std::vector<ir::Subscript> images(producer.axes.size());
   for (ir::AxisId axis = 0; axis < images.size(); ++axis) images[axis].terms.push_back({axis});
   Scalar total;
   for (std::int64_t number = 0; number < static_cast<std::int64_t>(terms); ++number) {
     std::int64_t rest = number;
-    for (const ir::AxisId axis : stage.axes) {
+    for (const ir::AxisId axis : reduction.axes) {
       images[axis] = {.constant = rest % producer.axes[axis].extent.value};
       rest /= producer.axes[axis].extent.value;
     }
-    Scalar term = substitute(stage.body, [&](const Scalar& leaf) -> Scalar {
+    Scalar term = substitute(reduction.body, [&](const Scalar& leaf) -> Scalar {
       const auto load = load_of(leaf);
       if (!load) return {leaf.type, ir::Position{compose(std::get<ir::Position>(leaf.node).subscript, images)}};
       producer.loads.push_back(compose(producer.loads[*load], images));
       return with_load(leaf, producer.loads.size() - 1);
     });
-    total = number == 0 ? std::move(term) : ir::call(stage.combiner, {std::move(total), std::move(term)});
+    total = number == 0 ? std::move(term) : ir::call(reduction.combiner, {std::move(total), std::move(term)});
   }
   total = fenced(std::move(total));
-  producer.stages.clear();
+  producer.reductions.clear();
   replace_leaves(producer, 0,
                  [&](const Scalar& leaf) { return std::holds_alternative<ir::Reduced>(leaf.node) ? total : leaf; });
   return finish(producer, producer);
@@ -199,7 +203,7 @@ std::optional<Group> repeatable(Group producer) {
 
 std::optional<Group> inline_into(const Group& producer, const Group& reader, Sharing sharing) {
   const ir::TensorId tensor = producer.stores.front().element.tensor;
-  if (has_rounding_stage(producer) && std::ranges::count(reader.loads, tensor, &ir::Load::tensor) > 1) {
+  if (has_rounding_reduction(producer) && std::ranges::count(reader.loads, tensor, &ir::Load::tensor) > 1) {
     const std::optional<Group> written_out = repeatable(producer);
     return written_out ? inline_into(*written_out, reader, sharing) : std::nullopt;
   }
@@ -213,11 +217,11 @@ std::optional<Group> inline_into(const Group& producer, const Group& reader, Sha
     if (!load || reader.loads[*load].tensor != tensor) return leaf;
     // Stopping early keeps the draft small, too.
     added_nodes += nodes_each * static_cast<double>(ir::count_nodes(leaf));
-    const bool is_fetch = std::holds_alternative<ir::Fetched>(leaf.node);
-    is_possible =
-        is_possible && added_nodes <= max_tree_nodes && (!is_fetch || can_guard(producer, reader, reader.loads[*load]));
+    const bool is_guarded = std::holds_alternative<ir::GuardedLoad>(leaf.node);
+    is_possible = is_possible && added_nodes <= max_tree_nodes &&
+                  (!is_guarded || can_guard(producer, reader, reader.loads[*load]));
     if (!is_possible) return leaf;
-    if (is_fetch) return fetch_from(draft, producer, leaf);
+    if (is_guarded) return guarded_load_from(draft, producer, leaf);
     if (!values[*load]) {
       const Images images = match_axes(draft, producer, images_at(producer, reader.loads[*load]), sharing);
       values[*load] = embed(draft, producer, images).front().value;
@@ -233,7 +237,7 @@ std::optional<Group> merge(const Group& first, const Group& second,
   draft.stores = embed(draft, second, match_axes(first, second, Images(second.axes.size()), Sharing::any));
   double added_nodes = 0;
   bool is_possible = true;
-  replace_leaves(draft, first.stages.size(), [&](const Scalar& leaf) {
+  replace_leaves(draft, first.reductions.size(), [&](const Scalar& leaf) {
     const auto load = load_of(leaf);
     if (!load || !writes(first, draft.loads[*load].tensor)) return leaf;
     const auto store = std::ranges::find(first.stores, draft.loads[*load], &Group::Store::element);

@@ -12,8 +12,8 @@ namespace ricci::fusion {
 /// Whether the group stores just one temporary, any element of which can be worked out by itself.
 bool can_inline(const ir::Program& program, const ir::Group& producer);
 
-/// The producer in a form that gives the same bits wherever it is worked out. Back ends choose the order of each stage,
-/// so a short sum of floats is written out term by term. Nothing if it has a long one.
+/// The producer in a form that gives the same bits wherever it is worked out. Back ends choose the order of each
+/// reduction, so a short sum of floats is written out term by term. Nothing if it has a long one.
 std::optional<ir::Group> repeatable(ir::Group producer);
 
 /// The reader, working out the producer's result wherever it would load it. Nothing if it would grow too large, or

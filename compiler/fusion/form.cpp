@@ -14,76 +14,78 @@ using ir::Scalar;
 
 AxisSet stored_axes(const Group::Store& store) { return ir::set_of(varying_axes(store.element)); }
 
-struct LongStages {
-  std::vector<std::size_t> stages{};
+struct LongReductions {
+  std::vector<std::size_t> reductions{};
   bool are_chained = false;  ///< Whether one needs the result of another.
 };
 
-LongStages find_long_stages(const Group& group, const ir::Dag& dag, double max_short_terms) {
-  LongStages found;
+LongReductions find_long_reductions(const Group& group, const ir::Dag& dag, double max_short_terms) {
+  LongReductions found;
   std::vector<double> terms;
   std::vector<bool> needs_long;
-  for (const ir::Stage& stage : group.stages) {
+  for (const ir::Reduce& reduction : group.reductions) {
     double nested_terms = 1;
     bool reads_long = false;
-    for_each_node(stage.body, [&](const Scalar& node) {
+    for_each_node(reduction.body, [&](const Scalar& node) {
       const auto* reduced = std::get_if<ir::Reduced>(&node.node);
       if (reduced == nullptr) return;
-      reads_long = reads_long || needs_long[reduced->stage];
-      if (ir::meet(dag.total(reduced->stage).varies, ir::set_of(stage.axes))) {
-        nested_terms = std::max(nested_terms, terms[reduced->stage]);
+      reads_long = reads_long || needs_long[reduced->reduction];
+      if (ir::meet(dag.total(reduced->reduction).varies, ir::set_of(reduction.axes))) {
+        nested_terms = std::max(nested_terms, terms[reduced->reduction]);
       }
     });
-    const bool is_long = terms.emplace_back(positions(group.axes, stage.axes) * nested_terms) > max_short_terms;
-    if (is_long) found.stages.push_back(needs_long.size());
+    const bool is_long = terms.emplace_back(positions(group.axes, reduction.axes) * nested_terms) > max_short_terms;
+    if (is_long) found.reductions.push_back(needs_long.size());
     found.are_chained = found.are_chained || (is_long && reads_long);
     needs_long.push_back(is_long || reads_long);
   }
   return found;
 }
 
-/// The form of a product by itself, or of one with a stage around it that folds some of its axes.
-std::optional<Form> product_form(const Group& group, const ir::Dag& dag, const LongStages& found) {
+/// The form of a product by itself, or of one with a reduction around it that folds some of its axes.
+std::optional<Form> product_form(const Group& group, const ir::Dag& dag, const LongReductions& found) {
   // A tile leaves in one order, which suits only stores that are alike. A fold has one result.
   const auto is_like_first = [&](const Group::Store& store) {
     return store.element.subscripts == group.stores.front().element.subscripts;
   };
-  if (found.stages.size() > (group.stores.size() == 1 ? 2 : 1) || !std::ranges::all_of(group.stores, is_like_first)) {
+  if (found.reductions.size() > (group.stores.size() == 1 ? 2 : 1) ||
+      !std::ranges::all_of(group.stores, is_like_first)) {
     return std::nullopt;
   }
   const AxisSet stored = stored_axes(group.stores.front());
   AxisSet tiled = stored;
-  if (found.stages.size() == 2) {
-    const AxisSet folded = ir::set_of(group.stages[found.stages.back()].axes);
-    if (!found.are_chained || ir::meet(folded, stored) || dag.total(found.stages.back()).varies != stored) return {};
+  if (found.reductions.size() == 2) {
+    const AxisSet folded = ir::set_of(group.reductions[found.reductions.back()].axes);
+    if (!found.are_chained || ir::meet(folded, stored) || dag.total(found.reductions.back()).varies != stored)
+      return {};
     // Each tile along those axes leaves a partial result, so back ends must know how many there are.
     if (std::ranges::any_of(folded, [&](ir::AxisId axis) { return !group.axes[axis].extent.is_static(); })) return {};
     tiled = ir::united(stored, folded);
   }
-  if (dag.total(found.stages.front()).varies != tiled) return std::nullopt;
-  std::optional<ir::Contraction> product = as_tiled_product(dag, found.stages.front());
+  if (dag.total(found.reductions.front()).varies != tiled) return std::nullopt;
+  std::optional<ir::Contraction> product = as_tiled_product(dag, found.reductions.front());
   if (!product) return std::nullopt;
-  return Form{Form::Kind::product, stored, found.stages.front(), std::move(product)};
+  return Form{Form::Kind::product, stored, found.reductions.front(), std::move(product)};
 }
 
 }  // namespace
 
-std::optional<ir::Contraction> as_tiled_product(const ir::Dag& dag, std::size_t stage) {
-  std::optional<ir::Contraction> contraction = as_contraction(dag, stage);
+std::optional<ir::Contraction> as_tiled_product(const ir::Dag& dag, std::size_t reduction) {
+  std::optional<ir::Contraction> contraction = as_contraction(dag, reduction);
   return contraction && contraction->has_reuse() ? contraction : std::nullopt;
 }
 
 std::optional<Form> form_of(const Group& group, const ir::Dag& dag, double max_short_terms) {
-  const LongStages found = find_long_stages(group, dag, max_short_terms);
+  const LongReductions found = find_long_reductions(group, dag, max_short_terms);
   AxisSet reduced;
-  if (!found.stages.empty()) {
+  if (!found.reductions.empty()) {
     if (std::optional<Form> form = product_form(group, dag, found)) return form;
-    reduced = ir::set_of(group.stages[found.stages.front()].axes);
+    reduced = ir::set_of(group.reductions[found.reductions.front()].axes);
   }
-  const auto differs = [&](std::size_t stage) { return ir::set_of(group.stages[stage].axes) != reduced; };
-  if (std::ranges::any_of(found.stages, differs)) return std::nullopt;
+  const auto differs = [&](std::size_t reduction) { return ir::set_of(group.reductions[reduction].axes) != reduced; };
+  if (std::ranges::any_of(found.reductions, differs)) return std::nullopt;
 
-  Form form{found.stages.empty() ? Form::Kind::map : Form::Kind::reduction,
+  Form form{found.reductions.empty() ? Form::Kind::map : Form::Kind::reduction,
             ir::apart_from(stored_axes(group.stores.front()), reduced)};
   if (found.are_chained) form.kind = Form::Kind::rows;
   for (const Group::Store& store : group.stores) {

@@ -9,25 +9,28 @@
 
 namespace ricci::fusion {
 
-/// A stage as a contraction, if it is one that is worth tiles.
-std::optional<ir::Contraction> as_tiled_product(const ir::Dag& dag, std::size_t stage);
+/// A reduction as a contraction, if it is one that is worth tiles.
+std::optional<ir::Contraction> as_tiled_product(const ir::Dag& dag, std::size_t reduction);
 
-/// How a group is shared out among threads. Short stages may stand anywhere in any form, since one thread runs each.
+/// How a group is shared out among threads. Short reductions may stand anywhere in any form, since one thread runs
+/// each.
 struct Form {
   enum class Kind : std::uint8_t {
-    map,        ///< No long stage. All stores have the same axes.
-    reduction,  ///< Long stages over the same axes, of which no other long stage or store runs over those axes again.
-    rows,       ///< Long stages over the same axes, which read each other, or whose stores run over those axes too.
-    product,    ///< A tiled product, and stores of functions of it or of one stage that reduces such a function.
+    map,        ///< No long reduction. All stores have the same axes.
+    reduction,  ///< Long reductions over the same axes, of which no other long reduction or store runs over those axes
+                ///< again.
+    rows,       ///< Long reductions over the same axes, which read each other, or whose stores run over those axes too.
+    product,    ///< A tiled product, and stores of functions of it or of one reduction that reduces such a function.
   };
 
   Kind kind = Kind::map;
-  ir::AxisSet parallel{};  ///< The axes of the stores that no long stage reduces.
-  std::size_t product_stage = 0;
+  ir::AxisSet parallel{};  ///< The axes of the stores that no long reduction reduces.
+  std::size_t product_reduction = 0;
   std::optional<ir::Contraction> product{};
 };
 
-/// The group's form, if a stage counts as short up to this many terms, those of the stages nested in it included.
+/// The group's form, if a reduction counts as short up to this many terms, those of the reductions nested in it
+/// included.
 std::optional<Form> form_of(const ir::Group& group, const ir::Dag& dag, double max_short_terms);
 
 }  // namespace ricci::fusion

@@ -32,7 +32,7 @@ Priced choose_inlining(const ir::Program& program, const ir::Group& producer, co
       const double price = fusion::price(program, *candidate, costs);
       if (price < best.seconds) best = {std::move(*candidate), price};
     }
-    if (best.seconds < target || producer.stages.empty()) break;
+    if (best.seconds < target || producer.reductions.empty()) break;
   }
   return best;
 }

@@ -28,8 +28,8 @@ std::optional<ir::Group> as_one(const Slots& slots, const std::vector<std::size_
     // The reductions between the products share the axes of the second, but the first has its own.
     group = fusion::inline_into(slots[members[i]], *group, i > 0 ? Sharing::same_role : Sharing::none);
   }
-  for (std::size_t stage = 0; group && stage < group->stages.size(); ++stage) {
-    fusion::round_if_large(*group, stage);
+  for (std::size_t reduction = 0; group && reduction < group->reductions.size(); ++reduction) {
+    fusion::round_if_large(*group, reduction);
   }
   return group;
 }
@@ -53,7 +53,7 @@ void relay_if_faster(Slots& slots, std::size_t first, const CostModel& costs) {
     members.push_back(waiting.extract(waiting.begin()).value());
     slowest = std::max(slowest, slots.seconds(members.back(), costs));
     std::optional<ir::Group> group = waiting.empty() ? as_one(slots, members) : std::nullopt;
-    if (!group || group->stages.size() < 2) continue;
+    if (!group || group->reductions.size() < 2) continue;
     const double predicted = costs.fused_seconds(Pattern::relay, draft_kernel(slots.program(), *group));
     if (predicted < (slots.seconds(first, costs) + slowest) * allowance) {
       largest = {members, std::move(*group), predicted};
@@ -74,7 +74,7 @@ bool chain_if_faster(Slots& slots, std::size_t slot, const CostModel& costs) {
   if (!costs.fused_seconds || slots.readers_of(tensor).size() != 1) return false;
   if (!must_go && saved_seconds < rates.launch_seconds / 2) return false;
 
-  // A chain cannot cut an axis that an earlier stage runs over.
+  // A chain cannot cut an axis that an earlier reduction runs over.
   const std::size_t reader = *slots.readers_of(tensor).begin();
   std::optional<ir::Group> chain = fusion::inline_into(slots[slot], slots[reader], Sharing::none);
   if (!chain) return false;
@@ -99,7 +99,8 @@ void join_relays(Slots& slots, const CostModel& costs) {
     return ir::is_half_float(slots.program().tensors[load.tensor].type);
   };
   for (std::size_t slot = 0; slot < slots.size(); ++slot) {
-    if (slots.is_filled(slot) && slots[slot].stages.size() == 1 && std::ranges::all_of(slots[slot].loads, is_narrow)) {
+    if (slots.is_filled(slot) && slots[slot].reductions.size() == 1 &&
+        std::ranges::all_of(slots[slot].loads, is_narrow)) {
       relay_if_faster(slots, slot, costs);
     }
   }

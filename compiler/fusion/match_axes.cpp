@@ -9,8 +9,8 @@ namespace ricci::fusion {
 namespace {
 
 bool is_reduced(const ir::Group& group, ir::AxisId axis) {
-  return std::ranges::any_of(group.stages,
-                             [&](const ir::Stage& stage) { return std::ranges::count(stage.axes, axis) > 0; });
+  return std::ranges::any_of(group.reductions,
+                             [&](const ir::Reduce& reduction) { return std::ranges::count(reduction.axes, axis) > 0; });
 }
 
 class Matcher {

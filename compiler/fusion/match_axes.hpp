@@ -15,8 +15,8 @@ using Images = std::vector<std::optional<ir::Subscript>>;
 enum class Sharing : std::uint8_t { any, same_role, none };
 
 /// Completes the images as far as the host has axes of the right extent that they do not use yet. Any such choice is
-/// right, since a stage may run over an axis that others run over too. This one makes the two groups' accesses equal
-/// where it can, and otherwise pairs reduced axes with reduced ones.
+/// right, since a reduction may run over an axis that others run over too. This one makes the two groups' accesses
+/// equal where it can, and otherwise pairs reduced axes with reduced ones.
 Images match_axes(const ir::Group& host, const ir::Group& guest, Images images, Sharing sharing);
 
 }  // namespace ricci::fusion

@@ -18,7 +18,7 @@ using ir::Dag;
 using ir::Function;
 using ir::Group;
 
-/// A stage with up to the first number of terms is short. Up to the second, back ends can run it either way.
+/// A reduction with up to the first number of terms is short. Up to the second, back ends can run it either way.
 constexpr double surely_short_terms = 8;
 constexpr double possibly_short_terms = 48;
 
@@ -97,10 +97,10 @@ ProductSeconds price_product(const Dag& dag, const ir::Contraction& product, con
   return seconds;
 }
 
-/// Whether a stage is a product that is worth tiles of its own.
+/// Whether a reduction is a product that is worth tiles of its own.
 bool has_long_product(const Dag& dag) {
-  return std::ranges::any_of(std::views::keys(dag.totals), [&](std::size_t stage) {
-    const std::optional<ir::Contraction> product = as_tiled_product(dag, stage);
+  return std::ranges::any_of(std::views::keys(dag.totals), [&](std::size_t reduction) {
+    const std::optional<ir::Contraction> product = as_tiled_product(dag, reduction);
     return product && dag.positions(product->k) > surely_short_terms;
   });
 }
@@ -111,8 +111,9 @@ double price_as(const Form& form, const Group& group, const Dag& dag, double byt
   std::optional<ir::NodeId> total;
   ProductSeconds product;
   if (form.product) {
-    total = dag.totals.at(form.product_stage);
-    product = price_product(dag, *form.product, dag.nodes[*total], group.stages[form.product_stage].numerics, costs);
+    total = dag.totals.at(form.product_reduction);
+    product =
+        price_product(dag, *form.product, dag.nodes[*total], group.reductions[form.product_reduction].numerics, costs);
   }
   const double arithmetic = arithmetic_seconds(dag, dag.stored, form.parallel, costs, total);
 
@@ -131,7 +132,7 @@ double price(const ir::Program& program, const Group& group, const CostModel& co
     if (const std::optional<Form> form = form_of(group, dag, max_short_terms)) {
       least = std::min(least, price_as(*form, group, dag, bytes, costs));
     }
-    if (group.stages.empty()) break;
+    if (group.reductions.empty()) break;
   }
   return least;
 }

@@ -12,10 +12,10 @@ namespace {
 
 using ir::Scalar;
 
-/// Any other stage may be a link of a chain, which has no use for rounded factors.
-bool reads_only_tensors(const ir::Stage& stage) {
+/// Any other reduction may be a link of a chain, which has no use for rounded factors.
+bool reads_only_tensors(const ir::Reduce& reduction) {
   bool is_plain = true;
-  for_each_node(stage.body, [&](const Scalar& node) {
+  for_each_node(reduction.body, [&](const Scalar& node) {
     is_plain =
         is_plain && !std::holds_alternative<ir::Reduced>(node.node) && !std::holds_alternative<ir::Position>(node.node);
   });
@@ -28,7 +28,7 @@ bool is_rounding(const Scalar& node) {
 
 template <class Group, class Visit>
 void for_each_body(Group& group, const Visit& visit) {
-  for (auto& stage : group.stages) visit(stage.body);
+  for (auto& reduction : group.reductions) visit(reduction.body);
   for (auto& store : group.stores) visit(store.value);
 }
 
@@ -89,16 +89,16 @@ void store_rounded(ir::GroupedProgram& grouped) {
 }  // namespace
 
 ir::GroupedProgram round_factors(ir::GroupedProgram grouped, const CostModel& costs) {
-  const auto gains = [&](const ir::Stage& stage) {
-    return costs.rates(DType::f32, stage.numerics).flops_per_second >
-           costs.rates(DType::f32, {.precision = stage.numerics.precision}).flops_per_second;
+  const auto gains = [&](const ir::Reduce& reduction) {
+    return costs.rates(DType::f32, reduction.numerics).flops_per_second >
+           costs.rates(DType::f32, {.precision = reduction.numerics.precision}).flops_per_second;
   };
   bool may_round = false;
   for (ir::Group& group : grouped.groups) {
-    for (std::size_t stage = 0; stage < group.stages.size(); ++stage) {
-      if (!gains(group.stages[stage])) continue;
+    for (std::size_t reduction = 0; reduction < group.reductions.size(); ++reduction) {
+      if (!gains(group.reductions[reduction])) continue;
       may_round = true;
-      if (reads_only_tensors(group.stages[stage])) fusion::round_if_large(group, stage);
+      if (reads_only_tensors(group.reductions[reduction])) fusion::round_if_large(group, reduction);
     }
   }
   if (may_round) store_rounded(grouped);

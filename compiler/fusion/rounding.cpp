@@ -16,10 +16,10 @@ constexpr double least_reuse = 8;
 /// A smaller product takes no longer than a launch, even unrounded.
 constexpr double least_terms = 0x1p27;
 
-bool is_large_product(const ir::Dag& dag, std::size_t stage) {
-  const std::optional<ir::Contraction> product = as_contraction(dag, stage);
-  return product && product->is_bilinear && dag.total(stage).type == DType::f32 &&
-         dag.positions(working_axes(dag.total(stage))) >= least_terms &&
+bool is_large_product(const ir::Dag& dag, std::size_t reduction) {
+  const std::optional<ir::Contraction> product = as_contraction(dag, reduction);
+  return product && product->is_bilinear && dag.total(reduction).type == DType::f32 &&
+         dag.positions(working_axes(dag.total(reduction))) >= least_terms &&
          std::min(dag.positions(product->m), dag.positions(product->n)) >= least_reuse;
 }
 
@@ -31,10 +31,10 @@ void round_factor(Scalar& factor, DType type) {
 
 }  // namespace
 
-void round_if_large(ir::Group& group, std::size_t stage) {
-  const std::optional<DType> type = group.stages[stage].numerics.round_factors_to;
-  if (!type || !is_large_product(dag_of(group), stage)) return;
-  for (Scalar& factor : arguments_of(group.stages[stage].body)) round_factor(factor, *type);
+void round_if_large(ir::Group& group, std::size_t reduction) {
+  const std::optional<DType> type = group.reductions[reduction].numerics.round_factors_to;
+  if (!type || !is_large_product(dag_of(group), reduction)) return;
+  for (Scalar& factor : arguments_of(group.reductions[reduction].body)) round_factor(factor, *type);
 }
 
 }  // namespace ricci::fusion

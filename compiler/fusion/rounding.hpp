@@ -6,8 +6,8 @@
 
 namespace ricci::fusion {
 
-/// Rounds the factors of a stage as far as its numerics allow, if it is a large product in f32 that uses each of them
-/// many times.
-void round_if_large(ir::Group& group, std::size_t stage);
+/// Rounds the factors of a reduction as far as its numerics allow, if it is a large product in f32 that uses each of
+/// them many times.
+void round_if_large(ir::Group& group, std::size_t reduction);
 
 }  // namespace ricci::fusion

@@ -40,7 +40,7 @@ class Slots {
   double seconds(std::size_t slot, const compiler::CostModel& costs) const;
 
   /// The slots, each after those that read it, so that a producer meets readers that have already taken in all that
-  /// lies between it and an output. Large results go first: a reader may have room for only one producer's stage.
+  /// lies between it and an output. Large results go first: a reader may have room for only one producer's reduction.
   std::vector<std::size_t> from_outputs() const;
 
   std::vector<ir::Group> groups() &&;

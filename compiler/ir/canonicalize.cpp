@@ -21,7 +21,7 @@ std::vector<Access*> accesses_of(Kernel& kernel) {
   return accesses;
 }
 
-bool reduces(const Stage& stage, AxisId axis) { return std::ranges::count(stage.axes, axis) > 0; }
+bool reduces(const Reduce& reduction, AxisId axis) { return std::ranges::count(reduction.axes, axis) > 0; }
 
 /// The sum in each position of the kernel's expressions.
 std::vector<Subscript*> positions_of(Kernel& kernel) {
@@ -30,7 +30,7 @@ std::vector<Subscript*> positions_of(Kernel& kernel) {
     if (auto* position = std::get_if<Position>(&scalar.node)) found.push_back(&position->subscript);
     std::ranges::for_each(arguments_of(scalar), search);
   };
-  for (Stage& stage : kernel.stages) search(stage.body);
+  for (Reduce& reduction : kernel.reductions) search(reduction.body);
   for (Store& store : kernel.stores) search(store.value);
   return found;
 }
@@ -55,12 +55,12 @@ void select_axes(Kernel& kernel, const std::vector<AxisId>& kept) {
     *position = to_subscript(sum);
   }
   select(kernel.axes);
-  for (Stage& stage : kernel.stages) {
+  for (Reduce& reduction : kernel.reductions) {
     std::vector<AxisId> axes;
     for (AxisId axis = 0; axis < kept.size(); ++axis) {
-      if (reduces(stage, kept[axis])) axes.push_back(axis);
+      if (reduces(reduction, kept[axis])) axes.push_back(axis);
     }
-    stage.axes = std::move(axes);
+    reduction.axes = std::move(axes);
   }
 }
 
@@ -74,13 +74,15 @@ void drop_unit_axes(Kernel& kernel) {
 
 bool can_merge(const Kernel& kernel, std::span<const Access> sums, AxisId outer, AxisId inner) {
   const Extent& extent = kernel.axes[inner];
-  const auto same_role = [&](const Stage& stage) { return reduces(stage, outer) == reduces(stage, inner); };
+  const auto same_role = [&](const Reduce& reduction) {
+    return reduces(reduction, outer) == reduces(reduction, inner);
+  };
   const auto continues = [&](const Access& sum) {
     return checked_product(sum.offset.coefficients[inner], extent.value) == sum.offset.coefficients[outer] &&
            sum.stride(inner) * extent == sum.stride(outer);
   };
   return outer != inner && checked_product(kernel.axes[outer].value, extent.value).has_value() &&
-         std::ranges::all_of(kernel.stages, same_role) && std::ranges::all_of(sums, continues);
+         std::ranges::all_of(kernel.reductions, same_role) && std::ranges::all_of(sums, continues);
 }
 
 /// Folds one axis into another, which leaves it an extent of 1. False if no two axes can merge.
@@ -115,19 +117,19 @@ void sort_axes(Kernel& kernel) {
   select_axes(kernel, order);
 }
 
-void inline_empty_stages(Kernel& kernel) {
+void inline_empty_reductions(Kernel& kernel) {
   std::vector<Scalar> results;
   const auto replacement = [&](const Scalar& leaf) {
     const auto* reduced = std::get_if<Reduced>(&leaf.node);
-    return reduced == nullptr ? leaf : results[reduced->stage];
+    return reduced == nullptr ? leaf : results[reduced->reduction];
   };
-  for (Stage& stage : std::exchange(kernel.stages, {})) {
-    stage.body = substitute(std::move(stage.body), replacement);
-    if (stage.axes.empty()) {
-      results.push_back(std::move(stage.body));
+  for (Reduce& reduction : std::exchange(kernel.reductions, {})) {
+    reduction.body = substitute(std::move(reduction.body), replacement);
+    if (reduction.axes.empty()) {
+      results.push_back(std::move(reduction.body));
     } else {
-      results.push_back({stage.body.type, Reduced{kernel.stages.size()}});
-      kernel.stages.push_back(std::move(stage));
+      results.push_back({reduction.body.type, Reduced{kernel.reductions.size()}});
+      kernel.reductions.push_back(std::move(reduction));
     }
   }
   for (Store& store : kernel.stores) store.value = substitute(std::move(store.value), replacement);
@@ -139,7 +141,7 @@ Kernel canonicalize(Kernel kernel) {
   drop_unit_axes(kernel);
   while (merge_two_axes(kernel)) drop_unit_axes(kernel);
   sort_axes(kernel);
-  inline_empty_stages(kernel);
+  inline_empty_reductions(kernel);
   return kernel;
 }
 

@@ -17,7 +17,7 @@ constexpr std::int64_t reduced_unit = 3;
 constexpr std::size_t max_loads = 4;
 
 bool is_plain(const Scalar& scalar) {
-  return !std::holds_alternative<Position>(scalar.node) && !std::holds_alternative<Fetched>(scalar.node) &&
+  return !std::holds_alternative<Position>(scalar.node) && !std::holds_alternative<GuardedLoad>(scalar.node) &&
          std::ranges::all_of(arguments_of(scalar), is_plain);
 }
 
@@ -26,14 +26,14 @@ bool is_plain(const Kernel& kernel) {
     return std::ranges::none_of(access.offset.coefficients, [](std::int64_t stride) { return stride < 0; });
   };
   const auto is_memory = [](const Buffer& buffer) { return buffer.kind == Buffer::Kind::memory; };
-  if (kernel.stores.size() != 1 || kernel.stages.size() > 1 || !parameters_of(kernel).empty()) return false;
-  // Beside a stage, a load that the store reads would seem to vary along the reduced axes.
+  if (kernel.stores.size() != 1 || kernel.reductions.size() > 1 || !parameters_of(kernel).empty()) return false;
+  // Beside a reduction, a load that the store reads would seem to vary along the reduced axes.
   const Scalar& value = kernel.stores.front().value;
   bool store_loads = false;
   for_each_node(value, [&](const Scalar& node) { store_loads = store_loads || load_of(node); });
   return std::ranges::all_of(kernel.buffers, is_memory) && std::ranges::all_of(kernel.loads, goes_forwards) &&
          goes_forwards(kernel.stores.front().access) && is_plain(value) &&
-         (kernel.stages.empty() || (is_plain(kernel.stages.front().body) && !store_loads));
+         (kernel.reductions.empty() || (is_plain(kernel.reductions.front().body) && !store_loads));
 }
 
 }  // namespace
@@ -47,7 +47,8 @@ std::optional<Generalized> generalize(const Kernel& kernel) {
     origins.insert(origins.end(), axes.begin(), axes.end());
   };
   const std::vector<AxisId> parallel = parallel_axes(kernel);
-  const std::vector<AxisId> reduced = kernel.stages.empty() ? std::vector<AxisId>() : kernel.stages.front().axes;
+  const std::vector<AxisId> reduced =
+      kernel.reductions.empty() ? std::vector<AxisId>() : kernel.reductions.front().axes;
   if (std::ssize(parallel) > 2 * parallel_unit || std::ssize(reduced) > 2 * reduced_unit ||
       parallel.size() + reduced.size() != kernel.axes.size()) {
     return std::nullopt;
@@ -72,9 +73,9 @@ std::optional<Generalized> generalize(const Kernel& kernel) {
   for (const auto& origin : origins) general.kernel.axes.push_back(parameter(origin ? kernel.axes[*origin].value : 1));
   for (Access& load : general.kernel.loads) generalize_access(load, origins.size());
   generalize_access(general.kernel.stores.front().access, rank);
-  for (Stage& stage : general.kernel.stages) {
-    stage.axes.resize(origins.size() - rank);
-    std::iota(stage.axes.begin(), stage.axes.end(), rank);
+  for (Reduce& reduction : general.kernel.reductions) {
+    reduction.axes.resize(origins.size() - rank);
+    std::iota(reduction.axes.begin(), reduction.axes.end(), rank);
   }
   for (Buffer& buffer : general.kernel.buffers) buffer.alignment = std::min(buffer.alignment, size_of(buffer.type));
   return general;

@@ -15,8 +15,8 @@ struct Generalized {
 };
 
 /// Axes of extent 1 are added up to one of a few ranks, so that products of the same types share a kernel. Nothing
-/// unless the kernel is static, has one store and at most one stage, has a few plain loads and no others, and has few
-/// enough axes.
+/// unless the kernel is static, has one store and at most one reduction, has a few plain loads and no others, and has
+/// few enough axes.
 std::optional<Generalized> generalize(const Kernel& kernel);
 
 }  // namespace ricci::ir

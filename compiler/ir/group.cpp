@@ -22,7 +22,7 @@ std::size_t intern(std::vector<T>& values, T value) {
 class Compactor {
  public:
   explicit Compactor(const Group& source)
-      : source_(source), images_(source.axes.size()), stages_(source.stages.size()) {}
+      : source_(source), images_(source.axes.size()), reductions_(source.reductions.size()) {}
 
   Group run() && {
     for (const Group::Store& store : source_.stores) {
@@ -51,25 +51,25 @@ class Compactor {
     return load;
   }
 
-  std::size_t copy_stage(std::size_t index) {
-    if (!stages_[index]) {
-      const Stage& source = source_.stages[index];
-      Stage stage{.combiner = source.combiner, .body = copy(source.body), .numerics = source.numerics};
+  std::size_t copy_reduction(std::size_t index) {
+    if (!reductions_[index]) {
+      const Reduce& source = source_.reductions[index];
+      Reduce reduction{.combiner = source.combiner, .body = copy(source.body), .numerics = source.numerics};
       for (const AxisId axis : source.axes) {
         add_axis(axis);
-        if (const auto image = bare_axis(images_[axis])) stage.axes.push_back(*image);
+        if (const auto image = bare_axis(images_[axis])) reduction.axes.push_back(*image);
       }
-      std::ranges::sort(stage.axes);
-      stages_[index] = intern(result_.stages, std::move(stage));
+      std::ranges::sort(reduction.axes);
+      reductions_[index] = intern(result_.reductions, std::move(reduction));
     }
-    return *stages_[index];
+    return *reductions_[index];
   }
 
   Scalar copy(const Scalar& scalar) {
     return substitute(scalar, [&](const Scalar& leaf) -> Scalar {
       if (const auto load = load_of(leaf)) return with_load(leaf, intern(result_.loads, copy(source_.loads[*load])));
       if (const auto* reduced = std::get_if<Reduced>(&leaf.node)) {
-        return {leaf.type, Reduced{copy_stage(reduced->stage)}};
+        return {leaf.type, Reduced{copy_reduction(reduced->reduction)}};
       }
       return {leaf.type, Position{copy(std::get<Position>(leaf.node).subscript)}};
     });
@@ -78,7 +78,7 @@ class Compactor {
   const Group& source_;
   Group result_;
   std::vector<Subscript> images_;
-  std::vector<std::optional<std::size_t>> stages_;
+  std::vector<std::optional<std::size_t>> reductions_;
 };
 
 }  // namespace
@@ -94,8 +94,8 @@ Group group_of(const Program& program, std::size_t definition) {
   Group group{.axes = source.axes, .loads = source.loads, .members = {definition}};
   Scalar value = source.body;
   if (source.rank < source.axes.size()) {
-    group.stages.push_back({reduced_axes(source), combiner_of(source.reduction),
-                            std::exchange(value, {source.body.type, Reduced{0}}), source.numerics});
+    group.reductions.push_back({reduced_axes(source), combiner_of(source.reduction),
+                                std::exchange(value, {source.body.type, Reduced{0}}), source.numerics});
   }
   group.stores.push_back({destination(source), cast(std::move(value), program.tensors[source.result].type)});
   return group;

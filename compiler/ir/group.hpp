@@ -8,7 +8,7 @@
 
 namespace ricci::ir {
 
-/// The definitions that will run as one kernel, in one piece. Its stages and stores mean what a kernel's do, but it
+/// The definitions that will run as one kernel, in one piece. Its reductions and stores mean what a kernel's do, but it
 /// reads and writes a program's tensors by their subscripts, as a definition does. So it needs no layouts yet.
 struct Group {
   struct Store {
@@ -18,7 +18,7 @@ struct Group {
 
   std::vector<Axis> axes{};
   std::vector<Load> loads{};
-  std::vector<Stage> stages{};
+  std::vector<Reduce> reductions{};
   std::vector<Store> stores{};
 
   /// The program's definitions that it works out, in rising order. Only reports use them.
@@ -46,8 +46,8 @@ std::vector<Load> accesses_of(const Group& group);
 
 bool writes(const Group& group, TensorId tensor);
 
-/// The same work with only the axes, loads and stages that its stores need, and each of them once. Subscripts lose the
-/// axes of extent 1. A stage may read a later one in `group`, but not in the result.
+/// The same work with only the axes, loads and reductions that its stores need, and each of them once. Subscripts lose
+/// the axes of extent 1. A reduction may read a later one in `group`, but not in the result.
 Group compact(const Group& group);
 
 }  // namespace ricci::ir

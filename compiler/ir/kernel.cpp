@@ -30,42 +30,43 @@ void verify(const Kernel& kernel, const Access& access) {
   ensure(access.offset.coefficients.size() == kernel.axes.size(), "an access has a coefficient for each axis");
 }
 
-/// Checks an expression that may read the first `stages` stages.
-void verify(const Kernel& kernel, const Scalar& scalar, std::size_t stages) {
+/// Checks an expression that may read the first `reductions` reductions.
+void verify(const Kernel& kernel, const Scalar& scalar, std::size_t reductions) {
   verify(scalar, [&](const Scalar& leaf) {
     if (const auto* reduced = std::get_if<Reduced>(&leaf.node)) {
-      ensure(reduced->stage < stages, "a stage is read only after it has run");
-      return kernel.stages[reduced->stage].body.type;
+      ensure(reduced->reduction < reductions, "a reduction is read only after it has run");
+      return kernel.reductions[reduced->reduction].body.type;
     }
     if (std::holds_alternative<Position>(leaf.node)) return DType::i64;
     const std::size_t index = load_of(leaf).value_or(SIZE_MAX);
     ensure(index < kernel.loads.size(), "a body reads its kernel's loads");
-    ensure(std::holds_alternative<Loaded>(leaf.node) || arguments_of(leaf).size() == 2, "a fetch has one shift");
+    ensure(std::holds_alternative<Loaded>(leaf.node) || arguments_of(leaf).size() == 2, "a guarded load has one shift");
     return kernel.buffers[kernel.loads[index].buffer].type;
   });
 }
 
-void verify_stage(const Kernel& kernel, std::size_t index) {
-  const Stage& stage = kernel.stages[index];
-  ensure(!reduction_name(stage.combiner).empty(), "a stage's function can combine");
-  for (const AxisId axis : stage.axes) {
-    ensure(axis < kernel.axes.size() && std::ranges::count(stage.axes, axis) == 1, "a stage's axes are distinct");
+void verify_reduction(const Kernel& kernel, std::size_t index) {
+  const Reduce& reduction = kernel.reductions[index];
+  ensure(!reduction_name(reduction.combiner).empty(), "a reduction's function can combine");
+  for (const AxisId axis : reduction.axes) {
+    ensure(axis < kernel.axes.size() && std::ranges::count(reduction.axes, axis) == 1,
+           "a reduction's axes are distinct");
   }
-  verify(kernel, stage.body, index);
+  verify(kernel, reduction.body, index);
 }
 
 void verify_store(const Kernel& kernel, const Store& store) {
   verify(kernel, store.access);
   ensure(store.value.type == kernel.buffers[store.access.buffer].type, "a stored value has its buffer's type");
-  verify(kernel, store.value, kernel.stages.size());
+  verify(kernel, store.value, kernel.reductions.size());
   for (const AxisId axis : varying_axes(kernel, store.value)) {
     ensure(kernel.axes[axis] == Extent{1} || store.access.offset.coefficients[axis] != 0,
            "a stored value varies along no axis but those of its store");
   }
 }
 
-/// Adds the axes that an expression varies along, given those of the stages that it reads.
-void collect_axes(const Kernel& kernel, const Scalar& scalar, std::span<const std::set<AxisId>> of_stages,
+/// Adds the axes that an expression varies along, given those of the reductions that it reads.
+void collect_axes(const Kernel& kernel, const Scalar& scalar, std::span<const std::set<AxisId>> of_reductions,
                   std::set<AxisId>& axes) {
   for_each_node(scalar, [&](const Scalar& node) {
     if (const auto load = load_of(node)) {
@@ -73,7 +74,7 @@ void collect_axes(const Kernel& kernel, const Scalar& scalar, std::span<const st
     } else if (const auto* position = std::get_if<Position>(&node.node)) {
       for (const Subscript::Term& term : position->subscript.terms) axes.insert(term.axis);
     } else if (const auto* reduced = std::get_if<Reduced>(&node.node)) {
-      axes.insert(of_stages[reduced->stage].begin(), of_stages[reduced->stage].end());
+      axes.insert(of_reductions[reduced->reduction].begin(), of_reductions[reduced->reduction].end());
     }
   });
 }
@@ -116,13 +117,14 @@ class Printer {
     return fmt::format("{}[{}]", buffer_name(kernel_, access.buffer), offset_text(access, axis_names_));
   }
 
-  std::string print(const Stage& stage) const {
-    return fmt::format("{}[i{}]({})", reduction_name(stage.combiner), fmt::join(stage.axes, ",i"), print(stage.body));
+  std::string print(const Reduce& reduction) const {
+    return fmt::format("{}[i{}]({})", reduction_name(reduction.combiner), fmt::join(reduction.axes, ",i"),
+                       print(reduction.body));
   }
 
   std::string print(const Scalar& scalar) const {
     return to_string(scalar, [&](const Scalar& leaf) {
-      if (const auto* reduced = std::get_if<Reduced>(&leaf.node)) return print(kernel_.stages[reduced->stage]);
+      if (const auto* reduced = std::get_if<Reduced>(&leaf.node)) return print(kernel_.reductions[reduced->reduction]);
       if (const auto load = load_of(leaf)) return print(kernel_.loads[*load]);
       return to_string(to_affine(std::get<Position>(leaf.node).subscript, axis_names_.size()), axis_names_);
     });
@@ -174,21 +176,23 @@ std::vector<AxisId> varying_axes(const Access& access) {
 }
 
 std::vector<AxisId> varying_axes(const Kernel& kernel, const Scalar& scalar) {
-  std::vector<std::set<AxisId>> of_stages(kernel.stages.size());
-  for (std::size_t stage = 0; stage < of_stages.size(); ++stage) {
-    collect_axes(kernel, kernel.stages[stage].body, of_stages, of_stages[stage]);
-    for (const AxisId axis : kernel.stages[stage].axes) of_stages[stage].erase(axis);
+  std::vector<std::set<AxisId>> of_reductions(kernel.reductions.size());
+  for (std::size_t reduction = 0; reduction < of_reductions.size(); ++reduction) {
+    collect_axes(kernel, kernel.reductions[reduction].body, of_reductions, of_reductions[reduction]);
+    for (const AxisId axis : kernel.reductions[reduction].axes) of_reductions[reduction].erase(axis);
   }
   std::set<AxisId> axes;
-  collect_axes(kernel, scalar, of_stages, axes);
+  collect_axes(kernel, scalar, of_reductions, axes);
   return {axes.begin(), axes.end()};
 }
 
-bool Stage::rounds() const {
+bool Reduce::rounds() const {
   return (combiner == Function::add || combiner == Function::multiply) && class_of(body.type) >= TypeClass::floating;
 }
 
-Scalar result_of(const Kernel& kernel, std::size_t stage) { return {kernel.stages[stage].body.type, Reduced{stage}}; }
+Scalar result_of(const Kernel& kernel, std::size_t reduction) {
+  return {kernel.reductions[reduction].body.type, Reduced{reduction}};
+}
 
 std::vector<AxisId> parallel_axes(const Kernel& kernel) {
   std::set<AxisId> axes;
@@ -223,7 +227,8 @@ void verify(const Kernel& kernel) {
     ensure(std::has_single_bit(buffer.alignment) && buffer.alignment <= 16, "an alignment is a power of two up to 16");
   }
   for (const Access& load : kernel.loads) verify(kernel, load);
-  for (std::size_t stage = 0; stage < kernel.stages.size(); ++stage) verify_stage(kernel, stage);
+  for (std::size_t reduction = 0; reduction < kernel.reductions.size(); ++reduction)
+    verify_reduction(kernel, reduction);
   ensure(!kernel.stores.empty(), "a kernel stores something");
   for (const Store& store : kernel.stores) verify_store(kernel, store);
 }
@@ -247,15 +252,15 @@ double bytes_moved(const Kernel& kernel) {
     if (kernel.buffers[load.buffer].kind == Buffer::Kind::value) continue;
     read[load.buffer] = std::max(read[load.buffer], bytes_touched(kernel, load));
   }
-  const auto add_fetch = [&](const Scalar& node) {
-    const auto* fetched = std::get_if<Fetched>(&node.node);
-    if (fetched == nullptr || std::holds_alternative<Constant>(fetched->arguments.back().node)) return;
-    const std::size_t buffer = kernel.loads[fetched->load].buffer;
+  const auto add_guarded_load = [&](const Scalar& node) {
+    const auto* guarded = std::get_if<GuardedLoad>(&node.node);
+    if (guarded == nullptr || std::holds_alternative<Constant>(guarded->arguments.back().node)) return;
+    const std::size_t buffer = kernel.loads[guarded->load].buffer;
     const auto element_bytes = static_cast<double>(size_of(kernel.buffers[buffer].type));
     read[buffer] = std::max(read[buffer], positions(kernel, varying_axes(kernel, node)) * element_bytes);
   };
-  for (const Stage& stage : kernel.stages) for_each_node(stage.body, add_fetch);
-  for (const Store& store : kernel.stores) for_each_node(store.value, add_fetch);
+  for (const Reduce& reduction : kernel.reductions) for_each_node(reduction.body, add_guarded_load);
+  for (const Store& store : kernel.stores) for_each_node(store.value, add_guarded_load);
   double bytes = std::reduce(read.begin(), read.end());
   for (const Store& store : kernel.stores) bytes += bytes_touched(kernel, store.access);
   return bytes;

@@ -23,8 +23,8 @@ struct Buffer {
     memory,  ///< A pointer. If the kernel writes through it, it overlaps no other buffer.
 
     /// A pointer that the kernel reads through, and that may equal that of a buffer which it writes. Only plain loads
-    /// outside every stage read it, each at the very element that its position stores. So a position must do all its
-    /// loads before any of its stores, and must not run twice. The written buffer has this kind too.
+    /// outside every reduction read it, each at the very element that its position stores. So a position must do all
+    /// its loads before any of its stores, and must not run twice. The written buffer has this kind too.
     in_place,
 
     value,  ///< No pointer, but an i64 or an f64 itself. It is read by a plain load at offset 0.
@@ -57,9 +57,9 @@ Access make_access(std::size_t buffer, std::span<const Size> strides, const Size
 std::string offset_text(const Access& access, std::span<const std::string> axis_names, std::string_view prefix = "");
 
 /// Combines `body` over every position on `axes`, in any order. Like a NumPy reduction that keeps its dimensions, the
-/// result is the same all along those axes, and varies along the others that its body does. So a later stage or a store
-/// may run over them again: a softmax has one axis for its maximum, its sum and its result.
-struct Stage {
+/// result is the same all along those axes, and varies along the others that its body does. So a later reduction or a
+/// store may run over them again: a softmax has one axis for its maximum, its sum and its result.
+struct Reduce {
   std::vector<AxisId> axes{};
   Function combiner = Function::add;
   Scalar body{};
@@ -68,7 +68,7 @@ struct Stage {
   /// Whether the order changes the result, as it does in a sum or a product of floats.
   bool rounds() const;
 
-  bool operator==(const Stage&) const = default;
+  bool operator==(const Reduce&) const = default;
 };
 
 /// Writes `value`, which has the buffer's type, at each position on the axes that `access` varies along. The value
@@ -80,15 +80,15 @@ struct Store {
   bool operator==(const Store&) const = default;
 };
 
-/// One fused unit of work: its stores, and the stages that they read.
+/// One fused unit of work: its stores, and the reductions that they read.
 ///
-/// Elementwise work has no stage. A contraction has one, and stores a function of its result. A stage that reads
-/// another is nested in it if that one varies along the axes which it reduces, and otherwise just follows it.
+/// Elementwise work has no reduction. A contraction has one, and stores a function of its result. A reduction that
+/// reads another is nested in it if that one varies along the axes which it reduces, and otherwise just follows it.
 struct Kernel {
   std::vector<Extent> axes{};
   std::vector<Buffer> buffers{};
   std::vector<Access> loads{};
-  std::vector<Stage> stages{};
+  std::vector<Reduce> reductions{};
   std::vector<Store> stores{};
 
   bool operator==(const Kernel&) const = default;
@@ -98,8 +98,8 @@ struct Kernel {
 std::vector<AxisId> varying_axes(const Access& access);
 std::vector<AxisId> varying_axes(const Kernel& kernel, const Scalar& scalar);
 
-/// The expression that reads a stage.
-Scalar result_of(const Kernel& kernel, std::size_t stage);
+/// The expression that reads a reduction.
+Scalar result_of(const Kernel& kernel, std::size_t reduction);
 
 /// The axes that some store varies along, in rising order.
 std::vector<AxisId> parallel_axes(const Kernel& kernel);
@@ -112,7 +112,7 @@ std::string buffer_name(const Kernel& kernel, std::size_t buffer);
 
 /// The same work with static axes of extent 1 dropped, and axes merged wherever every access and position
 /// allows. Parallel axes come first, by falling stride of the first store, and then the reduced ones. Buffers keep
-/// their numbers. A stage that is left with no axis gives way to its body.
+/// their numbers. A reduction that is left with no axis gives way to its body.
 Kernel canonicalize(Kernel kernel);
 
 /// Throws an internal error unless the kernel is well formed. No static extent may be 0.
@@ -124,7 +124,7 @@ std::string to_string(const Kernel& kernel);
 /// The bytes in the elements that one access reaches.
 double bytes_touched(const Kernel& kernel, const Access& access);
 
-/// The bytes moved if each element that is read or written moves once, and no displaced fetch meets an element twice.
+/// The bytes moved if each element that is read or written moves once, and no displaced load meets an element twice.
 double bytes_moved(const Kernel& kernel);
 
 }  // namespace ricci::ir

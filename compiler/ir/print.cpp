@@ -12,7 +12,7 @@
 namespace ricci::ir {
 namespace {
 
-/// Writes a definition as a statement would, so a fetch is a `pad`, a gather, or a subscript that divides.
+/// Writes a definition as a statement would, so a guarded load is a `pad`, a gather, or a subscript that divides.
 class DefinitionPrinter {
  public:
   DefinitionPrinter(const Program& program, const Definition& definition) : program_(program), definition_(definition) {
@@ -64,7 +64,7 @@ class DefinitionPrinter {
   std::optional<std::string> print_read(const Scalar& scalar, bool is_padded) {
     const std::span<const Scalar> arguments = arguments_of(scalar);
     if (as_call(scalar, Function::select) != nullptr) {
-      const auto* inner = std::get_if<Fetched>(&without_casts(arguments[1]).node);
+      const auto* inner = std::get_if<GuardedLoad>(&without_casts(arguments[1]).node);
       // Equal loads may have different numbers.
       if (inner == nullptr || print(inner->arguments.front(), false) != print(arguments[0], false)) return std::nullopt;
       return fmt::format("pad({}, {})", print(arguments[1], true), print(arguments[2], false));

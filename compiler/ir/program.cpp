@@ -45,8 +45,8 @@ DType verify_leaf(const Program& program, const Definition& definition, const Sc
   ensure(index < definition.loads.size(), "a body reads its definition's loads");
   const Load& load = definition.loads[index];
   const Tensor& tensor = program.tensors[load.tensor];
-  if (std::holds_alternative<Fetched>(leaf.node)) {
-    ensure(arguments_of(leaf).size() == 1 + tensor.shape.size(), "a fetch has a shift for each axis");
+  if (std::holds_alternative<GuardedLoad>(leaf.node)) {
+    ensure(arguments_of(leaf).size() == 1 + tensor.shape.size(), "a guarded load has a shift for each axis");
     return tensor.type;
   }
   // Nothing is read where any axis is empty.

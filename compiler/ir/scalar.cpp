@@ -37,10 +37,11 @@ void verify_types(const Call& node, DType type) {
   ensure(type == result_type(node.function, working), "a call has the type that its rule gives");
 }
 
-void verify_types(const Fetched& node) {
-  ensure(!node.arguments.empty(), "a fetch has a condition");
+void verify_types(const GuardedLoad& node) {
+  ensure(!node.arguments.empty(), "a guarded load has a condition");
   for (std::size_t index = 0; index < node.arguments.size(); ++index) {
-    ensure(node.arguments[index].type == (index == 0 ? DType::boolean : DType::i64), "a fetch has a bool and shifts");
+    ensure(node.arguments[index].type == (index == 0 ? DType::boolean : DType::i64),
+           "a guarded load has a bool and shifts");
   }
 }
 
@@ -68,8 +69,8 @@ class ScalarPrinter {
   /// An operator is put in parentheses if it binds more loosely than `least_precedence`.
   std::string print(const Scalar& scalar, int least_precedence = 0) const {
     if (const auto* constant = std::get_if<Constant>(&scalar.node)) return to_string(*constant, scalar.type);
-    if (const auto* fetched = std::get_if<Fetched>(&scalar.node)) {
-      return fmt::format("fetch({}, {})", text_of_(scalar), print(fetched->arguments));
+    if (const auto* guarded = std::get_if<GuardedLoad>(&scalar.node)) {
+      return fmt::format("load_if({}, {})", text_of_(scalar), print(guarded->arguments));
     }
     if (const auto* node = std::get_if<Call>(&scalar.node)) return print(*node, scalar.type, least_precedence);
     const std::string text = text_of_(scalar);
@@ -115,7 +116,7 @@ bool Constant::operator==(const Constant& other) const {
   return std::bit_cast<Bits>(*left) == std::bit_cast<Bits>(*right);
 }
 
-bool Fetched::operator==(const Fetched&) const = default;
+bool GuardedLoad::operator==(const GuardedLoad&) const = default;
 bool Call::operator==(const Call&) const = default;
 
 Scalar constant(std::int64_t value, DType type) {
@@ -177,25 +178,25 @@ std::vector<Scalar> fused_factors(Function combiner, const Scalar& term) {
 
 std::span<const Scalar> arguments_of(const Scalar& scalar) {
   if (const auto* node = std::get_if<Call>(&scalar.node)) return node->arguments;
-  if (const auto* node = std::get_if<Fetched>(&scalar.node)) return node->arguments;
+  if (const auto* node = std::get_if<GuardedLoad>(&scalar.node)) return node->arguments;
   return {};
 }
 
 std::span<Scalar> arguments_of(Scalar& scalar) {
   if (auto* node = std::get_if<Call>(&scalar.node)) return node->arguments;
-  if (auto* node = std::get_if<Fetched>(&scalar.node)) return node->arguments;
+  if (auto* node = std::get_if<GuardedLoad>(&scalar.node)) return node->arguments;
   return {};
 }
 
 std::optional<std::size_t> load_of(const Scalar& scalar) {
   if (const auto* node = std::get_if<Loaded>(&scalar.node)) return node->load;
-  if (const auto* node = std::get_if<Fetched>(&scalar.node)) return node->load;
+  if (const auto* node = std::get_if<GuardedLoad>(&scalar.node)) return node->load;
   return std::nullopt;
 }
 
 Scalar with_load(Scalar node, std::size_t load) {
-  auto* fetched = std::get_if<Fetched>(&node.node);
-  (fetched != nullptr ? fetched->load : std::get<Loaded>(node.node).load) = load;
+  auto* guarded = std::get_if<GuardedLoad>(&node.node);
+  (guarded != nullptr ? guarded->load : std::get<Loaded>(node.node).load) = load;
   return node;
 }
 
@@ -226,7 +227,7 @@ Scalar substitute(Scalar scalar, const ForLeaf<Scalar>& replacement) {
 
 void verify(const Scalar& scalar, const ForLeaf<DType>& type_of) {
   for_each_node(scalar, [&](const Scalar& each) {
-    if (const auto* fetched = std::get_if<Fetched>(&each.node)) verify_types(*fetched);
+    if (const auto* guarded = std::get_if<GuardedLoad>(&each.node)) verify_types(*guarded);
     if (const auto* node = std::get_if<Call>(&each.node)) {
       verify_types(*node, each.type);
     } else if (const auto* number = std::get_if<Constant>(&each.node)) {

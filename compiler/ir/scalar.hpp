@@ -45,16 +45,16 @@ struct Loaded {
 /// The first argument is a bool. Where it is false, no memory is touched, the load may lie outside its tensor, and the
 /// value is zero. The other arguments are i64, and are added to the load's subscripts in a definition (one for each
 /// axis of the tensor), or to its offset in a kernel (one in all).
-struct Fetched {
+struct GuardedLoad {
   std::size_t load = 0;
   std::vector<Scalar> arguments;  // An initialiser would need `Scalar` to be complete.
 
-  bool operator==(const Fetched&) const;
+  bool operator==(const GuardedLoad&) const;
 };
 
-/// The result of an earlier stage of the enclosing kernel.
+/// The result of an earlier reduction of the enclosing kernel.
 struct Reduced {
-  std::size_t stage = 0;
+  std::size_t reduction = 0;
 
   bool operator==(const Reduced&) const = default;
 };
@@ -71,7 +71,7 @@ struct Call {
 /// subtrees once.
 struct Scalar {
   DType type = DType::f32;
-  std::variant<Constant, Position, Loaded, Fetched, Reduced, Call> node{};
+  std::variant<Constant, Position, Loaded, GuardedLoad, Reduced, Call> node{};
 
   bool operator==(const Scalar&) const = default;
 };
@@ -101,11 +101,11 @@ Scalar fenced(Scalar value);
 /// fuse nothing else, so an expression has the same bits wherever it is worked out.
 std::vector<Scalar> fused_factors(Function combiner, const Scalar& term);
 
-/// The arguments of a call or of a fetch; none for any other node.
+/// The arguments of a call or of a guarded load; none for any other node.
 std::span<const Scalar> arguments_of(const Scalar& scalar);
 std::span<Scalar> arguments_of(Scalar& scalar);
 
-/// The load that this very node reads, plainly or by a fetch.
+/// The load that this very node reads, plainly or by a guarded load.
 std::optional<std::size_t> load_of(const Scalar& scalar);
 
 /// The same node, reading another load.
@@ -120,18 +120,18 @@ Scalar transform(Scalar scalar, const std::function<Scalar(Scalar)>& replace);
 /// The real operations in one evaluation of the tree.
 double flops(const Scalar& scalar);
 
-/// Says something of a node whose meaning only the enclosing definition or kernel knows: a position, a load, a fetch
-/// or a stage's result.
+/// Says something of a node whose meaning only the enclosing definition or kernel knows: a position, a load, a guarded
+/// load or a reduction's result.
 template <class Result>
 using ForLeaf = std::function<Result(const Scalar&)>;
 
-/// The expression with each such node replaced. A fetch's arguments are replaced before it is.
+/// The expression with each such node replaced. A guarded load's arguments are replaced before it is.
 Scalar substitute(Scalar scalar, const ForLeaf<Scalar>& replacement);
 
 /// Throws an internal error unless every node has the type that its rule gives.
 void verify(const Scalar& scalar, const ForLeaf<DType>& type_of);
 
-/// For a fetch, `text_of` gives only the load's own text.
+/// For a guarded load, `text_of` gives only the load's own text.
 std::string to_string(const Scalar& scalar, const ForLeaf<std::string>& text_of);
 
 }  // namespace ricci::ir

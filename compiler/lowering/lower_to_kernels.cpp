@@ -25,7 +25,7 @@ Location location_of(const ir::Tensor& tensor, std::int64_t workspace_offset) {
 }
 
 bool reports_faults(const ir::Group& group) {
-  return std::ranges::any_of(group.stages, ir::can_fault, &ir::Stage::body) ||
+  return std::ranges::any_of(group.reductions, ir::can_fault, &ir::Reduce::body) ||
          std::ranges::any_of(group.stores, ir::can_fault, &ir::Group::Store::value);
 }
 
@@ -66,16 +66,16 @@ ir::Scalar read_parameter(Step& step, std::size_t parameter) {
   return {DType::i64, ir::Loaded{index}};
 }
 
-/// The expression with one shift of the offset in each fetch, in place of a shift of each subscript.
+/// The expression with one shift of the offset in each guarded load, in place of a shift of each subscript.
 ir::Scalar with_flat_shifts(Step& step, const ir::Program& program, const ir::Group& group, ir::Scalar scalar) {
   return transform(std::move(scalar), [&](ir::Scalar node) {
-    auto* fetched = std::get_if<ir::Fetched>(&node.node);
-    if (fetched == nullptr) return node;
-    const std::vector<ir::Size>& strides = program.tensors[group.loads[fetched->load].tensor].strides;
+    auto* guarded = std::get_if<ir::GuardedLoad>(&node.node);
+    if (guarded == nullptr) return node;
+    const std::vector<ir::Size>& strides = program.tensors[group.loads[guarded->load].tensor].strides;
     const ir::Scalar zero = ir::constant(0, DType::i64);
     ir::Scalar total = zero;
     for (std::size_t axis = 0; axis < strides.size(); ++axis) {
-      ir::Scalar shift = std::move(fetched->arguments[1 + axis]);
+      ir::Scalar shift = std::move(guarded->arguments[1 + axis]);
       if (shift == zero) continue;
       if (strides[axis] != 1) {
         const auto read = [&](std::size_t parameter) { return read_parameter(step, parameter); };
@@ -83,8 +83,8 @@ ir::Scalar with_flat_shifts(Step& step, const ir::Program& program, const ir::Gr
       }
       total = total == zero ? std::move(shift) : ir::call(Function::add, {total, shift});
     }
-    fetched->arguments.resize(1);
-    fetched->arguments.push_back(std::move(total));
+    guarded->arguments.resize(1);
+    guarded->arguments.push_back(std::move(total));
     return node;
   });
 }
@@ -120,9 +120,9 @@ Step lower(const ir::Program& program, const ir::Group& group, const Workspace& 
   for (const ir::Axis& axis : group.axes) kernel.axes.push_back(axis.extent);
   for (const ir::Load& load : group.loads) kernel.loads.push_back(access(load));
   if (reports_faults(group)) add_buffer(step, {Region::fault}, {DType::u32, size_of(DType::u32), Kind::fault});
-  for (const ir::Stage& stage : group.stages) {
-    kernel.stages.push_back(
-        {stage.axes, stage.combiner, with_flat_shifts(step, program, group, stage.body), stage.numerics});
+  for (const ir::Reduce& reduction : group.reductions) {
+    kernel.reductions.push_back({reduction.axes, reduction.combiner,
+                                 with_flat_shifts(step, program, group, reduction.body), reduction.numerics});
   }
   for (const ir::Group::Store& store : group.stores) {
     kernel.stores.push_back({.value = with_flat_shifts(step, program, group, store.value)});

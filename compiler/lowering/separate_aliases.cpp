@@ -32,7 +32,7 @@ bool works_in_place(const ir::Group& group, ir::TensorId input, ir::TensorId out
                 group.loads[*load].subscripts == stored.subscripts;
     });
   };
-  for (const ir::Stage& stage : group.stages) check(stage.body, false);
+  for (const ir::Reduce& reduction : group.reductions) check(reduction.body, false);
   for (const ir::Group::Store& store : group.stores) {
     check(store.value, true);
     is_safe = is_safe && varying_axes(store.element) == varying_axes(stored) && !can_fault(store.value);

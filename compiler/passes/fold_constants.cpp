@@ -101,9 +101,10 @@ Folded fold_power(const Scalar& base, const Scalar& exponent) {
 Folded fold_select(const Scalar& condition, const Scalar& chosen, const Scalar& other) {
   if (is(condition, 1) && !can_fault(other)) return chosen;
   if (is(condition, 0) && !can_fault(chosen)) return other;
-  // A fetch gives zero by itself.
-  const Scalar& fetch = without_casts(chosen);
-  if (is(other, 0) && std::holds_alternative<ir::Fetched>(fetch.node) && arguments_of(fetch)[0] == condition) {
+  // A guarded load gives zero by itself.
+  const Scalar& guarded_load = without_casts(chosen);
+  if (is(other, 0) && std::holds_alternative<ir::GuardedLoad>(guarded_load.node) &&
+      arguments_of(guarded_load)[0] == condition) {
     return chosen;
   }
   return std::nullopt;
@@ -159,7 +160,7 @@ Folded fold_call(const ir::Definition& definition, const ir::Call& node, DType t
   }
 }
 
-Folded fold_fetch(const ir::Fetched& node, DType type) {
+Folded fold_fetch(const ir::GuardedLoad& node, DType type) {
   const std::span shifts = std::span(node.arguments).subspan(1);
   if (is(node.arguments[0], 0) && std::ranges::none_of(shifts, ir::can_fault)) return ir::constant(0, type);
   if (is(node.arguments[0], 1) && std::ranges::all_of(shifts, [](const Scalar& shift) { return is(shift, 0); })) {
@@ -170,7 +171,7 @@ Folded fold_fetch(const ir::Fetched& node, DType type) {
 
 Folded fold(const ir::Definition& definition, const Scalar& scalar) {
   if (const auto* node = std::get_if<ir::Call>(&scalar.node)) return fold_call(definition, *node, scalar.type);
-  if (const auto* node = std::get_if<ir::Fetched>(&scalar.node)) return fold_fetch(*node, scalar.type);
+  if (const auto* node = std::get_if<ir::GuardedLoad>(&scalar.node)) return fold_fetch(*node, scalar.type);
   const auto* position = std::get_if<ir::Position>(&scalar.node);
   if (position == nullptr || !position->subscript.terms.empty()) return std::nullopt;
   return ir::constant(position->subscript.constant, DType::i64);

@@ -11,7 +11,7 @@ namespace {
 /// Anything cheaper is about as quick to work out as to load.
 constexpr double least_hoisted_flops = 8;
 
-/// Looks for the largest such parts. The arguments of a fetch are addresses, and stay with it.
+/// Looks for the largest such parts. The arguments of a guarded load are addresses, and stay with it.
 void hoist(ir::Program& program, ir::Definition& definition, ir::Scalar& scalar, std::size_t all_axes) {
   if (!std::holds_alternative<ir::Call>(scalar.node) || flops(scalar) < least_hoisted_flops) return;
   const std::size_t axes = varying_axes(definition, scalar).size();

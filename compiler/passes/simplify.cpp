@@ -27,13 +27,13 @@ void drop_idle_terms(const ir::Program& program, ir::Definition& definition) {
   });
 }
 
-/// Only a fetch can name an empty tensor at some position, and there its condition is false.
+/// Only a guarded load can name an empty tensor at some position, and there its condition is false.
 ir::Scalar without_empty_reads(const ir::Program& program, const ir::Definition& definition) {
   return transform(definition.body, [&](ir::Scalar node) {
-    const auto* fetched = std::get_if<ir::Fetched>(&node.node);
-    if (fetched == nullptr || dense_bytes(program.tensors[definition.loads[fetched->load].tensor]) > 0) return node;
+    const auto* guarded = std::get_if<ir::GuardedLoad>(&node.node);
+    if (guarded == nullptr || dense_bytes(program.tensors[definition.loads[guarded->load].tensor]) > 0) return node;
     const ir::Scalar zero = ir::constant(0, ir::arithmetic_type(node.type));
-    const ir::Scalar& condition = fetched->arguments.front();
+    const ir::Scalar& condition = guarded->arguments.front();
     return cast(can_fault(condition) ? ir::call(ir::Function::select, {condition, zero, zero}) : zero, node.type);
   });
 }

@@ -35,7 +35,7 @@ std::int64_t largest_integer(const Draft& draft) {
     if (const auto bound = bound_in(node); bound > 0) least = std::min(*bound, least.value_or(*bound));
   };
   for (const compiler::Step& step : draft.steps) {
-    for (const ir::Stage& stage : step.kernel.stages) for_each_node(stage.body, note);
+    for (const ir::Reduce& reduction : step.kernel.reductions) for_each_node(reduction.body, note);
     for (const ir::Store& store : step.kernel.stores) for_each_node(store.value, note);
   }
   return least.value_or(10) - 1;

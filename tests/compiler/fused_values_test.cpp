@@ -63,7 +63,7 @@ TEST_CASE("rewritten and fused programs keep their values", "[compiler][fusion]"
            "A=f64[30,30] B=f64[30,20] c=f64[30]>0 v=f64[20] a=0.3"},
           {"C[i,j] = A[i,k]*B[k,j] / (c[i] + c[j] + c[k])", "A=f32[30,30] B=f32[30,30] c=f32[30]>0"},
           {"T[i,k] = A[i,j]*B[j,k]; t = T[i,i]*v[i]", "A=i64[9,8] B=i64[8,9] v=i64[9]"},
-          // Stages that share an axis by a coincidence of extents.
+          // Reductions that share an axis by a coincidence of extents.
           {"Y[i,j] = X[i,j] - sum[k](X[k,j]) * max[k](X[i,k]) + sum[k](v[k])", "X=i32[60,60] v=i32[60]"},
           {"Y[i,j] = X[i,j] - sum[k](X[k,j] * max[l](X[l,k] - min[m](X[l,m])))", "X=i32[3,3]"},
           {"r[i] = sum[k](X[i,k]); Y[i,j] = X[i,j] - r[j]", "X=i32[60,60] r Y"},

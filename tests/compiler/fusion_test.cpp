@@ -33,10 +33,10 @@ Lowered on_cpu(std::string_view text, std::string_view inputs, const Request& re
   return compiler::lower_expression(text, with_inputs(inputs, request), cpu::cost_model());
 }
 
-/// The number of stages in each kernel.
-Counts stages_of(const Lowered& lowered) {
+/// The number of reductions in each kernel.
+Counts reductions_of(const Lowered& lowered) {
   Counts counts;
-  for (const compiler::Step& step : lowered.steps) counts.push_back(step.kernel.stages.size());
+  for (const compiler::Step& step : lowered.steps) counts.push_back(step.kernel.reductions.size());
   return counts;
 }
 
@@ -47,8 +47,8 @@ std::string formula_of(const Lowered& lowered) {
   return text.substr(0, text.rfind("\nwhere"));
 }
 
-bool is_bare_product(const ir::Stage& stage) {
-  const ir::Call* product = as_call(stage.body, ir::Function::multiply);
+bool is_bare_product(const ir::Reduce& reduction) {
+  const ir::Call* product = as_call(reduction.body, ir::Function::multiply);
   return product != nullptr && std::ranges::all_of(product->arguments, [](const ir::Scalar& factor) {
            return std::holds_alternative<ir::Loaded>(without_casts(factor).node);
          });
@@ -68,7 +68,7 @@ TEST_CASE("typical fused work is one kernel with no workspace, on both targets",
   struct Case {
     std::string_view text;
     std::string_view inputs;
-    std::size_t stages;
+    std::size_t reductions;
     std::size_t axes;
     std::size_t loads;
     bool has_bare_product = false;
@@ -105,12 +105,12 @@ TEST_CASE("typical fused work is one kernel with no workspace, on both targets",
     for (const auto lower_for : {on_gpu, on_cpu}) {
       CAPTURE(each.text, lower_for == on_gpu);
       const Lowered lowered = lower_for(each.text, each.inputs, {});
-      REQUIRE(stages_of(lowered) == Counts{each.stages});
+      REQUIRE(reductions_of(lowered) == Counts{each.reductions});
       CHECK(lowered.workspace_bytes == 0);
       const ir::Kernel& kernel = lowered.steps.front().kernel;
       CHECK(kernel.axes.size() == each.axes);
       CHECK(kernel.loads.size() == each.loads);
-      CHECK(std::ranges::any_of(kernel.stages, is_bare_product) == each.has_bare_product);
+      CHECK(std::ranges::any_of(kernel.reductions, is_bare_product) == each.has_bare_product);
     }
   }
 }
@@ -126,16 +126,16 @@ TEST_CASE("two heavy products stay apart, and each takes the work that follows i
   for (const auto lower_for : {on_gpu, on_cpu}) {
     const Lowered gated = lower_for("H[m,n] = swish(X[m,k]*W[n,k]) * (X[m,k]*V[n,k])",
                                     "X=bf16[8192,1024] W=bf16[4096,1024] V=bf16[4096,1024]", {});
-    CHECK(stages_of(gated) == Counts{1, 1});
+    CHECK(reductions_of(gated) == Counts{1, 1});
 
     const Lowered layers =
         lower_for("Z[i,j] = A[i,k]*B[k,j]; H[i,j] = relu(Z[i,j]); Y[i,j] = H[i,k]*B[k,j]", matrices, {});
-    REQUIRE(stages_of(layers) == Counts{1, 1});
-    CHECK(is_bare_product(layers.steps[1].kernel.stages[0]));
+    REQUIRE(reductions_of(layers) == Counts{1, 1});
+    CHECK(is_bare_product(layers.steps[1].kernel.reductions[0]));
 
     // The epilogue belongs to the product, and not to the smaller sum.
     const Lowered shifted = lower_for("Y[i,j] = A[i,k]*B[k,j] + sum[k](A[i,k])", matrices, {});
-    CHECK(stages_of(shifted) == Counts{1, 1});
+    CHECK(reductions_of(shifted) == Counts{1, 1});
     CHECK(shifted.workspace_bytes == 4 * 999);
   }
 }
@@ -145,9 +145,9 @@ TEST_CASE("attention in f32 keeps its two products bare", "[compiler][fusion]") 
       "S[h,q,t] = 0.125*Q[h,q,d]*K[h,t,d]; E[h,q,t] = exp(S[h,q,t] - max[u](S[h,q,u])); "
       "O[h,q,d] = E[h,q,t]*V[h,t,d] / sum[u](E[h,q,u])",
       "Q=f32[64,2048,64] K=f32[64,2048,64] V=f32[64,2048,64]");
-  REQUIRE(stages_of(lowered) == Counts{1, 2, 1});
-  CHECK(is_bare_product(lowered.steps[0].kernel.stages[0]));
-  CHECK(is_bare_product(lowered.steps[2].kernel.stages[0]));
+  REQUIRE(reductions_of(lowered) == Counts{1, 2, 1});
+  CHECK(is_bare_product(lowered.steps[0].kernel.reductions[0]));
+  CHECK(is_bare_product(lowered.steps[2].kernel.reductions[0]));
 }
 
 TEST_CASE("a product stores its value and a function of it in one kernel", "[compiler][fusion]") {
@@ -166,7 +166,7 @@ TEST_CASE("a costly factor goes into a product only where the back end packs it"
     for (const bool packs : {false, true}) {
       compiler::CostModel costs = h100();
       costs.packs_factors = packs;
-      CHECK(stages_of(compiler::lower_expression(text, with_inputs(matrices, {}), costs)) ==
+      CHECK(reductions_of(compiler::lower_expression(text, with_inputs(matrices, {}), costs)) ==
             (packs ? Counts{1} : Counts{0, 1}));
     }
   }
@@ -180,9 +180,9 @@ TEST_CASE("a costly producer is not worked out again for every reader", "[compil
 
 TEST_CASE("a few long rows are not one kernel", "[compiler][fusion]") {
   const Lowered lowered = on_gpu(softmax, "X=f32[2,99999999]");
-  CHECK(stages_of(lowered) == Counts{1, 1, 0});
+  CHECK(reductions_of(lowered) == Counts{1, 1, 0});
   CHECK(lowered.workspace_bytes < 1024);
-  CHECK(stages_of(on_gpu(softmax, "X=f32[2,99]")) == Counts{2});
+  CHECK(reductions_of(on_gpu(softmax, "X=f32[2,99]")) == Counts{2});
 }
 
 TEST_CASE("statements that touch the same tensor share a kernel", "[compiler][fusion]") {
@@ -192,7 +192,7 @@ TEST_CASE("statements that touch the same tensor share a kernel", "[compiler][fu
   const Lowered norm =
       on_gpu("m[i] = mean[k](X[i,k]); v[i] = mean[k]((X[i,k] - m[i])^2); Y[i,j] = (X[i,j] - m[i]) / sqrt(v[i])",
              "X=f32[9999,999]", {.output_names = {"m", "v", "Y"}});
-  CHECK(stages_of(norm) == Counts{2});
+  CHECK(reductions_of(norm) == Counts{2});
   CHECK(norm.workspace_bytes == 0);
   // Sums along different axes have no form in common.
   CHECK(on_gpu("r[i] = sum[j](X[i,j]); c[j] = sum[i](X[i,j])", "X=f32[9999,9999]", {.output_names = {"r", "c"}})
@@ -203,8 +203,8 @@ TEST_CASE("a padded factor of a heavy product is stored padded", "[compiler][fus
   for (const auto lower_for : {on_gpu, on_cpu}) {
     const Lowered lowered = lower_for("O[n,f,y,x] = pad(I[n,c,y+r-1,x+s-1], 0) * W[f,c,r,s] where y < 56, x < 56",
                                       "I=f32[32,64,56,56] W=f32[64,64,3,3]", {});
-    REQUIRE(stages_of(lowered) == Counts{0, 1});
-    CHECK(is_bare_product(lowered.steps[1].kernel.stages[0]));
+    REQUIRE(reductions_of(lowered) == Counts{0, 1});
+    CHECK(is_bare_product(lowered.steps[1].kernel.reductions[0]));
     CHECK(lowered.workspace_bytes == 4 * 32 * 64 * 58 * 58);
   }
   CHECK(on_gpu("O[y] = pad(I[y+r-1], 0) * W[r] where y < 9999999", "I=f32[9999999] W=f32[3]").steps.size() == 1);
@@ -212,7 +212,7 @@ TEST_CASE("a padded factor of a heavy product is stored padded", "[compiler][fus
 
 TEST_CASE("a producer goes into a padded read by guarding its own loads", "[compiler][fusion]") {
   CHECK(formula_of(on_gpu("E[i] = exp(X[i]); D[i] = pad(E[i-1], 0)", "X=f32[99]")) ==
-        "out0[i0] = select(i0 - 1 >= 0, exp(fetch(in0[i0 - 1], i0 - 1 >= 0, 0)), 0)");
+        "out0[i0] = select(i0 - 1 >= 0, exp(load_if(in0[i0 - 1], i0 - 1 >= 0, 0)), 0)");
   CHECK(on_gpu("E[i] = X[1000*i]; D[i] = pad(E[36028797018963968*i], 0) where i < 2", "X=f32[99999]").steps.size() ==
         2);
 }
@@ -230,8 +230,8 @@ TEST_CASE("products are ordered within and across statements", "[compiler][fusio
 }
 
 TEST_CASE("equal work is done once, and unneeded work never", "[compiler][fusion]") {
-  CHECK(stages_of(on_gpu("S[i,j] = A[i,k]*B[k,j] + B[l,i]*A[j,l]", matrices)) == Counts{1, 0});
-  CHECK(stages_of(on_gpu("S[i,j] = A[i,k]*B[k,j] + A[i,k]*B[j,k]", matrices)) == Counts{1, 1});
+  CHECK(reductions_of(on_gpu("S[i,j] = A[i,k]*B[k,j] + B[l,i]*A[j,l]", matrices)) == Counts{1, 0});
+  CHECK(reductions_of(on_gpu("S[i,j] = A[i,k]*B[k,j] + A[i,k]*B[j,k]", matrices)) == Counts{1, 1});
   CHECK(formula_of(on_gpu("U[i,j] = A[i,k]*B[k,j]; T[i,j] = A[j,i]; S[i,j] = T[j,i]", matrices)) ==
         "out0[i0] = in0[i0]");
 }

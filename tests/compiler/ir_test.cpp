@@ -52,10 +52,10 @@ TEST_CASE("axes merge only where every access allows", "[compiler]") {
   CHECK(canonicalize(dynamic).axes == dynamic.axes);
 }
 
-TEST_CASE("a stage with no axis left gives way to its body", "[compiler]") {
+TEST_CASE("a reduction with no axis left gives way to its body", "[compiler]") {
   ir::Kernel kernel = kernel_of("ij,jk->ik", "f32[2,3] f32[3,4]");
   kernel.axes[2].value = 1;
-  CHECK(canonicalize(kernel).stages.empty());
+  CHECK(canonicalize(kernel).reductions.empty());
   CHECK(to_string(canonicalize(kernel)).starts_with("out0[4*i0 + i1] = in0[3*i0] * in1[i1]\n"));
 }
 
@@ -73,8 +73,8 @@ TEST_CASE("the verifier catches a malformed kernel", "[compiler]") {
   CHECK(is_caught(good, [](ir::Kernel& kernel) { kernel.buffers[2].type = DType::f64; }));
   CHECK(is_caught(good, [](ir::Kernel& kernel) { kernel.loads.pop_back(); }));
   CHECK(is_caught(good, [](ir::Kernel& kernel) { kernel.loads[0].offset.coefficients.pop_back(); }));
-  CHECK(is_caught(good, [](ir::Kernel& kernel) { kernel.stages[0].body = kernel.stores[0].value; }));
-  CHECK(is_caught(good, [](ir::Kernel& kernel) { kernel.stores[0].value = kernel.stages[0].body; }));
+  CHECK(is_caught(good, [](ir::Kernel& kernel) { kernel.reductions[0].body = kernel.stores[0].value; }));
+  CHECK(is_caught(good, [](ir::Kernel& kernel) { kernel.stores[0].value = kernel.reductions[0].body; }));
   CHECK(is_caught(good, [](ir::Kernel& kernel) { kernel.stores[0].access.offset.coefficients[0] = 0; }));
 }
 

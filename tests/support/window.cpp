@@ -52,14 +52,14 @@ Window reach_of(const ir::Definition& definition, const ir::Load& load) {
   return window;
 }
 
-/// A fetch may read any element of its tensor.
+/// A guarded load may read any element of its tensor.
 void cover_loads(const ir::Program& program, const ir::Definition& definition,
                  std::vector<std::optional<Window>>& windows) {
   for_each_node(definition.body, [&](const ir::Scalar& node) {
     if (!load_of(node)) return;
     const ir::Load& load = definition.loads[*load_of(node)];
-    const bool is_fetch = std::holds_alternative<ir::Fetched>(node.node);
-    cover(windows[load.tensor], is_fetch ? whole_window(program.tensors[load.tensor]) : reach_of(definition, load));
+    const bool is_guarded = std::holds_alternative<ir::GuardedLoad>(node.node);
+    cover(windows[load.tensor], is_guarded ? whole_window(program.tensors[load.tensor]) : reach_of(definition, load));
   });
 }
 

@@ -27,7 +27,7 @@ double factor_bytes(const Flow& flow, std::size_t index, const PerAxis& box) {
 
 double totals_bytes(const Flow& flow, const PerAxis& box) {
   if (!flow.strategy.holds_totals) return 0;
-  return volume(flow.totals_order, box) * bytes_of(flow.outline.kernel->stages[*flow.outline.root].body);
+  return volume(flow.totals_order, box) * bytes_of(flow.outline.kernel->reductions[*flow.outline.root].body);
 }
 
 bool can_run(const Flow& flow, const PerAxis& box) {

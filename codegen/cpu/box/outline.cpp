@@ -17,12 +17,12 @@ Axes axes_of(const ir::Kernel& kernel, const ir::Scalar& value) {
   return axes_among(kernel, varying_axes(kernel, value));
 }
 
-std::set<std::size_t> stages_in(const ir::Scalar& value) {
-  std::set<std::size_t> stages;
+std::set<std::size_t> reductions_in(const ir::Scalar& value) {
+  std::set<std::size_t> reductions;
   for_each_node(value, [&](const ir::Scalar& node) {
-    if (const auto* reduced = std::get_if<ir::Reduced>(&node.node)) stages.insert(reduced->stage);
+    if (const auto* reduced = std::get_if<ir::Reduced>(&node.node)) reductions.insert(reduced->reduction);
   });
-  return stages;
+  return reductions;
 }
 
 Operand operand_of(const ir::Kernel& kernel, const ir::Access& access, bool is_written = false) {
@@ -46,7 +46,7 @@ double instructions_at(const Graph& graph, NodeId id) {
   return function == nullptr ? 0 : instructions_in(*function, working_type(graph, graph.nodes[id]));
 }
 
-/// Takes terms apart, given the axes that the whole of them varies along. A factor must read memory, and no stage.
+/// Takes terms apart, given the axes that the whole of them varies along. A factor must read memory, and no reduction.
 void find_factors(Outline& outline, const Graph& graph, std::span<const NodeId> terms, const Axes& all) {
   const auto cannot_be_packed = [&](NodeId id) {
     const Node& node = graph.nodes[id];
@@ -66,25 +66,26 @@ void find_factors(Outline& outline, const Graph& graph, std::span<const NodeId> 
   }
 }
 
-/// Finds the root and the main stage. False unless each stage has axes of its own, and no box would repeat the root.
-bool find_stages(Outline& outline, const Axes& parallel) {
+/// Finds the root and the main reduction. False unless each reduction has axes of its own, and no box would repeat the
+/// root.
+bool find_reductions(Outline& outline, const Axes& parallel) {
   const ir::Kernel& kernel = *outline.kernel;
   std::set<std::size_t> roots;
-  for (const ir::Store& store : kernel.stores) roots.merge(stages_in(store.value));
-  if (roots.size() != 1) return kernel.stages.empty();
+  for (const ir::Store& store : kernel.stores) roots.merge(reductions_in(store.value));
+  if (roots.size() != 1) return kernel.reductions.empty();
   outline.root = *roots.begin();
   if (axes_of(kernel, result_of(kernel, *outline.root)) != parallel) return false;
 
-  const Axes stepped = axes_among(kernel, kernel.stages[*outline.root].axes);
+  const Axes stepped = axes_among(kernel, kernel.reductions[*outline.root].axes);
   outline.stepped.assign(stepped.begin(), stepped.end());
   double most_terms = 0;
-  for (std::size_t index = 0; index < kernel.stages.size(); ++index) {
-    const Axes own = axes_among(kernel, kernel.stages[index].axes);
+  for (std::size_t index = 0; index < kernel.reductions.size(); ++index) {
+    const Axes own = axes_among(kernel, kernel.reductions[index].axes);
     const auto is_dynamic = [&](ir::AxisId axis) { return !kernel.axes[axis].is_static(); };
     if (meet(own, parallel)) return false;
     if (index != outline.root && (meet(own, stepped) || std::ranges::any_of(own, is_dynamic))) return false;
     double terms = 1;
-    for (const ir::AxisId axis : united(own, axes_of(kernel, kernel.stages[index].body))) {
+    for (const ir::AxisId axis : united(own, axes_of(kernel, kernel.reductions[index].body))) {
       terms *= static_cast<double>(outline.extents[axis]);
     }
     if (terms <= most_terms) continue;
@@ -95,13 +96,13 @@ bool find_stages(Outline& outline, const Axes& parallel) {
   return true;
 }
 
-void add_stages(Outline& outline, const Graph& graph) {
+void add_reductions(Outline& outline, const Graph& graph) {
   const ir::Kernel& kernel = *outline.kernel;
-  const ir::Stage& stage = kernel.stages[*outline.main];
-  outline.term_instructions = fused_factors(stage.combiner, stage.body).empty() ? 1 : 0;
-  find_factors(outline, graph, graph.total(*outline.main).arguments, axes_of(kernel, stage.body));
-  for (const ir::Stage& other : kernel.stages) {
-    if (&other != &stage) add_operands(outline.middle, kernel, other.body);
+  const ir::Reduce& reduction = kernel.reductions[*outline.main];
+  outline.term_instructions = fused_factors(reduction.combiner, reduction.body).empty() ? 1 : 0;
+  find_factors(outline, graph, graph.total(*outline.main).arguments, axes_of(kernel, reduction.body));
+  for (const ir::Reduce& other : kernel.reductions) {
+    if (&other != &reduction) add_operands(outline.middle, kernel, other.body);
   }
   for (const ir::Store& store : kernel.stores) add_operands(outline.ends, kernel, store.value);
 }
@@ -129,10 +130,10 @@ std::optional<Outline> outline_of(const Graph& graph, const Target& target) {
                   .extents = values_of(kernel.axes),
                   .parallel = memory_order(kernel, kernel.stores.front().access),
                   .lanes = register_lanes(graph, target)};
-  if (!find_stages(outline, graph.shared)) return {};
+  if (!find_reductions(outline, graph.shared)) return {};
   for (const ir::Store& store : kernel.stores) outline.ends.push_back(operand_of(kernel, store.access, true));
   if (outline.main) {
-    add_stages(outline, graph);
+    add_reductions(outline, graph);
   } else {
     find_factors(outline, graph, graph.stored, graph.shared);
   }

@@ -30,20 +30,21 @@ struct Factor {
   double instructions = 0;  ///< For each register of it, beside the loads.
 };
 
-/// The stores read at most one stage, the root, which may have others nested in it. Boxes cut the stores' axes and the
-/// root's, and hold the whole of any other.
+/// The stores read at most one reduction, the root, which may have others nested in it. Boxes cut the stores' axes and
+/// the root's, and hold the whole of any other.
 struct Outline {
   const ir::Kernel* kernel = nullptr;
   Target target{};
   PerAxis extents{};
   std::optional<std::size_t> root{};
-  std::optional<std::size_t> main{};  ///< The stage that has the most terms. Without one, the stores have the terms.
+  std::optional<std::size_t>
+      main{};  ///< The reduction that has the most terms. Without one, the stores have the terms.
   AxisList parallel{};
   AxisList stepped{};  ///< The root's.
-  Axes summed{};       ///< The main stage's.
+  Axes summed{};       ///< The main reduction's.
 
   std::vector<Factor> factors{};
-  std::vector<Operand> middle{};  ///< What the other stages read.
+  std::vector<Operand> middle{};  ///< What the other reductions read.
   std::vector<Operand> ends{};    ///< The stores, and what is read for them beside the root.
 
   /// Axes that play the same part: the same factors vary along them, and they are all summed or all not. In a product

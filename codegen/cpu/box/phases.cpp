@@ -121,7 +121,7 @@ class PhaseMaker {
     for (std::size_t buffer = 0; buffer < whole.buffers.size(); ++buffer) {
       if (whole.buffers[buffer].kind == ir::Buffer::Kind::fault) buffer_for(Moved{buffer}, whole.buffers[buffer]);
     }
-    for (ir::Stage& stage : kernel().stages) stage.body = from_origin(stage.body);
+    for (ir::Reduce& reduction : kernel().reductions) reduction.body = from_origin(reduction.body);
     for (ir::Store& store : kernel().stores) store.value = from_origin(store.value);
 
     const std::set<std::size_t> parameters = parameters_of(whole);
@@ -175,7 +175,7 @@ class PhaseMaker {
     const Held held = hold(value.type, factor.axes, ir::Buffer::Kind::memory);
     add(Phase::Kind::pack, held.stores_of(value), work, factor.axes);
     if (outline_.main) {
-      ir::Scalar& body = kernel().stages[*outline_.main].body;
+      ir::Scalar& body = kernel().reductions[*outline_.main].body;
       body = replaced(body, value, held.value);
     } else {
       for (ir::Store& store : kernel().stores) store.value = replaced(store.value, value, held.value);
@@ -194,7 +194,7 @@ class PhaseMaker {
   void add_held_sum() {
     const std::size_t root = outline_.root.value_or(0);
     const ir::Scalar sum = result_of(kernel(), root);
-    const F combiner = kernel().stages[root].combiner;
+    const F combiner = kernel().reductions[root].combiner;
     const Axes axes(outline_.parallel.begin(), outline_.parallel.end());
     const Held totals = hold(sum.type, axes, ir::Buffer::Kind::in_place);
     const ir::TypeClass kind = ir::class_of(sum.type);

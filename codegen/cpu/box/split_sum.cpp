@@ -17,8 +17,8 @@ constexpr std::int64_t least_positions_each = 64;
 /// Calls `edit` on the sum in each of the kernel's loads and positions.
 void edit_sums(ir::Kernel& kernel, const std::function<void(ir::Affine&)>& edit) {
   for (ir::Access& load : kernel.loads) edit(load.offset);
-  for (ir::Stage& stage : kernel.stages) {
-    stage.body = substitute(std::move(stage.body), [&](const ir::Scalar& leaf) -> ir::Scalar {
+  for (ir::Reduce& reduction : kernel.reductions) {
+    reduction.body = substitute(std::move(reduction.body), [&](const ir::Scalar& leaf) -> ir::Scalar {
       const auto* position = std::get_if<ir::Position>(&leaf.node);
       if (position == nullptr) return leaf;
       ir::Affine sum = to_affine(position->subscript, kernel.axes.size());
@@ -55,7 +55,7 @@ std::optional<SplitSum> split_sum(const box::Outline& outline, std::int64_t scra
   const auto [axis, parts] = *cut;
   const std::size_t root = *outline.root;
   const ir::Scalar sum = result_of(whole, root);
-  const ir::Function combiner = whole.stages[root].combiner;
+  const ir::Function combiner = whole.reductions[root].combiner;
   const ir::Size bytes =
       codegen::exact_volume(outline.parallel, whole) * parts * static_cast<std::int64_t>(size_of(sum.type));
   const auto terms = static_cast<double>(codegen::exact_volume(outline.stepped, whole).value);
@@ -74,12 +74,12 @@ std::optional<SplitSum> split_sum(const box::Outline& outline, std::int64_t scra
   edit_sums(first.kernel, [&](ir::Affine& at) { at.coefficients[part_axis] = at.coefficients[axis] * each; });
   first.kernel.stores = {{partials, sum}};
 
-  // The second kernel keeps the old stage for the positions that are left over, if there are any.
+  // The second kernel keeps the old reduction for the positions that are left over, if there are any.
   const std::int64_t left_over = outline.extents[axis] % parts;
   second.kernel.axes[axis] = std::max<std::int64_t>(left_over, 1);
   edit_sums(second.kernel, [&](ir::Affine& at) { at.constant += at.coefficients[axis] * each * parts; });
-  second.kernel.stages.push_back({{part_axis}, combiner, codegen::add_load(second.kernel, partials)});
-  ir::Scalar total = result_of(second.kernel, second.kernel.stages.size() - 1);
+  second.kernel.reductions.push_back({{part_axis}, combiner, codegen::add_load(second.kernel, partials)});
+  ir::Scalar total = result_of(second.kernel, second.kernel.reductions.size() - 1);
   if (left_over > 0) total = ir::call(combiner, {total, sum});
   for (ir::Store& store : second.kernel.stores) {
     store.value = substitute(store.value, [&](const ir::Scalar& leaf) { return leaf == sum ? total : leaf; });

@@ -34,7 +34,7 @@ void Evaluator::hoist(Place& place, NodeId id, const Axes& reopened, Visited& vi
     const unsigned lanes = tiling_.lanes(place, node.varies);
     for (const Point& point : tiling_.points(place, node.varies)) value_of(place, id, point, lanes);
   } else if (const auto* total = std::get_if<Total>(&node.operation)) {
-    hoist(place, node.arguments[0], united(reopened, graph_.passes[graph_.pass_of.at(total->stage)].axes), visited);
+    hoist(place, node.arguments[0], united(reopened, graph_.passes[graph_.pass_of.at(total->reduction)].axes), visited);
   } else {
     for (const NodeId argument : node.arguments) hoist(place, argument, reopened, visited);
   }
@@ -67,10 +67,10 @@ Value Evaluator::emit_node(Place& place, NodeId id, const Point& point) {
       [&](const ir::Constant& number) { return constant(builder_, number, node.type, lanes); },
       [&](const ir::Position& position) { return tiling_.position(place, position.subscript, point, lanes); },
       [&](const ir::Loaded&) { return emit_load(place, id, point); },
-      [&](const ir::Dag::Guarded&) { return emit_fetch(place, node, point); },
+      [&](const ir::Dag::Guarded&) { return emit_guarded_load(place, node, point); },
       [&](ir::Function) { return emit_call(place, node, point); },
       [&](const Total& total) {
-        emit_pass(place, graph_.pass_of.at(total.stage));
+        emit_pass(place, graph_.pass_of.at(total.reduction));
         return place.known.at({id, point});
       }};
   return std::visit(visitor, node.operation);
@@ -106,11 +106,11 @@ Value Evaluator::emit_call(Place& place, const Node& node, const Point& point) {
   return apply(builder_, function, type, arguments);
 }
 
-Value Evaluator::emit_fetch(Place& place, const Node& node, const Point& point) {
+Value Evaluator::emit_guarded_load(Place& place, const Node& node, const Point& point) {
   const NodeId shift = node.arguments[1];
   const Value condition = value_of(place, node.arguments[0], point, tiling_.lanes(place, node.varies));
   const Value shifts = value_of(place, shift, point, tiling_.lanes(place, graph_.nodes[shift].varies));
-  return fetch(builder_, tiling_.elements(place, *load_of(node), point, node.varies), condition, shifts);
+  return guarded_load(builder_, tiling_.elements(place, *load_of(node), point, node.varies), condition, shifts);
 }
 
 void Evaluator::emit_pass(Place& place, std::size_t index) {
@@ -122,9 +122,9 @@ void Evaluator::emit_pass(Place& place, std::size_t index) {
 
   const bool across_lanes = pass.axes.contains(schedule_.tile.vector_axis);
   auto total = totals.begin();
-  for (const NodeId stage : pass.stages) {
+  for (const NodeId reduction : pass.reductions) {
     for (const Point& point : tiling_.points(place, pass.varies)) {
-      place.known[{stage, point}] = across_lanes ? combine_lanes(stage, *total) : *total;
+      place.known[{reduction, point}] = across_lanes ? combine_lanes(reduction, *total) : *total;
       ++total;
     }
   }
@@ -173,13 +173,13 @@ Values Evaluator::add_blocks(const Place& place, const Pass& pass, const Range& 
                              std::span<const std::int64_t> sizes, Values totals, AddTiles add_tiles) {
   if (sizes.empty()) return add_tiles(tiles, std::move(totals));
   const Values zeros = identities(place, pass);
-  const std::size_t points = zeros.size() / pass.stages.size();
+  const std::size_t points = zeros.size() / pass.reductions.size();
   // Empties a tier into the one before it.
   const auto hand_up = [&](Values tiers, std::size_t tier) {
     for (std::size_t total = 0; total < zeros.size(); ++total) {
       Value& outer = tiers[(tier - 1) * zeros.size() + total];
-      outer =
-          combine(pass.stages[total / points], outer, std::exchange(tiers[tier * zeros.size() + total], zeros[total]));
+      outer = combine(pass.reductions[total / points], outer,
+                      std::exchange(tiers[tier * zeros.size() + total], zeros[total]));
     }
     return tiers;
   };
@@ -230,7 +230,7 @@ Values Evaluator::accumulate(Place& place, const Pass& pass, Values totals) {
   // began, so that LLVM drops their arithmetic.
   const bool across_lanes = pass.axes.contains(schedule_.tile.vector_axis);
   const std::int64_t used =
-      round_up(tiling_.width(place, pass.varies), lanes_in(graph_.nodes[pass.stages[0]].type, target_));
+      round_up(tiling_.width(place, pass.varies), lanes_in(graph_.nodes[pass.reductions[0]].type, target_));
   const unsigned width = across_lanes ? tiling_.width(place, pass.axes) : std::min(static_cast<unsigned>(used), lanes);
   const Values initial = identities(place, pass);
   std::vector<int> picks(lanes);
@@ -238,20 +238,20 @@ Values Evaluator::accumulate(Place& place, const Pass& pass, Values totals) {
 
   for (const Point& point : points) {
     const std::size_t result = std::ranges::find(results, projected(point, pass.varies)) - results.begin();
-    for (std::size_t stage = 0; stage < pass.stages.size(); ++stage) {
-      const std::size_t index = stage * results.size() + result;
+    for (std::size_t reduction = 0; reduction < pass.reductions.size(); ++reduction) {
+      const std::size_t index = reduction * results.size() + result;
       Value& total = totals[index];
-      const Value combined = add_term(place, pass.stages[stage], point, total);
+      const Value combined = add_term(place, pass.reductions[reduction], point, total);
       total = width == lanes ? combined : shuffle(builder_, combined, across_lanes ? total : initial[index], picks);
     }
   }
   return totals;
 }
 
-Value Evaluator::add_term(Place& place, NodeId stage, const Point& point, const Value& total) {
-  const Node& node = graph_.nodes[stage];
+Value Evaluator::add_term(Place& place, NodeId reduction, const Point& point, const Value& total) {
+  const Node& node = graph_.nodes[reduction];
   const auto value = [&](NodeId id) { return value_of(place, id, point, lanes_of(total)); };
-  if (!std::get<Total>(node.operation).is_fused) return combine(stage, total, value(node.arguments[0]));
+  if (!std::get<Total>(node.operation).is_fused) return combine(reduction, total, value(node.arguments[0]));
   const std::vector<NodeId>& factors = graph_.nodes[node.arguments[0]].arguments;
   const Values values{value(factors.front()), value(factors.back())};
   return add_product(builder_, node.type, values[0], values[1], total);
@@ -259,26 +259,26 @@ Value Evaluator::add_term(Place& place, NodeId stage, const Point& point, const 
 
 Values Evaluator::identities(const Place& place, const Pass& pass) {
   Values totals;
-  for (const NodeId id : pass.stages) {
-    const Node& stage = graph_.nodes[id];
-    const ir::Scalar identity = ir::identity(std::get<Total>(stage.operation).combiner, stage.type);
+  for (const NodeId id : pass.reductions) {
+    const Node& reduction = graph_.nodes[id];
+    const ir::Scalar identity = ir::identity(std::get<Total>(reduction.operation).combiner, reduction.type);
     totals.insert(totals.end(), tiling_.points(place, pass.varies).size(),
-                  constant(builder_, std::get<ir::Constant>(identity.node), stage.type, total_lanes(place, pass)));
+                  constant(builder_, std::get<ir::Constant>(identity.node), reduction.type, total_lanes(place, pass)));
   }
   return totals;
 }
 
-Value Evaluator::combine(NodeId stage, const Value& left, const Value& right) {
-  const Node& node = graph_.nodes[stage];
+Value Evaluator::combine(NodeId reduction, const Value& left, const Value& right) {
+  const Node& node = graph_.nodes[reduction];
   return apply(builder_, std::get<Total>(node.operation).combiner, node.type, Values{left, right});
 }
 
-Value Evaluator::combine_lanes(NodeId stage, Value value) {
+Value Evaluator::combine_lanes(NodeId reduction, Value value) {
   std::vector<int> lanes(lanes_of(value));
   std::iota(lanes.begin(), lanes.end(), 0);
   for (std::size_t half = lanes.size() / 2; half > 0; half /= 2) {
     const Value low = shuffle(builder_, value, value, llvm::ArrayRef(lanes).slice(0, half));
-    value = combine(stage, low, shuffle(builder_, value, value, llvm::ArrayRef(lanes).slice(half, half)));
+    value = combine(reduction, low, shuffle(builder_, value, value, llvm::ArrayRef(lanes).slice(half, half)));
   }
   return value;
 }

@@ -40,19 +40,19 @@ class Evaluator {
   Value emit_node(Place& place, NodeId id, const Point& point);
   Value emit_load(Place& place, NodeId id, const Point& point);
   Value emit_call(Place& place, const Node& node, const Point& point);
-  Value emit_fetch(Place& place, const Node& node, const Point& point);
+  Value emit_guarded_load(Place& place, const Node& node, const Point& point);
 
-  // A pass's totals are listed by stage, and then by point.
+  // A pass's totals are listed by reduction, and then by point.
   void emit_pass(Place& place, std::size_t index);
   Values emit_loops(Place place, std::size_t index, std::size_t level, Values totals);
   Values add_blocks(const Place& place, const Pass& pass, const Range& tiles, std::span<const std::int64_t> sizes,
                     Values totals, AddTiles add_tiles);
   std::vector<Point> term_points(const Place& place, const Pass& pass) const;
   Values accumulate(Place& place, const Pass& pass, Values totals);
-  Value add_term(Place& place, NodeId stage, const Point& point, const Value& total);
+  Value add_term(Place& place, NodeId reduction, const Point& point, const Value& total);
   Values identities(const Place& place, const Pass& pass);
-  Value combine(NodeId stage, const Value& left, const Value& right);
-  Value combine_lanes(NodeId stage, Value value);
+  Value combine(NodeId reduction, const Value& left, const Value& right);
+  Value combine_lanes(NodeId reduction, Value value);
 
   /// Along a reduced axis, the edge has as many as the other tiles, since it adds to the same totals.
   unsigned total_lanes(const Place& place, const Pass& pass) const;

@@ -19,7 +19,7 @@ llvm::Value* first_lanes(Builder& builder, llvm::Value* bits, unsigned count) {
   return builder.CreateShuffleVector(bits, llvm::Constant::getNullValue(bits->getType()), picks);
 }
 
-Value fetch_dense(Builder& builder, const Elements& elements, llvm::Value* mask) {
+Value guarded_load_dense(Builder& builder, const Elements& elements, llvm::Value* mask) {
   const unsigned lanes = lanes_of({mask});
   const auto parts = static_cast<unsigned>(part_count(elements.type));
   llvm::Type* type = llvm::FixedVectorType::get(lane_type(builder, elements.type), lanes * parts);
@@ -31,7 +31,7 @@ Value fetch_dense(Builder& builder, const Elements& elements, llvm::Value* mask)
           builder.CreateShuffleVector(whole, llvm::createStrideMask(1, parts, lanes))};
 }
 
-Value fetch_apart(Builder& builder, const Elements& elements, llvm::Value* mask, llvm::Value* shifts) {
+Value guarded_load_apart(Builder& builder, const Elements& elements, llvm::Value* mask, llvm::Value* shifts) {
   const unsigned lanes = lanes_of({mask});
   std::vector<std::uint64_t> steps(lanes);
   std::iota(steps.begin(), steps.end(), 0);
@@ -55,7 +55,7 @@ Value fetch_apart(Builder& builder, const Elements& elements, llvm::Value* mask,
 
 }  // namespace
 
-Value fetch(Builder& builder, Elements elements, const Value& condition, const Value& shifts) {
+Value guarded_load(Builder& builder, Elements elements, const Value& condition, const Value& shifts) {
   const unsigned lanes = lanes_of(condition);
   llvm::Value* holds = builder.CreateIsNotNull(condition[0]);
   llvm::Value* lane_shifts = shifts[0];
@@ -69,7 +69,7 @@ Value fetch(Builder& builder, Elements elements, const Value& condition, const V
   llvm::Value* mask = first_lanes(builder, holds, elements.count);
   const bool is_dense = lane_shifts == nullptr && (elements.stride == 1 || lanes == 1);
   const Value value =
-      is_dense ? fetch_dense(builder, elements, mask) : fetch_apart(builder, elements, mask, lane_shifts);
+      is_dense ? guarded_load_dense(builder, elements, mask) : guarded_load_apart(builder, elements, mask, lane_shifts);
   // In memory, any byte but 0 is true.
   return elements.type == DType::boolean ? cast(builder, value, DType::u8, DType::boolean) : value;
 }

@@ -7,7 +7,7 @@ namespace ricci::cpu {
 
 /// Reads each element whose `condition` holds, moved by its shift, and gives zero for the others, whose memory it does
 /// not touch. `shifts` has one lane if all have the same.
-Value fetch(Builder& builder, Elements elements, const Value& condition, const Value& shifts);
+Value guarded_load(Builder& builder, Elements elements, const Value& condition, const Value& shifts);
 
 /// Writes to `fault` the code of any of the first `count` lanes that does not hold. The greatest code stays, so the
 /// report does not depend on the order of the threads.

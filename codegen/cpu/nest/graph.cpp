@@ -61,9 +61,9 @@ class GraphBuilder {
     total->axes = axes_among(graph_.kernel, total->axes);
     const auto [entry, is_new] = passes_.try_emplace({depth++, total->axes, node.varies}, graph_.passes.size());
     if (is_new) graph_.passes.push_back({{.axes = total->axes}, {}, node.varies, node.varies});
-    graph_.pass_of[total->stage] = entry->second;
+    graph_.pass_of[total->reduction] = entry->second;
     Pass& pass = graph_.passes[entry->second];
-    pass.stages.push_back(id);
+    pass.reductions.push_back(id);
     add_value(pass, node.arguments.front());
   }
 
@@ -71,7 +71,8 @@ class GraphBuilder {
     std::set<std::size_t> nested;
     for (const NodeId id : pass.nodes) {
       const auto* total = std::get_if<Total>(&graph_.nodes[id].operation);
-      if (total != nullptr && meet(graph_.nodes[id].varies, pass.axes)) nested.insert(graph_.pass_of.at(total->stage));
+      if (total != nullptr && meet(graph_.nodes[id].varies, pass.axes))
+        nested.insert(graph_.pass_of.at(total->reduction));
     }
     return nested;
   }
@@ -86,7 +87,7 @@ class GraphBuilder {
   }
 
   Graph graph_;
-  std::vector<std::size_t> depths_;  ///< For each node, the longest chain of stages that ends in it.
+  std::vector<std::size_t> depths_;  ///< For each node, the longest chain of reductions that ends in it.
 
   /// By the depth of their bodies, then by the axes that they reduce and vary along: each comes after all it reads.
   std::map<std::tuple<std::size_t, Axes, Axes>, std::size_t> passes_;
@@ -121,7 +122,7 @@ std::set<std::size_t> passes_under(const Graph& graph, const std::vector<NodeId>
   std::set<std::size_t> passes;
   for (const NodeId id : needed_by(graph, values)) {
     if (const auto* total = std::get_if<Total>(&graph.nodes[id].operation))
-      passes.insert(graph.pass_of.at(total->stage));
+      passes.insert(graph.pass_of.at(total->reduction));
   }
   return passes;
 }

@@ -34,12 +34,12 @@ Axes axes_among(const ir::Kernel& kernel, const Range& axes) {
 struct Sweep {
   Axes axes{};
   std::vector<NodeId> values{};
-  std::set<NodeId> nodes{};  ///< The values and all that they read, short of the bodies of stages.
+  std::set<NodeId> nodes{};  ///< The values and all that they read, short of the bodies of reductions.
 };
 
-/// Stages that share their loops: they reduce the same axes, vary along the same, and do not read each other.
+/// Reductions that share their loops: they reduce the same axes, vary along the same, and do not read each other.
 struct Pass : Sweep {
-  std::vector<NodeId> stages{};  ///< One for each value.
+  std::vector<NodeId> reductions{};  ///< One for each value.
   Axes varies{};
   Axes repeats{};    ///< Those that it varies along, and those of the loops that it is nested in.
   double terms = 1;  ///< In one result, with those of the passes nested in it.
@@ -69,7 +69,7 @@ struct Graph : ir::Dag {
   Setting setting{};
   std::vector<std::vector<std::int64_t>> lengths{};  ///< All that each axis can have. Empty if it can have any.
   std::vector<Pass> passes{};
-  std::map<std::size_t, std::size_t> pass_of{};  ///< For each stage.
+  std::map<std::size_t, std::size_t> pass_of{};  ///< For each reduction.
 
   /// Those with more axes come first. Whatever reads an element that is replaced in place varies along all the axes of
   /// the store that replaces it, so in this order no read comes too late.

@@ -69,22 +69,22 @@ class Estimator {
     Step step = step_of(pass);
     double totals = 0;
     double latency = 0;
-    for (const NodeId id : pass.stages) {
-      const Node& stage = graph_.nodes[id];
-      const double own = registers(pass.varies, stage.type) * (across_lanes ? vectors(stage.type) : 1);
-      const auto parts = static_cast<double>(part_count(stage.type));
-      const auto& reduction = std::get<Total>(stage.operation);
-      if (!reduction.is_fused) step.arithmetic += own * unrolling * instructions_in(reduction.combiner, stage.type);
+    for (const NodeId id : pass.reductions) {
+      const Node& reduction = graph_.nodes[id];
+      const double own = registers(pass.varies, reduction.type) * (across_lanes ? vectors(reduction.type) : 1);
+      const auto parts = static_cast<double>(part_count(reduction.type));
+      const auto& total = std::get<Total>(reduction.operation);
+      if (!total.is_fused) step.arithmetic += own * unrolling * instructions_in(total.combiner, reduction.type);
       totals += own * parts;
       latency = std::max(latency, latency_cycles * parts * unrolling);
     }
     const double cycles = std::max(std::max(step.arithmetic, step.loads) / operations_per_cycle + loop_cycles, latency);
-    const double finish =
+    const double epilogue =
         across_lanes ? 2 * (totals + points(pass.varies) * std::log2(static_cast<double>(width_))) : 0;
     double longest = 1;
     for (const ir::AxisId axis : pass.axes) longest = std::max(longest, tiles({axis}));
-    return {((cycles + loop_entry_cycles / longest) * tiles(pass.axes) + finish) * tiles(pass.repeats),
-            step.arithmetic + step.loads + finish, totals + operand_registers(pass) * std::min(unrolling, 2.0)};
+    return {((cycles + loop_entry_cycles / longest) * tiles(pass.axes) + epilogue) * tiles(pass.repeats),
+            step.arithmetic + step.loads + epilogue, totals + operand_registers(pass) * std::min(unrolling, 2.0)};
   }
 
   /// Beside the totals, registers hold all that one term's loads give, but only one point of the largest's at a time.
@@ -124,7 +124,7 @@ class Estimator {
       } else if (const auto* loaded = std::get_if<ir::Loaded>(&node.operation)) {
         step.loads += memory_instructions(kernel_.loads[loaded->load]);
       } else if (std::holds_alternative<ir::Dag::Guarded>(node.operation)) {
-        step.loads += fetch_instructions(node);
+        step.loads += guarded_load_instructions(node);
       }
     }
     return step;
@@ -157,7 +157,7 @@ class Estimator {
   }
 
   /// A mask and a load for each register if the elements are neighbours, and otherwise for each element.
-  double fetch_instructions(const Node& node) const {
+  double guarded_load_instructions(const Node& node) const {
     const bool is_dense = kernel_.loads[*load_of(node)].offset.coefficients[tile_.vector_axis] == 1 &&
                           !graph_.nodes[node.arguments[1]].varies.contains(tile_.vector_axis);
     const bool is_gather = node.varies.contains(tile_.vector_axis) && !is_dense;

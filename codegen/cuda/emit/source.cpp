@@ -69,20 +69,21 @@ Listing Source::listing(std::span<const ir::Scalar> values, std::span<const Give
   return code;
 }
 
-Listing Source::step_listing(const std::vector<std::size_t>& stages, std::span<const ir::Scalar> terms,
+Listing Source::step_listing(const std::vector<std::size_t>& reductions, std::span<const ir::Scalar> terms,
                              std::string_view total, std::span<const Given> givens) {
   std::vector<ir::Scalar> operands;
   std::vector<std::size_t> starts = {0};
-  for (std::size_t i = 0; i < stages.size(); ++i) {
-    std::ranges::move(step_operands(nest_.kernel().stages[stages[i]].combiner, terms[i]), std::back_inserter(operands));
+  for (std::size_t i = 0; i < reductions.size(); ++i) {
+    std::ranges::move(step_operands(nest_.kernel().reductions[reductions[i]].combiner, terms[i]),
+                      std::back_inserter(operands));
     starts.push_back(operands.size());
   }
   Listing code = listing(operands, givens);
   const std::vector<std::string> texts = std::exchange(code.results, {});
-  for (std::size_t i = 0; i < stages.size(); ++i) {
+  for (std::size_t i = 0; i < reductions.size(); ++i) {
     code.results.push_back(
-        step_source(nest_.kernel().stages[stages[i]].combiner, terms[i].type,
-                    stages.size() == 1 ? std::string(total) : fmt::format("{}.sum{}", total, stages[i]),
+        step_source(nest_.kernel().reductions[reductions[i]].combiner, terms[i].type,
+                    reductions.size() == 1 ? std::string(total) : fmt::format("{}.sum{}", total, reductions[i]),
                     std::span(texts).subspan(starts[i], starts[i + 1] - starts[i])));
   }
   return code;
@@ -96,12 +97,12 @@ std::string Source::record(std::string name, const std::vector<DType>& types, co
   return name;
 }
 
-std::string Source::totals(const std::vector<std::size_t>& stages) {
+std::string Source::totals(const std::vector<std::size_t>& reductions) {
   std::vector<DType> types;
   std::vector<std::string> fields;
-  for (const std::size_t stage : stages) {
-    types.push_back(nest_.kernel().stages[stage].body.type);
-    fields.push_back(fmt::format("sum{}", stage));
+  for (const std::size_t reduction : reductions) {
+    types.push_back(nest_.kernel().reductions[reduction].body.type);
+    fields.push_back(fmt::format("sum{}", reduction));
   }
   return record("Totals", types, fields);
 }
@@ -138,11 +139,11 @@ Description& Source::body(std::string name, const Body& body, VectorShape vector
     operand(read.back(), nest_.loads[load], access_of(nest_.loads[load], nest_.extents, vector));
   }
 
-  const std::vector<Given> givens = givens_for(nest_.kernel(), body.stages, joined(held, streamed));
+  const std::vector<Given> givens = givens_for(nest_.kernel(), body.reductions, joined(held, streamed));
   const Listing code =
       stepped.empty() ? listing(body.values, givens) : step_listing(stepped, body.values, "total", givens);
   const auto is_used = [&](const Given& given) { return code.names.contains(given.name); };
-  const auto sums = std::span(givens).first(body.stages.size());
+  const auto sums = std::span(givens).first(body.reductions.size());
   std::vector<std::string> parameters;
   if (!body.is_local) {
     parameters = {parameter("const Arguments&", "arguments", code.uses_arguments()),
@@ -151,7 +152,7 @@ Description& Source::body(std::string name, const Body& body, VectorShape vector
   if (!stepped.empty()) parameters.emplace_back("Value total");
   if (!sums.empty()) {
     parameters.push_back(
-        parameter(totals(body.stages), sums.size() == 1 ? "sum" : "sums", std::ranges::any_of(sums, is_used)));
+        parameter(totals(body.reductions), sums.size() == 1 ? "sum" : "sums", std::ranges::any_of(sums, is_used)));
   }
   for (const Given& given : std::span(givens).subspan(sums.size())) {
     parameters.push_back(parameter(type_source(given.value.type), given.name, is_used(given)));
@@ -164,17 +165,17 @@ Description& Source::body(std::string name, const Body& body, VectorShape vector
       .function(fmt::format("Value of({})", fmt::join(parameters, ", ")), gathered(code.results), code.statements);
 }
 
-Description& Source::terms(std::string name, const Body& body, const std::vector<std::size_t>& stages,
+Description& Source::terms(std::string name, const Body& body, const std::vector<std::size_t>& reductions,
                            VectorShape vector, const std::vector<std::size_t>& held) {
-  Description& description = this->body(std::move(name), body, vector, held, totals(stages));
-  combiner(description, stages);
+  Description& description = this->body(std::move(name), body, vector, held, totals(reductions));
+  combiner(description, reductions);
   return description;
 }
 
-Description& Source::steps(std::string name, const Body& body, const std::vector<std::size_t>& stages,
+Description& Source::steps(std::string name, const Body& body, const std::vector<std::size_t>& reductions,
                            VectorShape vector, const std::vector<std::size_t>& held) {
-  Description& description = this->body(std::move(name), body, vector, held, totals(stages), stages);
-  combiner(description, stages);
+  Description& description = this->body(std::move(name), body, vector, held, totals(reductions), reductions);
+  combiner(description, reductions);
   return description;
 }
 
@@ -208,16 +209,16 @@ Description& Source::results(std::string name, const Body& body, std::span<const
       .flag("can_fault", body.can_fault);
 }
 
-void Source::combiner(Description& description, const std::vector<std::size_t>& stages) {
+void Source::combiner(Description& description, const std::vector<std::size_t>& reductions) {
   std::vector<std::string> identities;
   std::vector<std::string> combinations;
-  for (const std::size_t index : stages) {
-    const ir::Stage& stage = nest_.kernel().stages[index];
-    const DType type = stage.body.type;
-    const std::string field = stages.size() == 1 ? "" : fmt::format(".sum{}", index);
-    identities.push_back(constant_source(std::get<ir::Constant>(ir::identity(stage.combiner, type).node), type));
-    combinations.push_back(call_source(stage.combiner, type, std::array{"a" + field, "b" + field}));
-    headers_.insert(header_of(stage.combiner, type));
+  for (const std::size_t index : reductions) {
+    const ir::Reduce& reduction = nest_.kernel().reductions[index];
+    const DType type = reduction.body.type;
+    const std::string field = reductions.size() == 1 ? "" : fmt::format(".sum{}", index);
+    identities.push_back(constant_source(std::get<ir::Constant>(ir::identity(reduction.combiner, type).node), type));
+    combinations.push_back(call_source(reduction.combiner, type, std::array{"a" + field, "b" + field}));
+    headers_.insert(header_of(reduction.combiner, type));
   }
   description.function("Value identity()", gathered(identities))
       .function("Value combine(Value a, Value b)", gathered(combinations));
@@ -233,11 +234,11 @@ Description& Source::factor(std::string name, const Factor& factor, const Vector
 }
 
 Description& Source::product_term(const Product& product) {
-  const ir::Stage& stage = nest_.kernel().stages[nest_.sums.front()];
+  const ir::Reduce& reduction = nest_.kernel().reductions[nest_.sums.front()];
   const std::array<Given, 2> givens = {{{product.left.value, "left"}, {product.right.value, "right"}}};
-  const Listing code = step_listing(nest_.sums, std::span(&stage.body, 1), "sum", givens);
+  const Listing code = step_listing(nest_.sums, std::span(&reduction.body, 1), "sum", givens);
 
-  Description& term = part("Term").type("Value", type_source(stage.body.type));
+  Description& term = part("Term").type("Value", type_source(reduction.body.type));
   combiner(term, nest_.sums);
   return term.function(fmt::format("Value step({}, Value sum, {} left, {} right)",
                                    parameter("const Arguments&", "arguments", code.uses_arguments()),
@@ -245,18 +246,18 @@ Description& Source::product_term(const Product& product) {
                        code.results.front(), code.statements);
 }
 
-Description& Source::step(std::string name, const ir::Scalar& term, std::optional<std::size_t> stage,
+Description& Source::step(std::string name, const ir::Scalar& term, std::optional<std::size_t> reduction,
                           std::span<const ir::Scalar> factors) {
   std::vector<Given> givens;
   Description& description = helper(std::move(name)).type("Value", type_source(term.type));
-  if (stage) combiner(description, {*stage});
-  std::vector<std::string> parameters = {parameter("Value", "sum", stage.has_value())};
+  if (reduction) combiner(description, {*reduction});
+  std::vector<std::string> parameters = {parameter("Value", "sum", reduction.has_value())};
   for (std::size_t i = 0; i < factors.size(); ++i) {
     givens.push_back({factors[i], fmt::format("x{}", i)});
     parameters.push_back(parameter(type_source(factors[i].type), givens.back().name, true));
   }
   const Listing code =
-      stage ? step_listing({*stage}, std::span(&term, 1), "sum", givens) : listing(std::span(&term, 1), givens);
+      reduction ? step_listing({*reduction}, std::span(&term, 1), "sum", givens) : listing(std::span(&term, 1), givens);
   return description.function(
       fmt::format("Value step({}, {})", parameter("const Arguments&", "arguments", code.uses_arguments()),
                   fmt::join(parameters, ", ")),

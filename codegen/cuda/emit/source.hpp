@@ -37,13 +37,13 @@ class Source {
 
   Description& operand(std::string name, const Operand& operand, const VectorAccess& access);
 
-  /// The body of the terms of some stages, on vectors of this shape. The family hands it the loads in `held`, whether
-  /// or not it needs them all. Its other inputs are described here, to be read from global memory.
-  Description& terms(std::string name, const Body& body, const std::vector<std::size_t>& stages, VectorShape vector,
+  /// The body of the terms of some reductions, on vectors of this shape. The family hands it the loads in `held`,
+  /// whether or not it needs them all. Its other inputs are described here, to be read from global memory.
+  Description& terms(std::string name, const Body& body, const std::vector<std::size_t>& reductions, VectorShape vector,
                      const std::vector<std::size_t>& held = {});
 
   /// The same, but the body is first handed the totals so far, and gives them with its terms taken in.
-  Description& steps(std::string name, const Body& body, const std::vector<std::size_t>& stages, VectorShape vector,
+  Description& steps(std::string name, const Body& body, const std::vector<std::size_t>& reductions, VectorShape vector,
                      const std::vector<std::size_t>& held = {});
 
   /// The same for a body whose values go to these outputs, from each point on the axes of `walked`.
@@ -55,7 +55,7 @@ class Source {
   Description& finish(VectorShape vector, const std::vector<std::size_t>& held = {});
 
   /// The type of the results of these stages: a struct, unless there is only one. A routine has one such struct.
-  std::string totals(const std::vector<std::size_t>& stages);
+  std::string totals(const std::vector<std::size_t>& reductions);
 
   /// An operand that the problem knows by its name, with `factor(x)`. The factor must not be compound.
   Description& factor(std::string name, const Factor& factor, const VectorAccess& access);
@@ -63,9 +63,9 @@ class Source {
   /// The problem's `Term` for a product, whose `step` adds the term of two factors to a sum.
   Description& product_term(const Product& product);
 
-  /// A new description, whose `step` adds a term to a sum of this stage, or just gives the term if there is no stage.
-  /// It is handed the values of the term's `factors`.
-  Description& step(std::string name, const ir::Scalar& term, std::optional<std::size_t> stage,
+  /// A new description, whose `step` adds a term to a sum of this reduction, or just gives the term if there is no
+  /// reduction. It is handed the values of the term's `factors`.
+  Description& step(std::string name, const ir::Scalar& term, std::optional<std::size_t> reduction,
                     std::span<const ir::Scalar> factors);
 
   /// Gives the problem a walk that covers whole axes, however long they are when it runs.
@@ -97,18 +97,18 @@ class Source {
 
   Listing listing(std::span<const ir::Scalar> values, std::span<const Given> givens);
 
-  /// Gives `identity` and `combine` to a description whose `Value` is that of these stages.
-  void combiner(Description& description, const std::vector<std::size_t>& stages);
+  /// Gives `identity` and `combine` to a description whose `Value` is that of these reductions.
+  void combiner(Description& description, const std::vector<std::size_t>& reductions);
 
   /// The one type, or else a struct with these fields.
   std::string record(std::string name, const std::vector<DType>& types, const std::vector<std::string>& fields);
 
-  /// If the body's values are the terms of the stages in `stepped`, it takes a step of each.
+  /// If the body's values are the terms of the reductions in `stepped`, it takes a step of each.
   Description& body(std::string name, const Body& body, VectorShape vector, const std::vector<std::size_t>& held,
                     const std::string& value_type, const std::vector<std::size_t>& stepped = {});
 
-  /// A listing of the totals after a step of each stage, given their names before it.
-  Listing step_listing(const std::vector<std::size_t>& stages, std::span<const ir::Scalar> terms,
+  /// A listing of the totals after a step of each reduction, given their names before it.
+  Listing step_listing(const std::vector<std::size_t>& reductions, std::span<const ir::Scalar> terms,
                        std::string_view total, std::span<const Given> givens);
 
   const Nest& nest_;

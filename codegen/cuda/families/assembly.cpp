@@ -59,7 +59,7 @@ void Assembly::store_factor(Nest& nest, Product& product, Factor Product::* fact
   const ir::Scalar stored =
       ir::cast(add_load(reader.kernel, add_scratch(reader, kept.type, order, offset)), value.type);
   const Factor& other = factor == &Product::left ? product.right : product.left;
-  replace(reader.kernel.stages[nest.sums.front()].body, value, other.value, stored);
+  replace(reader.kernel.reductions[nest.sums.front()].body, value, other.value, stored);
   nest = nest.fold ? make_folded_nest(std::move(reader)) : make_nest(std::move(reader));
   product.*factor = make_factor(nest, stored);
 }
@@ -88,7 +88,7 @@ void Assembly::store_padded_factors(Nest& nest, const Product& product) {
   };
   ir::Scalar term = ir::call(ir::Function::multiply,
                              {store_padded(product.left, product.rows), store_padded(product.right, product.columns)});
-  reader.kernel.stages.front().body = std::move(term);
+  reader.kernel.reductions.front().body = std::move(term);
   nest = make_nest(canonical(reader));
 }
 
@@ -107,9 +107,9 @@ void Assembly::add_parts(const Nest& whole, Nest part, std::int64_t parts, const
     const Operand& output = part.outputs[sum];
     const std::int64_t offset = allocate(exact_volume(output.order, part.kernel()) * parts * output.element_bytes());
     part.bound.arguments[output.buffer].scratch_offset = offset;
-    ir::Stage& stage = rest.kernel.stages[whole.sums[sum]];
-    stage.axes = without(order, whole.parallel);
-    stage.body = add_load(rest.kernel, add_scratch(rest, output.type, order, offset));
+    ir::Reduce& reduction = rest.kernel.reductions[whole.sums[sum]];
+    reduction.axes = without(order, whole.parallel);
+    reduction.body = add_load(rest.kernel, add_scratch(rest, output.type, order, offset));
   }
   add_part(part);
   add_helper(rest);
@@ -132,11 +132,11 @@ BoundKernel partial_sums(const Nest& nest, const Axes& order) {
   ir::Kernel& kernel = bound.kernel;
   kernel.stores.clear();
   for (const std::size_t sum : nest.sums) {
-    // The stage itself stays whole, since the term of another sum may read it.
-    ir::Stage stage = kernel.stages[sum];
-    stage.axes = without(stage.axes, order);
-    kernel.stages.push_back(std::move(stage));
-    const ir::Scalar value = result_of(kernel, kernel.stages.size() - 1);
+    // The reduction itself stays whole, since the term of another sum may read it.
+    ir::Reduce reduction = kernel.reductions[sum];
+    reduction.axes = without(reduction.axes, order);
+    kernel.reductions.push_back(std::move(reduction));
+    const ir::Scalar value = result_of(kernel, kernel.reductions.size() - 1);
     kernel.stores.push_back({add_scratch(bound, value.type, order, 0), value});
   }
   return bound;

@@ -42,7 +42,7 @@ class Assembly {
                     std::optional<DType> narrow = {});
 
   /// Stores both factors of a bilinear product, with one more position on the fastest axis of their sum, which holds
-  /// zeros. The kernel must have no other stage.
+  /// zeros. The kernel must have no other reduction.
   void store_padded_factors(Nest& nest, const Product& product);
 
   /// Adds a sum that `splits` blocks share. `add_part` gets the nest that each is to work out a part of, whose outputs

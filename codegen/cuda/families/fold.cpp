@@ -7,7 +7,7 @@
 namespace ricci::cuda {
 
 std::optional<Product> product_inside(const Nest& nest) {
-  if (nest.sums.size() != 1 || stages_in(nest.term.values).empty()) return {};
+  if (nest.sums.size() != 1 || reductions_in(nest.term.values).empty()) return {};
   std::optional<Product> product = as_product(fold_along(nest, nest.summed));
   if (!product) return {};
   for (Axes* group : {&product->rows, &product->columns}) {

@@ -13,8 +13,8 @@ namespace ricci::cuda {
 struct Body {
   std::vector<ir::Scalar> values{};
 
-  /// The stages whose results the family hands it. It works out any other by a loop of its own.
-  std::vector<std::size_t> stages{};
+  /// The reductions whose results the family hands it. It works out any other by a loop of its own.
+  std::vector<std::size_t> reductions{};
 
   /// The loads that the family hands it, having read them in vectors: the plain ones, outside those loops.
   std::vector<std::size_t> inputs{};
@@ -29,22 +29,22 @@ struct Body {
   bool gives_terms = false;
 };
 
-Body make_body(const ir::Kernel& kernel, std::vector<ir::Scalar> values, std::vector<std::size_t> stages = {});
+Body make_body(const ir::Kernel& kernel, std::vector<ir::Scalar> values, std::vector<std::size_t> reductions = {});
 
-/// The terms of some stages, with the cost of combining them.
-Body terms_of(const ir::Kernel& kernel, const std::vector<std::size_t>& sums, std::vector<std::size_t> stages = {});
+/// The terms of some reductions, with the cost of combining them.
+Body terms_of(const ir::Kernel& kernel, const std::vector<std::size_t>& sums, std::vector<std::size_t> reductions = {});
 
-/// The stages that an expression reads itself, and not through another, in rising order.
-std::vector<std::size_t> stages_in(std::span<const ir::Scalar> values);
+/// The reductions that an expression reads itself, and not through another, in rising order.
+std::vector<std::size_t> reductions_in(std::span<const ir::Scalar> values);
 
-/// These stages and all that they depend on, in rising order.
-std::vector<std::size_t> with_sources(const ir::Kernel& kernel, const std::vector<std::size_t>& stages);
+/// These reductions and all that they depend on, in rising order.
+std::vector<std::size_t> with_sources(const ir::Kernel& kernel, const std::vector<std::size_t>& reductions);
 
-/// Those that the values need along an axis of another stage, so that they are worked out inside its loop.
-std::vector<std::size_t> stages_in_loops(const ir::Kernel& kernel, std::span<const ir::Scalar> values);
+/// Those that the values need along an axis of another reduction, so that they are worked out inside its loop.
+std::vector<std::size_t> reductions_in_loops(const ir::Kernel& kernel, std::span<const ir::Scalar> values);
 
-/// What a body calls the results of `stages` ("sum", or "sums.sum0" and so on) and the values of `inputs` ("x0").
-std::vector<Given> givens_for(const ir::Kernel& kernel, const std::vector<std::size_t>& stages,
+/// What a body calls the results of `reductions` ("sum", or "sums.sum0" and so on) and the values of `inputs` ("x0").
+std::vector<Given> givens_for(const ir::Kernel& kernel, const std::vector<std::size_t>& reductions,
                               const std::vector<std::size_t>& inputs);
 
 }  // namespace ricci::cuda

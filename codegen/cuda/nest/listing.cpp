@@ -21,7 +21,7 @@ constexpr std::size_t longest_expression = 72;
 /// A loop with no more turns than this, those of the loops around it counted in, is unrolled whole.
 constexpr double most_unrolled = 32;
 
-/// The function's own block, which is scope 0, or the inside of a stage's loops. A scope has a higher number than
+/// The function's own block, which is scope 0, or the inside of a reduction's loops. A scope has a higher number than
 /// those around it.
 struct Scope {
   std::vector<std::string> heads{};  ///< The lines that open it.
@@ -44,7 +44,7 @@ struct Node {
   std::string leaf{};  ///< What it has beside its arguments: a name, a number or an offset.
   std::vector<std::size_t> arguments{};
   std::size_t scope = 0;  ///< The outermost one in which it is known.
-  std::size_t loop = 0;   ///< For a stage, the scope of its terms.
+  std::size_t loop = 0;   ///< For a reduction, the scope of its terms.
   bool is_given = false;
   bool is_shared = false;  ///< Used twice, or in an inner scope.
   bool is_used = false;
@@ -132,10 +132,10 @@ class Placement {
   void open_loops(Node& node, Bindings bindings) {
     const ir::Dag::Node& source = dag_.nodes[node.source];
     const auto& total = std::get<ir::Dag::Total>(source.operation);
-    const ir::Stage& stage = kernel_.stages[total.stage];
+    const ir::Reduce& reduction = kernel_.reductions[total.reduction];
     node.loop = scopes.size();
     Scope scope{.times = scopes[node.scope].times};
-    for (const ir::AxisId axis : stage.axes) {
+    for (const ir::AxisId axis : reduction.axes) {
       const std::string name = fmt::format("k{}", counters_++);
       const ir::Extent& extent = kernel_.axes[axis];
       scope.heads.push_back(
@@ -172,7 +172,7 @@ class Writer {
       listing_.names.insert(node.leaf);
       node.text = node.leaf;
     } else if (node.loop > 0) {
-      write_stage(node);
+      write_reduction(node);
     } else {
       node.text = expression(node);
       const bool is_constant = std::holds_alternative<ir::Constant>(dag_.nodes[node.source].operation);
@@ -224,17 +224,18 @@ class Writer {
     return "arguments." + argument_name(kernel_, buffer);
   }
 
-  void write_stage(Node& node) {
-    const ir::Stage& stage = kernel_.stages[std::get<ir::Dag::Total>(dag_.nodes[node.source].operation).stage];
-    const DType type = stage.body.type;
-    node.text = constant_source(std::get<ir::Constant>(ir::identity(stage.combiner, type).node), type);
+  void write_reduction(Node& node) {
+    const ir::Reduce& reduction =
+        kernel_.reductions[std::get<ir::Dag::Total>(dag_.nodes[node.source].operation).reduction];
+    const DType type = reduction.body.type;
+    node.text = constant_source(std::get<ir::Constant>(ir::identity(reduction.combiner, type).node), type);
     declare(node, "");
 
     Scope& loop = placement_.scopes[node.loop];
     loop.lines.push_back(
-        fmt::format("{} = {};", node.text, step_source(stage.combiner, type, node.text, texts_of(node))));
-    listing_.headers.insert(header_of(stage.combiner, type));
-    listing_.operations.add(node.arguments.size() == 1 ? stage.combiner : ir::Function::multiply, type, loop.times);
+        fmt::format("{} = {};", node.text, step_source(reduction.combiner, type, node.text, texts_of(node))));
+    listing_.headers.insert(header_of(reduction.combiner, type));
+    listing_.operations.add(node.arguments.size() == 1 ? reduction.combiner : ir::Function::multiply, type, loop.times);
 
     std::vector<std::string> lines = std::move(loop.lines);
     for (std::size_t depth = loop.heads.size(); depth-- > 0;) {
@@ -258,8 +259,8 @@ class Writer {
 
 }  // namespace
 
-void Operations::add_step(const ir::Stage& stage) {
-  if (ir::fused_factors(stage.combiner, stage.body).empty()) add(stage.combiner, stage.body.type);
+void Operations::add_step(const ir::Reduce& reduction) {
+  if (ir::fused_factors(reduction.combiner, reduction.body).empty()) add(reduction.combiner, reduction.body.type);
 }
 
 void Operations::add(ir::Function function, DType type, double times) {

@@ -32,12 +32,12 @@ struct Operations {
   /// Counts calls of `function` in `type`.
   void add(ir::Function function, DType type, double times = 1);
 
-  /// Counts what a stage does with a term, which is nothing if that fuses with the sum.
-  void add_step(const ir::Stage& stage);
+  /// Counts what a reduction does with a term, which is nothing if that fuses with the sum.
+  void add_step(const ir::Reduce& reduction);
 };
 
 /// Code that works out some expressions at a point `p`, given the kernel's `arguments`. Equal parts are worked out
-/// once. A stage that is not given becomes a loop, which holds only what varies in it.
+/// once. A reduction that is not given becomes a loop, which holds only what varies in it.
 struct Listing {
   std::string statements{};
   std::vector<std::string> results{};  ///< An expression for each value.

@@ -30,20 +30,22 @@ Nest lay_out(BoundKernel bound) {
 
 /// A sum of floats that some body works out in a loop is left to loops everywhere, so that it has one value.
 std::vector<std::size_t> choose_sums(const Nest& nest, std::span<const ir::Scalar> results) {
-  const auto axes_of = [&](std::size_t stage) { return nest.kernel().stages[stage].axes; };
-  std::vector<std::size_t> stages = stages_in(results);
-  std::erase_if(stages, [&](std::size_t stage) { return !among(axes_of(stage), nest.parallel).empty(); });
-  if (stages.empty()) return {};
-  const Axes summed =
-      axes_of(std::ranges::max(stages, {}, [&](std::size_t stage) { return volume(axes_of(stage), nest.extents); }));
-  std::erase_if(stages, [&](std::size_t stage) { return !std::ranges::is_permutation(axes_of(stage), summed); });
-  const std::vector<std::size_t> in_terms = stages_in(terms_of(nest.kernel(), stages).values);
+  const auto axes_of = [&](std::size_t reduction) { return nest.kernel().reductions[reduction].axes; };
+  std::vector<std::size_t> reductions = reductions_in(results);
+  std::erase_if(reductions, [&](std::size_t reduction) { return !among(axes_of(reduction), nest.parallel).empty(); });
+  if (reductions.empty()) return {};
+  const Axes summed = axes_of(std::ranges::max(
+      reductions, {}, [&](std::size_t reduction) { return volume(axes_of(reduction), nest.extents); }));
+  std::erase_if(reductions,
+                [&](std::size_t reduction) { return !std::ranges::is_permutation(axes_of(reduction), summed); });
+  const std::vector<std::size_t> in_terms = reductions_in(terms_of(nest.kernel(), reductions).values);
   const std::vector<std::size_t> looped =
-      joined(with_sources(nest.kernel(), in_terms), stages_in_loops(nest.kernel(), results));
-  std::erase_if(stages,
-                [&](std::size_t stage) { return nest.kernel().stages[stage].rounds() && contains(looped, stage); });
-  stages.resize(std::min(stages.size(), most_sums));
-  return stages;
+      joined(with_sources(nest.kernel(), in_terms), reductions_in_loops(nest.kernel(), results));
+  std::erase_if(reductions, [&](std::size_t reduction) {
+    return nest.kernel().reductions[reduction].rounds() && contains(looped, reduction);
+  });
+  reductions.resize(std::min(reductions.size(), most_sums));
+  return reductions;
 }
 
 void add_inputs(Nest& nest, const Body& body) {
@@ -60,7 +62,8 @@ void add_bodies(Nest& nest, std::vector<ir::Scalar> results) {
   nest.term = terms_of(nest.kernel(), nest.sums);
   nest.finish = make_body(nest.kernel(), std::move(results), nest.sums);
   add_inputs(nest, nest.term);
-  if (!nest.sums.empty()) nest.summed = ordered_as(largest_input(nest), nest.kernel().stages[nest.sums.front()].axes);
+  if (!nest.sums.empty())
+    nest.summed = ordered_as(largest_input(nest), nest.kernel().reductions[nest.sums.front()].axes);
   add_inputs(nest, nest.finish);
 }
 
@@ -82,11 +85,11 @@ Nest make_nest(BoundKernel bound) {
 
 Nest make_folded_nest(BoundKernel bound) {
   Nest nest = lay_out(std::move(bound));
-  nest.fold = std::get<ir::Reduced>(nest.kernel().stores.front().value.node).stage;
-  const ir::Stage& stage = nest.kernel().stages[*nest.fold];
-  nest.parallel = joined(nest.parallel, stage.axes);
-  add_bodies(nest, {stage.body});
-  nest.finish.operations.add(stage.combiner, stage.body.type);
+  nest.fold = std::get<ir::Reduced>(nest.kernel().stores.front().value.node).reduction;
+  const ir::Reduce& reduction = nest.kernel().reductions[*nest.fold];
+  nest.parallel = joined(nest.parallel, reduction.axes);
+  add_bodies(nest, {reduction.body});
+  nest.finish.operations.add(reduction.combiner, reduction.body.type);
   return nest;
 }
 
@@ -114,9 +117,9 @@ bool needs_wide_index(const Nest& nest) {
   // Half of the range is left for the points by which tiles overhang a tensor.
   constexpr std::int64_t limit = std::int64_t{1} << 30;
   const auto is_far = [&](const Operand& operand) { return reach(operand, nest.extents) > limit; };
-  const auto is_long = [&](const ir::Stage& stage) { return volume(stage.axes, nest.extents) > limit; };
+  const auto is_long = [&](const ir::Reduce& reduction) { return volume(reduction.axes, nest.extents) > limit; };
   return std::ranges::any_of(nest.outputs, is_far) || std::ranges::any_of(nest.loads, is_far) ||
-         std::ranges::any_of(nest.kernel().stages, is_long) ||
+         std::ranges::any_of(nest.kernel().reductions, is_long) ||
          volume(ir::parallel_axes(nest.kernel()), nest.extents) > limit;
 }
 

@@ -19,7 +19,7 @@ using codegen::exact_volume;
 using codegen::with_own_buffers;
 
 /// A kernel as the families see it: outputs = finish(combine over `summed` of term). Every kernel has this form, since
-/// a body works out by itself any stage that is not among the sums.
+/// a body works out by itself any reduction that is not among the sums.
 struct Nest {
   BoundKernel bound{};
   PerAxis extents{};  ///< Typical ones, where they are dynamic.
@@ -32,11 +32,11 @@ struct Nest {
   std::vector<Operand> inputs{};   ///< Those that are used, and of shifted ones only the first.
   std::vector<Operand> outputs{};  ///< One for each value of `finish`, those with the most elements first.
 
-  std::vector<std::size_t> sums{};  ///< The heaviest stages that the stores read, which all reduce `summed`.
+  std::vector<std::size_t> sums{};  ///< The heaviest reductions that the stores read, which all reduce `summed`.
   Body term{};
   Body finish{};
 
-  /// If set, the values of `finish` are the terms of this stage, which reduces some of the parallel axes.
+  /// If set, the values of `finish` are the terms of this reduction, which reduces some of the parallel axes.
   std::optional<std::size_t> fold{};
 
   const ir::Kernel& kernel() const { return bound.kernel; }
@@ -46,7 +46,7 @@ struct Nest {
   bool is_dynamic(const Axes& axes) const { return !exact_volume(axes, kernel()).is_static(); }
 
   /// Of the first sum.
-  Precision precision() const { return kernel().stages[sums.front()].numerics.precision; }
+  Precision precision() const { return kernel().reductions[sums.front()].numerics.precision; }
 
   /// Of the first sum, or else of the first output.
   DType type() const { return sums.empty() ? output().type : term.values.front().type; }
@@ -54,7 +54,7 @@ struct Nest {
 
 Nest make_nest(BoundKernel bound);
 
-/// The nest one level down in a kernel that stores nothing but the result of one stage, which becomes the fold.
+/// The nest one level down in a kernel that stores nothing but the result of one reduction, which becomes the fold.
 Nest make_folded_nest(BoundKernel bound);
 
 /// Enough bytes for a struct of the results of all the sums at one point.

@@ -47,13 +47,13 @@ std::optional<Product> as_product(const Nest& nest) {
   if (product.left.kind == Factor::Kind::compound && contraction->n.empty()) return {};
   if (product.right.kind == Factor::Kind::compound && contraction->m.empty()) return {};
   // A factor may be stored by a kernel that sums in another order than its other readers do.
-  const auto stages_of = [&](const ir::Scalar& value) {
-    return with_sources(nest.kernel(), stages_in(std::span(&value, 1)));
+  const auto reductions_of = [&](const ir::Scalar& value) {
+    return with_sources(nest.kernel(), reductions_in(std::span(&value, 1)));
   };
-  const std::vector<std::size_t> in_left = stages_of(product.left.value);
-  const std::vector<std::size_t> in_right = stages_of(product.right.value);
+  const std::vector<std::size_t> in_left = reductions_of(product.left.value);
+  const std::vector<std::size_t> in_right = reductions_of(product.right.value);
   const std::vector<std::size_t> in_finish =
-      with_sources(nest.kernel(), without(stages_in(nest.finish.values), nest.sums));
+      with_sources(nest.kernel(), without(reductions_in(nest.finish.values), nest.sums));
   if (!among(in_left, in_right).empty() || !among(joined(in_left, in_right), in_finish).empty()) return {};
   for (const ir::AxisId axis : nest.parallel) {
     (contraction->batch.contains(axis) ? product.batch

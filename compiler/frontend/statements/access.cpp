@@ -56,7 +56,7 @@ class Reader {
     if (!inside_ && !is_shifted_) return {{{stored, ir::Loaded{load}}, {symbol_.type, symbol_.origin}, access_.text}};
     shifts_.insert(shifts_.begin(), inside_ ? duplicate(*inside_, access_.text) : ir::constant(1, DType::boolean));
     if (!is_padded_) inside_.reset();
-    return {{{stored, ir::Fetched{load, std::move(shifts_)}}, {symbol_.type, symbol_.origin}, access_.text},
+    return {{{stored, ir::GuardedLoad{load, std::move(shifts_)}}, {symbol_.type, symbol_.origin}, access_.text},
             std::move(inside_)};
   }
 

@@ -135,7 +135,7 @@ TEST_CASE("the number of threads does not change a result", "[cpu]") {
   for (auto& result : std::span(results).subspan(1)) CHECK((result.get() == expected));
 }
 
-TEST_CASE("a fetch touches no memory where its condition is false", "[cpu]") {
+TEST_CASE("a guarded load touches no memory where its condition is false", "[cpu]") {
   const auto page = static_cast<std::size_t>(sysconf(_SC_PAGESIZE));
   const DType type = GENERATE(DType::u8, DType::f32, DType::c64);
   const std::int64_t stride = GENERATE(1, -1);
@@ -150,7 +150,7 @@ TEST_CASE("a fetch touches no memory where its condition is false", "[cpu]") {
   const ir::Scalar inside =
       ir::call(ir::Function::less,
                {ir::cast({DType::i64, ir::Position{{{{0, 1}}, -3}}}, DType::u64), ir::constant(count, DType::u64)});
-  add_store(kernel, {{1}}, {type, ir::Fetched{0, {inside, ir::constant(0, DType::i64)}}});
+  add_store(kernel, {{1}}, {type, ir::GuardedLoad{0, {inside, ir::constant(0, DType::i64)}}});
   Bytes output(page + 6 * size_of(type), 1);
   Compiled(kernel).run({memory + page, output.data()});
   munmap(memory, 3 * page);
@@ -160,16 +160,17 @@ TEST_CASE("a fetch touches no memory where its condition is false", "[cpu]") {
   CHECK(output == expected);
 }
 
-// If the stages ran again for each element, this would take hours.
-TEST_CASE("a row's stages run once, and one task has the whole row", "[cpu]") {
+// If the reductions ran again for each element, this would take hours.
+TEST_CASE("a row's reductions run once, and one task has the whole row", "[cpu]") {
   constexpr std::int64_t rows = 3;
   constexpr std::int64_t length = 2'000'003;
   const Strides strides = GENERATE_COPY(Strides{length, 1}, Strides{1, rows});
   ir::Kernel kernel = kernel_over({rows, length});
   const ir::Scalar element = add_load(kernel, DType::i32, {strides});
   const ir::Scalar below =
-      ir::call(ir::Function::subtract, {element, add_stage(kernel, {1}, ir::Function::max, element)});
-  add_store(kernel, {strides}, ir::call(ir::Function::add, {below, add_stage(kernel, {1}, ir::Function::add, below)}));
+      ir::call(ir::Function::subtract, {element, add_reduction(kernel, {1}, ir::Function::max, element)});
+  add_store(kernel, {strides},
+            ir::call(ir::Function::add, {below, add_reduction(kernel, {1}, ir::Function::add, below)}));
   const Compiled compiled(kernel);
   CHECK(compiled.routine.geometry.blocks <= rows);
 

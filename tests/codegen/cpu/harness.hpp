@@ -89,10 +89,11 @@ inline ir::Scalar add_load(ir::Kernel& kernel, DType type, ir::Affine offset) {
   return {type, ir::Loaded{kernel.loads.size() - 1}};
 }
 
-inline ir::Scalar add_stage(ir::Kernel& kernel, std::vector<ir::AxisId> axes, ir::Function combiner, ir::Scalar body) {
+inline ir::Scalar add_reduction(ir::Kernel& kernel, std::vector<ir::AxisId> axes, ir::Function combiner,
+                                ir::Scalar body) {
   const DType type = body.type;
-  kernel.stages.push_back({std::move(axes), combiner, std::move(body)});
-  return {type, ir::Reduced{kernel.stages.size() - 1}};
+  kernel.reductions.push_back({std::move(axes), combiner, std::move(body)});
+  return {type, ir::Reduced{kernel.reductions.size() - 1}};
 }
 
 inline void add_store(ir::Kernel& kernel, ir::Affine offset, ir::Scalar value) {
@@ -104,7 +105,7 @@ inline void add_store(ir::Kernel& kernel, ir::Affine offset, ir::Scalar value) {
 inline ir::Kernel matrix_product(DType type, const Shape& extents, const Strides& left, const Strides& right) {
   ir::Kernel kernel = kernel_over(extents);
   ir::Scalar term = ir::call(ir::Function::multiply, {add_load(kernel, type, {left}), add_load(kernel, type, {right})});
-  add_store(kernel, {{extents[1], 1, 0}}, add_stage(kernel, {2}, ir::Function::add, std::move(term)));
+  add_store(kernel, {{extents[1], 1, 0}}, add_reduction(kernel, {2}, ir::Function::add, std::move(term)));
   return kernel;
 }
 

@@ -71,8 +71,8 @@ class RandomKernel {
     INFO(compiled.routine.schedule);
     const std::vector<Bytes> memory = run(compiled);
     position_.resize(kernel.axes.size());
-    for (std::size_t stage = 0; stage < kernel.stages.size(); ++stage) {
-      stage_axes_.push_back(ir::varying_axes(kernel, ir::result_of(kernel, stage)));
+    for (std::size_t reduction = 0; reduction < kernel.reductions.size(); ++reduction) {
+      reduction_axes_.push_back(ir::varying_axes(kernel, ir::result_of(kernel, reduction)));
     }
     for (const ir::Store& store : kernel.stores) {
       const std::vector<Wide> results = decode(store.value.type, memory[store.access.buffer]);
@@ -132,12 +132,12 @@ class RandomKernel {
 
   Wide total_of(std::size_t index) {
     Shape key{static_cast<std::int64_t>(index)};
-    for (const ir::AxisId axis : stage_axes_[index]) key.push_back(position_[axis]);
+    for (const ir::AxisId axis : reduction_axes_[index]) key.push_back(position_[axis]);
     if (totals_.contains(key)) return totals_[key];
-    const ir::Stage& stage = kernel.stages[index];
-    Wide total = evaluate(ir::identity(stage.combiner, stage.body.type));
-    sweep(stage.axes, [&] {
-      total = reference::value_of(stage.combiner, stage.body.type, std::array{total, evaluate(stage.body)});
+    const ir::Reduce& reduction = kernel.reductions[index];
+    Wide total = evaluate(ir::identity(reduction.combiner, reduction.body.type));
+    sweep(reduction.axes, [&] {
+      total = reference::value_of(reduction.combiner, reduction.body.type, std::array{total, evaluate(reduction.body)});
     });
     return totals_[key] = total;
   }
@@ -154,8 +154,8 @@ class RandomKernel {
         },
         [&](const ir::Position& node) { return Wide(value_of(ir::to_affine(node.subscript, position_.size()))); },
         [&](const ir::Loaded& node) { return read(node.load, 0); },
-        [&](const ir::Fetched& node) { return values[0] == Wide(0) ? Wide(0) : read(node.load, values[1]); },
-        [&](const ir::Reduced& node) { return total_of(node.stage); },
+        [&](const ir::GuardedLoad& node) { return values[0] == Wide(0) ? Wide(0) : read(node.load, values[1]); },
+        [&](const ir::Reduced& node) { return total_of(node.reduction); },
         [&](const ir::Call& node) {
           const DType type = ir::working_type(node);
           if (node.function == ir::Function::cast) return reference::convert(values[0], type, scalar.type);
@@ -168,8 +168,8 @@ class RandomKernel {
   }
 
   Shape position_;
-  std::vector<AxisList> stage_axes_;
-  std::map<Shape, Wide> totals_;  ///< By stage, and position on the axes that it varies along.
+  std::vector<AxisList> reduction_axes_;
+  std::map<Shape, Wide> totals_;  ///< By reduction, and position on the axes that it varies along.
   long double fault_ = 0;
 };
 

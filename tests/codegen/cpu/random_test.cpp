@@ -23,13 +23,13 @@ class Contraction : RandomKernel {
 
     ir::Scalar value = reduced.empty() ? load({}) : sum(reduced, load(reduced));
     if (one_in(3)) {
-      // A second stage, over some of the same axes, that reads the first.
+      // A second reduction, over some of the same axes, that reads the first.
       reduced.resize(reduced.size() / 2);
       value = sum(reduced, std::move(value));
     }
     if (one_in(3)) {
       value = ir::call(ir::Function::add,
-                       {std::move(value), add_stage(kernel, reduced, ir::Function::multiply, load(reduced))});
+                       {std::move(value), add_reduction(kernel, reduced, ir::Function::multiply, load(reduced))});
     }
     add_store(kernel, layout(parallel_, type_), ir::cast(std::move(value), type_));
   }
@@ -49,18 +49,18 @@ class Contraction : RandomKernel {
   }
 
   ir::Scalar sum(const AxisList& axes, ir::Scalar factor) {
-    return add_stage(kernel, axes, ir::Function::add,
-                     ir::call(ir::Function::multiply, {std::move(factor), load(axes)}));
+    return add_reduction(kernel, axes, ir::Function::add,
+                         ir::call(ir::Function::multiply, {std::move(factor), load(axes)}));
   }
 
   DType type_;
   AxisList parallel_;
 };
 
-/// Any stages, nested or not, under stores over different axes, with every kind of node and buffer.
+/// Any reductions, nested or not, under stores over different axes, with every kind of node and buffer.
 class Fusion : RandomKernel {
  public:
-  /// If it must suit boxes, it has one store, of at most one stage and those nested in it.
+  /// If it must suit boxes, it has one store, of at most one reduction and those nested in it.
   Fusion(std::uint64_t seed, bool suits_boxes)
       : RandomKernel(seed), stored_(static_cast<DType>(seed % type_count)), type_(ir::arithmetic_type(stored_)) {
     kernel = kernel_over(random_extents(*this, 1 + seed / type_count % 4, 5'000));
@@ -75,7 +75,7 @@ class Fusion : RandomKernel {
     }
     do {
       const AxisList axes = some_of(all_);
-      store(axes, one_in(3) ? stage(axes, 3) : expression(axes, 3));
+      store(axes, one_in(3) ? reduction(axes, 3) : expression(axes, 3));
     } while (kernel.stores.size() < 3 && one_in(2));
   }
 
@@ -89,8 +89,8 @@ class Fusion : RandomKernel {
   }
 
   void store_one_sum() {
-    most_stages_ = 0;
-    std::array<AxisList, 3> roles;  // Parallel, the outer stage's, and the inner one's.
+    most_reductions_ = 0;
+    std::array<AxisList, 3> roles;  // Parallel, the outer reduction's, and the inner one's.
     for (const ir::AxisId axis : all_) roles.at(pick<std::size_t>({0, 0, 0, 1, 1, 2})).push_back(axis);
     const auto term = [&](const AxisList& axes) {
       return ir::call(ir::Function::multiply, {expression(axes, 1), whole_load(axes)});
@@ -100,11 +100,12 @@ class Fusion : RandomKernel {
     std::ranges::sort(outer);
     ir::Scalar value = term(outer);
     if (!roles[2].empty()) {
-      value = ir::call(ir::Function::add, {value, small(add_stage(kernel, roles[2], ir::Function::add, term(all_)))});
+      value =
+          ir::call(ir::Function::add, {value, small(add_reduction(kernel, roles[2], ir::Function::add, term(all_)))});
     }
     const bool takes_max = one_in(3) && ir::signature_of(ir::Function::max).domain.contains(type_);
     if (!roles[1].empty()) {
-      value = add_stage(kernel, roles[1], takes_max ? ir::Function::max : ir::Function::add, value);
+      value = add_reduction(kernel, roles[1], takes_max ? ir::Function::max : ir::Function::add, value);
     }
     store(roles[0], ir::call(ir::Function::add, {value, leaf(roles[0])}));
   }
@@ -136,12 +137,12 @@ class Fusion : RandomKernel {
   }
 
   ir::Scalar branch(const AxisList& axes, int depth) {
-    if (kernel.stages.size() < most_stages_ && one_in(2)) return small(stage(axes, depth));
+    if (kernel.reductions.size() < most_reductions_ && one_in(2)) return small(reduction(axes, depth));
     return ir::call(pick<ir::Function>({ir::Function::add, ir::Function::multiply}),
                     {expression(axes, depth - 1), expression(axes, depth - 1)});
   }
 
-  ir::Scalar stage(const AxisList& axes, int depth) {
+  ir::Scalar reduction(const AxisList& axes, int depth) {
     AxisList reduced;
     AxisList inner;
     for (const ir::AxisId axis : all_) {
@@ -153,8 +154,8 @@ class Fusion : RandomKernel {
     auto combiner = pick<ir::Function>(
         {ir::Function::add, ir::Function::add, ir::Function::multiply, ir::Function::min, ir::Function::max});
     if (!ir::signature_of(combiner).domain.contains(type_)) combiner = ir::Function::add;
-    return add_stage(kernel, reduced, combiner,
-                     combiner == ir::Function::multiply ? load(inner) : expression(inner, depth - 1));
+    return add_reduction(kernel, reduced, combiner,
+                         combiner == ir::Function::multiply ? load(inner) : expression(inner, depth - 1));
   }
 
   /// A remainder, which keeps sums exact and still shows most mistakes.
@@ -174,7 +175,7 @@ class Fusion : RandomKernel {
       kernel.buffers.back().kind = ir::Buffer::Kind::value;
       return ir::cast(std::move(word), type_);
     }
-    return one_in(3) ? fetch(axes) : load(axes);
+    return one_in(3) ? guarded_load(axes) : load(axes);
   }
 
   ir::Scalar load(const AxisList& axes) { return whole_load(some_of(axes)); }
@@ -184,7 +185,7 @@ class Fusion : RandomKernel {
   }
 
   /// Where the condition is false, the shift may lead far outside all memory.
-  ir::Scalar fetch(const AxisList& axes) {
+  ir::Scalar guarded_load(const AxisList& axes) {
     ir::Scalar holds =
         one_in(4) ? ir::constant(1, DType::boolean) : ir::call(ir::Function::less, {index(1), position(some_of(axes))});
     if (one_in(2)) {
@@ -196,7 +197,7 @@ class Fusion : RandomKernel {
     }
     if (one_in(3)) shift = ir::call(ir::Function::select, {holds, shift, index(std::int64_t{1} << 50)});
     add_load(kernel, stored_, layout(some_of(axes), stored_));
-    return ir::cast({stored_, ir::Fetched{kernel.loads.size() - 1, {holds, shift}}}, type_);
+    return ir::cast({stored_, ir::GuardedLoad{kernel.loads.size() - 1, {holds, shift}}}, type_);
   }
 
   ir::Scalar position(const AxisList& axes) {
@@ -210,7 +211,7 @@ class Fusion : RandomKernel {
   DType stored_;
   DType type_;
   AxisList all_;
-  std::size_t most_stages_ = 5;
+  std::size_t most_reductions_ = 5;
   std::map<int, std::vector<ir::Scalar>> made_;  ///< By depth.
   std::vector<ir::Scalar> replaced_;             ///< The loads of elements that are written in place.
 };

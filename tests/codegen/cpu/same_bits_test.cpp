@@ -30,7 +30,7 @@ TEST_CASE("a sum fuses with its product or square, but not through a fence", "[c
     std::vector<ir::Scalar> factors{add_load(kernel, type, {{1}})};
     if (function == F::multiply) factors.push_back(add_load(kernel, type, {{1}}));
     const ir::Scalar term = ir::call(function, factors);
-    add_store(kernel, {{0}}, add_stage(kernel, {0}, F::add, is_fenced ? ir::call(F::fence, {term}) : term));
+    add_store(kernel, {{0}}, add_reduction(kernel, {0}, F::add, is_fenced ? ir::call(F::fence, {term}) : term));
     const std::string source = Compiled(kernel).routine.source;
     CHECK(test::mentions(source, "fmuladd") != test::mentions(source, "= fmul "));
     return test::mentions(source, "fmuladd");

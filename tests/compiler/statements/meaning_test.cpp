@@ -106,7 +106,7 @@ TEST_CASE("a word in a subscript is an index unless it names one integer", "[com
   CHECK(work("s = k; y[k] = x[k]", "x=f32[3] k=1") == "s[] = k; y[k] = x[k]");
 }
 
-TEST_CASE("a subscript is a load's where it can be, and a fetch's where it must", "[compiler][statements]") {
+TEST_CASE("a subscript is a load's where it can be, and a guarded load's where it must", "[compiler][statements]") {
   CHECK(work("y[i] = x[size(x,0) - 1 - 2*(i + n)]", "x=f32[9] n=1") == "y[i] = x[-2*i + 6]");
   CHECK(work("y[i] = x[2^3 - -7 // 2 + -7 % 4] where i < 1", "x=f32[14]") == "y[i] = x[13]");
   CHECK(work("y[i] = x[(i + 1) % 3] where i < 9", "x=f32[3]") == "y[i] = x[(i + 1) % 3]");

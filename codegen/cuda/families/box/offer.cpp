@@ -164,7 +164,7 @@ DType narrow_type(const Factor& factor) {
 /// In a large product in f64, a sum of odd length may be worth making even, so that copies move 16 bytes.
 bool may_pay_to_pad(const Nest& nest, const Product& product) {
   const auto is_long = [&](const Axes& group) { return volume(group, nest.extents) >= 128; };
-  return nest.type() == DType::f64 && zeros_add_nothing(product) && nest.kernel().stages.size() == 1 &&
+  return nest.type() == DType::f64 && zeros_add_nothing(product) && nest.kernel().reductions.size() == 1 &&
          nest.parameters.empty() && volume(product.depth, nest.extents) % 2 == 1 && is_long(product.rows) &&
          is_long(product.columns) && is_long(product.depth);
 }

@@ -125,7 +125,7 @@ class Emitter {
       if (chain_.images[view.image].input != nullptr) inputs.push_back(image_name(view.image));
     }
     const std::string result = describe_view(name, accesses.result);
-    return source_.step(name, link.term, link.stage, values)
+    return source_.step(name, link.term, link.reduction, values)
         .list("Inputs", inputs)
         .list("Factors", factors)
         .type("Result", result)

@@ -13,11 +13,11 @@ namespace {
 constexpr std::size_t most_links = 8;
 constexpr std::size_t most_factors = 6;
 
-bool depends_on_point(const ir::Stage& stage) {
+bool depends_on_point(const ir::Reduce& reduction) {
   bool depends = false;
-  for_each_node(stage.body, [&](const ir::Scalar& node) {
-    depends =
-        depends || std::holds_alternative<ir::Position>(node.node) || std::holds_alternative<ir::Fetched>(node.node);
+  for_each_node(reduction.body, [&](const ir::Scalar& node) {
+    depends = depends || std::holds_alternative<ir::Position>(node.node) ||
+              std::holds_alternative<ir::GuardedLoad>(node.node);
   });
   return depends;
 }
@@ -33,9 +33,9 @@ class Linker {
 
     Link link{.term = value};
     if (const auto* reduced = std::get_if<ir::Reduced>(&value.node)) {
-      const ir::Stage& stage = nest_.kernel().stages[reduced->stage];
-      link = {.term = stage.body, .stage = reduced->stage, .summed = stage.axes};
-      link.operations.add_step(stage);
+      const ir::Reduce& reduction = nest_.kernel().reductions[reduced->reduction];
+      link = {.term = reduction.body, .reduction = reduced->reduction, .summed = reduction.axes};
+      link.operations.add_step(reduction);
     }
     std::vector<Given> givens;
     for (const ir::Scalar& factor : factors_in(link.term)) {
@@ -63,7 +63,7 @@ class Linker {
     return chain_.images.size() - 1;
   }
 
-  /// What a term reads from images: its loads, the results of stages, and the largest parts that take work and vary
+  /// What a term reads from images: its loads, the results of reductions, and the largest parts that take work and vary
   /// along fewer axes.
   std::vector<ir::Scalar> factors_in(const ir::Scalar& term) const {
     const ir::Kernel& kernel = nest_.kernel();
@@ -92,11 +92,11 @@ class Linker {
 
 std::variant<Chain, std::string> as_chain(const Nest& nest) {
   const ir::Kernel& kernel = nest.kernel();
-  if (nest.outputs.size() != 1 || nest.sums.size() != 1 || stages_in(nest.finish.values) != nest.sums ||
+  if (nest.outputs.size() != 1 || nest.sums.size() != 1 || reductions_in(nest.finish.values) != nest.sums ||
       !std::ranges::is_permutation(varying_axes(kernel, result_of(kernel, nest.sums.front())), nest.parallel)) {
     return "it needs one output, which is a function of one sum on the same axes";
   }
-  if (std::ranges::any_of(kernel.stages, depends_on_point)) return "a sum uses an index value, padding or a gather";
+  if (std::ranges::any_of(kernel.reductions, depends_on_point)) return "a sum uses an index value, padding or a gather";
 
   Linker linker(nest);
   linker.image_of(result_of(kernel, nest.sums.front()));

@@ -22,10 +22,10 @@ struct Image {
   std::int64_t element_bytes() const { return static_cast<std::int64_t>(ricci::size_of(value.type)); }
 };
 
-/// Works out one image from others: a stage of the kernel, or a part of a term that many terms share.
+/// Works out one image from others: a reduction of the kernel, or a part of a term that many terms share.
 struct Link {
   ir::Scalar term{};
-  std::optional<std::size_t> stage{};
+  std::optional<std::size_t> reduction{};
   Axes summed{};
   std::vector<std::size_t> factors{};  ///< The images that the term reads.
   std::size_t result = 0;

@@ -82,8 +82,9 @@ std::int64_t store_peaks(Assembly& assembly, const Nest& nest, const Product& pr
                         ? ir::call(Function::abs, {factor.value})
                         : ir::call(Function::max, {magnitude(Function::real), magnitude(Function::imag)});
   BoundKernel bound = nest.bound;
-  bound.kernel.stages.push_back({product.depth, Function::max, std::move(term)});
-  return assembly.store(bound, result_of(bound.kernel, bound.kernel.stages.size() - 1), joined(lines, product.batch));
+  bound.kernel.reductions.push_back({product.depth, Function::max, std::move(term)});
+  return assembly.store(bound, result_of(bound.kernel, bound.kernel.reductions.size() - 1),
+                        joined(lines, product.batch));
 }
 
 codegen::Implementation implement(Assembly assembly, const Nest& whole, const Nest& nest, Schedule schedule,

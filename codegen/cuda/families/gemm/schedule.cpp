@@ -19,7 +19,7 @@ Packing packing(const Schedule& schedule, const Tiling& tiling, Packing part) {
 /// Results of 16 bits halve the passes through the slab, but each sum then needs its own copy of the body.
 bool finishes_early(const Nest& nest, const Schedule& schedule) {
   return !nest.fold && nest.type() == DType::f32 && nest.outputs.size() == 1 && nest.output().element_bytes() == 2 &&
-         nest.finish.is_local && nest.finish.inputs.empty() && !nest.finish.stages.empty() &&
+         nest.finish.is_local && nest.finish.inputs.empty() && !nest.finish.reductions.empty() &&
          schedule.tile_reals % 64 == 0 && schedule.tile_reals <= most_copies(nest.finish);
 }
 

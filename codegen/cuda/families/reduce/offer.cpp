@@ -106,8 +106,8 @@ Offer offer_reduce(const Nest& nest, const Settings& settings, std::size_t /*bre
 
 /// Other ways sum a row again for each of its elements, which is ruinous if the row is far longer than is typical.
 std::optional<codegen::Implementation> claim_dynamic_rows(const Nest& nest, const Settings& settings) {
-  const auto is_dynamic = [&](const ir::Stage& stage) { return nest.is_dynamic(stage.axes); };
-  if (std::ranges::none_of(nest.kernel().stages, is_dynamic)) return std::nullopt;
+  const auto is_dynamic = [&](const ir::Reduce& reduction) { return nest.is_dynamic(reduction.axes); };
+  if (std::ranges::none_of(nest.kernel().reductions, is_dynamic)) return std::nullopt;
   const std::vector<codegen::Implementation> offered = row_implementations(nest, settings);
   if (offered.empty()) return std::nullopt;
   codegen::Implementation best = std::ranges::min(offered, {}, &codegen::Implementation::predicted_seconds);

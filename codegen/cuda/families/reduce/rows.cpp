@@ -29,7 +29,7 @@ struct Storing {
 struct Rows {
   Axes row{};
   Axes others{};
-  std::vector<std::size_t> stages{};
+  std::vector<std::size_t> reductions{};
   std::vector<Body> passes{};
   std::vector<std::size_t> held{};
   Storing finish{};
@@ -50,34 +50,37 @@ struct RowSchedule {
   std::int64_t turns() const { return divide_up(size_of(row), team * rounds); }
 };
 
-/// The stages with one result for each row, where a row is as long as it can be.
-std::vector<std::size_t> row_stages(const Nest& nest) {
+/// The reductions with one result for each row, where a row is as long as it can be.
+std::vector<std::size_t> row_reductions(const Nest& nest) {
   const ir::Kernel& kernel = nest.kernel();
-  const std::vector<std::size_t> looped = stages_in_loops(kernel, nest.finish.values);
-  std::vector<std::size_t> stages;
-  for (std::size_t stage = 0; stage < kernel.stages.size(); ++stage) {
-    if (kernel.stages[stage].rounds() && contains(looped, stage)) continue;  // A team would sum it in another order.
-    if (without(varying_axes(kernel, result_of(kernel, stage)), nest.parallel).empty()) stages.push_back(stage);
+  const std::vector<std::size_t> looped = reductions_in_loops(kernel, nest.finish.values);
+  std::vector<std::size_t> reductions;
+  for (std::size_t reduction = 0; reduction < kernel.reductions.size(); ++reduction) {
+    if (kernel.reductions[reduction].rounds() && contains(looped, reduction))
+      continue;  // A team would sum it in another order.
+    if (without(varying_axes(kernel, result_of(kernel, reduction)), nest.parallel).empty())
+      reductions.push_back(reduction);
   }
-  if (stages.empty()) return {};
-  const auto terms = [&](std::size_t stage) { return volume(kernel.stages[stage].axes, nest.extents); };
-  const Axes row = kernel.stages[std::ranges::max(stages, {}, terms)].axes;
-  std::erase_if(stages,
-                [&](std::size_t stage) { return !std::ranges::is_permutation(kernel.stages[stage].axes, row); });
-  return stages;
+  if (reductions.empty()) return {};
+  const auto terms = [&](std::size_t reduction) { return volume(kernel.reductions[reduction].axes, nest.extents); };
+  const Axes row = kernel.reductions[std::ranges::max(reductions, {}, terms)].axes;
+  std::erase_if(reductions, [&](std::size_t reduction) {
+    return !std::ranges::is_permutation(kernel.reductions[reduction].axes, row);
+  });
+  return reductions;
 }
 
 std::optional<Rows> as_rows(const Nest& nest) {
   const ir::Kernel& kernel = nest.kernel();
-  Rows rows{.stages = row_stages(nest)};
-  if (rows.stages.empty()) return {};
-  const bool takes_one_pass = rows.stages == nest.sums && among(stages_in(nest.term.values), nest.sums).empty();
+  Rows rows{.reductions = row_reductions(nest)};
+  if (rows.reductions.empty()) return {};
+  const bool takes_one_pass = rows.reductions == nest.sums && among(reductions_in(nest.term.values), nest.sums).empty();
   if (takes_one_pass) return {};
 
-  rows.row = ordered_as(largest_input(nest), kernel.stages[rows.stages.front()].axes);
+  rows.row = ordered_as(largest_input(nest), kernel.reductions[rows.reductions.front()].axes);
   rows.others = ordered_as(largest_input(nest), without(nest.parallel, rows.row));
-  for (const std::size_t stage : rows.stages) {
-    rows.passes.push_back(terms_of(kernel, {stage}, rows.stages));
+  for (const std::size_t reduction : rows.reductions) {
+    rows.passes.push_back(terms_of(kernel, {reduction}, rows.reductions));
     rows.held = joined(rows.held, without(rows.passes.back().inputs, rows.held));
   }
   for (std::size_t store = 0; store < kernel.stores.size(); ++store) {
@@ -86,7 +89,7 @@ std::optional<Rows> as_rows(const Nest& nest) {
     storing.outputs.push_back(nest.outputs[store]);
   }
   for (Storing* storing : {&rows.finish, &rows.summary}) {
-    storing->body = make_body(kernel, std::move(storing->body.values), rows.stages);
+    storing->body = make_body(kernel, std::move(storing->body.values), rows.reductions);
   }
   return rows;
 }
@@ -173,9 +176,9 @@ codegen::Routine emit(const Nest& nest, const Rows& rows, const RowSchedule& sch
   std::size_t widest_total = 0;
   for (std::size_t i = 0; i < rows.passes.size(); ++i) {
     Description& pass =
-        source.steps(fmt::format("Pass{}", i), rows.passes[i], {rows.stages[i]}, schedule.vector, rows.held);
-    pass.function(fmt::format("Value& total({}& sums)", source.totals(rows.stages)),
-                  rows.stages.size() == 1 ? "sums" : fmt::format("sums.sum{}", rows.stages[i]));
+        source.steps(fmt::format("Pass{}", i), rows.passes[i], {rows.reductions[i]}, schedule.vector, rows.held);
+    pass.function(fmt::format("Value& total({}& sums)", source.totals(rows.reductions)),
+                  rows.reductions.size() == 1 ? "sums" : fmt::format("sums.sum{}", rows.reductions[i]));
     passes.push_back(pass.name());
     widest_total = std::max(widest_total, ricci::size_of(rows.passes[i].values.front().type));
   }
@@ -188,7 +191,7 @@ codegen::Routine emit(const Nest& nest, const Rows& rows, const RowSchedule& sch
     source.results("Summary", rows.summary.body, rows.summary.outputs, rows.others, across);
   }
   source.problem()
-      .type("Totals", "::" + source.totals(rows.stages))
+      .type("Totals", "::" + source.totals(rows.reductions))
       .list("Held", held)
       .list("Passes", passes)
       .number("threads", schedule.threads())

@@ -27,9 +27,9 @@ void describe_image(Source& source, const Relay& relay, const Image& image) {
 const std::string& describe_reduction(Source& source, const Relay& relay, std::string name,
                                       const Reduction& reduction) {
   return source
-      .terms(std::move(name), reduction.body, {reduction.stage}, vector_along(relay.swept, relay.nest->extents))
+      .terms(std::move(name), reduction.body, {reduction.index}, vector_along(relay.swept, relay.nest->extents))
       .list("Uncached", input_names(uncached_inputs(relay, reduction)))
-      .function("Value& total(Totals& sums)", fmt::format("sums.sum{}", reduction.stage))
+      .function("Value& total(Totals& sums)", fmt::format("sums.sum{}", reduction.index))
       .name();
 }
 
@@ -39,7 +39,7 @@ std::vector<std::string> describe_sweeps(Source& source, const Relay& relay) {
     std::vector<std::string> arguments = {fmt::to_string(sweep == relay.weighting.sweep)};
     for (const Reduction& reduction : relay.reductions) {
       if (reduction.sweep != sweep) continue;
-      arguments.push_back(describe_reduction(source, relay, fmt::format("Sum{}", reduction.stage), reduction));
+      arguments.push_back(describe_reduction(source, relay, fmt::format("Sum{}", reduction.index), reduction));
     }
     sweeps.push_back(fmt::format("Sweep<{}>", fmt::join(arguments, ", ")));
   }
@@ -57,7 +57,7 @@ codegen::Routine emit(const Relay& relay, const Schedule& schedule) {
   describe_reduction(source, relay, "Weight", relay.weighting);
   source.results("Finish", relay.finish, nest.outputs, nest.parallel, vector_along(relay.columns, nest.extents));
   source.problem()
-      .type("Totals", "::" + source.totals(relay.finish.stages))
+      .type("Totals", "::" + source.totals(relay.finish.reductions))
       .function("f32& score(Totals& sums)", fmt::format("sums.sum{}", relay.scores))
       .list("Sweeps", sweeps)
       .walk("Batch", walk_over(relay.batch, nest.extents))

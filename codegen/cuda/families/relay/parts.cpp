@@ -28,9 +28,9 @@ const Operand* narrow_operand(const Nest& nest, const ir::Scalar& factor) {
   return loaded == nullptr ? nullptr : &nest.loads[loaded->load];
 }
 
-/// The factors of a sum of products of one 16-bit type, with a load last; none for any other stage.
-std::vector<ir::Scalar> narrow_factors(const Nest& nest, const ir::Dag& dag, std::size_t stage) {
-  const std::optional<ir::Contraction> product = as_contraction(dag, stage);
+/// The factors of a sum of products of one 16-bit type, with a load last; none for any other reduction.
+std::vector<ir::Scalar> narrow_factors(const Nest& nest, const ir::Dag& dag, std::size_t index) {
+  const std::optional<ir::Contraction> product = as_contraction(dag, index);
   if (!product || !product->is_bilinear || product->a.narrow_type != product->b.narrow_type) return {};
   std::vector<ir::Scalar> factors = {to_scalar(dag, product->a.node), to_scalar(dag, product->b.node)};
   if (narrow_operand(nest, factors[1]) == nullptr) std::swap(factors[0], factors[1]);
@@ -43,10 +43,10 @@ ir::Scalar unrounded(const ir::Scalar& factor) {
   return rounding != nullptr && rounding->arguments.front().type == DType::f32 ? rounding->arguments.front() : factor;
 }
 
-std::vector<std::size_t> all_stages(const ir::Kernel& kernel) {
-  std::vector<std::size_t> stages(kernel.stages.size());
-  std::iota(stages.begin(), stages.end(), 0);
-  return stages;
+std::vector<std::size_t> every_reduction(const ir::Kernel& kernel) {
+  std::vector<std::size_t> indices(kernel.reductions.size());
+  std::iota(indices.begin(), indices.end(), 0);
+  return indices;
 }
 
 /// Finds the two products, and gives them their operands.
@@ -54,37 +54,38 @@ bool find_products(Relay& relay) {
   const Nest& nest = *relay.nest;
   const ir::Kernel& kernel = nest.kernel();
   const ir::Dag dag = dag_of(kernel);
-  for (const std::size_t stage : std::views::keys(dag.totals)) {
-    const std::vector<ir::Scalar> factors = narrow_factors(nest, dag, stage);
+  for (const std::size_t index : std::views::keys(dag.totals)) {
+    const std::vector<ir::Scalar> factors = narrow_factors(nest, dag, index);
     if (factors.empty()) continue;
     if (const Operand* first = narrow_operand(nest, factors[0]); first != nullptr && relay.left == nullptr) {
-      relay.scores = stage;
+      relay.scores = index;
       relay.left = first;
       relay.right = narrow_operand(nest, factors[1]);
     } else if (first == nullptr) {
-      relay.weighting = {stage, make_body(kernel, {unrounded(factors[0])}, all_stages(kernel))};
+      relay.weighting = {index, make_body(kernel, {unrounded(factors[0])}, every_reduction(kernel))};
       relay.last = narrow_operand(nest, factors[1]);
     }
   }
   return relay.left != nullptr && relay.last != nullptr;
 }
 
-/// Makes a reduction of each other stage, and gives all their sweeps.
+/// Makes a reduction of each other reduction, and gives all their sweeps.
 bool find_reductions(Relay& relay) {
   const ir::Kernel& kernel = relay.nest->kernel();
-  std::vector<std::size_t> ready(kernel.stages.size());  // The first sweep that can read each stage.
-  for (std::size_t stage = 0; stage < kernel.stages.size(); ++stage) {
-    if (stage == relay.scores) continue;
-    const std::vector<std::size_t> read = stages_in(std::span(&kernel.stages[stage].body, 1));
-    if (!std::ranges::is_permutation(kernel.stages[stage].axes, relay.swept) || contains(read, relay.weighting.stage)) {
+  std::vector<std::size_t> ready(kernel.reductions.size());  // The first sweep that can read each reduction.
+  for (std::size_t index = 0; index < kernel.reductions.size(); ++index) {
+    if (index == relay.scores) continue;
+    const std::vector<std::size_t> read = reductions_in(std::span(&kernel.reductions[index].body, 1));
+    if (!std::ranges::is_permutation(kernel.reductions[index].axes, relay.swept) ||
+        contains(read, relay.weighting.index)) {
       return false;
     }
-    if (stage != relay.weighting.stage) {
-      relay.reductions.push_back({stage, terms_of(kernel, {stage}, all_stages(kernel))});
+    if (index != relay.weighting.index) {
+      relay.reductions.push_back({index, terms_of(kernel, {index}, every_reduction(kernel))});
     }
-    Reduction& reduction = stage == relay.weighting.stage ? relay.weighting : relay.reductions.back();
+    Reduction& reduction = index == relay.weighting.index ? relay.weighting : relay.reductions.back();
     for (const std::size_t earlier : read) reduction.sweep = std::max(reduction.sweep, ready[earlier]);
-    ready[stage] = reduction.sweep + 1;
+    ready[index] = reduction.sweep + 1;
   }
   relay.sweeps = std::ranges::max(ready);
   return relay.reductions.size() <= most_reductions;
@@ -98,7 +99,7 @@ bool find_groups(Relay& relay) {
   for (const Reduction& reduction : relay.reductions) {
     weighted = joined(weighted, varying_axes(nest.kernel(), reduction.body.values.front()));
   }
-  relay.depth = ordered_as(*relay.right, nest.kernel().stages[relay.scores].axes);
+  relay.depth = ordered_as(*relay.right, nest.kernel().reductions[relay.scores].axes);
   relay.columns = without(nest.parallel, weighted);
   relay.batch = among(without(nest.parallel, relay.columns), joined(relay.right->order, relay.last->order));
   relay.rows = without(nest.parallel, joined(relay.columns, relay.batch));
@@ -116,11 +117,11 @@ std::variant<Relay, std::string> as_relay(const Nest& nest) {
     return "it needs one output, and a product of 16-bit floats that reads another";
   }
   const ir::Kernel& kernel = nest.kernel();
-  relay.swept = ordered_as(largest_input(nest), kernel.stages[relay.weighting.stage].axes);
+  relay.swept = ordered_as(largest_input(nest), kernel.reductions[relay.weighting.index].axes);
   if (!find_reductions(relay)) return "it takes up to 4 other sums, along the axes of the second product's";
   if (!find_groups(relay)) return "the second product does not sum the columns of the first";
-  relay.finish = make_body(kernel, {kernel.stores.front().value}, all_stages(kernel));
-  if (contains(stages_in(relay.finish.values), relay.scores)) return "its results read the first product itself";
+  relay.finish = make_body(kernel, {kernel.stores.front().value}, every_reduction(kernel));
+  if (contains(reductions_in(relay.finish.values), relay.scores)) return "its results read the first product itself";
   return relay;
 }
 

@@ -9,9 +9,9 @@
 
 namespace ricci::cuda::relay {
 
-/// A stage that reduces a function of the scores along the swept axes, and the first sweep that can do so.
+/// A reduction that reduces a function of the scores along the swept axes, and the first sweep that can do so.
 struct Reduction {
-  std::size_t stage = 0;
+  std::size_t index = 0;
   Body body{};
   std::size_t sweep = 0;
 };
@@ -29,7 +29,7 @@ struct Relay {
   Axes swept{};
   Axes columns{};
 
-  std::size_t scores = 0;  ///< Their stage.
+  std::size_t scores = 0;  ///< Their reduction.
   Reduction weighting{};   ///< The second product. Its body gives the left factor before that is rounded.
   std::vector<Reduction> reductions{};
   std::size_t sweeps = 1;
