@@ -58,7 +58,7 @@ struct Geometry {
   bool operator==(const Geometry&) const = default;
 };
 
-/// How a GPU's copy engine is to read boxes of 16-bit elements from an argument. The fastest dimension comes first.
+/// How TMA is to read boxes of 16-bit elements from an argument. The fastest dimension comes first.
 /// A box arrives with the 128-byte swizzle, and with zeros where it passes the extents.
 struct TensorMap {
   std::size_t argument = 0;

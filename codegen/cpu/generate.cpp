@@ -7,8 +7,8 @@
 #include <ranges>
 #include <string>
 
-#include "codegen/cpu/box/emit.hpp"
-#include "codegen/cpu/box/split_sum.hpp"
+#include "codegen/cpu/blocking/emit.hpp"
+#include "codegen/cpu/blocking/split_sum.hpp"
 #include "codegen/cpu/emit/emit.hpp"
 #include "compiler/analysis/contraction.hpp"
 #include "compiler/support/names.hpp"
@@ -20,8 +20,8 @@ using codegen::BoundKernel;
 
 constexpr double clock_hertz = 3e9;
 
-/// Less than this share of a task gains too little from boxes to be worth their search and their code.
-constexpr double least_boxed_share = 0.3;
+/// Less than this share of a task gains too little from cache tiles to be worth their search and their code.
+constexpr double least_blocked_share = 0.3;
 
 /// The search only guesses at the instructions, so this many of its candidates have their tiles chosen.
 constexpr std::size_t candidates_tried = 6;
@@ -29,12 +29,12 @@ constexpr std::size_t candidates_tried = 6;
 /// A sum is split only for a clear gain, since that takes scratch memory and a second routine.
 constexpr double split_slowdown = 1.03;
 
-/// How one kernel is to run: in boxes, or else as one loop nest.
+/// How one kernel is to run: in cache tiles, or else as one loop nest.
 struct Course {
   std::vector<codegen::Argument> arguments{};
   Graph graph{};
   Schedule schedule{};
-  std::optional<box::Boxes> boxes{};
+  std::optional<blocking::CacheTiles> cache_tiles{};
   double cycles = 0;
 };
 
@@ -44,20 +44,21 @@ struct Way {
   double cycles = 0;
 };
 
-/// At least one, fastest first. The estimate of a plain nest knows nothing of caches, so it cannot compete with boxes.
+/// At least one, fastest first. The estimate of a plain nest knows nothing of caches, so it cannot compete with cache
+/// tiles.
 std::vector<Course> courses_for(BoundKernel bound, const Target& target) {
   Course plain{.arguments = std::move(bound.arguments), .graph = build_graph(std::move(bound.kernel))};
   Schedule& schedule = plain.schedule = choose_schedule(plain.graph, target);
   divide_into_tasks(plain.graph, target, schedule);
   plain.cycles = schedule.tile.cycles / static_cast<double>(std::min(schedule.tasks, target.cores));
-  if (schedule.tile.cycles < least_boxed_share * target.task_cycles) return {plain};
-  const std::optional<box::Outline> outline = box::outline_of(plain.graph, target);
+  if (schedule.tile.cycles < least_blocked_share * target.task_cycles) return {plain};
+  const std::optional<blocking::Outline> outline = blocking::outline_of(plain.graph, target);
   if (!outline) return {plain};
 
   std::vector<Course> courses;
-  for (const box::Candidate& candidate : search(*outline, candidates_tried)) {
+  for (const blocking::Candidate& candidate : search(*outline, candidates_tried)) {
     Course& course = courses.emplace_back(plain);
-    course.cycles = course.boxes.emplace(make_phases(*outline, candidate)).cycles;
+    course.cycles = course.cache_tiles.emplace(make_phases(*outline, candidate)).cycles;
   }
   if (courses.empty()) return {plain};
   std::ranges::stable_sort(courses, {}, &Course::cycles);
@@ -70,7 +71,7 @@ std::vector<Way> ways_for(const ir::Kernel& kernel, const Target& target, std::i
     ways.push_back({.courses = {course}, .cycles = course.cycles});
   }
   const Course& whole = ways.front().courses.front();
-  const auto outline = whole.cycles > 2 * target.task_cycles ? box::outline_of(whole.graph, target) : std::nullopt;
+  const auto outline = whole.cycles > 2 * target.task_cycles ? blocking::outline_of(whole.graph, target) : std::nullopt;
   if (const std::optional<SplitSum> split = outline ? split_sum(*outline, scratch_limit) : std::nullopt) {
     const Course last = courses_for(split->kernels[1], target).front();
     for (const Course& first : courses_for(split->kernels[0], target)) {
@@ -100,9 +101,9 @@ std::string comment(const std::string& text) {
 }
 
 /// What each phase does, for those who read the source.
-std::string describe_phases(const box::Boxes& boxes) {
+std::string describe_phases(const blocking::CacheTiles& cache_tiles) {
   std::string text;
-  for (const box::Phase& phase : boxes.phases) {
+  for (const blocking::Phase& phase : cache_tiles.phases) {
     text += fmt::format("{}: {}\n{}\n", name_of(phase.kind), to_string(phase.schedule), to_string(phase.graph.kernel));
   }
   return text;
@@ -110,12 +111,12 @@ std::string describe_phases(const box::Boxes& boxes) {
 
 codegen::Routine make_routine(const Course& course, const Target& target) {
   const ir::Kernel& kernel = course.graph.kernel;
-  const std::optional<box::Boxes>& boxes = course.boxes;
+  const std::optional<blocking::CacheTiles>& cache_tiles = course.cache_tiles;
   codegen::Routine routine{.family = family_of(course.graph), .arguments = course.arguments};
   routine.name = "ricci_" + routine.family;
-  routine.geometry.blocks = boxes ? boxes->tasks : course.schedule.tasks;
-  routine.geometry.shared_bytes = boxes ? static_cast<int>(boxes->local_bytes) : 0;
-  routine.schedule = fmt::format("{}, {}", boxes ? to_string(*boxes) : to_string(course.schedule),
+  routine.geometry.blocks = cache_tiles ? cache_tiles->tasks : course.schedule.tasks;
+  routine.geometry.shared_bytes = cache_tiles ? static_cast<int>(cache_tiles->local_bytes) : 0;
+  routine.schedule = fmt::format("{}, {}", cache_tiles ? to_string(*cache_tiles) : to_string(course.schedule),
                                  counted(routine.geometry.blocks, "task"));
   routine.cost = {flops(kernel), bytes_moved(kernel), course.cycles / clock_hertz};
   for (const std::size_t parameter : parameters_of(kernel)) routine.arguments.push_back({.parameter = parameter});
@@ -123,9 +124,9 @@ codegen::Routine make_routine(const Course& course, const Target& target) {
   routine.source = comment(to_string(kernel)) + comment(routine.family + ": " + routine.schedule);
   llvm::LLVMContext context;
   llvm::Module unit("ricci", context);
-  if (boxes) {
-    routine.source += comment(describe_phases(*boxes));
-    box::emit(unit, routine.name, kernel, *boxes, target);
+  if (cache_tiles) {
+    routine.source += comment(describe_phases(*cache_tiles));
+    blocking::emit(unit, routine.name, kernel, *cache_tiles, target);
   } else {
     emit(unit, routine.name, course.graph, course.schedule, target);
   }

@@ -42,9 +42,9 @@ LongReductions find_long_reductions(const Group& group, const ir::Dag& dag, doub
   return found;
 }
 
-/// The form of a product by itself, or of one with a reduction around it that folds some of its axes.
+/// The form of a product by itself, or of one with a reduction around it that reduces some of its axes.
 std::optional<Form> product_form(const Group& group, const ir::Dag& dag, const LongReductions& found) {
-  // A tile leaves in one order, which suits only stores that are alike. A fold has one result.
+  // A tile leaves in one order, which suits only stores that are alike. An epilogue reduction has one result.
   const auto is_like_first = [&](const Group::Store& store) {
     return store.element.subscripts == group.stores.front().element.subscripts;
   };
@@ -55,12 +55,11 @@ std::optional<Form> product_form(const Group& group, const ir::Dag& dag, const L
   const AxisSet stored = stored_axes(group.stores.front());
   AxisSet tiled = stored;
   if (found.reductions.size() == 2) {
-    const AxisSet folded = ir::set_of(group.reductions[found.reductions.back()].axes);
-    if (!found.are_chained || ir::meet(folded, stored) || dag.total(found.reductions.back()).varies != stored)
-      return {};
+    const AxisSet outer = ir::set_of(group.reductions[found.reductions.back()].axes);
+    if (!found.are_chained || ir::meet(outer, stored) || dag.total(found.reductions.back()).varies != stored) return {};
     // Each tile along those axes leaves a partial result, so back ends must know how many there are.
-    if (std::ranges::any_of(folded, [&](ir::AxisId axis) { return !group.axes[axis].extent.is_static(); })) return {};
-    tiled = ir::united(stored, folded);
+    if (std::ranges::any_of(outer, [&](ir::AxisId axis) { return !group.axes[axis].extent.is_static(); })) return {};
+    tiled = ir::united(stored, outer);
   }
   if (dag.total(found.reductions.front()).varies != tiled) return std::nullopt;
   std::optional<ir::Contraction> product = as_tiled_product(dag, found.reductions.front());

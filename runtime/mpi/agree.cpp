@@ -92,17 +92,18 @@ ir::AxisId find_sharded_axis(const ir::Definition& definition, std::span<const S
 
 }  // namespace
 
-Whole agree_on_problem(const Team& team, Expression expression, std::span<const Spec> inputs, const Options& options) {
+Whole agree_on_problem(const Communicator& peers, Expression expression, std::span<const Spec> inputs,
+                       const Options& options) {
   std::int64_t length = 0;
   std::string own;
-  team.together([&] {
+  peers.together([&] {
     length = check_own(inputs, options);
     own = describe(expression, inputs, options);
   });
-  const std::string first = team.broadcast(own, 0);
-  Whole whole{.shard_lengths = team.gather(length)};
-  team.together([&] { check_same(own, first); });
-  team.together([&] {
+  const std::string first = peers.broadcast(own, 0);
+  Whole whole{.shard_lengths = peers.gather(length)};
+  peers.together([&] { check_same(own, first); });
+  peers.together([&] {
     for (const Spec& spec : inputs) whole.inputs.push_back({spec.dtype, spec.shape});
     for (const auto& [operand, axis] : options.shards) {
       whole.inputs[operand].shape[axis] = std::reduce(whole.shard_lengths.begin(), whole.shard_lengths.end());
@@ -113,15 +114,16 @@ Whole agree_on_problem(const Team& team, Expression expression, std::span<const 
   return whole;
 }
 
-Order agree_on_order(const Team& team, Expression expression, std::span<const Spec> inputs, OrderOptions options) {
-  options.search.seed += team.rank();
+Order agree_on_order(const Communicator& peers, Expression expression, std::span<const Spec> inputs,
+                     OrderOptions options) {
+  options.search.seed += peers.rank();
   Order own;
   double seconds = 0;
-  team.together([&] {
+  peers.together([&] {
     own = find_order(expression, inputs, options);
     seconds = cost_of(expression, inputs, own, {.target = options.target}).seconds;
   });
-  return parse_order(team.broadcast(to_string(own), team.rank_of_least(seconds)));
+  return parse_order(peers.broadcast(to_string(own), peers.rank_of_least(seconds)));
 }
 
 }  // namespace ricci::mpi

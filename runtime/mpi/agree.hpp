@@ -8,7 +8,7 @@
 
 #include "compiler/ir/program.hpp"
 #include "ricci/mpi.hpp"
-#include "runtime/mpi/team.hpp"
+#include "runtime/mpi/communicator.hpp"
 
 namespace ricci::mpi {
 
@@ -23,9 +23,11 @@ struct Whole {
   const ir::Definition& definition() const { return einsum.definitions.front(); }
 };
 
-Whole agree_on_problem(const Team& team, Expression expression, std::span<const Spec> inputs, const Options& options);
+Whole agree_on_problem(const Communicator& peers, Expression expression, std::span<const Spec> inputs,
+                       const Options& options);
 
 /// The best of the ranks' searches, for the inputs that a rank has at most. They have the same `options`.
-Order agree_on_order(const Team& team, Expression expression, std::span<const Spec> inputs, OrderOptions options);
+Order agree_on_order(const Communicator& peers, Expression expression, std::span<const Spec> inputs,
+                     OrderOptions options);
 
 }  // namespace ricci::mpi

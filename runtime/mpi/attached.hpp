@@ -4,7 +4,7 @@
 
 #include <memory>
 
-#include "runtime/mpi/team.hpp"
+#include "runtime/mpi/communicator.hpp"
 
 namespace ricci::mpi {
 

@@ -69,30 +69,30 @@ std::string identity_of(Device device) {
   return name.data();
 }
 
-Combiner::Combiner(const Team& team, Device device, const std::vector<std::string>& identities, DType type)
-    : team_(team) {
-  if (team.size() == 1 || !is_float(type) || !all_differ(identities)) return;
+Combiner::Combiner(const Communicator& peers, Device device, const std::vector<std::string>& identities, DType type)
+    : peers_(peers) {
+  if (peers.size() == 1 || !is_float(type) || !all_differ(identities)) return;
   // NCCL refuses two ranks on one card, even if each has a MIG slice of its own.
   const bool is_able = is_card(device) && Nccl::is_installed();
   const std::vector<std::string> cards =
-      team.gather(is_able ? identity_of(Device::cpu()) + ' ' + device.pci_address() : "");
-  if (all_differ(cards) && std::ranges::count(cards, "") == 0) nccl_ = &Nccl::join(team, device, identities);
+      peers.gather(is_able ? identity_of(Device::cpu()) + ' ' + device.pci_address() : "");
+  if (all_differ(cards) && std::ranges::count(cards, "") == 0) nccl_ = &Nccl::join(peers, device, identities);
 }
 
 Tensor Combiner::stage(const Tensor& tensor, Stream stream) const {
-  const bool stays = uses_nccl() || team_.size() == 1 || !is_card(tensor.device());
+  const bool stays = uses_nccl() || peers_.size() == 1 || !is_card(tensor.device());
   const Tensor staged = stays ? tensor : tensor.to(Device::cpu(), stream);
   synchronize(tensor.device(), stream);  // So that a fault on this rank is known before the others depend on it.
   return staged;
 }
 
 void Combiner::add(const Tensor& staged, Stream stream) const {
-  if (team_.size() == 1) return;
+  if (peers_.size() == 1) return;
   const DType type = staged.dtype();
   auto* data = static_cast<std::byte*>(staged.mutable_data());
   std::size_t count = static_cast<std::size_t>(staged.size()) * (is_complex(type) ? 2 : 1);
   if (uses_nccl()) {
-    nccl_->add(team_, data, count, part_bytes(type) == sizeof(double), stream);
+    nccl_->add(peers_, data, count, part_bytes(type) == sizeof(double), stream);
     return;
   }
   const Sum addition(type);
@@ -100,7 +100,7 @@ void Combiner::add(const Tensor& staged, Stream stream) const {
   for (std::size_t now = 0; count > 0; count -= now, data += now * part_bytes(type)) {
     now = std::min<std::size_t>(count, INT_MAX);
     check(MPI_Allreduce(MPI_IN_PLACE, data, static_cast<int>(now), part_type(type), addition.operation(),
-                        team_.communicator()),
+                        peers_.handle()),
           "add up the ranks' results");
   }
 }

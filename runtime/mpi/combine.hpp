@@ -4,8 +4,8 @@
 #include <vector>
 
 #include "ricci/tensor.hpp"
+#include "runtime/mpi/communicator.hpp"
 #include "runtime/mpi/nccl.hpp"
-#include "runtime/mpi/team.hpp"
 
 namespace ricci::mpi {
 
@@ -16,7 +16,7 @@ std::string identity_of(Device device);
 class Combiner {
  public:
   /// `identities` are those of the ranks' devices. The type is not a float of 16 bits.
-  Combiner(const Team& team, Device device, const std::vector<std::string>& identities, DType type);
+  Combiner(const Communicator& peers, Device device, const std::vector<std::string>& identities, DType type);
 
   bool uses_nccl() const { return nccl_ != nullptr; }
 
@@ -26,8 +26,8 @@ class Combiner {
   void add(const Tensor& staged, Stream stream) const;
 
  private:
-  Team team_;
-  Nccl* nccl_ = nullptr;  ///< The team's communicator owns it.
+  Communicator peers_;
+  Nccl* nccl_ = nullptr;  ///< The communicator owns it.
 };
 
 }  // namespace ricci::mpi

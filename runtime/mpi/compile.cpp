@@ -12,12 +12,12 @@ namespace ricci::mpi {
 namespace {
 
 /// The least that any rank has for its workspace. A total, and the result of a part, come out of its limit too.
-std::size_t agree_on_room(const Team& team, const Plan::State& plan, const std::vector<std::string>& identities,
-                          std::optional<std::size_t> limit) {
+std::size_t agree_on_room(const Communicator& peers, const Plan::State& plan,
+                          const std::vector<std::string>& identities, std::optional<std::size_t> limit) {
   const std::int64_t results = 2 * ir::byte_range(plan.total).end;
   std::int64_t room = 0;
-  team.together([&] {
-    const std::int64_t sharers = std::ranges::count(identities, identities[team.rank()]);
+  peers.together([&] {
+    const std::int64_t sharers = std::ranges::count(identities, identities[peers.rank()]);
     room = limit ? static_cast<std::int64_t>(std::min<std::size_t>(*limit, INT64_MAX))
                  : plan.device.total_memory() / 2 / sharers;
     if (room < results) {
@@ -25,7 +25,7 @@ std::size_t agree_on_room(const Team& team, const Plan::State& plan, const std::
            room, results);
     }
   });
-  return static_cast<std::size_t>(std::ranges::min(team.gather(room)) - results);
+  return static_cast<std::size_t>(std::ranges::min(peers.gather(room)) - results);
 }
 
 /// The inputs of the largest part that any rank has, where that is known before the order.
@@ -39,14 +39,14 @@ std::vector<Spec> largest_inputs(const Whole& whole, const Spec& result) {
 }
 
 /// Rank 0 decides, since machines may round the costs differently.
-std::vector<Slice> agree_on_cuts(const Team& team, Expression expression, const Whole& whole, const Order& order,
-                                 const std::string& target) {
+std::vector<Slice> agree_on_cuts(const Communicator& peers, Expression expression, const Whole& whole,
+                                 const Order& order, const std::string& target) {
   Order cuts;
-  team.together([&] {
-    const CostOptions options{target, static_cast<std::size_t>(team.size())};
-    if (team.rank() == 0) cuts.slices = cost_of(expression, whole.inputs, order, options).parts;
+  peers.together([&] {
+    const CostOptions options{target, static_cast<std::size_t>(peers.size())};
+    if (peers.rank() == 0) cuts.slices = cost_of(expression, whole.inputs, order, options).parts;
   });
-  return parse_order(team.broadcast(to_string(cuts), 0)).slices;
+  return parse_order(peers.broadcast(to_string(cuts), 0)).slices;
 }
 
 std::string describe_cuts(const Whole& whole, std::span<const Slice> cuts) {
@@ -77,10 +77,10 @@ Task make_task(Expression expression, Part part, ricci::Options options, bool is
 }
 
 /// Collective even where a rank has a device, which then has no need of a driver.
-Device choose_device(const Team& team, std::optional<Device> device) {
-  const std::vector<std::string> machines = team.gather(identity_of(Device::cpu()));
-  const auto place = std::count(machines.begin(), machines.begin() + team.rank(), machines[team.rank()]);
-  team.together([&] {
+Device choose_device(const Communicator& peers, std::optional<Device> device) {
+  const std::vector<std::string> machines = peers.gather(identity_of(Device::cpu()));
+  const auto place = std::count(machines.begin(), machines.begin() + peers.rank(), machines[peers.rank()]);
+  peers.together([&] {
     if (device) return;
     const std::vector<Device> gpus = Device::gpus();
     device = gpus.empty() ? Device::cpu() : gpus[static_cast<std::size_t>(place) % gpus.size()];
@@ -90,36 +90,36 @@ Device choose_device(const Team& team, std::optional<Device> device) {
 
 }  // namespace
 
-Device device_for(MPI_Comm communicator) { return choose_device(Team(communicator), std::nullopt); }
+Device device_for(MPI_Comm communicator) { return choose_device(Communicator(communicator), std::nullopt); }
 
 Plan compile(MPI_Comm communicator, Expression expression, std::span<const Spec> inputs, const Options& options) {
-  const Team team(communicator);
-  const Whole whole = agree_on_problem(team, expression, inputs, options);
-  const Device device = choose_device(team, options.local.device);
-  const std::vector<std::string> identities = team.gather(identity_of(device));
+  const Communicator peers(communicator);
+  const Whole whole = agree_on_problem(peers, expression, inputs, options);
+  const Device device = choose_device(peers, options.local.device);
+  const std::vector<std::string> identities = peers.gather(identity_of(device));
   const Spec output = compiler::output_specs(whole.einsum).front();
   const Spec total{ir::arithmetic_type(output.dtype), output.shape};
-  Plan::State plan{team,   device, {team, device, identities, total.dtype}, {inputs.begin(), inputs.end()},
+  Plan::State plan{peers,  device, {peers, device, identities, total.dtype}, {inputs.begin(), inputs.end()},
                    output, total};
 
   ricci::Options local = options.local;
   local.device = device;
-  local.memory_limit = agree_on_room(team, plan, identities, local.memory_limit);
-  const std::string target = team.broadcast(device.target(), 0);
+  local.memory_limit = agree_on_room(peers, plan, identities, local.memory_limit);
+  const std::string target = peers.broadcast(device.target(), 0);
   if (!local.order) {
     local.order =
-        agree_on_order(team, expression, largest_inputs(whole, total), {local.search, local.memory_limit, target});
+        agree_on_order(peers, expression, largest_inputs(whole, total), {local.search, local.memory_limit, target});
   }
   plan.order = *local.order;
   local.search = {};  // It would only keep the ranks' plans apart in the caches.
 
   const std::vector<Slice> cuts =
-      whole.sharded_axis ? std::vector<Slice>() : agree_on_cuts(team, expression, whole, plan.order, target);
-  team.together([&] {
+      whole.sharded_axis ? std::vector<Slice>() : agree_on_cuts(peers, expression, whole, plan.order, target);
+  peers.together([&] {
     plan.division = whole.sharded_axis ? "parts are the shards of " + whole.definition().axes[*whole.sharded_axis].name
                                        : describe_cuts(whole, cuts);
-    const std::vector<Part> parts = whole.sharded_axis ? part_for_shards(whole, team.rank(), inputs, total)
-                                                       : deal_parts(whole, team, cuts, inputs, total);
+    const std::vector<Part> parts = whole.sharded_axis ? part_for_shards(whole, peers.rank(), inputs, total)
+                                                       : deal_parts(whole, peers, cuts, inputs, total);
     for (const Part& part : parts) plan.tasks.push_back(make_task(expression, part, local, parts.size() == 1));
   });
   return Plan(std::make_shared<const Plan::State>(std::move(plan)));

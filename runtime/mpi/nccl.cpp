@@ -52,35 +52,35 @@ Stream for_any_thread(Stream stream) { return std::bit_cast<std::uintptr_t>(stre
 
 bool Nccl::is_installed() { return library() != nullptr && dlsym(library(), "ncclCommInitRankConfig") != nullptr; }
 
-Nccl& Nccl::join(const Team& team, Device device, const std::vector<std::string>& identities) {
-  const auto known = attached_to<std::map<std::vector<std::string>, Nccl>>(team.communicator()).lock();
+Nccl& Nccl::join(const Communicator& peers, Device device, const std::vector<std::string>& identities) {
+  const auto known = attached_to<std::map<std::vector<std::string>, Nccl>>(peers.handle()).lock();
   Nccl& nccl = known->try_emplace(identities, device).first->second;
-  nccl.connect(team);
+  nccl.connect(peers);
   return nccl;
 }
 
-void Nccl::add(const Team& team, void* data, std::size_t count, bool is_double, Stream stream) {
-  connect(team);
+void Nccl::add(const Communicator& peers, void* data, std::size_t count, bool is_double, Stream stream) {
+  connect(peers);
   stream = for_any_thread(stream);
   const auto start = [&] {
     call("ncclAllReduce", static_cast<const void*>(data), data, count, is_double ? float64 : float32, sum,
          communicator_, static_cast<void*>(stream.handle()));
   };
-  see_through(team, start, [&] { return is_idle(device_, stream); });
+  see_through(peers, start, [&] { return is_idle(device_, stream); });
 }
 
-void Nccl::connect(const Team& team) {
+void Nccl::connect(const Communicator& peers) {
   if (communicator_ != nullptr) return;
   UniqueId id{};
-  team.together([&] {
-    if (team.rank() == 0) with_context(device_, [&] { call("ncclGetUniqueId", &id); });
+  peers.together([&] {
+    if (peers.rank() == 0) with_context(device_, [&] { call("ncclGetUniqueId", &id); });
   });
-  team.broadcast({id.bytes.begin(), id.bytes.end()}, 0).copy(id.bytes.data(), id.bytes.size());
+  peers.broadcast({id.bytes.begin(), id.bytes.end()}, 0).copy(id.bytes.data(), id.bytes.size());
   Configuration configuration;
   const auto start = [&] {
-    call("ncclCommInitRankConfig", &communicator_, team.size(), id, team.rank(), &configuration);
+    call("ncclCommInitRankConfig", &communicator_, peers.size(), id, peers.rank(), &configuration);
   };
-  see_through(team, start, [] { return true; });
+  see_through(peers, start, [] { return true; });
 }
 
 /// Unlike ncclCommDestroy, this waits for no other rank. No work that is wanted is ever left to finish.
@@ -90,9 +90,10 @@ void Nccl::disconnect() noexcept {
   communicator_ = nullptr;
 }
 
-void Nccl::see_through(const Team& team, const std::function<void()>& start, const std::function<bool()>& is_done) try {
-  team.together([&] { with_context(device_, start); });
-  team.poll([&] {
+void Nccl::see_through(const Communicator& peers, const std::function<void()>& start,
+                       const std::function<bool()>& is_done) try {
+  peers.together([&] { with_context(device_, start); });
+  peers.poll([&] {
     int state = 0;
     call("ncclCommGetAsyncError", communicator_, &state);
     return has_ended(state, "NCCL") && is_done();

@@ -6,7 +6,7 @@
 #include <vector>
 
 #include "ricci/device.hpp"
-#include "runtime/mpi/team.hpp"
+#include "runtime/mpi/communicator.hpp"
 
 namespace ricci::mpi {
 
@@ -19,7 +19,7 @@ class Nccl {
   static bool is_installed();
 
   /// Making one takes seconds, so the MPI communicator owns one for each set of GPUs that its ranks have had.
-  static Nccl& join(const Team& team, Device device, const std::vector<std::string>& identities);
+  static Nccl& join(const Communicator& peers, Device device, const std::vector<std::string>& identities);
 
   explicit Nccl(Device device) : device_(device) {}
   Nccl(const Nccl&) = delete;
@@ -28,14 +28,14 @@ class Nccl {
 
   /// Replaces floats or doubles on the GPU, which no queued work uses, by their sums over the ranks, and waits for
   /// that.
-  void add(const Team& team, void* data, std::size_t count, bool is_double, Stream stream);
+  void add(const Communicator& peers, void* data, std::size_t count, bool is_double, Stream stream);
 
  private:
-  void connect(const Team& team);
+  void connect(const Communicator& peers);
   void disconnect() noexcept;
 
   /// Calls `start`, and returns when NCCL has done its part and `is_done` holds, on every rank.
-  void see_through(const Team& team, const std::function<void()>& start, const std::function<bool()>& is_done);
+  void see_through(const Communicator& peers, const std::function<void()>& start, const std::function<bool()>& is_done);
 
   Device device_;
   void* communicator_ = nullptr;  ///< Null after a failure, until the next use connects again.

@@ -50,7 +50,7 @@ std::vector<Part> part_for_shards(const Whole& whole, int rank, std::span<const 
   return {part_at(whole, {{whole.sharded_axis.value(), range}}, inputs, result)};
 }
 
-std::vector<Part> deal_parts(const Whole& whole, const Team& team, std::span<const Slice> cuts,
+std::vector<Part> deal_parts(const Whole& whole, const Communicator& peers, std::span<const Slice> cuts,
                              std::span<const Spec> inputs, const Spec& result) {
   const std::vector<ir::Axis>& axes = whole.definition().axes;
   const auto axis_of = [&](const Slice& cut) -> ir::AxisId {
@@ -60,7 +60,7 @@ std::vector<Part> deal_parts(const Whole& whole, const Team& team, std::span<con
   for (const Slice& cut : cuts) count *= divide_up(axes[axis_of(cut)].extent.value, cut.thickness);
 
   std::vector<Part> parts;
-  for (std::int64_t number = team.rank(); number < count; number += team.size()) {
+  for (std::int64_t number = peers.rank(); number < count; number += peers.size()) {
     Ranges ranges;
     std::int64_t rest = number;
     for (const Slice& cut : cuts) {

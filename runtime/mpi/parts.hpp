@@ -26,7 +26,7 @@ struct Part {
 std::vector<Part> part_for_shards(const Whole& whole, int rank, std::span<const Spec> inputs, const Spec& result);
 
 /// A rank's share of the parts that these labels are cut into.
-std::vector<Part> deal_parts(const Whole& whole, const Team& team, std::span<const Slice> cuts,
+std::vector<Part> deal_parts(const Whole& whole, const Communicator& peers, std::span<const Slice> cuts,
                              std::span<const Spec> inputs, const Spec& result);
 
 }  // namespace ricci::mpi

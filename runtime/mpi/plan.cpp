@@ -57,14 +57,14 @@ Tensor add_up_parts(const Plan::State& plan, std::span<const Tensor> inputs, con
 
 void Plan::run(std::span<const Tensor> inputs, const Tensor& output, const RunOptions& options) const {
   const State& plan = *state_;
-  plan.team.check_usable();
+  plan.peers.check_usable();
   std::optional<Tensor> total;
-  plan.team.together([&] {
+  plan.peers.together([&] {
     check_call(plan, inputs, output);
     total = plan.combiner.stage(add_up_parts(plan, inputs, options), options.stream);
   });
   plan.combiner.add(*total, options.stream);
-  plan.team.together([&] {
+  plan.peers.together([&] {
     copy(*total, output, options.stream);
     synchronize(plan.device, options.stream);
   });
@@ -82,8 +82,8 @@ std::size_t Plan::workspace_bytes() const {
 
 std::string Plan::explain() const {
   const State& plan = *state_;
-  return fmt::format("{}: {}, and {} adds them up\nrank {} has {} on {}\n{}", counted(plan.team.size(), "rank"),
-                     plan.division, plan.combiner.uses_nccl() ? "NCCL" : "MPI", plan.team.rank(),
+  return fmt::format("{}: {}, and {} adds them up\nrank {} has {} on {}\n{}", counted(plan.peers.size(), "rank"),
+                     plan.division, plan.combiner.uses_nccl() ? "NCCL" : "MPI", plan.peers.rank(),
                      counted(plan.tasks.size(), "part"), to_string(plan.device),
                      plan.tasks.empty() ? "" : '\n' + plan.tasks.front().plan.explain());
 }
@@ -97,7 +97,7 @@ Tensor einsum(MPI_Comm communicator, Expression expression, std::span<const Tens
   const Plan plan = compile(communicator, expression, specs, settled);
   const Stream stream = options.local.stream;
   std::optional<Tensor> output;
-  Team(communicator).together([&] {
+  Communicator(communicator).together([&] {
     output = Tensor::empty(plan.output().dtype, plan.output().shape, plan.device(), stream);
   });
   plan.run(operands, *output,

@@ -19,7 +19,7 @@ struct Task {
 };
 
 struct Plan::State {
-  Team team;
+  Communicator peers;
   Device device;
   Combiner combiner;
   std::vector<Spec> inputs{};

@@ -1,6 +1,6 @@
 # The program with a Plan::run that makes mistakes, to show that `bench` finds them.
 add_executable(ricci_faulty faulty_run.cpp)
-target_link_libraries(ricci_faulty PRIVATE ricci_cli_objects ricci_reference)
+target_link_libraries(ricci_faulty PRIVATE ricci_cli_objects ricci_suites ricci_reference)
 
 set(RICCI_PYTHON ${PROJECT_SOURCE_DIR}/.venv/bin/python CACHE FILEPATH "A Python with NumPy and pytest")
 add_test(NAME command_line

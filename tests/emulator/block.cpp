@@ -36,7 +36,8 @@ bool Block::run() {
 
 void Block::finish() {
   if (alive_ > 0) fault("deadlock: {}", scheduler_.describe_sleepers());
-  if (std::ranges::any_of(gates_, &Gate::arrived)) fault("the block ended with a gate half open");
+  if (std::ranges::any_of(named_barriers_, &NamedBarrier::arrived))
+    fault("the block ended with a named barrier half open");
   barriers_.finish_block();
 }
 
@@ -51,29 +52,29 @@ void Block::sync_block() {
   scheduler_.sleep("sync_block");
 }
 
-void Block::sync_pair() {
+void Block::sync_cluster() {
   if (partner_ == nullptr) fault("the kernel is not paired");
-  pair_waiters_.push_back(thread());
-  release_pair_if_met();
-  scheduler_.sleep("sync_pair");
+  cluster_waiters_.push_back(thread());
+  release_cluster_if_met();
+  scheduler_.sleep("sync_cluster");
 }
 
-void Block::come_to_gate(unsigned number, int threads, bool waits) {
-  if (number == 0 || number >= gates_.size() || threads % warp_size != 0) {
-    fault("gate {} for {} threads", number, threads);
+void Block::come_to_named_barrier(unsigned number, int threads, bool waits) {
+  if (number == 0 || number >= named_barriers_.size() || threads % warp_size != 0) {
+    fault("named barrier {} for {} threads", number, threads);
   }
-  meet_whole_warp("gate");
-  Gate& gate = gates_.at(number);
+  meet_whole_warp("named_barrier");
+  NamedBarrier& named_barrier = named_barriers_.at(number);
   if (waits) {
-    gate.waiters.push_back(thread());
+    named_barrier.waiters.push_back(thread());
   } else {
     scheduler_.wake_first(thread());
   }
   // Those whom this releases run first, and so overwrite a buffer that was given up too early.
-  if (++gate.arrived == threads) {
-    for (const int waiter : std::exchange(gate, {}).waiters) scheduler_.wake_first(waiter);
+  if (++named_barrier.arrived == threads) {
+    for (const int waiter : std::exchange(named_barrier, {}).waiters) scheduler_.wake_first(waiter);
   }
-  scheduler_.sleep("gate");
+  scheduler_.sleep("named_barrier");
 }
 
 bool Block::any_lane(bool value) {
@@ -177,12 +178,12 @@ void Block::release_block() {
   }
 }
 
-void Block::release_pair_if_met() {
+void Block::release_cluster_if_met() {
   const std::array pair = {this, partner_};
-  const auto is_waiting = [](const Block* block) { return std::ssize(block->pair_waiters_) == block->alive_; };
+  const auto is_waiting = [](const Block* block) { return std::ssize(block->cluster_waiters_) == block->alive_; };
   if (!std::ranges::all_of(pair, is_waiting)) return;
   for (Block* block : pair) {
-    for (const int waiter : std::exchange(block->pair_waiters_, {})) block->scheduler_.wake_last(waiter);
+    for (const int waiter : std::exchange(block->cluster_waiters_, {})) block->scheduler_.wake_last(waiter);
   }
 }
 
@@ -205,7 +206,7 @@ void Block::exit_thread() {
   if (own.alive == 0) own.products.reset();
   if (own.arrived != 0 && own.arrived == own.alive) release_warp();
   if (synced_ != 0 && synced_ == alive_) release_block();
-  if (partner_ != nullptr) release_pair_if_met();
+  if (partner_ != nullptr) release_cluster_if_met();
 }
 
 }  // namespace ricci::emulator

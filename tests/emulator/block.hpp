@@ -44,8 +44,8 @@ class Block {
   Barriers& barriers() { return barriers_; }
 
   void sync_block();
-  void sync_pair();
-  void come_to_gate(unsigned number, int threads, bool waits);
+  void sync_cluster();
+  void come_to_named_barrier(unsigned number, int threads, bool waits);
   bool any_lane(bool value);
   unsigned shuffle_xor(unsigned word, int mask);
   void mma_tf32(const MmaOperands<float>& operands);
@@ -80,7 +80,7 @@ class Block {
   };
 
   /// A named barrier.
-  struct Gate {
+  struct NamedBarrier {
     int arrived = 0;
     std::vector<int> waiters{};
   };
@@ -97,7 +97,7 @@ class Block {
 
   void release_warp();
   void release_block();
-  void release_pair_if_met();
+  void release_cluster_if_met();
   void run_thread();
   void exit_thread();
 
@@ -105,7 +105,7 @@ class Block {
   unsigned index_ = 0;
   int alive_ = 0;
   int synced_ = 0;
-  std::vector<int> pair_waiters_;
+  std::vector<int> cluster_waiters_;
   Block* partner_ = nullptr;
   std::function<void()> body_ = [this] { run_thread(); };
   AddressSpace space_;
@@ -113,7 +113,7 @@ class Block {
   Barriers barriers_;
   std::vector<CopyGroups> copies_;
   std::vector<Warp> warps_;
-  std::array<Gate, 16> gates_;
+  std::array<NamedBarrier, 16> named_barriers_;
 };
 
 }  // namespace ricci::emulator

@@ -145,18 +145,18 @@ TEST_CASE("the emulator catches signed overflow", "[emulator]") {
 
 TEST_CASE("the emulator follows the phases and byte counts of a barrier", "[emulator]") {
   const std::string pipeline = R"(
-    Barrier* const filled = reinterpret_cast<Barrier*>(shared + 32);
-    Barrier* const drained = filled + 1;
-    if (t == 0) barrier_init(filled, 1), barrier_init(drained, 32);
+    Barrier* const full = reinterpret_cast<Barrier*>(shared + 32);
+    Barrier* const drained = full + 1;
+    if (t == 0) barrier_init(full, 1), barrier_init(drained, 32);
     sync_block();
     for (unsigned step = 0; step < 5; ++step) {
       if (t == 32) {
         barrier_wait(drained, step % 2 ^ 1);
-        barrier_arrive_expecting(filled, flaw == 1 ? 144 : 128);
-        bulk_copy(shared, in + 32 * step, 64, filled);
-        bulk_copy(shared + 16, in + 32 * step + 16, 64, filled);
+        barrier_arrive_expecting(full, flaw == 1 ? 144 : 128);
+        bulk_copy(shared, in + 32 * step, 64, full);
+        bulk_copy(shared + 16, in + 32 * step + 16, 64, full);
       } else {
-        if (flaw != 2) barrier_wait(filled, step % 2);
+        if (flaw != 2) barrier_wait(full, step % 2);
         if (flaw == 3) barrier_arrive_expecting(drained, 0);
         out[32 * step + t] = shared[t];
         if (flaw != 3) barrier_arrive_expecting(drained, 0);
@@ -170,48 +170,48 @@ TEST_CASE("the emulator follows the phases and byte counts of a barrier", "[emul
 
 TEST_CASE("the emulator runs pairs of blocks, and their shared copies", "[emulator]") {
   const std::string pipeline = R"(
-    Barrier* const filled = reinterpret_cast<Barrier*>(shared + 32);
-    Barrier* const vacated = filled + 1;
+    Barrier* const full = reinterpret_cast<Barrier*>(shared + 32);
+    Barrier* const empty = full + 1;
     const unsigned half = block_index() % 2 * 16;
-    if (t == 0) barrier_init(filled, 1), barrier_init(vacated, 1);
-    flaw == 1 ? sync_block() : sync_pair();
+    if (t == 0) barrier_init(full, 1), barrier_init(empty, 1);
+    flaw == 1 ? sync_block() : sync_cluster();
     for (unsigned step = 0; step < 5; ++step) {
       if (t == 0) {
-        barrier_arrive_expecting(filled, 128);
-        barrier_arrive_in_partner(vacated);
-        if (flaw != 2) barrier_wait(vacated, step % 2);
-        bulk_copy<2>(shared + half, in + 32 * step + half, 64, filled);
+        barrier_arrive_expecting(full, 128);
+        barrier_arrive_in_partner(empty);
+        if (flaw != 2) barrier_wait(empty, step % 2);
+        bulk_copy<2>(shared + half, in + 32 * step + half, 64, full);
       }
-      barrier_wait(filled, step % 2);
+      barrier_wait(full, step % 2);
       out[160 * block_index() + 32 * step + t] = shared[t];
       sync_block();
     })";
-  const auto run_pairs = [&](int flaw) { return emulate(pipeline, 32, flaw, 4, "RICCI_PAIRED_KERNEL"); };
+  const auto run_clusters = [&](int flaw) { return emulate(pipeline, 32, flaw, 4, "RICCI_CLUSTER_KERNEL"); };
   const auto repeated = [](int i) { return i % 160; };
-  CHECK(run_pairs(0).gives(640, repeated));
-  CHECK(run_pairs(1).says("before barrier_init"));
-  CHECK(run_pairs(2).says("two copies to one place"));
+  CHECK(run_clusters(0).gives(640, repeated));
+  CHECK(run_clusters(1).says("before barrier_init"));
+  CHECK(run_clusters(2).says("two copies to one place"));
 }
 
-TEST_CASE("the emulator follows gates, and copies that arrive on a barrier", "[emulator]") {
+TEST_CASE("the emulator follows named barriers, and copies that arrive on a barrier", "[emulator]") {
   const std::string pipeline = R"(
-    Barrier* const filled = reinterpret_cast<Barrier*>(shared + 32);
-    if (t == 0) barrier_init(filled, 32);
+    Barrier* const full = reinterpret_cast<Barrier*>(shared + 32);
+    if (t == 0) barrier_init(full, 32);
     sync_block();
     for (unsigned step = 0; step < 5; ++step) {
       if (t >= 32) {
         copy_async<4>(shared + t - 32, in + 32 * step + t - 32, true);
-        barrier_arrive_after_copies(filled);
-        if (flaw != 1 || step < 4) gate_wait(1, 64);
+        barrier_arrive_after_copies(full);
+        if (flaw != 1 || step < 4) named_barrier_wait(1, 64);
       } else {
-        barrier_wait(filled, step % 2);
-        if (flaw == 2) gate_arrive(1, 64);
+        barrier_wait(full, step % 2);
+        if (flaw == 2) named_barrier_arrive(1, 64);
         out[32 * step + t] = shared[t];
-        if (flaw != 2) gate_arrive(1, 64);
+        if (flaw != 2) named_barrier_arrive(1, 64);
       }
     })";
   CHECK(emulate(pipeline, 64).gives(160, identity));
-  CHECK(emulate(pipeline, 64, 1).says("a gate half open"));
+  CHECK(emulate(pipeline, 64, 1).says("a named barrier half open"));
   CHECK_FALSE(emulate(pipeline, 64, 2).gives(160, identity));
 }
 

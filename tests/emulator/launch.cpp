@@ -41,8 +41,9 @@ constexpr Machine machine = {
     .shared_address = [](const void* pointer) { return running->space().shared_address(pointer); },
 
     .sync_block = [] { running->sync_block(); },
-    .sync_pair = [] { running->sync_pair(); },
-    .gate = [](unsigned gate, int threads, bool waits) { running->come_to_gate(gate, threads, waits); },
+    .sync_cluster = [] { running->sync_cluster(); },
+    .named_barrier = [](unsigned named_barrier, int threads,
+                        bool waits) { running->come_to_named_barrier(named_barrier, threads, waits); },
     .any_lane = [](bool value) { return running->any_lane(value); },
     .shuffle_xor = [](unsigned word, int mask) { return running->shuffle_xor(word, mask); },
 

@@ -12,7 +12,7 @@ LAYERS = """
     compiler/passes compiler/lowering compiler/fusion compiler/slicing compiler
 
     codegen
-    codegen/cpu/llvm codegen/cpu/nest codegen/cpu/emit codegen/cpu/box codegen/cpu
+    codegen/cpu/llvm codegen/cpu/nest codegen/cpu/emit codegen/cpu/blocking codegen/cpu
     codegen/cuda/nest codegen/cuda/model codegen/cuda/emit codegen/cuda/families codegen/cuda/families/* codegen/cuda
 
     runtime/base runtime/recipe

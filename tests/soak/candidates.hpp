@@ -14,7 +14,8 @@ struct Aim {
 };
 
 /// Any implementation that a family offers, however the cost model ranks it: one that meets the aim, if it can. It is
-/// often scheduled for a smaller card, so that tensors of a moderate size get the tiles, bands and pairs of huge ones.
+/// often scheduled for a smaller card, so that tensors of a moderate size get the tiles, raster groups and pairs of
+/// huge ones.
 codegen::Implementation draw_candidate(const ir::Kernel& kernel, const cuda::Settings& settings, const Aim& aim,
                                        test::Random& random);
 

@@ -106,12 +106,15 @@ const std::vector<Kind>& kinds() {
       {2, program_with<Trait::mirror>, {15, 18}, {{box, "mirrored"}}},
       {3, program_with<Trait::stencil>, {10, 17}, {{map, "a tile of"}}, 0.2},
       {3, program_with<Trait::semiring>, {12, 17}, {{box}}, 0.3},
-      {6, program_with<Trait::fold>, {13, 17}, {{box, "folded"}, {gemm, "folded"}, {gemm, "folded"}}},
+      {6,
+       program_with<Trait::epilogue_reduction>,
+       {13, 17},
+       {{box, "epilogue reduction"}, {gemm, "epilogue reduction"}, {gemm, "epilogue reduction"}}},
       {18, product<>, {12, 18}, {{box}, {box}, {box}, {reduce}}, 0.35},
       {2, product<DType::f64>, {18, 20}, {{box, "at each warp's pace"}}},
-      {12, product<>, {13, 19}, {{gemm}, {gemm, "in pairs"}}},
+      {12, product<>, {13, 19}, {{gemm}, {gemm, "multicast"}}},
       {8, product<DType::f32>, {13, 19}, {{gemm, "scaled"}}},
-      {4, product<DType::bf16>, {15, 19}, {{gemm, "maps"}}},
+      {4, product<DType::bf16>, {15, 19}, {{gemm, "by TMA"}}},
       {20, test::random_chain, {13, 19}, {{chain}}},
       {12, test::random_relay, {12, 17}, {{relay}}}};
   return table;

@@ -71,12 +71,12 @@ constexpr auto patterns = std::to_array<Pattern>({
     {"O[f,y] = $(I[c, y + r] * W[f,c,r])", "I:cY W:fc3", Also::anything, Trait::stencil},
     {"O[f,y,x] = pad(I[c, 2*y + r - 1, x + s - 1], 0) * W[f,c,r,s]", "I:cyx W:fc32 !O:fyx", Also::anything},
 
-    // Folds.
+    // Epilogue reductions.
     {"f[i] = sum[j](exp(-sum[d]((X[i,d] - Y[j,d])^2)) * q[j])", "X:i3 Y:j3 q:j"},
-    {"c[i] = argmin[j](n[j] - 2*X[i,k]*Y[j,k])", "X:ik Y:jk n:j", Also::integers, Trait::fold},
-    {"W[i,a,b] = T[i,a,d]*V[d,b]; E = sum[i,a,b](W[i,a,b]^2 / (abs(e[i]) + abs(f[b]) + 1))", "T:iad V:db e:i f:b", Also::anything, Trait::fold},
-    {"y[n] = $(max[m](X[m,k]*W[k,n]))", "X:mk W:kn", Also::integers, Trait::fold},
-    {"y[m] = logsumexp[n](0.25 * X[m,k]*W[n,k])", "X:mk W:nk", Also::nothing, Trait::fold},
+    {"c[i] = argmin[j](n[j] - 2*X[i,k]*Y[j,k])", "X:ik Y:jk n:j", Also::integers, Trait::epilogue_reduction},
+    {"W[i,a,b] = T[i,a,d]*V[d,b]; E = sum[i,a,b](W[i,a,b]^2 / (abs(e[i]) + abs(f[b]) + 1))", "T:iad V:db e:i f:b", Also::anything, Trait::epilogue_reduction},
+    {"y[n] = $(max[m](X[m,k]*W[k,n]))", "X:mk W:kn", Also::integers, Trait::epilogue_reduction},
+    {"y[m] = logsumexp[n](0.25 * X[m,k]*W[n,k])", "X:mk W:nk", Also::nothing, Trait::epilogue_reduction},
     {"S[q,t] = 0.25*Q[q,d]*K[t,d]; E[q,t] = exp(S[q,t] - max[u](S[q,u])); O[q,d] = E[q,t]*V[t,d] / sum[u](E[q,u])", "Q:qd K:td V:td"},
 });
 // clang-format on

@@ -125,7 +125,7 @@ void store_dense(Builder& builder, const Elements& elements, const Value& value)
   builder.CreateAlignedStore(whole, dense_address(builder, elements), llvm::Align(elements.alignment));
 }
 
-void store_transposed(Builder& builder, const Elements& elements, Value vectors) {
+void store_apart(Builder& builder, const Elements& elements, Value vectors) {
   const auto side = static_cast<unsigned>(vectors.size());
   const unsigned lanes = lanes_of(vectors);
   for (llvm::Value*& vector : vectors) vector = some_lanes(builder, vector, 0, lanes, std::max(lanes, side) - lanes);
@@ -191,7 +191,7 @@ void store(Builder& builder, const Elements& elements, const Value& value) {
   if (is_dense(elements)) {
     store_dense(builder, elements, value);
   } else {
-    store_transposed(builder, elements, value);
+    store_apart(builder, elements, value);
   }
 }
 
@@ -213,7 +213,7 @@ void store_neighbours(Builder& builder, const Elements& elements, const Values& 
   }
   Value vectors;
   for (const Value& value : values) vectors.insert(vectors.end(), value.begin(), value.end());
-  store_transposed(builder, elements, std::move(vectors));
+  store_apart(builder, elements, std::move(vectors));
 }
 
 }  // namespace ricci::cpu

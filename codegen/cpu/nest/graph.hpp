@@ -53,13 +53,13 @@ struct Nest : Sweep {
   std::vector<std::size_t> stores{};  ///< One for each value.
 };
 
-/// What is known of a kernel that runs as one phase of many boxes.
+/// What is known of a kernel that runs as one phase of many cache tiles.
 struct Setting {
   double runs = 1;
   bool is_bounded = false;                ///< No dynamic extent passes its typical value.
   std::set<std::size_t> local_buffers{};  ///< Those that stay in the core's own caches.
 
-  /// The parameters that have only two values: the length of a whole box, and that of the last.
+  /// The parameters that have only two values: the length of a whole cache tile, and that of the last.
   std::map<std::size_t, std::array<std::int64_t, 2>> lengths{};
 };
 

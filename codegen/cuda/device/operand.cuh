@@ -74,9 +74,10 @@ RICCI_DEVICE void write(typename Operand::Element* first, Index step, ValueOf va
 }
 
 /// Starts to copy one access to shared memory, or zeros in its place unless `inside`. Accesses that are too small or
-/// too loosely aligned for the copy engine go through registers.
+/// too loosely aligned for TMA go through registers.
 template <class Operand>
-RICCI_DEVICE void fetch(typename Operand::Element* shared, const typename Operand::Element* global, bool inside) {
+RICCI_DEVICE void load_to_shared(typename Operand::Element* shared, const typename Operand::Element* global,
+                                 bool inside) {
   constexpr int bytes = sizeof(Access<Operand>);
   if constexpr (bytes >= 4 && bytes == Operand::alignment) {
     ptx::copy_async<bytes>(shared, global, inside);

@@ -12,7 +12,7 @@
 #define RICCI_ROLLED _Pragma("unroll 1")
 
 /// Its blocks run in pairs, an even one with the next, which reach each other's shared memory.
-#define RICCI_PAIRED_KERNEL(threads, blocks_per_multiprocessor) \
+#define RICCI_CLUSTER_KERNEL(threads, blocks_per_multiprocessor) \
   RICCI_KERNEL(threads, blocks_per_multiprocessor) __cluster_dims__(2, 1, 1)
 
 /// Marks a kernel's parameter that is not copied when its address is taken, as a tensor map must not be.
@@ -280,14 +280,14 @@ RICCI_DEVICE unsigned f32_to_tf32(float value) {
   return bits;
 }
 
-/// Gates 1 to 15 are the block's named barriers. One opens when `threads` have come to it, in whole warps.
-RICCI_DEVICE void gate_wait(unsigned gate, int threads) {
-  asm volatile("bar.sync %0, %1;" ::"r"(gate), "r"(threads) : "memory");
+/// A block has the named barriers 1 to 15. One opens when `threads` have come to it, in whole warps.
+RICCI_DEVICE void named_barrier_wait(unsigned barrier, int threads) {
+  asm volatile("bar.sync %0, %1;" ::"r"(barrier), "r"(threads) : "memory");
 }
 
-/// Counts toward opening a gate, and goes on.
-RICCI_DEVICE void gate_arrive(unsigned gate, int threads) {
-  asm volatile("bar.arrive %0, %1;" ::"r"(gate), "r"(threads) : "memory");
+/// Counts toward opening a named barrier, and goes on.
+RICCI_DEVICE void named_barrier_arrive(unsigned barrier, int threads) {
+  asm volatile("bar.arrive %0, %1;" ::"r"(barrier), "r"(threads) : "memory");
 }
 
 /// Arrives, and makes the phase wait for `bytes` of bulk copies too.
@@ -306,9 +306,9 @@ RICCI_DEVICE void barrier_arrive_in_partner(Barrier* barrier) {
 }
 
 /// Waits for the threads of both blocks of a pair that have not exited.
-RICCI_DEVICE void sync_pair() { asm volatile("barrier.cluster.arrive; barrier.cluster.wait;" ::: "memory"); }
+RICCI_DEVICE void sync_cluster() { asm volatile("barrier.cluster.arrive; barrier.cluster.wait;" ::: "memory"); }
 
-/// Makes this thread's writes to shared memory visible to the copy engine and the tensor cores.
+/// Makes this thread's writes to shared memory visible to TMA and the tensor cores.
 RICCI_DEVICE void fence_async_proxy() { asm volatile("fence.proxy.async.shared::cta;" ::: "memory"); }
 
 #define RICCI_COPY_TO(blocks, instruction, operands, ...)                                      \

@@ -78,10 +78,10 @@ Description& Description::bounds(std::string_view name, const Axes& axes, std::s
 }
 
 Description& Description::clamp(std::string_view name, const Axes& axes, std::span<const ir::Extent> extents,
-                                const PerAxis& box) {
+                                const PerAxis& tile) {
   std::string point = "p";
   for (const ir::AxisId axis : axes) {
-    point += fmt::format(".at_most({}, {})", axis, to_string(extents[axis] + -box[axis], beside_point));
+    point += fmt::format(".at_most({}, {})", axis, to_string(extents[axis] + -tile[axis], beside_point));
   }
   return function(fmt::format("Point {}({})", name, point_for(point)), point);
 }

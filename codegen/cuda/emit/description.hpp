@@ -43,8 +43,8 @@ class Description {
     return bounds(name, axes, sizes_of(limits));
   }
 
-  /// `Point name(Point p)`, the point moved back on each of `axes` until a box there lies inside the extents.
-  Description& clamp(std::string_view name, const Axes& axes, std::span<const ir::Extent> extents, const PerAxis& box);
+  /// `Point name(Point p)`, the point moved back on each of `axes` until a tile there lies inside the extents.
+  Description& clamp(std::string_view name, const Axes& axes, std::span<const ir::Extent> extents, const PerAxis& tile);
 
   std::string text() const;
 

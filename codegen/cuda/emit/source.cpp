@@ -8,7 +8,7 @@
 
 #include <iterator>
 #include "codegen/cuda/nest/scalar_source.hpp"
-#include "compiler/analysis/dag.hpp"
+#include "compiler/analysis/contraction.hpp"
 
 namespace ricci::cuda {
 namespace {
@@ -19,13 +19,25 @@ std::string as_comment(std::string_view text) {
   return comment;
 }
 
+/// That of a product's factors before they are widened, if they have one, and else that of the arithmetic.
+DType named_type(const Nest& nest) {
+  const ir::Dag dag = dag_of(nest.kernel());
+  for (const std::size_t sum : nest.sums) {
+    const std::optional<ir::Contraction> product = as_contraction(dag, sum);
+    if (!product || product->a.narrow_type != product->b.narrow_type) continue;
+    if (ricci::size_of(product->a.narrow_type) < ricci::size_of(nest.type())) return product->a.narrow_type;
+  }
+  return nest.type();
+}
+
 /// A name that tells kernels apart in a profiler: "ricci_gemm_f32_512x512x64".
 std::string kernel_name(const Nest& nest, std::string_view entry) {
   std::vector<std::string> shown(std::min<std::size_t>(nest.extents.size(), 8));
   for (ir::AxisId axis = 0; axis < shown.size(); ++axis) {
     shown[axis] = nest.is_dynamic(axis) ? "N" : std::to_string(nest.extents[axis]);
   }
-  return fmt::format("ricci_{}_{}{}{}", entry, to_string(nest.type()), shown.empty() ? "" : "_", fmt::join(shown, "x"));
+  return fmt::format("ricci_{}_{}{}{}", entry, to_string(named_type(nest)), shown.empty() ? "" : "_",
+                     fmt::join(shown, "x"));
 }
 
 /// The one expression, or else the initialiser of a struct.
@@ -179,10 +191,10 @@ Description& Source::steps(std::string name, const Body& body, const std::vector
   return description;
 }
 
-Description& Source::finish(VectorShape vector, const std::vector<std::size_t>& held) {
+Description& Source::epilogue(VectorShape vector, const std::vector<std::size_t>& held) {
   Description& description =
-      results("Finish", nest_.finish, nest_.outputs, ir::parallel_axes(nest_.kernel()), vector, held);
-  if (nest_.fold) combiner(description, {*nest_.fold});
+      results("Epilogue", nest_.epilogue, nest_.outputs, ir::parallel_axes(nest_.kernel()), vector, held);
+  if (nest_.epilogue_reduction) combiner(description, {*nest_.epilogue_reduction});
   return description;
 }
 
@@ -277,9 +289,9 @@ std::string Source::walk_type(const Walk& walk) {
 
 void Source::groups(const Product& product, const PerAxis& extents) {
   problem_.walk("Batch", walk_over(product.batch, extents))
-      .walk("Rows", walk_over(product.rows, extents))
-      .walk("Columns", walk_over(product.columns, extents))
-      .walk("Depth", walk_over(product.depth, extents));
+      .walk("M", walk_over(product.m, extents))
+      .walk("N", walk_over(product.n, extents))
+      .walk("K", walk_over(product.k, extents));
 }
 
 void Source::scratch(std::string_view name, std::int64_t offset, bool is_written) {
@@ -330,7 +342,7 @@ codegen::Routine Source::routine(std::string_view family, std::string schedule, 
   text += fmt::format(
       "RICCI_{}KERNEL({}, {}) {}({}const Arguments arguments) {{\n  ptx::follow_last_kernel();\n  "
       "{}<Problem>(arguments);\n}}\n",
-      routine.geometry.cluster == 2 ? "PAIRED_" : "", routine.geometry.threads, resident, routine.name,
+      routine.geometry.cluster == 2 ? "CLUSTER_" : "", routine.geometry.threads, resident, routine.name,
       tensor_maps_.empty() ? "" : "RICCI_IN_PLACE ", entry_);
   return routine;
 }

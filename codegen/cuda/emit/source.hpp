@@ -50,11 +50,11 @@ class Source {
   Description& results(std::string name, const Body& body, std::span<const Operand> outputs, const Axes& walked,
                        VectorShape vector, const std::vector<std::size_t>& held = {});
 
-  /// The nest's own bodies, as `Term` and `Finish`.
+  /// The nest's own bodies, as `Term` and `Epilogue`.
   Description& term(VectorShape vector) { return steps("Term", nest_.term, nest_.sums, vector); }
-  Description& finish(VectorShape vector, const std::vector<std::size_t>& held = {});
+  Description& epilogue(VectorShape vector, const std::vector<std::size_t>& held = {});
 
-  /// The type of the results of these stages: a struct, unless there is only one. A routine has one such struct.
+  /// The type of the results of these reductions: a struct, unless there is only one. A routine has one such struct.
   std::string totals(const std::vector<std::size_t>& reductions);
 
   /// An operand that the problem knows by its name, with `factor(x)`. The factor must not be compound.

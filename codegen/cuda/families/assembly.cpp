@@ -60,18 +60,18 @@ void Assembly::store_factor(Nest& nest, Product& product, Factor Product::* fact
       ir::cast(add_load(reader.kernel, add_scratch(reader, kept.type, order, offset)), value.type);
   const Factor& other = factor == &Product::left ? product.right : product.left;
   replace(reader.kernel.reductions[nest.sums.front()].body, value, other.value, stored);
-  nest = nest.fold ? make_folded_nest(std::move(reader)) : make_nest(std::move(reader));
+  nest = nest.epilogue_reduction ? make_reducing_nest(std::move(reader)) : make_nest(std::move(reader));
   product.*factor = make_factor(nest, stored);
 }
 
 void Assembly::store_padded_factors(Nest& nest, const Product& product) {
-  const ir::AxisId axis = product.depth.front();
+  const ir::AxisId axis = product.k.front();
   const std::int64_t extent = nest.extents[axis];
   BoundKernel reader = nest.bound;
   reader.kernel.axes[axis] = extent + 1;
   const auto store_padded = [&](const Factor& factor, const Axes& lines) {
     const DType type = factor.value.type;
-    const Axes order = joined(product.depth, among(joined(lines, product.batch), factor.operand.order));
+    const Axes order = joined(product.k, among(joined(lines, product.batch), factor.operand.order));
     const std::int64_t offset =
         allocate(exact_volume(order, reader.kernel) * static_cast<std::int64_t>(ricci::size_of(type)));
     const ir::Access access = add_scratch(reader, type, order, offset);
@@ -86,8 +86,8 @@ void Assembly::store_padded_factors(Nest& nest, const Product& product) {
     add_helper(writer);
     return add_load(reader.kernel, access);
   };
-  ir::Scalar term = ir::call(ir::Function::multiply,
-                             {store_padded(product.left, product.rows), store_padded(product.right, product.columns)});
+  ir::Scalar term =
+      ir::call(ir::Function::multiply, {store_padded(product.left, product.m), store_padded(product.right, product.n)});
   reader.kernel.reductions.front().body = std::move(term);
   nest = make_nest(canonical(reader));
 }

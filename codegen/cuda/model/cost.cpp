@@ -38,9 +38,9 @@ double memory_charge(const Runs& runs, bool is_written) {
 
 }  // namespace
 
-PerAxis box_of(const Nest& nest, const Axes& group, std::int64_t count, const Axes& other, std::int64_t other_count) {
-  const PerAxis box = covering(PerAxis(nest.extents.size(), 1), walk_over(group, nest.extents), count);
-  return covering(box, walk_over(other, nest.extents), other_count);
+PerAxis tile_of(const Nest& nest, const Axes& group, std::int64_t count, const Axes& other, std::int64_t other_count) {
+  const PerAxis tile = covering(PerAxis(nest.extents.size(), 1), walk_over(group, nest.extents), count);
+  return covering(tile, walk_over(other, nest.extents), other_count);
 }
 
 double Runs::sector_bytes() const { return count * sector * units_touched(*this, sector); }
@@ -49,7 +49,7 @@ double Runs::lines() const { return count * units_touched(*this, line_bytes); }
 
 double Runs::ragged() const { return (bytes | alignment) % sector == 0 ? 0 : count; }
 
-Runs runs_in(const Operand& operand, const PerAxis& box, const PerAxis& extents) {
+Runs runs_in(const Operand& operand, const PerAxis& tile, const PerAxis& extents) {
   std::int64_t length = 1;
   std::int64_t steps = line_bytes;  // Has the lowest bit of any step from one run's start to another's.
   double count = 1;
@@ -57,11 +57,11 @@ Runs runs_in(const Operand& operand, const PerAxis& box, const PerAxis& extents)
   double last_count = 1;
   for (const ir::AxisId axis : operand.order) {
     const std::int64_t stride = std::abs(operand.strides[axis]);
-    const auto positions = static_cast<double>(box[axis]);
+    const auto positions = static_cast<double>(tile[axis]);
     // The axes of a convolution's window overlap those of its output.
     if (stride <= length) {
-      length += stride * (box[axis] - 1);
-      if (box[axis] < extents[axis]) steps |= stride * box[axis];
+      length += stride * (tile[axis] - 1);
+      if (tile[axis] < extents[axis]) steps |= stride * tile[axis];
     } else if (stride == last_stride) {
       count *= (last_count + positions - 1) / last_count;
       last_count += positions - 1;
@@ -80,12 +80,12 @@ double cache_seconds(double loaded_bytes, double ragged_runs, const Target& targ
          target.cache_bytes_per_second;
 }
 
-double memory_seconds(const Nest& nest, const PerAxis& box, const Target& target, std::optional<Mirror> mirror) {
+double memory_seconds(const Nest& nest, const PerAxis& tile, const Target& target, std::optional<Mirror> mirror) {
   double footprint = 0;
   double charged = 0;
   const auto charge = [&](const Operand& operand, bool is_written) {
     footprint += operand.bytes;
-    charged += operand.bytes * memory_charge(runs_in(operand, box, nest.extents), is_written);
+    charged += operand.bytes * memory_charge(runs_in(operand, tile, nest.extents), is_written);
   };
   for (const Operand& input : nest.inputs) {
     if (!is_cached(nest, input, mirror, target)) charge(input, false);

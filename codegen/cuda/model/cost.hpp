@@ -16,14 +16,14 @@ inline constexpr std::int64_t warp_size = 32;
 
 inline double real(std::int64_t value) { return static_cast<double>(value); }
 
-/// The box that holds the first `count` points of one group and the first `other_count` of another.
-PerAxis box_of(const Nest& nest, const Axes& group, std::int64_t count, const Axes& other, std::int64_t other_count);
+/// The tile that holds the first `count` points of one group and the first `other_count` of another.
+PerAxis tile_of(const Nest& nest, const Axes& group, std::int64_t count, const Axes& other, std::int64_t other_count);
 
-/// The part of an operand that lies in a box, as runs of neighbouring bytes.
+/// The part of an operand that lies in a tile, as runs of neighbouring bytes.
 struct Runs {
   double count = 1;
   std::int64_t bytes = 0;      ///< In each.
-  std::int64_t alignment = 1;  ///< Of their starts, in all boxes, if the operand starts on a cache line.
+  std::int64_t alignment = 1;  ///< Of their starts, in all tiles, if the operand starts on a cache line.
 
   /// What the L2 cache sends for them: whole sectors.
   double sector_bytes() const;
@@ -35,13 +35,13 @@ struct Runs {
   double ragged() const;
 };
 
-Runs runs_in(const Operand& operand, const PerAxis& box, const PerAxis& extents);
+Runs runs_in(const Operand& operand, const PerAxis& tile, const PerAxis& extents);
 
 /// The time for the L2 cache to serve loads of whole sectors while it streams from memory, and to take ragged stores.
 double cache_seconds(double loaded_bytes, double ragged_runs, const Target& target);
 
-/// The time to move every operand to or from memory once, if each block touches a box like this.
-double memory_seconds(const Nest& nest, const PerAxis& box, const Target& target, std::optional<Mirror> mirror = {});
+/// The time to move every operand to or from memory once, if each block touches a tile like this.
+double memory_seconds(const Nest& nest, const PerAxis& tile, const Target& target, std::optional<Mirror> mirror = {});
 
 /// How many blocks with this much shared memory fit on a multiprocessor.
 std::int64_t blocks_by_shared_memory(std::int64_t bytes, const Target& target);

@@ -30,7 +30,7 @@ Walk digits_on(Walk walk, const Axes& axes) {
 
 }  // namespace
 
-std::optional<Mirror> find_mirror(const Nest& nest, const PerAxis& box, const Target& target) {
+std::optional<Mirror> find_mirror(const Nest& nest, const PerAxis& tile, const Target& target) {
   if (!nest.parameters.empty()) return {};
   for (const Operand& input : nest.inputs) {
     for (const Operand& earlier : inputs_before(nest, input)) {
@@ -39,7 +39,7 @@ std::optional<Mirror> find_mirror(const Nest& nest, const PerAxis& box, const Ta
       std::erase_if(axes, [&](ir::AxisId axis) { return earlier.strides[axis] == input.strides[axis]; });
       if (axes.size() != 2) continue;
       const Mirror mirror{axes[0], axes[1]};
-      const bool is_square = nest.extents[axes[0]] == nest.extents[axes[1]] && box[axes[0]] == box[axes[1]];
+      const bool is_square = nest.extents[axes[0]] == nest.extents[axes[1]] && tile[axes[0]] == tile[axes[1]];
       const bool is_far = !is_near(nest, input, axes[0], target) || !is_near(nest, input, axes[1], target);
       if (is_square && is_far && exchange(input, earlier, mirror)) return mirror;
     }
@@ -71,20 +71,20 @@ bool stays_cached(const Factor& factor, const Product& product, const PerAxis& e
   return factor.operand.bytes / real(entries) < target.cache_bytes / 4;
 }
 
-std::optional<Bands> find_bands(const Nest& nest, const Product& product, const Walk& boxes, const PerAxis& box,
-                                std::int64_t together, const Target& target) {
+std::optional<RasterOrder> find_raster_order(const Nest& nest, const Product& product, const Walk& tiles,
+                                             const PerAxis& tile, std::int64_t together, const Target& target) {
   // The fastest digit stays first, since it lengthens the runs in memory.
-  if (boxes.empty() || contains(product.batch, boxes.front().axis)) return {};
-  const Product sides = contains(product.rows, boxes.front().axis) ? product : transposed(product);
-  Bands bands{digits_on(boxes, sides.rows), digits_on(boxes, sides.columns), digits_on(boxes, sides.batch)};
+  if (tiles.empty() || contains(product.batch, tiles.front().axis)) return {};
+  const Product sides = contains(product.m, tiles.front().axis) ? product : transposed(product);
+  RasterOrder order{digits_on(tiles, sides.m), digits_on(tiles, sides.n), digits_on(tiles, sides.batch)};
   const bool keeps_left = stays_cached(sides.left, sides, nest.extents, target);
-  if (bands.across.empty() || (keeps_left && stays_cached(sides.right, sides, nest.extents, target))) return {};
+  if (order.across.empty() || (keeps_left && stays_cached(sides.right, sides, nest.extents, target))) return {};
 
-  // The boxes that are under way together read least if they read as much of one factor as of the other.
-  const double shape = real(volume(sides.columns, box) * sides.right.operand.element_bytes()) /
-                       real(volume(sides.rows, box) * sides.left.operand.element_bytes());
-  bands.height = keeps_left ? size_of(bands.down) : std::llround(std::ceil(std::sqrt(real(together) * shape)));
-  return bands;
+  // The tiles that are under way together read least if they read as much of one factor as of the other.
+  const double shape = real(volume(sides.n, tile) * sides.right.operand.element_bytes()) /
+                       real(volume(sides.m, tile) * sides.left.operand.element_bytes());
+  order.height = keeps_left ? size_of(order.down) : std::llround(std::ceil(std::sqrt(real(together) * shape)));
+  return order;
 }
 
 }  // namespace ricci::cuda

@@ -38,12 +38,12 @@ double novelty(const Nest& nest, const Body& body, Walk tile) {
   return static_cast<double>(distinct) / static_cast<double>(std::ssize(loads) * size_of(tile));
 }
 
-/// The box with the whole of every axis that only a body's own loops run along.
-PerAxis with_inner_axes(const Nest& nest, PerAxis box) {
-  for (ir::AxisId axis = 0; axis < box.size(); ++axis) {
-    if (!contains(nest.parallel, axis) && !contains(nest.summed, axis)) box[axis] = nest.extents[axis];
+/// The tile with the whole of every axis that only a body's own loops run along.
+PerAxis with_inner_axes(const Nest& nest, PerAxis covered) {
+  for (ir::AxisId axis = 0; axis < covered.size(); ++axis) {
+    if (!contains(nest.parallel, axis) && !contains(nest.summed, axis)) covered[axis] = nest.extents[axis];
   }
-  return box;
+  return covered;
 }
 
 bool reads(const Nest& nest, const Body& body, const Operand& input) {
@@ -54,8 +54,8 @@ bool reads(const Nest& nest, const Body& body, const Operand& input) {
 /// Runs that lie close together share their lines.
 double lines_of(const Nest& nest, const Operand& operand, const StreamingWork& work) {
   std::int64_t span = 1;
-  for (const ir::AxisId axis : operand.order) span += std::abs(operand.strides[axis]) * (work.warp_box[axis] - 1);
-  const Runs runs = runs_in(operand, work.warp_box, nest.extents);
+  for (const ir::AxisId axis : operand.order) span += std::abs(operand.strides[axis]) * (work.warp_tile[axis] - 1);
+  const Runs runs = runs_in(operand, work.warp_tile, nest.extents);
   const Runs whole{.bytes = span * operand.element_bytes(), .alignment = runs.alignment};
   return std::min({runs.lines(), whole.lines(), 1.0 * warp_size});
 }
@@ -127,35 +127,35 @@ double streaming_seconds(const Nest& nest, const StreamingWork& work, const Targ
   const auto vectors = static_cast<double>(work.vectors_each);
   const auto sum = static_cast<double>(volume(nest.summed, nest.extents));
   const auto outputs = static_cast<double>(volume(nest.parallel, nest.extents));
-  const PerAxis box = with_inner_axes(nest, work.block_box);
-  const double output_boxes = outputs / static_cast<double>(volume(nest.parallel, box));
-  const double box_visits = output_boxes * sum / static_cast<double>(volume(nest.summed, box));
+  const PerAxis covered = with_inner_axes(nest, work.block_tile);
+  const double output_tiles = outputs / static_cast<double>(volume(nest.parallel, covered));
+  const double tile_visits = output_tiles * sum / static_cast<double>(volume(nest.summed, covered));
 
   // Finding its place takes a thread a few instructions for each axis, and no body costs less than a multiply-add.
-  const Body& main = nest.sums.empty() ? nest.finish : nest.term;
+  const Body& main = nest.sums.empty() ? nest.epilogue : nest.term;
   const double least = std::max(multiply_add_cycles(nest.type(), target) - issue_cycles(main.operations, target), 0.0);
   const auto digits = static_cast<double>(nest.sums.empty() ? nest.parallel.size() : nest.summed.size());
   VectorDemand demand{.instructions = static_cast<double>(work.vector.width) * least +
                                       common.instructions_per_digit * digits / static_cast<double>(size_of(work.tile))};
-  const double finishes = 1 / std::min(sum, vectors);
+  const double epilogues = 1 / std::min(sum, vectors);
   demand.add(demand_of(nest, nest.term, work, target));
-  demand.add(demand_of(nest, nest.finish, work, target), finishes);
+  demand.add(demand_of(nest, nest.epilogue, work, target), epilogues);
 
   double sector_bytes = 0;
   for (const Operand& input : nest.inputs) {
-    sector_bytes += (reads(nest, nest.term, input) ? box_visits : output_boxes) *
-                    shifted_copies(nest, input, work.tile) * runs_in(input, box, nest.extents).sector_bytes();
+    sector_bytes += (reads(nest, nest.term, input) ? tile_visits : output_tiles) *
+                    shifted_copies(nest, input, work.tile) * runs_in(input, covered, nest.extents).sector_bytes();
   }
   double ragged_runs = 0;
   for (const Operand& output : nest.outputs) {
-    demand.add(demand_of(nest, output, work), finishes);
-    ragged_runs += output_boxes * runs_in(output, box, nest.extents).ragged();
+    demand.add(demand_of(nest, output, work), epilogues);
+    ragged_runs += output_tiles * runs_in(output, covered, nest.extents).ragged();
   }
 
   const auto blocks = static_cast<double>(work.blocks);
   const auto waits = static_cast<double>(divide_up(work.vectors_each, work.in_flight));
   return overlapped(
-      {memory_seconds(nest, box, target), cache_seconds(sector_bytes, ragged_runs, target),
+      {memory_seconds(nest, covered, target), cache_seconds(sector_bytes, ragged_runs, target),
        blocks_seconds(blocks, warps * vectors * demand.lines * common.cycles_per_line, target),
        blocks_seconds(blocks, warps * vectors * demand.instructions / common.instructions_per_cycle, target),
        blocks_seconds(blocks, waits * common.memory_latency_cycles, target, streaming_blocks)});

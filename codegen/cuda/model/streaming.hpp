@@ -21,10 +21,10 @@ VectorShape widest_vector(const Nest& nest, const Axes& axes);
 
 struct StreamingWork {
   VectorShape vector{};
-  Axes summed{};        ///< What a thread loops along for its terms.
-  Walk tile{};          ///< The vectors that a thread works on side by side.
-  PerAxis warp_box{};   ///< What a warp covers with one vector for each lane.
-  PerAxis block_box{};  ///< What a block covers in a short time, during which the L1 cache keeps it.
+  Axes summed{};         ///< What a thread loops along for its terms.
+  Walk tile{};           ///< The vectors that a thread works on side by side.
+  PerAxis warp_tile{};   ///< What a warp covers with one vector for each lane.
+  PerAxis block_tile{};  ///< What a block covers in a short time, during which the L1 cache keeps it.
   std::int64_t blocks = 1;
   std::int64_t vectors_each = 1;  ///< That a thread reads of each input, one after another.
   std::int64_t in_flight = 1;     ///< How many of those it waits for together.

@@ -8,7 +8,7 @@
 namespace ricci::cuda {
 namespace {
 
-/// Each thread of a team passes all its sums through shared memory.
+/// Each thread of a reduction group passes all its sums through shared memory.
 constexpr std::size_t most_sums = 16;
 
 /// The axes and the operands. The stores are put in the order of `Nest::outputs`.
@@ -60,11 +60,11 @@ void add_inputs(Nest& nest, const Body& body) {
 void add_bodies(Nest& nest, std::vector<ir::Scalar> results) {
   nest.sums = choose_sums(nest, results);
   nest.term = terms_of(nest.kernel(), nest.sums);
-  nest.finish = make_body(nest.kernel(), std::move(results), nest.sums);
+  nest.epilogue = make_body(nest.kernel(), std::move(results), nest.sums);
   add_inputs(nest, nest.term);
   if (!nest.sums.empty())
     nest.summed = ordered_as(largest_input(nest), nest.kernel().reductions[nest.sums.front()].axes);
-  add_inputs(nest, nest.finish);
+  add_inputs(nest, nest.epilogue);
 }
 
 std::int64_t reach(const Operand& operand, const PerAxis& extents) {
@@ -83,13 +83,13 @@ Nest make_nest(BoundKernel bound) {
   return nest;
 }
 
-Nest make_folded_nest(BoundKernel bound) {
+Nest make_reducing_nest(BoundKernel bound) {
   Nest nest = lay_out(std::move(bound));
-  nest.fold = std::get<ir::Reduced>(nest.kernel().stores.front().value.node).reduction;
-  const ir::Reduce& reduction = nest.kernel().reductions[*nest.fold];
+  nest.epilogue_reduction = std::get<ir::Reduced>(nest.kernel().stores.front().value.node).reduction;
+  const ir::Reduce& reduction = nest.kernel().reductions[*nest.epilogue_reduction];
   nest.parallel = joined(nest.parallel, reduction.axes);
   add_bodies(nest, {reduction.body});
-  nest.finish.operations.add(reduction.combiner, reduction.body.type);
+  nest.epilogue.operations.add(reduction.combiner, reduction.body.type);
   return nest;
 }
 
@@ -99,7 +99,9 @@ std::int64_t sum_bytes(const Nest& nest) {
   return static_cast<std::int64_t>(widest * nest.sums.size());
 }
 
-bool stores_by_tiles(const Nest& nest) { return nest.fold || nest.output().order.size() == nest.parallel.size(); }
+bool stores_by_tiles(const Nest& nest) {
+  return nest.epilogue_reduction || nest.output().order.size() == nest.parallel.size();
+}
 
 const Operand& largest_input(const Nest& nest) {
   return nest.inputs.empty() ? nest.output() : *std::ranges::max_element(nest.inputs, {}, &Operand::bytes);

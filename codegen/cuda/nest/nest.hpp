@@ -18,26 +18,26 @@ using codegen::BoundKernel;
 using codegen::exact_volume;
 using codegen::with_own_buffers;
 
-/// A kernel as the families see it: outputs = finish(combine over `summed` of term). Every kernel has this form, since
-/// a body works out by itself any reduction that is not among the sums.
+/// A kernel as the families see it: outputs = epilogue(combine over `summed` of term). Every kernel has this form,
+/// since a body works out by itself any reduction that is not among the sums.
 struct Nest {
   BoundKernel bound{};
   PerAxis extents{};  ///< Typical ones, where they are dynamic.
   PerAxis quanta{};   ///< What `quantum_of` gives for each.
   std::set<std::size_t> parameters{};
-  Axes parallel{};  ///< In the first output's memory order. Those that a fold reduces come last.
+  Axes parallel{};  ///< In the first output's memory order. Those that an epilogue reduction reduces come last.
   Axes summed{};
 
   std::vector<Operand> loads{};    ///< One for each of the kernel's.
   std::vector<Operand> inputs{};   ///< Those that are used, and of shifted ones only the first.
-  std::vector<Operand> outputs{};  ///< One for each value of `finish`, those with the most elements first.
+  std::vector<Operand> outputs{};  ///< One for each value of `epilogue`, those with the most elements first.
 
   std::vector<std::size_t> sums{};  ///< The heaviest reductions that the stores read, which all reduce `summed`.
   Body term{};
-  Body finish{};
+  Body epilogue{};
 
-  /// If set, the values of `finish` are the terms of this reduction, which reduces some of the parallel axes.
-  std::optional<std::size_t> fold{};
+  /// If set, the values of `epilogue` are the terms of this reduction, which reduces some of the parallel axes.
+  std::optional<std::size_t> epilogue_reduction{};
 
   const ir::Kernel& kernel() const { return bound.kernel; }
   const Operand& output() const { return outputs.front(); }
@@ -54,13 +54,14 @@ struct Nest {
 
 Nest make_nest(BoundKernel bound);
 
-/// The nest one level down in a kernel that stores nothing but the result of one reduction, which becomes the fold.
-Nest make_folded_nest(BoundKernel bound);
+/// The nest one level down in a kernel that stores nothing but the result of one reduction, which becomes the epilogue
+/// reduction.
+Nest make_reducing_nest(BoundKernel bound);
 
 /// Enough bytes for a struct of the results of all the sums at one point.
 std::int64_t sum_bytes(const Nest& nest);
 
-/// Whether each tile of the parallel axes is one of the first output, or is folded.
+/// Whether each tile of the parallel axes is one of the first output, or is reduced.
 bool stores_by_tiles(const Nest& nest);
 
 /// The input with the most bytes; the first output if there is no input.

@@ -41,7 +41,7 @@ std::optional<Product> as_product(const Nest& nest) {
 
   Product product{.left = make_factor(nest, to_scalar(dag, contraction->a.node)),
                   .right = make_factor(nest, to_scalar(dag, contraction->b.node)),
-                  .depth = nest.summed,
+                  .k = nest.summed,
                   .is_bilinear = contraction->is_bilinear};
   // To store a factor that is read only once would gain nothing.
   if (product.left.kind == Factor::Kind::compound && contraction->n.empty()) return {};
@@ -52,21 +52,19 @@ std::optional<Product> as_product(const Nest& nest) {
   };
   const std::vector<std::size_t> in_left = reductions_of(product.left.value);
   const std::vector<std::size_t> in_right = reductions_of(product.right.value);
-  const std::vector<std::size_t> in_finish =
-      with_sources(nest.kernel(), without(reductions_in(nest.finish.values), nest.sums));
-  if (!among(in_left, in_right).empty() || !among(joined(in_left, in_right), in_finish).empty()) return {};
+  const std::vector<std::size_t> in_epilogue =
+      with_sources(nest.kernel(), without(reductions_in(nest.epilogue.values), nest.sums));
+  if (!among(in_left, in_right).empty() || !among(joined(in_left, in_right), in_epilogue).empty()) return {};
   for (const ir::AxisId axis : nest.parallel) {
     (contraction->batch.contains(axis) ? product.batch
-     : contraction->n.contains(axis)   ? product.columns
-                                       : product.rows)
+     : contraction->n.contains(axis)   ? product.n
+                                       : product.m)
         .push_back(axis);
   }
   return product;
 }
 
-Axes factor_axes(const Product& product, const Axes& lines) {
-  return joined(joined(product.depth, lines), product.batch);
-}
+Axes factor_axes(const Product& product, const Axes& lines) { return joined(joined(product.k, lines), product.batch); }
 
 bool runs_along(const Operand& operand, const Axes& group) {
   return !group.empty() && !operand.order.empty() && operand.order.front() == group.front();
@@ -74,7 +72,7 @@ bool runs_along(const Operand& operand, const Axes& group) {
 
 Product transposed(Product product) {
   std::swap(product.left, product.right);
-  std::swap(product.rows, product.columns);
+  std::swap(product.m, product.n);
   return product;
 }
 

@@ -25,9 +25,9 @@ struct Product {
   Factor left{};
   Factor right{};
   Axes batch{};
-  Axes rows{};  ///< Parallel axes that the right factor does not vary on.
-  Axes columns{};
-  Axes depth{};
+  Axes m{};  ///< Parallel axes that the right factor does not vary on.
+  Axes n{};
+  Axes k{};
 
   /// Whether the factors are multiplied and the terms added, as the tensor cores do.
   bool is_bilinear = false;
@@ -40,7 +40,7 @@ const ir::Scalar& uncast(const Factor& factor);
 
 std::optional<Product> as_product(const Nest& nest);
 
-/// The axes of a factor with these `lines` (the rows or the columns): the depth, the lines, then the batch.
+/// The axes of a factor with these `lines` (M or N): K, the lines, then the batch.
 Axes factor_axes(const Product& product, const Axes& lines);
 
 /// Whether an operand's fastest axis is the fastest of a group too.

@@ -9,15 +9,15 @@
 namespace ricci::cuda {
 
 Walk walk_over(const Axes& axes, const PerAxis& extents, std::int64_t width) {
-  PerAxis box(extents.size(), 1);
-  if (!axes.empty()) box[axes.front()] = width;
-  return walk_over_boxes(axes, extents, box);
+  PerAxis tile(extents.size(), 1);
+  if (!axes.empty()) tile[axes.front()] = width;
+  return walk_over_tiles(axes, extents, tile);
 }
 
-Walk walk_over_boxes(const Axes& axes, const PerAxis& extents, const PerAxis& box) {
+Walk walk_over_tiles(const Axes& axes, const PerAxis& extents, const PerAxis& tile) {
   Walk walk;
   for (const ir::AxisId axis : axes) {
-    if (extents[axis] > box[axis]) walk.push_back({axis, divide_up(extents[axis], box[axis]), box[axis]});
+    if (extents[axis] > tile[axis]) walk.push_back({axis, divide_up(extents[axis], tile[axis]), tile[axis]});
   }
   return walk;
 }
@@ -38,16 +38,16 @@ std::int64_t offset_at(const Walk& walk, std::int64_t number, const PerAxis& str
   return offset;
 }
 
-PerAxis covering(PerAxis box, const Walk& walk, std::int64_t count) {
+PerAxis covering(PerAxis tile, const Walk& walk, std::int64_t count) {
   for (const Along& digit : walk) {
-    box[digit.axis] = std::max(box[digit.axis], std::min(count, digit.size) * digit.step);
+    tile[digit.axis] = std::max(tile[digit.axis], std::min(count, digit.size) * digit.step);
     count = divide_up(count, digit.size);
   }
-  return box;
+  return tile;
 }
 
-Axes overhung(Axes axes, const PerAxis& extents, const PerAxis& box) {
-  std::erase_if(axes, [&](ir::AxisId axis) { return extents[axis] % box[axis] == 0; });
+Axes overhung(Axes axes, const PerAxis& extents, const PerAxis& tile) {
+  std::erase_if(axes, [&](ir::AxisId axis) { return extents[axis] % tile[axis] == 0; });
   return axes;
 }
 

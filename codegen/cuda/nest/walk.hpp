@@ -26,19 +26,19 @@ using Walk = std::vector<Along>;
 /// Every point on `axes`, the first of them in vectors of `width`.
 Walk walk_over(const Axes& axes, const PerAxis& extents, std::int64_t width = 1);
 
-/// The origins of the boxes that tile `axes`.
-Walk walk_over_boxes(const Axes& axes, const PerAxis& extents, const PerAxis& box);
+/// The origins of the tiles that cover `axes`.
+Walk walk_over_tiles(const Axes& axes, const PerAxis& extents, const PerAxis& tile);
 
 std::int64_t size_of(const Walk& walk);
 
 /// The offset, under `strides`, of the point with this number, or of the last point if there is no such number.
 std::int64_t offset_at(const Walk& walk, std::int64_t number, const PerAxis& strides);
 
-/// `box`, grown to hold the first `count` points of the walk.
-PerAxis covering(PerAxis box, const Walk& walk, std::int64_t count);
+/// `tile`, grown to hold the first `count` points of the walk.
+PerAxis covering(PerAxis tile, const Walk& walk, std::int64_t count);
 
-/// Those of `axes` whose extent, or its quantum, the box does not divide.
-Axes overhung(Axes axes, const PerAxis& extents, const PerAxis& box);
+/// Those of `axes` whose extent, or its quantum, the tile does not divide.
+Axes overhung(Axes axes, const PerAxis& extents, const PerAxis& tile);
 
 /// The product of the extents on `axes`.
 std::int64_t volume(const Axes& axes, const PerAxis& extents);

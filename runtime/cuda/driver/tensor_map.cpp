@@ -25,7 +25,7 @@ CUtensorMap encode(const codegen::TensorMap& map, void* argument) {
                                    converted<cuuint32_t>(map.box).data(), every_element.data(),
                                    CU_TENSOR_MAP_INTERLEAVE_NONE, CU_TENSOR_MAP_SWIZZLE_128B,
                                    CU_TENSOR_MAP_L2_PROMOTION_L2_128B, CU_TENSOR_MAP_FLOAT_OOB_FILL_NONE),
-        "describe a tensor to its copy engine");
+        "describe a tensor to TMA");
   return encoded;
 }
 

@@ -17,7 +17,7 @@ struct LongSum {
 
 TEST_CASE("a long dynamic sum on the CPU is as accurate as a static one", "[cpu]") {
   constexpr std::int64_t length = 6'000'030;
-  // The typical extents of the first three are too small for boxes, and those of the others are not.
+  // The typical extents of the first three are too small for cache tiles, and those of the others are not.
   const LongSum sum = GENERATE_COPY(
       LongSum{"i->", {"f32[?4]"}, {{length}}, length},
       LongSum{"ij,i->", {"f32[?16,?16]", "f32[?16]"}, {{length / 3, 3}, {length / 3}}, length},

@@ -50,7 +50,8 @@ class RandomKernel {
     return offset;
   }
 
-  /// Any of the ways for any processor, with caches and tasks so small that small kernels are cut into many boxes.
+  /// Any of the ways for any processor, with caches and tasks so small that small kernels are cut into many cache
+  /// tiles.
   Settings odd_settings() {
     Settings settings = host_settings();
     settings.target = {.vector_bytes = pick<std::int64_t>({16, 32, 64}),

@@ -60,7 +60,7 @@ class Contraction : RandomKernel {
 /// Any reductions, nested or not, under stores over different axes, with every kind of node and buffer.
 class Fusion : RandomKernel {
  public:
-  /// If it must suit boxes, it has one store, of at most one reduction and those nested in it.
+  /// If it must suit cache tiles, it has one store, of at most one reduction and those nested in it.
   Fusion(std::uint64_t seed, bool suits_boxes)
       : RandomKernel(seed), stored_(static_cast<DType>(seed % type_count)), type_(ir::arithmetic_type(stored_)) {
     kernel = kernel_over(random_extents(*this, 1 + seed / type_count % 4, 5'000));
@@ -230,7 +230,7 @@ TEST_CASE("random fused kernels are right on the CPU", "[cpu]") {
   }
 }
 
-TEST_CASE("every way to cut random kernels into boxes is right", "[cpu]") {
+TEST_CASE("every way to cut random kernels into cache tiles is right", "[cpu]") {
   std::string schedules;
   for (std::uint64_t seed = 30; seed < 150; ++seed) {
     CAPTURE(seed);

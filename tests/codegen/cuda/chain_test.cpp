@@ -18,7 +18,7 @@ namespace ricci::test {
 namespace {
 
 /// Runs kernels as chains, for a card with one multiprocessor and this much shared memory, and in only two blocks. So
-/// even small tensors get large tiles, and each block has several boxes.
+/// even small tensors get large tiles, and each block has several block tiles.
 class Chains {
  public:
   /// `rank` picks among the sizes of block.

@@ -51,16 +51,16 @@ TEST_CASE("the tensor cores take dynamic extents in each type", "[codegen][cuda]
            {{"1", "8", "8"}, {"67", "136", "72"}});
 }
 
-TEST_CASE("the warps of a large box in f64 drift apart", "[codegen][cuda][dynamic][sample]") {
+TEST_CASE("the warps of a large tile in f64 drift apart", "[codegen][cuda][dynamic][sample]") {
   const Path path{Family::box, "at each warp's pace"};
   const Extents typical = {"?4096", "?4096", "?4096"};
   check_on(path, "mk,kn->mn", {"f64[{0},{1}]", "f64[{1},{2}]"}, typical, ragged);
   check_on(path, "km,nk->nm", {"c128[{1},{0}]", "c128[{2},{1}]"}, typical, ragged);
 }
 
-TEST_CASE("bands of boxes take dynamic extents", "[codegen][cuda][dynamic]") {
-  check_on({Family::box, "in bands"}, "mk,kn->mn", {"f32[{0},{1}]", "f32[{1},{2}]"}, {"?4096", "?4096", "?4096"},
-           {{"1", "1", "1"}, {"700", "2", "150"}, {"150", "2", "700"}});
+TEST_CASE("raster groups of tiles take dynamic extents", "[codegen][cuda][dynamic]") {
+  check_on({Family::box, "in raster groups"}, "mk,kn->mn", {"f32[{0},{1}]", "f32[{1},{2}]"},
+           {"?4096", "?4096", "?4096"}, {{"1", "1", "1"}, {"700", "2", "150"}, {"150", "2", "700"}});
 }
 
 TEST_CASE("transposes take dynamic extents", "[codegen][cuda][dynamic]") {
@@ -71,7 +71,7 @@ TEST_CASE("transposes take dynamic extents", "[codegen][cuda][dynamic]") {
   }
 }
 
-TEST_CASE("rows, folds and semirings take dynamic extents", "[codegen][cuda][dynamic]") {
+TEST_CASE("rows, epilogue reductions and semirings take dynamic extents", "[codegen][cuda][dynamic]") {
   const auto check_with = [](const Path& path, const char* text, const std::vector<NamedSpec>& names,
                              const std::vector<const char*>& runs) {
     const Plan plan = program_method_for(path).make_plan(text, names, {.device = cuda_device()});
@@ -83,7 +83,7 @@ TEST_CASE("rows, folds and semirings take dynamic extents", "[codegen][cuda][dyn
     check_with({Family::reduce, direction}, "P[i,j] = X[i,j] / max[k](abs(X[i,k]))", {{"X", parse_spec("f32[?,?%4]")}},
                {"X=f32[1,4]", "X=f32[37,256]", "X=f32[3,9000]"});
   }
-  check_with({Family::box, "folded"}, "e[i] = max[j](A[i,k] * B[k,j])",
+  check_with({Family::box, "epilogue reduction"}, "e[i] = max[j](A[i,k] * B[k,j])",
              {{"A", parse_spec("f64[?2048,?64]")}, {"B", parse_spec("f64[?64,200]")}},
              {"A=f64[1,1] B=f64[1,200]", "A=f64[150,37] B=f64[37,200]"});
   check_with({Family::box, "plain terms"}, "C[i,j] = min[k](A[i,k] + B[k,j])",

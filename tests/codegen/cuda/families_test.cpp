@@ -117,8 +117,8 @@ TEST_CASE("the box family multiplies f64 on the tensor cores", "[cuda][sample]")
   check_on({Family::box, "in f64", true}, {problem("kmj,jnk->nm", {"f64[37,20,43]", "f64[43,18,37]"})});
 }
 
-TEST_CASE("boxes run in bands where a factor does not stay in the cache", "[cuda]") {
-  check_on({.family = Family::box, .schedule = "in bands", .has_slow_memory = true},
+TEST_CASE("tiles run in raster groups where a factor does not stay in the cache", "[cuda]") {
+  check_on({.family = Family::box, .schedule = "in raster groups", .has_slow_memory = true},
            {problem("zakb,zkc->zacb", {"f64[2,7,16,90]", "f64[2,16,500]"})});
 }
 

@@ -38,7 +38,7 @@ Programs fused_products() {
 }
 
 /// Reductions of a product in f32: along its columns, along all of it, and along parts of its groups.
-Programs folds() {
+Programs epilogue_reductions() {
   return {{"c[i] = argmin[j](n[j] - 2 * X[i,k] * Y[j,k])", "X=f32[140,36] Y=f32[164,36] n=f32[164]"},
           {"e = sum[i,j](abs(A[i,k] * B[k,j]) / w[i])", "A=f32[130,52] B=f32[52,135] w=f32[130]>0"},
           {"r[b,a] = max[c](A[b,a,k] * B[b,k,c] + a)", "A=f32[2,41,50] B=f32[2,50,142]"}};
@@ -78,10 +78,10 @@ TEST_CASE("the reduce family makes passes over rows", "[cuda][sample][fused]") {
                              {softmax, "X=f64[272,77]:[1,272]"},
                              {normalization, "X=bf16[270,264] g=bf16[264] m Y"},
                              {"v[i] = mean[k]((X[i,k] - mean[l](X[i,l]))^2)", "X=f32[266,130]"}};
-  for (const char* schedule : {"held in registers", "read again", "across them", "teams of 64"}) {
+  for (const char* schedule : {"held in registers", "read again", "across them", "reduction groups of 64"}) {
     check_on({Family::reduce, schedule}, problems);
   }
-  check_on({Family::reduce, "teams of 1024"}, {{softmax, "X=f32[2,4100]"}});
+  check_on({Family::reduce, "reduction groups of 1024"}, {{softmax, "X=f32[2,4100]"}});
 }
 
 TEST_CASE("the box family transposes with work on the way", "[cuda][sample][fused]") {
@@ -91,7 +91,7 @@ TEST_CASE("the box family transposes with work on the way", "[cuda][sample][fuse
                            {"S[i,j] = A[j,i] + B[i,j]; G[i,j] = A[j,i] > B[i,j]", "A=f32[90,72] B=f16[72,90] S G"}});
 }
 
-TEST_CASE("boxes that run beside their mirror images still cover the output", "[cuda][sample][fused]") {
+TEST_CASE("tiles that run beside their mirror images still cover the output", "[cuda][sample][fused]") {
   Programs problems = {{"S[b,i,j] = A[b,i,j] + A[b,j,i]", "A=f32[3,300,300]"}};
   for (const int side : {2, 3, 6, 7}) {
     problems.push_back({"R[i,j,a] = X[i,j,a] - 2 * X[j,i,a]", fmt::format("X=f64[{0},{0},4096]", side)});
@@ -114,7 +114,7 @@ TEST_CASE("products take prologues and epilogues", "[cuda][sample][fused]") {
   check_on({Family::gemm, "", true}, long_sum);
 }
 
-TEST_CASE("products in 16 bits and in c64 take prologues, epilogues and folds", "[cuda][sample][fused]") {
+TEST_CASE("products in 16 bits and in c64 take prologues, epilogues and epilogue reductions", "[cuda][sample][fused]") {
   check_on({Family::gemm, "wgmma on bf16"},
            {{"H[m,n] = relu(X[m,k] * W[n,k] + b[n])", "X=bf16[140,72] W=bf16[200,72] b=bf16[200]"},
             {"H[n,m] = abs(X[k,m] * W[n,k])", "X=bf16[72,140] W=bf16[128,72]"},
@@ -125,18 +125,18 @@ TEST_CASE("products in 16 bits and in c64 take prologues, epilogues and folds", 
             {"s[j] = sum[i](abs(A[i,k] * B[k,j]))", "A=c64[150,60] B=c64[60,31]"}});
 }
 
-TEST_CASE("a product is folded without being stored", "[cuda][sample][fused]") {
-  for (const char* engine : {"multiply-adds", "mma.sync"}) check_on({Family::box, engine, true}, folds());
-  check_on({Family::box, "folded"},
+TEST_CASE("a product is reduced in its epilogue, without being stored", "[cuda][sample][fused]") {
+  for (const char* engine : {"multiply-adds", "mma.sync"}) check_on({Family::box, engine, true}, epilogue_reductions());
+  check_on({Family::box, "epilogue reduction"},
            {{"s[a,c] = sum[i,b](min[k](T[a,i,k] + V[k,b,c])^2)", "T=f64[3,40,53] V=f64[53,35,2]"},
             {"s[j] = sum[i](abs(A[i,k] * B[k,j]))", "A=c64[150,60] B=c64[60,31]"}});
   check_on({Family::box, "in f64", true},
            {{"e = sum[i,j]((A[i,k] * B[k,j])^2 / w[j])", "A=f64[130,52] B=f64[52,135] w=f64[135]>0"},
             {"s[j] = sum[i](abs(A[i,k] * conj(B[k,j])))", "A=c128[150,60] B=c128[60,31]"}});
-  check_on({Family::gemm, "folded"}, folds());
+  check_on({Family::gemm, "epilogue reduction"}, epilogue_reductions());
 }
 
-TEST_CASE("values that splitting cannot take still reach an epilogue and a fold", "[cuda][fused]") {
+TEST_CASE("values that splitting cannot take still reach an epilogue and an epilogue reduction", "[cuda][fused]") {
   for (const Path& path : {Path{Family::gemm}, Path{Family::box, "mma.sync"}}) {
     const std::optional<Device> device = device_for(path);
     if (!device) skip("this device cannot run " + to_string(path));
@@ -145,7 +145,7 @@ TEST_CASE("values that splitting cannot take still reach an epilogue and a fold"
       const auto value = static_cast<long double>(position * 7919 % 1013 - 506);
       return input == "A" && position % 977 == 0 ? value * 0x1p95L : value;
     };
-    check_programs({fused_products()[2], folds()[2]}, *device, method);
+    check_programs({fused_products()[3], epilogue_reductions()[2]}, *device, method);
   }
 }
 
@@ -163,7 +163,7 @@ TEST_CASE("the filler around a tile is never taken for a gather's position", "[c
   run_on({Family::box}, {"p[i,j] = A[j,i] - 1; Y[i,j] = T[p[i,j]]", "A=i32[131,67] T=f32[2]"});
   for (const Family family : {Family::box, Family::gemm}) {
     run_on({family, "sum in"}, {position + "Y[i,j] = T[p[i,j]]", tensors});
-    run_on({family, "folded"}, {position + "y[i] = max[j](T[p[i,j]])", tensors});
+    run_on({family, "epilogue reduction"}, {position + "y[i] = max[j](T[p[i,j]])", tensors});
   }
 }
 

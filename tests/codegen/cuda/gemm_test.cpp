@@ -1,4 +1,4 @@
-// The gemm family in each of its formats, and with each way in and out of its slabs.
+// The gemm family in each of its formats, and with each way in and out of its staging tiles.
 #include <fmt/core.h>
 
 #include <cmath>
@@ -127,30 +127,32 @@ TEST_CASE("scaled pieces keep the accuracy of f32 in norm, whatever the scale of
 }
 
 TEST_CASE("the gemm family takes 16-bit floats as they are", "[cuda][sample][gemm]") {
-  for (const char* feed : {"streams", "packs"}) {
-    check_gemm(fmt::format("on bf16, {}", feed), layouts(DType::bf16));
-    check_gemm(fmt::format("on f16, {}", feed), {layouts(DType::f16)[0], layouts(DType::f16)[1]});
+  for (const char* feed : {"by cp.async", "16, packs"}) {
+    check_gemm(feed, layouts(DType::bf16));
+    check_gemm(feed, {layouts(DType::f16)[0], layouts(DType::f16)[1]});
   }
   check_gemm("on bf16", long_sums(DType::bf16), true);
   check_gemm("f16, packs", {product("mk,kn->mn", "bf16[133,41]@2", "bf16[41,67]:[-67,1]", "bf16[133,67]@2"),
                             product("mk,kn->mn", "f16[133,41]", "f16[41,67]", "f32[133,67]:[1,133]")});
 }
 
-TEST_CASE("the copy engine takes 16-bit factors from where they lie", "[cuda][sample][gemm][mapped]") {
+TEST_CASE("TMA takes 16-bit factors from where they lie", "[cuda][sample][gemm][tma]") {
   constexpr DType type = DType::bf16;
-  check_gemm("maps in0 and maps in1",
+  check_gemm("loads in0 by TMA and loads in1 by TMA",
              {product("mk,nk->mn", type, {131, 200}, {300, 200}), product("km,nk->nm", type, {72, 136}, {40, 72}),
               product("bmk,bnk->bmn", DType::f16, {3, 50, 8}, {3, 20, 8}),
               product("abjmk,nbajk->abmn", type, {2, 3, 2, 30, 64}, {24, 3, 2, 2, 64}),
               product("akm,nk->amn", type, {3, 40, 64}, {16, 40}),
               product("mk,nk->mn", "bf16[70,50]:[56,1]", "bf16[44,50]:[16,1]", "f32[70,44]")});
-  check_gemm("maps in0 and maps in1", {product("mk,nk->mn", type, {20, 3000}, {12, 3000})}, true);
-  check_gemm("maps in0 and maps in1, tile 128x192", {product("km,kn->mn", type, {90, 136}, {90, 264})});
-  check_gemm("maps in0 and maps in1", {product("bmk,jbkn->bmjn", DType::f16, {2, 40, 72}, {3, 2, 72, 64})});
-  // One slab takes the whole tile out, so the sums are used as soon as the last product ends.
-  check_gemm("maps in0 and maps in1, tile 128x64x", {product("acd,db->cba", type, {128, 6, 384}, {384, 24})});
-  check_gemm("maps in0 and packs in1", {product("km,kn->mn", type, {90, 264}, {90, 33})});
-  check_gemm("streams in0 and maps in1", {product("km,nk->mn", type, {80, 70}, {96, 80})});
+  check_gemm("loads in0 by TMA and loads in1 by TMA", {product("mk,nk->mn", type, {20, 3000}, {12, 3000})}, true);
+  check_gemm("loads in0 by TMA and loads in1 by TMA, tile 128x192", {product("km,kn->mn", type, {90, 136}, {90, 264})});
+  check_gemm("loads in0 by TMA and loads in1 by TMA",
+             {product("bmk,jbkn->bmjn", DType::f16, {2, 40, 72}, {3, 2, 72, 64})});
+  // One staging tile takes the whole tile out, so the sums are used as soon as the last product ends.
+  check_gemm("loads in0 by TMA and loads in1 by TMA, tile 128x64x",
+             {product("acd,db->cba", type, {128, 6, 384}, {384, 24})});
+  check_gemm("loads in0 by TMA and packs in1", {product("km,kn->mn", type, {90, 264}, {90, 33})});
+  check_gemm("loads in0 by cp.async and loads in1 by TMA", {product("km,nk->mn", type, {80, 70}, {96, 80})});
 }
 
 TEST_CASE("the gemm family is right with tiles of every width", "[cuda][sample][gemm]") {
@@ -158,24 +160,25 @@ TEST_CASE("the gemm family is right with tiles of every width", "[cuda][sample][
     const DType type = width <= 128 ? DType::f32 : DType::bf16;
     check_gemm(fmt::format("128x{}x", width), {product("mk,kn->mn", type, {140, 300}, {300, 264})});
   }
-  // More tiles than blocks, in several bands, so that the ring of stages runs on from one tile into the next.
+  // More tiles than blocks, in several raster groups, so that the ring of stages runs on from one tile into the next.
   check_gemm("128x32x", {product("mk,kn->mn", DType::f32, {1700, 8}, {8, 420}),
                          product("mk,kn->mn", DType::bf16, {1700, 9}, {9, 420})});
 }
 
 TEST_CASE("pairs of blocks share the right factor", "[cuda][sample][gemm]") {
-  const auto check_pairs = [](const char* feeds, const Problems& problems) {
+  const auto check_clusters = [](const char* feeds, const Problems& problems) {
     const Path path{
-        .family = cuda::Family::gemm, .schedule = fmt::format("{}, in pairs", feeds), .has_slow_memory = true};
+        .family = cuda::Family::gemm, .schedule = fmt::format("{}, multicast", feeds), .has_slow_memory = true};
     const std::optional<Device> device = device_for(path);
     if (!device) skip("this device cannot run " + to_string(path));
     check_all(problems, *device, method_for(path));
   };
   // The second has an odd number of tiles down.
-  check_pairs("streams in0 and packs in1", {product("bmk,bkn->bmn", DType::f32, {2, 140, 270}, {2, 270, 12}),
-                                            product("km,kn->mn", DType::f32, {40, 2100}, {40, 30})});
-  check_pairs("maps in0 and maps in1", {product("mk,nk->mn", DType::bf16, {400, 200}, {40, 200}),
-                                        product("km,kn->mn", DType::bf16, {70, 136}, {70, 200})});
+  check_clusters("loads in0 by cp.async and packs in1",
+                 {product("bmk,bkn->bmn", DType::f32, {2, 140, 270}, {2, 270, 12}),
+                  product("km,kn->mn", DType::f32, {40, 2100}, {40, 30})});
+  check_clusters("loads in0 by TMA and loads in1 by TMA", {product("mk,nk->mn", DType::bf16, {400, 200}, {40, 200}),
+                                                           product("km,kn->mn", DType::bf16, {70, 136}, {70, 200})});
 }
 
 TEST_CASE("the gemm family is right on random problems", "[cuda][gemm]") {

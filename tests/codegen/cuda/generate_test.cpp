@@ -84,8 +84,10 @@ std::vector<FusedSample> fused_samples() {
           {{"D[i,j] = max[k](abs(X[i,k] - Y[j,k]))", "X=f32[3000,99] Y=f32[2000,99]"}, 1, "plain terms"},
           {{"O[y,x] = I[y+r,x+s] * W[r,s]", "I=f32[3000,4000] W=f32[3,3]"}, 1, "a tile of"},
           {{"R[a,b] = tanh(X[a,b]) - X[b,a]", "X=f32[5000,5000]"}, 1, "no sum"},
-          {{"e = sum[i,j]((A[i,k] * B[k,j])^2 / w[j])", "A=f64[9000,60] B=f64[60,7000] w=f64[7000]"}, 2, "folded"},
-          {{"c[i] = argmax[j](X[i,k] * Y[j,k])", "X=f32[90000,96] Y=f32[700,96]"}, 3, "folded"}};
+          {{"e = sum[i,j]((A[i,k] * B[k,j])^2 / w[j])", "A=f64[9000,60] B=f64[60,7000] w=f64[7000]"},
+           2,
+           "epilogue reduction"},
+          {{"c[i] = argmax[j](X[i,k] * Y[j,k])", "X=f32[90000,96] Y=f32[700,96]"}, 3, "epilogue reduction"}};
 }
 
 /// Consecutive products whose intermediates are large, but small for each position on some axes.

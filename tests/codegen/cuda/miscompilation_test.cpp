@@ -82,7 +82,7 @@ TEST_CASE("a user's division is right in a loop that is partly unrolled", "[code
   check_in_loops("math_real.cuh", samples);
 }
 
-TEST_CASE("chains are right where an input takes many rounds to fetch", "[cuda][chain]") {
+TEST_CASE("chains are right where an input takes many rounds to load", "[cuda][chain]") {
   const Device device = cuda_device();
   if (emulated()) skip("only a GPU runs what NVRTC makes");
   for (const Problem& chain :

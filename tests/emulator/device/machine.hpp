@@ -15,8 +15,8 @@ struct Machine {
   unsigned (*shared_address)(const void* pointer);
 
   void (*sync_block)();
-  void (*sync_pair)();
-  void (*gate)(unsigned gate, int threads, bool waits);
+  void (*sync_cluster)();
+  void (*named_barrier)(unsigned named_barrier, int threads, bool waits);
   bool (*any_lane)(bool value);
   unsigned (*shuffle_xor)(unsigned word, int mask);
 

@@ -5,12 +5,12 @@
 
 #define RICCI_DEVICE inline
 #define RICCI_OUT_OF_LINE inline
-#define RICCI_CLUSTER_KERNEL(threads, cluster)  \
+#define RICCI_HOST_KERNEL(threads, cluster)     \
   constexpr int ricci_max_threads = (threads);  \
   constexpr unsigned ricci_cluster = (cluster); \
   [[gnu::noinline]] static void
-#define RICCI_KERNEL(threads, blocks_per_multiprocessor) RICCI_CLUSTER_KERNEL(threads, 1)
-#define RICCI_PAIRED_KERNEL(threads, blocks_per_multiprocessor) RICCI_CLUSTER_KERNEL(threads, 2)
+#define RICCI_KERNEL(threads, blocks_per_multiprocessor) RICCI_HOST_KERNEL(threads, 1)
+#define RICCI_CLUSTER_KERNEL(threads, blocks_per_multiprocessor) RICCI_HOST_KERNEL(threads, 2)
 #define RICCI_UNROLL
 #define RICCI_UNROLL_BY(count)
 #define RICCI_ROLLED
@@ -135,12 +135,16 @@ inline unsigned f32_to_tf32(float value) {
   return (__builtin_isnan(value) != 0 ? 0x7fffffffU : bits + 0xfff + (bits >> 13 & 1)) & 0xffffe000U;
 }
 
-inline void gate_wait(unsigned gate, int threads) { machine.gate(gate, threads, true); }
-inline void gate_arrive(unsigned gate, int threads) { machine.gate(gate, threads, false); }
+inline void named_barrier_wait(unsigned named_barrier, int threads) {
+  machine.named_barrier(named_barrier, threads, true);
+}
+inline void named_barrier_arrive(unsigned named_barrier, int threads) {
+  machine.named_barrier(named_barrier, threads, false);
+}
 
 inline void barrier_arrive_expecting(Barrier* barrier, int bytes) { machine.barrier_arrive(barrier, bytes); }
 inline void barrier_arrive_in_partner(Barrier* barrier) { machine.barrier_arrive_in_partner(barrier); }
-inline void sync_pair() { machine.sync_pair(); }
+inline void sync_cluster() { machine.sync_cluster(); }
 
 // The host has one view of memory, so the emulator cannot miss this fence.
 inline void fence_async_proxy() {}

@@ -4,6 +4,7 @@
 #include <string>
 #include <vector>
 
+#include "ricci/error.hpp"
 #include "runtime/cpu/module.hpp"
 #include "tests/support/catch.hpp"
 #include "tests/support/files.hpp"

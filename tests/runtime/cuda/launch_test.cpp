@@ -42,7 +42,6 @@ CUcontext current_context() {
 TEST_CASE("routines run in order through scratch memory, and equal sources compile once", "[runtime][cuda]") {
   const Tensor data = counting({4}, cuda_device());
   const auto add_twice = [](const ir::Kernel& kernel, const cuda::Settings& settings) {
-    CHECK(settings.precision == Precision::tf32);
     CHECK(settings.scratch_limit <= 1024);
     const codegen::Argument scratch{.scratch_offset = 256};
     return codegen::Implementation{
@@ -52,8 +51,7 @@ TEST_CASE("routines run in order through scratch memory, and equal sources compi
         .declined = {"gemm: nothing is summed"}};
   };
   const std::uint64_t compiled = cache_statistics().kernels_compiled;
-  const Options options{
-      .device = data.device(), .precision = Precision::tf32, .memory_limit = 1024, .aliases = {{0, 0}}};
+  const Options options{.device = data.device(), .memory_limit = 1024, .aliases = {{0, 0}}};
   const Plan plan = compile_with(add_twice, "i->i", {data.spec()}, options);
   CHECK(cache_statistics().kernels_compiled == compiled + 1);
   REQUIRE(plan.kernels().size() == 4);  // In place, the copy is two steps, with a temporary between them.
@@ -111,13 +109,13 @@ TEST_CASE("NVRTC gives a cubin, PTX and a report, and keeps subnormals", "[runti
 TEST_CASE("a cubin is disassembled", "[runtime][cuda]") {
   const std::string cubin = cuda::compile_with_nvrtc(kernel_source("out[t] = in[t];"), "sm_80").cubin;
   try {
-    const std::string sass = runtime::disassemble(cubin);
+    const std::string sass = cuda::disassemble(cubin);
     CHECK(mentions(sass, "STG"));
   } catch (const Error& error) {
     if (!mentions(error.what(), "needs nvdisasm")) throw;
     skip("nvdisasm is not on the path");
   }
-  CHECK_REFUSED(runtime::disassemble("no cubin"), device, "nvdisasm failed");
+  CHECK_REFUSED(cuda::disassemble("no cubin"), device, "nvdisasm failed");
 }
 
 }  // namespace

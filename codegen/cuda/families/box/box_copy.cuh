@@ -1,11 +1,11 @@
-// Moves the part of a tensor that lies in a box between global and shared memory, in the tensor's own memory order.
+// Moves the part of a tensor that lies in a tile between global and shared memory, in the tensor's own memory order.
 //
-// Beside what operand.cuh asks for, an operand of a box has:
+// Beside what operand.cuh asks for, an operand of a tile has:
 //   Threads, Rounds   a thread's accesses start at the sums of its point of the first and each point of the second
-//   in_box            false for such sums as overshoot the box
-//   in_tensor         false for points of a box that overhangs the tensor
-//   shared            the offset of a point of the box in its image in shared memory, in elements
-//   shared_start      where that image starts in a stage, in bytes
+//   in_block_tile     false for such sums as overshoot the tile
+//   in_tensor         false for points of a tile that overhangs the tensor
+//   shared            the offset of a point of the tile in shared memory, in elements
+//   shared_start      where the shared tile starts in a stage, in bytes
 //   skewed_axis       if it has one: its stride there is one more than a multiple of the width, so that the vectors of
 //                     a transpose's output fall on different banks. Each row then moves back to an aligned place
 //
@@ -20,7 +20,7 @@
 namespace ricci {
 
 template <class Operand>
-RICCI_DEVICE auto* image(char* stage) {
+RICCI_DEVICE auto* shared_tile(char* stage) {
   return reinterpret_cast<typename Operand::Element*>(stage + Operand::shared_start);
 }
 
@@ -34,9 +34,9 @@ RICCI_DEVICE Index skew(const Point& point) {
   }
 }
 
-/// Starts to copy an input's part of the box at `origin` into a stage. Points outside the tensor read as zero.
+/// Starts to copy an input's part of the tile at `origin` into a stage. Points outside the tensor read as zero.
 template <class Input>
-RICCI_DEVICE void fetch_box(const Arguments& arguments, Point origin, char* stage) {
+RICCI_DEVICE void load_tile(const Arguments& arguments, Point origin, char* stage) {
   if (ptx::thread_index() >= Input::Threads::size) return;
   const Point mine = Input::Threads::at(ptx::thread_index());
   const Point start = origin + mine;
@@ -44,9 +44,10 @@ RICCI_DEVICE void fetch_box(const Arguments& arguments, Point origin, char* stag
   RICCI_UNROLL
   for (Count number = 0; number < Input::Rounds::size; ++number) {
     const Point round = Input::Rounds::at(number);
-    if (Input::in_box(mine + round)) {
-      fetch<Input>(image<Input>(stage) + Input::shared(mine) + Input::shared(round) - skew<Input>(mine + round),
-                   first + Input::offset(locate(arguments, round)), Input::in_tensor(locate(arguments, start + round)));
+    if (Input::in_block_tile(mine + round)) {
+      load_to_shared<Input>(
+          shared_tile<Input>(stage) + Input::shared(mine) + Input::shared(round) - skew<Input>(mine + round),
+          first + Input::offset(locate(arguments, round)), Input::in_tensor(locate(arguments, start + round)));
     }
   }
 }
@@ -58,10 +59,10 @@ RICCI_DEVICE void store_one_by_one(const Arguments& arguments, const Point& mine
   RICCI_UNROLL_BY(Tile::unrolling)
   for (Count number = 0; number < Tile::Rounds::size; ++number) {
     const Point round = Tile::Rounds::at(number);
-    if (!Tile::in_box(mine + round)) continue;
+    if (!Tile::in_block_tile(mine + round)) continue;
     const auto results = result_of(round);
     if (Tile::in_tensor(locate(arguments, start + round))) {
-      store(typename Problem::Finish::Outputs{}, arguments, start, round, results, shift);
+      store(typename Problem::Epilogue::Outputs{}, arguments, start, round, results, shift);
     }
   }
 }
@@ -77,30 +78,30 @@ RICCI_DEVICE void store_together(const Arguments& arguments, const Point& mine, 
     RICCI_UNROLL
     for (Count i = 0; i < smaller(Tile::together, Tile::Rounds::size - first); ++i) {
       const Point round = Tile::Rounds::at(first + i);
-      results[i] = result_of(Tile::in_box(mine + round) ? round : Point{});
+      results[i] = result_of(Tile::in_block_tile(mine + round) ? round : Point{});
     }
     RICCI_UNROLL
     for (Count i = 0; i < smaller(Tile::together, Tile::Rounds::size - first); ++i) {
       const Point round = Tile::Rounds::at(first + i);
-      if (Tile::in_box(mine + round) && Tile::in_tensor(locate(arguments, start + round))) {
-        store(typename Problem::Finish::Outputs{}, arguments, start, round, results[i], shift);
+      if (Tile::in_block_tile(mine + round) && Tile::in_tensor(locate(arguments, start + round))) {
+        store(typename Problem::Epilogue::Outputs{}, arguments, start, round, results[i], shift);
       }
     }
   }
 }
 
-/// Stores the results of the box at `origin`, `shift` elements further on in each output. Each access is
-/// `results_at(mine, round, point)`, where the first two add up to its place in the box.
+/// Stores the results of the tile at `origin`, `shift` elements further on in each output. Each access is
+/// `results_at(mine, round, point)`, where the first two add up to its place in the tile.
 template <class Problem, class ResultsAt>
-RICCI_DEVICE void store_box(const Arguments& arguments, Point origin, Index shift, ResultsAt results_at) {
+RICCI_DEVICE void store_tile(const Arguments& arguments, Point origin, Index shift, ResultsAt results_at) {
   using Tile = typename Problem::Tile;
-  using Finish = typename Problem::Finish;
+  using Epilogue = typename Problem::Epilogue;
   if (ptx::thread_index() >= Tile::Threads::size) return;
   const Point mine = Tile::Threads::at(ptx::thread_index());
   const Point start = origin + mine;
   const auto result_of = [&](const Point& round) {
-    if constexpr (Finish::can_fault) {
-      if (!Tile::in_tensor(locate(arguments, start + round))) return Values<Finish>{};
+    if constexpr (Epilogue::can_fault) {
+      if (!Tile::in_tensor(locate(arguments, start + round))) return Values<Epilogue>{};
     }
     return results_at(mine, round, Tile::inside(locate(arguments, start + round)));
   };

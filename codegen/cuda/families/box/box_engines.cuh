@@ -1,19 +1,19 @@
-// Ways to multiply the boxes of a product in shared memory.
+// Ways to multiply the tiles of a product in shared memory.
 //
-// The box's axes fall into four groups, each numbered by a walk: Batch, Rows (the left factor's), Columns (the right
-// factor's) and Depth (summed). An engine gives a thread `rows` by `columns` sums of one batch entry. Together the
+// The tile's axes fall into four groups, each numbered by a walk: Batch, M (the left factor's), N (the right
+// factor's) and K (summed). An engine gives a thread `rows` by `columns` sums of one batch entry. Together the
 // threads have `all_rows` by `all_columns`; those past the end of a group are worked on like any other, and never
 // stored. The threads that share a row are its `column_members`, and those that share a column its `row_members`.
 //
 // A problem has Left and Right, Term, whose `step` adds the term of two factors to a sum, and `in_sum`. That is false
-// for points by which a box overhangs the sum, unless the zeros that are read there add nothing.
+// for points by which a tile overhangs the sum, unless the zeros that are read there add nothing.
 #pragma once
 
 #include "box_copy.cuh"
 
 namespace ricci {
 
-/// The offsets in bytes of some points of an operand's image.
+/// The offsets in bytes of some points of an operand's shared tile.
 template <class Operand, int Size, class PointOf>
 RICCI_DEVICE Vector<unsigned, Size> shared_offsets(PointOf point_of) {
   Vector<unsigned, Size> offsets;
@@ -22,7 +22,7 @@ RICCI_DEVICE Vector<unsigned, Size> shared_offsets(PointOf point_of) {
   return offsets;
 }
 
-/// The boxes of both factors for one step of the sum.
+/// The tiles of both factors for one step of the sum.
 struct Step {
   const Arguments& arguments;
   char* stage;
@@ -42,17 +42,17 @@ RICCI_DEVICE void multiply_plainly(Engine engine, EngineSums<Problem, Engine>& s
   const auto rows = shared_offsets<Left, Engine::rows>([&](int i) { return entry + engine.row_point(i); });
   const auto columns = shared_offsets<Right, Engine::columns>([&](int j) { return entry + engine.column_point(j); });
   RICCI_UNROLL_BY(Unroll)
-  for (Count k = 0; k < Problem::Depth::size; ++k) {
-    const Point depth = Problem::Depth::at(k);
+  for (Count k = 0; k < Problem::K::size; ++k) {
+    const Point depth = Problem::K::at(k);
     if (!Problem::in_sum(locate(step.arguments, step.corner + depth))) continue;
     decltype(Right::factor({})) right[Engine::columns];
     RICCI_UNROLL
     for (int j = 0; j < Engine::columns; ++j) {
-      right[j] = Right::factor(image<Right>(stage + columns[j])[Right::shared(depth)]);
+      right[j] = Right::factor(shared_tile<Right>(stage + columns[j])[Right::shared(depth)]);
     }
     RICCI_UNROLL
     for (int i = 0; i < Engine::rows; ++i) {
-      const auto left = Left::factor(image<Left>(stage + rows[i])[Left::shared(depth)]);
+      const auto left = Left::factor(shared_tile<Left>(stage + rows[i])[Left::shared(depth)]);
       RICCI_UNROLL
       for (int j = 0; j < Engine::columns; ++j) {
         sums[i][j] = Problem::Term::step(step.arguments, sums[i][j], left, right[j]);
@@ -79,15 +79,13 @@ struct PlainEngine {
   RICCI_DEVICE Count row_member() const { return row(0); }
   RICCI_DEVICE Count column_member() const { return column(0); }
 
-  RICCI_DEVICE Point row_point(int i) const {
-    return nearest<typename Problem::Rows, RowThreads>(i * RowThreads, row(0));
-  }
+  RICCI_DEVICE Point row_point(int i) const { return nearest<typename Problem::M, RowThreads>(i * RowThreads, row(0)); }
   RICCI_DEVICE Point column_point(int j) const {
-    return nearest<typename Problem::Columns, ColumnThreads>(j * ColumnThreads, column(0));
+    return nearest<typename Problem::N, ColumnThreads>(j * ColumnThreads, column(0));
   }
 
   RICCI_DEVICE void multiply(typename Problem::Term::Value (&sums)[rows][columns], const Step& step) const {
-    constexpr bool is_short = rows * columns * Problem::Depth::size <= 256;
+    constexpr bool is_short = rows * columns * Problem::K::size <= 256;
     multiply_plainly<Problem, is_short ? 256 : 4>(*this, sums, step);
   }
 };

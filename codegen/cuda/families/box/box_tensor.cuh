@@ -1,7 +1,8 @@
 // The box family's engine for the tensor cores, with any unit of mma.cuh.
 //
 // If the unit packs its words, each factor says by `has_pairs` whether an even depth and the next one share an aligned
-// word of its image. A problem whose sum is dynamic may say by `is_short` that split factors would err too much in it.
+// word of its shared tile. A problem whose sum is dynamic may say by `is_short` that split factors would err too much
+// in it.
 #pragma once
 
 #include "box_engines.cuh"
@@ -16,16 +17,16 @@ constexpr bool unrolls_turns = !Unit::is_scaled;
 
 /// The rows of the left factor, or the columns of the right one, that a lane reads. The lanes of a quad read the same
 /// lines, at four neighbouring words of depth.
-template <class Unit, class Operand, class Depth, int Lines>
+template <class Unit, class Operand, class K, int Lines>
 class FragmentReader {
   static constexpr Count packing = Unit::packing;
-  static constexpr bool separable = Depth::has_period(4 * packing) && Depth::has_period(packing);
+  static constexpr bool separable = K::has_period(4 * packing) && K::has_period(packing);
 
  public:
   template <class PointOf>
   RICCI_DEVICE FragmentReader(char* stage, Count place, PointOf point_of) : first_(packing * place) {
     const auto offsets =
-        shared_offsets<Operand, Lines>([&](int i) { return point_of(i) + Depth::at(separable ? first_ : 0); });
+        shared_offsets<Operand, Lines>([&](int i) { return point_of(i) + K::at(separable ? first_ : 0); });
     // Unpinned, every load of every unrolled turn would have its own address, in a register or worked out anew.
     RICCI_UNROLL
     for (int i = 0; i < Lines; ++i) {
@@ -39,15 +40,15 @@ class FragmentReader {
     RICCI_DEVICE Words(const FragmentReader& reader, Count k) : reader_(reader) {
       RICCI_UNROLL
       for (Count i = 0; i < packing; ++i) {
-        offsets_[i] = Operand::shared(Depth::at(separable ? k + i : k + i + reader.first_));
-        is_past_end_[i] = Depth::size % (8 * packing) != 0 && k + i + reader.first_ >= Depth::size;
+        offsets_[i] = Operand::shared(K::at(separable ? k + i : k + i + reader.first_));
+        is_past_end_[i] = K::size % (8 * packing) != 0 && k + i + reader.first_ >= K::size;
         if constexpr (!separable) ptx::pin(offsets_[i]);
       }
     }
 
     /// Zeros past the end.
     RICCI_DEVICE typename Unit::Word operator[](int line) const {
-      const auto* const first = image<Operand>(reader_.lines_[line]);
+      const auto* const first = shared_tile<Operand>(reader_.lines_[line]);
       if constexpr (packing == 1) {
         if (is_past_end_[0]) return {};
         return Unit::word(Operand::factor(first[static_cast<Index>(offsets_[0])]));
@@ -98,14 +99,12 @@ struct WarpGrid {
   RICCI_DEVICE Count row_member() const { return thread / 32 / ColumnWarps % RowWarps * 8 + quad(); }
   RICCI_DEVICE Count column_member() const { return thread / 32 % ColumnWarps * 4 + place(); }
 
-  RICCI_DEVICE Point row_point(int i) const { return nearest<typename Problem::Rows, 8>(first_row() + 8 * i, quad()); }
-  RICCI_DEVICE Point column_point(int j) const {
-    return nearest<typename Problem::Columns, 2>(column(j - j % 2), j % 2);
-  }
+  RICCI_DEVICE Point row_point(int i) const { return nearest<typename Problem::M, 8>(first_row() + 8 * i, quad()); }
+  RICCI_DEVICE Point column_point(int j) const { return nearest<typename Problem::N, 2>(column(j - j % 2), j % 2); }
 
   /// The column of the right factor that this lane's quad reads for a tile.
   RICCI_DEVICE Point quad_column_point(int tile) const {
-    return nearest<typename Problem::Columns, 8>(first_column() + 8 * tile, quad());
+    return nearest<typename Problem::N, 8>(first_column() + 8 * tile, quad());
   }
 };
 
@@ -113,7 +112,7 @@ template <class Problem, int RowWarps, int ColumnWarps, int RowTiles, int Column
 struct TensorEngine : WarpGrid<Problem, RowWarps, ColumnWarps, RowTiles, ColumnTiles> {
   using Unit = typename Problem::Unit;
   using Sum = typename Unit::Sum;
-  using Depth = typename Problem::Depth;
+  using K = typename Problem::K;
   using Tiles = Sum[RowTiles][ColumnTiles][4];
   static constexpr int rows = 2 * RowTiles;
   static constexpr int columns = 2 * ColumnTiles;
@@ -152,13 +151,13 @@ struct TensorEngine : WarpGrid<Problem, RowWarps, ColumnWarps, RowTiles, ColumnT
 
   RICCI_DEVICE void multiply_fragments(Tiles& tiles, const Step& step) const {
     const Point entry = nearest<typename Problem::Batch>(this->batch());
-    const FragmentReader<Unit, typename Problem::Left, Depth, rows> left(
-        step.stage, this->place(), [&](int i) { return entry + this->row_point(i); });
-    const FragmentReader<Unit, typename Problem::Right, Depth, ColumnTiles> right(
+    const FragmentReader<Unit, typename Problem::Left, K, rows> left(step.stage, this->place(),
+                                                                     [&](int i) { return entry + this->row_point(i); });
+    const FragmentReader<Unit, typename Problem::Right, K, ColumnTiles> right(
         step.stage, this->place(), [&](int j) { return entry + this->quad_column_point(j); });
 
     RICCI_UNROLL_BY(unrolls_turns<Unit> ? 16 : 1)
-    for (Count k = 0; k < Depth::size; k += 8 * Unit::packing) {
+    for (Count k = 0; k < K::size; k += 8 * Unit::packing) {
       const decltype(left.words(0, 0)) left_halves[2] = {left.words(k, 0), left.words(k, 1)};
       const decltype(right.words(0, 0)) right_halves[2] = {right.words(k, 0), right.words(k, 1)};
       typename Unit::Word b[ColumnTiles][2];

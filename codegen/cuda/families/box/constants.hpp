@@ -20,7 +20,7 @@ struct Constants {
   double copy_instructions_per_access = 5.5;
   double cycles_per_stored_line = 0.3;
   double burst_efficiency = 0.98;  ///< Memory serves a block's bursts a little more slowly than an even stream.
-  double burst_loss_per_byte = 0.01 / 7000;  ///< A transpose loads its whole box before it stores any of it.
+  double burst_loss_per_byte = 0.01 / 7000;  ///< A transpose loads its whole tile before it stores any of it.
   double shared_sector_share = 0.8;          ///< Blocks that the f64 tensor cores pace ask for some sectors together.
 
   // The tensor cores. Their shares of the full rate are what is reached between the instructions that feed
@@ -40,9 +40,9 @@ struct Constants {
   double instructions_per_input_element = 0.5;
   double instructions_per_staged_sum = 2.2;
   double instructions_per_line_digit = 2.4;
-  double fold_instructions = 60;
-  double fold_instructions_per_line = 4;
-  double fold_cycles_per_line = 4;
+  double reduction_instructions = 60;
+  double reduction_instructions_per_line = 4;
+  double reduction_cycles_per_line = 4;
 
   // Padding is chosen by the conflicts of the engine's accesses, plus these.
   double copy_conflict_weight = 0.5;

@@ -29,26 +29,26 @@ struct Demand {
   }
 };
 
-double words_of(const Image& image) { return real(divide_up(image.operand->element_bytes(), 4)); }
+double words_of(const SharedTile& shared_tile) { return real(divide_up(shared_tile.operand->element_bytes(), 4)); }
 
-double warp_accesses(const Image& image) {
-  return real(divide_up(size_of(image.threads), warp_size) * size_of(image.rounds));
+double warp_accesses(const SharedTile& shared_tile) {
+  return real(divide_up(size_of(shared_tile.threads), warp_size) * size_of(shared_tile.rounds));
 }
 
-/// How many of the axes a position in the box must be divided into.
+/// How many of the axes a position in the tile must be divided into.
 double digits(const Axes& axes, const Schedule& schedule) {
-  return real(std::ranges::count_if(axes, [&](ir::AxisId axis) { return schedule.choice.box[axis] > 1; }));
+  return real(std::ranges::count_if(axes, [&](ir::AxisId axis) { return schedule.choice.tile[axis] > 1; }));
 }
 
-Demand copy_demand(const Task& task, const Schedule& schedule, const Image& image, bool is_store) {
-  const Runs runs = runs_in(*image.operand, schedule.choice.box, task.nest->extents);
-  const double accesses = warp_accesses(image);
+Demand copy_demand(const Task& task, const Schedule& schedule, const SharedTile& shared_tile, bool is_store) {
+  const Runs runs = runs_in(*shared_tile.operand, schedule.choice.tile, task.nest->extents);
+  const double accesses = warp_accesses(shared_tile);
   return {.instructions = fitted.copy_instructions_per_access * accesses,
           .access_cycles = runs.lines() * (is_store ? fitted.cycles_per_stored_line : common.cycles_per_line) +
-                           std::max(accesses, real(image.bytes) / 128),
+                           std::max(accesses, real(shared_tile.bytes) / 128),
           .sector_bytes = runs.sector_bytes(),
           .ragged_runs = runs.ragged(),
-          .l1_lines = !is_store && image.width * image.operand->element_bytes() < 16 ? runs.lines() : 0};
+          .l1_lines = !is_store && shared_tile.width * shared_tile.operand->element_bytes() < 16 ? runs.lines() : 0};
 }
 
 /// A warp's reading of both factors for one step, given how many loads that takes of each.
@@ -61,16 +61,16 @@ Demand reading_demand(const Schedule& schedule, double left, double right) {
 /// For one warp and one step.
 Demand plain_demand(const Task& task, const Schedule& schedule) {
   const Engine& engine = schedule.engine;
-  const double turns = real(volume(task.product.depth, schedule.choice.box));
+  const double turns = real(volume(task.product.k, schedule.choice.tile));
   const double left = turns * real(engine.rows_each);
   const double right = turns * real(engine.columns_each);
   const double products = turns * real(engine.rows_each * engine.columns_each);
   Demand demand = reading_demand(schedule, left, right);
   demand.instructions += left * task.left_cycles + right * task.right_cycles;
   // A long loop is not unrolled whole, so it works out its depth as it goes.
-  const double depth_work = products > fitted.most_unrolled_products ? fitted.loop_instructions_per_digit * turns *
-                                                                           (digits(task.product.depth, schedule) - 1)
-                                                                     : 0;
+  const double depth_work = products > fitted.most_unrolled_products
+                                ? fitted.loop_instructions_per_digit * turns * (digits(task.product.k, schedule) - 1)
+                                : 0;
   demand.instructions += left + right + std::max(depth_work, 0.0) + products * task.term_cycles;
   return demand;
 }
@@ -79,8 +79,8 @@ Demand plain_demand(const Task& task, const Schedule& schedule) {
 Demand tensor_demand(const Task& task, const Schedule& schedule) {
   const Engine& engine = schedule.engine;
   const Unit& unit = task.unit;
-  const auto loads = [&](const Image& factor) { return real(has_pairs(task, factor) ? 1 : unit.packing()); };
-  const double turns = real(divide_up(volume(task.product.depth, schedule.choice.box), unit.depth()));
+  const auto loads = [&](const SharedTile& factor) { return real(has_pairs(task, factor) ? 1 : unit.packing()); };
+  const double turns = real(divide_up(volume(task.product.k, schedule.choice.tile), unit.depth()));
   const double left = turns * real(4 * engine.rows_each) * loads(schedule.inputs[0]);
   const double right = turns * real(2 * engine.columns_each) * loads(schedule.inputs[1]);
   const double products = turns * real(engine.rows_each * engine.columns_each);
@@ -108,17 +108,18 @@ Demand tensor_demand(const Task& task, const Schedule& schedule) {
 }
 
 /// For the whole block: working out the results, with what that reads from global memory.
-Demand finish_demand(const Task& task, const Schedule& schedule) {
+Demand epilogue_demand(const Task& task, const Schedule& schedule) {
   const Nest& nest = *task.nest;
-  const double results = nest.fold ? real(schedule.choice.threads / warp_size * sums_each(task, schedule.engine))
-                                   : warp_accesses(schedule.output) * real(schedule.output.width);
-  Demand demand{.instructions = results * task.finish_cycles};
-  for (const DirectLoad& direct : nest.finish.direct) {
+  const double results = nest.epilogue_reduction
+                             ? real(schedule.choice.threads / warp_size * sums_each(task, schedule.engine))
+                             : warp_accesses(schedule.output) * real(schedule.output.width);
+  Demand demand{.instructions = results * task.epilogue_cycles};
+  for (const DirectLoad& direct : nest.epilogue.direct) {
     demand.add({fitted.instructions_per_direct_load, common.cycles_per_line}, results * direct.times);
   }
   if (task.engine == EngineKind::none) return demand;
-  for (const std::size_t load : nest.finish.inputs) {
-    const Runs runs = runs_in(nest.loads[load], schedule.choice.box, nest.extents);
+  for (const std::size_t load : nest.epilogue.inputs) {
+    const Runs runs = runs_in(nest.loads[load], schedule.choice.tile, nest.extents);
     demand.add({.instructions = results * fitted.instructions_per_input_element,
                 .access_cycles = runs.lines() * common.cycles_per_line},
                1);
@@ -128,10 +129,10 @@ Demand finish_demand(const Task& task, const Schedule& schedule) {
 
 /// For the whole block: getting the results into the output's order.
 Demand result_demand(const Task& task, const Schedule& schedule) {
-  const Image& output = schedule.output;
+  const SharedTile& output = schedule.output;
   Demand demand;
   if (task.engine == EngineKind::none) {
-    for (const Image& input : schedule.inputs) {
+    for (const SharedTile& input : schedule.inputs) {
       demand.add({1, input.conflicts * words_of(input)}, warp_accesses(output) * real(output.width));
     }
     return demand;
@@ -139,10 +140,10 @@ Demand result_demand(const Task& task, const Schedule& schedule) {
   const double warps = real(schedule.choice.threads / warp_size);
   const double lines =
       real(schedule.engine.rows_each + schedule.engine.columns_each) * (task.engine == EngineKind::tensor ? 2 : 1);
-  if (task.nest->fold) {
-    demand.add(
-        {fitted.fold_instructions + fitted.fold_instructions_per_line * lines, fitted.fold_cycles_per_line * lines},
-        warps);
+  if (task.nest->epilogue_reduction) {
+    demand.add({fitted.reduction_instructions + fitted.reduction_instructions_per_line * lines,
+                fitted.reduction_cycles_per_line * lines},
+               warps);
   } else {
     demand.add({fitted.instructions_per_staged_sum, output.conflicts * words_of(output)},
                warps * real(sums_each(task, schedule.engine)));
@@ -156,12 +157,12 @@ double burst_slowdown(const Task& task, const Schedule& schedule) {
   return 1 + fitted.burst_loss_per_byte * real(schedule.output.bytes);
 }
 
-/// By how much boxes multiply the work, if each dynamic extent leaves as little as it can for its last box.
-double overhang(const Nest& nest, const PerAxis& box) {
+/// By how much tiles multiply the work, if each dynamic extent leaves as little as it can for its last tile.
+double overhang(const Nest& nest, const PerAxis& tile) {
   double factor = 1;
-  for (ir::AxisId axis = 0; axis < box.size(); ++axis) {
+  for (ir::AxisId axis = 0; axis < tile.size(); ++axis) {
     if (nest.is_dynamic(axis)) {
-      factor *= 1 + real(box[axis] - std::gcd(box[axis], nest.quanta[axis])) / real(nest.extents[axis]);
+      factor *= 1 + real(tile[axis] - std::gcd(tile[axis], nest.quanta[axis])) / real(nest.extents[axis]);
     }
   }
   return factor;
@@ -176,8 +177,8 @@ double estimate_seconds(const Task& task, const Schedule& schedule) {
   const double steps = real(schedule.steps);
 
   Demand stage;
-  for (const Image& input : schedule.inputs) stage.add(copy_demand(task, schedule, input, false), 1);
-  const Demand store = nest.fold ? Demand{} : copy_demand(task, schedule, schedule.output, true);
+  for (const SharedTile& input : schedule.inputs) stage.add(copy_demand(task, schedule, input, false), 1);
+  const Demand store = nest.epilogue_reduction ? Demand{} : copy_demand(task, schedule, schedule.output, true);
   Demand demand{.instructions = warps * (fitted.setup_instructions +
                                          fitted.setup_instructions_per_digit *
                                              (digits(nest.parallel, schedule) + digits(nest.summed, schedule)))};
@@ -185,7 +186,7 @@ double estimate_seconds(const Task& task, const Schedule& schedule) {
   if (task.engine == EngineKind::plain) demand.add(plain_demand(task, schedule), warps * steps);
   if (task.engine == EngineKind::tensor) demand.add(tensor_demand(task, schedule), warps * steps);
   demand.add(result_demand(task, schedule), 1);
-  demand.add(finish_demand(task, schedule), 1);
+  demand.add(epilogue_demand(task, schedule), 1);
   demand.add(store, real(std::ssize(nest.outputs)));
 
   // Warps that do not divide among the four schedulers leave some of them short of work.
@@ -198,23 +199,23 @@ double estimate_seconds(const Task& task, const Schedule& schedule) {
   const bool is_f64 = task.unit.element == DType::f64;
   const double pauses = is_f64 && !drifts(task, schedule) ? (steps - 1) * stage.instructions / issue_rate : 0;
   const double busy = std::max({demand.instructions / issue_rate, demand.access_cycles, demand.tensor_cycles + pauses});
-  const double fetch = stage.sector_bytes / common.load_bytes_per_cycle;
+  const double load = stage.sector_bytes / common.load_bytes_per_cycle;
   const double ahead = real(std::max<std::int64_t>(schedule.choice.stages - 1, 1));
-  const double later_fetches = (steps - 1) * std::max(fetch, (common.memory_latency_cycles + fetch) / ahead);
-  const double lifetime = common.memory_latency_cycles + fetch + std::max(busy, later_fetches + busy / steps) +
+  const double later_loads = (steps - 1) * std::max(load, (common.memory_latency_cycles + load) / ahead);
+  const double lifetime = common.memory_latency_cycles + load + std::max(busy, later_loads + busy / steps) +
                           store.sector_bytes / common.store_bytes_per_cycle;
 
-  const double blocks = real(schedule.boxes * schedule.splits);
-  const std::optional<Mirror> mirror = mirror_of(task, schedule.choice.box);
+  const double blocks = real(schedule.tiles * schedule.splits);
+  const std::optional<Mirror> mirror = mirror_of(task, schedule.choice.tile);
   // Blocks that are paced by the tensor cores ask for some sectors at about the same time, and share them.
   const double loaded_bytes = steps * stage.sector_bytes * (is_f64 && steps > 4 ? fitted.shared_sector_share : 1);
   const std::int64_t resident = resident_blocks(task, schedule);
-  // A fold's partial results are written here, and read by the routine that follows.
+  // An epilogue reduction's partial results are written here, and read by the routine that follows.
   const double partial_seconds = real(schedule.parts - 1) * nest.output().bytes / target.memory_bytes_per_second;
-  const double waste = overhang(nest, schedule.choice.box);
+  const double waste = overhang(nest, schedule.choice.tile);
   const auto seconds_of = [&](double cycles) { return waste * blocks_seconds(blocks, cycles, target); };
   return 2 * partial_seconds +
-         overlapped({memory_seconds(nest, schedule.choice.box, target, mirror) * burst_slowdown(task, schedule),
+         overlapped({memory_seconds(nest, schedule.choice.tile, target, mirror) * burst_slowdown(task, schedule),
                      blocks * cache_seconds(loaded_bytes, store.ragged_runs, target),
                      seconds_of(demand.instructions / common.instructions_per_cycle), seconds_of(demand.access_cycles),
                      seconds_of(demand.tensor_cycles),

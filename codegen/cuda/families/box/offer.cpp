@@ -7,8 +7,8 @@
 #include "codegen/cuda/families/box/estimate.hpp"
 #include "codegen/cuda/families/box/padding.hpp"
 #include "codegen/cuda/families/box/search.hpp"
+#include "codegen/cuda/families/epilogue_reduction.hpp"
 #include "codegen/cuda/families/family.hpp"
-#include "codegen/cuda/families/fold.hpp"
 #include "compiler/ir/types.hpp"
 #include "compiler/support/parallel.hpp"
 
@@ -18,10 +18,10 @@ namespace {
 
 constexpr int search_rounds = 3;
 
-/// The search ignores bank conflicts, so this many more of its boxes are looked at closely.
-constexpr std::size_t spare_boxes = 11;
+/// The search ignores bank conflicts, so this many more of its tiles are looked at closely.
+constexpr std::size_t spare_tiles = 11;
 
-/// Each input of a transpose has an image and an unrolled copy.
+/// Each input of a transpose has a shared tile and an unrolled copy.
 constexpr std::size_t most_inputs = 16;
 
 struct Candidate {
@@ -32,7 +32,7 @@ struct Candidate {
 
 std::optional<Schedule> padded_schedule(const Task& task, const Choice& choice) {
   const std::optional<Schedule> schedule = make_schedule(task, choice);
-  return schedule ? std::optional(pad_images(task, *schedule)) : std::nullopt;
+  return schedule ? std::optional(pad_shared_tiles(task, *schedule)) : std::nullopt;
 }
 
 /// The task with its rows, and its columns, numbered in the output's order or in their factor's.
@@ -47,18 +47,18 @@ std::vector<Task> numberings(const Task& task) {
     }
   };
   if (task.engine == EngineKind::none) return tasks;
-  add_variants(&Product::rows, task.product.left.operand);
-  add_variants(&Product::columns, task.product.right.operand);
+  add_variants(&Product::m, task.product.left.operand);
+  add_variants(&Product::n, task.product.right.operand);
   return tasks;
 }
 
-/// The best boxes for a task, each with its best numbering, fastest first.
+/// The best tiles for a task, each with its best numbering, fastest first.
 std::vector<Candidate> candidates_for(const Search& search, std::size_t count) {
   const Task& task = search.task();
   const std::vector<Task> variants = numberings(task);
   std::vector<Candidate> candidates;
-  for (const Choice& choice : search.best(count + spare_boxes)) {
-    // Conflicts only add time, so no later box can do better than this one does without them.
+  for (const Choice& choice : search.best(count + spare_tiles)) {
+    // Conflicts only add time, so no later tile can do better than this one does without them.
     const std::optional<Schedule> ideal = make_schedule(task, choice);
     if (!ideal || (candidates.size() == count && estimate_seconds(task, *ideal) >= candidates.back().seconds)) break;
     std::vector<Candidate> numbered;
@@ -74,7 +74,7 @@ std::vector<Candidate> candidates_for(const Search& search, std::size_t count) {
   return candidates;
 }
 
-/// Gives nothing if the sum is split, and the box has no room for sums that are wider than the output's elements.
+/// Gives nothing if the sum is split, and the tile has no room for sums that are wider than the output's elements.
 std::optional<codegen::Implementation> implement(Assembly assembly, const Nest& whole, const Candidate& candidate) {
   const Task& task = candidate.task;
   const std::optional<Schedule> planned = make_schedule(task, candidate.choice);
@@ -86,7 +86,7 @@ std::optional<codegen::Implementation> implement(Assembly assembly, const Nest& 
     fits = schedule && schedule->splits == planned->splits;
     if (fits) assembly.add(emit(own, *schedule), estimate_seconds(own, *schedule));
   };
-  if (task.nest->fold) {
+  if (task.nest->epilogue_reduction) {
     assembly.add_parts(whole, *task.nest, planned->parts, add_part);
   } else {
     assembly.add_split_sum(*task.nest, planned->splits, add_part);
@@ -94,7 +94,7 @@ std::optional<codegen::Implementation> implement(Assembly assembly, const Nest& 
   return fits ? std::optional(assembly.take()) : std::nullopt;
 }
 
-/// One way to go about the nest: the routines that come first, if any, and the search for a box after them.
+/// One way to go about the nest: the routines that come first, if any, and the search for a tile after them.
 struct Approach {
   Assembly assembly;
   Search search;
@@ -143,16 +143,16 @@ std::vector<codegen::Implementation> implement_best(const Approach& approach, co
   return implementations;
 }
 
-/// A factor may be worth storing first if it takes work, or if many boxes read it and its fastest axis is neither the
+/// A factor may be worth storing first if it takes work, or if many tiles read it and its fastest axis is neither the
 /// output's fastest of those that they share, nor the sum's. In a large product in f64, that costs little enough to be
 /// worth it just to merge the axes of the sum.
 bool may_pay_to_store(const Nest& nest, const Product& product, const Factor& factor, const Axes& lines) {
   const Operand& operand = factor.operand;
   if (factor.kind != Factor::Kind::plain) return true;
   const std::int64_t uses = volume(without(nest.parallel, operand.order), nest.extents);
-  if (ir::part_type(nest.type()) == DType::f64 && product.depth.size() > 1 && uses >= 1024) return true;
+  if (ir::part_type(nest.type()) == DType::f64 && product.k.size() > 1 && uses >= 1024) return true;
   return 16 * operand.bytes <= std::max(nest.output().bytes, largest_input(nest).bytes) && !operand.order.empty() &&
-         !runs_along(operand, lines) && !runs_along(operand, product.depth);
+         !runs_along(operand, lines) && !runs_along(operand, product.k);
 }
 
 /// A factor that ends in a widening cast is stored without it, and so stays real, or 16 bits wide.
@@ -165,8 +165,8 @@ DType narrow_type(const Factor& factor) {
 bool may_pay_to_pad(const Nest& nest, const Product& product) {
   const auto is_long = [&](const Axes& group) { return volume(group, nest.extents) >= 128; };
   return nest.type() == DType::f64 && zeros_add_nothing(product) && nest.kernel().reductions.size() == 1 &&
-         nest.parameters.empty() && volume(product.depth, nest.extents) % 2 == 1 && is_long(product.rows) &&
-         is_long(product.columns) && is_long(product.depth);
+         nest.parameters.empty() && volume(product.k, nest.extents) % 2 == 1 && is_long(product.m) &&
+         is_long(product.n) && is_long(product.k);
 }
 
 void add_padded_product(Approaches& approaches, Nest nest, const Product& product, const Settings& settings) {
@@ -181,12 +181,12 @@ void add_product(Approaches& approaches, Nest nest, Product product, const Setti
   if (product.left.kind != Factor::Kind::compound && product.right.kind != Factor::Kind::compound) {
     approaches.add(assembly, nest, product);
   }
-  const bool stores_left = may_pay_to_store(nest, product, product.left, product.rows);
-  const bool stores_right = may_pay_to_store(nest, product, product.right, product.columns);
+  const bool stores_left = may_pay_to_store(nest, product, product.left, product.m);
+  const bool stores_right = may_pay_to_store(nest, product, product.right, product.n);
   if (!stores_left && !stores_right) return;
-  if (stores_left) assembly.store_factor(nest, product, &Product::left, product.rows, narrow_type(product.left));
-  if (stores_right) assembly.store_factor(nest, product, &Product::right, product.columns, narrow_type(product.right));
-  if (nest.fold) {
+  if (stores_left) assembly.store_factor(nest, product, &Product::left, product.m, narrow_type(product.left));
+  if (stores_right) assembly.store_factor(nest, product, &Product::right, product.n, narrow_type(product.right));
+  if (nest.epilogue_reduction) {
     approaches.add(assembly, std::move(nest), product);
     return;
   }
@@ -198,16 +198,17 @@ void add_product(Approaches& approaches, Nest nest, Product product, const Setti
 /// Adds all that the family can do with a nest. If that is nothing, it returns the reason.
 std::string add_approaches(Approaches& approaches, const Nest& nest, const Settings& settings) {
   if (const std::optional<Product> inner = product_inside(nest)) {
-    const Axes folded = joined(reduces(nest, inner->rows) ? inner->rows : Axes{},
-                               reduces(nest, inner->columns) ? inner->columns : Axes{});
-    if (!folded.empty() && !nest.is_dynamic(folded)) {
-      add_product(approaches, fold_along(nest, folded), *inner, settings);
+    const Axes reduced =
+        joined(reduces(nest, inner->m) ? inner->m : Axes{}, reduces(nest, inner->n) ? inner->n : Axes{});
+    if (!reduced.empty() && !nest.is_dynamic(reduced)) {
+      add_product(approaches, reduce_in_epilogue(nest, reduced), *inner, settings);
     }
   }
   if (nest.inputs.empty() || nest.parallel.empty()) return "there is no input, or only one output";
   if (!stores_by_tiles(nest)) return "no output has every axis";
   if (nest.sums.empty()) {
-    if (nest.finish.inputs.empty() || nest.finish.inputs.size() > most_inputs) return "it copies from 1 to 16 tensors";
+    if (nest.epilogue.inputs.empty() || nest.epilogue.inputs.size() > most_inputs)
+      return "it copies from 1 to 16 tensors";
     approaches.add(Assembly(settings), nest, {});
   } else if (const std::optional<Product> product = as_product(nest)) {
     add_product(approaches, nest, *product, settings);
@@ -231,7 +232,7 @@ Offer offer_box(const Nest& nest, const Settings& settings, std::size_t breadth)
 
   std::vector<std::vector<codegen::Implementation>> best(approaches.all.size());
   parallel_for(best.size(), [&](std::size_t i) { best[i] = box::implement_best(approaches.all[i], nest, breadth); });
-  Offer offer{.refusal = "no box fits in shared memory and the memory limit"};
+  Offer offer{.refusal = "no tile fits in shared memory and the memory limit"};
   for (auto& implementations : best) std::ranges::move(implementations, std::back_inserter(offer.implementations));
   return offer;
 }

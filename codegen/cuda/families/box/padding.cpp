@@ -37,8 +37,8 @@ LaneOffsets lane_offsets(const WarpAccess& access, const PerAxis& strides) {
 
 /// The cycles that the banks need for accesses of `width` elements, over the fewest possible. They serve 128 bytes'
 /// worth of lanes at once, and one such group of each sample stands for all.
-double conflicts_of(const LaneOffsets& offsets, std::int64_t width, const Image& image) {
-  const std::int64_t element_bytes = image.operand->element_bytes();
+double conflicts_of(const LaneOffsets& offsets, std::int64_t width, const SharedTile& shared_tile) {
+  const std::int64_t element_bytes = shared_tile.operand->element_bytes();
   const int shift = std::countr_zero(static_cast<std::uint64_t>(std::max(bank_bytes, width * element_bytes)));
   const std::int64_t lanes = wavefront_bytes >> shift;
   std::int64_t cycles = 0;
@@ -53,7 +53,7 @@ double conflicts_of(const LaneOffsets& offsets, std::int64_t width, const Image&
 }
 
 /// The accesses of threads that take the points of `owner`'s copy.
-WarpAccess copy_access(const Image& owner, std::int64_t width) {
+WarpAccess copy_access(const SharedTile& owner, std::int64_t width) {
   return {[threads = owner.threads](std::int64_t lane, std::int64_t sample, const PerAxis& strides) {
             return offset_at(threads, (sample * warp_size + lane) % size_of(threads), strides);
           },
@@ -78,14 +78,14 @@ WarpAccess grid_access(const Walk& batch, const Walk& rows, const Walk& columns,
   }};
 }
 
-void apply_padding(Image& image, const PerAxis& box, const PerAxis& padding) {
+void apply_padding(SharedTile& shared_tile, const PerAxis& tile, const PerAxis& padding) {
   std::int64_t size = 1;
-  for (const ir::AxisId axis : image.axes) {
-    if (box[axis] == 1) continue;
-    image.strides[axis] = size + padding[axis];
-    size = image.strides[axis] * box[axis];
+  for (const ir::AxisId axis : shared_tile.axes) {
+    if (tile[axis] == 1) continue;
+    shared_tile.strides[axis] = size + padding[axis];
+    size = shared_tile.strides[axis] * tile[axis];
   }
-  image.bytes = round_up(size * image.operand->element_bytes(), 16);
+  shared_tile.bytes = round_up(size * shared_tile.operand->element_bytes(), 16);
 }
 
 /// How an access's offsets move as one axis is padded, which is in step with the padding.
@@ -101,87 +101,91 @@ struct Drift {
   }
 };
 
-/// The padding of one axis that best trades conflicts in `use`, and in the image's own copy, against size.
-std::int64_t best_padding(Image image, const PerAxis& box, PerAxis padding, ir::AxisId axis, const WarpAccess& use) {
-  const WarpAccess copy = copy_access(image, image.width);
-  Image wider = image;
+/// The padding of one axis that best trades conflicts in `use`, and in the shared tile's own copy, against size.
+std::int64_t best_padding(SharedTile shared_tile, const PerAxis& tile, PerAxis padding, ir::AxisId axis,
+                          const WarpAccess& use) {
+  const WarpAccess copy = copy_access(shared_tile, shared_tile.width);
+  SharedTile wider = shared_tile;
   padding[axis] = 0;
-  apply_padding(image, box, padding);
+  apply_padding(shared_tile, tile, padding);
   padding[axis] = 1;
-  apply_padding(wider, box, padding);
-  const Drift uses{lane_offsets(use, image.strides), lane_offsets(use, wider.strides)};
-  const Drift copies{lane_offsets(copy, image.strides), lane_offsets(copy, wider.strides)};
+  apply_padding(wider, tile, padding);
+  const Drift uses{lane_offsets(use, shared_tile.strides), lane_offsets(use, wider.strides)};
+  const Drift copies{lane_offsets(copy, shared_tile.strides), lane_offsets(copy, wider.strides)};
   if (uses.unpadded == uses.padded_by_one) return 0;
 
-  const std::int64_t period = std::min(wavefront_bytes / image.operand->element_bytes(), 16 * image.width);
+  const std::int64_t period = std::min(wavefront_bytes / shared_tile.operand->element_bytes(), 16 * shared_tile.width);
   std::pair<double, std::int64_t> best(std::numeric_limits<double>::infinity(), 0);
   for (std::int64_t amount = 0; amount < period; ++amount) {
-    if (amount % image.width > (axis == image.skewed_axis ? 1 : 0)) continue;
-    const double growth = fitted.growth_weight * static_cast<double>(amount) / static_cast<double>(image.strides[axis]);
+    if (amount % shared_tile.width > (axis == shared_tile.skewed_axis ? 1 : 0)) continue;
+    const double growth =
+        fitted.growth_weight * static_cast<double>(amount) / static_cast<double>(shared_tile.strides[axis]);
     if (growth + (1 + fitted.copy_conflict_weight) >= best.first) break;  // Not even no conflicts would do.
-    best = std::min(best, {growth + conflicts_of(uses.at(amount), use.width, image) +
-                               conflicts_of(copies.at(amount), copy.width, image) * fitted.copy_conflict_weight,
+    best = std::min(best, {growth + conflicts_of(uses.at(amount), use.width, shared_tile) +
+                               conflicts_of(copies.at(amount), copy.width, shared_tile) * fitted.copy_conflict_weight,
                            amount});
   }
   return best.second;
 }
 
-void measure(Image& image, const WarpAccess& use) {
-  image.conflicts = conflicts_of(lane_offsets(use, image.strides), use.width, image);
+void measure(SharedTile& shared_tile, const WarpAccess& use) {
+  shared_tile.conflicts = conflicts_of(lane_offsets(use, shared_tile.strides), use.width, shared_tile);
 }
 
 /// Descends one axis at a time.
-void pad(Image& image, const PerAxis& box, const WarpAccess& use) {
-  PerAxis padding(box.size());
-  measure(image, use);
+void pad(SharedTile& shared_tile, const PerAxis& tile, const WarpAccess& use) {
+  PerAxis padding(tile.size());
+  measure(shared_tile, use);
   for (int pass = 0; pass < 2; ++pass) {
     const PerAxis before = padding;
-    for (const ir::AxisId axis : image.axes) {
-      if (image.conflicts == 1) return;
-      if (box[axis] == 1 || image.strides[axis] == 1) continue;
-      padding[axis] = best_padding(image, box, padding, axis, use);
-      apply_padding(image, box, padding);
-      measure(image, use);
+    for (const ir::AxisId axis : shared_tile.axes) {
+      if (shared_tile.conflicts == 1) return;
+      if (tile[axis] == 1 || shared_tile.strides[axis] == 1) continue;
+      padding[axis] = best_padding(shared_tile, tile, padding, axis, use);
+      apply_padding(shared_tile, tile, padding);
+      measure(shared_tile, use);
     }
     if (padding == before) return;
   }
 }
 
-/// The schedule after `treat` has had each image, with the access that the engine makes to it.
-Schedule treated(const Task& task, Schedule schedule, const std::function<void(Image&, const WarpAccess&)>& treat) {
-  const PerAxis& box = schedule.choice.box;
+/// The schedule after `treat` has had each shared tile, with the access that the engine makes to it.
+Schedule treated(const Task& task, Schedule schedule,
+                 const std::function<void(SharedTile&, const WarpAccess&)>& treat) {
+  const PerAxis& tile = schedule.choice.tile;
   if (task.engine == EngineKind::none) {
-    for (Image& input : schedule.inputs) {
-      const Image& output = schedule.output;
+    for (SharedTile& input : schedule.inputs) {
+      const SharedTile& output = schedule.output;
       if (input.width > 1 && output.width % input.width == 0) input.skewed_axis = output.axes.front();
       treat(input, copy_access(output, lies_like(input, output) ? input.width : 1));
     }
     return schedule;
   }
-  const Walk rows = walk_over(task.product.rows, box);
-  const Walk columns = walk_over(task.product.columns, box);
-  const Walk depth = walk_over(task.product.depth, box);
+  const Walk rows = walk_over(task.product.m, tile);
+  const Walk columns = walk_over(task.product.n, tile);
+  const Walk depth = walk_over(task.product.k, tile);
   const bool tensor = task.engine == EngineKind::tensor;
-  const WarpAccess grid = grid_access(walk_over(task.product.batch, box), rows, columns, schedule.engine);
-  for (const auto& [image, lines] :
+  const WarpAccess grid = grid_access(walk_over(task.product.batch, tile), rows, columns, schedule.engine);
+  for (const auto& [shared_tile, lines] :
        {std::pair(&schedule.inputs.front(), &rows), std::pair(&schedule.inputs.back(), &columns)}) {
     WarpAccess fragment = fragment_access(*lines, depth, task.unit.packing());
-    fragment.width = has_pairs(task, *image) ? 2 : 1;
-    treat(*image, tensor ? fragment : grid);
+    fragment.width = has_pairs(task, *shared_tile) ? 2 : 1;
+    treat(*shared_tile, tensor ? fragment : grid);
   }
-  if (!task.nest->fold) treat(schedule.output, tensor ? fragment_access(rows, columns, 2) : grid);
+  if (!task.nest->epilogue_reduction) treat(schedule.output, tensor ? fragment_access(rows, columns, 2) : grid);
   return schedule;
 }
 
 }  // namespace
 
-bool lies_like(const Image& input, const Image& output) {
+bool lies_like(const SharedTile& input, const SharedTile& output) {
   return input.width > 1 && input.width <= output.width && input.axes.front() == output.axes.front();
 }
 
-Schedule pad_images(const Task& task, const Schedule& schedule) {
-  Schedule padded =
-      treated(task, schedule, [&](Image& image, const WarpAccess& use) { pad(image, schedule.choice.box, use); });
+Schedule pad_shared_tiles(const Task& task, const Schedule& schedule) {
+  Schedule padded = treated(task, schedule, [&](SharedTile& shared_tile, const WarpAccess& use) {
+    pad(shared_tile, schedule.choice.tile, use);
+  });
   while (resident_blocks(task, padded) == 0 && padded.choice.stages > 2) --padded.choice.stages;
   return resident_blocks(task, padded) > 0 ? padded : treated(task, schedule, measure);
 }

@@ -4,7 +4,7 @@
 #include <utility>
 
 #include "codegen/cuda/families/assembly.hpp"
-#include "codegen/cuda/families/fold.hpp"
+#include "codegen/cuda/families/epilogue_reduction.hpp"
 #include "codegen/cuda/model/cost.hpp"
 #include "compiler/ir/lowered.hpp"
 #include "compiler/support/arithmetic.hpp"
@@ -16,39 +16,40 @@ constexpr std::int64_t most_sums_each = 72;
 constexpr std::int64_t most_f64_tile_sums = 64;
 
 /// Threads take the fastest axes and rounds the rest, so that each offset is a thread's part plus a constant.
-Image make_image(const Operand& operand, Axes axes, const Nest& nest, const Choice& choice) {
-  Image image{.operand = &operand, .axes = std::move(axes), .strides = PerAxis(nest.extents.size())};
-  if (!image.axes.empty()) {
-    const std::int64_t length = choice.box[image.axes.front()];
-    image.width = access_width(operand, nest.extents, image.axes.front(), length & -length);
+SharedTile make_shared_tile(const Operand& operand, Axes axes, const Nest& nest, const Choice& choice) {
+  SharedTile shared_tile{.operand = &operand, .axes = std::move(axes), .strides = PerAxis(nest.extents.size())};
+  if (!shared_tile.axes.empty()) {
+    const std::int64_t length = choice.tile[shared_tile.axes.front()];
+    shared_tile.width = access_width(operand, nest.extents, shared_tile.axes.front(), length & -length);
   }
   std::int64_t spare_threads = choice.threads;
   std::int64_t size = 1;
-  for (const ir::AxisId axis : image.axes) {
-    if (choice.box[axis] == 1) continue;
-    const std::int64_t step = size == 1 ? image.width : 1;
-    const std::int64_t accesses = choice.box[axis] / step;
+  for (const ir::AxisId axis : shared_tile.axes) {
+    if (choice.tile[axis] == 1) continue;
+    const std::int64_t step = size == 1 ? shared_tile.width : 1;
+    const std::int64_t accesses = choice.tile[axis] / step;
     const std::int64_t rounds = divide_up(accesses, spare_threads);
     const std::int64_t threads = divide_up(accesses, rounds);
-    if (threads > 1) image.threads.push_back({axis, threads, step});
-    if (rounds > 1) image.rounds.push_back({axis, rounds, threads * step});
+    if (threads > 1) shared_tile.threads.push_back({axis, threads, step});
+    if (rounds > 1) shared_tile.rounds.push_back({axis, rounds, threads * step});
     spare_threads /= threads;
-    image.strides[axis] = std::exchange(size, size * choice.box[axis]);
+    shared_tile.strides[axis] = std::exchange(size, size * choice.tile[axis]);
   }
-  image.bytes = round_up(size * operand.element_bytes(), 16);
-  return image;
+  shared_tile.bytes = round_up(size * operand.element_bytes(), 16);
+  return shared_tile;
 }
 
-/// A factor's image spans all of its groups, so that where a box overhangs the sum, both factors are zero.
-Image factor_image(const Factor& factor, const Axes& lines, const Task& task, const Choice& choice) {
-  return make_image(factor.operand, ordered_as(factor.operand, factor_axes(task.product, lines)), *task.nest, choice);
+/// A factor's shared tile spans all of its groups, so that where a tile overhangs the sum, both factors are zero.
+SharedTile factor_tile(const Factor& factor, const Axes& lines, const Task& task, const Choice& choice) {
+  return make_shared_tile(factor.operand, ordered_as(factor.operand, factor_axes(task.product, lines)), *task.nest,
+                          choice);
 }
 
 /// What working out results takes beside the values themselves.
-std::int64_t finish_registers(const Task& task) {
-  const Body& finish = task.nest->finish;
+std::int64_t epilogue_registers(const Task& task) {
+  const Body& epilogue = task.nest->epilogue;
   const double work =
-      finish.operations.plain + 2 * finish.operations.f64 + 4 * static_cast<double>(finish.direct.size());
+      epilogue.operations.plain + 2 * epilogue.operations.f64 + 4 * static_cast<double>(epilogue.direct.size());
   return work <= 8 ? 0 : static_cast<std::int64_t>(std::min(work, 40.0));
 }
 
@@ -67,19 +68,20 @@ std::int64_t registers_of(const Task& task, const Engine& engine, bool has_steps
   const auto words = divide_up(static_cast<std::int64_t>(ricci::size_of(task.nest->type())), 4);
   const std::int64_t sums = words * sums_each(task, engine);
   const std::int64_t lines = engine.rows_each + engine.columns_each;
-  const std::int64_t finishing = 34 + finish_registers(task) + (task.nest->fold ? sums + 4 * lines : 0);
+  const std::int64_t for_epilogue =
+      34 + epilogue_registers(task) + (task.nest->epilogue_reduction ? sums + 4 * lines : 0);
   if (task.engine == EngineKind::tensor) {
-    return std::max(finishing, tensor_registers(task.unit, engine, sums, has_steps));
+    return std::max(for_epilogue, tensor_registers(task.unit, engine, sums, has_steps));
   }
-  return std::max(finishing, 34 + sums + (2 * words + 1) * lines);
+  return std::max(for_epilogue, 34 + sums + (2 * words + 1) * lines);
 }
 
 /// The grid that leaves each warp or thread the least to do.
 std::optional<Engine> choose_engine(const Task& task, const Choice& choice) {
   const bool tensor = task.engine == EngineKind::tensor;
-  const std::int64_t groups = choice.threads / (tensor ? warp_size : 1) / volume(task.product.batch, choice.box);
-  const std::int64_t rows = divide_up(volume(task.product.rows, choice.box), tensor ? 16 : 1);
-  const std::int64_t columns = divide_up(volume(task.product.columns, choice.box), tensor ? 8 : 1);
+  const std::int64_t groups = choice.threads / (tensor ? warp_size : 1) / volume(task.product.batch, choice.tile);
+  const std::int64_t rows = divide_up(volume(task.product.m, choice.tile), tensor ? 16 : 1);
+  const std::int64_t columns = divide_up(volume(task.product.n, choice.tile), tensor ? 8 : 1);
   const auto work = [&](const Engine& engine) {
     return engine.rows_each * engine.columns_each + (tensor ? 4 : 2) * engine.rows_each + 2 * engine.columns_each;
   };
@@ -95,37 +97,36 @@ std::optional<Engine> choose_engine(const Task& task, const Choice& choice) {
   return best;
 }
 
-std::int64_t count_boxes(const Axes& axes, const PerAxis& extents, const PerAxis& box) {
+std::int64_t count_tiles(const Axes& axes, const PerAxis& extents, const PerAxis& tile) {
   std::int64_t count = 1;
-  for (const ir::AxisId axis : axes) count *= divide_up(extents[axis], box[axis]);
+  for (const ir::AxisId axis : axes) count *= divide_up(extents[axis], tile[axis]);
   return count;
 }
 
-/// False if the code would be too long, or the boxes' partial results do not fit in scratch memory.
-bool schedule_fold(const Task& task, Schedule& schedule) {
+/// False if the code would be too long, or the tiles' partial results do not fit in scratch memory.
+bool schedule_epilogue_reduction(const Task& task, Schedule& schedule) {
   const Nest& nest = *task.nest;
-  // Sums in registers need a copy of the fold's body each. Here more copies pay, for the product's sake.
-  if (sums_each(task, schedule.engine) > 4 * most_copies(nest.finish)) return false;
+  // Sums in registers need a copy of the epilogue reduction's body each. Here more copies pay, for the product's sake.
+  if (sums_each(task, schedule.engine) > 4 * most_copies(nest.epilogue)) return false;
   const auto [lines, members] = shares_of(task, schedule);
-  const std::int64_t pitch = members | 1;  // As in box_fold.cuh.
+  const std::int64_t pitch = members | 1;  // As in box_reduce.cuh.
   schedule.output.bytes = lines * pitch * nest.output().element_bytes();
-  schedule.parts = count_boxes(without(nest.parallel, nest.output().order), nest.extents, schedule.choice.box);
+  schedule.parts = count_tiles(without(nest.parallel, nest.output().order), nest.extents, schedule.choice.tile);
   return static_cast<double>(schedule.parts) * nest.output().bytes <=
          static_cast<double>(task.scratch_left - compiler::workspace_alignment);
 }
 
-bool suits_tensor_cores(const Task& task, const PerAxis& box, std::int64_t steps) {
-  const std::int64_t depth = volume(task.product.depth, box);
-  return allows_stages(task.unit, depth, steps, volume(task.product.depth, task.nest->extents),
-                       task.settings->target) &&
-         (zeros_add_nothing(task.product) || overhung(task.product.depth, task.nest->quanta, box).empty());
+bool suits_tensor_cores(const Task& task, const PerAxis& tile, std::int64_t steps) {
+  const std::int64_t depth = volume(task.product.k, tile);
+  return allows_stages(task.unit, depth, steps, volume(task.product.k, task.nest->extents), task.settings->target) &&
+         (zeros_add_nothing(task.product) || overhung(task.product.k, task.nest->quanta, tile).empty());
 }
 
 /// Other units take too little time over a stage. A barrier only counts copies that bypass the registers.
 bool may_drift(const Task& task, const Schedule& schedule) {
-  const auto is_copied_whole = [](const Image& image) {
-    const std::int64_t bytes = image.width * image.operand->element_bytes();
-    return bytes >= 4 && image.operand->alignment >= bytes;
+  const auto is_copied_whole = [](const SharedTile& shared_tile) {
+    const std::int64_t bytes = shared_tile.width * shared_tile.operand->element_bytes();
+    return bytes >= 4 && shared_tile.operand->alignment >= bytes;
   };
   return task.unit.element == DType::f64 && schedule.choice.stages > 2 && schedule.choice.threads >= 256 &&
          std::ranges::all_of(schedule.inputs, is_copied_whole);
@@ -135,20 +136,20 @@ bool schedule_product(const Task& task, Schedule& schedule) {
   const Nest& nest = *task.nest;
   const Product& product = task.product;
   Choice& choice = schedule.choice;
-  const std::int64_t steps = count_boxes(product.depth, nest.extents, choice.box);
-  if (task.engine == EngineKind::tensor && !suits_tensor_cores(task, choice.box, steps)) return false;
+  const std::int64_t steps = count_tiles(product.k, nest.extents, choice.tile);
+  if (task.engine == EngineKind::tensor && !suits_tensor_cores(task, choice.tile, steps)) return false;
   const std::optional<Engine> engine = choose_engine(task, choice);
   if (!engine) return false;
 
   schedule.engine = *engine;
-  schedule.inputs = {factor_image(product.left, product.rows, task, choice),
-                     factor_image(product.right, product.columns, task, choice)};
+  schedule.inputs = {factor_tile(product.left, product.m, task, choice),
+                     factor_tile(product.right, product.n, task, choice)};
   schedule.registers = registers_of(task, *engine, steps > 1);
   schedule.steps = steps;
-  if (nest.fold) {
-    if (!schedule_fold(task, schedule)) return false;
+  if (nest.epilogue_reduction) {
+    if (!schedule_epilogue_reduction(task, schedule)) return false;
   } else {
-    const std::int64_t room = task.settings->target.multiprocessors * resident_blocks(task, schedule) / schedule.boxes;
+    const std::int64_t room = task.settings->target.multiprocessors * resident_blocks(task, schedule) / schedule.tiles;
     schedule.splits = feasible_splits(nest, std::min(room, steps / 4), steps, task.scratch_left);
   }
   schedule.steps = divide_up(steps, schedule.splits);
@@ -160,21 +161,21 @@ bool schedule_product(const Task& task, Schedule& schedule) {
 
 Task make_task(const Nest& nest, const Settings& settings, std::int64_t scratch_left, EngineKind engine,
                Product product) {
-  const Body& finish = nest.finish;
+  const Body& epilogue = nest.epilogue;
   Task task{.nest = &nest,
             .settings = &settings,
             .scratch_left = scratch_left,
             .engine = engine,
             .product = std::move(product),
             .has_dynamic_sum = nest.is_dynamic(nest.summed),
-            .finishes_early = finish.is_local && finish.inputs.empty() && finish.values.size() == 1 &&
-                              most_copies(finish) >= most_sums_each,
-            .tile = nest.output(),
-            .finish_cycles = issue_cycles(finish.operations, settings.target)};
+            .has_early_epilogue = epilogue.is_local && epilogue.inputs.empty() && epilogue.values.size() == 1 &&
+                                  most_copies(epilogue) >= most_sums_each,
+            .staged = nest.output(),
+            .epilogue_cycles = issue_cycles(epilogue.operations, settings.target)};
   if (engine == EngineKind::none) return task;
-  if (!task.finishes_early) {
-    task.tile.type = nest.type();
-    task.tile.alignment = 16;
+  if (!task.has_early_epilogue) {
+    task.staged.type = nest.type();
+    task.staged.alignment = 16;
   }
   const auto cycles_of = [&](const Factor& factor) {
     return issue_cycles(make_body(nest.kernel(), {factor.value}).operations, settings.target);
@@ -191,23 +192,24 @@ Task make_task(const Nest& nest, const Settings& settings, std::int64_t scratch_
 std::optional<Schedule> make_schedule(const Task& task, const Choice& choice) {
   const Nest& nest = *task.nest;
   double points = 1;
-  for (const std::int64_t length : choice.box) points *= static_cast<double>(length);
+  for (const std::int64_t length : choice.tile) points *= static_cast<double>(length);
   if (points > 1e8) return {};
 
-  Schedule schedule{.choice = choice,
-                    .output = make_image(task.tile, nest.fold ? Axes{} : nest.parallel, nest, choice),
-                    .boxes = count_boxes(nest.parallel, nest.extents, choice.box)};
+  Schedule schedule{
+      .choice = choice,
+      .output = make_shared_tile(task.staged, nest.epilogue_reduction ? Axes{} : nest.parallel, nest, choice),
+      .tiles = count_tiles(nest.parallel, nest.extents, choice.tile)};
   if (task.engine == EngineKind::none) {
     schedule.choice.stages = 1;
     const std::int64_t elements = size_of(schedule.output.rounds) * schedule.output.width;
-    schedule.registers = 24 + std::min<std::int64_t>(elements, 40) + finish_registers(task);
-    for (const std::size_t load : nest.finish.inputs) {
-      schedule.inputs.push_back(make_image(nest.loads[load], nest.loads[load].order, nest, choice));
+    schedule.registers = 24 + std::min<std::int64_t>(elements, 40) + epilogue_registers(task);
+    for (const std::size_t load : nest.epilogue.inputs) {
+      schedule.inputs.push_back(make_shared_tile(nest.loads[load], nest.loads[load].order, nest, choice));
     }
   } else if (!schedule_product(task, schedule)) {
     return {};
   }
-  const auto is_long = [](const Image& image) { return size_of(image.rounds) > most_rounds; };
+  const auto is_long = [](const SharedTile& shared_tile) { return size_of(shared_tile.rounds) > most_rounds; };
   if (std::ranges::any_of(schedule.inputs, is_long)) return {};
   // Large tiles are worth a loop over the output's rounds in f64, where no other family has them.
   if (is_long(schedule.output) && task.unit.element != DType::f64) return {};
@@ -215,8 +217,8 @@ std::optional<Schedule> make_schedule(const Task& task, const Choice& choice) {
   return schedule;
 }
 
-bool has_pairs(const Task& task, const Image& factor) {
-  return task.unit.packing() == 2 && factor.width > 1 && factor.axes.front() == task.product.depth.front();
+bool has_pairs(const Task& task, const SharedTile& factor) {
+  return task.unit.packing() == 2 && factor.width > 1 && factor.axes.front() == task.product.k.front();
 }
 
 bool drifts(const Task& task, const Schedule& schedule) {
@@ -228,23 +230,23 @@ bool zeros_add_nothing(const Product& product) {
   return product.is_bilinear && product.left.kind == Factor::Kind::plain && product.right.kind == Factor::Kind::plain;
 }
 
-std::optional<Mirror> mirror_of(const Task& task, const PerAxis& box) {
-  return task.engine == EngineKind::none ? find_mirror(*task.nest, box, task.settings->target) : std::nullopt;
+std::optional<Mirror> mirror_of(const Task& task, const PerAxis& tile) {
+  return task.engine == EngineKind::none ? find_mirror(*task.nest, tile, task.settings->target) : std::nullopt;
 }
 
 Shares shares_of(const Task& task, const Schedule& schedule) {
   const Product& product = task.product;
   const bool tensor = task.engine == EngineKind::tensor;
-  Shares shares{.lines = volume(product.batch, schedule.choice.box)};
+  Shares shares{.lines = volume(product.batch, schedule.choice.tile)};
   const auto add = [&](const Axes& group, std::int64_t members) {
-    if (folds(*task.nest, group)) {
+    if (epilogue_reduces(*task.nest, group)) {
       shares.members *= members;
     } else {
-      shares.lines *= volume(group, schedule.choice.box);
+      shares.lines *= volume(group, schedule.choice.tile);
     }
   };
-  add(product.rows, schedule.engine.row_groups * (tensor ? 8 : 1));
-  add(product.columns, schedule.engine.column_groups * (tensor ? 4 : 1));
+  add(product.m, schedule.engine.row_groups * (tensor ? 8 : 1));
+  add(product.n, schedule.engine.column_groups * (tensor ? 4 : 1));
   return shares;
 }
 
@@ -254,11 +256,11 @@ std::int64_t sums_each(const Task& task, const Engine& engine) {
 
 std::int64_t stage_bytes(const Schedule& schedule) {
   std::int64_t bytes = 0;
-  for (const Image& image : schedule.inputs) bytes += image.bytes;
+  for (const SharedTile& shared_tile : schedule.inputs) bytes += shared_tile.bytes;
   return bytes;
 }
 
-std::int64_t image_bytes(const Task& task, const Schedule& schedule) {
+std::int64_t shared_tile_bytes(const Task& task, const Schedule& schedule) {
   const std::int64_t steps = task.has_dynamic_sum ? schedule.choice.stages : schedule.steps;
   const std::int64_t ring = std::min(schedule.choice.stages, steps) * stage_bytes(schedule);
   return task.engine == EngineKind::none ? ring : std::max(ring, schedule.output.bytes);
@@ -266,7 +268,7 @@ std::int64_t image_bytes(const Task& task, const Schedule& schedule) {
 
 std::int64_t shared_bytes(const Task& task, const Schedule& schedule) {
   constexpr std::int64_t barrier_bytes = 8;
-  const std::int64_t bytes = image_bytes(task, schedule);
+  const std::int64_t bytes = shared_tile_bytes(task, schedule);
   return may_drift(task, schedule) ? round_up(bytes, barrier_bytes) + 2 * schedule.choice.stages * barrier_bytes
                                    : bytes;
 }

@@ -21,7 +21,7 @@ enum class EngineKind : std::uint8_t {
   tensor,  ///< mma.sync.
 };
 
-/// What stays fixed while a box is searched for.
+/// What stays fixed while a tile is searched for.
 struct Task {
   const Nest* nest = nullptr;
   const Settings* settings = nullptr;
@@ -32,16 +32,16 @@ struct Task {
   bool has_dynamic_sum = false;
 
   /// Whether the results need nothing but the sums, and so can take their place on the way through shared memory.
-  bool finishes_early = false;
+  bool has_early_epilogue = false;
 
   /// The first output, with the type of what goes that way.
-  Operand tile{};
+  Operand staged{};
 
   // A scheduler's cycles for a warp's work on one element of each factor, on one term, and on one result.
   double left_cycles = 0;
   double right_cycles = 0;
   double term_cycles = 0;
-  double finish_cycles = 0;
+  double epilogue_cycles = 0;
 };
 
 Task make_task(const Nest& nest, const Settings& settings, std::int64_t scratch_left, EngineKind engine,
@@ -49,14 +49,14 @@ Task make_task(const Nest& nest, const Settings& settings, std::int64_t scratch_
 
 /// What the search varies.
 struct Choice {
-  PerAxis box{};
+  PerAxis tile{};
   std::int64_t threads = 256;
   std::int64_t stages = 3;
 
   bool operator==(const Choice&) const = default;
 };
 
-/// How the sums of a box are dealt out: to a grid of warps in 16x8 tiles, or to a grid of threads one by one.
+/// How the sums of a tile are dealt out: to a grid of warps in 16x8 tiles, or to a grid of threads one by one.
 struct Engine {
   std::int64_t row_groups = 1;
   std::int64_t column_groups = 1;
@@ -64,8 +64,8 @@ struct Engine {
   std::int64_t columns_each = 1;
 };
 
-/// An operand's part of a box: how the threads move it, and how it lies in shared memory.
-struct Image {
+/// An operand's part of a tile: how the threads move it, and how it lies in shared memory.
+struct SharedTile {
   const Operand* operand = nullptr;
   Axes axes{};  ///< In memory order.
   std::int64_t width = 1;
@@ -83,31 +83,31 @@ struct Image {
 struct Schedule {
   Choice choice{};
   Engine engine{};
-  std::vector<Image> inputs{};
-  Image output{};  ///< Of a fold, only the bytes that its threads' shares take.
-  std::int64_t boxes = 1;
-  std::int64_t parts = 1;  ///< Of a fold: the boxes along the axes that it reduces.
+  std::vector<SharedTile> inputs{};
+  SharedTile output{};  ///< Of an epilogue reduction, only the bytes that its threads' shares take.
+  std::int64_t tiles = 1;
+  std::int64_t parts = 1;  ///< Of an epilogue reduction: the tiles along the axes that it reduces.
   std::int64_t steps = 1;  ///< That one block takes.
   std::int64_t splits = 1;
   std::int64_t registers = 32;  ///< An estimate, for each thread.
 };
 
-/// Works out what follows from a choice, with unpadded images. Gives nothing if the choice cannot run.
+/// Works out what follows from a choice, with unpadded shared tiles. Gives nothing if the choice cannot run.
 std::optional<Schedule> make_schedule(const Task& task, const Choice& choice);
 
 /// Whether the tensor cores' engine reads two elements of a factor at once.
-bool has_pairs(const Task& task, const Image& factor);
+bool has_pairs(const Task& task, const SharedTile& factor);
 
 /// Whether the warps keep their own pace: see box_sum.cuh.
 bool drifts(const Task& task, const Schedule& schedule);
 
-/// Whether the zeros that are read where a box overhangs the sum add nothing to it.
+/// Whether the zeros that are read where a tile overhangs the sum add nothing to it.
 bool zeros_add_nothing(const Product& product);
 
-/// The axes on which a transpose's boxes run beside their mirror images, if any.
-std::optional<Mirror> mirror_of(const Task& task, const PerAxis& box);
+/// The axes on which a transpose's tiles run beside their mirror images, if any.
+std::optional<Mirror> mirror_of(const Task& task, const PerAxis& tile);
 
-/// How a fold's values are shared out in a block: see box_fold.cuh.
+/// How an epilogue reduction's values are shared out in a block: see box_reduce.cuh.
 struct Shares {
   std::int64_t lines = 1;
   std::int64_t members = 1;
@@ -119,7 +119,7 @@ std::int64_t sums_each(const Task& task, const Engine& engine);
 std::int64_t stage_bytes(const Schedule& schedule);
 
 /// The ring, or the results that take its place. Any barriers come after them.
-std::int64_t image_bytes(const Task& task, const Schedule& schedule);
+std::int64_t shared_tile_bytes(const Task& task, const Schedule& schedule);
 std::int64_t shared_bytes(const Task& task, const Schedule& schedule);
 
 /// The blocks that fit on a multiprocessor; 0 if not even one does.

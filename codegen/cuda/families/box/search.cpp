@@ -17,8 +17,8 @@ constexpr int steps_each = 1000;
 constexpr double first_temperature = 0.15;
 constexpr std::array<std::int64_t, 5> thread_counts = {128, 192, 256, 384, 512};
 
-/// The lengths that a box may have on an axis: its divisors, and round lengths that tile it with little overhang.
-/// A dynamic axis gets only those, so that it has several boxes. Longer ones would waste too much on shorter extents.
+/// The lengths that a tile may have on an axis: its divisors, and round lengths that tile it with little overhang.
+/// A dynamic axis gets only those, so that it has several tiles. Longer ones would waste too much on shorter extents.
 std::vector<std::int64_t> lengths_for(const ir::Extent& axis) {
   constexpr std::int64_t longest = 4096;
   const std::int64_t extent = axis.value;
@@ -41,15 +41,15 @@ Search::Search(Task task) : task_(std::move(task)) {
 }
 
 void Search::run() {
-  const Choice start{.box = PerAxis(lengths_.size(), 1), .threads = thread_counts.at(annealer_.below(3))};
+  const Choice start{.tile = PerAxis(lengths_.size(), 1), .threads = thread_counts.at(annealer_.below(3))};
   annealer_.run(start, visit(start), steps_each, std::bind_front(&Search::move, this),
                 std::bind_front(&Search::visit, this), [](int left) { return first_temperature * left / steps_each; });
 }
 
 std::vector<Choice> Search::best(std::size_t count) const {
   std::vector<const Visit*> visits;
-  visits.reserve(best_by_box_.size());
-  for (const auto& [box, visit] : best_by_box_) visits.push_back(&visit);
+  visits.reserve(best_by_tile_.size());
+  for (const auto& [tile, visit] : best_by_tile_) visits.push_back(&visit);
   std::ranges::stable_sort(visits, {}, &Visit::seconds);
   std::vector<Choice> choices;
   for (const Visit* visit : std::span(visits).first(std::min(count, visits.size()))) choices.push_back(visit->choice);
@@ -63,14 +63,14 @@ void Search::move(Choice& choice) {
     choice.stages = 2 + static_cast<std::int64_t>(annealer_.below(3));
     return;
   }
-  choice.box[axis] = annealer_.draw_length(lengths_[axis], choice.box[axis]);
+  choice.tile[axis] = annealer_.draw_length(lengths_[axis], choice.tile[axis]);
 }
 
 double Search::visit(const Choice& choice) {
   const std::optional<Schedule> schedule = make_schedule(task_, choice);
   if (!schedule) return std::numeric_limits<double>::infinity();
   const Visit visit{choice, estimate_seconds(task_, *schedule)};
-  Visit& known = best_by_box_.try_emplace(choice.box, visit).first->second;
+  Visit& known = best_by_tile_.try_emplace(choice.tile, visit).first->second;
   if (visit.seconds < known.seconds) known = visit;
   best_seconds_ = std::min(best_seconds_, visit.seconds);
   return visit.seconds;

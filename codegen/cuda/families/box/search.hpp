@@ -16,7 +16,7 @@ class Search {
  public:
   explicit Search(Task task);
 
-  /// Anneals once more, from the smallest box.
+  /// Anneals once more, from the smallest tile.
   void run();
 
   const Task& task() const { return task_; }
@@ -24,7 +24,7 @@ class Search {
   /// The least time that any choice so far would take with no bank conflicts.
   double best_seconds() const { return best_seconds_; }
 
-  /// Up to `count` choices with different boxes, the most promising first.
+  /// Up to `count` choices with different tiles, the most promising first.
   std::vector<Choice> best(std::size_t count) const;
 
  private:
@@ -37,8 +37,8 @@ class Search {
   double visit(const Choice& choice);
 
   Task task_;
-  std::vector<std::vector<std::int64_t>> lengths_;  ///< That the box may have, on each axis.
-  std::map<PerAxis, Visit> best_by_box_;
+  std::vector<std::vector<std::int64_t>> lengths_;  ///< That the tile may have, on each axis.
+  std::map<PerAxis, Visit> best_by_tile_;
   double best_seconds_ = std::numeric_limits<double>::infinity();
   codegen::Annealer annealer_;
 };

@@ -12,9 +12,9 @@ namespace {
 
 constexpr std::int64_t widest_bytes = 16;
 
-/// The widest vector along an image's fastest axis that divides `length`, and is aligned in every row.
-std::int64_t widest_vector(const Image& image, const PerAxis& strides, std::int64_t length) {
-  std::int64_t width = std::gcd(widest_bytes / image.element_bytes(), length);
+/// The widest vector along a shared tile's fastest axis that divides `length`, and is aligned in every row.
+std::int64_t widest_vector(const SharedTile& shared_tile, const PerAxis& strides, std::int64_t length) {
+  std::int64_t width = std::gcd(widest_bytes / shared_tile.element_bytes(), length);
   for (const std::int64_t stride : strides) width = stride == 1 ? width : std::gcd(width, stride);
   return width;
 }
@@ -33,40 +33,41 @@ class Dealer {
         runs_(held_.size(), 1) {}
 
   LinkAccesses deal() && {
-    LinkAccesses accesses{.result = {.image = link_.result}};
-    for (const std::size_t image : link_.factors) {
-      accesses.factors.push_back({.image = image});
-      registers_ += registers_of(chain_.images[image], tiling_.tile);
+    LinkAccesses accesses{.result = {.shared_tile = link_.result}};
+    for (const std::size_t shared_tile : link_.factors) {
+      accesses.factors.push_back({.shared_tile = shared_tile});
+      registers_ += registers_of(chain_.shared_tiles[shared_tile], tiling_.tile);
     }
-    registers_ += registers_of(chain_.images[link_.result], tiling_.tile);
+    registers_ += registers_of(chain_.shared_tiles[link_.result], tiling_.tile);
     for (View& view : accesses.factors) choose_width(view);
     choose_width(accesses.result);
     for (View& view : accesses.factors) number_items(view);
     number_items(accesses.result);
 
     accesses.corners = corners();
-    accesses.depth = walk_over_boxes(link_.summed, schedule_.box, held_);
+    accesses.depth = walk_over_tiles(link_.summed, schedule_.block_tile, held_);
     std::ranges::reverse(accesses.depth);
     accesses.terms = walk_over(joined(tiling_.order, link_.summed), held_);
     return accesses;
   }
 
  private:
-  std::int64_t tiles_along(ir::AxisId axis) const { return divide_up(schedule_.box[axis], tiling_.tile[axis]); }
+  std::int64_t tiles_along(ir::AxisId axis) const { return divide_up(schedule_.block_tile[axis], tiling_.tile[axis]); }
 
   void choose_width(View& view) {
-    const Axes& order = schedule_.layouts[view.image].order;
+    const Axes& order = schedule_.layouts[view.shared_tile].order;
     if (order.empty()) return;
     const ir::AxisId axis = order.front();
-    const Image& image = chain_.images[view.image];
+    const SharedTile& shared_tile = chain_.shared_tiles[view.shared_tile];
     const bool is_summed = contains(link_.summed, axis);
-    // A vector of results must lie in the box or out of it as a whole.
+    // A vector of results must lie in the block tile or out of it as a whole.
     const std::int64_t length =
-        std::gcd(is_summed ? 0 : tiling_.tile[axis], is_summed || view.image == link_.result ? schedule_.box[axis] : 0);
-    view.width = widest_vector(image, placement_.strides[view.image], length);
+        std::gcd(is_summed ? 0 : tiling_.tile[axis],
+                 is_summed || view.shared_tile == link_.result ? schedule_.block_tile[axis] : 0);
+    view.width = widest_vector(shared_tile, placement_.strides[view.shared_tile], length);
     if (is_summed) {
       // A vector along the sum holds the factors of several terms at once, which takes registers.
-      const std::int64_t each = registers_of(image, tiling_.tile);
+      const std::int64_t each = registers_of(shared_tile, tiling_.tile);
       if (volume(link_.summed, held_) > held_[axis]) view.width = 1;
       while (view.width > 1 && registers_ + each * (view.width - 1) > most_tile_registers) view.width /= 2;
       registers_ += each * (view.width - 1);
@@ -78,7 +79,7 @@ class Dealer {
   void number_items(View& view) const {
     view.items.resize(held_.size());
     std::int64_t items = 1;
-    for (const ir::AxisId axis : schedule_.layouts[view.image].order) {
+    for (const ir::AxisId axis : schedule_.layouts[view.shared_tile].order) {
       const std::int64_t width = items == 1 ? view.width : 1;
       const std::int64_t run = runs_[axis];
       if (run > width) view.accesses.push_back({axis, run / width, width});
@@ -109,10 +110,10 @@ class Dealer {
   std::int64_t registers_ = 0;
 };
 
-/// The points of an operand's part of the box, one by one.
-Walk walk_box(const Operand& operand, const PerAxis& strides, const PerAxis& box, bool may_merge) {
+/// The points of an operand's part of the block tile, one by one.
+Walk walk_block_tile(const Operand& operand, const PerAxis& strides, const PerAxis& block_tile, bool may_merge) {
   Walk walk;
-  for (const Along& digit : walk_over(operand.order, box)) {
+  for (const Along& digit : walk_over(operand.order, block_tile)) {
     const auto continues = [&](const PerAxis& side) {
       return side[digit.axis] == side[walk.back().axis] * walk.back().size;
     };
@@ -145,16 +146,16 @@ LinkAccesses link_accesses(const Chain& chain, const Schedule& schedule, const P
   return Dealer(chain, schedule, placement, link).deal();
 }
 
-Copy input_copy(const Chain& chain, const Schedule& schedule, const Placement& placement, std::size_t image) {
-  const Operand& input = *chain.images[image].input;
-  const PerAxis& strides = placement.strides[image];
-  const PerAxis& box = schedule.box;
-  Walk walk = walk_box(input, strides, box, true);
+Copy input_copy(const Chain& chain, const Schedule& schedule, const Placement& placement, std::size_t shared_tile) {
+  const Operand& input = *chain.shared_tiles[shared_tile].input;
+  const PerAxis& strides = placement.strides[shared_tile];
+  const PerAxis& block_tile = schedule.block_tile;
+  Walk walk = walk_block_tile(input, strides, block_tile, true);
   std::int64_t width = std::gcd(std::max<std::int64_t>(input.alignment / input.element_bytes(), 1), input.start);
-  // Boxes start at multiples of their own size, counted from either end of an axis.
+  // Block tiles start at multiples of their own size, counted from either end of an axis.
   for (const ir::AxisId axis : input.order) {
     const std::int64_t extent = chain.nest->extents[axis];
-    if (box[axis] < extent) width = std::gcd(width, input.strides[axis] * std::gcd(box[axis], extent));
+    if (block_tile[axis] < extent) width = std::gcd(width, input.strides[axis] * std::gcd(block_tile[axis], extent));
   }
   width = aligned_width(aligned_width(width, walk, input.strides), walk, strides);
   return in_vectors(std::move(walk), width, width, strides);
@@ -162,18 +163,18 @@ Copy input_copy(const Chain& chain, const Schedule& schedule, const Placement& p
 
 Copy output_copy(const Chain& chain, const Schedule& schedule, const Placement& placement) {
   const Nest& nest = *chain.nest;
-  const std::size_t image = chain.links.back().result;
-  const PerAxis& strides = placement.strides[image];
-  Walk walk = walk_box(nest.output(), strides, schedule.box, stores_plainly(chain));
+  const std::size_t shared_tile = chain.links.back().result;
+  const PerAxis& strides = placement.strides[shared_tile];
+  Walk walk = walk_block_tile(nest.output(), strides, schedule.block_tile, stores_plainly(chain));
   if (walk.empty()) return {};
   const ir::AxisId axis = walk.front().axis;
-  const std::int64_t most = std::min<std::int64_t>(most_copies(nest.finish), 4);
-  const std::int64_t width = std::gcd(access_width(nest.output(), nest.extents, axis, most), schedule.box[axis]);
+  const std::int64_t most = std::min<std::int64_t>(most_copies(nest.epilogue), 4);
+  const std::int64_t width = std::gcd(access_width(nest.output(), nest.extents, axis, most), schedule.block_tile[axis]);
   const std::int64_t shared_width =
-      aligned_width(std::gcd(width, widest_bytes / chain.images[image].element_bytes()), walk, strides);
+      aligned_width(std::gcd(width, widest_bytes / chain.shared_tiles[shared_tile].element_bytes()), walk, strides);
   return in_vectors(std::move(walk), width, shared_width, strides);
 }
 
-bool stores_plainly(const Chain& chain) { return chain.nest->finish.is_local && chain.nest->finish.inputs.empty(); }
+bool stores_plainly(const Chain& chain) { return chain.nest->epilogue.is_local && chain.nest->epilogue.inputs.empty(); }
 
 }  // namespace ricci::cuda::chain

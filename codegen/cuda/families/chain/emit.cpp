@@ -43,11 +43,12 @@ class Emitter {
       : chain_(chain),
         nest_(*chain.nest),
         schedule_(schedule),
-        placement_(place_images(chain, schedule)),
+        placement_(place_shared_tiles(chain, schedule)),
         source_(nest_, "chain") {}
 
   codegen::Routine emit(const Target& target) && {
-    for (std::size_t image = 0; image < chain_.images.size(); ++image) describe_image(image);
+    for (std::size_t shared_tile = 0; shared_tile < chain_.shared_tiles.size(); ++shared_tile)
+      describe_shared_tile(shared_tile);
     std::vector<std::string> links;
     std::vector<std::string> tile_sides;
     for (std::size_t link = 0; link < chain_.links.size(); ++link) {
@@ -56,21 +57,21 @@ class Emitter {
     }
     describe_store();
 
-    const PerAxis& box = schedule_.box;
-    const Walk tiles = tiles_of(chain_, box);
-    const Walk steps = steps_of(chain_, box);
-    const Axes ragged = overhung(chain_.tiled, nest_.extents, box);
+    const PerAxis& block_tile = schedule_.block_tile;
+    const Walk tiles = tiles_of(chain_, block_tile);
+    const Walk steps = steps_of(chain_, block_tile);
+    const Axes ragged = overhung(chain_.tiled, nest_.extents, block_tile);
     source_.problem()
         .number("threads", schedule_.threads)
         .walk("Tiles", tiles)
-        .clamp("inside", ragged, nest_.kernel().axes, box)
+        .clamp("inside", ragged, nest_.kernel().axes, block_tile)
         .flag("skips_overlap", !ragged.empty() && !stores_plainly(chain_))
         .walk("Steps", steps)
         .list("Links", links);
 
     const std::int64_t resident = resident_blocks(schedule_, placement_, target);
     const std::string text =
-        fmt::format("{} links, box {}{}, register tiles {}", links.size(), fmt::join(box, "x"),
+        fmt::format("{} links, block tile {}{}, register tiles {}", links.size(), fmt::join(block_tile, "x"),
                     steps.empty() ? "" : fmt::format(" in {} steps", size_of(steps)), fmt::join(tile_sides, ", "));
     return source_.routine("chain", text,
                            {.blocks = size_of(tiles),
@@ -81,30 +82,31 @@ class Emitter {
   }
 
  private:
-  static std::string image_name(std::size_t image) { return fmt::format("Image{}", image); }
+  static std::string shared_tile_name(std::size_t shared_tile) { return fmt::format("SharedTile{}", shared_tile); }
 
   Description& describe_input(std::size_t number) {
     constexpr std::array paces = {"start", "tile", "step"};
-    const Image& image = chain_.images[number];
+    const SharedTile& shared_tile = chain_.shared_tiles[number];
     const Copy copy = input_copy(chain_, schedule_, placement_, number);
-    return source_.operand(image_name(number), *image.input, {copy.vector.width})
+    return source_.operand(shared_tile_name(number), *shared_tile.input, {copy.vector.width})
         .walk("Accesses", copy.accesses)
-        .field(
-            "static constexpr Move",
-            fmt::format("pace = Move::{}", paces.at(static_cast<std::size_t>(pace_of(chain_, schedule_.box, image)))));
+        .field("static constexpr Move",
+               fmt::format("pace = Move::{}",
+                           paces.at(static_cast<std::size_t>(pace_of(chain_, schedule_.block_tile, shared_tile)))));
   }
 
-  void describe_image(std::size_t number) {
-    const Image& image = chain_.images[number];
-    Description& description = image.input != nullptr
-                                   ? describe_input(number)
-                                   : source_.helper(image_name(number)).type("Element", type_source(image.value.type));
+  void describe_shared_tile(std::size_t number) {
+    const SharedTile& shared_tile = chain_.shared_tiles[number];
+    Description& description =
+        shared_tile.input != nullptr
+            ? describe_input(number)
+            : source_.helper(shared_tile_name(number)).type("Element", type_source(shared_tile.value.type));
     description.number("start", placement_.starts[number]).offset("shared", placement_.strides[number]);
   }
 
   std::string describe_view(const std::string& link, const View& view) {
-    return source_.helper(link + image_name(view.image))
-        .type("Image", image_name(view.image))
+    return source_.helper(link + shared_tile_name(view.shared_tile))
+        .type("SharedTile", shared_tile_name(view.shared_tile))
         .walk("Accesses", view.accesses)
         .number("width", view.width)
         .offset("item", view.items)
@@ -120,9 +122,9 @@ class Emitter {
     std::vector<std::string> factors;
     std::vector<std::string> inputs;
     for (const View& view : accesses.factors) {
-      values.push_back(chain_.images[view.image].value);
+      values.push_back(chain_.shared_tiles[view.shared_tile].value);
       factors.push_back(describe_view(name, view));
-      if (chain_.images[view.image].input != nullptr) inputs.push_back(image_name(view.image));
+      if (chain_.shared_tiles[view.shared_tile].input != nullptr) inputs.push_back(shared_tile_name(view.shared_tile));
     }
     const std::string result = describe_view(name, accesses.result);
     return source_.step(name, link.term, link.reduction, values)
@@ -130,28 +132,28 @@ class Emitter {
         .list("Factors", factors)
         .type("Result", result)
         .walk("Corners", accesses.corners)
-        .bounds("in_box", overhung(tiling.order, schedule_.box, tiling.tile), schedule_.box)
-        .walk("Depth", accesses.depth)
+        .bounds("in_block_tile", overhung(tiling.order, schedule_.block_tile, tiling.tile), schedule_.block_tile)
+        .walk("K", accesses.depth)
         .number("unrolling", unrolling_of(link, accesses))
         .walk("Terms", accesses.terms)
         .name();
   }
 
   void describe_store() {
-    const std::size_t image = chain_.links.back().result;
+    const std::size_t shared_tile = chain_.links.back().result;
     const Copy copy = output_copy(chain_, schedule_, placement_);
     const std::int64_t rounds = divide_up(size_of(copy.accesses), schedule_.threads);
-    const std::int64_t copies = most_copies(nest_.finish);
+    const std::int64_t copies = most_copies(nest_.epilogue);
     source_.part("Sums")
-        .type("Image", image_name(image))
-        .type("Element", "Image::Element")
+        .type("SharedTile", shared_tile_name(shared_tile))
+        .type("Element", "SharedTile::Element")
         .walk("Accesses", copy.accesses)
         .number("width", copy.shared.width)
-        .number("alignment", copy.shared.width * chain_.images[image].element_bytes())
+        .number("alignment", copy.shared.width * chain_.shared_tiles[shared_tile].element_bytes())
         .number("step", copy.shared.step.value)
         .number("together",
                 std::clamp<std::int64_t>(copies / copy.vector.width, 1, std::min(rounds, most_rounds_together)));
-    source_.finish(copy.vector);
+    source_.epilogue(copy.vector);
   }
 
   const Chain& chain_;

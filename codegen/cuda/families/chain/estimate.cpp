@@ -40,18 +40,18 @@ Demand dealt(const Demand& warp, std::int64_t items, std::int64_t threads) {
 }
 
 /// For a link whose warps spend `factors` on each point of the sum, and `results` on each pass over their results.
-Demand link_demand(const Chain& chain, const Link& link, const PerAxis& box, const PerAxis& tile, std::int64_t threads,
-                   const Target& target, const Demand& factors, const Demand& results) {
+Demand link_demand(const Chain& chain, const Link& link, const PerAxis& block_tile, const PerAxis& tile,
+                   std::int64_t threads, const Target& target, const Demand& factors, const Demand& results) {
   std::int64_t tiles = 1;
   Demand warp{.instructions = fitted.link_instructions};
-  const Axes& axes = chain.images[link.result].axes;
+  const Axes& axes = chain.shared_tiles[link.result].axes;
   for (const ir::AxisId axis : axes) {
-    if (box[axis] <= tile[axis]) continue;
-    tiles *= divide_up(box[axis], tile[axis]);
+    if (block_tile[axis] <= tile[axis]) continue;
+    tiles *= divide_up(block_tile[axis], tile[axis]);
     warp.instructions += fitted.digit_instructions + real(std::ssize(link.factors));
   }
-  const double depth = real(volume(link.summed, box));
-  const bool resumes = volume(link.summed, box) < volume(link.summed, chain.nest->extents);
+  const double depth = real(volume(link.summed, block_tile));
+  const bool resumes = volume(link.summed, block_tile) < volume(link.summed, chain.nest->extents);
   warp.instructions += depth * real(volume(axes, tile)) * issue_cycles(link.operations, target);
   warp.add(factors, depth);
   warp.add(results, resumes ? 2 : 1);
@@ -60,20 +60,22 @@ Demand link_demand(const Chain& chain, const Link& link, const PerAxis& box, con
   return demand;
 }
 
-Demand typical_link(const Chain& chain, const Link& link, const PerAxis& box, const PerAxis& tile, std::int64_t threads,
-                    const Target& target) {
-  const Image& result = chain.images[link.result];
+Demand typical_link(const Chain& chain, const Link& link, const PerAxis& block_tile, const PerAxis& tile,
+                    std::int64_t threads, const Target& target) {
+  const SharedTile& result = chain.shared_tiles[link.result];
   Demand factors;
   for (const std::size_t factor : link.factors) {
-    const Image& image = chain.images[factor];
-    const auto is_broadcast = [&](ir::AxisId axis) { return box[axis] > tile[axis] && !contains(image.axes, axis); };
+    const SharedTile& shared_tile = chain.shared_tiles[factor];
+    const auto is_broadcast = [&](ir::AxisId axis) {
+      return block_tile[axis] > tile[axis] && !contains(shared_tile.axes, axis);
+    };
     factors.add(
         {fitted.instructions_per_read_word,
          std::ranges::any_of(result.axes, is_broadcast) ? fitted.cycles_per_shared_word : fitted.cycles_per_read_word},
-        real(registers_of(image, tile)));
+        real(registers_of(shared_tile, tile)));
   }
   const double words = real(registers_of(result, tile));
-  return link_demand(chain, link, box, tile, threads, target, factors,
+  return link_demand(chain, link, block_tile, tile, threads, target, factors,
                      {fitted.instructions_per_written_word * words, fitted.cycles_per_written_word * words});
 }
 
@@ -86,9 +88,9 @@ class Estimator {
         schedule_(schedule),
         target_(target),
         banks_(banks),
-        placement_(place_images(chain, schedule)),
-        tiles_(real(size_of(tiles_of(chain, schedule.box)))),
-        steps_(real(size_of(steps_of(chain, schedule.box)))) {}
+        placement_(place_shared_tiles(chain, schedule)),
+        tiles_(real(size_of(tiles_of(chain, schedule.block_tile)))),
+        steps_(real(size_of(steps_of(chain, schedule.block_tile)))) {}
 
   double seconds() && {
     const std::int64_t resident = resident_blocks(schedule_, placement_, target_);
@@ -98,42 +100,43 @@ class Estimator {
     tile_.add({fitted.step_instructions * real(schedule_.threads / warp_size), 0, fitted.barrier_cycles}, steps_);
     tile_.add(store_demand(), 1);
 
-    const Runs stored = runs_in(nest_.output(), schedule_.box, nest_.extents);
+    const Runs stored = runs_in(nest_.output(), schedule_.block_tile, nest_.extents);
     const double lifetime = std::max(tile_.duration, longest_wait_) + common.memory_latency_cycles / tiles_each_;
     return fitted.caution *
-           overlapped({memory_seconds(nest_, schedule_.box, target_) + reread_bytes_ / target_.memory_bytes_per_second,
-                       tiles_ * cache_seconds(loaded_bytes_ + stored.sector_bytes(), stored.ragged(), target_),
-                       blocks_seconds(tiles_, tile_.instructions / (schedulers * fitted.scheduler_rate), target_),
-                       blocks_seconds(tiles_, tile_.shared_cycles, target_),
-                       blocks_seconds(tiles_, lifetime, target_, resident)});
+           overlapped(
+               {memory_seconds(nest_, schedule_.block_tile, target_) + reread_bytes_ / target_.memory_bytes_per_second,
+                tiles_ * cache_seconds(loaded_bytes_ + stored.sector_bytes(), stored.ragged(), target_),
+                blocks_seconds(tiles_, tile_.instructions / (schedulers * fitted.scheduler_rate), target_),
+                blocks_seconds(tiles_, tile_.shared_cycles, target_),
+                blocks_seconds(tiles_, lifetime, target_, resident)});
   }
 
  private:
-  double cycles_of(const Walk& lanes, std::size_t image, std::int64_t width, bool is_load) const {
-    const std::int64_t bytes = chain_.images[image].element_bytes();
-    return bank_cycles(lanes, placement_.strides[image], bytes, width * bytes, is_load);
+  double cycles_of(const Walk& lanes, std::size_t shared_tile, std::int64_t width, bool is_load) const {
+    const std::int64_t bytes = chain_.shared_tiles[shared_tile].element_bytes();
+    return bank_cycles(lanes, placement_.strides[shared_tile], bytes, width * bytes, is_load);
   }
 
   Demand simulated_link(std::size_t link) const {
     const LinkAccesses accesses = link_accesses(chain_, schedule_, placement_, link);
-    const double depth = real(volume(chain_.links[link].summed, schedule_.box));
+    const double depth = real(volume(chain_.links[link].summed, schedule_.block_tile));
     Demand factors;
     for (const View& view : accesses.factors) {
-      factors.add({1, cycles_of(accesses.corners, view.image, view.width, true)},
+      factors.add({1, cycles_of(accesses.corners, view.shared_tile, view.width, true)},
                   real(size_of(view.accesses) * size_of(accesses.depth)) / depth);
     }
     Demand results;
-    results.add({1, cycles_of(accesses.corners, accesses.result.image, accesses.result.width, false)},
+    results.add({1, cycles_of(accesses.corners, accesses.result.shared_tile, accesses.result.width, false)},
                 real(size_of(accesses.result.accesses)));
-    return link_demand(chain_, chain_.links[link], schedule_.box, schedule_.tilings[link].tile, schedule_.threads,
-                       target_, factors, results);
+    return link_demand(chain_, chain_.links[link], schedule_.block_tile, schedule_.tilings[link].tile,
+                       schedule_.threads, target_, factors, results);
   }
 
   /// `each` is what a warp spends on a vector, beside finding it and its accesses to shared memory. The unit that
   /// serves those also spends `line_cycles` on the tensor's side of the copy.
-  Demand copy_demand(const Copy& copy, std::size_t image, double line_cycles, Demand each) const {
-    const std::int64_t bytes = copy.shared.width * chain_.images[image].element_bytes();
-    const double cycles = banks_ == Banks::simulated ? cycles_of(copy.accesses, image, copy.shared.width, false)
+  Demand copy_demand(const Copy& copy, std::size_t shared_tile, double line_cycles, Demand each) const {
+    const std::int64_t bytes = copy.shared.width * chain_.shared_tiles[shared_tile].element_bytes();
+    const double cycles = banks_ == Banks::simulated ? cycles_of(copy.accesses, shared_tile, copy.shared.width, false)
                                                      : fitted.cycles_per_written_word * real(divide_up(bytes, 4));
     each.instructions += fitted.copy_instructions + fitted.digit_instructions * real(std::ssize(copy.accesses));
     each.add({1, cycles}, real(copy.vector.width / copy.shared.width));
@@ -144,28 +147,28 @@ class Estimator {
 
   void add_link(std::size_t number) {
     const Link& link = chain_.links[number];
-    const Demand own =
-        banks_ == Banks::simulated
-            ? simulated_link(number)
-            : typical_link(chain_, link, schedule_.box, schedule_.tilings[number].tile, schedule_.threads, target_);
+    const Demand own = banks_ == Banks::simulated
+                           ? simulated_link(number)
+                           : typical_link(chain_, link, schedule_.block_tile, schedule_.tilings[number].tile,
+                                          schedule_.threads, target_);
     tile_.add(own, steps_);
-    for (const std::size_t image : link.factors) {
-      if (chain_.images[image].input != nullptr) add_input(image, own.duration);
+    for (const std::size_t shared_tile : link.factors) {
+      if (chain_.shared_tiles[shared_tile].input != nullptr) add_input(shared_tile, own.duration);
     }
   }
 
-  void add_input(std::size_t image, double link_cycles) {
-    const Operand& input = *chain_.images[image].input;
-    const Pace pace = pace_of(chain_, schedule_.box, chain_.images[image]);
+  void add_input(std::size_t shared_tile, double link_cycles) {
+    const Operand& input = *chain_.shared_tiles[shared_tile].input;
+    const Pace pace = pace_of(chain_, schedule_.block_tile, chain_.shared_tiles[shared_tile]);
     const double times = pace == Pace::step ? steps_ : pace == Pace::tile ? 1 : 1 / tiles_each_;
-    const Copy copy = input_copy(chain_, schedule_, placement_, image);
-    const Runs runs = runs_in(input, schedule_.box, nest_.extents);
-    // What the copy engine cannot take goes through registers, and the warp waits for every few vectors.
+    const Copy copy = input_copy(chain_, schedule_, placement_, shared_tile);
+    const Runs runs = runs_in(input, schedule_.block_tile, nest_.extents);
+    // What TMA cannot take goes through registers, and the warp waits for every few vectors.
     const std::int64_t bytes = copy.vector.width * input.element_bytes();
     const bool waits = bytes < 4 || bytes > input.alignment;
     const double line_cycles = runs.lines() * common.cycles_per_line *
                                (bytes == 16 ? fitted.wide_copy_line_share : fitted.narrow_copy_line_share);
-    tile_.add(copy_demand(copy, image, line_cycles,
+    tile_.add(copy_demand(copy, shared_tile, line_cycles,
                           {.duration = waits ? common.memory_latency_cycles * fitted.latencies_per_waiting_copy : 0}),
               times);
 
@@ -181,13 +184,13 @@ class Estimator {
 
   Demand store_demand() const {
     const Copy copy = output_copy(chain_, schedule_, placement_);
-    const Body& finish = nest_.finish;
-    const double loads = real(std::ssize(finish.inputs) + std::ssize(finish.direct));
+    const Body& epilogue = nest_.epilogue;
+    const double loads = real(std::ssize(epilogue.inputs) + std::ssize(epilogue.direct));
     const Demand each{.instructions = fitted.store_instructions + fitted.instructions_per_input * loads +
-                                      real(copy.vector.width) * issue_cycles(finish.operations, target_),
+                                      real(copy.vector.width) * issue_cycles(epilogue.operations, target_),
                       .duration = loads > 0 ? common.memory_latency_cycles * fitted.latencies_per_waiting_copy : 0};
-    return copy_demand(copy, chain_.links.back().result, runs_in(nest_.output(), schedule_.box, nest_.extents).lines(),
-                       each);
+    return copy_demand(copy, chain_.links.back().result,
+                       runs_in(nest_.output(), schedule_.block_tile, nest_.extents).lines(), each);
   }
 
   const Chain& chain_;
@@ -210,15 +213,15 @@ class Estimator {
 
 }  // namespace
 
-double tile_cost(const Chain& chain, const Link& link, const PerAxis& box, const PerAxis& tile, std::int64_t threads,
-                 const Target& target) {
-  const Image& result = chain.images[link.result];
+double tile_cost(const Chain& chain, const Link& link, const PerAxis& block_tile, const PerAxis& tile,
+                 std::int64_t threads, const Target& target) {
+  const SharedTile& result = chain.shared_tiles[link.result];
   std::int64_t registers = registers_of(result, tile);
-  for (const std::size_t factor : link.factors) registers += registers_of(chain.images[factor], tile);
+  for (const std::size_t factor : link.factors) registers += registers_of(chain.shared_tiles[factor], tile);
   const double instructions = real(volume(result.axes, tile)) * (link.operations.plain + link.operations.f64);
   const bool is_single = volume(result.axes, tile) == 1;
   if (!is_single && (registers > most_tile_registers || instructions > most_turn_instructions)) return INFINITY;
-  const Demand demand = typical_link(chain, link, box, tile, threads, target);
+  const Demand demand = typical_link(chain, link, block_tile, tile, threads, target);
   return demand.duration + demand.instructions / schedulers + demand.shared_cycles;
 }
 

@@ -26,10 +26,10 @@ class Linker {
  public:
   explicit Linker(const Nest& nest) : nest_(nest), chain_{.nest = &nest} {}
 
-  /// The image of a value, which gets a link, after those that it needs, unless it has one.
-  std::size_t image_of(const ir::Scalar& value) {
-    const auto known = std::ranges::find(chain_.images, value, &Image::value);
-    if (known != chain_.images.end()) return static_cast<std::size_t>(known - chain_.images.begin());
+  /// The shared tile of a value, which gets a link, after those that it needs, unless it has one.
+  std::size_t shared_tile_of(const ir::Scalar& value) {
+    const auto known = std::ranges::find(chain_.shared_tiles, value, &SharedTile::value);
+    if (known != chain_.shared_tiles.end()) return static_cast<std::size_t>(known - chain_.shared_tiles.begin());
 
     Link link{.term = value};
     if (const auto* reduced = std::get_if<ir::Reduced>(&value.node)) {
@@ -39,7 +39,8 @@ class Linker {
     }
     std::vector<Given> givens;
     for (const ir::Scalar& factor : factors_in(link.term)) {
-      link.factors.push_back(std::holds_alternative<ir::Loaded>(factor.node) ? add_input(factor) : image_of(factor));
+      link.factors.push_back(std::holds_alternative<ir::Loaded>(factor.node) ? add_input(factor)
+                                                                             : shared_tile_of(factor));
       givens.push_back({factor, fmt::format("x{}", givens.size())});
     }
     const Operations own = make_listing(nest_.kernel(), std::span(&link.term, 1), givens).operations;
@@ -47,10 +48,10 @@ class Linker {
     link.operations.f64 += own.f64;
 
     const std::size_t number = chain_.links.size();
-    for (const std::size_t factor : link.factors) chain_.images[factor].last_reader = number;
-    link.result = chain_.images.size();
+    for (const std::size_t factor : link.factors) chain_.shared_tiles[factor].last_reader = number;
+    link.result = chain_.shared_tiles.size();
     const Axes axes = ordered_as(nest_.output(), varying_axes(nest_.kernel(), value));
-    chain_.images.push_back({.value = value, .axes = axes, .writer = number, .last_reader = number});
+    chain_.shared_tiles.push_back({.value = value, .axes = axes, .writer = number, .last_reader = number});
     return chain_.links.emplace_back(std::move(link)).result;
   }
 
@@ -59,18 +60,18 @@ class Linker {
  private:
   std::size_t add_input(const ir::Scalar& value) {
     const Operand& operand = nest_.loads[std::get<ir::Loaded>(value.node).load];
-    chain_.images.push_back({.value = value, .axes = operand.order, .input = &operand});
-    return chain_.images.size() - 1;
+    chain_.shared_tiles.push_back({.value = value, .axes = operand.order, .input = &operand});
+    return chain_.shared_tiles.size() - 1;
   }
 
-  /// What a term reads from images: its loads, the results of reductions, and the largest parts that take work and vary
-  /// along fewer axes.
+  /// What a term reads from shared tiles: its loads, the results of reductions, and the largest parts that take work
+  /// and vary along fewer axes.
   std::vector<ir::Scalar> factors_in(const ir::Scalar& term) const {
     const ir::Kernel& kernel = nest_.kernel();
     ir::DagBuilder builder(kernel);
     const ir::NodeId root = builder.add(term);
     const ir::Dag& dag = builder.dag();
-    const auto needs_no_image = [&](ir::NodeId id) {
+    const auto needs_no_tile = [&](ir::NodeId id) {
       const ir::Dag::Node& node = dag.nodes[id];
       if (std::holds_alternative<ir::Dag::Total>(node.operation)) return false;
       if (const auto load = load_of(node))
@@ -78,7 +79,7 @@ class Linker {
       return node.varies.empty() || flops(to_scalar(dag, id)) == 0;
     };
     std::vector<ir::Scalar> factors;
-    for (const ir::NodeId id : take_apart(dag, {&root, 1}, dag.nodes[root].varies, needs_no_image).factors) {
+    for (const ir::NodeId id : take_apart(dag, {&root, 1}, dag.nodes[root].varies, needs_no_tile).factors) {
       factors.push_back(to_scalar(dag, id));
     }
     return factors;
@@ -92,14 +93,14 @@ class Linker {
 
 std::variant<Chain, std::string> as_chain(const Nest& nest) {
   const ir::Kernel& kernel = nest.kernel();
-  if (nest.outputs.size() != 1 || nest.sums.size() != 1 || reductions_in(nest.finish.values) != nest.sums ||
+  if (nest.outputs.size() != 1 || nest.sums.size() != 1 || reductions_in(nest.epilogue.values) != nest.sums ||
       !std::ranges::is_permutation(varying_axes(kernel, result_of(kernel, nest.sums.front())), nest.parallel)) {
     return "it needs one output, which is a function of one sum on the same axes";
   }
   if (std::ranges::any_of(kernel.reductions, depends_on_point)) return "a sum uses an index value, padding or a gather";
 
   Linker linker(nest);
-  linker.image_of(result_of(kernel, nest.sums.front()));
+  linker.shared_tile_of(result_of(kernel, nest.sums.front()));
   Chain chain = std::move(linker).take();
   const auto is_wide = [](const Link& link) { return link.factors.size() > most_factors; };
   if (chain.links.size() < 2) return "its sum reads nothing that is worked out first";

@@ -12,13 +12,13 @@ Offer offer_chain(const Nest& nest, const Settings& settings, std::size_t /*brea
   const std::variant<chain::Chain, std::string> found = chain::as_chain(nest);
   const auto* chain = std::get_if<chain::Chain>(&found);
   if (chain == nullptr) return {.refusal = std::get<std::string>(found)};
-  const std::vector<chain::Candidate> boxes = choose_boxes(*chain, settings.target);
+  const std::vector<chain::Candidate> block_tiles = choose_block_tiles(*chain, settings.target);
 
   // Which size of block is best shows only once the banks are simulated.
-  Offer offer{std::vector<codegen::Implementation>(boxes.size()),
+  Offer offer{std::vector<codegen::Implementation>(block_tiles.size()),
               "what its sums hand on does not fit in shared memory"};
   parallel_for(offer.implementations.size(), [&](std::size_t i) {
-    const chain::Candidate arranged = arrange(*chain, boxes[i].schedule, settings.target);
+    const chain::Candidate arranged = arrange(*chain, block_tiles[i].schedule, settings.target);
     offer.implementations[i] = {.routines = {emit(*chain, arranged.schedule, settings.target)},
                                 .predicted_seconds = arranged.seconds};
   });
@@ -29,8 +29,8 @@ double quote_chain(const Nest& nest, const Target& target) {
   const std::variant<chain::Chain, std::string> found = chain::as_chain(nest);
   const auto* chain = std::get_if<chain::Chain>(&found);
   if (chain == nullptr) return INFINITY;
-  const std::vector<chain::Candidate> boxes = choose_boxes(*chain, target);
-  return boxes.empty() ? INFINITY : boxes.front().seconds;
+  const std::vector<chain::Candidate> block_tiles = choose_block_tiles(*chain, target);
+  return block_tiles.empty() ? INFINITY : block_tiles.front().seconds;
 }
 
 }  // namespace

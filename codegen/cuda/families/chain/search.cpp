@@ -14,7 +14,7 @@
 namespace ricci::cuda::chain {
 namespace {
 
-constexpr std::int64_t longest_box_side = 2048;
+constexpr std::int64_t longest_block_side = 2048;
 constexpr std::int64_t longest_tile_side = 16;
 constexpr int changes_for_each_link = 400;
 
@@ -124,43 +124,43 @@ Ladder pieces_of(ir::AxisId axis, std::int64_t extent, std::int64_t most) {
   return ladder;
 }
 
-/// A box may overlap its neighbour on the output's axes, but not along a sum.
-std::vector<Ladder> box_ladders(const Chain& chain) {
+/// A block tile may overlap its neighbour on the output's axes, but not along a sum.
+std::vector<Ladder> block_tile_ladders(const Chain& chain) {
   const PerAxis& extents = chain.nest->extents;
   std::vector<Ladder> ladders;
-  for (const ir::AxisId axis : chain.tiled) ladders.push_back(pieces_of(axis, extents[axis], longest_box_side));
+  for (const ir::AxisId axis : chain.tiled) ladders.push_back(pieces_of(axis, extents[axis], longest_block_side));
   for (const ir::AxisId axis : chain.stepped) {
     Ladder& ladder = ladders.emplace_back(Ladder{axis});
-    for (std::int64_t size = 1; size <= std::min(extents[axis], longest_box_side); ++size) {
+    for (std::int64_t size = 1; size <= std::min(extents[axis], longest_block_side); ++size) {
       if (extents[axis] % size == 0) ladder.sizes.push_back(size);
     }
   }
   return ladders;
 }
 
-/// Gives boxes their register tiles and their times, for one size of block.
+/// Gives block tiles their register tiles and their times, for one size of block.
 class Pricer {
  public:
   Pricer(const Chain& chain, const Target& target, std::int64_t threads)
       : chain_(chain), target_(target), threads_(threads) {}
 
-  const Candidate& operator()(const PerAxis& box) {
-    const auto [entry, is_new] = known_.try_emplace(box, Candidate{.seconds = INFINITY});
-    if (!is_new || !may_fit(box)) return entry->second;
+  const Candidate& operator()(const PerAxis& block_tile) {
+    const auto [entry, is_new] = known_.try_emplace(block_tile, Candidate{.seconds = INFINITY});
+    if (!is_new || !may_fit(block_tile)) return entry->second;
     std::vector<PerAxis> tiles;
     tiles.reserve(chain_.links.size());
-    for (const Link& link : chain_.links) tiles.push_back(choose_tile(link, box));
-    Schedule schedule = plain_schedule(chain_, threads_, box, std::move(tiles));
+    for (const Link& link : chain_.links) tiles.push_back(choose_tile(link, block_tile));
+    Schedule schedule = plain_schedule(chain_, threads_, block_tile, std::move(tiles));
     const double seconds = estimate_seconds(chain_, schedule, target_, Banks::typical);
     return entry->second = {std::move(schedule), seconds};
   }
 
  private:
-  /// Whether each link's own images fit together.
-  bool may_fit(const PerAxis& box) const {
-    const auto bytes_of = [&](std::size_t image) {
-      return static_cast<double>(volume(chain_.images[image].axes, box)) *
-             static_cast<double>(chain_.images[image].element_bytes());
+  /// Whether each link's own shared tiles fit together.
+  bool may_fit(const PerAxis& block_tile) const {
+    const auto bytes_of = [&](std::size_t shared_tile) {
+      return static_cast<double>(volume(chain_.shared_tiles[shared_tile].axes, block_tile)) *
+             static_cast<double>(chain_.shared_tiles[shared_tile].element_bytes());
     };
     return std::ranges::all_of(chain_.links, [&](const Link& link) {
       double bytes = bytes_of(link.result);
@@ -169,13 +169,13 @@ class Pricer {
     });
   }
 
-  PerAxis choose_tile(const Link& link, const PerAxis& box) const {
+  PerAxis choose_tile(const Link& link, const PerAxis& block_tile) const {
     std::vector<Ladder> ladders;
-    for (const ir::AxisId axis : chain_.images[link.result].axes) {
-      if (box[axis] > 1) ladders.push_back(pieces_of(axis, box[axis], longest_tile_side));
+    for (const ir::AxisId axis : chain_.shared_tiles[link.result].axes) {
+      if (block_tile[axis] > 1) ladders.push_back(pieces_of(axis, block_tile[axis], longest_tile_side));
     }
-    const auto cost = [&](const PerAxis& tile) { return tile_cost(chain_, link, box, tile, threads_, target_); };
-    return Climber(ladders, PerAxis(box.size(), 1), cost).grow().polish().best();
+    const auto cost = [&](const PerAxis& tile) { return tile_cost(chain_, link, block_tile, tile, threads_, target_); };
+    return Climber(ladders, PerAxis(block_tile.size(), 1), cost).grow().polish().best();
   }
 
   const Chain& chain_;
@@ -184,7 +184,7 @@ class Pricer {
   std::map<PerAxis, Candidate> known_;
 };
 
-/// Changes the layout of one of a link's images, or how its lanes are numbered.
+/// Changes the layout of one of a link's shared tiles, or how its lanes are numbered.
 void change(const Link& link, Tiling& tiling, std::vector<Layout>& layouts, std::mt19937& random) {
   const std::size_t which = random() % (link.factors.size() + 2);
   const bool is_tiling = which > link.factors.size();
@@ -203,16 +203,16 @@ void change(const Link& link, Tiling& tiling, std::vector<Layout>& layouts, std:
 
 }  // namespace
 
-std::vector<Candidate> choose_boxes(const Chain& chain, const Target& target) {
-  const std::vector<Ladder> ladders = box_ladders(chain);
-  PerAxis box = chain.nest->extents;
-  for (const Ladder& ladder : ladders) box[ladder.axis] = 1;
+std::vector<Candidate> choose_block_tiles(const Chain& chain, const Target& target) {
+  const std::vector<Ladder> ladders = block_tile_ladders(chain);
+  PerAxis block_tile = chain.nest->extents;
+  for (const Ladder& ladder : ladders) block_tile[ladder.axis] = 1;
 
-  // Each size of block starts from the box of the first.
+  // Each size of block starts from the block tile of the first.
   std::vector<Candidate> candidates;
   for (const std::int64_t threads : {256, 128, 512}) {
     Pricer price(chain, target, threads);
-    Climber climber(ladders, candidates.empty() ? box : candidates.front().schedule.box,
+    Climber climber(ladders, candidates.empty() ? block_tile : candidates.front().schedule.block_tile,
                     [&](const PerAxis& sizes) { return price(sizes).seconds; });
     if (candidates.empty()) climber.grow();
     if (climber.has_found_any()) candidates.push_back(price(climber.polish().best()));

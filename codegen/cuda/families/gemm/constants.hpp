@@ -20,7 +20,7 @@ struct Constants {
   double pack_slowdown = 1.05;
 
   // Results.
-  double cycles_per_slab = 200;
+  double cycles_per_staging_tile = 200;
   double cycles_per_round = 30;
   double cycles_per_stored_line = 7;
 };

@@ -9,38 +9,37 @@
 namespace ricci::cuda::gemm {
 namespace {
 
-/// An operand's runs in a tile of `elements`, if each warp's accesses cover a box like this.
-Runs tile_runs(const Nest& nest, const Operand& operand, const PerAxis& box, double elements) {
-  Runs runs = runs_in(operand, box, nest.extents);
+/// An operand's runs in a tile of `elements`, if each warp's accesses cover a tile like this.
+Runs tile_runs(const Nest& nest, const Operand& operand, const PerAxis& tile, double elements) {
+  Runs runs = runs_in(operand, tile, nest.extents);
   runs.count = elements * static_cast<double>(operand.element_bytes()) / static_cast<double>(runs.bytes);
   return runs;
 }
 
 /// What one step moves of the left factor.
 Runs left_runs(const Nest& nest, const Schedule& schedule, const Tiling& tiling) {
-  if (schedule.left == Feed::packed) return {.bytes = tile_rows * slab_row_bytes, .alignment = slab_row_bytes};
+  if (schedule.left == Feed::packed) return {.bytes = tile_m * staging_row_bytes, .alignment = staging_row_bytes};
   const Product& product = schedule.product;
-  return tile_runs(nest, product.left.operand, box_of(nest, product.rows, slab_rows, product.depth, tiling.step_depth),
-                   real(tile_rows * tiling.step_depth));
+  return tile_runs(nest, product.left.operand, tile_of(nest, product.m, staging_rows, product.k, tiling.tile_k),
+                   real(tile_m * tiling.tile_k));
 }
 
 /// And of the right one.
 Runs right_runs(const Nest& nest, const Schedule& schedule, const Tiling& tiling) {
   if (schedule.right == Feed::packed) {
-    return {.bytes = schedule.tile_reals * schedule.format.step_bytes(), .alignment = slab_row_bytes};
+    return {.bytes = schedule.tile_reals * schedule.format.step_bytes(), .alignment = staging_row_bytes};
   }
   const Product& product = schedule.product;
-  return tile_runs(nest, product.right.operand,
-                   box_of(nest, product.columns, tiling.tile_columns, product.depth, tiling.step_depth),
-                   real(tiling.tile_columns * tiling.step_depth));
+  return tile_runs(nest, product.right.operand, tile_of(nest, product.n, tiling.tile_n, product.k, tiling.tile_k),
+                   real(tiling.tile_n * tiling.tile_k));
 }
 
 /// What one tile stores.
 Runs result_runs(const Nest& nest, const Schedule& schedule, const Tiling& tiling) {
-  const Slab slab = result_slab(nest, schedule);
-  const PerAxis box = box_of(nest, schedule.product.rows, slab.along_rows ? slab_rows : 1, schedule.product.columns,
-                             slab.along_rows ? 1 : slab.columns());
-  return tile_runs(nest, nest.output(), box, real(tile_rows * (nest.fold ? 1 : tiling.tile_columns)));
+  const StagingTile staging = result_staging(nest, schedule);
+  const PerAxis tile = tile_of(nest, schedule.product.m, staging.along_m ? staging_rows : 1, schedule.product.n,
+                               staging.along_m ? 1 : staging.columns());
+  return tile_runs(nest, nest.output(), tile, real(tile_m * (nest.epilogue_reduction ? 1 : tiling.tile_n)));
 }
 
 double multiplying_cycles(const Schedule& schedule) {
@@ -56,20 +55,20 @@ double multiplying_cycles(const Schedule& schedule) {
 }
 
 /// Each scheduler has two warps, whose lanes each finish half a result for each column.
-double finishing_cycles(const Nest& nest, const Schedule& schedule, const Tiling& tiling, const Target& target) {
-  const Slab slab = result_slab(nest, schedule);
-  const double columns = real(tiling.tile_columns);
-  const double rounds = real(slab.columns()) / real(2 * slab.vector.width);
-  return columns / real(slab.columns()) * (fitted.cycles_per_slab + fitted.cycles_per_round * rounds) +
-         columns * issue_cycles(nest.finish.operations, target);
+double epilogue_cycles(const Nest& nest, const Schedule& schedule, const Tiling& tiling, const Target& target) {
+  const StagingTile staging = result_staging(nest, schedule);
+  const double columns = real(tiling.tile_n);
+  const double rounds = real(staging.columns()) / real(2 * staging.vector.width);
+  return columns / real(staging.columns()) * (fitted.cycles_per_staging_tile + fitted.cycles_per_round * rounds) +
+         columns * issue_cycles(nest.epilogue.operations, target);
 }
 
-/// Tiles that run together lie apart in memory, which serves that more slowly than it does neighbouring boxes. The copy
-/// engine asks far enough ahead to lose nothing by it, so where it fetches both factors only the stores count.
+/// Tiles that run together lie apart in memory, which serves that more slowly than it does neighbouring tiles. TMA asks
+/// far enough ahead to lose nothing by it, so where it loads both factors only the stores count.
 double scatter_slowdown(const Nest& nest, const Schedule& schedule) {
   const double read_bytes = schedule.product.left.operand.bytes + schedule.product.right.operand.bytes;
-  const bool is_mapped = schedule.left == Feed::mapped && schedule.right == Feed::mapped;
-  return 1 + fitted.scatter_loss * (is_mapped ? std::min(2 * nest.output().bytes / read_bytes, 1.0) : 1);
+  const bool is_all_tma = schedule.left == Feed::tma && schedule.right == Feed::tma;
+  return 1 + fitted.scatter_loss * (is_all_tma ? std::min(2 * nest.output().bytes / read_bytes, 1.0) : 1);
 }
 
 }  // namespace
@@ -77,9 +76,9 @@ double scatter_slowdown(const Nest& nest, const Schedule& schedule) {
 double pack_seconds(const Nest& nest, const Schedule& schedule, const Packing& packing, const Target& target) {
   const Operand& operand = packing.factor.operand;
   const std::int64_t lines = packing.tile_lines / packing.line_reals;
-  const std::int64_t depth = Tiling(schedule, nest.extents).step_depth;
-  const PerAxis box = box_of(nest, packing.lines, lines, schedule.product.depth, depth);
-  const Runs reads = tile_runs(nest, operand, box, real(packing.blocks * lines * depth));
+  const std::int64_t depth = Tiling(schedule, nest.extents).tile_k;
+  const PerAxis tile = tile_of(nest, packing.lines, lines, schedule.product.k, depth);
+  const Runs reads = tile_runs(nest, operand, tile, real(packing.blocks * lines * depth));
   return overlapped({fitted.pack_slowdown * (operand.bytes + real(packing.bytes)) / target.memory_bytes_per_second,
                      cache_seconds(reads.sector_bytes(), 0, target)});
 }
@@ -87,7 +86,7 @@ double pack_seconds(const Nest& nest, const Schedule& schedule, const Packing& p
 double product_seconds(const Nest& nest, const Schedule& schedule, const Target& target) {
   const Product& product = schedule.product;
   const Tiling tiling(schedule, nest.extents);
-  const double jobs = real(tiling.tiles() * schedule.splits);
+  const double work_tiles = real(tiling.tiles() * schedule.splits);
   const double steps = real(divide_up(tiling.steps, schedule.splits));
   const Runs loads = left_runs(nest, schedule, tiling);
   const Runs stores = result_runs(nest, schedule, tiling);
@@ -96,26 +95,27 @@ double product_seconds(const Nest& nest, const Schedule& schedule, const Target&
       (right_runs(nest, schedule, tiling).sector_bytes() + loads.sector_bytes()) * fitted.shared_sector_share;
 
   // Copies of the threads' own, with their arrivals, take cycles of shared memory from the tensor cores.
-  const double copies = schedule.left != Feed::streamed
+  const double copies = schedule.left != Feed::cp_async
                             ? 0
-                            : real(tile_rows * tiling.step_depth / left_slab(nest, product).vector.width / warp_size);
+                            : real(tile_m * tiling.tile_k / left_staging(nest, product).vector.width / warp_size);
   const double step_cycles =
       std::max(multiplying_cycles(schedule) +
                    (schedule.format.engine == Format::Engine::split ? 0 : fitted.cycles_per_copy * copies),
                loads.lines() * common.cycles_per_line);
-  const double job_cycles = steps * step_cycles + finishing_cycles(nest, schedule, tiling, target);
+  const double work_cycles = steps * step_cycles + epilogue_cycles(nest, schedule, tiling, target);
 
-  const PerAxis tile = covering(box_of(nest, product.rows, tile_rows, product.columns, tiling.tile_columns),
-                                walk_over(product.depth, nest.extents), 4 * tiling.step_depth);
+  const PerAxis tile = covering(tile_of(nest, product.m, tile_m, product.n, tiling.tile_n),
+                                walk_over(product.k, nest.extents), 4 * tiling.tile_k);
   const double padding_bytes =
       schedule.right != Feed::packed
           ? 0
           : std::max(real(right_packing(schedule, nest.extents).bytes) - product.right.operand.bytes, 0.0);
-  return overlapped({scatter_slowdown(nest, schedule) * memory_seconds(nest, tile, target) +
-                         padding_bytes / target.memory_bytes_per_second,
-                     jobs * cache_seconds(steps * step_bytes, stores.ragged(), target),
-                     blocks_seconds(jobs, (stores.lines() + stores.ragged()) * fitted.cycles_per_stored_line, target),
-                     blocks_seconds(jobs, job_cycles, target)});
+  return overlapped(
+      {scatter_slowdown(nest, schedule) * memory_seconds(nest, tile, target) +
+           padding_bytes / target.memory_bytes_per_second,
+       work_tiles * cache_seconds(steps * step_bytes, stores.ragged(), target),
+       blocks_seconds(work_tiles, (stores.lines() + stores.ragged()) * fitted.cycles_per_stored_line, target),
+       blocks_seconds(work_tiles, work_cycles, target)});
 }
 
 }  // namespace ricci::cuda::gemm

@@ -1,5 +1,5 @@
-// The gemm family: a product on wgmma, with persistent blocks. A block is two warpgroups that fetch and two that
-// multiply.
+// The gemm family: a product on wgmma, with persistent blocks. A block is two producer warpgroups, which load, and
+// two consumer warpgroups, which multiply.
 //
 // A problem has LeftFeed, RightFeed and Engine, and what they and gemm_results.cuh ask for.
 #pragma once
@@ -10,20 +10,20 @@
 
 namespace ricci {
 
-/// The work of the warps that multiply. A job's last stage is held until its slabs have carried the tile out.
+/// The work of the consumer warps. A work tile's last stage is held until its staging tiles have carried the tile out.
 template <class Problem>
-RICCI_DEVICE void multiply_jobs(const Arguments& arguments) {
+RICCI_DEVICE void consume(const Arguments& arguments) {
   RICCI_ROLLED
   for (unsigned index = 0; index < Problem::stages; ++index) Stage<Problem>{index}.release();
 
   const typename Problem::Engine engine{};
   Stage<Problem> stage;
-  for (Count number = ptx::block_index(); number < Job<Problem>::count; number += ptx::block_count()) {
-    const auto job = Job<Problem>::at(number);
+  for (Count number = ptx::block_index(); number < WorkTile<Problem>::count; number += ptx::block_count()) {
+    const auto work = WorkTile<Problem>::at(number);
     Sums<Problem> sums = {};
-    engine.add_steps(sums, stage, job.end_step - job.first_step);
-    if constexpr (is_same<typename Problem::Format, ScaledFormat>) engine.unscale(sums, arguments, job);
-    finish_tile<Problem>(sums, arguments, job, stage.slab());
+    engine.add_steps(sums, stage, work.end_step - work.first_step);
+    if constexpr (is_same<typename Problem::Format, ScaledFormat>) engine.unscale(sums, arguments, work);
+    run_epilogue<Problem>(sums, arguments, work, stage.staging());
     stage.release();
     stage = stage.next();
   }
@@ -33,21 +33,21 @@ template <class Problem>
 RICCI_DEVICE void gemm(const Arguments& arguments) {
   if (ptx::thread_index() < Problem::stages) {
     const Stage<Problem> stage{ptx::thread_index()};
-    ptx::barrier_init(stage.filled(), 1 + Problem::LeftFeed::arrivals);
-    ptx::barrier_init(stage.vacated(), 1);
+    ptx::barrier_init(stage.full(), 1 + Problem::LeftFeed::arrivals);
+    ptx::barrier_init(stage.empty(), 1);
     ptx::fence_async_proxy();
   }
-  if constexpr (Problem::sharers == 1) {
+  if constexpr (Problem::cluster_size == 1) {
     ptx::sync_block();
   } else {
-    ptx::sync_pair();
+    ptx::sync_cluster();
   }
-  if (ptx::thread_index() < team_threads) {
+  if (ptx::thread_index() < consumer_threads) {
     ptx::claim_registers<200>();
-    multiply_jobs<Problem>(arguments);
+    consume<Problem>(arguments);
   } else {
     ptx::shed_registers<56>();
-    fetch_jobs<Problem>(arguments);
+    produce<Problem>(arguments);
   }
 }
 

@@ -1,7 +1,7 @@
 // The main loops of the gemm family.
 //
 // An *engine* lives as long as its warpgroup multiplies, and has:
-//   add_steps      adds up the steps of a job. It leaves `stage` at the last of them, and does not release that one
+//   add_steps      adds up the steps of a work tile. It leaves `stage` at the last of them, which it still holds
 //   can_overflow   whether a sum that is not finite may be its own doing
 #pragma once
 
@@ -11,10 +11,10 @@ namespace ricci {
 
 using RealPair = Vector<f32, 2, 8>;
 
-/// A pair of reals from a slab of f32 or c64: see Slab::Pair.
+/// A pair of reals from a staging tile of f32 or c64: see StagingTile::Pair.
 template <class Problem>
 RICCI_DEVICE RealPair read_reals(Stage<Problem> stage, int pair, int half) {
-  return bit_cast<RealPair>(Slab<typename Problem::Left>(stage.slab(), ptx::thread_index()).read(pair, half));
+  return bit_cast<RealPair>(StagingTile<typename Problem::Left>(stage.staging(), ptx::thread_index()).read(pair, half));
 }
 
 /// Starts the products of some slices' pieces that are large enough to count. The smallest come first, since the tensor
@@ -63,7 +63,7 @@ struct DirectEngine {
       RICCI_UNROLL
       for (int i = 0; i < 4; ++i) fragment[i] = ptx::f32_to_tf32(halves[i % 2][i / 2]);
     } else {
-      Problem::LeftFeed::load_halves(fragment, stage.slab(), slice);
+      Problem::LeftFeed::load_halves(fragment, stage.staging(), slice);
     }
     RICCI_UNROLL
     for (u32& word : fragment) ptx::pin(word);
@@ -87,7 +87,7 @@ struct DirectEngine {
     Stage<Problem> next = stage;
     RICCI_ROLLED
     for (Count step = 0; step < steps; ++step) {
-      ptx::barrier_wait(next.filled(), next.parity);
+      ptx::barrier_wait(next.full(), next.parity);
       add_half(sums, fragments[0], next, 0);
       if (step > 0) stage.release();
       stage = next;
@@ -110,7 +110,7 @@ struct ScaledEngine {
 
   RICCI_DEVICE void add_steps(Sums<Problem>& totals, Stage<Problem>& stage, Count steps) const {
     // One warpgroup starts with a short run, so that it adds while the other multiplies.
-    Count run = run_steps >> group_in_team();
+    Count run = run_steps >> group_index();
     RICCI_ROLLED
     while (true) {
       Sums<Problem> sums = {};
@@ -125,20 +125,19 @@ struct ScaledEngine {
     }
   }
 
-  RICCI_DEVICE void unscale(Sums<Problem>& totals, const Arguments& arguments, const Job<Problem>& job) const {
+  RICCI_DEVICE void unscale(Sums<Problem>& totals, const Arguments& arguments, const WorkTile<Problem>& work) const {
     const Count thread = late_thread_index();
     f32 rows[2];
     RICCI_UNROLL
     for (int half = 0; half < 2; ++half) {
-      const Count row = job.first_row() + first_warp_row(thread) + thread % 32 / 4 + 8 * half;
-      rows[half] =
-          ScaledFormat::unscale(peak_of<typename Problem::Rows>(Problem::left_peaks(arguments), job.batch, row));
+      const Count row = work.first_row() + first_warp_row(thread) + thread % 32 / 4 + 8 * half;
+      rows[half] = ScaledFormat::unscale(peak_of<typename Problem::M>(Problem::left_peaks(arguments), work.batch, row));
     }
     RICCI_UNROLL
     for (int i = 0; i < tile_reals<Problem> / 4; ++i) {
-      const Count column = job.first_column() + (i / 2 * 8 + thread % 4 * 2 + i % 2) / reals_in<typename Problem::Sum>;
+      const Count column = work.first_column() + (i / 2 * 8 + thread % 4 * 2 + i % 2) / reals_in<typename Problem::Sum>;
       const f32 factor =
-          ScaledFormat::unscale(peak_of<typename Problem::Columns>(Problem::right_peaks(arguments), job.batch, column));
+          ScaledFormat::unscale(peak_of<typename Problem::N>(Problem::right_peaks(arguments), work.batch, column));
       RICCI_UNROLL
       for (int half = 0; half < 2; ++half) {
         f32& total = totals[i / 2 * 4 + 2 * half + i % 2];
@@ -149,13 +148,14 @@ struct ScaledEngine {
 };
 
 /// For SplitFormat: six products of pieces. The warpgroups take turns on the tensor cores. While those work for one,
-/// the other adds its last partial sums to its totals and splits its next slab in registers. Left alone, they fall into
-/// step: their products interleave and end together, and the tensor cores then idle while both do everything else.
+/// the other adds its last partial sums to its totals and splits its next staging tile in registers. Left alone, they
+/// fall into step: their products interleave and end together, and the tensor cores then idle while both do everything
+/// else.
 template <class Problem>
 class SplitEngine {
   static constexpr int slices = SplitFormat::slices;
 
-  /// A thread's part of a slab, and the same as wgmma takes it.
+  /// A thread's part of a staging tile, and the same as wgmma takes it.
   using Reals = RealPair[slices][4];
   using Fragments = u32[bf16_pieces][slices][4];
 
@@ -163,11 +163,11 @@ class SplitEngine {
   static constexpr bool can_overflow = true;
 
   RICCI_DEVICE SplitEngine() {
-    if (group_in_team() == 1) pass_turn();
+    if (group_index() == 1) pass_turn();
   }
 
   RICCI_DEVICE ~SplitEngine() {
-    if (group_in_team() == 0) take_turn();
+    if (group_index() == 0) take_turn();
   }
 
   SplitEngine(const SplitEngine&) = delete;
@@ -175,7 +175,7 @@ class SplitEngine {
 
   RICCI_DEVICE void add_steps(Sums<Problem>& totals, Stage<Problem>& stage, Count steps) const {
     Reals reals;
-    read_when_filled(reals, stage);
+    read_when_full(reals, stage);
     RICCI_ROLLED
     while (true) {
       Fragments fragments;
@@ -184,7 +184,7 @@ class SplitEngine {
       take_turn();
       start_products(sums, fragments, stage, 0, false);
       pass_turn();
-      if (--steps > 0) read_when_filled(reals, stage.next());
+      if (--steps > 0) read_when_full(reals, stage.next());
       ptx::wgmma_wait<0>();
 
       // The tensor cores round toward zero, so they only sum one step, which is then added with correct rounding.
@@ -200,11 +200,15 @@ class SplitEngine {
   }
 
  private:
-  RICCI_DEVICE static void take_turn() { ptx::gate_wait(first_turn_gate + group_in_team(), team_threads); }
-  RICCI_DEVICE static void pass_turn() { ptx::gate_arrive(first_turn_gate + 1 - group_in_team(), team_threads); }
+  RICCI_DEVICE static void take_turn() {
+    ptx::named_barrier_wait(first_turn_barrier + group_index(), consumer_threads);
+  }
+  RICCI_DEVICE static void pass_turn() {
+    ptx::named_barrier_arrive(first_turn_barrier + 1 - group_index(), consumer_threads);
+  }
 
-  RICCI_DEVICE static void read_when_filled(Reals& reals, Stage<Problem> stage) {
-    ptx::barrier_wait(stage.filled(), stage.parity);
+  RICCI_DEVICE static void read_when_full(Reals& reals, Stage<Problem> stage) {
+    ptx::barrier_wait(stage.full(), stage.parity);
     RICCI_UNROLL
     for (int i = 0; i < 4 * slices; ++i) reals[i / 4][i % 4] = read_reals(stage, i / 2, i % 2);
   }

@@ -1,11 +1,12 @@
-// The ways for the gemm family's factors to reach shared memory, and the work of the warps that fetch.
+// The ways for the gemm family's factors to reach shared memory, and the work of the producer warps.
 //
-// A *feed* is made for each job, and has `fetch`, which starts its copies for one step. A problem's LeftFeed also has:
+// A *feed* is made for each work tile, and has `load`, which starts its copies for one step. A problem's LeftFeed also
+// has:
 //   arrivals, bulk_bytes   what it adds to the barrier of each stage
-//   load_halves            reads a slice of 16-bit floats from a slab, as wgmma takes it
+//   load_halves            reads a slice of 16-bit floats from a staging tile, as wgmma takes it
 // Its RightFeed has:
-//   along_columns          whether its lines in shared memory run along the columns rather than the depth
-//   matrix                 wgmma's descriptor of a slice of a piece from some column on, less the stage's address
+//   along_n   whether its lines in shared memory run along N rather than K
+//   matrix    wgmma's descriptor of a slice of a piece from some column on, less the stage's address
 #pragma once
 
 #include "gemm_results.cuh"
@@ -13,74 +14,74 @@
 namespace ricci {
 
 /// One thread starts all bulk copies.
-RICCI_DEVICE bool is_copier() { return ptx::thread_index() == team_threads; }
+RICCI_DEVICE bool is_copier() { return ptx::thread_index() == consumer_threads; }
 
 /// Copies the factor as it is, straight from the caller's tensor, which the problem describes as Left.
 template <class Problem>
-class StreamedLeft {
+class CpAsyncLeft {
   using Left = typename Problem::Left;
-  using Depth = typename Problem::Depth;
-  static constexpr int rounds = Slab<Left>::rounds;
-  static constexpr int rows = Left::along_rows ? 1 : rounds;
-  static_assert(Slab<Left>::columns == Problem::step_depth);
+  using K = typename Problem::K;
+  static constexpr int rounds = StagingTile<Left>::rounds;
+  static constexpr int rows = Left::along_m ? 1 : rounds;
+  static_assert(StagingTile<Left>::columns == Problem::tile_k);
 
  public:
-  static constexpr int arrivals = team_threads;
+  static constexpr int arrivals = consumer_threads;
   static constexpr int bulk_bytes = 0;
 
-  RICCI_DEVICE explicit StreamedLeft(const Job<Problem>& job) {
-    using Rows = typename Problem::Rows;
-    constexpr Count last_row = Rows::size - (Left::along_rows ? Left::width : 1);
-    const Slab<Left> slab(nullptr, ptx::thread_index());
-    const Index entry = Left::offset(Problem::Batch::at(job.batch));
+  RICCI_DEVICE explicit CpAsyncLeft(const WorkTile<Problem>& work) {
+    using M = typename Problem::M;
+    constexpr Count last_row = M::size - (Left::along_m ? Left::width : 1);
+    const StagingTile<Left> staging(nullptr, ptx::thread_index());
+    const Index entry = Left::offset(Problem::Batch::at(work.batch));
     RICCI_UNROLL
     for (int round = 0; round < rows; ++round) {
-      row_offsets_[round] = entry + Left::offset(Rows::at(smaller(job.first_row() + slab.row(round), last_row)));
+      row_offsets_[round] = entry + Left::offset(M::at(smaller(work.first_row() + staging.row(round), last_row)));
     }
   }
 
-  RICCI_DEVICE void fetch(const Arguments& arguments, Count step, Stage<Problem> stage) const {
-    const Slab<Left> slab(stage.slab(), ptx::thread_index());
-    RICCI_UNROLL_BY(Left::along_rows ? 4 : rows)
+  RICCI_DEVICE void load(const Arguments& arguments, Count step, Stage<Problem> stage) const {
+    const StagingTile<Left> staging(stage.staging(), ptx::thread_index());
+    RICCI_UNROLL_BY(Left::along_m ? 4 : rows)
     for (int round = 0; round < rounds; ++round) {
-      const Count k = step * Problem::step_depth + slab.column(round);
-      const bool inside = Depth::size % Problem::step_depth == 0 || k < Depth::size;
-      const Index offset = row_offsets_[round % rows] + Left::offset(Depth::at(inside ? k : 0));
-      ptx::copy_async<sizeof(Access<Left>)>(slab.access(round), Left::data(arguments) + offset, inside);
+      const Count k = step * Problem::tile_k + staging.column(round);
+      const bool inside = K::size % Problem::tile_k == 0 || k < K::size;
+      const Index offset = row_offsets_[round % rows] + Left::offset(K::at(inside ? k : 0));
+      ptx::copy_async<sizeof(Access<Left>)>(staging.access(round), Left::data(arguments) + offset, inside);
     }
-    ptx::barrier_arrive_after_copies(stage.filled());
+    ptx::barrier_arrive_after_copies(stage.full());
   }
 
   RICCI_DEVICE static void load_halves(u32 (&fragment)[4], char* memory, int slice) {
     const Count thread = ptx::thread_index();
-    const Count row = first_warp_row(thread) + (Left::along_rows ? thread & 8 : thread % 16);
-    const Count column = thread % 32 / 16 * 8 + (Left::along_rows ? thread % 8 : 0);
-    ptx::load_matrices<Left::along_rows>(fragment, &Slab<Left>(memory, thread).at(row, column + 16 * slice));
+    const Count row = first_warp_row(thread) + (Left::along_m ? thread & 8 : thread % 16);
+    const Count column = thread % 32 / 16 * 8 + (Left::along_m ? thread % 8 : 0);
+    ptx::load_matrices<Left::along_m>(fragment, &StagingTile<Left>(memory, thread).at(row, column + 16 * slice));
   }
 
  private:
   Index row_offsets_[rows];  ///< Rows past the end read the last ones again.
 };
 
-/// Copies the factor from `packed_left`, whose tiles are slabs.
+/// Copies the factor from `packed_left`, whose tiles are staging tiles.
 template <class Problem>
 class PackedLeft {
-  using Layout = Packing<typename Problem::Format, slab_rows>;
-  static_assert(Layout::step_bytes <= slab_bytes);
+  using Layout = Packing<typename Problem::Format, staging_rows>;
+  static_assert(Layout::step_bytes <= staging_bytes);
 
  public:
   static constexpr int arrivals = 0;
-  static constexpr int bulk_bytes = team_groups * Layout::step_bytes;
+  static constexpr int bulk_bytes = consumer_groups * Layout::step_bytes;
 
-  RICCI_DEVICE explicit PackedLeft(const Job<Problem>& job)
-      : first_slab_((job.batch * Problem::down + job.row_tile) * team_groups) {}
+  RICCI_DEVICE explicit PackedLeft(const WorkTile<Problem>& work)
+      : first_tile_((work.batch * Problem::m_tiles + work.m_tile) * consumer_groups) {}
 
-  RICCI_DEVICE void fetch(const Arguments& arguments, Count step, Stage<Problem> stage) const {
+  RICCI_DEVICE void load(const Arguments& arguments, Count step, Stage<Problem> stage) const {
     if (!is_copier()) return;
     RICCI_UNROLL
-    for (unsigned group = 0; group < team_groups; ++group) {
-      const u64 offset = Layout::offset(first_slab_ + group, Problem::steps, step);
-      ptx::bulk_copy(stage.slab(group), Problem::packed_left(arguments) + offset, Layout::step_bytes, stage.filled());
+    for (unsigned group = 0; group < consumer_groups; ++group) {
+      const u64 offset = Layout::offset(first_tile_ + group, Problem::steps, step);
+      ptx::bulk_copy(stage.staging(group), Problem::packed_left(arguments) + offset, Layout::step_bytes, stage.full());
     }
   }
 
@@ -92,30 +93,30 @@ class PackedLeft {
   }
 
  private:
-  Count first_slab_;
+  Count first_tile_;
 };
 
-// A factor of 16-bit floats may be *mapped*: the copy engine takes each step straight from the caller's tensor, as
+// TMA may take each step of a factor of 16-bit floats straight from the caller's tensor, as
 // lines of 128 bytes. The chunks of each line are swizzled, so that those of 8 lines in a row lie in different banks.
 // The problem's LeftMap or RightMap has that `map`, and `corner`, the place in it of a step's first element.
 
 template <class Problem>
-class MappedLeft {
+class TmaLeft {
   using Map = typename Problem::LeftMap;
 
  public:
   static constexpr int arrivals = 0;
-  static constexpr int bulk_bytes = team_groups * slab_rows * slab_row_bytes;
+  static constexpr int bulk_bytes = consumer_groups * staging_rows * staging_row_bytes;
 
-  RICCI_DEVICE explicit MappedLeft(const Job<Problem>& job) : batch_(job.batch), first_row_(job.first_row()) {}
+  RICCI_DEVICE explicit TmaLeft(const WorkTile<Problem>& work) : batch_(work.batch), first_row_(work.first_row()) {}
 
-  RICCI_DEVICE void fetch(const Arguments& arguments, Count step, Stage<Problem> stage) const {
+  RICCI_DEVICE void load(const Arguments& arguments, Count step, Stage<Problem> stage) const {
     if (!is_copier()) return;
     RICCI_UNROLL
-    for (unsigned group = 0; group < team_groups; ++group) {
-      const Count row = first_row_ + group * slab_rows;
-      const auto corner = Map::corner(batch_, row, step * Problem::step_depth);
-      ptx::box_copy(stage.slab(group), Map::map(arguments), corner.item, stage.filled());
+    for (unsigned group = 0; group < consumer_groups; ++group) {
+      const Count row = first_row_ + group * staging_rows;
+      const auto corner = Map::corner(batch_, row, step * Problem::tile_k);
+      ptx::box_copy(stage.staging(group), Map::map(arguments), corner.item, stage.full());
     }
   }
 
@@ -125,7 +126,7 @@ class MappedLeft {
     const Count depth = 16 * slice + thread % 32 / 16 * 8;
     const Count line = Map::along_lines ? depth + thread % 8 : row;
     const Count chunk = (Map::along_lines ? row : depth) / 8 ^ thread % 8;
-    ptx::load_matrices<Map::along_lines>(fragment, memory + line * slab_row_bytes + chunk * 16);
+    ptx::load_matrices<Map::along_lines>(fragment, memory + line * staging_row_bytes + chunk * 16);
   }
 
  private:
@@ -138,10 +139,10 @@ RICCI_DEVICE constexpr u64 matrix_layout(u64 offset, u64 chunk_step, u64 line_st
   return offset / 16 | chunk_step / 16 << 16 | line_step / 16 << 32;
 }
 
-/// Which of its sharers' equal parts of the right factor this block fetches.
+/// Which of its cluster's equal parts of the right factor this block loads.
 template <class Problem>
 RICCI_DEVICE unsigned own_share() {
-  return ptx::block_index() % Problem::sharers;
+  return ptx::block_index() % Problem::cluster_size;
 }
 
 /// Copies the factor from `packed_right`.
@@ -150,15 +151,16 @@ class PackedRight {
   using Layout = RightPacking<Problem>;
 
  public:
-  static constexpr bool along_columns = false;
+  static constexpr bool along_n = false;
 
-  RICCI_DEVICE explicit PackedRight(const Job<Problem>& job) : tile_(job.batch * Problem::across + job.column_tile) {}
+  RICCI_DEVICE explicit PackedRight(const WorkTile<Problem>& work)
+      : tile_(work.batch * Problem::n_tiles + work.n_tile) {}
 
-  RICCI_DEVICE void fetch(const Arguments& arguments, Count step, Stage<Problem> stage) const {
-    constexpr int bytes = Layout::step_bytes / Problem::sharers;
+  RICCI_DEVICE void load(const Arguments& arguments, Count step, Stage<Problem> stage) const {
+    constexpr int bytes = Layout::step_bytes / Problem::cluster_size;
     const unsigned start = own_share<Problem>() * bytes;
     const u8* const first = Problem::packed_right(arguments) + Layout::offset(tile_, Problem::steps, step);
-    ptx::bulk_copy<Problem::sharers>(stage.right() + start, first + start, bytes, stage.filled());
+    ptx::bulk_copy<Problem::cluster_size>(stage.right() + start, first + start, bytes, stage.full());
   }
 
   RICCI_DEVICE static u64 matrix(int piece, int slice, int column) {
@@ -172,32 +174,34 @@ class PackedRight {
 
 /// If the factor's fastest axis is among its columns, a line holds 64 of them, and each 64 have a box of their own.
 template <class Problem>
-class MappedRight {
+class TmaRight {
   using Map = typename Problem::RightMap;
-  static constexpr int share = Problem::tile_columns / Problem::sharers;
-  static constexpr int box_columns = Map::along_lines ? slab_row_bytes / 2 : share;
+  static constexpr int share = Problem::tile_n / Problem::cluster_size;
+  static constexpr int box_columns = Map::along_lines ? staging_row_bytes / 2 : share;
   static_assert(share % box_columns == 0);
 
  public:
-  static constexpr bool along_columns = Map::along_lines;
+  static constexpr bool along_n = Map::along_lines;
 
-  RICCI_DEVICE explicit MappedRight(const Job<Problem>& job) : batch_(job.batch), first_column_(job.first_column()) {}
+  RICCI_DEVICE explicit TmaRight(const WorkTile<Problem>& work)
+      : batch_(work.batch), first_column_(work.first_column()) {}
 
-  RICCI_DEVICE void fetch(const Arguments& arguments, Count step, Stage<Problem> stage) const {
+  RICCI_DEVICE void load(const Arguments& arguments, Count step, Stage<Problem> stage) const {
     RICCI_UNROLL
     for (int box = 0; box < share / box_columns; ++box) {
       const unsigned column = own_share<Problem>() * share + box * box_columns;
-      const auto corner = Map::corner(batch_, first_column_ + column, step * Problem::step_depth);
-      ptx::box_copy<Problem::sharers>(stage.right() + column * slab_row_bytes, Map::map(arguments), corner.item,
-                                      stage.filled());
+      const auto corner = Map::corner(batch_, first_column_ + column, step * Problem::tile_k);
+      ptx::box_copy<Problem::cluster_size>(stage.right() + column * staging_row_bytes, Map::map(arguments), corner.item,
+                                           stage.full());
     }
   }
 
   RICCI_DEVICE static u64 matrix(int /*piece*/, int slice, int column) {
     constexpr u64 swizzled = u64{1} << 62;
-    constexpr int slice_bytes = along_columns ? 16 * slab_row_bytes : 32;
-    constexpr int chunk_step = along_columns ? box_columns * slab_row_bytes : 16;
-    return swizzled | matrix_layout(column * slab_row_bytes + slice * slice_bytes, chunk_step, u64{8} * slab_row_bytes);
+    constexpr int slice_bytes = along_n ? 16 * staging_row_bytes : 32;
+    constexpr int chunk_step = along_n ? box_columns * staging_row_bytes : 16;
+    return swizzled |
+           matrix_layout(column * staging_row_bytes + slice * slice_bytes, chunk_step, u64{8} * staging_row_bytes);
   }
 
  private:
@@ -205,39 +209,39 @@ class MappedRight {
   Count first_column_;
 };
 
-/// Each warpgroup that fetches fills the slabs of one that multiplies, unless the copier does it all.
+/// Each producer warpgroup fills the staging tiles of one consumer, unless the copier does it all.
 template <class Problem>
-RICCI_DEVICE void fetch_jobs(const Arguments& arguments) {
+RICCI_DEVICE void produce(const Arguments& arguments) {
   using LeftFeed = typename Problem::LeftFeed;
-  constexpr bool is_paired = Problem::sharers == 2;
+  constexpr bool multicasts = Problem::cluster_size == 2;
   Stage<Problem> stage;
-  for (Count number = ptx::block_index(); number < Job<Problem>::count; number += ptx::block_count()) {
-    const auto job = Job<Problem>::at(number);
-    const LeftFeed left(job);
-    const typename Problem::RightFeed right(job);
+  for (Count number = ptx::block_index(); number < WorkTile<Problem>::count; number += ptx::block_count()) {
+    const auto work = WorkTile<Problem>::at(number);
+    const LeftFeed left(work);
+    const typename Problem::RightFeed right(work);
     RICCI_ROLLED
-    for (Count step = job.first_step; step < job.end_step; ++step, stage = stage.next()) {
+    for (Count step = work.first_step; step < work.end_step; ++step, stage = stage.next()) {
       stage.acquire();
       if (is_copier()) {
-        if constexpr (is_paired) ptx::barrier_arrive_in_partner(stage.vacated());
-        // Results may have left through the slabs that the copy engine is about to fill.
+        if constexpr (multicasts) ptx::barrier_arrive_in_partner(stage.empty());
+        // Results may have left through the staging tiles that TMA is about to fill.
         if constexpr (LeftFeed::bulk_bytes > 0) ptx::fence_async_proxy();
-        ptx::barrier_arrive_expecting(stage.filled(), Stage<Problem>::right_bytes + LeftFeed::bulk_bytes);
-        if constexpr (!is_paired) right.fetch(arguments, step, stage);
+        ptx::barrier_arrive_expecting(stage.full(), Stage<Problem>::right_bytes + LeftFeed::bulk_bytes);
+        if constexpr (!multicasts) right.load(arguments, step, stage);
       }
-      left.fetch(arguments, step, stage);
-      if (is_paired && is_copier()) {
-        ptx::barrier_wait(stage.vacated(), stage.parity);
-        right.fetch(arguments, step, stage);
+      left.load(arguments, step, stage);
+      if (multicasts && is_copier()) {
+        ptx::barrier_wait(stage.empty(), stage.parity);
+        right.load(arguments, step, stage);
       }
     }
     // The tile's last steps take about as long as memory does to answer.
-    SlabReader<Problem>(arguments, job, nullptr).prefetch_inputs();
+    StagingReader<Problem>(arguments, work, nullptr).prefetch_inputs();
   }
-  // Leaves no copy in flight, and no gate half open.
+  // Leaves no copy in flight, and no named barrier half open.
   RICCI_ROLLED
   for (int i = 0; i < Problem::stages; ++i, stage = stage.next()) stage.acquire();
-  if constexpr (is_paired) ptx::sync_pair();
+  if constexpr (multicasts) ptx::sync_cluster();
 }
 
 }  // namespace ricci

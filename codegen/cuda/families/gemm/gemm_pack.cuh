@@ -2,12 +2,12 @@
 // one line.
 //
 // A problem has Format, Factor, packed, and:
-//   Batch, Lines, Depth    the walks over the factor's groups of axes
-//   tiles, steps           along the last two
-//   tile_lines             in reals
-//   line_reals             2 for a complex right factor: one line gives the real part of a sum, one the imaginary
-//   depth_reals            2 if the left factor is complex
-//   peaks                  for ScaledFormat
+//   Batch, Lines, K   the walks over the factor's groups of axes
+//   tiles, steps      along the last two
+//   tile_lines        in reals
+//   line_reals        2 for a complex right factor: one line gives the real part of a sum, one the imaginary
+//   k_reals           2 if the left factor is complex
+//   peaks             for ScaledFormat
 #pragma once
 
 #include "gemm_formats.cuh"
@@ -30,22 +30,22 @@ RICCI_DEVICE f32 real_of(T factor, int left_part, int sum_part) {
 template <class Problem, int Size>
 RICCI_DEVICE void read_slice(f32 (&reals)[Size], const Arguments& arguments, Count batch, Count line, Count slice) {
   using Factor = typename Problem::Factor;
-  using Depth = typename Problem::Depth;
-  constexpr int depth_reals = Problem::depth_reals;
-  constexpr int slice_depth = Size / depth_reals;
+  using K = typename Problem::K;
+  constexpr int k_reals = Problem::k_reals;
+  constexpr int slice_k = Size / k_reals;
   const Count number = line / Problem::line_reals;
   const Point start = Problem::Batch::at(batch) + nearest<typename Problem::Lines>(number);
   RICCI_UNROLL
-  for (int i = 0; i < slice_depth; i += Factor::width) {
-    const Count k = slice * slice_depth + i;
-    const Point depth = Depth::at(smaller(k, Depth::size - Factor::width));
+  for (int i = 0; i < slice_k; i += Factor::width) {
+    const Count k = slice * slice_k + i;
+    const Point depth = K::at(smaller(k, K::size - Factor::width));
     const auto elements = read<Factor, Factor::width>(element<Factor>(arguments, start, depth));
-    const bool inside = number < Problem::Lines::size && k < Depth::size;
+    const bool inside = number < Problem::Lines::size && k < K::size;
     RICCI_UNROLL
-    for (int j = 0; j < Factor::width * depth_reals; ++j) {
-      const auto factor = Factor::factor(elements[j / depth_reals]);
-      reals[i * depth_reals + j] =
-          inside ? real_of<Problem::line_reals>(factor, j % depth_reals, line % Problem::line_reals) : 0;
+    for (int j = 0; j < Factor::width * k_reals; ++j) {
+      const auto factor = Factor::factor(elements[j / k_reals]);
+      reals[i * k_reals + j] =
+          inside ? real_of<Problem::line_reals>(factor, j % k_reals, line % Problem::line_reals) : 0;
     }
   }
   if constexpr (is_same<typename Problem::Format, ScaledFormat>) {
@@ -63,11 +63,11 @@ RICCI_DEVICE void gemm_pack(const Arguments& arguments) {
   const Count block = ptx::block_index();
 
   // Neighbouring threads, and neighbouring blocks, read neighbouring memory.
-  constexpr bool along_depth = Problem::Factor::along_depth;
-  const Count line = along_depth ? thread / Format::slices : thread % Problem::tile_lines;
-  const Count slice = along_depth ? thread % Format::slices : thread / Problem::tile_lines;
-  const Count step = (along_depth ? block : block / Problem::tiles) % Problem::steps;
-  const Count tile = (along_depth ? block / Problem::steps : block) % Problem::tiles;
+  constexpr bool along_k = Problem::Factor::along_k;
+  const Count line = along_k ? thread / Format::slices : thread % Problem::tile_lines;
+  const Count slice = along_k ? thread % Format::slices : thread / Problem::tile_lines;
+  const Count step = (along_k ? block : block / Problem::tiles) % Problem::steps;
+  const Count tile = (along_k ? block / Problem::steps : block) % Problem::tiles;
   const Count batch = block / (Problem::steps * Problem::tiles);
 
   f32 reals[slice_reals<Format>];

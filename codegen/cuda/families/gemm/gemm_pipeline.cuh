@@ -1,40 +1,40 @@
-// The gemm family's pipeline: the order of its jobs, and the ring of stages.
+// The gemm family's pipeline: the order of its work tiles, and the ring of stages.
 //
-// A stage holds one step of the right factor, which the whole block shares, and each warpgroup's slab of the
+// A stage holds one step of the right factor, which the whole block shares, and each warpgroup's staging tile of the
 // left factor.
 //
 // A problem has Format, and:
-//   Batch, Rows, Columns, Depth   the walks over its four groups of axes
-//   Sum                           the type of its sums, f32 or c64
-//   tile_columns, step_depth      in elements
-//   down, across, steps           the tiles along the rows and the columns, and the steps along the depth
-//   stages                        in the ring
-//   band                          see bands.cuh
-//   sharers                       2 if blocks run in pairs, on tiles one above the other. Each then fetches half of
-//                                 the right factor, for both
-//   splits                        jobs that share a sum; each writes its own copy of the output
+//   Batch, M, N, K            the walks over its four groups of axes
+//   Sum                       the type of its sums, f32 or c64
+//   tile_n, tile_k            in elements
+//   m_tiles, n_tiles, steps   the tiles along M, N and K
+//   stages                    in the ring
+//   group_m                   the rows of tiles in a raster group: see raster.cuh
+//   cluster_size              2 if blocks run in clusters, on tiles one above the other. Each then loads half of the
+//                             right factor, and multicasts it to both
+//   splits                    work tiles that share a sum; each writes its own copy of the output
 #pragma once
 
-#include "bands.cuh"
-#include "gemm_slab.cuh"
+#include "gemm_staging.cuh"
+#include "raster.cuh"
 
 namespace ricci {
 
-/// There are this many warpgroups that multiply, and as many again that fetch for them.
-constexpr int team_groups = 2;
-constexpr int team_threads = team_groups * group_threads;
+/// There are this many consumer warpgroups, and as many producers.
+constexpr int consumer_groups = 2;
+constexpr int consumer_threads = consumer_groups * group_threads;
 
-constexpr unsigned first_turn_gate = 1;
-constexpr unsigned first_group_gate = first_turn_gate + team_groups;
-constexpr unsigned first_stage_gate = first_group_gate + team_groups;
+constexpr unsigned first_turn_barrier = 1;
+constexpr unsigned first_group_barrier = first_turn_barrier + consumer_groups;
+constexpr unsigned first_stage_barrier = first_group_barrier + consumer_groups;
 
-RICCI_DEVICE unsigned group_in_team() { return ptx::thread_index() / group_threads % team_groups; }
+RICCI_DEVICE unsigned group_index() { return ptx::thread_index() / group_threads % consumer_groups; }
 
-/// For the warpgroups that multiply.
-RICCI_DEVICE void sync_group() { ptx::gate_wait(first_group_gate + group_in_team(), group_threads); }
+/// For the consumer warpgroups.
+RICCI_DEVICE void sync_group() { ptx::named_barrier_wait(first_group_barrier + group_index(), group_threads); }
 
 template <class Problem>
-constexpr int tile_reals = Problem::tile_columns * reals_in<typename Problem::Sum>;
+constexpr int tile_reals = Problem::tile_n * reals_in<typename Problem::Sum>;
 
 template <class Problem>
 using RightPacking = Packing<typename Problem::Format, tile_reals<Problem>>;
@@ -45,27 +45,27 @@ using Sums = f32[tile_reals<Problem> / 2];
 
 /// A tile of the output, and the steps of its sum that one block takes.
 template <class Problem>
-struct Job {
-  static constexpr Count tiles = Count{Problem::down} * Problem::across;
+struct WorkTile {
+  static constexpr Count tiles = Count{Problem::m_tiles} * Problem::n_tiles;
   static constexpr Count count = tiles * Problem::Batch::size * Problem::splits;
 
-  Count row_tile;
-  Count column_tile;
+  Count m_tile;
+  Count n_tile;
   Count batch;
   Count split;
   Count first_step;
   Count end_step;
 
   /// Of this thread's warpgroup.
-  RICCI_DEVICE Count first_row() const { return (row_tile * team_groups + group_in_team()) * slab_rows; }
-  RICCI_DEVICE Count first_column() const { return column_tile * Problem::tile_columns; }
+  RICCI_DEVICE Count first_row() const { return (m_tile * consumer_groups + group_index()) * staging_rows; }
+  RICCI_DEVICE Count first_column() const { return n_tile * Problem::tile_n; }
 
-  RICCI_DEVICE static Job at(Count number) {
+  RICCI_DEVICE static WorkTile at(Count number) {
     constexpr Count share = divide_up(Problem::steps, Problem::splits);
-    const Cell cell = cell_in_bands<Problem::band>(number % tiles, Problem::down, Problem::across);
+    const Cell cell = cell_in_raster_order<Problem::group_m>(number % tiles, Problem::m_tiles, Problem::n_tiles);
     const Count part = number / tiles / Problem::Batch::size % Problem::splits;
-    return {.row_tile = cell.row,
-            .column_tile = cell.column,
+    return {.m_tile = cell.row,
+            .n_tile = cell.column,
             .batch = number / tiles % Problem::Batch::size,
             .split = part,
             .first_step = part * share,
@@ -76,27 +76,29 @@ struct Job {
 /// A place in the ring of stages.
 template <class Problem>
 struct Stage {
-  static_assert(Problem::stages >= 2 && first_stage_gate + Problem::stages <= 16);
+  static_assert(Problem::stages >= 2 && first_stage_barrier + Problem::stages <= 16);
   static constexpr int right_bytes = RightPacking<Problem>::step_bytes;
-  static constexpr int bytes = right_bytes + team_groups * slab_bytes;
+  static constexpr int bytes = right_bytes + consumer_groups * staging_bytes;
 
   unsigned index = 0;
   unsigned parity = 0;
 
   RICCI_DEVICE char* right() const { return ptx::shared_memory() + index * bytes; }
-  RICCI_DEVICE char* slab(unsigned group = group_in_team()) const { return right() + right_bytes + group * slab_bytes; }
+  RICCI_DEVICE char* staging(unsigned group = group_index()) const {
+    return right() + right_bytes + group * staging_bytes;
+  }
 
   /// Completes when the stage's copies have landed.
-  RICCI_DEVICE ptx::Barrier* filled() const {
+  RICCI_DEVICE ptx::Barrier* full() const {
     return reinterpret_cast<ptx::Barrier*>(ptx::shared_memory() + Problem::stages * bytes) + index;
   }
 
   /// In a pair of blocks, completes when the partner has acquired its own stage.
-  RICCI_DEVICE ptx::Barrier* vacated() const { return filled() + Problem::stages; }
+  RICCI_DEVICE ptx::Barrier* empty() const { return full() + Problem::stages; }
 
-  /// The warps that multiply release a stage, at the start too, and those that fetch then acquire it.
-  RICCI_DEVICE void release() const { ptx::gate_arrive(first_stage_gate + index, 2 * team_threads); }
-  RICCI_DEVICE void acquire() const { ptx::gate_wait(first_stage_gate + index, 2 * team_threads); }
+  /// The consumer warps release a stage, at the start too, and the producers then acquire it.
+  RICCI_DEVICE void release() const { ptx::named_barrier_arrive(first_stage_barrier + index, 2 * consumer_threads); }
+  RICCI_DEVICE void acquire() const { ptx::named_barrier_wait(first_stage_barrier + index, 2 * consumer_threads); }
 
   RICCI_DEVICE Stage next() const {
     return index + 1 < Problem::stages ? Stage{index + 1, parity} : Stage{0, parity ^ 1};
@@ -112,10 +114,10 @@ struct Stage {
                           : is_same<Piece, f16> ? ptx::Factors::f16
                                                 : ptx::Factors::tf32;
     constexpr int first = tile_reals<Problem> < ptx::widest_wgmma ? tile_reals<Problem> : ptx::widest_wgmma;
-    constexpr bool along_columns = Problem::RightFeed::along_columns;
-    ptx::wgmma<type, first, along_columns>(sums, left, matrix(0), accumulate);
+    constexpr bool along_n = Problem::RightFeed::along_n;
+    ptx::wgmma<type, first, along_n>(sums, left, matrix(0), accumulate);
     if constexpr (first < tile_reals<Problem>) {
-      ptx::wgmma<type, tile_reals<Problem> - first, along_columns>(sums + first / 2, left, matrix(first), accumulate);
+      ptx::wgmma<type, tile_reals<Problem> - first, along_n>(sums + first / 2, left, matrix(first), accumulate);
     }
   }
 };

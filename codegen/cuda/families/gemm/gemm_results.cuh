@@ -1,11 +1,11 @@
-// What the gemm family does with the sums of a tile. A warpgroup puts them in a slab, a few columns at a time, and a
-// *sink* takes them from there in the order of memory. Its `drain` is given the tile's columns, and a function that
-// fills the slab with those from some column on.
+// What the gemm family does with the sums of a tile. A warpgroup puts them in a staging tile, a few columns at a time,
+// and a *sink* takes them from there in the order of memory. Its `drain` is given the tile's columns, and a function
+// that fills the staging tile with those from some column on.
 //
-// A problem has Sink, the body Finish, `split_stride` from one copy of the output to the next, and Tile, which has:
-//   width, along_rows   of that order
-//   Element             what the slab holds: sums, or else narrower results, if those need nothing else
-//   together            the rounds whose results are worked out before any is stored
+// A problem has Sink, the body Epilogue, `split_stride` from one copy of the output to the next, and Tile, which has:
+//   width, along_m   of that order
+//   Element          what the staging tile holds: sums, or else narrower results, if those need nothing else
+//   together         the rounds whose results are worked out before any is stored
 #pragma once
 
 #include "body.cuh"
@@ -14,117 +14,119 @@
 namespace ricci {
 
 template <class Problem>
-constexpr bool slab_holds_sums = is_same<typename Problem::Tile::Element, typename Problem::Sum>;
+constexpr bool stages_sums = is_same<typename Problem::Tile::Element, typename Problem::Sum>;
 
 template <class Problem>
-RICCI_DEVICE auto for_slab(typename Problem::Sum sum) {
-  if constexpr (slab_holds_sums<Problem>) {
+RICCI_DEVICE auto to_stage(typename Problem::Sum sum) {
+  if constexpr (stages_sums<Problem>) {
     return sum;
   } else {
-    return Problem::Finish::of(sum);
+    return Problem::Epilogue::of(sum);
   }
 }
 
-/// A thread's vectors of a slab.
+/// A thread's vectors of a staging tile.
 template <class Problem>
-class SlabReader {
+class StagingReader {
   using Tile = typename Problem::Tile;
-  using Rows = typename Problem::Rows;
-  using Columns = typename Problem::Columns;
+  using M = typename Problem::M;
+  using N = typename Problem::N;
 
  public:
-  static constexpr int rounds = Slab<Tile>::rounds;
+  static constexpr int rounds = StagingTile<Tile>::rounds;
 
-  const Slab<Tile> slab;
+  const StagingTile<Tile> staging;
 
-  RICCI_DEVICE SlabReader(const Arguments& arguments, const Job<Problem>& job, char* memory)
-      : slab(memory, late_thread_index()), arguments_(arguments), job_(job) {}
+  RICCI_DEVICE StagingReader(const Arguments& arguments, const WorkTile<Problem>& work, char* memory)
+      : staging(memory, late_thread_index()), arguments_(arguments), work_(work) {}
 
-  RICCI_DEVICE Count row(int round) const { return job_.first_row() + slab.row(round); }
-  RICCI_DEVICE Count column(Count first, int round) const { return job_.first_column() + first + slab.column(round); }
-
-  RICCI_DEVICE bool has_row(int round) const {
-    return is_in<Rows, Count{Problem::down} * team_groups * slab_rows>(row(round));
+  RICCI_DEVICE Count row(int round) const { return work_.first_row() + staging.row(round); }
+  RICCI_DEVICE Count column(Count first, int round) const {
+    return work_.first_column() + first + staging.column(round);
   }
 
-  /// `first` is the tile's column at which the slab starts.
+  RICCI_DEVICE bool has_row(int round) const {
+    return is_in<M, Count{Problem::m_tiles} * consumer_groups * staging_rows>(row(round));
+  }
+
+  /// `first` is the tile's column at which the staging tile starts.
   RICCI_DEVICE bool has_column(Count first, int round) const {
-    return is_in<Columns, Count{Problem::across} * Problem::tile_columns>(column(first, round));
+    return is_in<N, Count{Problem::n_tiles} * Problem::tile_n>(column(first, round));
   }
 
   RICCI_DEVICE bool has(Count first, int round) const { return has_row(round) && has_column(first, round); }
 
-  RICCI_DEVICE Point entry() const { return Problem::Batch::at(job_.batch); }
+  RICCI_DEVICE Point entry() const { return Problem::Batch::at(work_.batch); }
 
   RICCI_DEVICE Point point(Count first, int round) const {
-    return Rows::at(smaller(row(round), Rows::size - (Tile::along_rows ? Tile::width : 1))) +
-           Columns::at(smaller(column(first, round), Columns::size - (Tile::along_rows ? 1 : Tile::width)));
+    return M::at(smaller(row(round), M::size - (Tile::along_m ? Tile::width : 1))) +
+           N::at(smaller(column(first, round), N::size - (Tile::along_m ? 1 : Tile::width)));
   }
 
-  /// Finish's inputs are read here unless they are given.
+  /// Epilogue's inputs are read here unless they are given.
   template <class... Vectors>
   RICCI_DEVICE auto results(Count first, int round, const Vectors&... inputs) const {
     using Element = typename Tile::Element;
     using Held = Vector<Element, Tile::width, Tile::width * sizeof(Element)>;
-    const Held held = *reinterpret_cast<const Held*>(slab.access(round));
-    if constexpr (slab_holds_sums<Problem>) {
-      if (Problem::Finish::can_fault && !has(first, round)) return Values<typename Problem::Finish>{};
+    const Held held = *reinterpret_cast<const Held*>(staging.access(round));
+    if constexpr (stages_sums<Problem>) {
+      if (Problem::Epilogue::can_fault && !has(first, round)) return Values<typename Problem::Epilogue>{};
       if constexpr (sizeof...(inputs) == 0) {
-        return evaluate<typename Problem::Finish>(arguments_, entry(), point(first, round), held);
+        return evaluate<typename Problem::Epilogue>(arguments_, entry(), point(first, round), held);
       } else {
-        return apply<typename Problem::Finish>(arguments_, entry(), point(first, round), held, inputs...);
+        return apply<typename Problem::Epilogue>(arguments_, entry(), point(first, round), held, inputs...);
       }
     } else {
       return held;
     }
   }
 
-  /// Asks for the warpgroup's part of Finish's inputs to be brought into the L2 cache.
+  /// Asks for the warpgroup's part of Epilogue's inputs to be brought into the L2 cache.
   RICCI_DEVICE void prefetch_inputs() const {
     RICCI_ROLLED
-    for (int i = 0; i < Problem::tile_columns / Slab<Tile>::columns * rounds; ++i) {
-      prefetch(typename Problem::Finish::Uncached{}, arguments_, entry(),
-               point(i / rounds * Slab<Tile>::columns, i % rounds));
+    for (int i = 0; i < Problem::tile_n / StagingTile<Tile>::columns * rounds; ++i) {
+      prefetch(typename Problem::Epilogue::Uncached{}, arguments_, entry(),
+               point(i / rounds * StagingTile<Tile>::columns, i % rounds));
     }
   }
 
  protected:
   const Arguments& arguments_;
-  const Job<Problem>& job_;
+  const WorkTile<Problem>& work_;
 };
 
 template <class Problem>
-struct StoringSink : SlabReader<Problem> {
-  using SlabReader<Problem>::SlabReader;
+struct StoringSink : StagingReader<Problem> {
+  using StagingReader<Problem>::StagingReader;
 
   template <class Fill>
   RICCI_DEVICE void drain(Count columns, Fill fill) const {
-    start(typename Problem::Finish::Inputs{}, columns, fill);
+    start(typename Problem::Epilogue::Inputs{}, columns, fill);
   }
 
  private:
   /// No load is moved past a store or a branch, so those of several rounds come first, and wait for memory together.
   static constexpr int together = Problem::Tile::together;
-  static constexpr Count slab_columns = Slab<typename Problem::Tile>::columns;
+  static constexpr Count staging_columns = StagingTile<typename Problem::Tile>::columns;
 
   template <class Input>
   using Rounds = Vector<Vector<typename Input::Element, Problem::Tile::width>, together>;
 
   template <class... Inputs, class Fill>
   RICCI_DEVICE void start(List<Inputs...> /*inputs*/, Count columns, Fill fill) const {
-    store_slabs<Inputs...>(columns, fill, read_rounds<Inputs>(0, 0)...);
+    store_staging_tiles<Inputs...>(columns, fill, read_rounds<Inputs>(0, 0)...);
   }
 
   /// The inputs of the next rounds are on their way while these are worked out.
   template <class... Inputs, class Fill>
-  RICCI_DEVICE void store_slabs(Count columns, Fill fill, Rounds<Inputs>... ahead) const {
+  RICCI_DEVICE void store_staging_tiles(Count columns, Fill fill, Rounds<Inputs>... ahead) const {
     RICCI_ROLLED
-    for (Count first = 0; first < columns; first += slab_columns) {
+    for (Count first = 0; first < columns; first += staging_columns) {
       RICCI_ROLLED
       for (int round = 0; round < StoringSink::rounds; round += together) {
         [[maybe_unused]] const int next_round = (round + together) % StoringSink::rounds;
         [[maybe_unused]] const Count next =
-            next_round == 0 && first + slab_columns < columns ? first + slab_columns : first;
+            next_round == 0 && first + staging_columns < columns ? first + staging_columns : first;
         store_rounds(first, round, fill, swapped(ahead, read_rounds<Inputs>(next, next_round))...);
       }
     }
@@ -148,7 +150,8 @@ struct StoringSink : SlabReader<Problem> {
     return vectors;
   }
 
-  /// Filling the slab comes after the next inputs are asked for, since its barriers keep ptxas from putting that off.
+  /// Filling the staging tile comes after the next inputs are asked for, since its barriers keep ptxas from putting
+  /// that off.
   template <class Fill, class... Vectors>
   RICCI_DEVICE void store_rounds(Count first, int round, Fill fill, const Vectors&... inputs) const {
     if (round == 0) fill(first);
@@ -158,28 +161,28 @@ struct StoringSink : SlabReader<Problem> {
     RICCI_UNROLL
     for (int i = 0; i < together; ++i) {
       if (!this->has(first, round + i)) continue;
-      store(typename Problem::Finish::Outputs{}, this->arguments_, this->entry(), this->point(first, round + i),
-            vectors[i], this->job_.split * Problem::split_stride);
+      store(typename Problem::Epilogue::Outputs{}, this->arguments_, this->entry(), this->point(first, round + i),
+            vectors[i], this->work_.split * Problem::split_stride);
     }
   }
 };
 
-/// Puts a thread's sums from the tile's column `first` on in a slab.
+/// Puts a thread's sums from the tile's column `first` on in a staging tile.
 template <class Problem>
-RICCI_DEVICE void put_sums(const Slab<typename Problem::Tile>& slab, const Sums<Problem>& sums, Count first) {
-  using Out = Slab<typename Problem::Tile>;
-  static_assert(Problem::tile_columns % Out::columns == 0);
-  // Registers have no addresses, so each slab's worth of them has its own code.
+RICCI_DEVICE void put_sums(const StagingTile<typename Problem::Tile>& staging, const Sums<Problem>& sums, Count first) {
+  using Out = StagingTile<typename Problem::Tile>;
+  static_assert(Problem::tile_n % Out::columns == 0);
+  // Registers have no addresses, so each staging tile's worth of them has its own code.
   RICCI_UNROLL
-  for (Count pass = 0; pass < Problem::tile_columns / Out::columns; ++pass) {
+  for (Count pass = 0; pass < Problem::tile_n / Out::columns; ++pass) {
     if (pass * Out::columns != first) continue;
     RICCI_UNROLL
     for (int i = 0; i < 2 * Out::pairs; ++i) {
       const f32* const reals = sums + 2 * (2 * Out::pairs * pass + i);
       if constexpr (is_complex<typename Problem::Sum>) {
-        slab.write(i / 2, i % 2, {{{reals[0], reals[1]}}});
+        staging.write(i / 2, i % 2, {{{reals[0], reals[1]}}});
       } else {
-        slab.write(i / 2, i % 2, {for_slab<Problem>(reals[0]), for_slab<Problem>(reals[1])});
+        staging.write(i / 2, i % 2, {to_stage<Problem>(reals[0]), to_stage<Problem>(reals[1])});
       }
     }
   }
@@ -188,31 +191,31 @@ RICCI_DEVICE void put_sums(const Slab<typename Problem::Tile>& slab, const Sums<
 /// The same for values that splitting cannot take: a warp works its sums out again, from the tensors Left and Right
 /// themselves. A lane takes 4 rows by an eighth of the columns.
 template <class Problem>
-RICCI_DEVICE void put_plain_sums(const Slab<typename Problem::Tile>& slab, const Arguments& arguments,
-                                 const Job<Problem>& job, Count first) {
+RICCI_DEVICE void put_plain_sums(const StagingTile<typename Problem::Tile>& staging, const Arguments& arguments,
+                                 const WorkTile<Problem>& work, Count first) {
   using Left = typename Problem::Left;
   using Right = typename Problem::Right;
   using Sum = typename Problem::Sum;
   constexpr int rows = 4;
-  constexpr int columns = Slab<typename Problem::Tile>::columns / 8;
+  constexpr int columns = StagingTile<typename Problem::Tile>::columns / 8;
   const Count thread = late_thread_index();
   const Count row = first_warp_row(thread) + thread % 32 / 8 * rows;
   const Count column = thread % 8 * columns;
-  const Count end = smaller(job.end_step * Problem::step_depth, Problem::Depth::size);
+  const Count end = smaller(work.end_step * Problem::tile_k, Problem::K::size);
 
   Sum sums[rows * columns] = {};
   RICCI_ROLLED
-  for (Count k = job.first_step * Problem::step_depth; k < end; ++k) {
-    const Point shared = Problem::Batch::at(job.batch) + Problem::Depth::at(k);
+  for (Count k = work.first_step * Problem::tile_k; k < end; ++k) {
+    const Point shared = Problem::Batch::at(work.batch) + Problem::K::at(k);
     Sum right[columns];
     RICCI_UNROLL
     for (int j = 0; j < columns; ++j) {
-      const Point place = nearest<typename Problem::Columns, columns>(job.first_column() + first + column, j);
+      const Point place = nearest<typename Problem::N, columns>(work.first_column() + first + column, j);
       right[j] = Right::factor(*element<Right>(arguments, shared, place));
     }
     RICCI_UNROLL
     for (int i = 0; i < rows; ++i) {
-      const Point place = nearest<typename Problem::Rows, rows>(job.first_row() + row, i);
+      const Point place = nearest<typename Problem::M, rows>(work.first_row() + row, i);
       const Sum left = Left::factor(*element<Left>(arguments, shared, place));
       RICCI_UNROLL
       for (int j = 0; j < columns; ++j) sums[i * columns + j] = multiply_add(left, right[j], sums[i * columns + j]);
@@ -220,24 +223,24 @@ RICCI_DEVICE void put_plain_sums(const Slab<typename Problem::Tile>& slab, const
   }
   RICCI_UNROLL
   for (int i = 0; i < rows * columns; ++i) {
-    slab.at(row + i / columns, column + i % columns) = for_slab<Problem>(sums[i]);
+    staging.at(row + i / columns, column + i % columns) = to_stage<Problem>(sums[i]);
   }
 }
 
-/// Hands a warpgroup's rows of a tile to their sink, through a slab that it has finished multiplying.
+/// Hands a warpgroup's rows of a tile to their sink, through a staging tile that it has finished multiplying.
 template <class Problem>
-RICCI_DEVICE void finish_tile(const Sums<Problem>& sums, const Arguments& arguments, const Job<Problem>& job,
-                              char* memory) {
+RICCI_DEVICE void run_epilogue(const Sums<Problem>& sums, const Arguments& arguments, const WorkTile<Problem>& work,
+                               char* memory) {
   constexpr bool can_overflow = Problem::Engine::can_overflow;
   const bool is_sound = !can_overflow || all_finite(sums);
-  const Count columns = smaller(Problem::tile_columns, Problem::Columns::size - job.first_column());
-  const typename Problem::Sink sink(arguments, job, memory);
+  const Count columns = smaller(Problem::tile_n, Problem::N::size - work.first_column());
+  const typename Problem::Sink sink(arguments, work, memory);
   sink.drain(columns, [&](Count first) {
     sync_group();
     if (is_sound) {
-      put_sums<Problem>(sink.slab, sums, first);
+      put_sums<Problem>(sink.staging, sums, first);
     } else if constexpr (can_overflow) {
-      put_plain_sums<Problem>(sink.slab, arguments, job, first);
+      put_plain_sums<Problem>(sink.staging, arguments, work, first);
     }
     sync_group();
   });

@@ -2,8 +2,8 @@
 #include <utility>
 
 #include "codegen/cuda/families/assembly.hpp"
+#include "codegen/cuda/families/epilogue_reduction.hpp"
 #include "codegen/cuda/families/family.hpp"
-#include "codegen/cuda/families/fold.hpp"
 #include "codegen/cuda/families/gemm/emit.hpp"
 #include "codegen/cuda/families/gemm/estimate.hpp"
 #include "codegen/cuda/model/cost.hpp"
@@ -23,15 +23,15 @@ bool leads_in(const Operand& operand, const Axes& group) {
 Product renumbered(Product product, const Operand& output) {
   const Operand& left = product.left.operand;
   const Operand& right = product.right.operand;
-  product.rows = ordered_as(leads_in(output, product.rows) ? output : left, product.rows);
-  product.columns = ordered_as(leads_in(output, product.columns) ? output : right, product.columns);
-  const bool by_right = !leads_in(left, product.depth) && leads_in(right, product.depth);
-  product.depth = ordered_as(by_right ? right : left, product.depth);
+  product.m = ordered_as(leads_in(output, product.m) ? output : left, product.m);
+  product.n = ordered_as(leads_in(output, product.n) ? output : right, product.n);
+  const bool by_right = !leads_in(left, product.k) && leads_in(right, product.k);
+  product.k = ordered_as(by_right ? right : left, product.k);
   return product;
 }
 
 bool is_in_order(const Factor& factor, const Axes& lines, const Product& product) {
-  return runs_along(factor.operand, lines) || runs_along(factor.operand, product.depth);
+  return runs_along(factor.operand, lines) || runs_along(factor.operand, product.k);
 }
 
 /// Whether reading a factor where it lies, in the groups' order, wastes little. Any function of one load is worked out
@@ -40,35 +40,36 @@ bool is_packable(const Factor& factor, const Axes& lines, const Product& product
   return factor.kind != Factor::Kind::compound && (is_in_order(factor, lines, product) || factor.operand.bytes < 4e6);
 }
 
-/// Only a tensor that has the format's type can be streamed, and the least that a thread can copy is an aligned word.
-bool is_streamable(const Nest& nest, const Product& product, const Format& format) {
+/// Only a tensor that has the format's type can be loaded by cp.async, and the least that a thread can copy is an
+/// aligned word.
+bool suits_cp_async(const Nest& nest, const Product& product, const Format& format) {
   const Factor& left = product.left;
-  return is_used_as_loaded(left, format) && is_in_order(left, product.rows, product) &&
+  return is_used_as_loaded(left, format) && is_in_order(left, product.m, product) &&
          left.operand.alignment >= left.operand.element_bytes() &&
-         left_slab(nest, product).vector.width * left.operand.element_bytes() >= 4;
+         left_staging(nest, product).vector.width * left.operand.element_bytes() >= 4;
 }
 
 /// A scaled factor is scaled as it is packed, and f32 is otherwise cheap enough to stream from any layout.
 std::vector<Feed> left_feeds(const Format& format) {
   if (format.engine == Format::Engine::scaled) return {Feed::packed};
-  if (format.real == DType::f32) return {Feed::streamed};
-  return {Feed::streamed, Feed::packed, Feed::mapped};
+  if (format.real == DType::f32) return {Feed::cp_async};
+  return {Feed::cp_async, Feed::packed, Feed::tma};
 }
 
 /// Whether the left factor can take its feed from where it lies.
 bool feeds_left(const Nest& nest, const Schedule& schedule) {
   const Product& product = schedule.product;
-  if (schedule.left == Feed::mapped) return left_mapping(schedule, nest.extents).has_value();
-  return schedule.left == Feed::packed ? is_packable(product.left, product.rows, product)
-                                       : is_streamable(nest, product, schedule.format);
+  if (schedule.left == Feed::tma) return left_tma_layout(schedule, nest.extents).has_value();
+  return schedule.left == Feed::packed ? is_packable(product.left, product.m, product)
+                                       : suits_cp_async(nest, product, schedule.format);
 }
 
-/// Pairs of blocks read a third less from the L2 cache, but wait for each other. That pays where both factors are too
-/// large to stay there, there are tiles for all, and rounding those up to pairs wastes little.
-bool gains_by_pairs(const Product& product, const PerAxis& extents, const Target& target) {
-  const std::int64_t down = divide_up(volume(product.rows, extents), tile_rows);
-  const std::int64_t across = divide_up(volume(product.columns, extents), tile_rows);
-  return (down % 2 == 0 || down > 16) && down * across >= 2 * target.multiprocessors &&
+/// Clusters of two blocks read a third less from the L2 cache, but wait for each other. That pays where both factors
+/// are too large to stay there, there are tiles for all, and rounding those up to pairs wastes little.
+bool gains_by_multicast(const Product& product, const PerAxis& extents, const Target& target) {
+  const std::int64_t m_tiles = divide_up(volume(product.m, extents), tile_m);
+  const std::int64_t n_tiles = divide_up(volume(product.n, extents), tile_m);
+  return (m_tiles % 2 == 0 || m_tiles > 16) && m_tiles * n_tiles >= 2 * target.multiprocessors &&
          !stays_cached(product.left, product, extents, target) &&
          !stays_cached(product.right, product, extents, target);
 }
@@ -82,7 +83,7 @@ std::int64_t store_peaks(Assembly& assembly, const Nest& nest, const Product& pr
                         ? ir::call(Function::abs, {factor.value})
                         : ir::call(Function::max, {magnitude(Function::real), magnitude(Function::imag)});
   BoundKernel bound = nest.bound;
-  bound.kernel.reductions.push_back({product.depth, Function::max, std::move(term)});
+  bound.kernel.reductions.push_back({product.k, Function::max, std::move(term)});
   return assembly.store(bound, result_of(bound.kernel, bound.kernel.reductions.size() - 1),
                         joined(lines, product.batch));
 }
@@ -101,49 +102,49 @@ codegen::Implementation implement(Assembly assembly, const Nest& whole, const Ne
   const auto add_part = [&](const Nest& part) {
     assembly.add(emit_product(part, schedule, left, right, target), product_seconds(part, schedule, target));
   };
-  if (nest.fold) {
-    assembly.add_parts(whole, nest, tiling.across, add_part);
+  if (nest.epilogue_reduction) {
+    assembly.add_parts(whole, nest, tiling.n_tiles, add_part);
     return assembly.take();
   }
   const Product& product = schedule.product;
   const std::int64_t room = target.multiprocessors / tiling.tiles();
   schedule.splits = feasible_splits(nest, std::min(room, tiling.steps / 4), tiling.steps, assembly.scratch_left());
   if (schedule.splits == 1 && nest.outputs.size() == 1 && leads_in(nest.output(), product.batch)) {
-    assembly.add_reordered(nest, joined(joined(product.columns, product.rows), product.batch), add_part);
+    assembly.add_reordered(nest, joined(joined(product.n, product.m), product.batch), add_part);
   } else {
     assembly.add_split_sum(nest, schedule.splits, add_part);
   }
   return assembly.take();
 }
 
-/// `nest` is the one that has the product: `whole`, or what it folds. The schedule still lacks its tile.
+/// `nest` is the one that has the product: `whole`, or what it reduces. The schedule still lacks its tile.
 void add_implementations(Offer& offer, const Nest& whole, Nest nest, Schedule schedule, const Settings& settings) {
   Product& product = schedule.product;
   Assembly assembly(settings);
   if (!feeds_left(nest, schedule)) {
-    assembly.store_factor(nest, product, &Product::left, product.rows, needed_type(product.left, schedule.format));
+    assembly.store_factor(nest, product, &Product::left, product.m, needed_type(product.left, schedule.format));
     if (!feeds_left(nest, schedule)) return;
   }
-  if (!is_packable(product.right, product.columns, product)) {
-    assembly.store_factor(nest, product, &Product::right, product.columns, needed_type(product.right, schedule.format));
+  if (!is_packable(product.right, product.n, product)) {
+    assembly.store_factor(nest, product, &Product::right, product.n, needed_type(product.right, schedule.format));
   }
 
   Packed left;
   Packed right;
   if (schedule.format.engine == Format::Engine::scaled) {
-    left.peaks = store_peaks(assembly, nest, product, product.left, product.rows);
-    right.peaks = store_peaks(assembly, nest, product, product.right, product.columns);
+    left.peaks = store_peaks(assembly, nest, product, product.left, product.m);
+    right.peaks = store_peaks(assembly, nest, product, product.right, product.n);
   }
 
-  schedule.sharers = gains_by_pairs(product, nest.extents, settings.target) ? 2 : 1;
+  schedule.cluster_size = gains_by_multicast(product, nest.extents, settings.target) ? 2 : 1;
 
   // Sums of pieces take two sets of registers.
   const std::int64_t widest = schedule.format.pieces > 1 ? 128 : 256;
-  const std::int64_t reals = volume(product.columns, nest.extents) * reals_in(nest.type());
+  const std::int64_t reals = volume(product.n, nest.extents) * reals_in(nest.type());
   for (schedule.tile_reals = 32; schedule.tile_reals <= std::min(widest, reals + 63); schedule.tile_reals += 32) {
-    for (const Feed feed : {Feed::packed, Feed::mapped}) {
+    for (const Feed feed : {Feed::packed, Feed::tma}) {
       schedule.right = feed;
-      if (feed == Feed::mapped && !right_mapping(schedule, nest.extents)) continue;
+      if (feed == Feed::tma && !right_tma_layout(schedule, nest.extents)) continue;
       codegen::Implementation implementation = implement(assembly, whole, nest, schedule, left, right);
       if (implementation.scratch_bytes <= settings.scratch_limit) {
         offer.implementations.push_back(std::move(implementation));
@@ -167,11 +168,11 @@ std::string_view obstacle(const std::optional<Product>& product, const PerAxis& 
   if (!product || !product->is_bilinear) return "the kernel is not a sum of products of two tensors";
   if (!target.has_wgmma) return "it needs wgmma, which only sm_90a has";
   if (ir::part_type(product->left.value.type) != DType::f32) return "the arithmetic is not in f32 or c64";
-  if (product->rows.empty() || product->columns.empty() || volume(product->depth, extents) < 8) {
+  if (product->m.empty() || product->n.empty() || volume(product->k, extents) < 8) {
     return "a factor is a vector, or the sum has under 8 terms";
   }
   double terms = 1;
-  for (const ir::AxisId axis : joined(factor_axes(*product, product->rows), product->columns)) {
+  for (const ir::AxisId axis : joined(factor_axes(*product, product->m), product->n)) {
     terms *= static_cast<double>(extents[axis]);
   }
   return terms > 0x1p46 ? "the size of its packed factor could overflow" : "";
@@ -188,7 +189,7 @@ Offer offer_gemm(const Nest& nest, const Settings& settings, std::size_t /*bread
   const std::string_view obstacle = gemm::obstacle(product, nest.extents, settings.target);
   if (!obstacle.empty()) return {.refusal = std::string(obstacle)};
   if (!inner && !stores_by_tiles(nest)) return {.refusal = "no output has every axis"};
-  if (inner && !reduces(nest, inner->rows) && !reduces(nest, inner->columns)) {
+  if (inner && !reduces(nest, inner->m) && !reduces(nest, inner->n)) {
     return {.refusal = "the outer sum is over neither the rows nor the columns"};
   }
 
@@ -196,8 +197,8 @@ Offer offer_gemm(const Nest& nest, const Settings& settings, std::size_t /*bread
   for (const Product& sides : {*product, transposed(*product)}) {
     if (!inner) {
       gemm::add_implementations(offer, nest, nest, sides, settings);
-    } else if (reduces(nest, sides.columns)) {
-      gemm::add_implementations(offer, nest, fold_along(nest, sides.columns), sides, settings);
+    } else if (reduces(nest, sides.n)) {
+      gemm::add_implementations(offer, nest, reduce_in_epilogue(nest, sides.n), sides, settings);
     }
   }
   return offer;

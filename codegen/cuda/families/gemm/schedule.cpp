@@ -16,77 +16,77 @@ Packing packing(const Schedule& schedule, const Tiling& tiling, Packing part) {
   return part;
 }
 
-/// Results of 16 bits halve the passes through the slab, but each sum then needs its own copy of the body.
-bool finishes_early(const Nest& nest, const Schedule& schedule) {
-  return !nest.fold && nest.type() == DType::f32 && nest.outputs.size() == 1 && nest.output().element_bytes() == 2 &&
-         nest.finish.is_local && nest.finish.inputs.empty() && !nest.finish.reductions.empty() &&
-         schedule.tile_reals % 64 == 0 && schedule.tile_reals <= most_copies(nest.finish);
+/// Results of 16 bits halve the passes through the staging tile, but each sum then needs its own copy of the body.
+bool has_early_epilogue(const Nest& nest, const Schedule& schedule) {
+  return !nest.epilogue_reduction && nest.type() == DType::f32 && nest.outputs.size() == 1 &&
+         nest.output().element_bytes() == 2 && nest.epilogue.is_local && nest.epilogue.inputs.empty() &&
+         !nest.epilogue.reductions.empty() && schedule.tile_reals % 64 == 0 &&
+         schedule.tile_reals <= most_copies(nest.epilogue);
 }
 
 }  // namespace
 
 Tiling::Tiling(const Schedule& schedule, const PerAxis& extents)
-    : tile_columns(schedule.tile_reals / reals_in(schedule.product.left.value.type)),
-      step_depth(slab_row_bytes / bytes_of(needed_type(schedule.product.left, schedule.format))),
+    : tile_n(schedule.tile_reals / reals_in(schedule.product.left.value.type)),
+      tile_k(staging_row_bytes / bytes_of(needed_type(schedule.product.left, schedule.format))),
       batch(volume(schedule.product.batch, extents)),
-      down(round_up(divide_up(volume(schedule.product.rows, extents), tile_rows), schedule.sharers)),
-      across(divide_up(volume(schedule.product.columns, extents), tile_columns)),
-      steps(divide_up(volume(schedule.product.depth, extents), step_depth)) {}
+      m_tiles(round_up(divide_up(volume(schedule.product.m, extents), tile_m), schedule.cluster_size)),
+      n_tiles(divide_up(volume(schedule.product.n, extents), tile_n)),
+      steps(divide_up(volume(schedule.product.k, extents), tile_k)) {}
 
 Packing left_packing(const Schedule& schedule, const PerAxis& extents) {
   const Tiling tiling(schedule, extents);
   const Product& product = schedule.product;
-  return packing(schedule, tiling, {product.left, product.rows, 1, slab_rows, tiling.down * tile_rows / slab_rows});
+  return packing(schedule, tiling, {product.left, product.m, 1, staging_rows, tiling.m_tiles * tile_m / staging_rows});
 }
 
 Packing right_packing(const Schedule& schedule, const PerAxis& extents) {
   const Tiling tiling(schedule, extents);
   const Product& product = schedule.product;
-  return packing(
-      schedule, tiling,
-      {product.right, product.columns, reals_in(product.right.value.type), schedule.tile_reals, tiling.across});
+  return packing(schedule, tiling,
+                 {product.right, product.n, reals_in(product.right.value.type), schedule.tile_reals, tiling.n_tiles});
 }
 
-std::optional<Mapping> left_mapping(const Schedule& schedule, const PerAxis& extents) {
+std::optional<TmaLayout> left_tma_layout(const Schedule& schedule, const PerAxis& extents) {
   const Product& product = schedule.product;
   if (!is_used_as_loaded(product.left, schedule.format)) return {};
-  return find_mapping(product.left.operand, product, product.rows, slab_rows, extents);
+  return find_tma_layout(product.left.operand, product, product.m, staging_rows, extents);
 }
 
-std::optional<Mapping> right_mapping(const Schedule& schedule, const PerAxis& extents) {
+std::optional<TmaLayout> right_tma_layout(const Schedule& schedule, const PerAxis& extents) {
   const Product& product = schedule.product;
   if (!is_used_as_loaded(product.right, schedule.format)) return {};
   const Operand& right = product.right.operand;
-  const std::int64_t share = schedule.tile_reals / schedule.sharers;
-  const std::int64_t line_length = slab_row_bytes / right.element_bytes();
-  const bool along_columns = runs_along(right, product.columns);
-  if (along_columns && share % line_length != 0) return {};
-  auto mapping = find_mapping(right, product, product.columns, along_columns ? line_length : share, extents);
-  return mapping && mapping->along_lines == along_columns ? mapping : std::nullopt;
+  const std::int64_t share = schedule.tile_reals / schedule.cluster_size;
+  const std::int64_t line_length = staging_row_bytes / right.element_bytes();
+  const bool along_n = runs_along(right, product.n);
+  if (along_n && share % line_length != 0) return {};
+  auto layout = find_tma_layout(right, product, product.n, along_n ? line_length : share, extents);
+  return layout && layout->along_lines == along_n ? layout : std::nullopt;
 }
 
-Slab left_slab(const Nest& nest, const Product& product) {
+StagingTile left_staging(const Nest& nest, const Product& product) {
   const Operand& left = product.left.operand;
-  const bool along_rows = runs_along(left, product.rows);
-  const ir::AxisId axis = (along_rows ? product.rows : product.depth).front();
-  return {left.type, along_rows, {axis, access_width(left, nest.extents, axis, 16 / left.element_bytes())}};
+  const bool along_m = runs_along(left, product.m);
+  const ir::AxisId axis = (along_m ? product.m : product.k).front();
+  return {left.type, along_m, {axis, access_width(left, nest.extents, axis, 16 / left.element_bytes())}};
 }
 
-Slab result_slab(const Nest& nest, const Schedule& schedule) {
-  const DType type = finishes_early(nest, schedule) ? nest.output().type : nest.type();
-  const bool along_rows = !nest.fold && runs_along(nest.output(), schedule.product.rows);
-  const ir::AxisId axis = (along_rows ? schedule.product.rows : schedule.product.columns).front();
+StagingTile result_staging(const Nest& nest, const Schedule& schedule) {
+  const DType type = has_early_epilogue(nest, schedule) ? nest.output().type : nest.type();
+  const bool along_m = !nest.epilogue_reduction && runs_along(nest.output(), schedule.product.m);
+  const ir::AxisId axis = (along_m ? schedule.product.m : schedule.product.n).front();
   const std::int64_t most = 16 / bytes_of(type);
-  return {
-      type,
-      along_rows,
-      {axis, nest.fold ? std::gcd(nest.extents[axis], most) : access_width(nest.output(), nest.extents, axis, most)}};
+  return {type,
+          along_m,
+          {axis, nest.epilogue_reduction ? std::gcd(nest.extents[axis], most)
+                                         : access_width(nest.output(), nest.extents, axis, most)}};
 }
 
 std::int64_t shared_bytes(const Schedule& schedule, std::int64_t stages) {
-  constexpr std::int64_t padded_row_bytes = slab_row_bytes + 32;
+  constexpr std::int64_t padded_row_bytes = staging_row_bytes + 32;
   constexpr std::int64_t barrier_bytes = 16;
-  return stages * (schedule.tile_reals * schedule.format.step_bytes() + tile_rows * padded_row_bytes + barrier_bytes);
+  return stages * (schedule.tile_reals * schedule.format.step_bytes() + tile_m * padded_row_bytes + barrier_bytes);
 }
 
 std::int64_t stages(const Schedule& schedule, const Target& target) {

@@ -4,29 +4,29 @@
 #include <optional>
 
 #include "codegen/cuda/families/gemm/format.hpp"
-#include "codegen/cuda/families/gemm/mapping.hpp"
+#include "codegen/cuda/families/gemm/tma_layout.hpp"
 #include "codegen/cuda/model/target.hpp"
 #include "codegen/cuda/nest/nest.hpp"
 #include "codegen/cuda/nest/product.hpp"
 
 namespace ricci::cuda::gemm {
 
-// As in gemm_slab.cuh and gemm_pipeline.cuh.
-inline constexpr std::int64_t slab_rows = 64;
-inline constexpr std::int64_t slab_row_bytes = 128;
-inline constexpr std::int64_t tile_rows = 2 * slab_rows;
+// As in gemm_staging.cuh and gemm_pipeline.cuh.
+inline constexpr std::int64_t staging_rows = 64;
+inline constexpr std::int64_t staging_row_bytes = 128;
+inline constexpr std::int64_t tile_m = 2 * staging_rows;
 inline constexpr std::int64_t threads = 512;
 
-/// How a factor reaches shared memory: see gemm_feeds.cuh. Only the left one can be streamed.
-enum class Feed : std::uint8_t { streamed, packed, mapped };
+/// How a factor reaches shared memory: see gemm_feeds.cuh. Only the left one can be loaded by cp.async.
+enum class Feed : std::uint8_t { cp_async, packed, tma };
 
 struct Schedule {
   Product product{};
   Format format{};
   std::int64_t tile_reals = 128;  ///< Across.
-  Feed left = Feed::streamed;
+  Feed left = Feed::cp_async;
   Feed right = Feed::packed;
-  int sharers = 1;  ///< Of each tile of the right factor: see gemm_pipeline.cuh.
+  int cluster_size = 1;  ///< Of each tile of the right factor: see gemm_pipeline.cuh.
   std::int64_t splits = 1;
 };
 
@@ -34,14 +34,14 @@ struct Schedule {
 struct Tiling {
   Tiling(const Schedule& schedule, const PerAxis& extents);
 
-  std::int64_t tile_columns;
-  std::int64_t step_depth;
+  std::int64_t tile_n;
+  std::int64_t tile_k;
   std::int64_t batch;
-  std::int64_t down;
-  std::int64_t across;
+  std::int64_t m_tiles;
+  std::int64_t n_tiles;
   std::int64_t steps;
 
-  std::int64_t tiles() const { return batch * down * across; }
+  std::int64_t tiles() const { return batch * m_tiles * n_tiles; }
 };
 
 /// A factor as it is packed: see gemm_pack.cuh.
@@ -58,24 +58,24 @@ struct Packing {
 Packing left_packing(const Schedule& schedule, const PerAxis& extents);
 Packing right_packing(const Schedule& schedule, const PerAxis& extents);
 
-/// Those that the factors would have if they were mapped.
-std::optional<Mapping> left_mapping(const Schedule& schedule, const PerAxis& extents);
-std::optional<Mapping> right_mapping(const Schedule& schedule, const PerAxis& extents);
+/// Those that the factors would have if they were loaded by TMA.
+std::optional<TmaLayout> left_tma_layout(const Schedule& schedule, const PerAxis& extents);
+std::optional<TmaLayout> right_tma_layout(const Schedule& schedule, const PerAxis& extents);
 
-/// How a slab lies over an operand: see gemm_slab.cuh.
-struct Slab {
+/// How a staging tile lies over an operand: see gemm_staging.cuh.
+struct StagingTile {
   DType type = DType::f32;
-  bool along_rows = false;
+  bool along_m = false;
   VectorShape vector{};
 
-  std::int64_t columns() const { return slab_row_bytes / static_cast<std::int64_t>(ricci::size_of(type)); }
+  std::int64_t columns() const { return staging_row_bytes / static_cast<std::int64_t>(ricci::size_of(type)); }
 };
 
 /// Its lines follow the left factor's fastest axis.
-Slab left_slab(const Nest& nest, const Product& product);
+StagingTile left_staging(const Nest& nest, const Product& product);
 
-/// Its lines follow the output's fastest axis, or the axis that is folded.
-Slab result_slab(const Nest& nest, const Schedule& schedule);
+/// Its lines follow the output's fastest axis, or the axis that is reduced.
+StagingTile result_staging(const Nest& nest, const Schedule& schedule);
 
 std::int64_t shared_bytes(const Schedule& schedule, std::int64_t stages);
 

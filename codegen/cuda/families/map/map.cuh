@@ -1,6 +1,6 @@
 // The map family: each thread works out whole vectors of the outputs by itself.
 //
-// A problem has the body Finish, and if it sums the body Term, and:
+// A problem has the body Epilogue, and if it sums the body Term, and:
 //   threads   in a block
 //   rounds    tiles for each thread. The loads of all its vectors are in flight together
 //   Tiles     the corners of the tiles
@@ -19,21 +19,21 @@ RICCI_DEVICE auto results_at(const Arguments& arguments, const Point& corner, co
     const auto sum = walk_of<typename Problem::Sum>(arguments);
     const auto sums =
         sum_terms<typename Problem::Term, Problem::unrolling>(arguments, corner, place, sum, 0, sum.size, 1);
-    return evaluate<typename Problem::Finish>(arguments, corner, place, sums);
+    return evaluate<typename Problem::Epilogue>(arguments, corner, place, sums);
   } else {
-    return evaluate<typename Problem::Finish>(arguments, corner, place);
+    return evaluate<typename Problem::Epilogue>(arguments, corner, place);
   }
 }
 
 template <class Problem>
 RICCI_DEVICE void map(const Arguments& arguments) {
-  using Finish = typename Problem::Finish;
+  using Epilogue = typename Problem::Epilogue;
   using Tile = typename Problem::Tile;
   const auto tiles = walk_of<typename Problem::Tiles>(arguments);
   const auto corner_of = [&](Count number) { return Problem::inside(locate(arguments, nearest_in(tiles, number))); };
   const Count first = Count{ptx::block_index()} * (Problem::threads * Problem::rounds) + ptx::thread_index();
 
-  Values<Finish> results[Problem::rounds][Tile::size];
+  Values<Epilogue> results[Problem::rounds][Tile::size];
   RICCI_UNROLL
   for (int round = 0; round < Problem::rounds; ++round) {
     const Point corner = corner_of(first + round * Problem::threads);
@@ -48,7 +48,7 @@ RICCI_DEVICE void map(const Arguments& arguments) {
     const Point corner = corner_of(number);
     RICCI_UNROLL
     for (Count i = 0; i < Tile::size; ++i) {
-      store(typename Finish::Outputs{}, arguments, corner, Tile::at(i), results[round][i]);
+      store(typename Epilogue::Outputs{}, arguments, corner, Tile::at(i), results[round][i]);
     }
   }
 }

@@ -28,9 +28,9 @@ struct MapSchedule {
 
 codegen::Implementation implement(const Nest& nest, const MapSchedule& schedule, const Target& target) {
   const PerAxis point(nest.extents.size(), 1);
-  PerAxis tile_box = covering(point, schedule.tile, size_of(schedule.tile));
-  if (schedule.vector.axis) tile_box[*schedule.vector.axis] = schedule.vector.width;
-  const Walk tiles = walk_over_boxes(nest.parallel, nest.extents, tile_box);
+  PerAxis thread_tile = covering(point, schedule.tile, size_of(schedule.tile));
+  if (schedule.vector.axis) thread_tile[*schedule.vector.axis] = schedule.vector.width;
+  const Walk tiles = walk_over_tiles(nest.parallel, nest.extents, thread_tile);
   const Walk sum = walk_over(nest.summed, nest.extents);
   const std::int64_t block_tiles = streaming_threads * schedule.rounds;
   const std::int64_t blocks = divide_up(size_of(tiles), block_tiles);
@@ -39,11 +39,11 @@ codegen::Implementation implement(const Nest& nest, const MapSchedule& schedule,
 
   Source source(nest, "map");
   if (!nest.sums.empty()) source.term(schedule.vector);
-  source.finish(schedule.vector);
+  source.epilogue(schedule.vector);
   source.problem().number("threads", streaming_threads).number("rounds", schedule.rounds);
   source.walk("Sum", sum);
   source.walk("Tiles", tiles)
-      .clamp("inside", overhung(nest.parallel, nest.quanta, tile_box), nest.kernel().axes, tile_box)
+      .clamp("inside", overhung(nest.parallel, nest.quanta, thread_tile), nest.kernel().axes, thread_tile)
       .walk("Tile", schedule.tile)
       .number("unrolling", unrolling);
 
@@ -52,8 +52,8 @@ codegen::Implementation implement(const Nest& nest, const MapSchedule& schedule,
       .vector = schedule.vector,
       .summed = nest.summed,
       .tile = schedule.tile,
-      .warp_box = covering(point, walk_over(nest.parallel, nest.extents, schedule.vector.width), warp_size),
-      .block_box = covering(covering(tile_box, tiles, block_tiles), sum, unrolling),
+      .warp_tile = covering(point, walk_over(nest.parallel, nest.extents, schedule.vector.width), warp_size),
+      .block_tile = covering(covering(thread_tile, tiles, block_tiles), sum, unrolling),
       .blocks = blocks,
       .vectors_each = vectors * size_of(sum),
       .in_flight = vectors * std::min(size_of(sum), unrolling)};
@@ -101,7 +101,7 @@ std::vector<Walk> stencil_tiles(const Nest& nest) {
 Offer offer_map(const Nest& nest, const Settings& settings, std::size_t /*breadth*/) {
   const std::int64_t terms = volume(nest.summed, nest.extents);
   const std::vector<Walk> tiles = stencil_tiles(nest);
-  const std::int64_t most = std::min({most_elements, most_copies(nest.term), most_copies(nest.finish)});
+  const std::int64_t most = std::min({most_elements, most_copies(nest.term), most_copies(nest.epilogue)});
   Offer offer;
   for (VectorShape vector = widest_vector(nest, nest.parallel); vector.width > 0; vector.width /= 2) {
     if (vector.width > most) continue;

@@ -15,44 +15,45 @@ namespace ricci::cuda {
 namespace {
 
 /// As in reduce.cuh.
-constexpr std::int64_t team_unrolling = 4;
+constexpr std::int64_t group_unrolling = 4;
 
 struct ReduceSchedule {
   bool along_sum = true;
   VectorShape vector{};
   Walk outputs{};
   Walk sum{};
-  std::int64_t team = 1;
+  std::int64_t group_size = 1;
   std::int64_t splits = 1;
 
-  std::int64_t teams() const { return streaming_threads / team; }
-  std::int64_t blocks() const { return divide_up(size_of(outputs), teams()) * splits; }
-  std::int64_t steps() const { return divide_up(size_of(sum), team); }
+  std::int64_t groups() const { return streaming_threads / group_size; }
+  std::int64_t blocks() const { return divide_up(size_of(outputs), groups()) * splits; }
+  std::int64_t steps() const { return divide_up(size_of(sum), group_size); }
 };
 
 StreamingWork work_of(const Nest& nest, const ReduceSchedule& schedule) {
-  const auto box = [&](std::int64_t outputs, std::int64_t terms) {
+  const auto tile = [&](std::int64_t outputs, std::int64_t terms) {
     return covering(covering(PerAxis(nest.extents.size(), 1), schedule.outputs, outputs), schedule.sum, terms);
   };
-  const std::int64_t neighbours = std::min(warp_size, schedule.along_sum ? schedule.team : schedule.teams());
+  const std::int64_t neighbours = std::min(warp_size, schedule.along_sum ? schedule.group_size : schedule.groups());
   return {.vector = schedule.vector,
           .summed = nest.summed,
-          .warp_box =
-              schedule.along_sum ? box(warp_size / neighbours, neighbours) : box(neighbours, warp_size / neighbours),
-          .block_box = box(schedule.teams(), schedule.team * team_unrolling),
+          .warp_tile =
+              schedule.along_sum ? tile(warp_size / neighbours, neighbours) : tile(neighbours, warp_size / neighbours),
+          .block_tile = tile(schedule.groups(), schedule.group_size * group_unrolling),
           .blocks = schedule.blocks(),
-          .vectors_each = divide_up(schedule.steps(), schedule.splits) + 1,  // The team's tree costs about one more.
-          .in_flight = team_unrolling};
+          .vectors_each =
+              divide_up(schedule.steps(), schedule.splits) + 1,  // The reduction group's tree costs about one more.
+          .in_flight = group_unrolling};
 }
 
 codegen::Routine emit(const Nest& nest, const ReduceSchedule& schedule) {
   Source source(nest, "reduce");
   const VectorShape across = schedule.along_sum ? VectorShape{} : schedule.vector;
   source.term(schedule.vector);
-  source.finish(across);
+  source.epilogue(across);
   source.problem()
       .number("threads", streaming_threads)
-      .number("team", schedule.team)
+      .number("group_size", schedule.group_size)
       .flag("along_sum", schedule.along_sum);
   source.walk("Outputs", schedule.outputs);
   source.walk("Sum", schedule.sum)
@@ -61,18 +62,18 @@ codegen::Routine emit(const Nest& nest, const ReduceSchedule& schedule) {
   const std::int64_t shared_bytes = streaming_threads * sum_bytes(nest) * across.width;
   return source.routine(
       "reduce",
-      fmt::format("vectors of {} {} the sum, teams of {}, sum in {}", schedule.vector.width,
-                  schedule.along_sum ? "along" : "across", schedule.team, counted(schedule.splits, "part")),
+      fmt::format("vectors of {} {} the sum, reduction groups of {}, sum in {}", schedule.vector.width,
+                  schedule.along_sum ? "along" : "across", schedule.group_size, counted(schedule.splits, "part")),
       {.blocks = schedule.blocks(),
        .threads = streaming_threads,
        .shared_bytes = static_cast<int>(shared_bytes),
-       .grid = grid_of(nest, schedule.outputs, schedule.teams(), schedule.splits)},
+       .grid = grid_of(nest, schedule.outputs, schedule.groups(), schedule.splits)},
       1);
 }
 
 codegen::Implementation implement(const Nest& nest, ReduceSchedule schedule, const Settings& settings) {
   const std::int64_t room = settings.target.multiprocessors * streaming_blocks / schedule.blocks();
-  schedule.splits = feasible_splits(nest, std::min(room, schedule.steps() / team_unrolling), schedule.steps(),
+  schedule.splits = feasible_splits(nest, std::min(room, schedule.steps() / group_unrolling), schedule.steps(),
                                     settings.scratch_limit);
   Assembly assembly(settings);
   assembly.add_split_sum(nest, schedule.splits, [&](const Nest& part) {
@@ -91,7 +92,8 @@ void add_implementations(Offer& offer, const Nest& nest, const Settings& setting
                             .vector = vector,
                             .outputs = walk_over(outputs, nest.extents, along_sum ? 1 : vector.width),
                             .sum = walk_over(nest.summed, nest.extents, along_sum ? vector.width : 1)};
-    for (; schedule.team <= streaming_threads && schedule.team < 2 * size_of(schedule.sum); schedule.team *= 2) {
+    for (; schedule.group_size <= streaming_threads && schedule.group_size < 2 * size_of(schedule.sum);
+         schedule.group_size *= 2) {
       offer.implementations.push_back(implement(nest, schedule, settings));
     }
   }

@@ -1,19 +1,20 @@
-// The reduce family for sums that depend on each other, as in a softmax or a norm. A team of threads owns a row. It
-// makes a pass over it for each sum, and then one to store. A row that is short enough stays in registers meanwhile.
+// The reduce family for sums that depend on each other, as in a softmax or a norm. A reduction group of threads owns a
+// row. It makes a pass over it for each sum, and then one to store. A row that is short enough stays in registers
+// meanwhile.
 //
-// A problem has what Team asks for, and:
+// A problem has what ReductionGroup asks for, and:
 //   Rows, Row       the orders of the rows and of each one's points, one of them in vectors of `width`
 //   rounds          the vectors of its row that a thread takes in each turn
 //   Held            the operands that are read once for all passes, if there is one turn
 //   Totals          the results of all sums
 //   Passes          the bodies of the sums. Each has `total`, its place among the totals
-//   Finish          the body that stores along the row, if there is one
+//   Epilogue        the body that stores along the row, if there is one
 //   Summary         the body that stores once for each row, if there is one
 // Bodies are handed the totals so far and then, but for Summary, an element of each held operand. Before those, a pass
 // is handed the thread's part of its own sum.
 #pragma once
 
-#include "team.cuh"
+#include "reduction_group.cuh"
 
 namespace ricci {
 
@@ -37,25 +38,27 @@ class RowWorker : Holding<Problem, Held>... {
     bool is_first = true;
     ((sum<Passes>(is_first), is_first = false), ...);
     if (number_ >= rows_.size) return;
-    if constexpr (requires { typename Problem::Finish; }) finish<typename Problem::Finish>();
+    if constexpr (requires { typename Problem::Epilogue; }) epilogue<typename Problem::Epilogue>();
     if constexpr (requires { typename Problem::Summary; }) summarize<typename Problem::Summary>();
   }
 
  private:
-  RICCI_DEVICE static Count start(Count turn, int round) { return (turn * Problem::rounds + round) * Problem::team; }
+  RICCI_DEVICE static Count start(Count turn, int round) {
+    return (turn * Problem::rounds + round) * Problem::group_size;
+  }
 
-  RICCI_DEVICE Count turns() const { return divide_up(points_.size, Problem::rounds * Problem::team); }
+  RICCI_DEVICE Count turns() const { return divide_up(points_.size, Problem::rounds * Problem::group_size); }
 
   RICCI_DEVICE bool has(Count turn, int round) const {
-    const bool is_full = !Dynamic<Row> && points_.size % (Problem::rounds * Problem::team) == 0;
-    return is_full || start(turn, round) + team_.member() < points_.size;
+    const bool is_full = !Dynamic<Row> && points_.size % (Problem::rounds * Problem::group_size) == 0;
+    return is_full || start(turn, round) + group_.member() < points_.size;
   }
 
   RICCI_DEVICE Point place(Count turn, int round) const {
     if constexpr (Dynamic<Row>) {
-      return nearest_in(points_, start(turn, round) + team_.member());
+      return nearest_in(points_, start(turn, round) + group_.member());
     } else {
-      return nearest<Row, Problem::team>(start(turn, round), team_.member());
+      return nearest<Row, Problem::group_size>(start(turn, round), group_.member());
     }
   }
 
@@ -93,39 +96,39 @@ class RowWorker : Holding<Problem, Held>... {
   RICCI_DEVICE void sum(bool is_first) {
     const auto parts = sum_in_blocks<Pass, block_levels<Row>>(
         0, turns(), 1, [&](Count first, Count end) { return sum_turns<Pass>(first, end); });
-    // The last pass may still be reading the team's shared memory.
-    if (!is_first && Team<Problem>::spans_warps) ptx::sync_block();
-    const auto sums = team_.template combine<Pass>(parts);
+    // The last pass may still be reading the reduction group's shared memory.
+    if (!is_first && ReductionGroup<Problem>::spans_warps) ptx::sync_block();
+    const auto sums = group_.template combine<Pass>(parts);
     RICCI_UNROLL
     for (int i = 0; i < Problem::width; ++i) Pass::total(totals_[i]) = sums[i % results];
   }
 
-  template <class Finish>
-  RICCI_DEVICE void finish() {
+  template <class Epilogue>
+  RICCI_DEVICE void epilogue() {
     RICCI_ROLLED
     for (Count turn = 0; turn < turns(); ++turn) {
       if (turns() > 1) load(turn);
-      Values<Finish> vectors[Problem::rounds];
+      Values<Epilogue> vectors[Problem::rounds];
       RICCI_UNROLL
-      for (int round = 0; round < Problem::rounds; ++round) vectors[round] = values<Finish>(turn, round);
+      for (int round = 0; round < Problem::rounds; ++round) vectors[round] = values<Epilogue>(turn, round);
       RICCI_UNROLL
       for (int round = 0; round < Problem::rounds; ++round) {
-        if (has(turn, round)) store(typename Finish::Outputs{}, arguments_, row_, place(turn, round), vectors[round]);
+        if (has(turn, round)) store(typename Epilogue::Outputs{}, arguments_, row_, place(turn, round), vectors[round]);
       }
     }
   }
 
   template <class Summary>
   RICCI_DEVICE void summarize() const {
-    if (team_.member() != 0) return;
+    if (group_.member() != 0) return;
     store(typename Summary::Outputs{}, arguments_, row_, {}, evaluate<Summary>(arguments_, row_, {}, totals_));
   }
 
   const Arguments& arguments_;
   typename Problem::Rows rows_ = walk_of<typename Problem::Rows>(arguments_);
   Row points_ = walk_of<Row>(arguments_);
-  Team<Problem> team_;
-  Count number_ = Count{ptx::block_index()} * Team<Problem>::teams + team_.number();
+  ReductionGroup<Problem> group_;
+  Count number_ = Count{ptx::block_index()} * ReductionGroup<Problem>::groups + group_.number();
   Point row_ = nearest_in(rows_, number_);
   Vector<typename Problem::Totals, Problem::width> totals_ = {};
 };

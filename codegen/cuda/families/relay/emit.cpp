@@ -13,15 +13,15 @@
 namespace ricci::cuda::relay {
 namespace {
 
-void describe_image(Source& source, const Relay& relay, const Image& image) {
+void describe_shared_tile(Source& source, const Relay& relay, const SharedTile& shared_tile) {
   const PerAxis& extents = relay.nest->extents;
-  source.problem().type(image.name, fmt::format("::{}", image.name));
-  source.operand(std::string(image.name), *image.operand, {image.width})
-      .walk("Lines", walk_over(image.lines, extents))
-      .walk("Places", walk_over(image.places, extents))
-      .number("lines", image.line_count)
-      .number("length", image.length)
-      .flag("is_swept", image.lines == relay.swept);
+  source.problem().type(shared_tile.name, fmt::format("::{}", shared_tile.name));
+  source.operand(std::string(shared_tile.name), *shared_tile.operand, {shared_tile.width})
+      .walk("Lines", walk_over(shared_tile.lines, extents))
+      .walk("Places", walk_over(shared_tile.places, extents))
+      .number("lines", shared_tile.line_count)
+      .number("length", shared_tile.length)
+      .flag("is_swept", shared_tile.lines == relay.swept);
 }
 
 const std::string& describe_reduction(Source& source, const Relay& relay, std::string name,
@@ -52,12 +52,13 @@ codegen::Routine emit(const Relay& relay, const Schedule& schedule) {
   const Nest& nest = *relay.nest;
   const std::int64_t threads = schedule.warps * warp_size;
   Source source(nest, "relay");
-  for (const Image* image : {&schedule.left, &schedule.right, &schedule.last}) describe_image(source, relay, *image);
+  for (const SharedTile* shared_tile : {&schedule.left, &schedule.right, &schedule.last})
+    describe_shared_tile(source, relay, *shared_tile);
   const std::vector<std::string> sweeps = describe_sweeps(source, relay);
   describe_reduction(source, relay, "Weight", relay.weighting);
-  source.results("Finish", relay.finish, nest.outputs, nest.parallel, vector_along(relay.columns, nest.extents));
+  source.results("Epilogue", relay.epilogue, nest.outputs, nest.parallel, vector_along(relay.n, nest.extents));
   source.problem()
-      .type("Totals", "::" + source.totals(relay.finish.reductions))
+      .type("Totals", "::" + source.totals(relay.epilogue.reductions))
       .function("f32& score(Totals& sums)", fmt::format("sums.sum{}", relay.scores))
       .list("Sweeps", sweeps)
       .walk("Batch", walk_over(relay.batch, nest.extents))

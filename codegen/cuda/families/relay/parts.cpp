@@ -99,14 +99,14 @@ bool find_groups(Relay& relay) {
   for (const Reduction& reduction : relay.reductions) {
     weighted = joined(weighted, varying_axes(nest.kernel(), reduction.body.values.front()));
   }
-  relay.depth = ordered_as(*relay.right, nest.kernel().reductions[relay.scores].axes);
-  relay.columns = without(nest.parallel, weighted);
-  relay.batch = among(without(nest.parallel, relay.columns), joined(relay.right->order, relay.last->order));
-  relay.rows = without(nest.parallel, joined(relay.columns, relay.batch));
+  relay.k = ordered_as(*relay.right, nest.kernel().reductions[relay.scores].axes);
+  relay.n = without(nest.parallel, weighted);
+  relay.batch = among(without(nest.parallel, relay.n), joined(relay.right->order, relay.last->order));
+  relay.m = without(nest.parallel, joined(relay.n, relay.batch));
 
   const Axes outer = joined(nest.parallel, relay.swept);
-  return !relay.rows.empty() && !relay.columns.empty() && among(relay.swept, relay.left->order).empty() &&
-         among(relay.swept, nest.parallel).empty() && among(relay.depth, outer).empty();
+  return !relay.m.empty() && !relay.n.empty() && among(relay.swept, relay.left->order).empty() &&
+         among(relay.swept, nest.parallel).empty() && among(relay.k, outer).empty();
 }
 
 }  // namespace
@@ -120,8 +120,8 @@ std::variant<Relay, std::string> as_relay(const Nest& nest) {
   relay.swept = ordered_as(largest_input(nest), kernel.reductions[relay.weighting.index].axes);
   if (!find_reductions(relay)) return "it takes up to 4 other sums, along the axes of the second product's";
   if (!find_groups(relay)) return "the second product does not sum the columns of the first";
-  relay.finish = make_body(kernel, {kernel.stores.front().value}, every_reduction(kernel));
-  if (contains(reductions_in(relay.finish.values), relay.scores)) return "its results read the first product itself";
+  relay.epilogue = make_body(kernel, {kernel.stores.front().value}, every_reduction(kernel));
+  if (contains(reductions_in(relay.epilogue.values), relay.scores)) return "its results read the first product itself";
   return relay;
 }
 

@@ -24,16 +24,16 @@ struct Relay {
   const Operand* last = nullptr;
 
   Axes batch{};
-  Axes rows{};
-  Axes depth{};  ///< Of the scores.
+  Axes m{};
+  Axes k{};  ///< Of the scores.
   Axes swept{};
-  Axes columns{};
+  Axes n{};
 
   std::size_t scores = 0;  ///< Their reduction.
   Reduction weighting{};   ///< The second product. Its body gives the left factor before that is rounded.
   std::vector<Reduction> reductions{};
   std::size_t sweeps = 1;
-  Body finish{};
+  Body epilogue{};
 };
 
 /// The nest's relay, or why it has none.

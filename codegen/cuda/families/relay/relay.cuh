@@ -4,17 +4,17 @@
 // sweep.
 //
 // A problem has Left and Right, whose product is the scores, and Last, as in relay_lines.cuh. It also has:
-//   Batch            the walk over the axes that all three may vary on
+//   Batch                        the walk over the axes that all three may vary on
 //   threads, row_tiles, stages
-//   Totals           a field for the score, and one for each reduction; `score` picks the first
-//   Sweeps           a list of Sweep
-//   Weight, Finish   the bodies that give the second product's left factor and the results
+//   Totals                       a field for the score, and one for each reduction; `score` picks the first
+//   Sweeps                       a list of Sweep
+//   Weight, Epilogue             the bodies that give the second product's left factor and the results
 // Weight and each of the other reductions is a body of terms, whose `total` picks its field.
 #pragma once
 
 #include "mma.cuh"
+#include "reduction_group.cuh"
 #include "relay_lines.cuh"
-#include "team.cuh"
 
 namespace ricci {
 
@@ -39,16 +39,16 @@ class Relay {
   using Left = typename Problem::Left;
   using Right = typename Problem::Right;
   using Last = typename Problem::Last;
-  using Rows = typename Left::Lines;
+  using M = typename Left::Lines;
   using Swept = typename Right::Lines;
-  using Columns = typename Last::Places;
+  using N = typename Last::Places;
   using Totals = typename Problem::Totals;
   using Unit = HalfUnit<typename Left::Element, true>;
 
   static constexpr int row_tiles = Problem::row_tiles;
   static constexpr int rows = 2 * row_tiles;
-  static constexpr Count down = divide_up(Rows::size, Left::lines);
-  static constexpr Count across = divide_up(Columns::size, Last::length);
+  static constexpr Count down = divide_up(M::size, Left::lines);
+  static constexpr Count across = divide_up(N::size, Last::length);
   static constexpr Count steps = divide_up(Swept::size, Right::lines);
 
   using Scores = f32[row_tiles][4][4];
@@ -71,17 +71,17 @@ class Relay {
     RICCI_UNROLL
     for (int row = 0; row < rows; ++row) {
       RICCI_UNROLL
-      for (int tile = 0; tile < Last::length / 8; tile += 4) finish(row, tile);
+      for (int tile = 0; tile < Last::length / 8; tile += 4) epilogue(row, tile);
     }
   }
 
  private:
-  RICCI_DEVICE static LineImage<Left> left() { return {ptx::shared_memory()}; }
-  RICCI_DEVICE static LineImage<Last> last(Count step) { return {right(step).memory + LineImage<Right>::bytes}; }
+  RICCI_DEVICE static SharedLines<Left> left() { return {ptx::shared_memory()}; }
+  RICCI_DEVICE static SharedLines<Last> last(Count step) { return {right(step).memory + SharedLines<Right>::bytes}; }
 
-  RICCI_DEVICE static LineImage<Right> right(Count step) {
-    constexpr int stage_bytes = LineImage<Right>::bytes + LineImage<Last>::bytes;
-    return {left().memory + LineImage<Left>::bytes + step % Problem::stages * stage_bytes};
+  RICCI_DEVICE static SharedLines<Right> right(Count step) {
+    constexpr int stage_bytes = SharedLines<Right>::bytes + SharedLines<Last>::bytes;
+    return {left().memory + SharedLines<Left>::bytes + step % Problem::stages * stage_bytes};
   }
 
   RICCI_DEVICE static Count warp_row() { return ptx::thread_index() / 32 * 16 * row_tiles; }
@@ -89,7 +89,7 @@ class Relay {
   RICCI_DEVICE Count number_of(int row) const {
     return first_row_ + warp_row() + 8 * row + ptx::thread_index() % 32 / 4;
   }
-  RICCI_DEVICE Point point_of(int row) const { return entry_ + nearest<Rows>(number_of(row)); }
+  RICCI_DEVICE Point point_of(int row) const { return entry_ + nearest<M>(number_of(row)); }
 
   /// The lanes of a quad spread over the step's points.
   template <class Body>
@@ -100,7 +100,7 @@ class Relay {
   }
 
   template <bool Multiplies, class... Reductions>
-  RICCI_DEVICE void start_fetch(Count step) const {
+  RICCI_DEVICE void start_load(Count step) const {
     if (step < steps) {
       const Count first = step * Right::lines;
       (prefetch_inputs<Reductions>(first), ...);
@@ -115,7 +115,7 @@ class Relay {
   RICCI_DEVICE void sweep(Sweep<Multiplies, Reductions...> /*sweep*/) {
     constexpr int ahead = Problem::stages - 1;
     RICCI_ROLLED
-    for (Count step = 0; step < ahead; ++step) start_fetch<Multiplies, Reductions...>(step);
+    for (Count step = 0; step < ahead; ++step) start_load<Multiplies, Reductions...>(step);
     (start<Reductions>(), ...);
     ptx::copy_wait<ahead>();
     ptx::sync_block();
@@ -130,7 +130,7 @@ class Relay {
     for (Count step = 0; step < steps; ++step) {
       ptx::copy_wait<ahead - 1>();
       ptx::sync_block();
-      start_fetch<Multiplies, Reductions...>(step + ahead);
+      start_load<Multiplies, Reductions...>(step + ahead);
       RICCI_ROLLED
       for (Count line = 0; line < Right::lines; line += turn_length) {
         Scores scores = {};
@@ -144,12 +144,12 @@ class Relay {
     ptx::sync_block();
   }
 
-  RICCI_DEVICE static void add_scores(Scores& scores, const LeftFragments& fragments, LineImage<Right> image,
+  RICCI_DEVICE static void add_scores(Scores& scores, const LeftFragments& fragments, SharedLines<Right> shared_tile,
                                       Count line) {
     RICCI_UNROLL
     for (int i = 0; i < Left::length / 8; ++i) {
       u32 words[4];
-      image.read_across(words, line + i % 2 * 16, i / 2 * 16);
+      shared_tile.read_across(words, line + i % 2 * 16, i / 2 * 16);
       RICCI_UNROLL
       for (int n = 0; n < 2 * row_tiles; ++n) {
         Unit::multiply(scores[n / 2][i % 2 * 2 + n % 2], fragments[n / 2][i / 2],
@@ -205,7 +205,7 @@ class Relay {
   }
 
   /// Two tiles of sums lie in the lanes just as a left fragment does, so the weights need not move.
-  RICCI_DEVICE void add_weighted(const Scores& scores, Count first, LineImage<Last> image, Count line) {
+  RICCI_DEVICE void add_weighted(const Scores& scores, Count first, SharedLines<Last> shared_tile, Count line) {
     u32 weights[row_tiles][2][4];
     RICCI_UNROLL
     for (int row = 0; row < rows; ++row) {
@@ -221,7 +221,7 @@ class Relay {
       const int half = i / (Last::length / 16);
       const int tile = i % (Last::length / 16) * 2;
       u32 words[4];
-      image.template read_down<true>(words, line + 16 * half, 8 * tile);
+      shared_tile.template read_down<true>(words, line + 16 * half, 8 * tile);
       RICCI_UNROLL
       for (int n = 0; n < 2 * row_tiles; ++n) {
         HalfUnit<typename Last::Element, true>::multiply(sums_[n / 2][tile + n % 2], weights[n / 2][half],
@@ -249,20 +249,20 @@ class Relay {
     return run;
   }
 
-  RICCI_DEVICE void finish(int row, int first_tile) const {
-    using Finish = typename Problem::Finish;
+  RICCI_DEVICE void epilogue(int row, int first_tile) const {
+    using Epilogue = typename Problem::Epilogue;
     const Vector<f32, run_length> run = gather_run(row, first_tile);
     const Count first = first_column_ + 8 * (first_tile + place());
-    for_each_vector<Finish, Columns, across * Last::length>(first, [&](int start, const Point& point, bool inside) {
-      if (!inside || !is_in<Rows, down * Left::lines>(number_of(row))) return;
-      Vector<Totals, Finish::Items::size> handed;
+    for_each_vector<Epilogue, N, across * Last::length>(first, [&](int start, const Point& point, bool inside) {
+      if (!inside || !is_in<M, down * Left::lines>(number_of(row))) return;
+      Vector<Totals, Epilogue::Items::size> handed;
       RICCI_UNROLL
-      for (int i = 0; i < static_cast<int>(Finish::Items::size); ++i) {
+      for (int i = 0; i < static_cast<int>(Epilogue::Items::size); ++i) {
         handed[i] = totals_[row];
         Problem::Weight::total(handed[i]) = run[start + i];
       }
-      store(typename Finish::Outputs{}, arguments_, point_of(row), point,
-            evaluate<Finish>(arguments_, point_of(row), point, handed));
+      store(typename Epilogue::Outputs{}, arguments_, point_of(row), point,
+            evaluate<Epilogue>(arguments_, point_of(row), point, handed));
     });
   }
 

@@ -2,7 +2,7 @@
 //
 // Beside what operand.cuh asks for, each has:
 //   Lines, Places    the walks from line to line, and along one
-//   lines, length    of its image. The length is a multiple of 16, and what lies past the tensor holds zeros
+//   lines, length    of its shared tile. The length is a multiple of 16, and what lies past the tensor holds zeros
 //   is_swept         whether its lines are the points of the sweep
 #pragma once
 
@@ -15,7 +15,7 @@ constexpr int run_length = 8;
 constexpr int turn_length = 4 * run_length;
 
 template <class Tensor>
-struct LineImage {
+struct SharedLines {
   /// The padding puts 8 lines in a row in different banks.
   static constexpr int pitch = Tensor::length + 8;
   static constexpr int bytes = Tensor::lines * pitch * sizeof(typename Tensor::Element);
@@ -48,7 +48,8 @@ struct LineImage {
       const Point point = nearest<Lines>(line) + Places::at(smaller(place, Places::size - Tensor::width));
       const bool inside = (Lines::size % Tensor::lines == 0 || line < Lines::size) &&
                           (Places::size % Tensor::length == 0 || place < Places::size);
-      fetch<Tensor>(at(access / in_line, place - first_place), element<Tensor>(arguments, entry, point), inside);
+      load_to_shared<Tensor>(at(access / in_line, place - first_place), element<Tensor>(arguments, entry, point),
+                             inside);
     }
   }
 

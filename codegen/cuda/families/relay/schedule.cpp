@@ -40,14 +40,15 @@ struct Demand {
   double sector_bytes = 0;
 };
 
-void add_copies(Demand& demand, const Relay& relay, const Image& image, double times) {
+void add_copies(Demand& demand, const Relay& relay, const SharedTile& shared_tile, double times) {
   const Runs runs =
-      runs_in(*image.operand, box_of(*relay.nest, image.lines, image.line_count, image.places, image.length),
+      runs_in(*shared_tile.operand,
+              tile_of(*relay.nest, shared_tile.lines, shared_tile.line_count, shared_tile.places, shared_tile.length),
               relay.nest->extents);
-  const double accesses = real(image.line_count * image.length / image.width) / warp_size;
+  const double accesses = real(shared_tile.line_count * shared_tile.length / shared_tile.width) / warp_size;
   demand.instructions += times * fitted.instructions_per_copy * accesses;
   demand.access_cycles +=
-      times * (std::max(runs.lines(), accesses) * common.cycles_per_line + real(image.bytes()) / 128);
+      times * (std::max(runs.lines(), accesses) * common.cycles_per_line + real(shared_tile.bytes()) / 128);
   demand.sector_bytes += times * runs.sector_bytes();
 }
 
@@ -57,7 +58,7 @@ void add_body(Demand& demand, const Relay& relay, const Body& body, const Axes& 
   demand.instructions += turns * run_length * (issue_cycles(body.operations, target) + 1);
   for (const std::size_t load : body.inputs) {
     const Runs runs =
-        runs_in(relay.nest->loads[load], box_of(*relay.nest, relay.rows, 8, group, turn_length), relay.nest->extents);
+        runs_in(relay.nest->loads[load], tile_of(*relay.nest, relay.m, 8, group, turn_length), relay.nest->extents);
     demand.instructions += turns * fitted.instructions_per_input_run;
     demand.access_cycles += turns * runs.lines() * common.cycles_per_line;
     demand.sector_bytes += turns * runs.sector_bytes();
@@ -81,7 +82,7 @@ double estimate_seconds(const Relay& relay, const Schedule& schedule, const Targ
   for (const Reduction* reduction : all_reductions(relay)) {
     add_body(demand, relay, reduction->body, relay.swept, warp_turns * rows, target);
   }
-  add_body(demand, relay, relay.finish, relay.columns, real(schedule.warps * schedule.last.length / turn_length) * rows,
+  add_body(demand, relay, relay.epilogue, relay.n, real(schedule.warps * schedule.last.length / turn_length) * rows,
            target);
 
   // Each ldmatrix reads 512 bytes, which feed two products for each tile of rows.
@@ -106,37 +107,36 @@ double estimate_seconds(const Relay& relay, const Schedule& schedule, const Targ
       std::max(busy, sweeps * steps * common.memory_latency_cycles / ahead * fitted.latencies_per_step) +
       (waits + sweeps + 1) * common.memory_latency_cycles;
 
-  const PerAxis box = covering(box_of(*relay.nest, relay.rows, schedule.left.line_count, relay.swept, step_lines),
-                               walk_over(joined(relay.columns, relay.depth), nest.extents),
-                               volume(relay.columns, nest.extents) * schedule.left.length);
+  const PerAxis tile =
+      covering(tile_of(*relay.nest, relay.m, schedule.left.line_count, relay.swept, step_lines),
+               walk_over(joined(relay.n, relay.k), nest.extents), volume(relay.n, nest.extents) * schedule.left.length);
   const double blocks = real(schedule.blocks);
-  return overlapped({fitted.memory_slowdown * memory_seconds(nest, box, target),
+  return overlapped({fitted.memory_slowdown * memory_seconds(nest, tile, target),
                      blocks * cache_seconds(demand.sector_bytes, 0, target),
                      blocks_seconds(blocks, demand.access_cycles, target), blocks_seconds(blocks, busy, target),
                      blocks_seconds(blocks, lifetime, target, schedule.resident)});
 }
 
-std::optional<Schedule> complete(const Relay& relay, Schedule schedule, std::int64_t tile_columns,
-                                 const Target& target) {
+std::optional<Schedule> complete(const Relay& relay, Schedule schedule, std::int64_t tile_n, const Target& target) {
   const PerAxis& extents = relay.nest->extents;
-  const auto image = [&](std::string_view name, const Operand* operand, const Axes& lines, const Axes& places,
-                         std::int64_t count, std::int64_t length) {
-    return Image{name, operand, lines, places, count, length, access_width(*operand, extents, places.front(), 8)};
+  const auto shared_tile = [&](std::string_view name, const Operand* operand, const Axes& lines, const Axes& places,
+                               std::int64_t count, std::int64_t length) {
+    return SharedTile{name, operand, lines, places, count, length, access_width(*operand, extents, places.front(), 8)};
   };
-  const std::int64_t depth = round_up(volume(relay.depth, extents), 16);
-  const std::int64_t tile_rows = 16 * schedule.row_tiles * schedule.warps;
-  schedule.left = image("Left", relay.left, relay.rows, relay.depth, tile_rows, depth);
-  schedule.right = image("Right", relay.right, relay.swept, relay.depth, step_lines, depth);
-  schedule.last = image("Last", relay.last, relay.swept, relay.columns, step_lines, tile_columns);
-  schedule.blocks = volume(relay.batch, extents) * divide_up(volume(relay.rows, extents), tile_rows) *
-                    divide_up(volume(relay.columns, extents), tile_columns);
+  const std::int64_t depth = round_up(volume(relay.k, extents), 16);
+  const std::int64_t tile_m = 16 * schedule.row_tiles * schedule.warps;
+  schedule.left = shared_tile("Left", relay.left, relay.m, relay.k, tile_m, depth);
+  schedule.right = shared_tile("Right", relay.right, relay.swept, relay.k, step_lines, depth);
+  schedule.last = shared_tile("Last", relay.last, relay.swept, relay.n, step_lines, tile_n);
+  schedule.blocks = volume(relay.batch, extents) * divide_up(volume(relay.m, extents), tile_m) *
+                    divide_up(volume(relay.n, extents), tile_n);
   schedule.steps = divide_up(volume(relay.swept, extents), step_lines);
 
   const auto is_heavy = [&](const Reduction* reduction) {
     return most_copies(reduction->body) < 2 * schedule.row_tiles * run_length;
   };
   if (std::ranges::any_of(all_reductions(relay), is_heavy)) return {};
-  if (most_copies(relay.finish) < schedule.row_tiles * tile_columns / 2) return {};
+  if (most_copies(relay.epilogue) < schedule.row_tiles * tile_n / 2) return {};
   schedule.resident = std::min(blocks_by_shared_memory(schedule.shared_bytes(), target),
                                warps_by_registers(registers_of(relay, schedule)) / schedule.warps);
   if (schedule.resident == 0) return {};
@@ -151,11 +151,11 @@ VectorShape vector_along(const Axes& group, const PerAxis& extents) {
 }
 
 std::vector<std::size_t> uncached_inputs(const Relay& relay, const Reduction& reduction) {
-  return uncached_inputs(*relay.nest, reduction.body, joined(joined(relay.batch, relay.rows), relay.swept));
+  return uncached_inputs(*relay.nest, reduction.body, joined(joined(relay.batch, relay.m), relay.swept));
 }
 
 std::vector<Schedule> schedules_for(const Relay& relay, const Target& target) {
-  const std::int64_t widest = std::min<std::int64_t>(volume(relay.columns, relay.nest->extents) + turn_length - 1, 256);
+  const std::int64_t widest = std::min<std::int64_t>(volume(relay.n, relay.nest->extents) + turn_length - 1, 256);
   std::vector<Schedule> schedules;
   for (std::int64_t columns = turn_length; columns <= widest; columns += turn_length) {
     for (const std::int64_t warps : {4, 8}) {

@@ -14,7 +14,7 @@ inline constexpr std::int64_t run_length = 8;
 inline constexpr std::int64_t turn_length = 4 * run_length;
 
 /// One of the three tensors, as it lies in shared memory.
-struct Image {
+struct SharedTile {
   std::string_view name{};
   const Operand* operand = nullptr;
   Axes lines{};
@@ -30,9 +30,9 @@ struct Schedule {
   std::int64_t warps = 4;
   std::int64_t row_tiles = 1;  ///< Of 16 rows, for each warp.
   std::int64_t stages = 2;
-  Image left{};
-  Image right{};
-  Image last{};
+  SharedTile left{};
+  SharedTile right{};
+  SharedTile last{};
   std::int64_t blocks = 1;
   std::int64_t steps = 1;
   std::int64_t resident = 1;  ///< Blocks on a multiprocessor.
