@@ -11,6 +11,25 @@ Contraction::Factor factor_at(const Dag& dag, NodeId id) {
   return {id, is_call(node, Function::cast) ? working_type(dag, node) : node.type};
 }
 
+bool sums_products(const Dag& dag, const Dag::Node& result) {
+  return std::get<Dag::Total>(result.operation).combiner == Function::add &&
+         is_call(dag.nodes[result.arguments.front()], Function::multiply);
+}
+
+Contraction contraction_of(const Dag& dag, const Dag::Node& result, TermParts parts) {
+  const std::vector<NodeId>& factors = parts.factors;
+  Contraction contraction{
+      .a = factor_at(dag, factors[0]),
+      .b = factor_at(dag, factors[1]),
+      .m = apart_from(result.varies, dag.nodes[factors[1]].varies),
+      .n = apart_from(result.varies, dag.nodes[factors[0]].varies),
+      .k = std::get<Dag::Total>(result.operation).axes,
+      .joints = std::move(parts.joints),
+      .is_bilinear = sums_products(dag, result) && dag.nodes[result.arguments.front()].arguments == factors};
+  contraction.batch = apart_from(result.varies, united(contraction.m, contraction.n));
+  return contraction;
+}
+
 }  // namespace
 
 TermParts take_apart(const Dag& dag, std::span<const NodeId> terms, const AxisSet& whole,
@@ -43,22 +62,16 @@ bool is_cast_load(const Dag& dag, NodeId id) {
 
 std::optional<Contraction> as_contraction(const Dag& dag, std::size_t reduction) {
   const Dag::Node& result = dag.total(reduction);
-  auto [factors, joints] = take_apart(dag, result.arguments, result.varies);
-  std::erase_if(factors, [&](NodeId id) { return dag.nodes[id].varies.empty(); });
-  if (factors.size() != 2) return std::nullopt;
+  TermParts parts = take_apart(dag, result.arguments, result.varies);
+  std::erase_if(parts.factors, [&](NodeId id) { return dag.nodes[id].varies.empty(); });
+  if (parts.factors.size() != 2) return std::nullopt;
+  return contraction_of(dag, result, std::move(parts));
+}
 
-  const auto& total = std::get<Dag::Total>(result.operation);
-  const Dag::Node& term = dag.nodes[result.arguments.front()];
-  Contraction contraction{
-      .a = factor_at(dag, factors[0]),
-      .b = factor_at(dag, factors[1]),
-      .m = apart_from(result.varies, dag.nodes[factors[1]].varies),
-      .n = apart_from(result.varies, dag.nodes[factors[0]].varies),
-      .k = total.axes,
-      .joints = std::move(joints),
-      .is_bilinear = total.combiner == Function::add && is_call(term, Function::multiply) && term.arguments == factors};
-  contraction.batch = apart_from(result.varies, united(contraction.m, contraction.n));
-  return contraction;
+std::optional<Contraction> as_bilinear(const Dag& dag, std::size_t reduction) {
+  const Dag::Node& result = dag.total(reduction);
+  if (!sums_products(dag, result)) return std::nullopt;
+  return contraction_of(dag, result, {dag.nodes[result.arguments.front()].arguments, result.arguments});
 }
 
 }  // namespace ricci::ir

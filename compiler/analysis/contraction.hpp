@@ -49,6 +49,10 @@ struct Contraction {
   bool has_reuse() const { return !m.empty() && !n.empty(); }
 };
 
+/// Its factors are those of `take_apart`.
 std::optional<Contraction> as_contraction(const Dag& dag, std::size_t reduction);
+
+/// For a sum of products, the same with the two sides of the product as its factors, whether or not terms share them.
+std::optional<Contraction> as_bilinear(const Dag& dag, std::size_t reduction);
 
 }  // namespace ricci::ir

@@ -17,8 +17,8 @@ constexpr double least_reuse = 8;
 constexpr double least_terms = 0x1p27;
 
 bool is_large_product(const ir::Dag& dag, std::size_t reduction) {
-  const std::optional<ir::Contraction> product = as_contraction(dag, reduction);
-  return product && product->is_bilinear && dag.total(reduction).type == DType::f32 &&
+  const std::optional<ir::Contraction> product = as_bilinear(dag, reduction);
+  return product && dag.total(reduction).type == DType::f32 &&
          dag.positions(working_axes(dag.total(reduction))) >= least_terms &&
          std::min(dag.positions(product->m), dag.positions(product->n)) >= least_reuse;
 }

@@ -3,6 +3,7 @@
 #include <array>
 #include <functional>
 
+#include "compiler/analysis/dag.hpp"
 #include "compiler/ir/rewrite.hpp"
 #include "runtime/cpu/host.hpp"
 #include "tests/compiler/lowering.hpp"
@@ -325,7 +326,10 @@ TEST_CASE("long programs give kernels of bounded size", "[compiler][fusion]") {
     const Lowered lowered = on_gpu(text, inputs);
     CHECK(lowered.steps.size() > 1);
     CHECK(lowered.steps.size() < 20);
-    for (const compiler::Step& step : lowered.steps) CHECK(to_string(step.kernel).size() < 20'000);
+    for (const compiler::Step& step : lowered.steps) {
+      CHECK(dag_of(step.kernel).nodes.size() <= 1000);
+      CHECK(to_string(step.kernel).size() < 10 * 4000);  // Written as trees, of up to 4,000 nodes.
+    }
   };
   check_sizes(iterate("i", 60, [](const std::string& x) { return fmt::format("sin({0}[i]) * cos({0}[i])", x); }),
               "X=f32[999]");

@@ -30,8 +30,8 @@ const Operand* narrow_operand(const Nest& nest, const ir::Scalar& factor) {
 
 /// The factors of a sum of products of one 16-bit type, with a load last; none for any other reduction.
 std::vector<ir::Scalar> narrow_factors(const Nest& nest, const ir::Dag& dag, std::size_t index) {
-  const std::optional<ir::Contraction> product = as_contraction(dag, index);
-  if (!product || !product->is_bilinear || product->a.narrow_type != product->b.narrow_type) return {};
+  const std::optional<ir::Contraction> product = as_bilinear(dag, index);
+  if (!product || product->a.narrow_type != product->b.narrow_type) return {};
   std::vector<ir::Scalar> factors = {to_scalar(dag, product->a.node), to_scalar(dag, product->b.node)};
   if (narrow_operand(nest, factors[1]) == nullptr) std::swap(factors[0], factors[1]);
   return narrow_operand(nest, factors[1]) != nullptr ? factors : std::vector<ir::Scalar>{};
