@@ -11,7 +11,7 @@ if(RICCI_HAS_CUDA)
   target_compile_definitions(ricci_timer PUBLIC RICCI_HAS_CUDA)
 endif()
 
-# The replay reads suites too. It links the static Ricci and the program the shared one, so this names neither.
+# The tests read suites too. They link the static Ricci and the program the shared one, so this names neither.
 add_library(ricci_suites STATIC bench/suite.cpp support.cpp)
 target_include_directories(ricci_suites PUBLIC ${PROJECT_SOURCE_DIR} ${PROJECT_SOURCE_DIR}/include)
 target_link_libraries(ricci_suites PUBLIC fmt::fmt)

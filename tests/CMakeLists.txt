@@ -40,7 +40,7 @@ function(add_test_program name)
 endfunction()
 
 add_test_program(ricci_tests ${cases})
-target_link_libraries(ricci_tests PRIVATE Eigen3::Eigen)
+target_link_libraries(ricci_tests PRIVATE Eigen3::Eigen ricci_suites)
 set_property(SOURCE codegen/cpu/generate_test.cpp PROPERTY COMPILE_DEFINITIONS RICCI_LLC="${RICCI_LLC}")
 if(TARGET ricci_cpu)
   find_package(OpenMP REQUIRED COMPONENTS CXX)
