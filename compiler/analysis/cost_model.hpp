@@ -18,6 +18,9 @@ struct Rates {
   /// For all other arithmetic, counted as `ir::flops` counts it.
   double operations_per_second = 1e11;
 
+  /// How many times longer than at that rate the epilogue of a tiled product may take.
+  double epilogue_slowdown = 1;
+
   /// A step costs the larger of its arithmetic and its traffic, plus a launch.
   double seconds(double flops, double bytes) const {
     return std::max(flops / flops_per_second, bytes / bytes_per_second) + launch_seconds;

@@ -115,7 +115,9 @@ double price_as(const Form& form, const Group& group, const Dag& dag, double byt
     product =
         price_product(dag, *form.product, dag.nodes[*total], group.reductions[form.product_reduction].numerics, costs);
   }
-  const double arithmetic = arithmetic_seconds(dag, dag.stored, form.parallel, costs, total);
+  double arithmetic = arithmetic_seconds(dag, dag.stored, form.parallel, costs, total);
+  // With one store, a slow epilogue at least saves a temporary. With more, it saves only a read.
+  if (total && group.stores.size() > 1) arithmetic *= costs.rates(dag.nodes[*total].type).epilogue_slowdown;
 
   double seconds = std::max(arithmetic + product.terms, bytes / rates.bytes_per_second);
   if (form.kind == Form::Kind::rows) seconds *= std::max(1.0, costs.busy_rows / dag.positions(form.parallel));

@@ -160,6 +160,11 @@ TEST_CASE("a product stores its value and a function of it in one kernel", "[com
     CHECK(lowered.steps.front().kernel.stores.size() == 2);
   }
   CHECK(on_gpu("H[m,n] = X[m,k] * W[k,n]; G[n,m] = gelu(H[m,n])", inputs, both).steps.size() == 2);
+
+  // In f64 a costly function is faster in a kernel of its own.
+  const std::string_view doubles = "X=f64[8192,256] W=f64[256,4096]";
+  CHECK(on_gpu(text, doubles, both).steps.size() == 2);
+  CHECK(on_gpu("H[m,n] = X[m,k] * W[k,n]; G[m,n] = relu(H[m,n])", doubles, both).steps.size() == 1);
 }
 
 TEST_CASE("a costly factor goes into a product only where the back end packs it", "[compiler][fusion]") {

@@ -73,10 +73,13 @@ std::vector<std::vector<bool>> packings(const Outline& outline, const Axes& alon
 }  // namespace
 
 std::vector<Strategy> strategies_for(const Outline& outline) {
+  // Register tiles that go straight to several large outputs write more rows at once than a core can stream.
+  const bool must_hold = outline.root && outline.kernel->stores.size() > 1 &&
+                         outline.ends.back().bytes > static_cast<double>(outline.target.l2_bytes);
   std::vector<Strategy> strategies;
   for (const Axes& along : outline.groups) {
     for (const std::vector<bool>& packs : packings(outline, along)) {
-      strategies.push_back(with_groups({.packs = packs}, outline, along));
+      if (!must_hold) strategies.push_back(with_groups({.packs = packs}, outline, along));
       if (outline.root) strategies.push_back(with_groups({.packs = packs, .holds_totals = true}, outline, along));
     }
   }

@@ -6,6 +6,10 @@ namespace ricci::cuda {
 
 struct CommonConstants {
   double launch_seconds = 2.5e-6;
+
+  /// Functions in f64 take some 2.5 times their nominal cost, and the few warps of a product hide none of it.
+  double f64_epilogue_slowdown = 3;
+
   double memory_latency_cycles = 1600;   ///< From asking for global memory to having it, on a busy card.
   double instructions_per_cycle = 3.75;  ///< What a multiprocessor issues for warps, when it has plenty of them.
   double cycles_per_line = 1.6;          ///< What the load-store unit spends on each cache line that a load touches.

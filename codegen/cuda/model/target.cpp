@@ -103,13 +103,14 @@ std::string target_name(int major, int minor) {
 }
 
 compiler::Rates rates_of(const Target& target, DType type) {
+  const bool is_f64 = ir::part_type(type) == DType::f64;
   // Outside a product, only some of the operations fuse in pairs.
-  const double operations =
-      (ir::part_type(type) == DType::f64 ? target.f64_flops_per_second : plain_flops_per_second(target)) / 2;
+  const double operations = (is_f64 ? target.f64_flops_per_second : plain_flops_per_second(target)) / 2;
   return {.flops_per_second = product_flops_per_second(target, type),
           .bytes_per_second = target.memory_bytes_per_second,
           .launch_seconds = common.launch_seconds,
-          .operations_per_second = operations};
+          .operations_per_second = operations,
+          .epilogue_slowdown = is_f64 ? common.f64_epilogue_slowdown : 1};
 }
 
 }  // namespace ricci::cuda
