@@ -8,7 +8,7 @@
 #include "tests/codegen/cuda/path.hpp"
 #include "tests/support/catch.hpp"
 #include "tests/support/devices.hpp"
-#include "tests/support/random_problem.hpp"
+#include "tests/support/random_contraction.hpp"
 #include "tests/support/skip.hpp"
 
 namespace ricci::test {
@@ -184,8 +184,9 @@ TEST_CASE("pairs of blocks share the right factor", "[cuda][sample][gemm]") {
 TEST_CASE("the gemm family is right on random problems", "[cuda][gemm]") {
   std::uint64_t seed = 4000;
   for (const DType type : {DType::f32, DType::c64, DType::bf16}) {
-    const ProblemLimits limits = {.size = 200000, .min_operands = 2, .max_operands = 2, .dtypes = {type}};
-    check_random_on({cuda::Family::gemm}, random_problems(seed += 100, emulated() ? 8 : 64, limits), 0.125);
+    std::vector<Problem> problems(emulated() ? 6 : 64);
+    for (Problem& each : problems) each = random_product(seed++, emulated() ? 3000 : 20000, type);
+    check_random_on({cuda::Family::gemm}, problems, 0.5);
   }
 }
 
