@@ -66,8 +66,9 @@ NodeId DagBuilder::intern(Dag::Node node) {
   if (const auto* position = std::get_if<Position>(&node.operation)) {
     for (const Subscript::Term& term : position->subscript.terms) node.varies.insert(term.axis);
   }
-  for (const NodeId argument : node.arguments)
+  for (const NodeId argument : node.arguments) {
     node.varies = united(std::move(node.varies), dag_.nodes[argument].varies);
+  }
   if (const auto* total = std::get_if<Dag::Total>(&node.operation)) {
     node.varies = apart_from(std::move(node.varies), total->axes);
   }

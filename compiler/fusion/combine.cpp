@@ -174,8 +174,9 @@ std::optional<Group> repeatable(Group producer) {
   const ir::Reduce reduction = producer.reductions.front();
   const auto is_static = [&](ir::AxisId axis) { return producer.axes[axis].extent.is_static(); };
   const double terms = positions(producer.axes, reduction.axes);
-  if (producer.reductions.size() > 1 || terms > max_written_terms || !std::ranges::all_of(reduction.axes, is_static))
+  if (producer.reductions.size() > 1 || terms > max_written_terms || !std::ranges::all_of(reduction.axes, is_static)) {
     return {};
+  }
 
   std::vector<ir::Subscript> images(producer.axes.size());
   for (ir::AxisId axis = 0; axis < images.size(); ++axis) images[axis].terms.push_back({axis});

@@ -227,8 +227,9 @@ void verify(const Kernel& kernel) {
     ensure(std::has_single_bit(buffer.alignment) && buffer.alignment <= 16, "an alignment is a power of two up to 16");
   }
   for (const Access& load : kernel.loads) verify(kernel, load);
-  for (std::size_t reduction = 0; reduction < kernel.reductions.size(); ++reduction)
+  for (std::size_t reduction = 0; reduction < kernel.reductions.size(); ++reduction) {
     verify_reduction(kernel, reduction);
+  }
   ensure(!kernel.stores.empty(), "a kernel stores something");
   for (const Store& store : kernel.stores) verify_store(kernel, store);
 }

@@ -23,8 +23,9 @@ DType integer_type(TypeClass kind, std::size_t bytes) {
 }
 
 DType promote_integers(std::size_t signed_bytes, std::size_t unsigned_bytes) {
-  if (signed_bytes == 0)
+  if (signed_bytes == 0) {
     return unsigned_bytes == 0 ? DType::boolean : integer_type(TypeClass::unsigned_integer, unsigned_bytes);
+  }
   const std::size_t bytes = std::max(signed_bytes, 2 * unsigned_bytes);
   return bytes > 8 ? DType::f64 : integer_type(TypeClass::signed_integer, bytes);
 }

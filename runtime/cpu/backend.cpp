@@ -66,6 +66,7 @@ std::vector<runtime::NamedText> kernel_files(const Recipe& recipe, const Launch&
 
 }  // namespace
 
+// NOLINTNEXTLINE(bugprone-throwing-static-initialization): it takes the lambdas' bodies for the initialiser.
 constinit const runtime::Backend backend = {
     .serves = [](std::string_view target) { return target == target_name; },
     .implied_device = Device::cpu(),

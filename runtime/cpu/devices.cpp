@@ -55,6 +55,7 @@ void copy_bytes(const Tensor& source, const Tensor& destination, Stream /*stream
 
 }  // namespace
 
+// NOLINTNEXTLINE(bugprone-throwing-static-initialization): it takes the lambdas' bodies for the initialiser.
 constinit const runtime::DeviceCalls device_calls = {
     .is_host = true,
     .dlpack_type = 1,  // kDLCPU

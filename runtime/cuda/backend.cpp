@@ -99,6 +99,7 @@ constexpr runtime::Tuner tuner = {device_to_tune, shortlist_for, measure_seconds
 
 }  // namespace
 
+// NOLINTNEXTLINE(bugprone-throwing-static-initialization): it takes the lambdas' bodies for the initialiser.
 constinit const runtime::Backend backend = {
     .serves = [](std::string_view) { return true; },
     .implied_device = std::nullopt,  // So that a bare target's plan is the same on every machine.

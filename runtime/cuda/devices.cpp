@@ -9,6 +9,7 @@
 
 namespace ricci {
 
+// NOLINTNEXTLINE(bugprone-throwing-static-initialization): it takes the lambdas' bodies for the initialiser.
 constinit const runtime::DeviceCalls cuda::device_calls = {
     .is_host = false,
     .dlpack_type = 2,  // kDLCUDA

@@ -40,8 +40,9 @@ TEST_CASE("fusing attention adds nothing to its count of work", "[compiler]") {
       parse({text, "Q=bf16[32,2048,128] K=bf16[32,2048,128] V=bf16[32,2048,128]"}).request;
   const compiler::Lowered fused = lower(text, request);
   double apart = 0;
-  for (const compiler::Step& step : lower_expression(text, request, without_chains()).steps)
+  for (const compiler::Step& step : lower_expression(text, request, without_chains()).steps) {
     apart += flops(step.kernel);
+  }
   REQUIRE(fused.steps.size() == 1);
   CHECK(flops(fused.steps.front().kernel) == Approx(apart).epsilon(0.02));
   CHECK(apart == Approx(4.0 * 32 * 2048 * 2048 * 128).epsilon(0.04));
@@ -67,6 +68,12 @@ TEST_CASE("a contraction may have another semiring or no reuse, but has two fact
   CHECK_FALSE(of("C[i,j] = min[k](2 * abs(A[i,k] - B[k,j]))").value().is_bilinear);
   CHECK_FALSE(of("y[i] = A[i,k] * B[i,k]").value().has_reuse());
   CHECK_FALSE(of("C[i,j] = max[k](abs(A[i,k] + B[k,j]) * A[j,k])"));
+}
+
+TEST_CASE("a sum of products is bilinear in its two sides, though no terms share one", "[compiler]") {
+  const auto [dag, contraction] = analyse(lower_statements("y[i] = exp(A[i,k]) * x[k]", "A=f32[90,90] x=f32[90]"));
+  CHECK_FALSE(contraction.value().is_bilinear);
+  CHECK(as_bilinear(dag, 0).value().is_bilinear);
 }
 
 }  // namespace ricci::test

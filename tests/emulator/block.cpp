@@ -36,8 +36,9 @@ bool Block::run() {
 
 void Block::finish() {
   if (alive_ > 0) fault("deadlock: {}", scheduler_.describe_sleepers());
-  if (std::ranges::any_of(named_barriers_, &NamedBarrier::arrived))
+  if (std::ranges::any_of(named_barriers_, &NamedBarrier::arrived)) {
     fault("the block ended with a named barrier half open");
+  }
   barriers_.finish_block();
 }
 

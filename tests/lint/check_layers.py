@@ -6,7 +6,7 @@ from fnmatch import fnmatch
 from pathlib import Path
 
 # Folders that match one pattern may not include each other.
-LAYERS = """
+ORDER = """
     compiler/support compiler/ir compiler/analysis compiler/order compiler/request
     compiler/frontend/syntax compiler/frontend/statements compiler/frontend
     compiler/passes compiler/lowering compiler/fusion compiler/slicing compiler
@@ -19,7 +19,8 @@ LAYERS = """
     runtime/cpu runtime/cpu/llvm runtime/cuda/driver runtime/cuda
     runtime/device runtime/tensor runtime/npy runtime/cache runtime/problem runtime/manifest
     runtime/plan runtime/report runtime/compile runtime/one_shot runtime/operations runtime/mpi
-""".split()
+"""
+LAYERS = ORDER.split()
 
 # A back end is included only by itself, and by these.
 BACK_END = re.compile(r"(?:codegen|runtime)/(cpu|cuda)/")

@@ -89,8 +89,9 @@ class Driver {
       return builder_.CreateIsNull(builder_.CreateURem(at, periods_[level]));
     };
     if (phase.kind == Phase::Kind::core) return builder_.getTrue();
-    if (phase.kind == Phase::Kind::epilogue)
+    if (phase.kind == Phase::Kind::epilogue) {
       return starts_period(builder_.CreateAdd(index, number(1)), cache_tiles_.stepped);
+    }
     if (phase.kind != Phase::Kind::pack) {
       return cache_tiles_.has_blocks ? is_due_in_blocks(phase.kind, index) : starts_period(index, cache_tiles_.stepped);
     }

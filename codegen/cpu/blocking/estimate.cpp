@@ -94,8 +94,9 @@ void add_factor(const Flow& flow, std::size_t index, const PerAxis& cache_tile, 
   Work& pack = estimate.packs[index];
   if (!flow.strategy.packs[index]) {
     const double share = std::exchange(pack.runs, 0) / core.runs;
-    for (const Operand& operand : factor.operands)
+    for (const Operand& operand : factor.operands) {
       core.memory_cycles += share * direct_cycles(flow, operand, cache_tile);
+    }
     return;
   }
   const double arithmetic = volume(order, cache_tile) / real(flow.outline.lanes) * factor.instructions;
@@ -146,10 +147,12 @@ bool estimate_cache_tile(const Flow& flow, const PerAxis& cache_tile, Estimate& 
   estimate.core = {.instruction_cycles = core_instructions(flow, cache_tile),
                    .slowdown = slowdown_by_caches(flow, cache_tile)};
   count_runs(flow, cache_tile, estimate);
-  for (std::size_t index = 0; index < flow.outline.factors.size(); ++index)
+  for (std::size_t index = 0; index < flow.outline.factors.size(); ++index) {
     add_factor(flow, index, cache_tile, estimate);
-  for (const Operand& operand : flow.outline.middle)
+  }
+  for (const Operand& operand : flow.outline.middle) {
     estimate.core.memory_cycles += direct_cycles(flow, operand, cache_tile);
+  }
   add_results(flow, cache_tile, estimate);
   return true;
 }

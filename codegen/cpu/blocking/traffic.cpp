@@ -114,8 +114,9 @@ double spill_cycles(const Flow& flow, double bytes) {
 
 double slowdown_by_caches(const Flow& flow, const PerAxis& cache_tile) {
   double slowdown = 1;
-  for (std::size_t index = 0; index < flow.outline.factors.size(); ++index)
+  for (std::size_t index = 0; index < flow.outline.factors.size(); ++index) {
     slowdown += loss_on(flow, index, cache_tile);
+  }
   return slowdown;
 }
 

@@ -71,8 +71,9 @@ class GraphBuilder {
     std::set<std::size_t> nested;
     for (const NodeId id : pass.nodes) {
       const auto* total = std::get_if<Total>(&graph_.nodes[id].operation);
-      if (total != nullptr && meet(graph_.nodes[id].varies, pass.axes))
+      if (total != nullptr && meet(graph_.nodes[id].varies, pass.axes)) {
         nested.insert(graph_.pass_of.at(total->reduction));
+      }
     }
     return nested;
   }
@@ -121,8 +122,9 @@ std::vector<ir::AxisId> memory_order(const ir::Kernel& kernel, const ir::Access&
 std::set<std::size_t> passes_under(const Graph& graph, const std::vector<NodeId>& values) {
   std::set<std::size_t> passes;
   for (const NodeId id : needed_by(graph, values)) {
-    if (const auto* total = std::get_if<Total>(&graph.nodes[id].operation))
+    if (const auto* total = std::get_if<Total>(&graph.nodes[id].operation)) {
       passes.insert(graph.pass_of.at(total->reduction));
+    }
   }
   return passes;
 }

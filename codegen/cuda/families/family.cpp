@@ -9,8 +9,9 @@
 namespace ricci::cuda {
 
 Offer ranked_offer(const FamilyRow& family, const Nest& nest, const Settings& settings, std::size_t breadth) {
-  if (!family.scheduler->takes_parameters && !nest.parameters.empty())
+  if (!family.scheduler->takes_parameters && !nest.parameters.empty()) {
     return {.refusal = "it needs static extents and strides"};
+  }
   Offer offer = family.scheduler->offer(nest, settings, breadth);
   std::ranges::stable_sort(offer.implementations, {}, &codegen::Implementation::predicted_seconds);
   return offer;

@@ -111,8 +111,9 @@ class Placement {
   }
 
   std::string leaf_text(const ir::Dag::Node& source, const Bindings& bindings) {
-    if (const auto* constant = std::get_if<ir::Constant>(&source.operation))
+    if (const auto* constant = std::get_if<ir::Constant>(&source.operation)) {
       return constant_source(*constant, source.type);
+    }
     if (const auto* position = std::get_if<ir::Position>(&source.operation)) {
       const std::string sum = sum_text({.offset = to_affine(position->subscript, bindings.size())}, bindings, true);
       return position->subscript.terms.empty() ? fmt::format("i64{{{}}}", sum) : sum;

@@ -62,8 +62,9 @@ void add_bodies(Nest& nest, std::vector<ir::Scalar> results) {
   nest.term = terms_of(nest.kernel(), nest.sums);
   nest.epilogue = make_body(nest.kernel(), std::move(results), nest.sums);
   add_inputs(nest, nest.term);
-  if (!nest.sums.empty())
+  if (!nest.sums.empty()) {
     nest.summed = ordered_as(largest_input(nest), nest.kernel().reductions[nest.sums.front()].axes);
+  }
   add_inputs(nest, nest.epilogue);
 }
 

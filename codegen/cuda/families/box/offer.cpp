@@ -207,8 +207,9 @@ std::string add_approaches(Approaches& approaches, const Nest& nest, const Setti
   if (nest.inputs.empty() || nest.parallel.empty()) return "there is no input, or only one output";
   if (!stores_by_tiles(nest)) return "no output has every axis";
   if (nest.sums.empty()) {
-    if (nest.epilogue.inputs.empty() || nest.epilogue.inputs.size() > most_inputs)
+    if (nest.epilogue.inputs.empty() || nest.epilogue.inputs.size() > most_inputs) {
       return "it copies from 1 to 16 tensors";
+    }
     approaches.add(Assembly(settings), nest, {});
   } else if (const std::optional<Product> product = as_product(nest)) {
     add_product(approaches, nest, *product, settings);

@@ -89,8 +89,9 @@ RICCI_DEVICE void store_tile(const Arguments& arguments, const Point& tile) {
     }
     RICCI_UNROLL
     for (Count i = 0; i < together; ++i) {
-      if (is_mine(first + i))
+      if (is_mine(first + i)) {
         store(typename Epilogue::Outputs{}, arguments, start, accesses.rest(first + i), results[i]);
+      }
     }
   }
 }

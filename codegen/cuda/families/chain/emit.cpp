@@ -47,8 +47,9 @@ class Emitter {
         source_(nest_, "chain") {}
 
   codegen::Routine emit(const Target& target) && {
-    for (std::size_t shared_tile = 0; shared_tile < chain_.shared_tiles.size(); ++shared_tile)
+    for (std::size_t shared_tile = 0; shared_tile < chain_.shared_tiles.size(); ++shared_tile) {
       describe_shared_tile(shared_tile);
+    }
     std::vector<std::string> links;
     std::vector<std::string> tile_sides;
     for (std::size_t link = 0; link < chain_.links.size(); ++link) {

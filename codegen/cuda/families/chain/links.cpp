@@ -74,8 +74,9 @@ class Linker {
     const auto needs_no_tile = [&](ir::NodeId id) {
       const ir::Dag::Node& node = dag.nodes[id];
       if (std::holds_alternative<ir::Dag::Total>(node.operation)) return false;
-      if (const auto load = load_of(node))
+      if (const auto load = load_of(node)) {
         return kernel.buffers[kernel.loads[*load].buffer].kind == ir::Buffer::Kind::value;
+      }
       return node.varies.empty() || flops(to_scalar(dag, id)) == 0;
     };
     std::vector<ir::Scalar> factors;

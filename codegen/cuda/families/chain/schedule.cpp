@@ -51,8 +51,9 @@ std::vector<std::int64_t> sizes_of(const Chain& chain, const Schedule& schedule,
 Schedule plain_schedule(const Chain& chain, std::int64_t threads, const PerAxis& block_tile,
                         std::vector<PerAxis> tiles) {
   Schedule schedule{threads, block_tile};
-  for (const SharedTile& shared_tile : chain.shared_tiles)
+  for (const SharedTile& shared_tile : chain.shared_tiles) {
     schedule.layouts.push_back({spanned(shared_tile.axes, block_tile), PerAxis(block_tile.size())});
+  }
   for (std::size_t link = 0; link < tiles.size(); ++link) {
     schedule.tilings.push_back({std::move(tiles[link]), schedule.layouts[chain.links[link].result].order});
   }

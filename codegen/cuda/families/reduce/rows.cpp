@@ -56,10 +56,12 @@ std::vector<std::size_t> row_reductions(const Nest& nest) {
   const std::vector<std::size_t> looped = reductions_in_loops(kernel, nest.epilogue.values);
   std::vector<std::size_t> reductions;
   for (std::size_t reduction = 0; reduction < kernel.reductions.size(); ++reduction) {
-    if (kernel.reductions[reduction].rounds() && contains(looped, reduction))
+    if (kernel.reductions[reduction].rounds() && contains(looped, reduction)) {
       continue;  // A reduction group would sum it in another order.
-    if (without(varying_axes(kernel, result_of(kernel, reduction)), nest.parallel).empty())
+    }
+    if (without(varying_axes(kernel, result_of(kernel, reduction)), nest.parallel).empty()) {
       reductions.push_back(reduction);
+    }
   }
   if (reductions.empty()) return {};
   const auto terms = [&](std::size_t reduction) { return volume(kernel.reductions[reduction].axes, nest.extents); };

@@ -52,8 +52,9 @@ codegen::Routine emit(const Relay& relay, const Schedule& schedule) {
   const Nest& nest = *relay.nest;
   const std::int64_t threads = schedule.warps * warp_size;
   Source source(nest, "relay");
-  for (const SharedTile* shared_tile : {&schedule.left, &schedule.right, &schedule.last})
+  for (const SharedTile* shared_tile : {&schedule.left, &schedule.right, &schedule.last}) {
     describe_shared_tile(source, relay, *shared_tile);
+  }
   const std::vector<std::string> sweeps = describe_sweeps(source, relay);
   describe_reduction(source, relay, "Weight", relay.weighting);
   source.results("Epilogue", relay.epilogue, nest.outputs, nest.parallel, vector_along(relay.n, nest.extents));
