@@ -35,12 +35,13 @@ TEST_CASE("products, transposes and sums in cache tiles are right", "[cpu][confo
 }
 
 TEST_CASE("a product with two large outputs holds its totals, and stores both", "[cpu][conformance]") {
-  const ProgramMethod method{.make_plan = [](const std::string& text, const auto& names, const Options& options) {
+  const auto make_plan = [](const std::string& text, const auto& names, const Options& options) {
     const Plan plan = compile(text, names, options);
     CHECK(plan.kernels().size() == 1);
     CHECK(plan.explain().find("holds the totals") != std::string::npos);
     return plan;
-  }};
+  };
+  const ProgramMethod method{.make_plan = make_plan, .most_terms = 1'000'000};
   check_program(
       {"H[m,n] = X[m,k] * W[n,k]; G[m,n] = relu(H[m,n])", "X=f64[801,50] W=f64[703,50] H=f64[801,703] G=f64[801,703]"},
       cpu_device(), method);
