@@ -3,13 +3,14 @@
 from collections.abc import Sequence
 from typing import Any, Protocol, TypeVar, overload
 
+from ricci import _native
 from ricci._casting import Casting
 from ricci._dispatch import library_of, unpack
 from ricci._errors import ArgumentError
-from ricci._numpy import NumPy
+from ricci._numpy import LIBRARY, NumPy
 from ricci._optimize import Optimize, read_path
 from ricci._options import Options, check_options
-from ricci._subscripts import count_terms, name_labels, split_arguments
+from ricci._subscripts import count_terms, name_labels, native_einsum, split_arguments
 
 
 class SupportsDLPack(Protocol):
@@ -74,6 +75,12 @@ def einsum(
     Returns:
         `out`, or else a new array of the operands' library.
     """
+    # The plainest call on NumPy's arrays needs nothing below, which would take as long as a small product does.
+    if out is dtype is options is None and optimize is True and order == "K" and casting == "same_kind":  # noqa: SIM102
+        if type(subscripts) is str and len(arguments) > 1 and _native.are_row_major(arguments):
+            result = _native.einsum(LIBRARY, native_einsum(subscripts), arguments, None)
+            return result if result.ndim else result[()]
+
     operands: Sequence[Any] = arguments
     if not isinstance(subscripts, str):
         subscripts, operands = split_arguments((subscripts, *arguments))

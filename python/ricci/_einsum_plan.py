@@ -10,7 +10,7 @@ from ricci._casting import Casting, can_cast, product_type, promote
 from ricci._dispatch import library_of, unpack
 from ricci._dtypes import common_name
 from ricci._library import Library
-from ricci._numpy import Layout, choose_layout
+from ricci._numpy import LIBRARY, Layout, choose_layout
 from ricci._optimize import Optimize, read_path
 from ricci._options import Options
 from ricci._plan import Plan
@@ -68,11 +68,15 @@ class EinsumPlan(Plan):
         self._request = request
         self._variant = variant
         self._choices: dict[tuple[Library, bool], tuple[_native.Plan | None, _Variant]] = {}
+        self._plain: _native.Plan | None = None  # The choice for NumPy, if that makes a row-major result.
 
     def __reduce__(self) -> tuple[Any, ...]:
         return type(self), (self._request, self._variant)
 
     def __call__(self, /, *arguments: Any, out: Any = None, **names: Any) -> Any:
+        if self._plain is not None and out is None and not names and _native.are_row_major(arguments):
+            (result,) = _native.run_plan(LIBRARY, self._plain, arguments, (None,), (), self._options)
+            return result if result.ndim else result[()]
         if names:
             raise TypeError(f"the plan of an einsum takes its operands in order, and no {', '.join(names)}")
         is_packed = len(arguments) == 1 and isinstance(arguments[0], (list, tuple))
@@ -100,6 +104,8 @@ class EinsumPlan(Plan):
             plan = None
         else:
             plan = self._plan if variant == self._variant else self._request.compile(variant)
+        if library is LIBRARY and makes_result and layout is None and len(self.inputs) > 1:
+            self._plain = plan
         return self._choices.setdefault((library, makes_result), (plan, variant))
 
 

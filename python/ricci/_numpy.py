@@ -18,6 +18,7 @@ Array: TypeAlias = NDArray[Any]
 
 _DTYPES = {own: np.dtype(common) for own, common in COMMON_NAMES.items() if own != "bf16"}
 _KNOWN = frozenset(_DTYPES.values())
+_native.start_numpy(np.ndarray, np.empty, _DTYPES)
 
 # Through these, a subclass hands what it holds on to a result. Those of NumPy's own below hold nothing that counts.
 _HOOKS = ("__array_finalize__", "__array_wrap__", "__array_ufunc__", "__array_function__")
@@ -25,6 +26,8 @@ _PLAIN = (np.ndarray, np.memmap, np.matrix, np.recarray)
 
 
 class NumPy(Library):
+    """The native module reads and makes plain arrays itself, and leaves the unusual ones to these methods."""
+
     name = "NumPy"
     is_on_host = True
     out_promotes = True
@@ -71,7 +74,8 @@ class NumPy(Library):
         options: Options | None,
         order: str | None = "K",
     ) -> Any:
-        arrays = [np.asarray(operand) for operand in operands]
+        are_row_major = _native.are_row_major(operands)
+        arrays = operands if are_row_major else [np.asarray(operand) for operand in operands]
         # NumPy itself makes the casts that lose a kind, since they mean something else to Ricci, or nothing.
         if casting == "unsafe" and dtype is not None:
             arrays = [array if _keeps_kind(array.dtype, dtype) else array.astype(dtype) for array in arrays]
@@ -81,7 +85,7 @@ class NumPy(Library):
             dtype = self.product_type(subscripts, arrays, out, dtype, casting)
         call = native_einsum(subscripts, dtype, path, options)
         if out is None:
-            layout = choose_layout(subscripts, arrays, dtype, order)
+            layout = None if are_row_major and order in ("K", "C") else choose_layout(subscripts, arrays, dtype, order)
             result = self.finish(_native.einsum(self, call, arrays, layout and layout.empty()), arrays, dtype)
             if len(arrays) == 1:
                 self.protect(result, subscripts, arrays[0])
@@ -146,7 +150,7 @@ class Layout(NamedTuple):
         return np.empty(self.shape, self.dtype).transpose(self.axes)
 
 
-def choose_layout(subscripts: Subscripts, arrays: list[Array], dtype: Any, order: str | None) -> Layout | None:
+def choose_layout(subscripts: Subscripts, arrays: Sequence[Array], dtype: Any, order: str | None) -> Layout | None:
     """For a row-major result, and for operands that do not fit, it gives None."""
     letter = "K" if order is None else order.upper()
     if letter not in ("A", "C", "F", "K"):

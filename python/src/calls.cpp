@@ -12,9 +12,10 @@ namespace ricci::python {
 namespace {
 
 std::vector<Tensor> read_all(Exchange& exchange, const nb::sequence& arrays) {
+  const std::size_t count = nb::len(arrays);
   std::vector<Tensor> tensors;
-  tensors.reserve(nb::len(arrays));
-  for (const nb::handle array : arrays) tensors.push_back(exchange.read(array));
+  tensors.reserve(count);
+  for (std::size_t index = 0; index < count; ++index) tensors.push_back(exchange.read(arrays[index]));
   return tensors;
 }
 
@@ -25,12 +26,11 @@ nb::list arrays_of(const Exchange& exchange, const std::vector<Tensor>& outputs)
 }
 
 /// Puts a one-shot call on the library's stream, and its new tensors in the library's memory.
-Options through(Exchange& exchange, Options options) {
+void route(Options& options, Exchange& exchange) {
   if (!options.device) options.device = exchange.device();
   options.stream = exchange.stream();
   options.allocator = exchange.allocator();
   options.new_output = [&exchange](const Spec& spec, Device device) { return exchange.create(spec, device); };
-  return options;
 }
 
 template <class Named>
@@ -48,6 +48,15 @@ std::vector<Spec> parse_specs(const std::vector<std::string>& texts) {
 
 void declare(Options& options, const Aliases& aliases) {
   for (const auto& [output, input, is_exact] : aliases) options.aliases.push_back({output, input, is_exact});
+}
+
+Tensor create_output(Exchange& exchange, const Plan& plan, const std::vector<Tensor>& inputs, std::size_t index) {
+  if (std::ranges::all_of(plan.inputs(), [](const Spec& spec) { return spec.dynamic.empty(); })) {
+    return exchange.create(plan.outputs().at(index), exchange.device());
+  }
+  std::vector<Spec> specs(inputs.size());
+  std::ranges::transform(inputs, specs.begin(), &Tensor::spec);
+  return exchange.create(plan.outputs_for(specs).at(index), exchange.device());
 }
 
 std::vector<Binding> bindings_of(const Plan& plan, const std::vector<Tensor>& inputs,
@@ -80,7 +89,8 @@ Options Einsum::all_options() const {
 nb::object einsum(nb::handle library, const Einsum& call, const nb::sequence& operands, nb::handle out) {
   Exchange exchange(library);
   const std::vector<Tensor> inputs = read_all(exchange, operands);
-  const Options options = through(exchange, call.all_options());
+  Options options = call.all_options();
+  route(options, exchange);
   if (out.is_none()) return exchange.array_of(without_gil([&] { return einsum(call.expression(), inputs, options); }));
   const Tensor output = exchange.write(out);
   without_gil([&] { einsum_into(call.expression(), inputs, output, options); });
@@ -97,7 +107,7 @@ nb::list run(nb::handle library, std::string_view program, const nb::dict& array
     bindings.emplace_back(name, std::ranges::count(assigned, name) > 0 ? exchange.write(array) : exchange.read(array));
   }
   add_numbers(bindings, numbers);
-  options = through(exchange, std::move(options));
+  route(options, exchange);
   return arrays_of(exchange, without_gil([&] { return run_for(program, bindings, results, options); }));
 }
 
@@ -129,15 +139,10 @@ nb::list run_plan(nb::handle library, const Plan& plan, const nb::sequence& inpu
                   const Numbers& numbers, const Options& options) {
   Exchange exchange(library);
   const std::vector<Tensor> read = read_all(exchange, inputs);
-  std::vector<Spec> specs;
   std::vector<Tensor> written;
-  for (const nb::handle array : outputs) {
-    if (array.is_none() && specs.empty()) {
-      for (const Tensor& input : read) specs.push_back(input.spec());
-      specs = plan.outputs_for(specs);
-    }
-    written.push_back(array.is_none() ? exchange.create(specs.at(written.size()), exchange.device())
-                                      : exchange.write(array));
+  for (std::size_t index = 0, count = nb::len(outputs); index < count; ++index) {
+    const nb::object array = outputs[index];
+    written.push_back(array.is_none() ? create_output(exchange, plan, read, index) : exchange.write(array));
   }
   const RunOptions how{.stream = exchange.stream(), .allocator = exchange.allocator(), .threads = options.threads};
   without_gil([&] {

@@ -10,6 +10,7 @@
 
 #include "python/src/dlpack.hpp"
 #include "python/src/gil.hpp"
+#include "python/src/numpy.hpp"
 
 namespace ricci::python {
 namespace {
@@ -55,7 +56,7 @@ nb::ndarray<nb::array_api> hand_over(const Tensor& tensor) {
 
 }  // namespace
 
-Tensor Exchange::borrow(nb::object exported) {
+Tensor Exchange::borrow_exported(nb::object exported) {
   nb::dlpack::dltensor array = look_into(borrowed_.emplace_back(std::move(exported)));
   // Memory of another kind, such as managed memory, is open to the host and to a GPU alike.
   const int place = array.device.device_type;
@@ -70,14 +71,24 @@ Tensor Exchange::borrow(nb::object exported) {
   return tensor;
 }
 
-Tensor Exchange::read(nb::handle array) { return borrow(library_.attr(methods().read)(array)); }
-
-Tensor Exchange::write(nb::handle array) {
-  return outputs_.emplace_back(borrow(library_.attr(methods().write)(array)), nb::borrow(array)).first;
+Tensor Exchange::borrow(nb::handle array, bool is_written) {
+  std::optional<Tensor> plain = numpy::view_of(array, is_written);
+  if (!plain) return borrow_exported(library_.attr(is_written ? methods().write : methods().read)(array));
+  has_ndarrays_ = true;
+  borrowed_.push_back(nb::borrow(array));
+  return std::move(*plain);
 }
+
+Tensor Exchange::read(nb::handle array) { return borrow(array, false); }
+
+Tensor Exchange::write(nb::handle array) { return outputs_.emplace_back(borrow(array, true), nb::borrow(array)).first; }
 
 Tensor Exchange::create(const Spec& spec, Device device) {
   const nb::gil_scoped_acquire gil;
+  if (const nb::object array =
+          has_ndarrays_ && device == Device::cpu() ? numpy::empty(spec.dtype, spec.shape) : nb::object()) {
+    return write(array);
+  }
   const nb::object made = library_.attr(methods().empty)(spec.shape, row_major_strides(spec.shape),
                                                          to_string(spec.dtype), ordinal_of(device));
   const auto [array, address] = nb::cast<std::pair<nb::object, std::uintptr_t>>(made);

@@ -43,9 +43,11 @@ class Exchange final : public Allocator {
   void deallocate(void*, std::size_t, Device, Stream) noexcept override {}
 
  private:
-  Tensor borrow(nb::object exported);
+  Tensor borrow(nb::handle array, bool is_written);
+  Tensor borrow_exported(nb::object exported);
 
   nb::handle library_;
+  bool has_ndarrays_ = false;  ///< Then the library is NumPy.
   std::optional<Device> device_;
   std::vector<nb::object> borrowed_;
   std::vector<std::pair<Tensor, nb::object>> outputs_;

@@ -14,6 +14,7 @@
 #include "python/src/calls.hpp"
 #include "python/src/exchange.hpp"
 #include "python/src/gil.hpp"
+#include "python/src/numpy.hpp"
 
 namespace ricci::python {
 namespace {
@@ -144,6 +145,8 @@ void bind_calls(nb::module_& module) {
   module.def("compile_statements", &compile_statements);
   module.def("run_plan", &run_plan);
   module.def("find_path", &find_path);
+  module.def("start_numpy", &numpy::start);
+  module.def("are_row_major", &numpy::are_row_major);
   module.def("address_of", &address_of);
   module.def("empty", &empty, "shape"_a, "dtype"_a, "gpu"_a.none());
   module.def("copy_to_host", &copy_to_host);

@@ -75,3 +75,20 @@ def test_a_stride_of_cupy_between_elements_is_refused(monkeypatch):
 
     with pytest.raises(ricci.ArgumentError, match="stride of 12 bytes"):
         LIBRARY.export(np.zeros(3, "f4,c8")["f1"])
+
+
+@pytest.mark.parametrize("dtype", [bool, np.int8, np.longlong, np.float16, np.float64, np.complex64, ">f4"])
+def test_a_plain_array_of_numpy_is_read_as_its_capsule_is(dtype):
+    whole = np.arange(120).astype(dtype).reshape(4, 5, 6)
+    views = [
+        whole,
+        whole.T,
+        whole[::-1, 1:2, ::2],
+        whole[:0],
+        whole[1, 1, 1, ...],
+        np.broadcast_to(whole, (2, 4, 5, 6)),
+    ]
+    for view in views:
+        plain, through_capsule = (ricci.compile("...->...", array) for array in (view, view.view(np.recarray)))
+        assert plain.inputs == through_capsule.inputs
+        assert np.array_equal(plain(view), view)
