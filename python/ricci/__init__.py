@@ -5,9 +5,11 @@ from ricci._compile import compile
 from ricci._einsum import einsum
 from ricci._errors import ArgumentError, DTypeError, Error, OutOfMemoryError
 from ricci._options import Options
+from ricci._patch_torch import patch_torch
 from ricci._path import PathInfo, contract_path
 from ricci._plan import Kernel, Plan
 from ricci._statements import run, synchronize
+from ricci._tensordot import tensordot, transpose
 
 __version__ = _native.version()
 
@@ -23,6 +25,9 @@ __all__ = [
     "compile",
     "contract_path",
     "einsum",
+    "patch_torch",
     "run",
     "synchronize",
+    "tensordot",
+    "transpose",
 ]

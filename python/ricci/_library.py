@@ -52,6 +52,9 @@ class Library(abc.ABC):
     def scalar(self, number: np.generic, beside: Any) -> Any:
         """An array of rank 0, on the device of another array."""
 
+    def permute(self, array: Any, axes: tuple[int, ...]) -> Any:
+        return array.transpose(axes)
+
     def keeps_type_of(self, number: np.generic) -> bool:
         """Whether a scalar of NumPy's promotes as an array does, and not as a Python number."""
         return True

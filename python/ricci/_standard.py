@@ -59,6 +59,9 @@ class Standard(Library):
     def scalar(self, number: np.generic, beside: Any) -> Any:
         return self._namespace.asarray(number, device=beside.device)
 
+    def permute(self, array: Any, axes: tuple[int, ...]) -> Any:
+        return self._namespace.permute_dims(array, axes)
+
     def _check_narrowing(self, memory: Any, dtype: str, narrow: str, asked: str | None) -> None:
         """JAX has 32 bits where NumPy promotes to 64. That will do, unless more were asked for or an integer wraps."""
         wide = COMMON_NAMES[dtype]

@@ -105,6 +105,9 @@ class PyTorch(Library):
     def scalar(self, number: np.generic, beside: Any) -> Any:
         return torch.full((), number.item(), dtype=getattr(torch, common_name(number.dtype)), device=beside.device)
 
+    def permute(self, array: Any, axes: tuple[int, ...]) -> Any:
+        return array.permute(axes)
+
     def keeps_type_of(self, number: np.generic) -> bool:
         return False
 
