@@ -36,7 +36,7 @@ TEST_CASE("products, transposes and sums in cache tiles are right", "[cpu][confo
 
 TEST_CASE("a product with two large outputs holds its totals, and stores both", "[cpu][conformance]") {
   const auto make_plan = [](const std::string& text, const auto& names, const Options& options) {
-    const Plan plan = compile(text, names, options);
+    Plan plan = compile(text, names, options);
     CHECK(plan.kernels().size() == 1);
     CHECK(plan.explain().find("holds the totals") != std::string::npos);
     return plan;
