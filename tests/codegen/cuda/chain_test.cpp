@@ -70,7 +70,7 @@ class Chains {
 
 }  // namespace
 
-TEST_CASE("chains of products are right with every size of block", "[cuda][sample][chain]") {
+TEST_CASE("chains of products are right with every size of block", "[cuda][chain]") {
   const std::vector<Problem> problems = {
       problem("eijk,ai,bj,ck->eabc", {"f64[23,4,4,4]", "f64[5,4]", "f64[5,4]", "f64[5,4]"}),
       problem("xre,rij,ej->xei", {"f32[2,2,131]", "f32[2,11,11]", "f32[131,11]"}),
@@ -83,7 +83,7 @@ TEST_CASE("chains of products are right with every size of block", "[cuda][sampl
   }
 }
 
-TEST_CASE("a chain takes its last sum in steps", "[cuda][sample][chain]") {
+TEST_CASE("a chain takes its last sum in steps", "[cuda][chain]") {
   Chains chains(3000);
   chains.check({problem("ijk,jr,kr->ir", {"f64[9,42,35]", "f64[42,6]", "f64[35,6]"})});
   chains.check({ProgramProblem{"T[i,j,l,r] = relu(A[j,i,l,k] * B[k,r]); Y[i,r] = T[i,j,l,r] * C[l,j,r]",
@@ -91,7 +91,7 @@ TEST_CASE("a chain takes its last sum in steps", "[cuda][sample][chain]") {
   CHECK(chains.stepping() == 2);
 }
 
-TEST_CASE("chains take any types and views", "[cuda][sample][chain]") {
+TEST_CASE("chains take any types and views", "[cuda][chain]") {
   const std::vector<Problem> problems = {
       problem("eij,ai,bj->eab", {"bf16[70,5,7]@2", "f16[6,5]", "f32[9,7]"}, "f16[70,6,9]"),
       problem("eij,ai,bj->eab", {"c128[37,4,4]@8", "f64[3,4]", "c64[6,4]:[1,-6]"}, "c128[37,3,6]:[1,40,-120]@8"),

@@ -51,7 +51,7 @@ TEST_CASE("the tensor cores take dynamic extents in each type", "[codegen][cuda]
            {{"1", "8", "8"}, {"67", "136", "72"}});
 }
 
-TEST_CASE("the warps of a large tile in f64 drift apart", "[codegen][cuda][dynamic][sample]") {
+TEST_CASE("the warps of a large tile in f64 drift apart", "[codegen][cuda][dynamic]") {
   const Path path{Family::box, "at each warp's pace"};
   const Extents typical = {"?4096", "?4096", "?4096"};
   check_on(path, "mk,kn->mn", {"f64[{0},{1}]", "f64[{1},{2}]"}, typical, ragged);

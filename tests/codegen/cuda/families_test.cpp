@@ -94,7 +94,7 @@ TEST_CASE("the box family transposes", "[cuda][sample]") {
                            problem("ij,ji->ij", {"f32[90,44]", "c128[44,90]:[-90,1]"})});
 }
 
-TEST_CASE("the box family multiplies", "[cuda][sample]") {
+TEST_CASE("the box family multiplies", "[cuda]") {
   check_on({Family::box, "multiply-adds"}, f32_products());
   check_on({Family::box, "multiply-adds"}, products_of_other_types());
   check_on({Family::box, "multiply-adds", true}, long_sums());
@@ -102,7 +102,7 @@ TEST_CASE("the box family multiplies", "[cuda][sample]") {
   check_on({Family::box, "mma.sync", true}, long_sums());
 }
 
-TEST_CASE("the box family multiplies 16-bit floats as they are", "[cuda][sample]") {
+TEST_CASE("the box family multiplies 16-bit floats as they are", "[cuda]") {
   check_on({Family::box, "in bf16"}, {problem("mk,nk->mn", {"bf16[150,200]", "bf16[72,200]"}, "f32[150,72]"),
                                       problem("km,nk->nm", {"bf16[46,136]", "bf16[36,46]"}),
                                       problem("aebd,bce->dca", {"bf16[8,7,5,12]", "bf16[5,24,7]@2"})});
@@ -128,7 +128,7 @@ TEST_CASE("a sum of odd length in f64 can be padded with zeros", "[cuda]") {
                                               problem("zjmk,knj->zmn", {"f64[2,5,64,27]", "f64[27,128,5]"})});
 }
 
-TEST_CASE("the box family multiplies complex numbers on the tensor cores", "[cuda][sample]") {
+TEST_CASE("the box family multiplies complex numbers on the tensor cores", "[cuda]") {
   check_on({Family::box, "in f64"},
            {problem("mk,kn->mn", {"c128[70,52]", "c128[52,44]"}),
             problem("amk,kna->man", {"c128[3,37,20]@8", "c64[20,24,3]"}),

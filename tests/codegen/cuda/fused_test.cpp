@@ -46,7 +46,7 @@ Programs epilogue_reductions() {
 
 }  // namespace
 
-TEST_CASE("the map family takes any kernel", "[cuda][sample][fused]") {
+TEST_CASE("the map family takes any kernel", "[cuda][fused]") {
   check_on({Family::map}, {{softmax, "X=f32[300,52]"},
                            {normalization, "X=f64[280,50] g=f32[50] m Y"},
                            {"D[i] = A[i] - pad(A[i-1], 7) + A[(i+5) % size(A,0)]", "A=i32[5000]"},
@@ -55,14 +55,14 @@ TEST_CASE("the map family takes any kernel", "[cuda][sample][fused]") {
                            {"R[i,j] = sqrt(sum[d]((X[i,d] - Y[j,d])^2))", "X=f32[70,3] Y=f32[48,3]"}});
 }
 
-TEST_CASE("the map family shares the loads of a stencil", "[cuda][sample][fused]") {
+TEST_CASE("the map family shares the loads of a stencil", "[cuda][fused]") {
   const char* stencil = "L[x,y,z] = U[x,y+1,z+1] + U[x+2,y+1,z+1] + U[x+1,y,z] + U[x+1,y+2,z+2] - 4 * U[x+1,y+1,z+1]";
   check_on({Family::map, "tile of 16"}, {{stencil, "U=f32[12,13,33]"}});
   check_on({Family::map, "of 2, a tile"}, {{stencil, "U=f64[7,9,26]"}});
   check_on({Family::map, "tile of 8"}, {{"O[y,x] = max[r,s](I[2*y+r,x+s] + W[r,s])", "I=f32[41,37] W=f32[3,4]"}});
 }
 
-TEST_CASE("the reduce family takes any term, several sums, and an epilogue", "[cuda][sample][fused]") {
+TEST_CASE("the reduce family takes any term, several sums, and an epilogue", "[cuda][fused]") {
   const Programs problems = {
       {"f[i] = sum[j](exp(-sum[d]((X[i,d] - Y[j,d])^2)) * q[j])", "X=f32[16,3] Y=f32[4500,3] q=f32[4500]"},
       {"low[j] = min[i](A[i,j]); n[j] = sum[i](A[i,j] > 0) * w[j]", "A=f32[9000,12] w=i16[12] low n"},
@@ -84,14 +84,14 @@ TEST_CASE("the reduce family makes passes over rows", "[cuda][sample][fused]") {
   check_on({Family::reduce, "reduction groups of 1024"}, {{softmax, "X=f32[2,4100]"}});
 }
 
-TEST_CASE("the box family transposes with work on the way", "[cuda][sample][fused]") {
+TEST_CASE("the box family transposes with work on the way", "[cuda][fused]") {
   check_on({Family::box}, {{"R[i,j,a,b] = X[i,j,a,b] - X[j,i,b,a] + a", "X=f64[5,5,37,37]"},
                            {"Z[a,b] = exp(1i * P[a,b]) * conj(Y[b,a])", "P=f32[70,92] Y=c64[92,70]"},
                            {"B[i,j] += pad(A[j-1,i], w[i]) * A[j,i]", "A=f32[131,68] w=f32[68] B=f32[68,131]"},
                            {"S[i,j] = A[j,i] + B[i,j]; G[i,j] = A[j,i] > B[i,j]", "A=f32[90,72] B=f16[72,90] S G"}});
 }
 
-TEST_CASE("tiles that run beside their mirror images still cover the output", "[cuda][sample][fused]") {
+TEST_CASE("tiles that run beside their mirror images still cover the output", "[cuda][fused]") {
   Programs problems = {{"S[b,i,j] = A[b,i,j] + A[b,j,i]", "A=f32[3,300,300]"}};
   for (const int side : {2, 3, 6, 7}) {
     problems.push_back({"R[i,j,a] = X[i,j,a] - 2 * X[j,i,a]", fmt::format("X=f64[{0},{0},4096]", side)});
@@ -105,7 +105,7 @@ TEST_CASE("the box family takes any semiring", "[cuda][sample][fused]") {
   for (const bool splits : {false, true}) check_on({Family::box, "plain terms", splits}, problems);
 }
 
-TEST_CASE("products take prologues and epilogues", "[cuda][sample][fused]") {
+TEST_CASE("products take prologues and epilogues", "[cuda][fused]") {
   for (const char* engine : {"multiply-adds", "mma.sync"}) check_on({Family::box, engine}, fused_products());
   const Programs long_sum = {
       {"D[m,n] = tanh(A[m,k] * B[k,n] / 50) + D[m,n]", "A=f32[20,3000] B=f32[3000,12] D=f32[20,12]"}};
@@ -114,7 +114,7 @@ TEST_CASE("products take prologues and epilogues", "[cuda][sample][fused]") {
   check_on({Family::gemm, "", true}, long_sum);
 }
 
-TEST_CASE("products in 16 bits and in c64 take prologues, epilogues and epilogue reductions", "[cuda][sample][fused]") {
+TEST_CASE("products in 16 bits and in c64 take prologues, epilogues and epilogue reductions", "[cuda][fused]") {
   check_on({Family::gemm, "wgmma on bf16"},
            {{"H[m,n] = relu(X[m,k] * W[n,k] + b[n])", "X=bf16[140,72] W=bf16[200,72] b=bf16[200]"},
             {"H[n,m] = abs(X[k,m] * W[n,k])", "X=bf16[72,140] W=bf16[128,72]"},

@@ -64,7 +64,7 @@ TEST_CASE("the gemm family splits f32", "[cuda][sample][gemm]") {
               product("mk,kn->mn", "bf16[33,41]", "f16[41,17]@2", "f32[33,17]")});
 }
 
-TEST_CASE("the gemm family takes c64, and a real factor as it is", "[cuda][sample][gemm]") {
+TEST_CASE("the gemm family takes c64, and a real factor as it is", "[cuda][gemm]") {
   check_gemm("3 bf16 pieces", layouts(DType::c64));
   check_gemm("3 bf16 pieces", long_sums(DType::c64), true);
   check_gemm("x32, ", {product("mk,kn->mn", "f32[140,70]", "c64[70,50]", "c64[140,50]"),
@@ -72,14 +72,14 @@ TEST_CASE("the gemm family takes c64, and a real factor as it is", "[cuda][sampl
   check_gemm("x16, ", {product("mk,kn->mn", "c64[50,70]@4", "f32[70,14]", "c128[50,14]")});
 }
 
-TEST_CASE("the gemm family rounds to tf32 where it may", "[cuda][sample][gemm]") {
+TEST_CASE("the gemm family rounds to tf32 where it may", "[cuda][gemm]") {
   check_gemm("on tf32", at(Precision::tf32, layouts(DType::f32)));
   check_gemm("on tf32", at(Precision::tf32, long_sums(DType::f32)), true);
   check_gemm("on tf32", at(Precision::tf32, {layouts(DType::c64)[0], layouts(DType::c64)[3],
                                              product("mk,kn->mn", "f32[140,70]", "c64[70,50]", "c64[140,50]")}));
 }
 
-TEST_CASE("the gemm family scales and splits in two where it may", "[cuda][sample][gemm]") {
+TEST_CASE("the gemm family scales and splits in two where it may", "[cuda][gemm]") {
   check_gemm("scaled f16", at(Precision::fast, layouts(DType::f32)));
   check_gemm("scaled f16", at(Precision::fast, long_sums(DType::f32)), true);
   check_gemm("scaled f16", at(Precision::fast, {layouts(DType::c64)[1], layouts(DType::c64)[6],
@@ -126,7 +126,7 @@ TEST_CASE("scaled pieces keep the accuracy of f32 in norm, whatever the scale of
   }
 }
 
-TEST_CASE("the gemm family takes 16-bit floats as they are", "[cuda][sample][gemm]") {
+TEST_CASE("the gemm family takes 16-bit floats as they are", "[cuda][gemm]") {
   for (const char* feed : {"by cp.async", "16, packs"}) {
     check_gemm(feed, layouts(DType::bf16));
     check_gemm(feed, {layouts(DType::f16)[0], layouts(DType::f16)[1]});
@@ -155,7 +155,7 @@ TEST_CASE("TMA takes 16-bit factors from where they lie", "[cuda][sample][gemm][
   check_gemm("loads in0 by cp.async and loads in1 by TMA", {product("km,nk->mn", type, {80, 70}, {96, 80})});
 }
 
-TEST_CASE("the gemm family is right with tiles of every width", "[cuda][sample][gemm]") {
+TEST_CASE("the gemm family is right with tiles of every width", "[cuda][gemm]") {
   for (int width = 64; width <= 256; width += 32) {
     const DType type = width <= 128 ? DType::f32 : DType::bf16;
     check_gemm(fmt::format("128x{}x", width), {product("mk,kn->mn", type, {140, 300}, {300, 264})});
@@ -165,7 +165,7 @@ TEST_CASE("the gemm family is right with tiles of every width", "[cuda][sample][
                          product("mk,kn->mn", DType::bf16, {1700, 9}, {9, 420})});
 }
 
-TEST_CASE("pairs of blocks share the right factor", "[cuda][sample][gemm]") {
+TEST_CASE("clusters of two blocks share the right factor", "[cuda][gemm]") {
   const auto check_clusters = [](const char* feeds, const Problems& problems) {
     const Path path{
         .family = cuda::Family::gemm, .schedule = fmt::format("{}, multicast", feeds), .has_slow_memory = true};

@@ -23,14 +23,14 @@ constexpr const char* attention =
 
 }  // namespace
 
-TEST_CASE("attention is right with every tile", "[cuda][sample][relay]") {
+TEST_CASE("attention is right with every tile", "[cuda][relay]") {
   for (const char* schedule : {"2 sweeps, tile 64x32, 128 threads, 2 stages", "tile 128x64, 128 threads, 3 stages",
                                "tile 128x64, 256 threads, 2 stages", "tile 256x32, 256 threads, 3 stages"}) {
     check_relays({{attention, "Q=bf16[2,70,32] K=bf16[2,200,32] V=bf16[2,200,40]"}}, schedule);
   }
 }
 
-TEST_CASE("a relay takes any extents and views", "[cuda][sample][relay]") {
+TEST_CASE("a relay takes any extents and views", "[cuda][relay]") {
   check_relays(
       {{attention, "Q=bf16[3,17,9] K=bf16[3,61,9] V=bf16[3,61,7]"},
        {attention, "Q=bf16[2,20,24]:[1,2,40] K=bf16[2,66,24]:[24,-48,1] V=bf16[2,66,10]@2 O=f32[2,20,10]:[1,2,40]"},
