@@ -59,7 +59,7 @@ std::optional<Group> finish(const Group& draft, const Group& guest) {
   return group;
 }
 
-/// Replaces the leaves in the stores, and in the reductions from `first_stage` on. `replacement` may add reductions.
+/// Replaces the leaves in the stores, and in the reductions from `first_reduction` on. `replacement` may add more.
 void replace_leaves(Group& group, std::size_t first_reduction, const ir::ForLeaf<Scalar>& replacement) {
   for (std::size_t reduction = first_reduction, end = group.reductions.size(); reduction < end; ++reduction) {
     Scalar body = substitute(group.reductions[reduction].body, replacement);
