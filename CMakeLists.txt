@@ -44,6 +44,7 @@ add_subdirectory(codegen)
 add_subdirectory(runtime/cpu/llvm)
 add_subdirectory(runtime)
 add_subdirectory(runtime/mpi)
+add_subdirectory(shape_free)
 
 # Within another project, the program is built only if ricci_precompile or an installation needs it.
 if(PROJECT_IS_TOP_LEVEL OR RICCI_INSTALL)

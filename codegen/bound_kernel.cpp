@@ -11,6 +11,7 @@ class Copier {
  public:
   explicit Copier(const BoundKernel& from) : from_(from) {
     to_.kernel.axes.resize(from.kernel.axes.size());
+    to_.kernel.folds = from.kernel.folds;
     for (std::size_t buffer = 0; buffer < from.arguments.size(); ++buffer) {
       if (from.kernel.buffers[buffer].kind == ir::Buffer::Kind::fault) copy_buffer(buffer);
     }

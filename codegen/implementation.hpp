@@ -11,13 +11,14 @@
 
 namespace ricci::codegen {
 
-/// What a routine takes: one of its kernel's buffers, a parameter's value, a number, or else a place in the
-/// implementation's scratch memory.
+/// What a routine takes: one of its kernel's buffers, a parameter's value, a number, the count of its blocks, or else a
+/// place in the implementation's scratch memory.
 struct Argument {
   std::optional<std::size_t> buffer{};
   std::int64_t scratch_offset = 0;  ///< In bytes, a multiple of 256.
   std::optional<std::size_t> parameter{};
   std::optional<std::int64_t> number{};
+  bool counts_blocks = false;
 
   bool operator==(const Argument&) const = default;
 };
@@ -39,7 +40,7 @@ struct Grid {
 };
 
 /// How a routine is started. On the CPU, `blocks` is the number of independent tasks, `shared_bytes` is each thread's
-/// local memory, and the rest do not count.
+/// local memory, a thread stands for a multiprocessor, and `threads`, `cluster` and `can_start_early` do not count.
 struct Geometry {
   std::int64_t blocks = 1;
   int threads = 1;
@@ -66,11 +67,25 @@ struct TensorMap {
   std::vector<std::int64_t> extents{};
   std::vector<std::int64_t> strides{};
   std::vector<std::int64_t> box{};
+
+  /// Whether a dimension is within the limits of cuTensorMapEncodeTiled, and its positions fit TMA's signed words.
+  static constexpr bool allows(std::int64_t extent, std::int64_t stride) {
+    return extent <= INT32_MAX && stride < std::int64_t{1} << 40;
+  }
+
+  /// If these are not empty, `extents` and `strides` are only their typical values.
+  std::vector<ir::Size> dynamic_extents{};
+  std::vector<ir::Size> dynamic_strides{};
 };
 
 /// The word of a record at which a tensor map starts. Each has 128 bytes, aligned to 64.
 constexpr std::size_t tensor_map_word(std::size_t arguments, std::size_t map) {
   return (arguments + 7) / 8 * 8 + 16 * map;
+}
+
+/// The word at which the lists of a kernel's folds start.
+constexpr std::size_t first_fold_word(std::size_t arguments, std::size_t maps) {
+  return maps == 0 ? arguments : tensor_map_word(arguments, maps);
 }
 
 /// What a routine is expected to take, for reports.
@@ -81,7 +96,7 @@ struct Cost {
 };
 
 /// One function to compile and launch. It takes a single record, which holds `arguments` in order, a word of 8 bytes
-/// each, and then `tensor_maps`.
+/// each, then `tensor_maps`, and then the lists of any folds.
 struct Routine {
   std::string name{};  ///< The entry point's symbol.
   std::string family{};
@@ -91,6 +106,7 @@ struct Routine {
   std::vector<TensorMap> tensor_maps{};
   Geometry geometry{};
   Cost cost{};
+  std::vector<std::int64_t> cache_tile{};  ///< On the CPU, if it has one.
 };
 
 /// A routine, compiled.

@@ -17,8 +17,8 @@ target_compile_options(nanobind-static PRIVATE -w)
 if(SKBUILD)
   set_target_properties(ricci PROPERTIES INSTALL_RPATH $ORIGIN/../nvidia/cu13/lib)  # Where NVRTC's wheel puts it.
   install(TARGETS ricci_python ricci LIBRARY DESTINATION ricci NAMELINK_SKIP)
-  if(TARGET ricci_cpu)
-    set_target_properties(ricci_cpu PROPERTIES INSTALL_RPATH_USE_LINK_PATH ON)  # LLVM may lie off the loader's path.
-    install(TARGETS ricci_cpu DESTINATION ricci)
-  endif()
+  foreach(module ${RICCI_MODULES})
+    set_target_properties(${module} PROPERTIES INSTALL_RPATH_USE_LINK_PATH ON)  # LLVM may lie off the loader's path.
+    install(TARGETS ${module} DESTINATION ricci)
+  endforeach()
 endif()

@@ -51,6 +51,3 @@ target_include_directories(ricci PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/
                                         $<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}>)
 target_compile_features(ricci PUBLIC cxx_std_20)
 target_link_libraries(ricci PRIVATE ${libraries})
-if(TARGET ricci_cpu)
-  add_dependencies(ricci ricci_cpu)
-endif()

@@ -34,9 +34,7 @@ function(add_test_program name)
   target_link_libraries(${name} PRIVATE ricci_test_support nlohmann_json::nlohmann_json
                                         $<TARGET_NAME_IF_EXISTS:ricci_emulator>)
   ricci_compile_by_folder(${name})
-  if(TARGET ricci_cpu)
-    add_dependencies(${name} ricci_cpu)
-  endif()
+  add_dependencies(${name} ricci)  # For its modules.
 endfunction()
 
 add_test_program(ricci_tests ${cases})

@@ -4,6 +4,7 @@
 #include <llvm/Support/raw_ostream.h>
 
 #include <algorithm>
+#include <cmath>
 #include <ranges>
 #include <string>
 
@@ -11,6 +12,7 @@
 #include "codegen/cpu/blocking/split_sum.hpp"
 #include "codegen/cpu/emit/emit.hpp"
 #include "compiler/analysis/contraction.hpp"
+#include "compiler/support/fail.hpp"
 #include "compiler/support/names.hpp"
 
 namespace ricci::cpu {
@@ -51,7 +53,8 @@ std::vector<Course> courses_for(BoundKernel bound, const Target& target) {
   Schedule& schedule = plain.schedule = choose_schedule(plain.graph, target);
   divide_into_tasks(plain.graph, target, schedule);
   plain.cycles = schedule.tile.cycles / static_cast<double>(std::min(schedule.tasks, target.cores));
-  if (schedule.tile.cycles < least_blocked_share * target.task_cycles) return {plain};
+  const bool needs_tables = !plain.graph.kernel.folds.empty();
+  if (!needs_tables && schedule.tile.cycles < least_blocked_share * target.task_cycles) return {plain};
   const std::optional<blocking::Outline> outline = blocking::outline_of(plain.graph, target);
   if (!outline) return {plain};
 
@@ -109,17 +112,30 @@ std::string describe_phases(const blocking::CacheTiles& cache_tiles) {
   return text;
 }
 
-codegen::Routine make_routine(const Course& course, const Target& target) {
+/// Has each run choose the number of its tasks, by how much work its extents make.
+void follow_extents(codegen::Routine& routine, const ir::Kernel& kernel, const blocking::CacheTiles& cache_tiles) {
+  codegen::Grid& grid = routine.geometry.grid;
+  for (const ir::Extent& extent : kernel.axes) grid.axes.push_back({extent});
+  grid.tiles_each = std::llround(std::max(cache_tiles.task_positions, 1.0));
+  routine.geometry.blocks_per_multiprocessor = blocking::tasks_for_each_core;
+  routine.arguments.push_back({.counts_blocks = true});
+}
+
+codegen::Routine make_routine(const Course& course, const Settings& settings) {
+  const Target& target = settings.target;
   const ir::Kernel& kernel = course.graph.kernel;
   const std::optional<blocking::CacheTiles>& cache_tiles = course.cache_tiles;
   codegen::Routine routine{.family = family_of(course.graph), .arguments = course.arguments};
-  routine.name = "ricci_" + routine.family;
+  ensure(cache_tiles || kernel.folds.empty(), "a kernel with folds runs in cache tiles");
+  routine.name = "ricci_" + routine.family + settings.symbol_suffix;
   routine.geometry.blocks = cache_tiles ? cache_tiles->tasks : course.schedule.tasks;
   routine.geometry.shared_bytes = cache_tiles ? static_cast<int>(cache_tiles->local_bytes) : 0;
   routine.schedule = fmt::format("{}, {}", cache_tiles ? to_string(*cache_tiles) : to_string(course.schedule),
                                  counted(routine.geometry.blocks, "task"));
   routine.cost = {flops(kernel), bytes_moved(kernel), course.cycles / clock_hertz};
   for (const std::size_t parameter : parameters_of(kernel)) routine.arguments.push_back({.parameter = parameter});
+  if (cache_tiles) routine.cache_tile = cache_tiles->cache_tile;
+  if (cache_tiles && !parameters_of(kernel).empty()) follow_extents(routine, kernel, *cache_tiles);
 
   routine.source = comment(to_string(kernel)) + comment(routine.family + ": " + routine.schedule);
   llvm::LLVMContext context;
@@ -142,7 +158,7 @@ codegen::Implementation generate(const ir::Kernel& kernel, const Settings& setti
   codegen::Implementation implementation{.scratch_bytes = way.scratch_bytes,
                                          .predicted_seconds = way.cycles / clock_hertz};
   if (way.scratch_bytes > 0) implementation.scratch_parts = {{0, way.scratch_bytes}};
-  for (const Course& course : way.courses) implementation.routines.push_back(make_routine(course, settings.target));
+  for (const Course& course : way.courses) implementation.routines.push_back(make_routine(course, settings));
   return implementation;
 }
 

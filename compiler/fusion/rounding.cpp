@@ -19,8 +19,8 @@ constexpr double least_terms = 0x1p27;
 bool is_large_product(const ir::Dag& dag, std::size_t reduction) {
   const std::optional<ir::Contraction> product = as_bilinear(dag, reduction);
   return product && dag.total(reduction).type == DType::f32 &&
-         dag.positions(working_axes(dag.total(reduction))) >= least_terms &&
-         std::min(dag.positions(product->m), dag.positions(product->n)) >= least_reuse;
+         is_worth_rounding(dag.positions(working_axes(dag.total(reduction))),
+                           std::min(dag.positions(product->m), dag.positions(product->n)));
 }
 
 void round_factor(Scalar& factor, DType type) {
@@ -30,6 +30,8 @@ void round_factor(Scalar& factor, DType type) {
 }
 
 }  // namespace
+
+bool is_worth_rounding(double terms, double reuse) { return terms >= least_terms && reuse >= least_reuse; }
 
 void round_if_large(ir::Group& group, std::size_t reduction) {
   const std::optional<DType> type = group.reductions[reduction].numerics.round_factors_to;

@@ -202,6 +202,16 @@ std::vector<AxisId> parallel_axes(const Kernel& kernel) {
   return {axes.begin(), axes.end()};
 }
 
+std::set<std::size_t> folds_on(const Kernel& kernel, AxisId axis) {
+  std::set<std::size_t> folds;
+  const auto collect = [&](const Access& access) {
+    if (kernel.is_fold(access.stride(axis))) folds.insert(parameter_in(access.stride(axis)));
+  };
+  std::ranges::for_each(kernel.loads, collect);
+  std::ranges::for_each(kernel.stores, collect, &Store::access);
+  return folds;
+}
+
 std::set<std::size_t> parameters_of(const Kernel& kernel) {
   std::set<std::size_t> parameters;
   const auto collect = [&](const Access& access) {
@@ -238,7 +248,8 @@ std::string to_string(const Kernel& kernel) {
   const Printer printer(kernel);
   std::string text;
   for (const Store& store : kernel.stores) text += printer.print(store) + '\n';
-  return text + printer.extents_and_types();
+  text += printer.extents_and_types();
+  return kernel.folds.empty() ? text : fmt::format("{}; folds: n{}", text, fmt::join(kernel.folds, ", n"));
 }
 
 double bytes_touched(const Kernel& kernel, const Access& access) {

@@ -90,6 +90,12 @@ struct Kernel {
   std::vector<Access> loads{};
   std::vector<Reduce> reductions{};
   std::vector<Store> stores{};
+  /// The parameters that are *folds*. A fold takes the place of a stride on an axis that stands for several: its value
+  /// says where the launch lists their extents and strides, as compiler/shape_free/fold.hpp lays down. Only a
+  /// shape-free kernel has any, and each is by itself the stride of one access on one axis.
+  std::set<std::size_t> folds{};
+
+  bool is_fold(const Size& stride) const { return !stride.is_static() && folds.contains(parameter_in(stride)); }
 
   bool operator==(const Kernel&) const = default;
 };
@@ -103,6 +109,9 @@ Scalar result_of(const Kernel& kernel, std::size_t reduction);
 
 /// The axes that some store varies along, in rising order.
 std::vector<AxisId> parallel_axes(const Kernel& kernel);
+
+/// The folds that accesses have on an axis.
+std::set<std::size_t> folds_on(const Kernel& kernel, AxisId axis);
 
 /// The parameters that its extents and offsets depend on.
 std::set<std::size_t> parameters_of(const Kernel& kernel);

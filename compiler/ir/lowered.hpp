@@ -25,6 +25,7 @@ struct Location {
     fault = 4,   ///< Where `require` writes.
     extent = 5,  ///< The value of a parameter.
     number = 6,  ///< The offset itself.
+    blocks = 7,  ///< The number of blocks, or of tasks, that the launch has.
   };
 
   Region region = Region::workspace;

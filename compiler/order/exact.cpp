@@ -3,7 +3,6 @@
 #include <bit>
 #include <cmath>
 #include <cstdint>
-#include <map>
 #include <utility>
 
 #include "compiler/order/search.hpp"
@@ -24,20 +23,32 @@ struct Subset {
 };
 
 /// Labels that the same tensors have act as one, whose extent is the product of theirs.
-std::map<Set, double> extents_by_holders(const Network& network) {
-  std::map<Label, Set> holders;
+std::vector<std::pair<Set, double>> extents_by_holders(const Network& network) {
+  std::vector<std::pair<Set, double>> labels;
+  labels.reserve(network.extents.size());
+  for (const double extent : network.extents) labels.emplace_back(0, extent);
   for (std::size_t operand = 0; operand < network.operands.size(); ++operand) {
-    for (const Label label : network.operands[operand].labels) holders[label] |= Set{1} << operand;
+    for (const Label label : network.operands[operand].labels) labels[label].first |= Set{1} << operand;
   }
-  for (const Label label : network.output.labels) holders[label] |= Set{1} << network.operands.size();
-  std::map<Set, double> extents;
-  for (const auto& [label, set] : holders) extents.try_emplace(set, 1).first->second *= network.extents[label];
-  return extents;
+  for (const Label label : network.output.labels) labels[label].first |= Set{1} << network.operands.size();
+
+  std::erase_if(labels, [](const auto& label) { return label.first == 0; });
+  std::ranges::sort(labels);
+  std::size_t kept = 0;
+  for (const auto& [set, extent] : labels) {
+    if (kept > 0 && labels[kept - 1].first == set) {
+      labels[kept - 1].second *= extent;
+    } else {
+      labels[kept++] = {set, extent};
+    }
+  }
+  labels.resize(kept);
+  return labels;
 }
 
 /// Every subset's sizes, with the single operands already solved.
 std::vector<Subset> measure_subsets(const Network& network) {
-  const std::map<Set, double> extents = extents_by_holders(network);
+  const std::vector<std::pair<Set, double>> extents = extents_by_holders(network);
   std::vector<Subset> subsets(std::size_t{1} << network.operands.size());
   for (Set set = 1; set < subsets.size(); ++set) {
     Subset& subset = subsets[set];

@@ -20,6 +20,24 @@ std::vector<std::size_t> first_list(std::size_t operands) {
   return list;
 }
 
+void check_slices(const Order& order, const ir::Program& source) {
+  if (order.slices.size() > max_cuts) {
+    fail(ErrorKind::limit, "the order slices {} labels, but the limit is {}", order.slices.size(), max_cuts);
+  }
+  for (const auto& [label, thickness] : order.slices) {
+    if (std::ranges::count(source.definitions.front().axes, label, &ir::Axis::label) == 0) {
+      fail(ErrorKind::argument, "the order slices the label {}, which the einsum does not have", label);
+    }
+    if (std::ranges::count(order.slices, label, &Slice::label) > 1) {
+      fail(ErrorKind::argument, "the order slices the label {} twice", label);
+    }
+    if (thickness < 1) fail(ErrorKind::argument, "the slices of the label {} have a thickness of {}", label, thickness);
+    if (!source.parameters.empty()) fail(ErrorKind::argument, "an einsum with dynamic extents cannot be sliced");
+  }
+}
+
+}  // namespace
+
 order::Tree tree_of_path(const Order& order, std::size_t operands) {
   std::vector<std::size_t> list = first_list(operands);
   order::Tree tree;
@@ -43,24 +61,6 @@ order::Tree tree_of_path(const Order& order, std::size_t operands) {
   if (list.size() > 1) fail(ErrorKind::argument, "the path ends with {} operands left, and not one", list.size());
   return tree;
 }
-
-void check_slices(const Order& order, const ir::Program& source) {
-  if (order.slices.size() > max_cuts) {
-    fail(ErrorKind::limit, "the order slices {} labels, but the limit is {}", order.slices.size(), max_cuts);
-  }
-  for (const auto& [label, thickness] : order.slices) {
-    if (std::ranges::count(source.definitions.front().axes, label, &ir::Axis::label) == 0) {
-      fail(ErrorKind::argument, "the order slices the label {}, which the einsum does not have", label);
-    }
-    if (std::ranges::count(order.slices, label, &Slice::label) > 1) {
-      fail(ErrorKind::argument, "the order slices the label {} twice", label);
-    }
-    if (thickness < 1) fail(ErrorKind::argument, "the slices of the label {} have a thickness of {}", label, thickness);
-    if (!source.parameters.empty()) fail(ErrorKind::argument, "an einsum with dynamic extents cannot be sliced");
-  }
-}
-
-}  // namespace
 
 const ir::Definition* find_product(const ir::Program& einsum) {
   const auto found = std::ranges::find_if(einsum.definitions, std::bind_front(is_among, Products::all));

@@ -11,6 +11,9 @@
 
 namespace ricci::compiler {
 
+/// The steps of a given path that have two or more operands. Throws unless it contracts all of them.
+order::Tree tree_of_path(const Order& order, std::size_t operands);
+
 /// The product of an einsum whose factors are isolated. It has none if it has one operand, or no terms.
 const ir::Definition* find_product(const ir::Program& einsum);
 

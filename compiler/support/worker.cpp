@@ -71,6 +71,11 @@ void Worker::finish_or_abandon() {
   end_.get();
 }
 
+void Worker::abandon() {
+  if (thread_) pthread_detach(*std::exchange(thread_, std::nullopt));
+  state_ = std::make_shared<State>();  // So that the destructor interrupts nothing.
+}
+
 bool Worker::is_this_thread() { return is_thread_worker; }
 
 }  // namespace ricci

@@ -30,6 +30,9 @@ class Worker {
   /// borrow nothing.
   void finish_or_abandon();
 
+  /// Leaves the work to end by itself, and drops what it throws. It too must borrow nothing.
+  void abandon();
+
   /// Whether this thread is a worker.
   static bool is_this_thread();
 

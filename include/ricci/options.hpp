@@ -12,6 +12,7 @@
 #include "ricci/order.hpp"
 #include "ricci/precision.hpp"
 #include "ricci/spec.hpp"
+#include "ricci/specialize.hpp"
 #include "ricci/tensor.hpp"
 
 #pragma GCC visibility push(default)
@@ -82,6 +83,9 @@ struct Options {
 
   /// For one-shot calls: makes each new output, in memory of the caller's choice. The tensor must fit the spec.
   std::function<Tensor(const Spec& spec, Device device)> new_output{};
+
+  /// For one-shot calls. `compile`, `tune` and `dynamic` always compile.
+  Specialize specialize = Specialize::automatic;
 };
 
 /// How to run a plan. Every field has a default, and fields are only ever appended.

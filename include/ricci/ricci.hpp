@@ -18,6 +18,7 @@
 #include "ricci/plan.hpp"
 #include "ricci/precision.hpp"
 #include "ricci/spec.hpp"
+#include "ricci/specialize.hpp"
 #include "ricci/statements.hpp"
 #include "ricci/tensor.hpp"
 #include "ricci/version.hpp"

@@ -10,7 +10,7 @@ from ricci._errors import ArgumentError
 from ricci._numpy import LIBRARY, NumPy
 from ricci._optimize import Optimize, read_path
 from ricci._options import Options, check_options
-from ricci._subscripts import count_terms, name_labels, native_einsum, split_arguments
+from ricci._subscripts import count_terms, name_labels, split_arguments
 
 
 class SupportsDLPack(Protocol):
@@ -57,7 +57,7 @@ def einsum(
     casting: Casting | None = "same_kind",
     options: Options | None = None,
 ) -> Any:
-    """Evaluates an einsum on its operands' device and current stream, and compiles it on first use.
+    """Evaluates an einsum on its operands' device and current stream.
 
     Under PyTorch it is differentiable.
 
@@ -75,11 +75,10 @@ def einsum(
     Returns:
         `out`, or else a new array of the operands' library.
     """
-    # The plainest call on NumPy's arrays needs nothing below, which would take as long as a small product does.
-    if out is dtype is options is None and optimize is True and order == "K" and casting == "same_kind":  # noqa: SIM102
-        if type(subscripts) is str and len(arguments) > 1 and _native.are_row_major(arguments):
-            result = _native.einsum(LIBRARY, native_einsum(subscripts), arguments, None)
-            return result if result.ndim else result[()]
+    if out is dtype is options is None and type(optimize) is bool and order == "K" and casting == "same_kind":
+        result = _native.plain_einsum(LIBRARY, subscripts, arguments)
+        if result is not None:
+            return result
 
     operands: Sequence[Any] = arguments
     if not isinstance(subscripts, str):

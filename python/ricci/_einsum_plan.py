@@ -74,9 +74,10 @@ class EinsumPlan(Plan):
         return type(self), (self._request, self._variant)
 
     def __call__(self, /, *arguments: Any, out: Any = None, **names: Any) -> Any:
-        if self._plain is not None and out is None and not names and _native.are_row_major(arguments):
-            (result,) = _native.run_plan(LIBRARY, self._plain, arguments, (None,), (), self._options)
-            return result if result.ndim else result[()]
+        if self._plain is not None and out is None and not names:
+            result = _native.run_plainly(LIBRARY, self._plain, arguments, self._options)
+            if result is not None:
+                return result
         if names:
             raise TypeError(f"the plan of an einsum takes its operands in order, and no {', '.join(names)}")
         is_packed = len(arguments) == 1 and isinstance(arguments[0], (list, tuple))

@@ -13,7 +13,7 @@ from ricci._subscripts import Path, Subscripts, native_einsum
 
 
 class Library(abc.ABC):
-    """The native module calls the first four methods. It names a device by its GPU's ordinal, or None for the CPU.
+    """The native module calls the first five methods. It names a device by its GPU's ordinal, or None for the CPU.
 
     Attributes:
         is_on_host: Its arrays are the CPU's, even if they view managed memory.
@@ -43,6 +43,10 @@ class Library(abc.ABC):
     def stream(self, gpu: int) -> int:
         """The handle of the current stream."""
         return 0
+
+    def is_deterministic(self) -> bool:
+        """Whether the user has asked the library for equal bits from equal calls."""
+        return False
 
     def finish(self, array: Any, operands: Iterable[Any], asked: str | None) -> Any:
         """What the caller gets for an array from `empty`. `asked` is the call's `dtype`, or its statements."""

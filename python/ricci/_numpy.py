@@ -12,7 +12,7 @@ from ricci._dtypes import COMMON_NAMES
 from ricci._errors import ArgumentError, DTypeError
 from ricci._library import Library, overrides, refuse_class
 from ricci._options import Options
-from ricci._subscripts import Path, Subscripts, count_repeats, extents_of, native_einsum, spell_out
+from ricci._subscripts import Path, Subscripts, count_repeats, native_einsum
 
 Array: TypeAlias = NDArray[Any]
 
@@ -21,7 +21,7 @@ _KNOWN = frozenset(_DTYPES.values())
 _native.start_numpy(np.ndarray, np.empty, _DTYPES)
 
 # Through these, a subclass hands what it holds on to a result. Those of NumPy's own below hold nothing that counts.
-_HOOKS = ("__array_finalize__", "__array_wrap__", "__array_ufunc__", "__array_function__")
+_HOOKS = ("__array_finalize__",  "__array_ufunc__", "__array_function__")
 _PLAIN = (np.ndarray, np.memmap, np.matrix, np.recarray)
 
 
@@ -50,6 +50,9 @@ class NumPy(Library):
         return array, _native.address_of(array.__dlpack__())
 
     def finish(self, array: Any, operands: Iterable[Any], asked: str | None) -> Any:
+        if self.subclass and overrides(self.subclass, np.ndarray, ["__array_wrap__"]):
+            wrapper = next((operand for operand in operands if isinstance(operand, self.subclass)), None)
+            return array if wrapper is None else wrapper.__array_wrap__(array)
         if self.subclass:
             return array.view(self.subclass)
         return array if array.ndim else array[()]
@@ -86,7 +89,7 @@ class NumPy(Library):
         call = native_einsum(subscripts, dtype, path, options)
         if out is None:
             layout = None if are_row_major and order in ("K", "C") else choose_layout(subscripts, arrays, dtype, order)
-            result = self.finish(_native.einsum(self, call, arrays, layout and layout.empty()), arrays, dtype)
+            result = self.finish(_native.einsum(self, call, arrays, layout and layout.empty()), operands, dtype)
             if len(arrays) == 1:
                 self.protect(result, subscripts, arrays[0])
             return result
@@ -108,7 +111,7 @@ def library_for(kind: type) -> Library:
             refuse_class(kind, "numpy.asarray(x)")
         return LIBRARY
     base = next(plain for plain in reversed(_PLAIN) if issubclass(kind, plain))
-    if overrides(kind, base, _HOOKS):
+    if overrides(kind, base, _HOOKS if base is np.ndarray else (*_HOOKS, "__array_wrap__")):
         refuse_class(kind, "x.filled(0)" if issubclass(kind, np.ma.MaskedArray) else "numpy.asarray(x)")
     return NumPy(kind) if base is np.ndarray else LIBRARY
 
@@ -159,18 +162,8 @@ def choose_layout(subscripts: Subscripts, arrays: Sequence[Array], dtype: Any, o
         letter = "F" if all(array.flags.f_contiguous for array in arrays) else "C"
     if letter == "C" or (letter == "K" and all(array.flags.c_contiguous for array in arrays)):
         return None
-    shapes = [array.shape for array in arrays]
-    inputs, output = spell_out(subscripts, shapes)
-    extents = extents_of(inputs, shapes)
-    if len(output) < 2 or not extents.keys() >= set(output):
+    steps = [(array.shape, [stride // max(array.itemsize, 1) for stride in array.strides]) for array in arrays]
+    found = _native.choose_layout(native_einsum(subscripts), steps, letter == "F")
+    if found is None:
         return None
-    steps = dict.fromkeys(extents, 0)
-    for term, array in zip(inputs, arrays, strict=False):
-        for label, stride, extent in zip(term, array.strides, array.shape, strict=False):
-            steps[label] = max(steps[label], abs(stride) // array.itemsize if extent > 1 else 0)
-    outermost_first = output[::-1] if letter == "F" else sorted(output, key=lambda label: -steps[label])
-    return Layout(
-        tuple(extents[label] for label in outermost_first),
-        np.result_type(*arrays) if dtype is None else np.dtype(dtype),
-        tuple(outermost_first.index(label) for label in output),
-    )
+    return Layout(tuple(found[0]), np.result_type(*arrays) if dtype is None else np.dtype(dtype), tuple(found[1]))

@@ -20,6 +20,8 @@ class Options:
         tune: Times the best few kernels of each step on the GPU, and keeps the fastest.
         precompiled: A folder that `ricci compile` has filled.
         dynamic: For shapes that keep changing: one plan serves a whole class of sizes.
+        specialize: When a call gets kernels that are compiled for its exact shapes. "auto" is once that pays, unless
+            $RICCI_SPECIALIZE says otherwise.
         threads: The most threads on the CPU. By default OpenMP decides.
         seed: The seed of the search for an order.
         steps: The budget of that search. By default it grows with the cost of the contraction.
@@ -33,6 +35,7 @@ class Options:
     tune: bool = False
     precompiled: str | os.PathLike[str] = ""
     dynamic: bool = False
+    specialize: Literal["auto", "always", "never"] = "auto"
     threads: int = 0
     seed: int = 0
     steps: int | None = None

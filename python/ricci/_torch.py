@@ -99,6 +99,8 @@ class PyTorch(Library):
         handle: int = torch._C._cuda_getCurrentRawStream(gpu)
         return handle
 
+    is_deterministic = staticmethod(torch._C._get_deterministic_algorithms)
+
     def finish(self, array: Any, operands: Iterable[Any], asked: str | None) -> Any:
         return array.as_subclass(self.subclass) if self.subclass else array
 

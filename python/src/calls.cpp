@@ -25,14 +25,6 @@ nb::list arrays_of(const Exchange& exchange, const std::vector<Tensor>& outputs)
   return arrays;
 }
 
-/// Puts a one-shot call on the library's stream, and its new tensors in the library's memory.
-void route(Options& options, Exchange& exchange) {
-  if (!options.device) options.device = exchange.device();
-  options.stream = exchange.stream();
-  options.allocator = exchange.allocator();
-  options.new_output = [&exchange](const Spec& spec, Device device) { return exchange.create(spec, device); };
-}
-
 template <class Named>
 void add_numbers(std::vector<Named>& names, const Numbers& numbers) {
   for (const auto& [name, value] : numbers) {
@@ -48,15 +40,6 @@ std::vector<Spec> parse_specs(const std::vector<std::string>& texts) {
 
 void declare(Options& options, const Aliases& aliases) {
   for (const auto& [output, input, is_exact] : aliases) options.aliases.push_back({output, input, is_exact});
-}
-
-Tensor create_output(Exchange& exchange, const Plan& plan, const std::vector<Tensor>& inputs, std::size_t index) {
-  if (std::ranges::all_of(plan.inputs(), [](const Spec& spec) { return spec.dynamic.empty(); })) {
-    return exchange.create(plan.outputs().at(index), exchange.device());
-  }
-  std::vector<Spec> specs(inputs.size());
-  std::ranges::transform(inputs, specs.begin(), &Tensor::spec);
-  return exchange.create(plan.outputs_for(specs).at(index), exchange.device());
 }
 
 std::vector<Binding> bindings_of(const Plan& plan, const std::vector<Tensor>& inputs,
@@ -90,7 +73,7 @@ nb::object einsum(nb::handle library, const Einsum& call, const nb::sequence& op
   Exchange exchange(library);
   const std::vector<Tensor> inputs = read_all(exchange, operands);
   Options options = call.all_options();
-  route(options, exchange);
+  exchange.route(options);
   if (out.is_none()) return exchange.array_of(without_gil([&] { return einsum(call.expression(), inputs, options); }));
   const Tensor output = exchange.write(out);
   without_gil([&] { einsum_into(call.expression(), inputs, output, options); });
@@ -107,7 +90,7 @@ nb::list run(nb::handle library, std::string_view program, const nb::dict& array
     bindings.emplace_back(name, std::ranges::count(assigned, name) > 0 ? exchange.write(array) : exchange.read(array));
   }
   add_numbers(bindings, numbers);
-  route(options, exchange);
+  exchange.route(options);
   return arrays_of(exchange, without_gil([&] { return run_for(program, bindings, results, options); }));
 }
 
@@ -135,14 +118,25 @@ Plan compile_statements(std::string_view program, const NamedSpecs& specs, const
   return without_gil([&] { return compile(program, names, options); });
 }
 
+std::vector<Spec> fitted_outputs(const Plan& plan, const std::vector<Tensor>& inputs) {
+  if (std::ranges::all_of(plan.inputs(), [](const Spec& spec) { return spec.dynamic.empty(); })) return {};
+  std::vector<Spec> specs(inputs.size());
+  std::ranges::transform(inputs, specs.begin(), &Tensor::spec);
+  return plan.outputs_for(specs);
+}
+
 nb::list run_plan(nb::handle library, const Plan& plan, const nb::sequence& inputs, const nb::sequence& outputs,
                   const Numbers& numbers, const Options& options) {
   Exchange exchange(library);
   const std::vector<Tensor> read = read_all(exchange, inputs);
   std::vector<Tensor> written;
+  std::optional<std::vector<Spec>> fitted;
   for (std::size_t index = 0, count = nb::len(outputs); index < count; ++index) {
     const nb::object array = outputs[index];
-    written.push_back(array.is_none() ? create_output(exchange, plan, read, index) : exchange.write(array));
+    if (array.is_none() && !fitted) fitted = fitted_outputs(plan, read);
+    written.push_back(array.is_none()
+                          ? exchange.create((fitted->empty() ? plan.outputs() : *fitted).at(index), exchange.device())
+                          : exchange.write(array));
   }
   const RunOptions how{.stream = exchange.stream(), .allocator = exchange.allocator(), .threads = options.threads};
   without_gil([&] {

@@ -54,6 +54,9 @@ Plan compile_einsum(const Einsum& call, const std::vector<std::string>& inputs, 
 Plan compile_statements(std::string_view program, const NamedSpecs& specs, const Numbers& numbers,
                         const std::vector<std::string>& results, const Aliases& aliases, Options options);
 
+/// The outputs of a run on these inputs; empty unless the plan has dynamic extents.
+std::vector<Spec> fitted_outputs(const Plan& plan, const std::vector<Tensor>& inputs);
+
 /// Returns the outputs. Those that are None are created.
 nb::list run_plan(nb::handle library, const Plan& plan, const nb::sequence& inputs, const nb::sequence& outputs,
                   const Numbers& numbers, const Options& options);

@@ -21,6 +21,7 @@ struct Methods {
   nb::handle write = PyUnicode_InternFromString("export_output");
   nb::handle empty = PyUnicode_InternFromString("empty");
   nb::handle stream = PyUnicode_InternFromString("stream");
+  nb::handle is_deterministic = PyUnicode_InternFromString("is_deterministic");
 };
 
 const Methods& methods() {
@@ -104,6 +105,17 @@ Stream Exchange::stream() const {
   const Ordinal gpu = ordinal_of(device());
   if (!gpu) return {};
   return std::bit_cast<CUstream_st*>(nb::cast<std::uintptr_t>(library_.attr(methods().stream)(*gpu)));
+}
+
+void Exchange::route(Options& options) {
+  if (!options.device) options.device = device();
+  options.stream = stream();
+  options.allocator = allocator();
+  options.new_output = [this](const Spec& spec, Device place) { return create(spec, place); };
+  if (options.specialize == Specialize::automatic && !has_ndarrays_ &&
+      library_.attr(methods().is_deterministic)().is(Py_True)) {
+    options.specialize = Specialize::always;
+  }
 }
 
 void* Exchange::allocate(std::size_t bytes, Device device, Stream) {

@@ -19,7 +19,9 @@ namespace nb = nanobind;
 /// array until the call ends. Only the functions that Ricci calls back may be called without the GIL.
 class Exchange final : public Allocator {
  public:
-  explicit Exchange(nb::handle library) : library_(library) { borrowed_.reserve(4); }
+  explicit Exchange(nb::handle library, bool has_ndarrays = false) : library_(library), has_ndarrays_(has_ndarrays) {
+    borrowed_.reserve(4);
+  }
 
   Tensor read(nb::handle array);
   Tensor write(nb::handle array);
@@ -34,6 +36,10 @@ class Exchange final : public Allocator {
   Device device() const { return device_.value_or(Device::cpu()); }
   Stream stream() const;
 
+  /// Puts a one-shot call on the library's stream and in its memory, and has it follow the library's deterministic
+  /// mode.
+  void route(Options& options);
+
   /// On a GPU, the workspace comes from the library, so that two pools do not compete for the memory.
   Allocator* allocator() { return device().kind() == DeviceKind::cuda ? this : nullptr; }
 
@@ -47,7 +53,7 @@ class Exchange final : public Allocator {
   Tensor borrow_exported(nb::object exported);
 
   nb::handle library_;
-  bool has_ndarrays_ = false;  ///< Then the library is NumPy.
+  bool has_ndarrays_;  ///< Then the library is NumPy.
   std::optional<Device> device_;
   std::vector<nb::object> borrowed_;
   std::vector<std::pair<Tensor, nb::object>> outputs_;

@@ -14,7 +14,9 @@
 #include "python/src/calls.hpp"
 #include "python/src/exchange.hpp"
 #include "python/src/gil.hpp"
+#include "python/src/layout.hpp"
 #include "python/src/numpy.hpp"
+#include "python/src/plain.hpp"
 
 namespace ricci::python {
 namespace {
@@ -45,7 +47,7 @@ void bind_errors(nb::module_& module) {
 
 Options make_options(std::optional<std::string_view> device, std::string target, std::string_view precision,
                      std::optional<std::size_t> memory_limit, bool tune, std::string precompiled, bool dynamic,
-                     int threads, std::uint64_t seed, std::optional<std::uint64_t> steps,
+                     std::string_view specialize, int threads, std::uint64_t seed, std::optional<std::uint64_t> steps,
                      std::optional<double> seconds) {
   return {.device = device ? std::optional(parse_device(*device)) : std::nullopt,
           .target = std::move(target),
@@ -55,7 +57,8 @@ Options make_options(std::optional<std::string_view> device, std::string target,
           .precompiled = std::move(precompiled),
           .dynamic = dynamic,
           .search = {.seed = seed, .steps = steps, .seconds = seconds},
-          .threads = threads};
+          .threads = threads,
+          .specialize = parse_specialize(specialize)};
 }
 
 Einsum make_einsum(decltype(Einsum::subscripts) subscripts, std::optional<std::string_view> dtype,
@@ -66,7 +69,7 @@ Einsum make_einsum(decltype(Einsum::subscripts) subscripts, std::optional<std::s
 void bind_requests(nb::module_& module) {
   nb::class_<Options>(module, "Options")
       .def(nb::new_(&make_options), "device"_a.none(), "target"_a, "precision"_a, "memory_limit"_a.none(), "tune"_a,
-           "precompiled"_a, "dynamic"_a, "threads"_a, "seed"_a, "steps"_a.none(), "seconds"_a.none());
+           "precompiled"_a, "dynamic"_a, "specialize"_a, "threads"_a, "seed"_a, "steps"_a.none(), "seconds"_a.none());
   nb::class_<LabelLists>(module, "LabelLists")
       .def(nb::init<decltype(LabelLists::inputs), decltype(LabelLists::output)>(), "inputs"_a, "output"_a.none())
       .def_ro("inputs", &LabelLists::inputs)
@@ -139,6 +142,11 @@ void bind_orders(nb::module_& module) {
 
 void bind_calls(nb::module_& module) {
   module.def("einsum", &einsum, "library"_a, "call"_a, "operands"_a, "out"_a.none());
+  module.def("plain_einsum", &plain_einsum, "library"_a, "first"_a.none(), "arguments"_a);
+  module.def("run_plainly", &run_plainly);
+  module.def("choose_layout", [](const Einsum& call, const std::vector<Steps>& operands, bool is_fortran) {
+    return choose_layout(call.expression(), operands, is_fortran);
+  });
   module.def("run", &run);
   module.def("describe", &describe);
   module.def("compile_einsum", &compile_einsum, "call"_a, "inputs"_a, "out"_a.none(), "aliases"_a);

@@ -37,12 +37,21 @@ struct KnownType {
 struct Objects {
   nb::handle array_type;
   nb::handle empty;
+  nb::handle transpose;
   std::vector<KnownType> types;
 };
 
 Objects& objects() {
   static auto* const known = new Objects;  // A daemon thread may call while the process exits.
   return *known;
+}
+
+nb::object tuple_of(std::span<const std::int64_t> numbers) {
+  nb::object tuple = nb::steal(PyTuple_New(std::ssize(numbers)));
+  if (!tuple) throw nb::python_error();
+  for (Py_ssize_t place = 0; const std::int64_t number : numbers)
+    PyTuple_SetItem(tuple.ptr(), place++, nb::int_(number).release().ptr());
+  return tuple;
 }
 
 const Fields* fields_of(nb::handle array) {
@@ -52,7 +61,7 @@ const Fields* fields_of(nb::handle array) {
 }  // namespace
 
 void start(nb::handle array_type, nb::handle empty, const nb::dict& dtypes) {
-  objects() = {array_type.inc_ref(), empty.inc_ref(), {}};
+  objects() = {array_type.inc_ref(), empty.inc_ref(), nb::getattr(array_type, "transpose").release(), {}};
   for (const auto [name, dtype] : dtypes) {
     objects().types.push_back({parse_dtype(nb::cast<std::string_view>(name)), dtype.inc_ref().ptr()});
   }
@@ -75,24 +84,25 @@ std::optional<Tensor> view_of(nb::handle array, bool is_written) {
   return view(fields->data, type->own, Shape(fields->shape, fields->shape + fields->rank), std::move(strides));
 }
 
+bool is_row_major(nb::handle array) {
+  const Fields* fields = fields_of(array);
+  return fields != nullptr && (fields->flags & row_major_flag) != 0;
+}
+
 bool are_row_major(const nb::sequence& arrays) {
   for (std::size_t index = 0, count = nb::len(arrays); index < count; ++index) {
-    const nb::object array = arrays[index];
-    const Fields* fields = fields_of(array);
-    if (fields == nullptr || (fields->flags & row_major_flag) == 0) return false;
+    if (!is_row_major(arrays[index])) return false;
   }
   return true;
 }
 
 nb::object empty(DType dtype, const Shape& shape) {
   const auto type = std::ranges::find(objects().types, dtype, &KnownType::own);
-  if (type == objects().types.end()) return {};
-  const nb::object extents = nb::steal(PyTuple_New(std::ssize(shape)));
-  if (!extents) throw nb::python_error();
-  for (Py_ssize_t axis = 0; const std::int64_t extent : shape) {
-    PyTuple_SetItem(extents.ptr(), axis++, nb::int_(extent).release().ptr());
-  }
-  return objects().empty(extents, nb::handle(type->object));
+  return type == objects().types.end() ? nb::object() : objects().empty(tuple_of(shape), nb::handle(type->object));
+}
+
+nb::object transposed(const nb::object& array, std::span<const std::int64_t> axes) {
+  return std::ranges::is_sorted(axes) ? array : objects().transpose(array, tuple_of(axes));
 }
 
 }  // namespace ricci::python::numpy

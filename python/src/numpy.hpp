@@ -3,7 +3,9 @@
 
 #include <nanobind/nanobind.h>
 
+#include <cstdint>
 #include <optional>
+#include <span>
 
 #include "ricci/ricci.hpp"
 
@@ -16,10 +18,13 @@ void start(nanobind::handle array_type, nanobind::handle empty, const nanobind::
 /// of another type or byte order, one that is not aligned, or a read-only one that is to be written.
 std::optional<Tensor> view_of(nanobind::handle array, bool is_written);
 
-/// Whether each is a row-major `numpy.ndarray`.
+/// Whether it, or each of them, is a row-major `numpy.ndarray`.
+bool is_row_major(nanobind::handle array);
 bool are_row_major(const nanobind::sequence& arrays);
 
 /// A new row-major array; null if NumPy lacks the type.
 nanobind::object empty(DType dtype, const Shape& shape);
+
+nanobind::object transposed(const nanobind::object& array, std::span<const std::int64_t> axes);
 
 }  // namespace ricci::python::numpy

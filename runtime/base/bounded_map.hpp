@@ -7,6 +7,8 @@
 #include <unordered_map>
 #include <utility>
 
+#include "runtime/base/hash.hpp"
+
 namespace ricci::runtime {
 
 /// A map from bytes that forgets what was used least lately. Finding allocates nothing. It has no lock of its own.
@@ -15,6 +17,7 @@ class BoundedMap {
  public:
   /// Null if there is no such key. The pointer holds until the next change.
   Value* find(std::string_view key) {
+    if (places_.empty()) return nullptr;
     const auto found = places_.find(key);
     if (found == places_.end()) return nullptr;
     entries_.splice(entries_.begin(), entries_, found->second);
@@ -42,7 +45,7 @@ class BoundedMap {
   using Entries = std::list<std::pair<const std::string, Value>>;
 
   Entries entries_;  ///< The latest used first.
-  std::unordered_map<std::string_view, typename Entries::iterator> places_;
+  std::unordered_map<std::string_view, typename Entries::iterator, QuickHash> places_;
 };
 
 }  // namespace ricci::runtime

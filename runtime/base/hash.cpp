@@ -10,4 +10,6 @@ std::string digest(std::string_view bytes) {
   return fmt::format("{:016x}{:016x}", hash.high64, hash.low64);
 }
 
+std::size_t QuickHash::operator()(std::string_view bytes) const { return XXH3_64bits(bytes.data(), bytes.size()); }
+
 }  // namespace ricci::runtime

@@ -15,4 +15,9 @@ inline bool is_digest(std::string_view text) {
   return text.size() == digest_length && text.find_first_not_of("0123456789abcdef") == std::string_view::npos;
 }
 
+/// For tables in memory.
+struct QuickHash {
+  std::size_t operator()(std::string_view bytes) const;
+};
+
 }  // namespace ricci::runtime

@@ -10,16 +10,20 @@
 
 namespace ricci::runtime {
 
-codegen::Binary find_binary(const std::string& source, const std::string& target) {
-  const Backend& backend = backend_for(target);
-  const std::string key = fmt::format("{} {}\n{}", target, backend.compiler_identity(), source);
+codegen::Binary find_binary(std::string_view key, const std::function<codegen::Binary()>& compile) {
   if (const std::optional<std::string> stored = read_entry(EntryKind::binary, key)) {
     if (std::optional<codegen::Binary> binary = unless_damaged(deserialize_binary, *stored)) return std::move(*binary);
   }
-  codegen::Binary binary = backend.compile(source, target);
+  codegen::Binary binary = compile();
   ++counters().kernels_compiled;
   write_entry(EntryKind::binary, key, serialize(binary));
   return binary;
+}
+
+codegen::Binary find_binary(const std::string& source, const std::string& target) {
+  const Backend& backend = backend_for(target);
+  return find_binary(fmt::format("{} {}\n{}", target, backend.compiler_identity(), source),
+                     [&] { return backend.compile(source, target); });
 }
 
 std::string describe_binary(std::string_view key, std::string_view payload) {

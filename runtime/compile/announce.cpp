@@ -88,10 +88,10 @@ void suggest_dynamic(const Problem& problem) {
   const std::scoped_lock lock(mutex);
   int* known = builds.find(key);
   if (++(known != nullptr ? *known : builds.put(std::move(key), 0)) != many) return;
-  log(
-      fmt::format("that expression has now been compiled {} times: if its shapes keep changing, set Options::dynamic, "
-                  "or write ? for those extents in its specs",
-                  many));
+  log(fmt::format(
+      "that expression has now been compiled {} times: if its shapes keep changing, leave Options::specialize at auto, "
+      "set Options::dynamic, or write ? for those extents in its specs",
+      many));
 }
 
 }  // namespace

@@ -74,6 +74,7 @@ class Assembler {
       if (argument.buffer) location = step.buffers.at(*argument.buffer);
       if (argument.parameter) location = {Location::Region::extent, *argument.parameter};
       if (argument.number) location = {Location::Region::number, 0, *argument.number};
+      if (argument.counts_blocks) location = {Location::Region::blocks};
       launch.arguments.push_back(location);
     }
     recipe_.launches.push_back(std::move(launch));
@@ -182,7 +183,6 @@ Draft make_draft(const Problem& problem) {
   const compiler::CostModel costs = backend.costs(problem.target);
   const compiler::Request request = request_for(problem);
   compiler::Lowered lowered = compiler::lower_expression(problem.expression, request, costs);
-  ++counters().plans_built;
 
   Provenance provenance = backend.provenance();
   Recipe recipe{.builder = std::move(provenance.builder),
@@ -239,6 +239,7 @@ void add_binaries(const std::vector<Recipe*>& recipes) {
 
 Recipe build_recipe(const Problem& problem) {
   const Draft draft = make_draft(problem);
+  ++counters().plans_built;
   Recipe recipe = assemble(draft, implement(draft, problem));
   add_binaries({&recipe});
   return recipe;

@@ -13,6 +13,7 @@
 #include "compiler/support/busy.hpp"
 #include "compiler/support/float_mode.hpp"
 #include "compiler/support/interrupt.hpp"
+#include "compiler/support/parallel.hpp"
 #include "compiler/support/worker.hpp"
 #include "ricci/error.hpp"
 #include "runtime/base/bounded_map.hpp"
@@ -53,7 +54,7 @@ Plan fetch_plan(const Problem& problem) {
   auto [recipe, origin] = find_recipe(problem);
   Plan plan = make_plan(std::move(recipe));
   announce(problem, plan, origin, std::chrono::steady_clock::now() - start);
-  record(problem);
+  if (problem.is_recorded) record(problem);
   return plan;
 }
 
@@ -112,6 +113,22 @@ Plan find_plan(const Problem& problem) {
     promise->set_exception(std::current_exception());
     throw;
   }
+}
+
+void prepare_plan(const Problem& problem, int busy_threads) {
+  // In a forked process, those of the parent never end.
+  static std::atomic<pid_t> process = 0;
+  static std::atomic<std::size_t> under_way = 0;
+  if (process.exchange(getpid()) != getpid()) under_way = 0;
+  if (busy_threads + under_way >= count_cores()) return;
+
+  Problem unwatched = problem;
+  unwatched.search.progress = nullptr;
+  ++under_way;
+  Worker([owned = std::make_shared<OwnedProblem>(unwatched)] {
+    const std::unique_ptr<std::atomic<std::size_t>, decltype([](auto* count) { --*count; })> counted(&under_way);
+    find_plan(owned->get());
+  }).abandon();
 }
 
 void forget_plans() {

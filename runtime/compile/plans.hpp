@@ -14,6 +14,10 @@ inline constexpr std::size_t most_plans_in_memory = 1024;
 /// The plan from memory, or else from `find_recipe`. Threads that want the same plan wait for one build.
 Plan find_plan(const Problem& problem);
 
+/// Starts that in the background, unless the caller's threads and earlier such work leave no core free. A failure is
+/// left for `find_plan` to meet again.
+void prepare_plan(const Problem& problem, int busy_threads);
+
 /// Empties the cache in memory, as if the process had just started.
 void forget_plans();
 

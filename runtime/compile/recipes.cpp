@@ -8,6 +8,7 @@
 
 #include "compiler/frontend/build_program.hpp"
 #include "compiler/support/fail.hpp"
+#include "compiler/support/worker.hpp"
 #include "runtime/base/environment.hpp"
 #include "runtime/base/log.hpp"
 #include "runtime/base/statistics.hpp"
@@ -62,7 +63,7 @@ std::optional<Recipe> look_up(const Problem& problem, const Read& read,
     if (recipe) recipe = reorder(std::move(*recipe), problem.signature);
     if (!recipe || !takes_outputs(*recipe, problem) || !serves(*recipe)) continue;
     if (key != keys.front() && !ignores_outputs(problem)) continue;
-    ++counters().disk_hits;
+
     return recipe;
   }
   return std::nullopt;
@@ -76,10 +77,13 @@ bool is_current(const Recipe& recipe) {
 
 /// A plan that was made with at least this much room, and that fits, is the one that this limit would give.
 std::optional<Recipe> find_cached(const Problem& problem) {
-  return look_up(problem, std::bind_front(read_entry, EntryKind::plan), [&](const Recipe& recipe) {
-    return is_current(recipe) && recipe.memory_limit >= problem.memory_limit &&
-           recipe.workspace_bytes <= problem.memory_limit;
-  });
+  std::optional<Recipe> found =
+      look_up(problem, std::bind_front(read_entry, EntryKind::plan), [&](const Recipe& recipe) {
+        return is_current(recipe) && recipe.memory_limit >= problem.memory_limit &&
+               recipe.workspace_bytes <= problem.memory_limit;
+      });
+  if (found) ++counters().disk_hits;
+  return found;
 }
 
 /// Why a plan, from any build of Ricci and any machine, cannot run on this one. Empty if it can.
@@ -106,10 +110,8 @@ Recipe build_and_store(const Problem& problem) {
   return recipe;
 }
 
-}  // namespace
-
-Found find_recipe(const Problem& problem) {
-  std::string passed_over;
+/// `passed_over` is left with the reason why the last one that was found does not serve.
+std::optional<Recipe> find_precompiled(const Problem& problem, std::string& passed_over) {
   for (const std::filesystem::path& folder : precompiled_folders(problem.precompiled)) {
     const auto can_run = [&](const Recipe& recipe) {
       const std::string obstacle = obstacle_to(recipe, problem, folder);
@@ -118,10 +120,26 @@ Found find_recipe(const Problem& problem) {
       log(passed_over);
       return false;
     };
-    if (std::optional<Recipe> recipe = look_up(problem, std::bind_front(read_precompiled, folder), can_run)) {
-      recipe->unguarded_launch = find_unguarded_launch(*recipe);
-      return {std::move(*recipe), Origin::precompiled};
-    }
+    if (std::optional<Recipe> recipe = look_up(problem, std::bind_front(read_precompiled, folder), can_run))
+      return recipe;
+  }
+  return std::nullopt;
+}
+
+}  // namespace
+
+bool is_precompiled(const Problem& problem) {
+  if (precompiled_folders(problem.precompiled).empty()) return false;
+  std::string passed_over;
+  return on_worker([&] { return find_precompiled(problem, passed_over).has_value(); });
+}
+
+Found find_recipe(const Problem& problem) {
+  std::string passed_over;
+  if (std::optional<Recipe> recipe = find_precompiled(problem, passed_over)) {
+    ++counters().disk_hits;
+    recipe->unguarded_launch = find_unguarded_launch(*recipe);
+    return {std::move(*recipe), Origin::precompiled};
   }
   if (std::optional<Recipe> recipe = find_cached(problem)) return {std::move(*recipe), Origin::cached};
   if (is_on("RICCI_JIT", true)) return {build_and_store(problem), Origin::built};

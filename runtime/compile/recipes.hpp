@@ -17,6 +17,9 @@ struct Found {
 /// From a precompiled folder, or else from the automatic cache, or else newly built, unless $RICCI_JIT is off.
 Found find_recipe(const Problem& problem);
 
+/// Whether `find_recipe` would take it from a precompiled folder.
+bool is_precompiled(const Problem& problem);
+
 /// What this build of Ricci makes of the problem, from the automatic cache if it is there.
 Recipe current_recipe(const Problem& problem);
 

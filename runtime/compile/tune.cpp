@@ -8,6 +8,7 @@
 
 #include "compiler/support/parallel.hpp"
 #include "compiler/support/worker.hpp"
+#include "runtime/base/statistics.hpp"
 #include "runtime/compile/build.hpp"
 #include "runtime/compile/stand_ins.hpp"
 #include "runtime/device/backends.hpp"
@@ -132,6 +133,7 @@ CandidateReport report_on(const Candidate& candidate, bool is_chosen) {
 
 Recipe tune_recipe(const Problem& problem, Device device) {
   const Draft draft = on_worker([&] { return make_draft(problem); });
+  ++counters().plans_built;
   std::vector<Contest> contests = prepare_contests(draft, problem);
   if (!contests.empty()) time_contests(contests, draft, device);
 

@@ -30,12 +30,10 @@ codegen::Implementation implement_kernel(const ir::Kernel& kernel, const std::st
   return load_module().generate(kernel, {load_module().target(), scratch_limit});
 }
 
-runtime::Runner make_runner(const std::shared_ptr<const Recipe>& recipe) {
-  std::vector<std::shared_ptr<const Function>> functions(recipe->binaries.size());
-  for (const Launch& launch : recipe->launches) {
-    std::shared_ptr<const Function>& function = functions[launch.binary];
-    if (!function) function = std::make_shared<const Function>(recipe->binaries[launch.binary].code, launch.name);
-  }
+/// One for each of a recipe's binaries.
+using Functions = std::vector<std::shared_ptr<const Function>>;
+
+runtime::Runner runner_of(const std::shared_ptr<const Recipe>& recipe, Functions functions) {
   return [recipe, functions = std::move(functions),
           launch_order = runtime::LaunchOrder(*recipe)](const runtime::Call& call) {
     runtime::ArgumentRecord record;
@@ -43,13 +41,35 @@ runtime::Runner make_runner(const std::shared_ptr<const Recipe>& recipe) {
     launch_order.walk([&](const runtime::Stretch& stretch, runtime::SliceNumbers slice) {
       for (std::size_t index = stretch.first; index < stretch.end; ++index) {
         const Launch& launch = recipe->launches[index];
-        const std::span<void*> arguments = fill_record(record, launch, call, &fault);
-        stretch.move(index, arguments, slice);
-        functions[launch.binary]->run(arguments, launch.geometry, call.threads);
+        functions[launch.binary]->run(launch.geometry, call.extents, call.threads, [&](std::int64_t tasks) {
+          const std::span<void*> arguments = fill_record(record, launch, call, tasks, &fault);
+          stretch.move(index, arguments, slice);
+          return arguments;
+        });
         if (fault != 0) throw Error(ErrorKind::argument, recipe->checks.faults.at(fault - 1));
       }
     });
   };
+}
+
+runtime::Runner make_runner(const std::shared_ptr<const Recipe>& recipe) {
+  Functions functions(recipe->binaries.size());
+  for (const Launch& launch : recipe->launches) {
+    std::shared_ptr<const Function>& function = functions[launch.binary];
+    if (!function) function = std::make_shared<const Function>(recipe->binaries[launch.binary].code, launch.name);
+  }
+  return runner_of(recipe, std::move(functions));
+}
+
+std::optional<runtime::Shipped> find_shipped(const std::string& /*target*/) {
+  std::optional<runtime::Shipped> shipped = runtime::Shipped::find(load_kernels().shipped, host_level().name);
+  if (shipped) shipped->catalog.machine.processors = static_cast<double>(online_cores());
+  return shipped;
+}
+
+runtime::Runner make_shipped_runner(Recipe recipe) {
+  Functions functions = {std::make_shared<const Function>(recipe.launches.front().name)};
+  return runner_of(std::make_shared<const Recipe>(std::move(recipe)), std::move(functions));
 }
 
 std::string code_of(const Recipe& recipe, const Launch& launch, CodeStage stage) {
@@ -81,6 +101,9 @@ constinit const runtime::Backend backend = {
         [] { return runtime::Provenance{.builder = builder_identity(), .features = load_module().features()}; },
     .may_be_miscompiled = [](const Recipe&) { return false; },
     .make_runner = make_runner,
+    .shipped = find_shipped,
+    .make_shipped_runner = make_shipped_runner,
+    .compile_seconds = {0.02, 0.15},
     .code = code_of,
     .describe_resources = [](const Recipe&,
                              const Launch& launch) { return fmt::format("tasks: {}", launch.geometry.blocks); },

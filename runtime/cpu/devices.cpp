@@ -8,6 +8,7 @@
 #include "runtime/base/tensor_state.hpp"
 #include "runtime/cpu/host.hpp"
 #include "runtime/cpu/host_memory.hpp"
+#include "runtime/cpu/module.hpp"
 
 namespace ricci::cpu {
 namespace {
@@ -68,6 +69,8 @@ constinit const runtime::DeviceCalls device_calls = {
     .in_context = [](int, const std::function<void()>& work) { work(); },
     .synchronize = [](int, std::optional<Stream>) {},
     .is_idle = [](int, Stream) { return true; },
+    .is_capturing = [](int, Stream) { return false; },
+    .host_threads = [](int asked) { return asked > 0 ? asked : load_kernels().default_threads(); },
     .report_faults = [](int) {},
     .allocate = allocate_block,
     .workspace_allocator = workspace_allocator,

@@ -5,9 +5,9 @@
 
 namespace ricci::cpu {
 
-Function::Function(std::string_view object, std::string_view name) : module_(load_module()) {
+Function::Function(std::string_view object, std::string_view name) {
   const Busy busy;
-  code_ = module_.load(object, name);
+  code_ = load_module().load(object, name);
   entry_ = code_->entry();
 }
 
@@ -16,11 +16,9 @@ Function::~Function() {
   code_.reset();
 }
 
-void Function::run(std::span<void* const> arguments, const codegen::Geometry& geometry, int threads) const {
-  const Tasks tasks{entry_, arguments.data(), geometry.blocks, geometry.shared_bytes};
-  if (tasks.count > 1 && threads == 0) threads = module_.default_threads();
+void Function::run(const Tasks& tasks, int threads) const {
   if (tasks.count > 1 && threads > 1) {
-    run_in_team(tasks, module_, threads);
+    run_in_team(tasks, kernels_, threads);
   } else {
     run_alone(tasks);
   }

@@ -1,11 +1,13 @@
 #pragma once
 
 #include <memory>
-#include <span>
+#include <string>
 #include <string_view>
 
 #include "codegen/implementation.hpp"
 #include "runtime/cpu/module.hpp"
+#include "runtime/cpu/tasks.hpp"
+#include "runtime/recipe/runner.hpp"
 
 namespace ricci::cpu {
 
@@ -13,18 +15,30 @@ namespace ricci::cpu {
 class Function {
  public:
   Function(std::string_view object, std::string_view name);
+
+  /// A shape-free kernel.
+  explicit Function(const std::string& name) : entry_(shipped_entry(name)) {}
+
   Function(const Function&) = delete;
   Function& operator=(const Function&) = delete;
   ~Function();
 
-  /// Runs the routine's `Geometry::blocks` tasks and waits for them. `arguments` holds one pointer for each of the
-  /// routine's. Small work is one task, which the calling thread runs. Otherwise at most `threads` share them, or as
-  /// many as OpenMP gives if that is 0. Their number never changes a result, given that the caller is in the default
-  /// floating-point mode.
-  void run(std::span<void* const> arguments, const codegen::Geometry& geometry, int threads) const;
+  /// Runs a launch's tasks and waits for them. Small work is one task, which the calling thread runs. Otherwise at most
+  /// `threads` share them, or as many as OpenMP gives if that is 0. Their number never changes a result, given
+  /// that the caller is in the default floating-point mode. `fill` gives the arguments for a number of tasks.
+  template <class Fill>
+  void run(const codegen::Geometry& geometry, std::span<const std::int64_t> extents, int threads,
+           const Fill& fill) const {
+    if (threads == 0) threads = kernels_.default_threads();
+    const bool is_one_task = threads == 1 && geometry.blocks_per_multiprocessor > 0;
+    const std::int64_t count = is_one_task ? 1 : runtime::count_blocks(geometry, extents, threads);
+    run({entry_, fill(count).data(), count, geometry.shared_bytes}, threads);
+  }
 
  private:
-  const Module& module_;
+  void run(const Tasks& tasks, int threads) const;
+
+  const Kernels& kernels_ = load_kernels();
   std::unique_ptr<Code> code_;
   Entry* entry_ = nullptr;
 };

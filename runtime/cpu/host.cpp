@@ -20,6 +20,14 @@ std::string host_name() {
   return "CPU";  // Linux names no model on Arm.
 }
 
+const Level& host_level() {
+#ifdef __x86_64__
+  if (__builtin_cpu_supports("x86-64-v4")) return levels[2];
+  if (__builtin_cpu_supports("x86-64-v3")) return levels[1];
+#endif
+  return levels[0];
+}
+
 std::int64_t total_memory() {
   // Read once, since it is in the key of a plan. A guarded static would hang a child that is forked meanwhile.
   static constinit std::atomic<std::int64_t> bytes = 0;

@@ -1,46 +1,47 @@
 #include "runtime/cpu/module.hpp"
 
 #include <dlfcn.h>
-#include <link.h>
-
-#include <filesystem>
 
 #include "compiler/support/busy.hpp"
 #include "compiler/support/fail.hpp"
 #include "ricci/interrupt.hpp"
+#include "runtime/base/own_module.hpp"
 
 namespace ricci::cpu {
 namespace {
 
 constexpr bool module_was_built = RICCI_HAS_CPU_MODULE;
 
-/// The shared library or program that this code was linked into.
-std::filesystem::path own_file() {
-  Dl_info symbol{};
-  link_map* object = nullptr;
-  ensure(dladdr1(&module_was_built, &symbol, reinterpret_cast<void**>(&object), RTLD_DL_LINKMAP) != 0,
-         "the dynamic loader knows Ricci's own address");
-  // The loader gives the program itself an empty name.
-  return *object->l_name == '\0' ? std::filesystem::read_symlink("/proc/self/exe") : object->l_name;
-}
-
-const Module& open_module() {
+void* find_symbol(const char* file, const char* name) {
   if (!module_was_built) {
     fail(ErrorKind::device, "this build of Ricci has no CPU back end: install LLVM 18 or later, and build it again");
   }
-  // Never closed: plans with static lifetime hold its code until the process ends.
-  void* library = dlopen(own_file().replace_filename("libricci_cpu.so").c_str(), RTLD_NOW | RTLD_LOCAL);
-  void* entry = library != nullptr ? dlsym(library, "ricci_cpu_module") : nullptr;
-  if (entry == nullptr) fail(ErrorKind::device, "cannot load the CPU back end: {}", dlerror());
-  return *reinterpret_cast<decltype(&ricci_cpu_module)>(entry)(is_interrupted);
+  void* library = runtime::open_own_module(file);
+  void* symbol = library != nullptr ? dlsym(library, name) : nullptr;
+  if (symbol == nullptr) fail(ErrorKind::device, "cannot load the CPU back end: {}", dlerror());
+  return symbol;
 }
+
+constexpr const char* kernels_file = "libricci_cpu_kernels.so";
 
 }  // namespace
 
 const Module& load_module() {
   const Busy busy;
-  static const Module& loaded = open_module();
+  static const Module& loaded = *reinterpret_cast<decltype(&ricci_cpu_module)>(
+      find_symbol("libricci_cpu.so", "ricci_cpu_module"))(is_interrupted);
   return loaded;
+}
+
+const Kernels& load_kernels() {
+  const Busy busy;
+  static const Kernels& loaded =
+      *reinterpret_cast<decltype(&ricci_cpu_kernels)>(find_symbol(kernels_file, "ricci_cpu_kernels"))(is_interrupted);
+  return loaded;
+}
+
+Entry* shipped_entry(const std::string& name) {
+  return reinterpret_cast<Entry*>(find_symbol(kernels_file, name.c_str()));
 }
 
 }  // namespace ricci::cpu

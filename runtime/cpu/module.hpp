@@ -1,6 +1,6 @@
-// The CPU back end as the runtime sees it. LLVM and OpenMP stay behind this interface, in libricci_cpu.so, so that a
-// program which never compiles for the CPU neither loads nor needs them. Everything here is safe to call from any
-// thread.
+// The CPU back end as the runtime sees it. LLVM stays behind one interface, in libricci_cpu.so, and OpenMP behind
+// another, in libricci_cpu_kernels.so, so that a program loads and needs only what it uses. Everything here is safe to
+// call from any thread.
 #pragma once
 
 #include <cstdint>
@@ -47,28 +47,37 @@ class Module {
   /// Routines whose source is LLVM IR.
   virtual codegen::Implementation generate(const ir::Kernel& kernel, const Settings& settings) const = 0;
 
-  /// The bytes of an object file for the host.
-  virtual std::string compile(std::string_view source) const = 0;
+  /// The bytes of an object file for the host, or else for a processor of its architecture that LLVM knows by name.
+  virtual std::string compile(std::string_view source, const std::string& processor = {}) const = 0;
 
   /// What `compile` makes, in the host's assembly language.
   virtual std::string assembly(std::string_view source) const = 0;
 
   /// The routine called `name`, from a copy of `object`.
   virtual std::unique_ptr<Code> load(std::string_view object, std::string_view name) const = 0;
+};
 
+/// What runs with no compiler.
+struct Kernels {
   /// How many OpenMP would give the calling thread.
-  virtual int default_threads() const = 0;
+  int (*default_threads)();
 
   /// Calls `work` on each thread of an OpenMP team, which includes the calling one. Inside a parallel region of the
   /// caller's, the rules on nesting may make the team smaller.
-  virtual void run_team(int threads, const std::function<void()>& work) const = 0;
+  void (*run_team)(int threads, const std::function<void()>& work);
+
+  /// The shape-free kernels, as runtime/recipe/shipped.hpp packs them. Their code is linked in, under their names.
+  const void* shipped;
 };
 
-/// Loads the module on first use, from beside the library or program that holds this function. Throws a device error
-/// if it is not there or was not built.
+// These load their module on first use. They throw a device error if it is not there or was not built.
 const Module& load_module();
+const Kernels& load_kernels();
+
+Entry* shipped_entry(const std::string& name);
 
 }  // namespace ricci::cpu
 
-/// The module's one exported symbol. It gets the library's `is_interrupted`, for kernels to call.
+// The way into each module. It gets the library's `is_interrupted`, for kernels to call.
 extern "C" [[gnu::visibility("default")]] const ricci::cpu::Module* ricci_cpu_module(bool (*is_interrupted)());
+extern "C" [[gnu::visibility("default")]] const ricci::cpu::Kernels* ricci_cpu_kernels(bool (*is_interrupted)());

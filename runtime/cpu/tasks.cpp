@@ -99,9 +99,9 @@ class Dealer {
 
 void run_alone(const Tasks& tasks) { run_range(tasks, 0, tasks.count); }
 
-void run_in_team(const Tasks& tasks, const Module& module, int threads) {
+void run_in_team(const Tasks& tasks, const Kernels& kernels, int threads) {
   Dealer dealer(tasks, threads);
-  call_on_team(module, threads, [&dealer] { dealer.take_part(); });
+  call_on_team(kernels, threads, [&dealer] { dealer.take_part(); });
   dealer.pass_on_failure();
 }
 

@@ -16,6 +16,6 @@ struct Tasks {
 
 // These throw if the call is interrupted, or if a thread cannot have its local memory.
 void run_alone(const Tasks& tasks);
-void run_in_team(const Tasks& tasks, const Module& module, int threads);
+void run_in_team(const Tasks& tasks, const Kernels& kernels, int threads);
 
 }  // namespace ricci::cpu

@@ -35,12 +35,12 @@ bool has_forked_without_exec() {
 class Deputy {
  public:
   /// The caller works beside the team. It works alone if the deputy is taken, by a run that this one is inside.
-  void call_on_team(const Module& module, int threads, const std::function<void()>& work) {
+  void call_on_team(const Kernels& kernels, int threads, const std::function<void()>& work) {
     if (request_ != nullptr || !start()) {
       work();
       return;
     }
-    const Request request{module, threads - 1, work};
+    const Request request{kernels, threads - 1, work};
     request_ = &request;
     set_working(1);
     work();
@@ -50,7 +50,7 @@ class Deputy {
 
  private:
   struct Request {
-    const Module& module;
+    const Kernels& kernels;
     int threads;
     const std::function<void()>& work;
   };
@@ -66,7 +66,7 @@ class Deputy {
   [[noreturn]] void serve() {
     while (true) {
       is_working_.wait(0);
-      request_->module.run_team(request_->threads, request_->work);
+      request_->kernels.run_team(request_->threads, request_->work);
       set_working(0);
     }
   }
@@ -94,11 +94,11 @@ Deputy* own_deputy() {
 
 }  // namespace
 
-void call_on_team(const Module& module, int threads, const std::function<void()>& work) {
+void call_on_team(const Kernels& kernels, int threads, const std::function<void()>& work) {
   if (Deputy* deputy = own_deputy()) {
-    deputy->call_on_team(module, threads, work);
+    deputy->call_on_team(kernels, threads, work);
   } else {
-    module.run_team(threads, work);
+    kernels.run_team(threads, work);
   }
 }
 

@@ -6,8 +6,8 @@
 
 namespace ricci::cpu {
 
-/// As `Module::run_team`, but also right in a forked process. There are at least two threads, and `work` throws
+/// As `Kernels::run_team`, but also right in a forked process. There are at least two threads, and `work` throws
 /// nothing.
-void call_on_team(const Module& module, int threads, const std::function<void()>& work);
+void call_on_team(const Kernels& kernels, int threads, const std::function<void()>& work);
 
 }  // namespace ricci::cpu

@@ -1,11 +1,14 @@
 #include "runtime/cuda/backend.hpp"
 
+#include <dlfcn.h>
+
 #include "codegen/cuda/generate.hpp"
 #include "compiler/support/fail.hpp"
 #include "compiler/support/worker.hpp"
 #include "runtime/base/build_id.hpp"
 #include "runtime/base/hash.hpp"
 #include "runtime/base/key.hpp"
+#include "runtime/base/own_module.hpp"
 #include "runtime/base/quantity.hpp"
 #include "runtime/cuda/devices.hpp"
 #include "runtime/cuda/disassemble.hpp"
@@ -95,6 +98,19 @@ std::vector<codegen::Implementation> shortlist_for(const ir::Kernel& kernel, con
   return shortlist(kernel, {parse_target(target), scratch_limit}, count);
 }
 
+std::optional<runtime::Shipped> find_shipped(const std::string& target) {
+  void* module = runtime::open_own_module("libricci_cuda_kernels.so");
+  const void* block = module != nullptr ? dlsym(module, "ricci_shipped") : nullptr;
+  if (block == nullptr) return std::nullopt;
+  // These run the cubins of the others, and the schedulers do not tell them apart.
+  return runtime::Shipped::find(block, target == "sm_89" ? "sm_86" : target == "sm_121" ? "sm_120" : target);
+}
+
+runtime::Runner make_shipped_runner(Recipe recipe) {
+  if (binary_format() != "cubin") recipe.binaries = {compile_binary(recipe.sources.front(), recipe.target)};
+  return make_runner(std::make_shared<const Recipe>(std::move(recipe)));
+}
+
 constexpr runtime::Tuner tuner = {device_to_tune, shortlist_for, measure_seconds};
 
 }  // namespace
@@ -112,6 +128,9 @@ constinit const runtime::Backend backend = {
     .provenance = provenance,
     .may_be_miscompiled = may_be_miscompiled,
     .make_runner = make_runner,
+    .shipped = find_shipped,
+    .make_shipped_runner = make_shipped_runner,
+    .compile_seconds = {0.15, 0.5},
     .code = code_of,
     .describe_resources = describe_resources,
     .kernel_files = kernel_files,

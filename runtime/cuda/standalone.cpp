@@ -65,12 +65,18 @@ std::string describe_arguments(const runtime::Recipe& recipe, const runtime::Lau
   for (const compiler::Location& location : launch.arguments) {
     text += fmt::format("//   {}\n", describe(recipe, location));
   }
+  const auto listed = [](const std::vector<ir::Size>& dynamic, const std::vector<std::int64_t>& typical) {
+    std::vector<std::string> sizes;
+    for (std::size_t i = 0; i < typical.size(); ++i)
+      sizes.push_back(to_string(dynamic.empty() ? ir::Size(typical[i]) : dynamic[i]));
+    return fmt::to_string(fmt::join(sizes, ", "));
+  };
   for (const codegen::TensorMap& map : launch.tensor_maps) {
     text += fmt::format(
         "//   a CUtensorMap of 16-bit elements from byte {} of {}, with the 128-byte swizzle:\n"
         "//     extents {}; strides in bytes {}; box {}\n",
-        map.offset, describe(recipe, launch.arguments[map.argument]), fmt::join(map.extents, ", "),
-        fmt::join(map.strides, ", "), fmt::join(map.box, ", "));
+        map.offset, describe(recipe, launch.arguments[map.argument]), listed(map.dynamic_extents, map.extents),
+        listed(map.dynamic_strides, map.strides), fmt::join(map.box, ", "));
   }
   return text;
 }

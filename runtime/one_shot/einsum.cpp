@@ -16,11 +16,11 @@ std::shared_ptr<const runtime::Planned> plan_einsum(Expression expression, std::
     recent.describe(output);
     for (const Tensor& input : inputs) recent.describe_overlap(output, input);
   }
-  return recent.find([&] {
+  return recent.find(options.stream, [&](const auto& use) {
     if (inputs.empty() && !compiler::is_program(expression)) {
       fail(ErrorKind::shape, "an einsum needs at least one operand");
     }
-    return runtime::plan_for(expression, {}, inputs, outputs, options);
+    use(runtime::Planner(expression, {}, inputs, outputs, options));
   });
 }
 

@@ -5,45 +5,30 @@
 #include <exception>
 
 #include "compiler/support/fail.hpp"
+#include "compiler/support/names.hpp"
 #include "runtime/base/log.hpp"
 #include "runtime/base/tensor_state.hpp"
 #include "runtime/compile/build.hpp"
 #include "runtime/compile/plans.hpp"
+#include "runtime/compile/recipes.hpp"
+#include "runtime/device/backends.hpp"
+#include "runtime/manifest/manifest.hpp"
+#include "runtime/one_shot/any_extents.hpp"
+#include "runtime/one_shot/setting.hpp"
 #include "runtime/one_shot/size_classes.hpp"
 #include "runtime/plan/checks.hpp"
 #include "runtime/plan/fit.hpp"
 #include "runtime/plan/state.hpp"
 #include "runtime/problem/problem.hpp"
+#include "runtime/shape_free/plan.hpp"
 
 namespace ricci::runtime {
 namespace {
 
-/// Whether the error is about the problem itself, so that the same one with exact extents may not have it.
-bool is_refusal(const Error& error) {
-  using enum ErrorKind;
-  return std::ranges::count(std::array{syntax, shape, type, argument, limit, memory}, error.kind()) > 0;
-}
-
-Planned plan_exactly(const Problem& problem, Device device) {
-  const Plan plan = find_plan(problem);
-  return {plan, device, plan.outputs()};
-}
-
-/// The problem of all calls of about one size. `specs` is to hold what it borrows.
-Problem class_of(Problem problem, std::vector<Spec>& specs) {
-  specs.assign(problem.inputs.begin(), problem.inputs.end());
-  specs.insert(specs.end(), problem.outputs.begin(), problem.outputs.end());
-  generalize(specs);
-  const auto outputs = specs.begin() + std::ssize(problem.inputs);
-  problem.inputs.assign(specs.begin(), outputs);
-  problem.outputs.assign(outputs, specs.end());
-  return problem;
-}
-
 /// Whether a manifest could ask for the plan of a problem's class, as far as the shortest search tells.
 bool class_has_plan(const Problem& exact) try {
   std::vector<Spec> specs;
-  Problem problem = class_of(exact, specs);
+  Problem problem = class_of(exact, specs, to_size_class);
   problem.search = {.steps = 0};
   make_draft(problem);
   return true;
@@ -52,52 +37,123 @@ bool class_has_plan(const Problem& exact) try {
   return false;
 }
 
-/// The exact plan serves if the expression or the tensors need static extents, and it reports any mistake. It is also
-/// sought if the plan of the class was not precompiled, since a run that needed the exact one has recorded only that.
-Planned plan_for_class(const Problem& exact, Device device, std::span<const Tensor> inputs,
-                       std::span<const Tensor> outputs) {
-  std::exception_ptr class_is_missing;
-  try {
-    std::vector<Spec> specs;
-    const Plan plan = find_plan(class_of(exact, specs));
-    return {plan, device, Fit(*plan.state().recipe, inputs, outputs).outputs()};
-  } catch (const Error& error) {
-    if (error.kind() == ErrorKind::not_precompiled) class_is_missing = std::current_exception();
-    if (!class_is_missing && !is_refusal(error)) throw;
-    log(std::string("planning for exact extents, since ") + error.what());
-  }
-  try {
-    return plan_exactly(exact, device);
-  } catch (const Error& error) {
-    if (error.kind() != ErrorKind::not_precompiled || !class_is_missing || !class_has_plan(exact)) throw;
-    std::rethrow_exception(class_is_missing);
-  }
-}
-
-}  // namespace
-
-Planned plan_for(Expression expression, Signature signature, std::span<const Tensor> inputs,
-                 std::span<const Tensor> outputs, const Options& options) {
+Device device_of(const Signature& signature, std::span<const Tensor> inputs, std::span<const Tensor> outputs,
+                 const Options& options) {
   std::optional<Device> device = check_tensors(signature, inputs, outputs);
   if (!device) device = options.device ? *options.device : Device::best();
   if (options.device && options.device != device) {
     fail(ErrorKind::argument, "the options ask for {}, but the tensors are on {}", to_string(*options.device),
          to_string(*device));
   }
-  Problem problem = make_problem(expression, std::move(signature), options, device);
-  problem.inputs.reserve(inputs.size());
-  for (const Tensor& input : inputs) problem.inputs.emplace_back(input.state().normalized);
+  return *device;
+}
+
+void log_call(const Problem& problem, const auto& describe) {
+  if (log_level() >= LogLevel::events) log(fmt::format("{}: {}", describe(), manifest_entry(problem)));
+}
+
+/// Those whose losses add up to the cost of compiling.
+std::uint64_t calls_to_serve(const StandIn& stand_in) {
+  if (stand_in.lost_seconds == 0) return Planned::for_good;
+  return static_cast<std::uint64_t>(std::min(stand_in.compile_seconds / stand_in.lost_seconds, 1e18));
+}
+
+}  // namespace
+
+Planner::Planner(Expression expression, Signature signature, std::span<const Tensor> inputs,
+                 std::span<const Tensor> outputs, const Options& options)
+    : inputs_(inputs),
+      outputs_(outputs),
+      options_(options),
+      device_(device_of(signature, inputs, outputs, options)),
+      problem_(make_problem(expression, std::move(signature), options, device_)) {
+  problem_.inputs.reserve(inputs.size());
+  for (const Tensor& input : inputs) problem_.inputs.emplace_back(input.state().normalized);
   for (std::size_t output = 0; output < outputs.size(); ++output) {
     const Tensor::State& written = outputs[output].state();
-    problem.outputs.emplace_back(written.normalized);
+    problem_.outputs.emplace_back(written.normalized);
     for (std::size_t input = 0; input < inputs.size(); ++input) {
       const Tensor::State& read = inputs[input].state();
-      if (written.addresses.meets(read.addresses)) {
-        problem.aliases.push_back({output, input, written.is_same_view(read)});
-      }
+      if (written.addresses.meets(read.addresses))
+        problem_.aliases.push_back({output, input, written.is_same_view(read)});
     }
   }
-  return options.dynamic ? plan_for_class(problem, *device, inputs, outputs) : plan_exactly(problem, *device);
+}
+
+bool Planner::is_for_graph() const {
+  return calls_of(device_).is_capturing(device_.index(), options_.stream) && !options_.dynamic &&
+         specialize_setting(options_) == Specialize::automatic;
+}
+
+Planned Planner::first() const {
+  const Specialize setting = specialize_setting(options_);
+  if (options_.dynamic) return for_size_class();
+  if (setting == Specialize::always || is_precompiled(problem_)) return exact();
+
+  std::optional<Planned> planned = on_stand_in(setting);
+  if (!planned) return exact();
+  record(problem_);
+  return std::move(*planned);
+}
+
+Planned Planner::exact() const {
+  const Plan plan = find_plan(problem_);
+  return {plan, device_, plan.outputs()};
+}
+
+void Planner::prepare_exact() const { prepare_plan(problem_, calls_of(device_).host_threads(options_.threads)); }
+
+Planned Planner::successor(Planned stand_in) const try {
+  log_call(problem_,
+           [&] { return fmt::format("specialising after {}, since that now pays", counted(stand_in.calls, "call")); });
+  return exact();
+} catch (const Error& error) {
+  if (error.kind() != ErrorKind::device && error.kind() != ErrorKind::memory && error.kind() != ErrorKind::limit) throw;
+  log(std::string("not specialising, since ") + error.what());
+  stand_in.calls = Planned::for_good;
+  return stand_in;
+}
+
+std::optional<Planned> Planner::on_stand_in(Specialize setting) const {
+  std::optional<StandIn> stand_in = plan_shape_free(problem_);
+  const bool is_shape_free = stand_in.has_value();
+  if (!is_shape_free) stand_in = plan_for_any_extents(problem_, setting);
+  if (!stand_in) return std::nullopt;
+
+  const std::uint64_t calls = setting == Specialize::never ? Planned::for_good : calls_to_serve(*stand_in);
+  if (calls > 0) {
+    log_call(problem_, [&] {
+      return fmt::format("running on {}{}", is_shape_free ? "shape-free kernels" : "a dynamic plan",
+                         calls == Planned::for_good
+                             ? ""
+                             : fmt::format(" for {}, which would not repay compiling", counted(calls, "call")));
+    });
+  }
+  const Recipe& recipe = *stand_in->plan.state().recipe;
+  return Planned{stand_in->plan, device_, is_shape_free ? recipe.outputs : Fit(recipe, inputs_, outputs_).outputs(),
+                 calls, is_shape_free};
+}
+
+/// The exact plan serves if the expression or the tensors need static extents, and it reports any mistake. It is also
+/// sought if the plan of the class was not precompiled, since a run that needed the exact one has recorded only that.
+Planned Planner::for_size_class() const {
+  std::exception_ptr class_is_missing;
+  try {
+    std::vector<Spec> specs;
+    const Plan plan = find_plan(class_of(problem_, specs, to_size_class));
+    return {plan, device_, Fit(*plan.state().recipe, inputs_, outputs_).outputs()};
+  } catch (const Error& error) {
+    if (error.kind() == ErrorKind::not_precompiled) class_is_missing = std::current_exception();
+    if (!class_is_missing && !is_refusal(error)) throw;
+    log(std::string("planning for exact extents, since ") + error.what());
+  }
+
+  try {
+    return exact();
+  } catch (const Error& error) {
+    if (error.kind() != ErrorKind::not_precompiled || !class_is_missing || !class_has_plan(problem_)) throw;
+    std::rethrow_exception(class_is_missing);
+  }
 }
 
 Tensor new_output(const Spec& spec, Device device, const Options& options) {

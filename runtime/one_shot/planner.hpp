@@ -1,23 +1,61 @@
 #pragma once
 
+#include <cstdint>
+#include <optional>
 #include <span>
 #include <vector>
 
 #include "ricci/plan.hpp"
+#include "runtime/problem/problem.hpp"
 #include "runtime/recipe/signature.hpp"
 
 namespace ricci::runtime {
 
 /// What a one-shot call is to run.
 struct Planned {
+  static constexpr std::uint64_t for_good = UINT64_MAX;
+
   Plan plan;
   Device device;
   std::vector<Spec> outputs;  ///< All of them, for this call's inputs.
+
+  /// If the plan only stands in for the call's own, the number of calls that it is to serve.
+  std::uint64_t calls = for_good;
+  bool is_shape_free = false;
 };
 
-/// An output that is not among `outputs` gets the default spec.
-Planned plan_for(Expression expression, Signature signature, std::span<const Tensor> inputs,
-                 std::span<const Tensor> outputs, const Options& options);
+/// Chooses the plans of one call. It borrows all that it is given.
+class Planner {
+ public:
+  /// An output that is not among `outputs` gets the default spec.
+  Planner(Expression expression, Signature signature, std::span<const Tensor> inputs, std::span<const Tensor> outputs,
+          const Options& options);
+
+  /// Whether the call goes into a graph, which will run it many times, and is free to be specialised for that.
+  bool is_for_graph() const;
+
+  /// What the first such call runs.
+  Planned first() const;
+
+  /// The call's own plan.
+  Planned exact() const;
+
+  /// Starts to make that in the background, if a core is free.
+  void prepare_exact() const;
+
+  /// What follows a stand-in that has served its calls: the exact plan, or if that cannot be made, itself for good.
+  Planned successor(Planned stand_in) const;
+
+ private:
+  std::optional<Planned> on_stand_in(Specialize setting) const;
+  Planned for_size_class() const;
+
+  std::span<const Tensor> inputs_;
+  std::span<const Tensor> outputs_;
+  const Options& options_;
+  Device device_;
+  Problem problem_;
+};
 
 /// An output that the caller did not give.
 Tensor new_output(const Spec& spec, Device device, const Options& options);

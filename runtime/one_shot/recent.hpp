@@ -24,21 +24,40 @@ class RecentCalls {
   /// Adds how a tensor that is written lies to one that is read.
   void describe_overlap(const Tensor& written, const Tensor& read);
 
-  /// What was planned for that key, or else what `plan` gives. The caller shares it, since an allocator may call Ricci.
-  template <class Planner>
-  std::shared_ptr<const Planned> find(const Planner& plan) {
-    if (const auto* known = calls_.find(key_.bytes())) {
+  /// What the call with that key is to run now. The caller shares it, since an allocator may call Ricci. `pose(use)`
+  /// calls `use` with the call's `Planner`, which is needed only if the call is new or is to change its plan.
+  template <class Pose>
+  std::shared_ptr<const Planned> find(Stream stream, const Pose& pose) {
+    Entry* known = look_up(key_.bytes());
+    if (known != nullptr && is_served(*known, stream)) {
       ++counters().memory_hits;
-      return *known;
+      ++known->calls;
+      return known->planned;
     }
-    std::string key(key_.bytes());
-    auto planned = std::make_shared<const Planned>(plan());
-    return calls_.put(std::move(key), std::move(planned));
+    std::shared_ptr<const Planned> planned;
+    pose([&](const Planner& planner) { planned = advance(planner); });
+    return planned;
   }
 
  private:
+  struct Entry {
+    std::shared_ptr<const Planned> planned{};
+    std::uint64_t calls = 0;  ///< That it has served. Nothing else decides when it is replaced.
+  };
+
+  /// Whether the next call has only to run the plan.
+  static bool is_served(const Entry& entry, Stream stream);
+
+  Entry* look_up(std::string_view key) {
+    Entry* known = compiled_.find(key);
+    return known != nullptr ? known : shape_free_.find(key);
+  }
+
+  std::shared_ptr<const Planned> advance(const Planner& planner);
+
   Key key_;
-  BoundedMap<std::shared_ptr<const Planned>, most_plans_in_memory> calls_;
+  BoundedMap<Entry, most_plans_in_memory> compiled_;
+  BoundedMap<Entry, 8 * most_plans_in_memory> shape_free_;  ///< Such a plan holds no code, and takes about 2 KB.
   std::uint64_t epoch_ = 0;
 };
 

@@ -53,21 +53,21 @@ void describe(RecentCalls& recent, const Call& call) {
   if (!has_device) key.add_list(to_string(Device::best()));
 }
 
-runtime::Planned plan(const Call& call) {
+void pose(const Call& call, const auto& use) {
   if (!call.options.results.empty()) {
     fail(ErrorKind::argument, "Options::results is for ricci::compile: give the names to ricci::run_for instead");
   }
   runtime::Signature signature = runtime::signature_of(call.interface, call.bindings, call.results);
   const std::vector<Tensor> inputs = look_up(call.bindings, signature.inputs);
   const std::vector<Tensor> outputs = look_up(call.bindings, signature.outputs);
-  return runtime::plan_for(call.program, std::move(signature), inputs, outputs, call.options);
+  use(runtime::Planner(call.program, std::move(signature), inputs, outputs, call.options));
 }
 
 /// Runs the call, and returns its bindings. If some outputs were not bound, those are `completed`, with new tensors.
 std::span<const Binding> run(const Call& call, std::vector<Binding>& completed) {
   auto& recent = runtime::per_thread<RecentCalls>();
   describe(recent, call);
-  const auto planned = recent.find([&] { return plan(call); });
+  const auto planned = recent.find(call.options.stream, [&](const auto& use) { pose(call, use); });
   for (std::size_t index = 0; index < planned->outputs.size(); ++index) {
     const std::string& name = planned->plan.output_names()[index];
     if (std::ranges::count(call.bindings, name, &Binding::name) > 0) continue;

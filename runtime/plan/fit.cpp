@@ -140,8 +140,16 @@ void Fit::check_spec(const Side& side, std::size_t index) const {
 
 void Fit::check_grids() const {
   for (const Launch& launch : recipe_.launches) {
-    const std::int64_t blocks = count_blocks(launch.geometry.grid, extents_);
+    const std::int64_t blocks = count_blocks(launch.geometry, extents_, 1);
     if (blocks > INT32_MAX) fail(ErrorKind::limit, "a kernel would need {} blocks, but the limit is 2^31 - 1", blocks);
+    for (const codegen::TensorMap& map : launch.tensor_maps) {
+      const auto is_allowed = [&](const ir::Size& extent, const ir::Size& stride) {
+        return codegen::TensorMap::allows(evaluate(extent, extents_), evaluate(stride, extents_));
+      };
+      if (std::ranges::equal(map.dynamic_extents, map.dynamic_strides, is_allowed)) continue;
+      fail(ErrorKind::limit,
+           "a kernel loads by TMA, whose limits are 2^31 - 1 for an extent and 2^40 bytes for a stride");
+    }
   }
 }
 

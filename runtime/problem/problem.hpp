@@ -31,6 +31,7 @@ struct Problem {
   std::string_view precompiled{};    ///< The caller's folder. It says where to look, and so is in no key.
   SearchOptions search{};
   const Order* order = nullptr;
+  bool is_recorded = true;  ///< Whether $RICCI_RECORD lists it. That too is in no key.
 };
 
 /// Throws for a budget that makes no sense.

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <array>
 #include <cstddef>
 #include <cstdint>
 #include <functional>
@@ -13,6 +14,7 @@
 #include "ricci/plan.hpp"
 #include "runtime/recipe/device_calls.hpp"
 #include "runtime/recipe/runner.hpp"
+#include "runtime/recipe/shipped.hpp"
 
 namespace ricci::runtime {
 
@@ -74,6 +76,15 @@ struct Backend {
 
   /// Touches no device until it is called.
   Runner (*make_runner)(const std::shared_ptr<const Recipe>& recipe);
+
+  /// The shape-free kernels that serve a target, if any were built. It loads no compiler.
+  std::optional<Shipped> (*shipped)(const std::string& target);
+
+  /// The runner of one of those.
+  Runner (*make_shipped_runner)(Recipe recipe);
+
+  /// About how long a kernel takes to generate and compile: one for a tiny step, and one for a large step.
+  std::array<double, 2> compile_seconds;
 
   /// A launch's code at a stage other than `ir` and `source`. Throws for a stage that the back end lacks.
   std::string (*code)(const Recipe& recipe, const Launch& launch, CodeStage stage);

@@ -41,6 +41,12 @@ struct DeviceCalls {
   /// Whether the stream's work is done. It waits for nothing.
   bool (*is_idle)(int device, Stream stream);
 
+  /// Whether the stream's work goes into a graph instead of running.
+  bool (*is_capturing)(int device, Stream stream);
+
+  /// How many of the host's threads a run keeps busy, given `RunOptions::threads`.
+  int (*host_threads)(int asked);
+
   /// Throws for the mistakes that the device's kernels have found since the last call. It waits for nothing.
   void (*report_faults)(int device);
 

@@ -12,7 +12,7 @@
 namespace ricci::runtime {
 
 /// Rises whenever a key changes its meaning, or a new one may not be ignored. Every earlier version is still read.
-inline constexpr int payload_version = 1;
+inline constexpr int payload_version = 2;
 
 template <>
 inline constexpr auto stored_fields<DynamicAxis> =
@@ -136,7 +136,9 @@ template <>
 inline constexpr auto stored_fields<codegen::TensorMap> =
     std::tuple(stored_as("argument", &codegen::TensorMap::argument), stored_as("offset", &codegen::TensorMap::offset),
                stored_as("extents", &codegen::TensorMap::extents), stored_as("strides", &codegen::TensorMap::strides),
-               stored_as("box", &codegen::TensorMap::box));
+               stored_as("box", &codegen::TensorMap::box),
+               stored_as("dynamic_extents", &codegen::TensorMap::dynamic_extents, Presence::optional),
+               stored_as("dynamic_strides", &codegen::TensorMap::dynamic_strides, Presence::optional));
 
 template <>
 inline constexpr auto stored_fields<Signature> =

@@ -25,6 +25,7 @@ struct Call {
   std::span<const std::int64_t> extents{};       ///< The values of the parameters.
   std::span<const std::int64_t> slot_offsets{};  ///< Empty unless the recipe has slots.
   int threads = 0;
+  std::span<const std::int64_t> folds{};  ///< The lists of a shape-free kernel.
 };
 
 /// Starts a recipe's launches. Many threads may call it at once.
@@ -33,10 +34,15 @@ using Runner = std::function<void(const Call&)>;
 /// Room for a routine's arguments: the 4 KiB that every CUDA driver allows a kernel.
 using ArgumentRecord = std::array<void*, 512>;
 
-/// Writes a launch's arguments to the start of `record`, and returns that part. `fault` is where `require` writes.
-std::span<void*> fill_record(ArgumentRecord& record, const Launch& launch, const Call& call, std::uint32_t* fault);
+/// Writes all but a launch's tensor maps to `record`, and returns its arguments. `fault` is where `require` writes.
+std::span<void*> fill_record(ArgumentRecord& record, const Launch& launch, const Call& call, std::int64_t blocks,
+                             std::uint32_t* fault);
 
 /// The blocks of a launch that has a grid.
 std::int64_t count_blocks(const codegen::Grid& grid, std::span<const std::int64_t> extents);
+
+/// The same for any launch. If its blocks loop, no more are started than keep this many multiprocessors busy.
+std::int64_t count_blocks(const codegen::Geometry& geometry, std::span<const std::int64_t> extents,
+                          int multiprocessors);
 
 }  // namespace ricci::runtime

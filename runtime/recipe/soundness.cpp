@@ -79,6 +79,7 @@ bool has_place(const Recipe& recipe, const Location& location) {
       return location.tensor < recipe.signature.first_word(recipe.signature.scalars.size());
     case Location::Region::fault:
     case Location::Region::number:
+    case Location::Region::blocks:
       return true;
   }
   return false;
@@ -87,7 +88,13 @@ bool has_place(const Recipe& recipe, const Location& location) {
 bool is_sound(const Recipe& recipe, const Launch& launch) {
   const auto is_map = [&](const codegen::TensorMap& map) {
     const std::size_t rank = map.extents.size();
-    return map.argument < launch.arguments.size() && rank <= 5 && map.strides.size() == rank && map.box.size() == rank;
+    const auto are_known = [&](const std::vector<ir::Size>& sizes) {
+      return (sizes.empty() || sizes.size() == rank) &&
+             all_of(sizes, [&](const ir::Size& size) { return is_known(recipe, size); });
+    };
+    return map.argument < launch.arguments.size() && rank <= 5 && map.strides.size() == rank &&
+           map.box.size() == rank && are_known(map.dynamic_extents) && are_known(map.dynamic_strides) &&
+           map.dynamic_extents.size() == map.dynamic_strides.size();
   };
   const codegen::Grid& grid = launch.geometry.grid;
   const auto is_axis = [&](const codegen::Grid::Axis& axis) { return axis.tile > 0 && is_known(recipe, axis.extent); };

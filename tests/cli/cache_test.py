@@ -18,9 +18,9 @@ A = np.arange(9, dtype="f4").reshape(3, 3)
 
 @pytest.fixture
 def folder(ricci: Program, tmp_path_factory: pytest.TempPathFactory) -> Path:
-    """An automatic cache that no process has used."""
+    """An automatic cache that no process has used, and that every call will."""
     path = tmp_path_factory.mktemp("cold") / "cache"
-    ricci.environment["RICCI_CACHE_DIR"] = str(path)
+    ricci.environment |= {"RICCI_CACHE_DIR": str(path), "RICCI_SPECIALIZE": "always"}
     ricci.save("a.npy", A)
     return path
 

@@ -27,7 +27,10 @@ RICCI_CONFORMANCE_TEST("random einsums match the reference", "[random]") {
 }
 
 RICCI_CONFORMANCE_TEST("random one-shot einsums match the reference", "[random]") {
-  check_random(device, 2'000'000, 120, {.size = 40, .max_operands = 3}, {.one_shot = true});
+  std::uint64_t seed = 2'000'000;
+  for (const Specialize setting : specialize_settings) {
+    check_random(device, seed += 1000, 40, {.size = 40, .max_operands = 3}, {.one_shot = setting});
+  }
 }
 
 RICCI_CONFORMANCE_TEST("random networks match the reference", "[random]") {
@@ -78,7 +81,7 @@ RICCI_CONFORMANCE_TEST("an output may lie in an input's memory", "[aliasing]") {
       problem_of("ij,jk->ik", {"f32[72,72]", "f32[72,72]"}),
   };
   for (Problem& problem : problems) problem.overlap = {.input = 0, .shift = 16};
-  check_all(problems, device, {.one_shot = true});
+  for (const Specialize setting : specialize_settings) check_all(problems, device, {.one_shot = setting});
 }
 
 /// A row holds an expression of one-letter labels, and sizes such as "a=2,b=3".
@@ -103,6 +106,8 @@ RICCI_CONFORMANCE_TEST("the cases of einbench match the reference", "[einbench]"
     problems.back().seed = i;
   }
   check_all(problems, device);
+  std::erase_if(problems, [](const Problem& problem) { return problem.inputs.front().dtype == DType::i32; });
+  check_all(problems, device, {.one_shot = Specialize::never});
 }
 
 }  // namespace

@@ -101,7 +101,7 @@ RICCI_CONFORMANCE_TEST("the layouts that broke other libraries are right", "[bug
   unaligned.output = parse_spec("f32[1,4]@8");
 
   const std::vector problems = {gaps, in_place, column_major, transposed, zero_stride, unaligned};
-  check_all(problems, device, {.one_shot = true});
+  for (const Specialize setting : specialize_settings) check_all(problems, device, {.one_shot = setting});
 }
 
 RICCI_CONFORMANCE_TEST("the cache keeps similar problems apart", "[bugs]") {

@@ -4,6 +4,7 @@
 #include <vector>
 
 #include "tests/conformance/conformance.hpp"
+#include "tests/support/check.hpp"
 #include "tests/support/check_program.hpp"
 #include "tests/support/random_program.hpp"
 
@@ -33,7 +34,10 @@ RICCI_CONFORMANCE_TEST("random programs match the reference", "[random][statemen
 }
 
 RICCI_CONFORMANCE_TEST("random one-shot programs match the reference", "[random][statements]") {
-  check_seeds(device, random_program, 2'000'000, 30, {4, 50, 60}, {.one_shot = true});
+  std::uint64_t seed = 2'000'000;
+  for (const Specialize setting : specialize_settings) {
+    check_seeds(device, random_program, seed += 1000, 30, {2, 25, 40}, {.one_shot = setting});
+  }
 }
 
 RICCI_CONFORMANCE_TEST("random fusable programs match the reference", "[random][statements]") {

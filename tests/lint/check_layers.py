@@ -9,16 +9,16 @@ from pathlib import Path
 ORDER = """
     compiler/support compiler/ir compiler/analysis compiler/order compiler/request
     compiler/frontend/syntax compiler/frontend/statements compiler/frontend
-    compiler/passes compiler/lowering compiler/fusion compiler/slicing compiler
+    compiler/passes compiler/lowering compiler/fusion compiler/slicing compiler/shape_free compiler
 
     codegen
     codegen/cpu/llvm codegen/cpu/nest codegen/cpu/emit codegen/cpu/blocking codegen/cpu
     codegen/cuda/nest codegen/cuda/model codegen/cuda/emit codegen/cuda/families codegen/cuda/families/* codegen/cuda
 
     runtime/base runtime/recipe
-    runtime/cpu runtime/cpu/llvm runtime/cuda/driver runtime/cuda
+    runtime/cpu runtime/cpu/llvm runtime/cpu/kernels runtime/cuda/driver runtime/cuda
     runtime/device runtime/tensor runtime/npy runtime/cache runtime/problem runtime/manifest
-    runtime/plan runtime/report runtime/compile runtime/one_shot runtime/operations runtime/mpi
+    runtime/plan runtime/report runtime/compile runtime/shape_free runtime/one_shot runtime/operations runtime/mpi
 """
 LAYERS = ORDER.split()
 

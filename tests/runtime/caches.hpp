@@ -29,7 +29,7 @@ class Setting {
   std::string previous_;
 };
 
-/// Empty caches, in memory and on disk, for as long as it lives.
+/// Empty caches, in memory and on disk, for as long as it lives. Unless their options differ, all calls then use them.
 class ColdCache {
  public:
   ColdCache() { runtime::forget_plans(); }
@@ -43,6 +43,7 @@ class ColdCache {
  private:
   TemporaryFolder parent_;
   Setting folder_{"RICCI_CACHE_DIR", path()};
+  Setting specialize_{"RICCI_SPECIALIZE", "always"};
 };
 
 /// Memory hits, disk hits, plans built, and whether anything was compiled.

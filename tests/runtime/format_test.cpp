@@ -13,7 +13,7 @@ TEST_CASE("stored enumerations keep their values", "[runtime][stored]") {
     recipe.inputs.push_back({parse_dtype(name)});
   }
   for (const Region region : {Region::input, Region::output, Region::workspace, Region::scalar, Region::fault,
-                              Region::extent, Region::number}) {
+                              Region::extent, Region::number, Region::blocks}) {
     recipe.launches.front().arguments.push_back({region});
   }
   const nlohmann::json stored = nlohmann::json::parse(serialize(recipe));
@@ -30,7 +30,8 @@ TEST_CASE("a payload is read up to the present version", "[runtime][stored]") {
   };
   CHECK(read("1").code == "code");
   CHECK(read("1").registers == 7);
-  CHECK_THROWS_WITH(read("2"), Catch::Contains("later version"));
+  CHECK(read("2").code == "code");
+  CHECK_THROWS_WITH(read("3"), Catch::Contains("later version"));
   CHECK_THROWS_AS(read("0"), Error);
 }
 

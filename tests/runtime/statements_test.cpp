@@ -3,6 +3,7 @@
 #include <future>
 
 #include "runtime/compile/plans.hpp"
+#include "tests/runtime/caches.hpp"
 #include "tests/runtime/helpers.hpp"
 
 namespace ricci::test {
@@ -18,6 +19,7 @@ constexpr const char* gather = "y[i] = table[ids[i]]";
 Floats values(const Tensor& tensor) { return tensor.to_vector<float>(); }
 
 DEVICE_TEST_CASE(updates, "a bound name is written, and a number's new value builds no plan") {
+  const ColdCache cache;
   const Tensor x = counting({4}, device);
   const Tensor y = counting({4}, device);
   CHECK(run(update, {{"y", y}, {"x", x}, {"alpha", 0.5}}).data() == y.data());
@@ -100,6 +102,7 @@ TEST_CASE("overlapping views act as if all were read first", "[runtime]") {
 }
 
 TEST_CASE("an integer in a subscript or a bound is part of the plan, and any other must fit", "[runtime]") {
+  const ColdCache cache;
   const Tensor x = Tensor::from_values<std::int8_t>({1, 2, 3, 4}, {4}, cpu_device());
   constexpr const char* shift = "y[i] = x[i + n] + bias";
   const auto shifted = [&](int n, int bias) {

@@ -23,8 +23,17 @@ using test::ProgramProblem;
 constexpr double forced_share = 0.75;
 constexpr int most_cases_of_a_plan = 12;
 
+/// The first seeds of each round are one-shot calls, one with each setting.
+constexpr std::uint64_t seeds_of_a_round = 16;
+
 /// What the interpreter may spend on a run of a large program.
 constexpr std::int64_t most_interpreted_terms = 200'000;
+
+auto judge_of(const Subject& subject) { return subject.is_large ? test::find_sampled_fault : test::find_fault; }
+
+test::ProgramMethod program_method_of(const Subject& subject) {
+  return {.least_decided = 0, .most_terms = subject.is_large ? most_interpreted_terms : INT64_MAX};
+}
 
 class Examination {
  public:
@@ -51,18 +60,15 @@ class Examination {
     const test::Method method = keeping_plan(test::Method{[&](const Problem& posed, const Options& options) {
       return compile(options, posed.expression, posed.inputs);
     }});
-    return (subject_->is_large ? test::find_sampled_fault : test::find_fault)(problem, device_, method);
+    return judge_of(*subject_)(problem, device_, method);
   }
 
   std::string check(const ProgramProblem& problem) {
-    const auto make_plan = [&](const std::string& text, const std::vector<NamedSpec>& names, const Options& options) {
+    test::ProgramMethod method = program_method_of(*subject_);
+    method.make_plan = [&](const std::string& text, const std::vector<NamedSpec>& names, const Options& options) {
       return compile(options, text, names);
     };
-    return test::find_program_fault(
-        problem, device_,
-        keeping_plan(test::ProgramMethod{.make_plan = make_plan,
-                                         .least_decided = 0,
-                                         .most_terms = subject_->is_large ? most_interpreted_terms : INT64_MAX}));
+    return test::find_program_fault(problem, device_, keeping_plan(method));
   }
 
   /// The first case makes the plan, and the others use it again.
@@ -97,10 +103,25 @@ class Examination {
   std::optional<Plan> plan_;
 };
 
+/// Makes the call that a user would, so the library chooses what runs.
+Outcome run_one_shot(const Subject& subject, Device device, Specialize setting) {
+  const Counts counts = count_one_shot(setting);
+  if (const auto* problem = std::get_if<Problem>(&subject.problem)) {
+    return {counts, judge_of(subject)(*problem, device, {.one_shot = setting})};
+  }
+  test::ProgramMethod method = program_method_of(subject);
+  method.one_shot = setting;
+  return {counts, test::find_program_fault(std::get<ProgramProblem>(subject.problem), device, method)};
+}
+
 }  // namespace
 
-Outcome run_cases(std::uint64_t seed, double scale, Device device, bool explains) {
+Outcome run_cases(std::uint64_t seed, double scale, Device device, std::optional<Specialize> one_shot, bool explains) {
   const Subject subject = draw_subject(seed, scale);
+  if (const std::uint64_t turn = seed % seeds_of_a_round; !one_shot && turn < test::specialize_settings.size()) {
+    one_shot = test::specialize_settings.at(turn);
+  }
+  if (one_shot) return run_one_shot(subject, device, *one_shot);
   return std::visit([&](const auto& problem) { return Examination(subject, seed, device, explains).run(problem); },
                     subject.problem);
 }

@@ -38,6 +38,7 @@ struct Flags {
   double scale = 1;
   double patience = 120;
   std::size_t processes = count_cores();
+  std::optional<Specialize> one_shot;
   bool explains = false;
 };
 
@@ -75,7 +76,7 @@ class Soak {
 
   Outcome work(std::uint64_t seed) const {
     const Device device = own_device();
-    Outcome outcome = run_cases(seed, flags_.scale, device, flags_.explains);
+    Outcome outcome = run_cases(seed, flags_.scale, device, flags_.one_shot, flags_.explains);
     outcome.counts[std::string(on_device) + device.name()] = 1;
     return outcome;
   }
@@ -93,7 +94,8 @@ class Soak {
       ++failures_;
       // A check names its problem, which a process that is lost cannot.
       const std::string subject = outcome.counts.empty() ? to_string(draw_subject(seed, flags_.scale)) + '\n' : "";
-      std::cout << fmt::format("FAILED: {} --seed {} --cases 1 --scale {}\n{}{}\n\n", program_, seed, flags_.scale,
+      std::cout << fmt::format("FAILED: {} --seed {} --cases 1 --scale {}{}\n{}{}\n\n", program_, seed, flags_.scale,
+                               flags_.one_shot ? fmt::format(" --specialize {}", to_string(*flags_.one_shot)) : "",
                                subject, outcome.fault);
     }
     if (cases_in(counts_) / cases_between_reports > reports) {
@@ -124,6 +126,9 @@ int main(int count, char** arguments) try {
   app.add_option("--scale", flags.scale, "A factor on the sizes of tensors")->check(CLI::Range(0.0, 1.0));
   app.add_option("--patience", flags.patience, "The seconds after which a seed hangs")->check(CLI::PositiveNumber);
   app.add_option("--processes", flags.processes, "How many seeds run at once")->check(CLI::Range(1, 1024));
+  app.add_option_function<std::string>(
+      "--specialize", [&](const std::string& name) { flags.one_shot = parse_specialize(name); },
+      "Make only one-shot calls, with this setting: auto, always or never");
   app.add_flag("--explain", flags.explains, "Print each plan before it runs");
   CLI11_PARSE(app, count, arguments);
 

@@ -112,9 +112,9 @@ const std::vector<Kind>& kinds() {
        {{box, "epilogue reduction"}, {gemm, "epilogue reduction"}, {gemm, "epilogue reduction"}}},
       {18, product<>, {12, 18}, {{box}, {box}, {box}, {reduce}}, 0.35},
       {2, product<DType::f64>, {18, 20}, {{box, "at each warp's pace"}}},
-      {12, product<>, {13, 19}, {{gemm}, {gemm, "multicast"}}},
+      {12, product<>, {13, 19}, {{gemm}, {gemm, "multicast"}}, 0.25},
       {8, product<DType::f32>, {13, 19}, {{gemm, "scaled"}}},
-      {4, product<DType::bf16>, {15, 19}, {{gemm, "by TMA"}}},
+      {4, product<DType::bf16>, {15, 19}, {{gemm, "by TMA"}}, 0.4},
       {20, test::random_chain, {13, 19}, {{chain}}},
       {12, test::random_relay, {12, 17}, {{relay}}}};
   return table;

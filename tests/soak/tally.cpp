@@ -8,6 +8,7 @@
 
 #include "codegen/cuda/families/family.hpp"
 #include "runtime/plan/state.hpp"
+#include "tests/support/check.hpp"
 
 namespace ricci::soak {
 namespace {
@@ -50,6 +51,8 @@ Counts count_plan(const Plan& plan, std::int64_t cases, bool is_forced) {
   return counts;
 }
 
+Counts count_one_shot(Specialize setting) { return {{"cases", 1}, {key_of("one-shot", to_string(setting)), 1}}; }
+
 std::int64_t cases_in(const Counts& counts) { return counts.contains("cases") ? counts.at("cases") : 0; }
 
 std::string to_table(Counts counts) {
@@ -60,6 +63,9 @@ std::string to_table(Counts counts) {
     for (const std::string_view engine : engines_of(family)) {
       table += fmt::format("  {:<24}{:>8}\n", engine, counts[key_of(family, engine)]);
     }
+  }
+  for (const Specialize setting : test::specialize_settings) {
+    table += fmt::format("one-shot, {:<16}{:>8}\n", to_string(setting), counts[key_of("one-shot", to_string(setting))]);
   }
   return table +
          fmt::format("{} cases ran {} plans with {} kernels: {} forced a candidate, and {} had dynamic extents\n",

@@ -59,19 +59,8 @@ class Trial {
   reference::Result expected_;
 };
 
-std::string run_trials(const Problem& problem, Device device, const Method& method, std::optional<Plan>& plan) {
-  if (!method.one_shot) {
-    Options options = options_for(problem);
-    options.device = device;
-    plan = method.make_plan ? method.make_plan(problem, options) : compile(problem.expression, problem.inputs, options);
-  }
-  const auto evaluate = [&](std::span<const Tensor> inputs, const Tensor& output) {
-    if (plan) {
-      plan->run(inputs, std::span(&output, 1));
-    } else {
-      einsum_into(problem.expression, inputs, output, {.precision = problem.precision, .dtype = problem.dtype});
-    }
-  };
+std::string run_trials(const Problem& problem, Device device, const Method& method, const std::optional<Plan>& plan) {
+  const auto evaluate = std::bind_front(test::evaluate, problem, method, plan);
   if (method.fill) return Trial(problem, method.fill).run(device, evaluate, false);
 
   // Sums of bools are all true unless the terms are rare.
@@ -113,10 +102,28 @@ Options options_for(const Problem& problem) {
   return options;
 }
 
+std::optional<Plan> plan_for(const Problem& problem, Device device, const Method& method) {
+  if (method.one_shot) return std::nullopt;
+  Options options = options_for(problem);
+  options.device = device;
+  return method.make_plan ? method.make_plan(problem, options) : compile(problem.expression, problem.inputs, options);
+}
+
+void evaluate(const Problem& problem, const Method& method, const std::optional<Plan>& plan,
+              std::span<const Tensor> inputs, const Tensor& output) {
+  if (plan) {
+    plan->run(inputs, std::span(&output, 1));
+  } else {
+    einsum_into(problem.expression, inputs, output,
+                {.precision = problem.precision, .dtype = problem.dtype, .specialize = method.one_shot.value()});
+  }
+}
+
 std::string find_fault(const Problem& problem, Device device, const Method& method) {
   std::optional<Plan> plan;
   std::string fault;
   try {
+    plan = plan_for(problem, device, method);
     fault = run_trials(problem, device, method, plan);
   } catch (const std::exception& error) {
     fault = fmt::format("error: {}", error.what());

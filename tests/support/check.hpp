@@ -9,6 +9,7 @@
 #include <string>
 #include <vector>
 
+#include <array>
 #include "ricci/ricci.hpp"
 #include "tests/reference/reference.hpp"
 
@@ -47,9 +48,18 @@ struct Method {
   /// integers take their whole range, and long sums are run a second time on small whole numbers, which must be exact.
   std::function<reference::Wide(std::size_t input, std::int64_t position)> fill{};
 
-  /// Calls `einsum_into` instead of making a plan.
-  bool one_shot = false;
+  /// If set, it calls `einsum_into` with this setting instead of making a plan.
+  std::optional<Specialize> one_shot{};
 };
+
+inline constexpr std::array specialize_settings = {Specialize::automatic, Specialize::always, Specialize::never};
+
+/// The plan that a method makes of a problem, unless it is one-shot.
+std::optional<Plan> plan_for(const Problem& problem, Device device, const Method& method);
+
+/// Runs that plan, or else the one-shot call.
+void evaluate(const Problem& problem, const Method& method, const std::optional<Plan>& plan,
+              std::span<const Tensor> inputs, const Tensor& output);
 
 /// Fills the inputs, poisons the output and all gaps, and runs the problem. Integers must be exact, floats must be
 /// within the bound that the precision promises for each element, infinities and NaNs must match, and no other byte may

@@ -28,11 +28,14 @@ constexpr int windows_of_an_output = 3;
 /// The runs of one problem.
 class Examiner {
  public:
-  Examiner(const ProgramProblem& problem, Device device, std::int64_t most_terms)
+  Examiner(const ProgramProblem& problem, Device device, const ProgramMethod& method)
       : problem_(&problem),
         parsed_(parse(problem)),
-        options_{.device = device, .precision = problem.precision, .memory_limit = problem.memory_limit},
-        most_terms_(most_terms),
+        options_{.device = device,
+                 .precision = problem.precision,
+                 .memory_limit = problem.memory_limit,
+                 .specialize = method.one_shot.value_or(Specialize::automatic)},
+        most_terms_(method.most_terms),
         random_(problem.seed) {
     for (std::size_t index = 0; index < parsed_.tensors.size(); ++index) {
       if (parsed_.tensors[index].is_input) inputs_.push_back(index);
@@ -162,7 +165,7 @@ class Examiner {
 
 std::string examine(const ProgramProblem& problem, Device device, const ProgramMethod& method,
                     std::optional<Plan>& plan) {
-  Examiner examiner(problem, device, method.most_terms);
+  Examiner examiner(problem, device, method);
   if (!method.one_shot) plan = examiner.make_plan(method);
   Random random(problem.seed);
   std::vector<NamedFill> fills = {random_fill(random, false), random_fill(random, true)};

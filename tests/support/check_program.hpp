@@ -9,6 +9,7 @@
 #include <string>
 #include <vector>
 
+#include <optional>
 #include "tests/support/program_problem.hpp"
 
 namespace ricci::test {
@@ -22,8 +23,8 @@ struct ProgramMethod {
   /// which tie, and whose sums and products must be exact.
   std::function<reference::Wide(const std::string& input, std::int64_t position)> fill{};
 
-  /// Calls `run_for` instead of making a plan.
-  bool one_shot = false;
+  /// If set, it calls `run_for` with this setting instead of making a plan.
+  std::optional<Specialize> one_shot{};
 
   /// Near a tie or a pole, the reference admits any value. It is a fault if it decides less than this share of an
   /// output.

@@ -76,7 +76,7 @@ std::string compare_samples(const Problem& problem, const ir::Program& program, 
   return wrong.empty() ? "" : "among the samples, " + wrong;
 }
 
-std::string run_sampled(const Problem& problem, const Plan& plan, Device device) {
+std::string run_sampled(const Problem& problem, Device device, const Method& method, const std::optional<Plan>& plan) {
   Random random(problem.seed);
   const bool whole_numbers = random.chance(0.5);
   Scene before;
@@ -94,8 +94,9 @@ std::string run_sampled(const Problem& problem, const Plan& plan, Device device)
   const std::size_t output = problem.overlap
                                  ? before.add_over("the output", spec, problem.overlap->input, problem.overlap->shift)
                                  : before.add("the output", spec, true);
-  const Scene after = before.after(
-      device, [&](std::span<const Tensor> tensors) { plan.run(tensors.first(output), tensors.subspan(output)); });
+  const Scene after = before.after(device, [&](std::span<const Tensor> tensors) {
+    evaluate(problem, method, plan, tensors.first(output), tensors[output]);
+  });
 
   const auto judge = ir::class_of(own.dtype) == ir::TypeClass::complex ? compare_samples<std::complex<double>>
                                                                        : compare_samples<double>;
@@ -106,14 +107,11 @@ std::string run_sampled(const Problem& problem, const Plan& plan, Device device)
 }  // namespace
 
 std::string find_sampled_fault(const Problem& problem, Device device, const Method& method) {
-  Options options{.device = device, .precision = problem.precision};
-  if (problem.output) options.outputs = {*problem.output};
-  if (problem.overlap) options.aliases = {{.output = 0, .input = problem.overlap->input}};
   std::optional<Plan> plan;
   std::string fault;
   try {
-    plan = method.make_plan ? method.make_plan(problem, options) : compile(problem.expression, problem.inputs, options);
-    fault = run_sampled(problem, *plan, device);
+    plan = plan_for(problem, device, method);
+    fault = run_sampled(problem, device, method, plan);
   } catch (const std::exception& error) {
     fault = fmt::format("error: {}", error.what());
   }

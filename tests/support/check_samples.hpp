@@ -8,8 +8,8 @@
 namespace ricci::test {
 
 /// As `find_fault`, for a problem that asks for no `dtype`. Elements that are NaN, as poison is, are sampled first. By
-/// the seed, floats are normal or else small whole numbers, as integers always are. Of the method, only `make_plan`
-/// counts.
+/// the seed, floats are normal or else small whole numbers, as integers always are. The method's `fill` does not
+/// count.
 std::string find_sampled_fault(const Problem& problem, Device device, const Method& method = {});
 
 }  // namespace ricci::test

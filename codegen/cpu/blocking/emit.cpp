@@ -34,13 +34,15 @@ class Driver {
 
   void emit(const std::vector<llvm::Function*>& functions) {
     llvm::Value* steps = periods_[cache_tiles_.stepped];
+    llvm::Value* tasks = parameters_of(kernel_).empty() ? number(cache_tiles_.tasks) : record_.task_count();
     const auto start_of = [&](llvm::Value* task) {
       llvm::Value* passed = builder_.CreateMul(task, builder_.CreateUDiv(periods_.back(), steps));
-      return builder_.CreateMul(builder_.CreateUDiv(passed, number(cache_tiles_.tasks)), steps);
+      return builder_.CreateMul(builder_.CreateUDiv(passed, tasks), steps);
     };
     llvm::Value* first = start_of(task_);
     loop(builder_, Range::dynamic(first, start_of(builder_.CreateAdd(task_, number(1)))), [&](llvm::Value* index) {
       locate(index);
+      for (const auto& [fold, table] : cache_tiles_.tables) fill(fold, table, has_moved({table.axis}, index, first));
       for (std::size_t phase = 0; phase < functions.size(); ++phase) {
         branch(builder_, is_due(cache_tiles_.phases[phase], index, first), [&](bool runs) {
           if (runs) call(cache_tiles_.phases[phase], functions[phase]);
@@ -84,51 +86,80 @@ class Driver {
     return builder_.CreateAnd(is_later_block, starts_block(next));
   }
 
+  llvm::Value* starts_period(llvm::Value* index, std::size_t level) {
+    return builder_.CreateIsNull(builder_.CreateURem(index, periods_[level]));
+  }
+
+  /// Whether this cache tile lies elsewhere on some of the axes than the one before it in the task.
+  llvm::Value* has_moved(const Axes& axes, llvm::Value* index, llvm::Value* first) {
+    const auto own = std::ranges::find_if(cache_tiles_.order, [&](ir::AxisId axis) { return axes.contains(axis); });
+    llvm::Value* has_stepped = starts_period(index, own - cache_tiles_.order.begin());
+    return builder_.CreateOr(has_stepped, builder_.CreateICmpEQ(index, first));
+  }
+
   llvm::Value* is_due(const Phase& phase, llvm::Value* index, llvm::Value* first) {
-    const auto starts_period = [&](llvm::Value* at, std::size_t level) {
-      return builder_.CreateIsNull(builder_.CreateURem(at, periods_[level]));
-    };
     if (phase.kind == Phase::Kind::core) return builder_.getTrue();
+    if (phase.kind == Phase::Kind::pack) return has_moved(phase.axes, index, first);
     if (phase.kind == Phase::Kind::epilogue) {
       return starts_period(builder_.CreateAdd(index, number(1)), cache_tiles_.stepped);
     }
-    if (phase.kind != Phase::Kind::pack) {
-      return cache_tiles_.has_blocks ? is_due_in_blocks(phase.kind, index) : starts_period(index, cache_tiles_.stepped);
-    }
-    const auto own =
-        std::ranges::find_if(cache_tiles_.order, [&](ir::AxisId axis) { return phase.axes.contains(axis); });
-    llvm::Value* has_moved = starts_period(index, own - cache_tiles_.order.begin());
-    return builder_.CreateOr(has_moved, builder_.CreateICmpEQ(index, first));
+    return cache_tiles_.has_blocks ? is_due_in_blocks(phase.kind, index) : starts_period(index, cache_tiles_.stepped);
+  }
+
+  llvm::Value* address_of(const Local& local) { return advance(builder_, local_, DType::u8, number(local.offset), 1); }
+
+  /// That of this cache tile.
+  llvm::Value* length_on(ir::AxisId axis) {
+    llvm::Value* left = builder_.CreateSub(record_.value_of(kernel_.axes[axis]), origins_[axis]);
+    return builder_.CreateBinaryIntrinsic(llvm::Intrinsic::smin, left, number(cache_tiles_.cache_tile[axis]));
+  }
+
+  void fill(std::size_t fold, const Table& table, llvm::Value* is_stale) {
+    branch(builder_, is_stale, [&](bool holds) {
+      if (!holds) return;
+      const llvm::FunctionCallee callee = builder_.GetInsertBlock()->getModule()->getOrInsertFunction(
+          "ricci_unfold", builder_.getVoidTy(), builder_.getPtrTy(), builder_.getInt64Ty(), builder_.getInt64Ty(),
+          builder_.getPtrTy());
+      builder_
+          .CreateCall(callee,
+                      {record_.list_of(fold), origins_[table.axis], length_on(table.axis), address_of(table.place)})
+          ->setDoesNotThrow();
+    });
+  }
+
+  /// The offset of this cache tile on one axis. A phase looks up that of a fold itself, unless it lacks the axis.
+  llvm::Value* offset_on(ir::AxisId axis, const ir::Size& stride) {
+    if (!kernel_.is_fold(stride)) return builder_.CreateMul(origins_[axis], record_.value_of(stride));
+    if (cache_tiles_.cache_tile[axis] > 1) return number(0);
+    return look_up(builder_, address_of(cache_tiles_.tables.at(parameter_in(stride)).place), number(0));
   }
 
   llvm::Value* word_of(const Source& source) {
-    const Overloaded visitor{
-        [&](const Moved& moved) {
-          const ir::Buffer& buffer = kernel_.buffers[moved.buffer];
-          llvm::Value* word = builder_.CreateLoad(builder_.getPtrTy(), record_.address(moved.buffer));
-          for (ir::AxisId axis = 0; axis < moved.strides.size(); ++axis) {
-            if (moved.strides[axis] == ir::Size(0)) continue;
-            llvm::Value* offset = builder_.CreateMul(origins_[axis], record_.value_of(moved.strides[axis]));
-            word = advance(builder_, word, buffer.type, offset, 1);
-          }
-          return word;
-        },
-        [&](const Local& local) { return advance(builder_, local_, DType::u8, number(local.offset), 1); },
-        [&](const ir::Position& position) {
-          llvm::Value* sum = number(0);
-          for (const auto [axis, coefficient] : position.subscript.terms) {
-            sum = builder_.CreateAdd(sum, builder_.CreateMul(origins_[axis], number(coefficient)));
-          }
-          return sum;
-        }};
+    const Overloaded visitor{[&](const Moved& moved) {
+                               const ir::Buffer& buffer = kernel_.buffers[moved.buffer];
+                               llvm::Value* word =
+                                   builder_.CreateLoad(builder_.getPtrTy(), record_.address(moved.buffer));
+                               for (ir::AxisId axis = 0; axis < moved.strides.size(); ++axis) {
+                                 if (moved.strides[axis] == ir::Size(0)) continue;
+                                 word = advance(builder_, word, buffer.type, offset_on(axis, moved.strides[axis]), 1);
+                               }
+                               return word;
+                             },
+                             [&](const Local& local) { return address_of(local); },
+                             [&](const ir::Position& position) {
+                               llvm::Value* sum = number(0);
+                               for (const auto [axis, coefficient] : position.subscript.terms) {
+                                 sum = builder_.CreateAdd(sum, builder_.CreateMul(origins_[axis], number(coefficient)));
+                               }
+                               return sum;
+                             }};
     return std::visit(visitor, source);
   }
 
   llvm::Value* value_of(std::size_t parameter) {
-    if (parameter < cache_tiles_.first_length) return record_.parameter(parameter);
-    const ir::AxisId axis = parameter - cache_tiles_.first_length;
-    llvm::Value* left = builder_.CreateSub(record_.value_of(kernel_.axes[axis]), origins_[axis]);
-    return builder_.CreateBinaryIntrinsic(llvm::Intrinsic::smin, left, number(cache_tiles_.cache_tile[axis]));
+    if (parameter >= cache_tiles_.first_length) return length_on(parameter - cache_tiles_.first_length);
+    const auto table = cache_tiles_.tables.find(parameter);
+    return table == cache_tiles_.tables.end() ? record_.parameter(parameter) : address_of(table->second.place);
   }
 
   void call(const Phase& phase, llvm::Function* function) {

@@ -14,7 +14,6 @@ namespace ricci::cpu::blocking {
 namespace {
 
 constexpr double most_local_bytes = 3 << 20;
-constexpr double tasks_for_each_core = 8;
 
 double cycles_of(const Work& work) {
   const auto [less, more] = std::minmax({work.instruction_cycles * work.slowdown, work.memory_cycles});

@@ -9,6 +9,8 @@
 
 namespace ricci::cpu::blocking {
 
+inline constexpr int tasks_for_each_core = 8;
+
 /// One phase of the work on a cache tile.
 struct Work {
   double runs = 0;

@@ -9,6 +9,7 @@
 #include <utility>
 
 #include "codegen/bound_kernel.hpp"
+#include "codegen/cpu/blocking/flow.hpp"
 #include "codegen/cpu/llvm/parts.hpp"
 #include "compiler/ir/types.hpp"
 #include "compiler/support/names.hpp"
@@ -50,6 +51,7 @@ class PhaseMaker {
   CacheTiles make() && {
     order_cache_tiles();
     cut_to_cache_tile();
+    place_tables();
     for (std::size_t index = 0; index < outline_.factors.size(); ++index) {
       if (choice_.strategy.packs[index]) add_pack(outline_.factors[index], estimate_.packs[index]);
     }
@@ -59,6 +61,7 @@ class PhaseMaker {
       add(Phase::Kind::core, kernel().stores, estimate_.core);
     }
     cache_tiles_.tasks = estimate_.tasks(outline_.target);
+    cache_tiles_.task_positions = positions_in(outline_.extents) * outline_.target.task_cycles / estimate_.cycles();
     cache_tiles_.cycles = estimate_.elapsed_cycles(outline_.target);
     return std::move(cache_tiles_);
   }
@@ -140,6 +143,15 @@ class PhaseMaker {
       kernel().axes[axis] =
           ir::Extent(parameter, {.typical = length, .multiple = std::gcd(length, divisor_of(extent))});
       if (extent.is_static()) lengths_[parameter] = {length, extent.value % length};
+    }
+  }
+
+  void place_tables() {
+    for (const ir::AxisId axis : cache_tiles_.order) {
+      for (const std::size_t fold : folds_on(*outline_.kernel, axis)) {
+        cache_tiles_.tables[fold] = {axis, {cache_tiles_.local_bytes}};
+        cache_tiles_.local_bytes += round_up(choice_.cache_tile[axis] * std::int64_t{sizeof(std::int64_t)}, line_bytes);
+      }
     }
   }
 

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstdint>
+#include <map>
 #include <string>
 #include <string_view>
 #include <variant>
@@ -28,6 +29,12 @@ struct Local {
 
 /// What a buffer of a phase is. A position stands for its own value at the cache tile's origin.
 using Source = std::variant<Moved, Local, ir::Position>;
+
+/// The offsets that a fold gives to the positions of a cache tile. They are listed anew when it moves along the axis.
+struct Table {
+  ir::AxisId axis = 0;
+  Local place{};
+};
 
 struct Phase {
   enum class Kind : std::uint8_t {
@@ -63,9 +70,11 @@ struct CacheTiles {
   std::size_t first_length = 0;
 
   std::vector<Phase> phases{};
+  std::map<std::size_t, Table> tables{};  ///< For each fold.
   std::int64_t local_bytes = 0;
   std::int64_t tasks = 1;
-  double cycles = 0;  ///< From the start to the end.
+  double task_positions = 1;  ///< Those that are worth a task of their own.
+  double cycles = 0;          ///< From the start to the end.
 };
 
 /// The phases of a candidate. Its time is estimated anew, from their tiles.

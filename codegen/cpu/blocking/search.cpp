@@ -16,19 +16,21 @@ constexpr int most_counted_axes = 10;
 constexpr int rounds = 4;
 constexpr double first_temperature = 0.4;
 constexpr std::int64_t longest = 1 << 17;
+constexpr std::int64_t longest_table = 512;  // So that those of all folds stay in the L1 cache.
 
 /// A ragged axis gives the phases more edges to compile.
 constexpr double ragged_slowdown = 1.01;
 
 /// The lengths that a cache tile may have on an axis: short divisors, and lengths that cut it evenly into whole tiles.
-std::vector<std::int64_t> lengths_for(const ir::Extent& axis) {
+std::vector<std::int64_t> lengths_for(const ir::Extent& axis, bool has_folds) {
   const std::int64_t extent = axis.value;
   std::set<std::int64_t> lengths = {1};
   for (std::int64_t length = 2; axis.is_static() && length <= std::min<std::int64_t>(extent, 64); ++length) {
     if (extent % length == 0) lengths.insert(length);
   }
   if (axis.is_static()) lengths.insert(extent);
-  for (std::int64_t count = divide_up(extent, longest); extent / count >= 12; count += 1 + count / 4) {
+  for (std::int64_t count = divide_up(extent, has_folds ? longest_table : longest); extent / count >= 12;
+       count += 1 + count / 4) {
     const std::int64_t least = divide_up(extent, count);
     if (axis.is_static() && extent % count == 0) lengths.insert(least);
     for (const std::int64_t multiple : {16, 48}) {
@@ -46,7 +48,7 @@ class Search {
     axes_ = outline.parallel;
     if (strategy.holds_totals) axes_.insert(axes_.end(), outline.stepped.begin(), outline.stepped.end());
     for (const ir::AxisId axis : axes_) {
-      lengths_.push_back(lengths_for(outline.kernel->axes[axis]));
+      lengths_.push_back(lengths_for(outline.kernel->axes[axis], !folds_on(*outline.kernel, axis).empty()));
       best_.choice.cache_tile[axis] = 1;
     }
   }

@@ -96,7 +96,8 @@ Value Evaluator::emit_call(Place& place, const Node& node, const Point& point) {
 
   if (function == ir::Function::cast) return cast(builder_, arguments[0], type, node.type);
   if (function == ir::Function::require) {
-    report_faults(builder_, arguments[0], arguments[1], tiling_.width(place, node.varies), tiling_.fault_pointer());
+    report_faults(builder_, arguments[0], arguments[1], tiling_.width(place, node.varies),
+                  tiling_.limit(place, node.varies), tiling_.fault_pointer());
     return arguments[0];
   }
   if (target_.has_libmvec) {
@@ -235,6 +236,7 @@ Values Evaluator::accumulate(Place& place, const Pass& pass, Values totals) {
   const Values initial = identities(place, pass);
   std::vector<int> picks(lanes);
   for (unsigned lane = 0; lane < lanes; ++lane) picks[lane] = static_cast<int>(lane < width ? lane : lanes + lane);
+  llvm::Value* mask = across_lanes && place.limit != nullptr ? lanes_below(builder_, place.limit, lanes) : nullptr;
 
   for (const Point& point : points) {
     const std::size_t result = std::ranges::find(results, projected(point, pass.varies)) - results.begin();
@@ -242,7 +244,13 @@ Values Evaluator::accumulate(Place& place, const Pass& pass, Values totals) {
       const std::size_t index = reduction * results.size() + result;
       Value& total = totals[index];
       const Value combined = add_term(place, pass.reductions[reduction], point, total);
-      total = width == lanes ? combined : shuffle(builder_, combined, across_lanes ? total : initial[index], picks);
+      if (mask != nullptr) {
+        for (std::size_t part = 0; part < total.size(); ++part) {
+          total[part] = builder_.CreateSelect(mask, combined[part], total[part]);
+        }
+      } else {
+        total = width == lanes ? combined : shuffle(builder_, combined, across_lanes ? total : initial[index], picks);
+      }
     }
   }
   return totals;

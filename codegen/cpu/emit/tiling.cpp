@@ -18,11 +18,12 @@ Tiling::Tiling(Builder& builder, const Graph& graph, const Tile& tile, llvm::Val
       accesses_(graph.kernel.loads) {
   for (const ir::Store& store : graph.kernel.stores) accesses_.push_back(store.access);
   for (ir::AxisId axis = 0; axis < graph.kernel.axes.size(); ++axis) {
-    llvm::Value* extent = record_.value_of(graph.kernel.axes[axis]);
+    llvm::Value* extent = extents_.emplace_back(record_.value_of(graph.kernel.axes[axis]));
     llvm::Value* width = builder.getInt64(tile.widths[axis]);
     whole_counts_.push_back(builder.CreateUDiv(extent, width));
-    llvm::Value* edge = builder.getInt64(std::max<std::int64_t>(edge_width(graph, tile, axis), 1));
-    llvm::Value* edges = builder.CreateUDiv(builder.CreateURem(extent, width), edge);
+    const std::int64_t edge = std::max<std::int64_t>(edge_width(graph, tile, axis), 1);
+    llvm::Value* rounded_up = builder.CreateNSWAdd(builder.CreateURem(extent, width), builder.getInt64(edge - 1));
+    llvm::Value* edges = builder.CreateUDiv(rounded_up, builder.getInt64(edge));
     counts_.push_back(builder.CreateNSWAdd(whole_counts_.back(), edges));
   }
   for (const ir::Access& access : accesses_) {
@@ -70,6 +71,11 @@ Place Tiling::enter(Place place, ir::AxisId axis, llvm::Value* tile, bool whole)
     move(place, axis, place.origins[axis], 1);
   }
   if (axis == tile_.vector_axis) place.lanes = std::bit_ceil(static_cast<unsigned>(place.widths[axis]));
+  if (!whole && has_masked_edge(graph_, tile_, axis)) {
+    llvm::Value* left = builder_.CreateNSWSub(extents_[axis], place.origins[axis]);
+    place.limit = builder_.CreateBinaryIntrinsic(llvm::Intrinsic::smin, left, builder_.getInt64(place.widths[axis]));
+  }
+  look_up_folds(place, axis);
   return place;
 }
 
@@ -78,6 +84,7 @@ Place Tiling::leave(Place place, const Axes& axes) const {
     if (place.origins[axis] != nullptr) move(place, axis, place.origins[axis], -1);
     place.origins[axis] = nullptr;
     place.widths[axis] = 1;
+    if (axis == tile_.vector_axis) place.limit = nullptr;
   }
   std::erase_if(place.known, [&](const auto& entry) { return meet(graph_.nodes[entry.first.first].varies, axes); });
   return place;
@@ -126,6 +133,10 @@ unsigned Tiling::width(const Place& place, const Axes& axes) const {
   return axes.contains(tile_.vector_axis) ? static_cast<unsigned>(place.widths[tile_.vector_axis]) : 1;
 }
 
+llvm::Value* Tiling::limit(const Place& place, const Axes& axes) const {
+  return axes.contains(tile_.vector_axis) ? place.limit : nullptr;
+}
+
 Elements Tiling::elements(const Place& place, std::size_t access, const Point& point, const Axes& axes) const {
   std::vector<std::int64_t> strides = accesses_[access].offset.coefficients;
   const ir::Buffer& buffer = graph_.kernel.buffers[accesses_[access].buffer];
@@ -133,10 +144,18 @@ Elements Tiling::elements(const Place& place, std::size_t access, const Point& p
                     .pointer = place.pointers[access],
                     .alignment = std::min(buffer.alignment, size_of(ir::part_type(buffer.type))),
                     .stride = strides[tile_.vector_axis],
-                    .count = width(place, axes)};
+                    .count = width(place, axes),
+                    .limit = limit(place, axes)};
   for (const auto& [axis, stride] : dynamic_strides_[access]) {
-    elements.pointer = advance(builder_, elements.pointer, buffer.type, stride, point[axis]);
-    if (axis == tile_.vector_axis) elements.dynamic_stride = stride;
+    const auto fold = place.folded.find({access, axis});
+    if (fold == place.folded.end()) {
+      elements.pointer = advance(builder_, elements.pointer, buffer.type, stride, point[axis]);
+      if (axis == tile_.vector_axis) elements.dynamic_stride = stride;
+    } else if (axis == tile_.vector_axis) {
+      elements.offsets = fold->second.front();
+    } else {
+      elements.pointer = advance(builder_, elements.pointer, buffer.type, fold->second[point[axis]], 1);
+    }
     strides[axis] = 0;
   }
   const std::int64_t offset = std::inner_product(strides.begin(), strides.end(), point.begin(), std::int64_t{0});
@@ -165,9 +184,22 @@ llvm::Value* Tiling::fault_pointer() const {
   return record_.pointer(static_cast<std::size_t>(fault - buffers.begin()));
 }
 
-/// Moves the pointers by `index` times `positions` along an axis.
+void Tiling::look_up_folds(Place& place, ir::AxisId axis) const {
+  for (std::size_t access = 0; access < accesses_.size(); ++access) {
+    if (!graph_.kernel.is_fold(accesses_[access].stride(axis))) continue;
+    llvm::Value* table = builder_.CreateIntToPtr(dynamic_strides_[access].at(axis), builder_.getPtrTy());
+    llvm::Value* first = advance(builder_, table, DType::i64, place.origins[axis], 1);
+    Value& offsets = place.folded[{access, axis}] = {first};
+    if (axis == tile_.vector_axis) continue;
+    offsets.resize(place.widths[axis]);
+    for (std::size_t i = 0; i < offsets.size(); ++i) offsets[i] = look_up(builder_, first, builder_.getInt64(i));
+  }
+}
+
+/// Moves the pointers by `index` times `positions` along an axis, unless they have a fold there.
 void Tiling::move(Place& place, ir::AxisId axis, llvm::Value* index, std::int64_t positions) const {
   for (std::size_t access = 0; access < accesses_.size(); ++access) {
+    if (graph_.kernel.is_fold(accesses_[access].stride(axis))) continue;
     const DType type = graph_.kernel.buffers[accesses_[access].buffer].type;
     const auto dynamic = dynamic_strides_[access].find(axis);
     const bool is_static = dynamic == dynamic_strides_[access].end();

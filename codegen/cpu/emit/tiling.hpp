@@ -23,13 +23,20 @@ struct Place {
   std::vector<llvm::Value*> origins{};   ///< That position, on each axis; null unless the axis is open.
   std::vector<std::int64_t> widths{};    ///< 1 unless the axis is open.
   unsigned lanes = 1;
+  llvm::Value* limit = nullptr;  ///< In a masked edge of the vector axis, the lanes that lie inside the kernel.
+
+  /// For each access and each open axis on which it has a fold, the offsets of the tile's positions. On the vector axis
+  /// there is only a pointer to them.
+  std::map<std::pair<std::size_t, ir::AxisId>, Value> folded{};
 
   /// What has been worked out. A point is 0 on the axes that its node does not vary along.
   std::map<std::pair<NodeId, Point>, Value> known{};
 };
 
 /// An axis that its tile does not divide ends in narrower tiles, the edges. They get their own copy of the code inside
-/// the loop, so no plain access needs a mask or a test.
+/// the loop, so a plain access needs a mask only on a vector axis of unknown length.
+///
+/// The value of a fold is the address of a table, with an offset for each position on its axis.
 class Tiling {
  public:
   /// `arguments` points to the kernel's record. What follows from that is worked out where the builder stands now.
@@ -59,6 +66,7 @@ class Tiling {
   /// The lanes of a value that varies along `axes`, and how many of them lie inside the tile.
   unsigned lanes(const Place& place, const Axes& axes) const;
   unsigned width(const Place& place, const Axes& axes) const;
+  llvm::Value* limit(const Place& place, const Axes& axes) const;
 
   /// What a load or a store touches from one point, for a value that varies along `axes`.
   Elements elements(const Place& place, std::size_t access, const Point& point, const Axes& axes) const;
@@ -71,6 +79,7 @@ class Tiling {
 
  private:
   void move(Place& place, ir::AxisId axis, llvm::Value* index, std::int64_t positions) const;
+  void look_up_folds(Place& place, ir::AxisId axis) const;
 
   Builder& builder_;
   const Graph& graph_;
@@ -78,7 +87,8 @@ class Tiling {
   Record record_;
   std::vector<ir::Access> accesses_;  ///< The loads, then the stores.
 
-  std::vector<llvm::Value*> whole_counts_;  ///< Of each axis.
+  std::vector<llvm::Value*> extents_;  ///< Of each axis, as are the next two.
+  std::vector<llvm::Value*> whole_counts_;
   std::vector<llvm::Value*> counts_;
   std::vector<std::map<ir::AxisId, llvm::Value*>> dynamic_strides_;  ///< Of each access.
 };

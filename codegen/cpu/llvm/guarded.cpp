@@ -10,9 +10,10 @@
 namespace ricci::cpu {
 namespace {
 
-/// The bits, with those from `count` on cleared.
-llvm::Value* first_lanes(Builder& builder, llvm::Value* bits, unsigned count) {
+/// The bits, with those from `count` on cleared, and from `limit` on if that is set.
+llvm::Value* first_lanes(Builder& builder, llvm::Value* bits, unsigned count, llvm::Value* limit) {
   const unsigned lanes = lanes_of({bits});
+  if (limit != nullptr) return builder.CreateLogicalAnd(lanes_below(builder, limit, lanes), bits);
   if (count == lanes) return bits;
   std::vector<int> picks(lanes);
   for (unsigned lane = 0; lane < lanes; ++lane) picks[lane] = static_cast<int>(lane < count ? lane : lanes + lane);
@@ -66,7 +67,7 @@ Value guarded_load(Builder& builder, Elements elements, const Value& condition, 
     const auto* known = llvm::dyn_cast<llvm::Constant>(holds);
     if (known != nullptr && known->isAllOnesValue()) return load(builder, elements, lanes);
   }
-  llvm::Value* mask = first_lanes(builder, holds, elements.count);
+  llvm::Value* mask = first_lanes(builder, holds, elements.count, elements.limit);
   const bool is_dense = lane_shifts == nullptr && (elements.stride == 1 || lanes == 1);
   const Value value =
       is_dense ? guarded_load_dense(builder, elements, mask) : guarded_load_apart(builder, elements, mask, lane_shifts);
@@ -74,8 +75,9 @@ Value guarded_load(Builder& builder, Elements elements, const Value& condition, 
   return elements.type == DType::boolean ? cast(builder, value, DType::u8, DType::boolean) : value;
 }
 
-void report_faults(Builder& builder, const Value& holds, const Value& codes, unsigned count, llvm::Value* fault) {
-  llvm::Value* failed = first_lanes(builder, builder.CreateIsNull(holds[0]), count);
+void report_faults(Builder& builder, const Value& holds, const Value& codes, unsigned count, llvm::Value* limit,
+                   llvm::Value* fault) {
+  llvm::Value* failed = first_lanes(builder, builder.CreateIsNull(holds[0]), count, limit);
   branch(builder, builder.CreateOrReduce(failed), [&](bool has_failed) {
     if (!has_failed) return;
     llvm::Value* raised = builder.CreateSelect(failed, codes[0], llvm::Constant::getNullValue(codes[0]->getType()));

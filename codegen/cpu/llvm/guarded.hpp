@@ -9,8 +9,9 @@ namespace ricci::cpu {
 /// not touch. `shifts` has one lane if all have the same.
 Value guarded_load(Builder& builder, Elements elements, const Value& condition, const Value& shifts);
 
-/// Writes to `fault` the code of any of the first `count` lanes that does not hold. The greatest code stays, so the
-/// report does not depend on the order of the threads.
-void report_faults(Builder& builder, const Value& holds, const Value& codes, unsigned count, llvm::Value* fault);
+/// Writes to `fault` the code of any lane that does not hold, among those that `Elements` would have with this count
+/// and limit. The greatest code stays, so the report does not depend on the order of the threads.
+void report_faults(Builder& builder, const Value& holds, const Value& codes, unsigned count, llvm::Value* limit,
+                   llvm::Value* fault);
 
 }  // namespace ricci::cpu

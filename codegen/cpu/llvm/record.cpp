@@ -20,6 +20,16 @@ llvm::Value* Record::parameter(std::size_t number) const {
   return builder_.CreateLoad(builder_.getInt64Ty(), address(word), "extent");
 }
 
+llvm::Value* Record::task_count() const {
+  return builder_.CreateLoad(builder_.getInt64Ty(), address(kernel_.buffers.size() + parameters_of(kernel_).size()),
+                             "tasks");
+}
+
+llvm::Value* Record::list_of(std::size_t fold) const {
+  llvm::Value* lists = address(kernel_.buffers.size() + parameters_of(kernel_).size() + 1);
+  return advance(builder_, lists, DType::i64, parameter(fold), 1);
+}
+
 llvm::Value* Record::value_of(const ir::Size& size) const {
   llvm::Value* sum = builder_.getInt64(size.is_static() ? size.value : 0);
   for (const ir::Size::Term& term : size.terms) {

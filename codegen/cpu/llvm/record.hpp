@@ -7,7 +7,8 @@
 
 namespace ricci::cpu {
 
-/// Reads a kernel's arguments: a word for each buffer, and then one for each of its parameters.
+/// Reads a kernel's arguments: a word for each buffer, and then one for each of its parameters. A dynamic kernel in
+/// cache tiles also has the number of its tasks, and then the lists of any folds.
 class Record {
  public:
   Record(Builder& builder, const ir::Kernel& kernel, llvm::Value* words)
@@ -20,6 +21,11 @@ class Record {
 
   llvm::Value* parameter(std::size_t number) const;
   llvm::Value* value_of(const ir::Size& size) const;
+
+  llvm::Value* task_count() const;
+
+  /// The address of a fold's list.
+  llvm::Value* list_of(std::size_t fold) const;
 
  private:
   Builder& builder_;

@@ -3,6 +3,7 @@
 #include <llvm/Analysis/VectorUtils.h>
 
 #include <algorithm>
+#include <numeric>
 
 #include "codegen/cpu/llvm/parts.hpp"
 #include "compiler/ir/types.hpp"
@@ -12,17 +13,34 @@ namespace {
 
 using ir::TypeClass;
 
+/// The last element stands in for those past the limit.
 llvm::Value* address(Builder& builder, const Elements& elements, unsigned element, std::size_t part = 0) {
-  if (elements.dynamic_stride != nullptr) {
-    llvm::Value* first = advance(builder, elements.pointer, elements.type, elements.dynamic_stride, element);
-    return address(builder, {elements.type, first}, 0, part);
+  llvm::Value* index = builder.getInt64(element);
+  if (elements.limit != nullptr && element > 0) {
+    llvm::Value* last = builder.CreateSub(elements.limit, builder.getInt64(1));
+    index = builder.CreateBinaryIntrinsic(llvm::Intrinsic::umin, index, last);
   }
-  const auto parts = static_cast<std::int64_t>(part_count(elements.type));
-  return advance(builder, elements.pointer, ir::part_type(elements.type), builder.getInt64(1),
-                 element * elements.stride * parts + static_cast<std::int64_t>(part));
+
+  llvm::Value* offset = nullptr;
+  if (elements.offsets != nullptr) {
+    offset = look_up(builder, elements.offsets, index);
+  } else {
+    offset =
+        builder.CreateMul(index, elements.dynamic_stride ? elements.dynamic_stride : builder.getInt64(elements.stride));
+  }
+  llvm::Value* first = advance(builder, elements.pointer, elements.type, offset, 1);
+  return advance(builder, first, ir::part_type(elements.type), builder.getInt64(part), 1);
 }
 
-bool is_dense(const Elements& elements) { return elements.stride == 1 || elements.stride == -1; }
+bool is_dense(const Elements& elements) {
+  return elements.stride == 1 || (elements.stride == -1 && elements.limit == nullptr);
+}
+
+/// A bit for each number of a dense run, which is set if it lies below the limit.
+llvm::Value* dense_mask(Builder& builder, const Elements& elements) {
+  const auto parts = static_cast<unsigned>(part_count(elements.type));
+  return lanes_below(builder, builder.CreateMul(elements.limit, builder.getInt64(parts)), elements.count * parts);
+}
 
 /// Where an element of a dense run lies, counted from the lowest address. The mapping is its own inverse.
 unsigned dense_position(const Elements& elements, unsigned element) {
@@ -36,8 +54,15 @@ llvm::Value* dense_address(Builder& builder, const Elements& elements) {
 Value load_dense(Builder& builder, const Elements& elements, unsigned lanes) {
   const auto parts = static_cast<unsigned>(part_count(elements.type));
   llvm::Type* type = llvm::FixedVectorType::get(lane_type(builder, elements.type), elements.count * parts);
-  llvm::Value* whole =
-      builder.CreateAlignedLoad(type, dense_address(builder, elements), llvm::Align(elements.alignment));
+  llvm::Value* first = dense_address(builder, elements);
+  const llvm::Align alignment(elements.alignment);
+  llvm::Value* whole = nullptr;
+  if (elements.limit == nullptr) {
+    whole = builder.CreateAlignedLoad(type, first, alignment);
+  } else {
+    whole = builder.CreateMaskedLoad(type, first, alignment, dense_mask(builder, elements),
+                                     llvm::Constant::getNullValue(type));
+  }
   if (parts == 1 && elements.stride == 1 && elements.count == lanes) return {whole};
   Value value;
   for (unsigned part = 0; part < parts; ++part) {
@@ -122,7 +147,12 @@ void store_dense(Builder& builder, const Elements& elements, const Value& value)
   }
   const bool in_order = value.size() == 1 && elements.stride == 1 && elements.count == lanes;
   llvm::Value* whole = in_order ? value[0] : builder.CreateShuffleVector(value.front(), value.back(), picks);
-  builder.CreateAlignedStore(whole, dense_address(builder, elements), llvm::Align(elements.alignment));
+  llvm::Value* first = dense_address(builder, elements);
+  if (elements.limit == nullptr) {
+    builder.CreateAlignedStore(whole, first, llvm::Align(elements.alignment));
+  } else {
+    builder.CreateMaskedStore(whole, first, llvm::Align(elements.alignment), dense_mask(builder, elements));
+  }
 }
 
 void store_apart(Builder& builder, const Elements& elements, Value vectors) {
@@ -130,7 +160,9 @@ void store_apart(Builder& builder, const Elements& elements, Value vectors) {
   const unsigned lanes = lanes_of(vectors);
   for (llvm::Value*& vector : vectors) vector = some_lanes(builder, vector, 0, lanes, std::max(lanes, side) - lanes);
   const Value rows = transpose_squares(builder, std::move(vectors));
-  for (unsigned lane = 0; lane < elements.count; ++lane) {
+  for (unsigned turn = 0; turn < elements.count; ++turn) {
+    // Lanes past a limit write the last element, so its own lane must come after them.
+    const unsigned lane = elements.limit == nullptr ? turn : elements.count - 1 - turn;
     llvm::Value* row = rows[lane % side];
     llvm::Value* piece =
         side == 1 ? builder.CreateExtractElement(row, lane) : some_lanes(builder, row, lane / side * side, side);
@@ -175,6 +207,17 @@ Value shuffle(Builder& builder, const Value& first, const Value& second, llvm::A
     value.push_back(builder.CreateShuffleVector(first[part], second[part], picks));
   }
   return value;
+}
+
+llvm::Value* lanes_below(Builder& builder, llvm::Value* limit, unsigned lanes) {
+  std::vector<std::uint32_t> numbers(lanes);
+  std::iota(numbers.begin(), numbers.end(), 0);
+  return builder.CreateICmpSLT(llvm::ConstantDataVector::get(builder.getContext(), numbers),
+                               builder.CreateVectorSplat(lanes, builder.CreateTrunc(limit, builder.getInt32Ty())));
+}
+
+llvm::Value* look_up(Builder& builder, llvm::Value* table, llvm::Value* index) {
+  return builder.CreateLoad(builder.getInt64Ty(), advance(builder, table, DType::i64, index, 1), "offset");
 }
 
 llvm::Value* advance(Builder& builder, llvm::Value* pointer, DType type, llvm::Value* index, std::int64_t stride) {

@@ -43,7 +43,7 @@ Value cast(Builder& builder, const Value& value, DType from, DType to);
 /// Lane `i` of the result is lane `picks[i]` of `first` followed by `second`.
 Value shuffle(Builder& builder, const Value& first, const Value& second, llvm::ArrayRef<int> picks);
 
-/// Evenly spaced elements in memory.
+/// The elements in memory that the lanes of a value stand for.
 struct Elements {
   DType type = DType::f32;
   llvm::Value* pointer = nullptr;
@@ -51,7 +51,15 @@ struct Elements {
   std::int64_t stride = 0;
   unsigned count = 1;
   llvm::Value* dynamic_stride = nullptr;  ///< If set, `stride` is only typical, and is not 0, 1 or -1.
+  llvm::Value* offsets = nullptr;  ///< If set, it points to an i64 for each element, which takes the stride's place.
+  llvm::Value* limit = nullptr;    ///< If set, only this many of them exist: from 1 to `count`.
 };
+
+/// A bit for each lane, which is set below the limit.
+llvm::Value* lanes_below(Builder& builder, llvm::Value* limit, unsigned lanes);
+
+/// Entry `index` of a table of i64.
+llvm::Value* look_up(Builder& builder, llvm::Value* table, llvm::Value* index);
 
 /// `pointer` moved by `index` times `stride` elements.
 llvm::Value* advance(Builder& builder, llvm::Value* pointer, DType type, llvm::Value* index, std::int64_t stride);

@@ -2,6 +2,7 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <string>
 
 namespace ricci::cpu {
 
@@ -18,6 +19,9 @@ struct Target {
 
   /// Whether kernels may call glibc's vector functions of this width.
   bool has_libmvec = false;
+
+  /// Whether one instruction can load or store some of a vector's lanes, as in AVX2 and AVX-512.
+  bool has_masks() const { return vector_bytes >= 32; }
 };
 
 struct Settings {
@@ -26,6 +30,7 @@ struct Settings {
 
   /// Which of the ways that are weighed to take, counting from the fastest and then round again.
   std::size_t rank = 0;
+  std::string symbol_suffix{};  ///< For routines that are to be linked side by side.
 };
 
 inline constexpr std::int64_t line_bytes = 64;

@@ -41,10 +41,10 @@ Axes reuse_axes(const Graph& graph, ir::AxisId vector_axis) {
   return found;
 }
 
-/// What is left of an axis of any length goes one position at a time, so it must be little.
-std::int64_t widest(const Graph& graph, ir::AxisId axis) {
+/// What is left of an axis of any length goes one position at a time unless it can be masked, so it must be little.
+std::int64_t widest(const Graph& graph, const Tile& tile, ir::AxisId axis) {
   const ir::Extent& extent = graph.kernel.axes[axis];
-  if (!graph.lengths[axis].empty()) return extent.value;
+  if (!graph.lengths[axis].empty() || (axis == tile.vector_axis && tile.edge_lanes > 1)) return extent.value;
   return std::min(extent.value, std::max<std::int64_t>(divisor_of(extent), 16));
 }
 
@@ -52,7 +52,7 @@ std::int64_t widest(const Graph& graph, ir::AxisId axis) {
 std::vector<Tile> with_widths(const std::vector<Tile>& tiles, const Graph& graph, ir::AxisId axis,
                               std::initializer_list<std::int64_t> widths) {
   std::vector<Tile> result;
-  const std::int64_t most = widest(graph, axis);
+  const std::int64_t most = widest(graph, tiles.front(), axis);
   for (const std::int64_t width : widths) {
     for (Tile tile : tiles) {
       tile.widths[axis] = std::min(width, most);
@@ -76,7 +76,7 @@ std::set<std::vector<ir::AxisId>> memory_orders(const ir::Kernel& kernel) {
 Tile covering(Tile tile, const Graph& graph, const std::vector<ir::AxisId>& order, std::int64_t count) {
   for (const ir::AxisId axis : order) {
     // A short axis is taken whole, which saves an edge.
-    const std::int64_t most = widest(graph, axis);
+    const std::int64_t most = widest(graph, tile, axis);
     if (axis != tile.vector_axis) tile.widths[axis] = std::max(tile.widths[axis], most < 2 * count ? most : count);
     count = divide_up(count, tile.widths[axis]);
     if (count == 1 || tile.widths[axis] < graph.kernel.axes[axis].value) break;
@@ -98,11 +98,13 @@ Axes vector_axes(const Graph& graph, const std::set<std::vector<ir::AxisId>>& or
   return axes;
 }
 
-std::vector<Tile> candidates(const Graph& graph, std::int64_t lanes) {
+std::vector<Tile> candidates(const Graph& graph, std::int64_t lanes, const Target& target) {
   const std::set<std::vector<ir::AxisId>> orders = memory_orders(graph.kernel);
   std::vector<Tile> all;
   for (const ir::AxisId vector_axis : vector_axes(graph, orders, lanes)) {
-    const Tile single{.vector_axis = vector_axis, .widths = std::vector<std::int64_t>(graph.kernel.axes.size(), 1)};
+    const Tile single{.vector_axis = vector_axis,
+                      .widths = std::vector<std::int64_t>(graph.kernel.axes.size(), 1),
+                      .edge_lanes = target.has_masks() ? lanes : 1};
     std::vector<Tile> tiles = with_widths({single}, graph, vector_axis, {1, lanes, 2 * lanes, 3 * lanes, 4 * lanes});
     for (const Tile& tile : std::vector(tiles)) {
       for (const std::int64_t count : {2, 4, 8, 16}) {
@@ -138,7 +140,7 @@ Tile choose_tile(const Graph& graph, const Target& target) {
   const std::int64_t lanes = register_lanes(graph, target);
   Tile best;
   double best_score = std::numeric_limits<double>::infinity();
-  for (Tile& tile : candidates(graph, lanes)) {
+  for (Tile& tile : candidates(graph, lanes, target)) {
     const Cost cost = cost_of(graph, tile, target);
     const double code = cost.instructions * code_copies(graph, tile);
     const bool fits = cost.registers <= static_cast<double>(target.vector_registers) &&
@@ -163,10 +165,17 @@ std::int64_t tile_count(const ir::Kernel& kernel, const Tile& tile, ir::AxisId a
 }
 
 std::int64_t edge_width(const Graph& graph, const Tile& tile, ir::AxisId axis) {
-  if (graph.lengths[axis].empty()) return divisor_of(graph.kernel.axes[axis]) % tile.widths[axis] == 0 ? 0 : 1;
+  if (graph.lengths[axis].empty()) {
+    if (divisor_of(graph.kernel.axes[axis]) % tile.widths[axis] == 0) return 0;
+    return axis == tile.vector_axis ? std::min(tile.widths[axis], tile.edge_lanes) : 1;
+  }
   std::int64_t width = 0;
   for (const std::int64_t length : graph.lengths[axis]) width = std::gcd(width, length % tile.widths[axis]);
   return width;
+}
+
+bool has_masked_edge(const Graph& graph, const Tile& tile, ir::AxisId axis) {
+  return graph.lengths[axis].empty() && edge_width(graph, tile, axis) > 1;
 }
 
 std::int64_t lanes_in(DType type, const Target& target) {

@@ -13,7 +13,8 @@ namespace ricci::cpu {
 struct Tile {
   ir::AxisId vector_axis = 0;
   std::vector<std::int64_t> widths{};  ///< One for each axis, and no more than its extent.
-  double cycles = 0;                   ///< The estimate for one run of the kernel, on one core.
+  std::int64_t edge_lanes = 1;  ///< Of an edge on the vector axis, if that axis may have any length. It is masked.
+  double cycles = 0;            ///< The estimate for one run of the kernel, on one core.
 };
 
 /// The tile with the least estimated cost. The size of the code counts too, so small work is quick to compile.
@@ -24,6 +25,9 @@ std::int64_t tile_count(const ir::Kernel& kernel, const Tile& tile, ir::AxisId a
 
 /// The width of the tiles that cover what the whole ones leave of an axis, at any of its lengths; 0 if they leave none.
 std::int64_t edge_width(const Graph& graph, const Tile& tile, ir::AxisId axis);
+
+/// Whether the last of those may be filled only in part.
+bool has_masked_edge(const Graph& graph, const Tile& tile, ir::AxisId axis);
 
 /// The elements in one vector register. Types under 4 bytes mostly widen on the way.
 std::int64_t lanes_in(DType type, const Target& target);

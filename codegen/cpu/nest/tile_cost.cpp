@@ -186,12 +186,16 @@ class Estimator {
       // An edge takes time for what it has, but for some of a whole tile's at least.
       const std::int64_t width = tile_.widths[axis];
       const std::int64_t edge = std::max<std::int64_t>(edge_width(graph_, tile_, axis), 1);
-      const std::int64_t whole_tiles = kernel_.axes[axis].value / width;
-      const std::int64_t edges = kernel_.axes[axis].value % width / edge;
+      const std::int64_t extent = kernel_.axes[axis].value;
+      // An axis of any length leaves half a tile, on average.
+      const bool is_open = graph_.lengths[axis].empty() && edge_width(graph_, tile_, axis) > 0;
+      const std::int64_t left_over = is_open ? width / 2 : extent % width;
+      const double whole_tiles = static_cast<double>(extent - left_over) / static_cast<double>(width);
+      const std::int64_t edges = divide_up(left_over, edge);
       const std::int64_t filled =
           axis == tile_.vector_axis ? std::min(round_up(edge, target_.vector_bytes / 4), width) : edge;
       const double share = std::max(static_cast<double>(filled) / static_cast<double>(width), least_edge_share);
-      count *= static_cast<double>(whole_tiles) + static_cast<double>(edges) * share;
+      count *= whole_tiles + static_cast<double>(edges) * share;
     }
     return count;
   }

@@ -1,7 +1,7 @@
 // Points of a kernel's index space, and orders in which to visit them.
 //
 // Before it includes the library, a kernel defines `Index`, the signed type that holds its positions and offsets, and
-// `rank`, its number of axes.
+// `rank`, its number of axes. Each fold counts as one more, whose position is the offset that the fold gives.
 #pragma once
 
 #include "scalar.cuh"
@@ -100,7 +100,20 @@ struct Walk<Along<Axis, Size, Step>, Slower...> {
   }
 };
 
-/// As many positions on one axis, `Step` apart, as cover `Extent::of(arguments)`.
+/// The offset that a fold gives to a position. compiler/shape_free/fold.hpp explains the list.
+RICCI_DEVICE Index unfold(const i64* list, Index position) {
+  i64 offset = list[1] * position;
+  u64 quotient = position;
+  RICCI_ROLLED
+  for (int digit = 1; digit <= static_cast<int>(list[0]); ++digit) {
+    quotient = ptx::multiply_high(quotient, list[2 * digit]);
+    offset += static_cast<i64>(quotient) * list[2 * digit + 1];
+  }
+  return static_cast<Index>(offset);
+}
+
+/// As many positions on one axis, `Step` apart, as cover `Extent::of(arguments)`. If accesses have folds on that axis,
+/// `Extent::folded(arguments, position)` is the point that holds their offsets.
 template <int Axis, class Extent, Index Step>
 struct Span {};
 
@@ -112,17 +125,20 @@ struct DynamicWalk : Walk<> {
 
 template <int Axis, class Extent, Index Step, class... Slower>
 struct DynamicWalk<Span<Axis, Extent, Step>, Slower...> {
+  const Arguments* owner;
   DynamicWalk<Slower...> rest;
   Count length;
   Count size;
 
   RICCI_DEVICE explicit DynamicWalk(const Arguments& arguments)
-      : rest(arguments), length(divide_up(Extent::of(arguments), Step)), size(length * rest.size) {}
+      : owner(&arguments), rest(arguments), length(divide_up(Extent::of(arguments), Step)), size(length * rest.size) {}
 
   RICCI_DEVICE Point at(Count number) const {
     const Count slower = sizeof...(Slower) == 0 ? 0 : number / length;
     Point point = rest.at(slower);
-    point.position[Axis] += static_cast<Index>(number - slower * length) * Step;
+    const Index position = static_cast<Index>(number - slower * length) * Step;
+    point.position[Axis] += position;
+    if constexpr (requires { Extent::folded(*owner, position); }) point = point + Extent::folded(*owner, position);
     return point;
   }
 };
@@ -146,6 +162,12 @@ RICCI_DEVICE bool is_in(Count number) {
   return Limit <= Order::size || number < Order::size;
 }
 
+/// The same for a walk of either kind, given that the number lies in one of the tiles that cover it.
+template <Count Tile, class Order>
+RICCI_DEVICE bool is_in_tiled(const Order& order, Count number) {
+  return (!Dynamic<Order> && order.size % Tile == 0) || number < order.size;
+}
+
 /// The point of `Order` with number `multiple + remainder`, or some point of it if there is no such number. Where the
 /// order allows, it is a sum of two points, of which one is often known while compiling.
 template <class Order, Count Period>
@@ -166,6 +188,15 @@ RICCI_DEVICE Point nearest(Count number) {
 template <class Order>
 RICCI_DEVICE Point nearest_in(const Order& order, Count number) {
   return order.at(smaller(number, order.size - 1));
+}
+
+template <Count Period, class Order>
+RICCI_DEVICE Point nearest_in(const Order& order, Count multiple, Count remainder) {
+  if constexpr (Dynamic<Order>) {
+    return nearest_in(order, multiple + remainder);
+  } else {
+    return nearest<Order, Period>(multiple, remainder);
+  }
 }
 
 }  // namespace ricci

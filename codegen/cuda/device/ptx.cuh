@@ -30,6 +30,13 @@ RICCI_DEVICE unsigned block_count() { return gridDim.x; }
 /// Grids have one dimension, which the compiler does not know.
 RICCI_DEVICE unsigned opaque_zero() { return gridDim.y - 1; }
 
+/// The upper half of the whole product.
+RICCI_DEVICE unsigned long long multiply_high(unsigned long long a, unsigned long long b) {
+  unsigned long long high;
+  asm("mul.hi.u64 %0, %1, %2;" : "=l"(high) : "l"(a), "l"(b));
+  return high;
+}
+
 /// The block's dynamic shared memory, aligned to the period of the widest swizzle.
 RICCI_DEVICE char* shared_memory() {
   extern __shared__ __align__(1024) char memory[];

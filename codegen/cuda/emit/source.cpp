@@ -9,6 +9,7 @@
 #include <iterator>
 #include "codegen/cuda/nest/scalar_source.hpp"
 #include "compiler/analysis/contraction.hpp"
+#include "compiler/shape_free/fold.hpp"
 
 namespace ricci::cuda {
 namespace {
@@ -56,6 +57,24 @@ bool is_written(const Nest& nest, std::size_t buffer) {
 
 bool has(const std::deque<Description>& descriptions, const std::string& name) {
   return std::ranges::find(descriptions, name, &Description::name) != descriptions.end();
+}
+
+/// The place in a point of the offset that a fold gives.
+ir::AxisId axis_of_fold(const ir::Kernel& kernel, std::size_t fold) {
+  return kernel.axes.size() + std::distance(kernel.folds.begin(), kernel.folds.find(fold));
+}
+
+void describe_extent(Description& extent, const ir::Kernel& kernel, ir::AxisId axis) {
+  extent.size("of", kernel.axes[axis]);
+  const std::set<std::size_t> folds = folds_on(kernel, axis);
+  if (folds.empty()) return;
+
+  std::string statements = "    Point point = {};\n";
+  for (const std::size_t fold : folds) {
+    statements += fmt::format("    point.position[{}] = unfold(arguments.folds.item + arguments.n{}, position);\n",
+                              axis_of_fold(kernel, fold), fold);
+  }
+  extent.function("Point folded(const Arguments& arguments, Index position)", "point", statements);
 }
 
 }  // namespace
@@ -128,7 +147,12 @@ Description& Source::operand(std::string name, const Operand& operand, const Vec
   const ir::Size first = operand.access.dynamic_start.value_or(operand.start);
   const std::string start = first == 0 ? "" : " + " + to_string(first, "arguments.");
   std::vector<ir::Size> strides(operand.strides.begin(), operand.strides.end());
-  for (const auto& [axis, stride] : operand.access.dynamic_strides) strides[axis] = stride;
+  const ir::Kernel& kernel = nest_.kernel();
+  strides.resize(kernel.axes.size() + kernel.folds.size(), 0);
+  for (const auto& [axis, stride] : operand.access.dynamic_strides) {
+    strides[axis] = kernel.is_fold(stride) ? 0 : stride;
+    if (kernel.is_fold(stride)) strides[axis_of_fold(kernel, parameter_in(stride))] = 1;
+  }
   Description& description =
       operands_.emplace_back(std::move(name))
           .type("Element", type_source(operand.type))
@@ -281,7 +305,7 @@ std::string Source::walk_type(const Walk& walk) {
   std::vector<std::string> digits;
   for (const Along& digit : walk) {
     const std::string extent = fmt::format("Extent{}", digit.axis);
-    if (!has(records_, extent)) records_.emplace_back(extent).size("of", nest_.kernel().axes[digit.axis]);
+    if (!has(records_, extent)) describe_extent(records_.emplace_back(extent), nest_.kernel(), digit.axis);
     digits.push_back(fmt::format("Span<{}, {}, {}>", digit.axis, extent, digit.step));
   }
   return fmt::format("DynamicWalk<{}>", fmt::join(digits, ", "));
@@ -320,7 +344,8 @@ codegen::Routine Source::routine(std::string_view family, std::string schedule, 
   std::string& text = routine.source;
   text = fmt::format("{}\n// {}: {}\n", as_comment(to_string(nest_.kernel())), family, routine.schedule);
   text += fmt::format("using Index = {};\nconstexpr int rank = {};\n#include \"{}.cuh\"\n",
-                      needs_wide_index(nest_) ? "long long" : "int", nest_.extents.size(), entry_);
+                      needs_wide_index(nest_) ? "long long" : "int", nest_.extents.size() + nest_.kernel().folds.size(),
+                      entry_);
   for (const std::string_view header : headers_) {
     if (header != "scalar.cuh") text += fmt::format("#include \"{}\"\n", header);
   }
@@ -334,6 +359,8 @@ codegen::Routine Source::routine(std::string_view family, std::string schedule, 
     routine.arguments.push_back({.parameter = number});
   }
   for (std::size_t i = 0; i < tensor_maps_.size(); ++i) arguments.field("ptx::TensorMap", fmt::format("map{}", i));
+  const bool has_folds = !nest_.kernel().folds.empty();
+  if (has_folds) arguments.field(fmt::format("Vector<i64, {}>", shape_free::most_fold_words), "folds");
   text += "using namespace ricci;\n\n" + arguments.text();
   for (const std::deque<Description>* descriptions : {&records_, &operands_, &parts_}) {
     for (const Description& description : *descriptions) text += description.text();
@@ -343,7 +370,7 @@ codegen::Routine Source::routine(std::string_view family, std::string schedule, 
       "RICCI_{}KERNEL({}, {}) {}({}const Arguments arguments) {{\n  ptx::follow_last_kernel();\n  "
       "{}<Problem>(arguments);\n}}\n",
       routine.geometry.cluster == 2 ? "CLUSTER_" : "", routine.geometry.threads, resident, routine.name,
-      tensor_maps_.empty() ? "" : "RICCI_IN_PLACE ", entry_);
+      tensor_maps_.empty() && !has_folds ? "" : "RICCI_IN_PLACE ", entry_);
   return routine;
 }
 

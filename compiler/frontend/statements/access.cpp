@@ -89,8 +89,8 @@ class Reader {
         call_of(Function::multiply, call_of(Function::greater_equal, duplicate(shifts_[axis], source.text), integer(0)),
                 call_of(Function::less, shifts_[axis], scope_.value_of(length)));
     if (!is_padded_) {
-      const std::string cause = fmt::format("{} holds a position outside axis {} of {}, whose extent is {}",
-                                            source.word, axis, access_.word, spell(length));
+      std::string cause = fmt::format("{} holds a position outside axis {} of {}", source.word, axis, access_.word);
+      if (length.is_static()) cause += ", whose extent is " + spell(length);
       is_valid = scope_.context().guards.require(std::move(is_valid), cause, source.text);
     }
     extend(inside_, Function::multiply, std::move(is_valid));

@@ -14,6 +14,7 @@
 
 #include <algorithm>
 
+#include "runtime/cpu/host.hpp"
 #include "runtime/cpu/llvm/expected.hpp"
 #include "runtime/cpu/llvm/libmvec.hpp"
 
@@ -36,7 +37,7 @@ Target describe(const llvm::orc::JITTargetMachineBuilder& host) {
                                 : has("+avx2") ? 32
                                                : 16,
                 .vector_registers = has_avx512 || host.getTargetTriple().isAArch64() ? 32 : 16,
-                .cores = std::max(sysconf(_SC_NPROCESSORS_ONLN), 1L),
+                .cores = online_cores(),
                 .has_libmvec = !libmvec_addresses().empty()};
   // On Arm, the C library does not know the caches.
   target.l1_bytes = std::max(target.l1_bytes, sysconf(_SC_LEVEL1_DCACHE_SIZE));
@@ -76,8 +77,11 @@ std::vector<std::string> HostCompiler::features() const {
   return features;
 }
 
-std::string HostCompiler::compile(std::string_view source, llvm::CodeGenFileType form) const {
-  const auto machine = check(llvm::orc::JITTargetMachineBuilder(host_).createTargetMachine(), "target this processor");
+std::string HostCompiler::compile(std::string_view source, llvm::CodeGenFileType form,
+                                  const std::string& processor) const {
+  llvm::orc::JITTargetMachineBuilder chosen = host_;
+  if (!processor.empty()) chosen.setCPU(processor).setFeatures("");
+  const auto machine = check(chosen.createTargetMachine(), "target this processor");
   llvm::LLVMContext context;
   const std::unique_ptr<llvm::Module> unit = parse(std::string(source), context);
   unit->setDataLayout(machine->createDataLayout());

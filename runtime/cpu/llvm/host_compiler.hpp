@@ -25,7 +25,7 @@ class HostCompiler {
   std::vector<std::string> features() const;
 
   /// LLVM IR as an object file or as assembly language. Calls share no state, so they may overlap.
-  std::string compile(std::string_view source, llvm::CodeGenFileType form) const;
+  std::string compile(std::string_view source, llvm::CodeGenFileType form, const std::string& processor = {}) const;
 
  private:
   llvm::orc::JITTargetMachineBuilder host_;

@@ -1,5 +1,4 @@
 // The entry point of libricci_cpu.so.
-#include <omp.h>
 
 #include "codegen/cpu/generate.hpp"
 #include "runtime/cpu/llvm/host_compiler.hpp"
@@ -21,8 +20,8 @@ class LlvmModule final : public Module {
     return cpu::generate(kernel, settings);
   }
 
-  std::string compile(std::string_view source) const override {
-    return compiler_.compile(source, llvm::CodeGenFileType::ObjectFile);
+  std::string compile(std::string_view source, const std::string& processor) const override {
+    return compiler_.compile(source, llvm::CodeGenFileType::ObjectFile, processor);
   }
 
   std::string assembly(std::string_view source) const override {
@@ -31,13 +30,6 @@ class LlvmModule final : public Module {
 
   std::unique_ptr<Code> load(std::string_view object, std::string_view name) const override {
     return jit_.load(object, name);
-  }
-
-  int default_threads() const override { return omp_get_max_threads(); }
-
-  void run_team(int threads, const std::function<void()>& work) const override {
-#pragma omp parallel num_threads(threads)
-    work();
   }
 
  private:

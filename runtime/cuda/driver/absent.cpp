@@ -19,6 +19,7 @@ const DeviceDescription& describe(int) { refuse(); }
 void in_context(int, const std::function<void()>&) { refuse(); }
 void synchronize(int, std::optional<Stream>) { refuse(); }
 bool is_idle(int, Stream) { refuse(); }
+bool is_capturing(int, Stream) { refuse(); }
 double measure_seconds(int, Stream, const std::function<void()>&) { refuse(); }
 void report_faults(int) { refuse(); }
 runtime::Allocated allocate(int, std::int64_t, Stream) { refuse(); }

@@ -49,6 +49,9 @@ void synchronize(int device, std::optional<Stream> stream);
 /// Whether the stream's work is done. It waits for nothing.
 bool is_idle(int device, Stream stream);
 
+/// Whether the stream's work goes into a graph instead of running.
+bool is_capturing(int device, Stream stream);
+
 /// The time that the device takes for the work that `enqueue` puts on the stream. It waits for that work.
 double measure_seconds(int device, Stream stream, const std::function<void()>& enqueue);
 

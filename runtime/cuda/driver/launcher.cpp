@@ -34,14 +34,13 @@ void Launcher::start(const Stretch& stretch, SliceNumbers slice) {
 CUDA_KERNEL_NODE_PARAMS Launcher::prepare(const Stretch& stretch, std::size_t index, SliceNumbers slice) {
   const LoadedLaunch& loaded = launches_[index];
   const codegen::Geometry& geometry = loaded.launch->geometry;
-  stretch.move(index, fill_record(record_, *loaded.launch, call_, fault_), slice);
-  append_tensor_maps(record_, loaded.launch->arguments.size(), loaded.launch->tensor_maps);
+  const std::int64_t blocks = runtime::count_blocks(geometry, call_.extents, loaded.multiprocessors);
+  stretch.move(index, fill_record(record_, *loaded.launch, call_, blocks, fault_), slice);
+  append_tensor_maps(record_, loaded.launch->arguments.size(), loaded.launch->tensor_maps, call_.extents);
 
   CUDA_KERNEL_NODE_PARAMS kernel{};
   kernel.func = loaded.module->function;
-  kernel.gridDimX = geometry.grid.axes.empty()
-                        ? loaded.blocks
-                        : static_cast<unsigned>(runtime::count_blocks(geometry.grid, call_.extents));
+  kernel.gridDimX = static_cast<unsigned>(blocks);
   kernel.blockDimX = static_cast<unsigned>(geometry.threads);
   kernel.gridDimY = kernel.gridDimZ = kernel.blockDimY = kernel.blockDimZ = 1;
   kernel.sharedMemBytes = static_cast<unsigned>(geometry.shared_bytes);

@@ -18,7 +18,7 @@ namespace ricci::cuda {
 struct LoadedLaunch {
   const runtime::Launch* launch;
   std::shared_ptr<Module> module;
-  unsigned blocks;
+  int multiprocessors;
   bool starts_early;
 };
 

@@ -88,8 +88,7 @@ std::pair<int, int> version() {
 
 std::vector<const char*> common_options() {
   // Kernels spell out their multiply-adds. Those that the compiler finds would vary with a value's surroundings.
-  std::vector<const char*> options = {"-std=c++20", "-default-device", "-fmad=false", "-lineinfo",
-                                      "--ptxas-options=-v"};
+  std::vector<const char*> options = {"-std=c++20", "-default-device", "-fmad=false", "--ptxas-options=-v"};
   if (version() >= std::pair(12, 4)) options.push_back("-minimal");   // Leaves out declarations that no kernel uses.
   if (version() >= std::pair(12, 9)) options.push_back("-no-cache");  // Earlier versions have no cache.
   return options;
@@ -129,11 +128,12 @@ std::string without_terminator(std::string text) {
 
 }  // namespace
 
-Compilation compile_with_nvrtc(const std::string& source, const std::string& target) {
+Compilation compile_with_nvrtc(const std::string& source, const std::string& target, bool has_lines) {
   const Program program = create_program(source);
   const std::string architecture = "-arch=" + target;
   std::vector<const char*> options = common_options();
   options.push_back(architecture.c_str());
+  if (has_lines) options.push_back("-lineinfo");
 
   const nvrtcResult result = nvrtc().compile(program.get(), static_cast<int>(options.size()), options.data());
   if (result == NVRTC_ERROR_INVALID_OPTION) {  // Only the target comes from the caller.

@@ -17,13 +17,6 @@ using runtime::Call;
 using runtime::Launch;
 using runtime::Recipe;
 
-unsigned grid_size(const codegen::Geometry& geometry, int device) {
-  const std::int64_t resident = std::int64_t{geometry.blocks_per_multiprocessor} * describe(device).multiprocessors;
-  if (resident == 0) return static_cast<unsigned>(geometry.blocks);
-  const std::int64_t clusters = std::max<std::int64_t>(resident / geometry.cluster, 1);
-  return static_cast<unsigned>(std::min(geometry.blocks, clusters * geometry.cluster));
-}
-
 /// A recipe, with its functions in each context that it has run in.
 class Program {
  public:
@@ -82,7 +75,7 @@ class Program {
     const RelaxedScope scope;
     std::vector<LoadedLaunch> entries;
     for (const Launch& launch : recipe_->launches) {
-      entries.push_back({&launch, find_module(*recipe_, launch, device, queue), grid_size(launch.geometry, device),
+      entries.push_back({&launch, find_module(*recipe_, launch, device, queue), describe(device).multiprocessors,
                          launch.geometry.can_start_early && describe(device).starts_kernels_early});
     }
     const std::vector<std::string>& messages = recipe_->checks.faults;

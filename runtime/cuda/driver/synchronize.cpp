@@ -20,6 +20,12 @@ void synchronize(int device, std::optional<Stream> stream) {
   free_set_aside(device, queue);
 }
 
+bool is_capturing(int device, Stream stream) {
+  if (stream.handle() == nullptr || stream.handle() == CU_STREAM_LEGACY) return false;  // It cannot be captured.
+  const DeviceScope scope(device);
+  return is_capturing(scope.queue(stream));
+}
+
 bool is_idle(int device, Stream stream) {
   const DeviceScope scope(device);
   const RelaxedScope relaxed;

@@ -16,12 +16,17 @@ std::array<T, 5> converted(const std::vector<std::int64_t>& values) {
   return result;
 }
 
-CUtensorMap encode(const codegen::TensorMap& map, void* argument) {
+CUtensorMap encode(const codegen::TensorMap& map, void* argument, std::span<const std::int64_t> parameters) {
+  auto extents = converted<cuuint64_t>(map.extents);
+  auto strides = converted<cuuint64_t>(map.strides);
+  const auto value_of = [&](const ir::Size& size) { return evaluate(size, parameters); };
+  std::ranges::transform(map.dynamic_extents, extents.begin(), value_of);
+  std::ranges::transform(map.dynamic_strides, strides.begin(), value_of);
+
   constexpr std::array<cuuint32_t, 5> every_element = {1, 1, 1, 1, 1};
   CUtensorMap encoded;
   check(driver().tensor_map_encode(&encoded, CU_TENSOR_MAP_DATA_TYPE_UINT16, map.extents.size(),
-                                   static_cast<std::byte*>(argument) + map.offset,
-                                   converted<cuuint64_t>(map.extents).data(), &converted<cuuint64_t>(map.strides)[1],
+                                   static_cast<std::byte*>(argument) + map.offset, extents.data(), &strides[1],
                                    converted<cuuint32_t>(map.box).data(), every_element.data(),
                                    CU_TENSOR_MAP_INTERLEAVE_NONE, CU_TENSOR_MAP_SWIZZLE_128B,
                                    CU_TENSOR_MAP_L2_PROMOTION_L2_128B, CU_TENSOR_MAP_FLOAT_OOB_FILL_NONE),
@@ -32,9 +37,9 @@ CUtensorMap encode(const codegen::TensorMap& map, void* argument) {
 }  // namespace
 
 void append_tensor_maps(runtime::ArgumentRecord& record, std::size_t arguments,
-                        const std::vector<codegen::TensorMap>& maps) {
+                        const std::vector<codegen::TensorMap>& maps, std::span<const std::int64_t> parameters) {
   for (std::size_t i = 0; i < maps.size(); ++i) {
-    const CUtensorMap encoded = encode(maps[i], record[maps[i].argument]);
+    const CUtensorMap encoded = encode(maps[i], record[maps[i].argument], parameters);
     std::memcpy(static_cast<void*>(&record[codegen::tensor_map_word(arguments, i)]), &encoded, sizeof encoded);
   }
 }

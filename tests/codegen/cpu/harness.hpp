@@ -67,7 +67,7 @@ struct Compiled {
       for (const codegen::Argument& argument : each.arguments) {
         arguments.push_back(argument.buffer ? buffers[*argument.buffer] : &scratch.at(argument.scratch_offset));
       }
-      functions[index]->run(arguments, each.geometry, threads);
+      functions[index]->run(each.geometry, {}, threads, [&](std::int64_t) { return std::span(arguments); });
     }
   }
 };

@@ -6,6 +6,7 @@
 #include "tests/codegen/cuda/path.hpp"
 #include "tests/support/catch.hpp"
 #include "tests/support/devices.hpp"
+#include "tests/support/skip.hpp"
 
 namespace ricci::test {
 namespace {
@@ -24,7 +25,9 @@ void check_on(const Path& path, const char* expression, const std::vector<const 
     }
     return problem;
   };
-  const Device device = cuda_device();
+  const std::optional<Device> able = device_for(path);
+  if (!able) skip("this device cannot run " + to_string(path));
+  const Device device = *able;
   const Plan plan = method_for(path).make_plan(problem_at(dynamic), {.device = device});
   for (const Extents& extents : runs) {
     check(problem_at(extents), device, {.make_plan = [&](const auto&...) { return Plan(plan); }});
@@ -49,6 +52,17 @@ TEST_CASE("the tensor cores take dynamic extents in each type", "[codegen][cuda]
   check_on(path, "mk,nk->mn", {"bf16[{0},{1}]", "bf16[{2},{1}]"}, typical, ragged);
   check_on(path, "mk,kn->mn", {"f16[{0},{1}]", "f16[{1},{2}]"}, {"?64", "?64%8", "?64%8"},
            {{"1", "8", "8"}, {"67", "136", "72"}});
+}
+
+TEST_CASE("the gemm family takes dynamic extents", "[codegen][cuda][dynamic][gemm]") {
+  const std::vector<Extents> aligned = {{"8", "8", "8"}, {"136", "200", "72"}, {"264", "16", "296"}};
+  const Extents in_vectors = {"?512%8", "?512%8", "?512%8"};
+  const Extents any = {"?512", "?512", "?512"};
+  check_on({Family::gemm, "by TMA"}, "mk,nk->mn", {"bf16[{0},{1}]", "bf16[{2},{1}]"}, in_vectors, aligned);
+  check_on({Family::gemm, "by TMA"}, "bkm,bkn->bnm", {"f16[2,{1},{0}]", "f16[2,{1},{2}]"}, in_vectors, aligned);
+  check_on({Family::gemm, "on bf16"}, "mk,kn->mn", {"bf16[{0},{1}]", "bf16[{1},{2}]"}, any, ragged);
+  check_on({Family::gemm, "3 bf16 pieces"}, "mk,kn->mn", {"f32[{0},{1}]", "f32[{1},{2}]"}, any, ragged);
+  check_on({Family::gemm, "3 bf16 pieces"}, "zkm,nkz->mn", {"c64[2,{1},{0}]", "c64[{2},{1},2]"}, any, ragged);
 }
 
 TEST_CASE("the warps of a large tile in f64 drift apart", "[codegen][cuda][dynamic]") {

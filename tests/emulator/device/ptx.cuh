@@ -25,6 +25,10 @@ inline unsigned thread_index() { return machine.thread_index(); }
 inline unsigned block_index() { return machine.block_index(); }
 inline unsigned block_count() { return machine.block_count(); }
 inline unsigned opaque_zero() { return 0; }
+
+RICCI_DEVICE unsigned long long multiply_high(unsigned long long a, unsigned long long b) {
+  return static_cast<unsigned long long>(static_cast<__uint128_t>(a) * b >> 64);
+}
 inline char* shared_memory() { return machine.shared_memory(); }
 inline unsigned shared_address(const void* pointer) { return machine.shared_address(pointer); }
 

@@ -204,10 +204,13 @@ TEST_CASE("a warm launch calls the driver four times", "[runtime][cuda]") {
   const Watch watch;
   for (const Stream stream : {Stream(), Stream(CU_STREAM_PER_THREAD), new_stream()}) {
     const Tensor matrix = counting({2, 2}, device, stream);
-    const Tensor result = einsum("ij,jk->ik", {matrix, matrix}, {.stream = stream});
-    einsum_into("ij,jk->ik", {matrix, matrix}, result, {.stream = stream});
+    // A call that may yet be specialised also asks whether its stream is captured.
+    const Options options{.stream = stream,
+                          .specialize = stream.handle() == nullptr ? Specialize::automatic : Specialize::always};
+    const Tensor result = einsum("ij,jk->ik", {matrix, matrix}, options);
+    einsum_into("ij,jk->ik", {matrix, matrix}, result, options);
     const std::size_t before = emulator::count_calls();
-    einsum_into("ij,jk->ik", {matrix, matrix}, result, {.stream = stream});
+    einsum_into("ij,jk->ik", {matrix, matrix}, result, options);
     CHECK(emulator::count_calls() - before == 4);
   }
 }

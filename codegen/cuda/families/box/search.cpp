@@ -37,7 +37,11 @@ std::vector<std::int64_t> lengths_for(const ir::Extent& axis) {
 }  // namespace
 
 Search::Search(Task task) : task_(std::move(task)) {
-  for (const ir::Extent& extent : task_.nest->kernel().axes) lengths_.push_back(lengths_for(extent));
+  const ir::Kernel& kernel = task_.nest->kernel();
+  for (ir::AxisId axis = 0; axis < kernel.axes.size(); ++axis) {
+    // Offsets within a tile must be linear.
+    lengths_.push_back(lengths_for(folds_on(kernel, axis).empty() ? kernel.axes[axis] : 1));
+  }
 }
 
 void Search::run() {

@@ -18,15 +18,24 @@ namespace {
 
 /// `side` is "Left" or "Right".
 void describe_tma_layout(Source& source, std::string_view side, const Factor& factor, const TmaLayout& layout) {
-  const bool has_batch =
-      std::ranges::any_of(layout.corner, [](const std::string& position) { return position.starts_with("batch"); });
+  const std::string positions =
+      fmt::format("{{{{static_cast<u32>({})}}}}", fmt::join(layout.corner, "), static_cast<u32>("));
+  const auto if_used = [&](std::string_view name) {
+    return positions.find(name) == std::string::npos ? "" : fmt::format(" {}", name);
+  };
   source.part(fmt::format("{}Map", side))
       .flag("along_lines", layout.along_lines)
       .function("const ptx::TensorMap& map(const Arguments& arguments)",
                 "arguments." + source.tensor_map(factor.operand.buffer, layout.map))
-      .function(fmt::format("Vector<u32, {}> corner({}, Count line, Count depth)", layout.corner.size(),
-                            has_batch ? "Count batch" : "Count"),
-                fmt::format("{{{{static_cast<u32>({})}}}}", fmt::join(layout.corner, "), static_cast<u32>(")));
+      .function(fmt::format("Vector<u32, {}> corner(const Arguments&{}, Count{}, Count line, Count depth)",
+                            layout.corner.size(), if_used("arguments"), if_used("batch")),
+                positions);
+}
+
+/// The rule for a number of blocks that follows dynamic extents; nothing if it is fixed.
+codegen::Grid grid_if_dynamic(std::vector<codegen::Grid::Axis> axes, std::int64_t copies) {
+  if (std::ranges::all_of(axes, &ir::Size::is_static, &codegen::Grid::Axis::extent)) return {};
+  return {.axes = std::move(axes), .copies = copies};
 }
 
 void describe_factors(Source& source, const Nest& nest, const Schedule& schedule, Packed left, Packed right) {
@@ -40,10 +49,10 @@ void describe_factors(Source& source, const Nest& nest, const Schedule& schedule
       .type("RightFeed", fmt::format("{}Right<Problem>", feeds.at(static_cast<std::size_t>(schedule.right))));
   if (schedule.left == Feed::packed) source.scratch("packed_left", left.pieces, false);
   if (schedule.right == Feed::packed) source.scratch("packed_right", right.pieces, false);
-  if (const auto layout = left_tma_layout(schedule, nest.extents); layout && schedule.left == Feed::tma) {
+  if (const auto layout = left_tma_layout(schedule, nest.kernel()); layout && schedule.left == Feed::tma) {
     describe_tma_layout(source, "Left", product.left, *layout);
   }
-  if (const auto layout = right_tma_layout(schedule, nest.extents); layout && schedule.right == Feed::tma) {
+  if (const auto layout = right_tma_layout(schedule, nest.kernel()); layout && schedule.right == Feed::tma) {
     describe_tma_layout(source, "Right", product.right, *layout);
   }
   if (left.peaks) source.scratch("left_peaks", *left.peaks, false);
@@ -111,21 +120,29 @@ codegen::Routine emit_pack(const Nest& nest, const Schedule& schedule, const Pac
       .flag("along_k", runs_along(operand, product.k));
   source.scratch("packed", packed.pieces, true);
   if (packed.peaks) source.scratch("peaks", *packed.peaks, false);
-  source.problem()
+  source.walk("Batch", walk_over(product.batch, nest.extents));
+  source.walk("Lines", walk_over(packing.lines, nest.extents));
+  source.walk("K", walk_over(product.k, nest.extents))
       .type("Format", schedule.format.source)
-      .walk("Batch", walk_over(product.batch, nest.extents))
-      .walk("Lines", walk_over(packing.lines, nest.extents))
-      .walk("K", walk_over(product.k, nest.extents))
-      .number("tiles", packing.tiles)
-      .number("steps", tiling.steps)
+      .number("tile_k", tiling.tile_k)
+      .number("tile_multiple", packing.tile_multiple)
       .number("tile_lines", packing.tile_lines)
       .number("line_reals", packing.line_reals)
       .number("k_reals", reals_in(needed_type(product.left, schedule.format)));
-  codegen::Routine routine = source.routine(
-      "gemm",
-      fmt::format("packs {} as {}, {} lines to a tile", argument_name(nest.kernel(), operand.buffer),
-                  schedule.format.name, packing.tile_lines),
-      {.blocks = packing.blocks, .threads = static_cast<int>(schedule.format.slices * packing.tile_lines)}, 1);
+  const ir::Kernel& kernel = nest.kernel();
+  const codegen::Grid grid = grid_if_dynamic(
+      {{exact_volume(packing.lines, kernel) * packing.line_reals, packing.tile_lines * packing.tile_multiple},
+       {exact_volume(product.k, kernel), tiling.tile_k},
+       {exact_volume(product.batch, kernel)}},
+      packing.tile_multiple);
+  codegen::Routine routine =
+      source.routine("gemm",
+                     fmt::format("packs {} as {}, {} lines to a tile", argument_name(nest.kernel(), operand.buffer),
+                                 schedule.format.name, packing.tile_lines),
+                     {.blocks = packing.blocks,
+                      .threads = static_cast<int>(schedule.format.slices * packing.tile_lines),
+                      .grid = grid},
+                     1);
   routine.cost = {.bytes = operand.bytes + static_cast<double>(packing.bytes)};
   return routine;
 }
@@ -138,18 +155,26 @@ codegen::Routine emit_product(const Nest& nest, const Schedule& schedule, Packed
   Source source(nest, "gemm");
   describe_factors(source, nest, schedule, left, right);
   describe_results(source, nest, schedule);
-  source.groups(schedule.product, nest.extents);
+  const Product& product = schedule.product;
+  source.walk("Batch", walk_over(product.batch, nest.extents));
+  source.walk("M", walk_over(product.m, nest.extents));
+  source.walk("N", walk_over(product.n, nest.extents));
+  source.walk("K", walk_over(product.k, nest.extents));
   source.problem()
       .number("tile_n", tiling.tile_n)
       .number("tile_k", tiling.tile_k)
-      .number("m_tiles", tiling.m_tiles)
-      .number("n_tiles", tiling.n_tiles)
-      .number("steps", tiling.steps)
+
       .number("stages", ring)
       .number("group_m", group_m_of(schedule, tiling, target))
       .number("cluster_size", schedule.cluster_size)
       .number("splits", schedule.splits)
-      .number("split_stride", split_stride(nest, parts).value);
+      .size("split_stride", split_stride(nest, parts));
+
+  const ir::Kernel& kernel = nest.kernel();
+  const codegen::Grid grid = grid_if_dynamic({{exact_volume(product.m, kernel), tile_m * schedule.cluster_size},
+                                              {exact_volume(product.n, kernel), tiling.tile_n},
+                                              {exact_volume(product.batch, kernel)}},
+                                             schedule.cluster_size * schedule.splits);
   return source.routine(
       "gemm",
       fmt::format("wgmma on {}, {}{}, tile {}x{}x{}, {} stages, {} in {}", schedule.format.name,
@@ -160,7 +185,8 @@ codegen::Routine emit_product(const Nest& nest, const Schedule& schedule, Packed
        .threads = threads,
        .shared_bytes = static_cast<int>(shared_bytes(schedule, ring)),
        .blocks_per_multiprocessor = 1,
-       .cluster = schedule.cluster_size},
+       .cluster = schedule.cluster_size,
+       .grid = grid},
       1);
 }
 

@@ -18,8 +18,9 @@ RICCI_DEVICE void consume(const Arguments& arguments) {
 
   const typename Problem::Engine engine{};
   Stage<Problem> stage;
-  for (Count number = ptx::block_index(); number < WorkTile<Problem>::count; number += ptx::block_count()) {
-    const auto work = WorkTile<Problem>::at(number);
+  const Groups<Problem> groups(arguments);
+  for (Count number = ptx::block_index(); number < groups.work_tiles(); number += ptx::block_count()) {
+    const auto work = WorkTile<Problem>::at(groups, number);
     Sums<Problem> sums = {};
     engine.add_steps(sums, stage, work.end_step - work.first_step);
     if constexpr (is_same<typename Problem::Format, ScaledFormat>) engine.unscale(sums, arguments, work);

@@ -127,17 +127,18 @@ struct ScaledEngine {
 
   RICCI_DEVICE void unscale(Sums<Problem>& totals, const Arguments& arguments, const WorkTile<Problem>& work) const {
     const Count thread = late_thread_index();
+    const Groups<Problem> groups(arguments);
     f32 rows[2];
     RICCI_UNROLL
     for (int half = 0; half < 2; ++half) {
       const Count row = work.first_row() + first_warp_row(thread) + thread % 32 / 4 + 8 * half;
-      rows[half] = ScaledFormat::unscale(peak_of<typename Problem::M>(Problem::left_peaks(arguments), work.batch, row));
+      rows[half] = ScaledFormat::unscale(peak_of(Problem::left_peaks(arguments), groups.m.size, work.batch, row));
     }
     RICCI_UNROLL
     for (int i = 0; i < tile_reals<Problem> / 4; ++i) {
       const Count column = work.first_column() + (i / 2 * 8 + thread % 4 * 2 + i % 2) / reals_in<typename Problem::Sum>;
       const f32 factor =
-          ScaledFormat::unscale(peak_of<typename Problem::N>(Problem::right_peaks(arguments), work.batch, column));
+          ScaledFormat::unscale(peak_of(Problem::right_peaks(arguments), groups.n.size, work.batch, column));
       RICCI_UNROLL
       for (int half = 0; half < 2; ++half) {
         f32& total = totals[i / 2 * 4 + 2 * half + i % 2];

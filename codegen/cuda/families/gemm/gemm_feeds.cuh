@@ -20,7 +20,7 @@ RICCI_DEVICE bool is_copier() { return ptx::thread_index() == consumer_threads; 
 template <class Problem>
 class CpAsyncLeft {
   using Left = typename Problem::Left;
-  using K = typename Problem::K;
+
   static constexpr int rounds = StagingTile<Left>::rounds;
   static constexpr int rows = Left::along_m ? 1 : rounds;
   static_assert(StagingTile<Left>::columns == Problem::tile_k);
@@ -29,24 +29,26 @@ class CpAsyncLeft {
   static constexpr int arrivals = consumer_threads;
   static constexpr int bulk_bytes = 0;
 
-  RICCI_DEVICE explicit CpAsyncLeft(const WorkTile<Problem>& work) {
-    using M = typename Problem::M;
-    constexpr Count last_row = M::size - (Left::along_m ? Left::width : 1);
+  RICCI_DEVICE CpAsyncLeft(const Arguments& arguments, const WorkTile<Problem>& work) {
+    const Groups<Problem> groups(arguments);
+    const Count last_row = groups.m.size - (Left::along_m ? Left::width : 1);
     const StagingTile<Left> staging(nullptr, ptx::thread_index());
-    const Index entry = Left::offset(Problem::Batch::at(work.batch));
+    const Index entry = Left::offset(locate(arguments, groups.batch.at(work.batch)));
     RICCI_UNROLL
     for (int round = 0; round < rows; ++round) {
-      row_offsets_[round] = entry + Left::offset(M::at(smaller(work.first_row() + staging.row(round), last_row)));
+      const Point row = groups.m.at(smaller(work.first_row() + staging.row(round), last_row));
+      row_offsets_[round] = entry + Left::offset(locate(arguments, row));
     }
   }
 
   RICCI_DEVICE void load(const Arguments& arguments, Count step, Stage<Problem> stage) const {
+    const auto depths = Groups<Problem>(arguments).k;
     const StagingTile<Left> staging(stage.staging(), ptx::thread_index());
     RICCI_UNROLL_BY(Left::along_m ? 4 : rows)
     for (int round = 0; round < rounds; ++round) {
       const Count k = step * Problem::tile_k + staging.column(round);
-      const bool inside = K::size % Problem::tile_k == 0 || k < K::size;
-      const Index offset = row_offsets_[round % rows] + Left::offset(K::at(inside ? k : 0));
+      const bool inside = is_in_tiled<Problem::tile_k>(depths, k);
+      const Index offset = row_offsets_[round % rows] + Left::offset(locate(arguments, depths.at(inside ? k : 0)));
       ptx::copy_async<sizeof(Access<Left>)>(staging.access(round), Left::data(arguments) + offset, inside);
     }
     ptx::barrier_arrive_after_copies(stage.full());
@@ -73,14 +75,14 @@ class PackedLeft {
   static constexpr int arrivals = 0;
   static constexpr int bulk_bytes = consumer_groups * Layout::step_bytes;
 
-  RICCI_DEVICE explicit PackedLeft(const WorkTile<Problem>& work)
-      : first_tile_((work.batch * Problem::m_tiles + work.m_tile) * consumer_groups) {}
+  RICCI_DEVICE PackedLeft(const Arguments& arguments, const WorkTile<Problem>& work)
+      : first_tile_((work.batch * Groups<Problem>(arguments).m_tiles() + work.m_tile) * consumer_groups) {}
 
   RICCI_DEVICE void load(const Arguments& arguments, Count step, Stage<Problem> stage) const {
     if (!is_copier()) return;
     RICCI_UNROLL
     for (unsigned group = 0; group < consumer_groups; ++group) {
-      const u64 offset = Layout::offset(first_tile_ + group, Problem::steps, step);
+      const u64 offset = Layout::offset(first_tile_ + group, Groups<Problem>(arguments).steps(), step);
       ptx::bulk_copy(stage.staging(group), Problem::packed_left(arguments) + offset, Layout::step_bytes, stage.full());
     }
   }
@@ -108,14 +110,15 @@ class TmaLeft {
   static constexpr int arrivals = 0;
   static constexpr int bulk_bytes = consumer_groups * staging_rows * staging_row_bytes;
 
-  RICCI_DEVICE explicit TmaLeft(const WorkTile<Problem>& work) : batch_(work.batch), first_row_(work.first_row()) {}
+  RICCI_DEVICE TmaLeft(const Arguments& /*arguments*/, const WorkTile<Problem>& work)
+      : batch_(work.batch), first_row_(work.first_row()) {}
 
   RICCI_DEVICE void load(const Arguments& arguments, Count step, Stage<Problem> stage) const {
     if (!is_copier()) return;
     RICCI_UNROLL
     for (unsigned group = 0; group < consumer_groups; ++group) {
       const Count row = first_row_ + group * staging_rows;
-      const auto corner = Map::corner(batch_, row, step * Problem::tile_k);
+      const auto corner = Map::corner(arguments, batch_, row, step * Problem::tile_k);
       ptx::box_copy(stage.staging(group), Map::map(arguments), corner.item, stage.full());
     }
   }
@@ -153,13 +156,14 @@ class PackedRight {
  public:
   static constexpr bool along_n = false;
 
-  RICCI_DEVICE explicit PackedRight(const WorkTile<Problem>& work)
-      : tile_(work.batch * Problem::n_tiles + work.n_tile) {}
+  RICCI_DEVICE PackedRight(const Arguments& arguments, const WorkTile<Problem>& work)
+      : tile_(work.batch * Groups<Problem>(arguments).n_tiles() + work.n_tile) {}
 
   RICCI_DEVICE void load(const Arguments& arguments, Count step, Stage<Problem> stage) const {
     constexpr int bytes = Layout::step_bytes / Problem::cluster_size;
     const unsigned start = own_share<Problem>() * bytes;
-    const u8* const first = Problem::packed_right(arguments) + Layout::offset(tile_, Problem::steps, step);
+    const u8* const first =
+        Problem::packed_right(arguments) + Layout::offset(tile_, Groups<Problem>(arguments).steps(), step);
     ptx::bulk_copy<Problem::cluster_size>(stage.right() + start, first + start, bytes, stage.full());
   }
 
@@ -183,14 +187,14 @@ class TmaRight {
  public:
   static constexpr bool along_n = Map::along_lines;
 
-  RICCI_DEVICE explicit TmaRight(const WorkTile<Problem>& work)
+  RICCI_DEVICE TmaRight(const Arguments& /*arguments*/, const WorkTile<Problem>& work)
       : batch_(work.batch), first_column_(work.first_column()) {}
 
   RICCI_DEVICE void load(const Arguments& arguments, Count step, Stage<Problem> stage) const {
     RICCI_UNROLL
     for (int box = 0; box < share / box_columns; ++box) {
       const unsigned column = own_share<Problem>() * share + box * box_columns;
-      const auto corner = Map::corner(batch_, first_column_ + column, step * Problem::tile_k);
+      const auto corner = Map::corner(arguments, batch_, first_column_ + column, step * Problem::tile_k);
       ptx::box_copy<Problem::cluster_size>(stage.right() + column * staging_row_bytes, Map::map(arguments), corner.item,
                                            stage.full());
     }
@@ -215,10 +219,11 @@ RICCI_DEVICE void produce(const Arguments& arguments) {
   using LeftFeed = typename Problem::LeftFeed;
   constexpr bool multicasts = Problem::cluster_size == 2;
   Stage<Problem> stage;
-  for (Count number = ptx::block_index(); number < WorkTile<Problem>::count; number += ptx::block_count()) {
-    const auto work = WorkTile<Problem>::at(number);
-    const LeftFeed left(work);
-    const typename Problem::RightFeed right(work);
+  const Groups<Problem> groups(arguments);
+  for (Count number = ptx::block_index(); number < groups.work_tiles(); number += ptx::block_count()) {
+    const auto work = WorkTile<Problem>::at(groups, number);
+    const LeftFeed left(arguments, work);
+    const typename Problem::RightFeed right(arguments, work);
     RICCI_ROLLED
     for (Count step = work.first_step; step < work.end_step; ++step, stage = stage.next()) {
       stage.acquire();

@@ -95,9 +95,8 @@ struct ScaledFormat {
 };
 
 /// The largest magnitude in a line of a factor, or in its last line. `peaks` has one for each line of each entry.
-template <class Lines>
-RICCI_DEVICE f32 peak_of(const u8* peaks, Count batch, Count line) {
-  return reinterpret_cast<const f32*>(peaks)[batch * Lines::size + smaller(line, Lines::size - 1)];
+RICCI_DEVICE f32 peak_of(const u8* peaks, Count lines, Count batch, Count line) {
+  return reinterpret_cast<const f32*>(peaks)[batch * lines + smaller(line, lines - 1)];
 }
 
 /// A packed factor is [batch][tile][step][piece][chunk][line][16 bytes], so a step of a tile is one bulk copy and

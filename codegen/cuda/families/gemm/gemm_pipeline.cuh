@@ -4,15 +4,15 @@
 // left factor.
 //
 // A problem has Format, and:
-//   Batch, M, N, K            the walks over its four groups of axes
+//   Batch, M, N, K            the walks over its four groups of axes, which may be dynamic
 //   Sum                       the type of its sums, f32 or c64
 //   tile_n, tile_k            in elements
-//   m_tiles, n_tiles, steps   the tiles along M, N and K
+
 //   stages                    in the ring
 //   group_m                   the rows of tiles in a raster group: see raster.cuh
 //   cluster_size              2 if blocks run in clusters, on tiles one above the other. Each then loads half of the
 //                             right factor, and multicasts it to both
-//   splits                    work tiles that share a sum; each writes its own copy of the output
+//   splits                    work tiles that share a sum; each writes its own copy of the output. 1 if K is dynamic
 #pragma once
 
 #include "gemm_staging.cuh"
@@ -43,12 +43,32 @@ using RightPacking = Packing<typename Problem::Format, tile_reals<Problem>>;
 template <class Problem>
 using Sums = f32[tile_reals<Problem> / 2];
 
+/// The problem's groups of axes as they are in this run, and the tiles that cover them.
+template <class Problem>
+struct Groups {
+  /// The rows of the tiles that run together.
+  static constexpr Count cluster_rows = Count{Problem::cluster_size} * consumer_groups * staging_rows;
+
+  typename Problem::Batch batch;
+  typename Problem::M m;
+  typename Problem::N n;
+  typename Problem::K k;
+
+  RICCI_DEVICE explicit Groups(const Arguments& arguments)
+      : batch(walk_of<typename Problem::Batch>(arguments)),
+        m(walk_of<typename Problem::M>(arguments)),
+        n(walk_of<typename Problem::N>(arguments)),
+        k(walk_of<typename Problem::K>(arguments)) {}
+
+  RICCI_DEVICE Count m_tiles() const { return divide_up(m.size, cluster_rows) * Problem::cluster_size; }
+  RICCI_DEVICE Count n_tiles() const { return divide_up(n.size, Problem::tile_n); }
+  RICCI_DEVICE Count steps() const { return divide_up(k.size, Problem::tile_k); }
+  RICCI_DEVICE Count work_tiles() const { return m_tiles() * n_tiles() * batch.size * Problem::splits; }
+};
+
 /// A tile of the output, and the steps of its sum that one block takes.
 template <class Problem>
 struct WorkTile {
-  static constexpr Count tiles = Count{Problem::m_tiles} * Problem::n_tiles;
-  static constexpr Count count = tiles * Problem::Batch::size * Problem::splits;
-
   Count m_tile;
   Count n_tile;
   Count batch;
@@ -60,16 +80,17 @@ struct WorkTile {
   RICCI_DEVICE Count first_row() const { return (m_tile * consumer_groups + group_index()) * staging_rows; }
   RICCI_DEVICE Count first_column() const { return n_tile * Problem::tile_n; }
 
-  RICCI_DEVICE static WorkTile at(Count number) {
-    constexpr Count share = divide_up(Problem::steps, Problem::splits);
-    const Cell cell = cell_in_raster_order<Problem::group_m>(number % tiles, Problem::m_tiles, Problem::n_tiles);
-    const Count part = number / tiles / Problem::Batch::size % Problem::splits;
+  RICCI_DEVICE static WorkTile at(const Groups<Problem>& groups, Count number) {
+    const Count tiles = groups.m_tiles() * groups.n_tiles();
+    const Count share = divide_up(groups.steps(), Problem::splits);
+    const Cell cell = cell_in_raster_order<Problem::group_m>(number % tiles, groups.m_tiles(), groups.n_tiles());
+    const Count part = number / tiles / groups.batch.size % Problem::splits;
     return {.m_tile = cell.row,
             .n_tile = cell.column,
-            .batch = number / tiles % Problem::Batch::size,
+            .batch = number / tiles % groups.batch.size,
             .split = part,
             .first_step = part * share,
-            .end_step = smaller((part + 1) * share, Problem::steps)};
+            .end_step = smaller((part + 1) * share, groups.steps())};
   }
 };
 

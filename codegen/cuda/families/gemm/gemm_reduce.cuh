@@ -44,7 +44,7 @@ struct ReducingSink : StagingReader<Problem> {
       if (this->staging.column(round) != 0 || !this->has_row(round)) continue;
       store(typename Epilogue::Outputs{}, this->arguments_, this->entry(), this->point(0, round),
             Vector<typename Epilogue::Value, 1>{{totals[round]}},
-            static_cast<i64>(this->work_.n_tile) * Problem::split_stride);
+            static_cast<i64>(this->work_.n_tile) * Problem::split_stride(this->arguments_));
     }
   }
 };

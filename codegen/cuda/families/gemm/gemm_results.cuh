@@ -29,8 +29,6 @@ RICCI_DEVICE auto to_stage(typename Problem::Sum sum) {
 template <class Problem>
 class StagingReader {
   using Tile = typename Problem::Tile;
-  using M = typename Problem::M;
-  using N = typename Problem::N;
 
  public:
   static constexpr int rounds = StagingTile<Tile>::rounds;
@@ -38,7 +36,7 @@ class StagingReader {
   const StagingTile<Tile> staging;
 
   RICCI_DEVICE StagingReader(const Arguments& arguments, const WorkTile<Problem>& work, char* memory)
-      : staging(memory, late_thread_index()), arguments_(arguments), work_(work) {}
+      : staging(memory, late_thread_index()), arguments_(arguments), work_(work), groups_(arguments) {}
 
   RICCI_DEVICE Count row(int round) const { return work_.first_row() + staging.row(round); }
   RICCI_DEVICE Count column(Count first, int round) const {
@@ -46,21 +44,21 @@ class StagingReader {
   }
 
   RICCI_DEVICE bool has_row(int round) const {
-    return is_in<M, Count{Problem::m_tiles} * consumer_groups * staging_rows>(row(round));
+    return is_in_tiled<Groups<Problem>::cluster_rows>(groups_.m, row(round));
   }
 
   /// `first` is the tile's column at which the staging tile starts.
   RICCI_DEVICE bool has_column(Count first, int round) const {
-    return is_in<N, Count{Problem::n_tiles} * Problem::tile_n>(column(first, round));
+    return is_in_tiled<Problem::tile_n>(groups_.n, column(first, round));
   }
 
   RICCI_DEVICE bool has(Count first, int round) const { return has_row(round) && has_column(first, round); }
 
-  RICCI_DEVICE Point entry() const { return Problem::Batch::at(work_.batch); }
+  RICCI_DEVICE Point entry() const { return groups_.batch.at(work_.batch); }
 
   RICCI_DEVICE Point point(Count first, int round) const {
-    return M::at(smaller(row(round), M::size - (Tile::along_m ? Tile::width : 1))) +
-           N::at(smaller(column(first, round), N::size - (Tile::along_m ? 1 : Tile::width)));
+    return groups_.m.at(smaller(row(round), groups_.m.size - (Tile::along_m ? Tile::width : 1))) +
+           groups_.n.at(smaller(column(first, round), groups_.n.size - (Tile::along_m ? 1 : Tile::width)));
   }
 
   /// Epilogue's inputs are read here unless they are given.
@@ -93,6 +91,7 @@ class StagingReader {
  protected:
   const Arguments& arguments_;
   const WorkTile<Problem>& work_;
+  const Groups<Problem> groups_;
 };
 
 template <class Problem>
@@ -145,7 +144,8 @@ struct StoringSink : StagingReader<Problem> {
     RICCI_UNROLL
     for (int i = 0; i < together; ++i) {
       vectors[i] = read<Input, Problem::Tile::width>(
-          element<Input>(this->arguments_, this->entry(), this->point(first, round + i)));
+          element<Input>(this->arguments_, this->entry(), this->point(first, round + i)),
+          step_of<Input>(this->arguments_));
     }
     return vectors;
   }
@@ -162,7 +162,7 @@ struct StoringSink : StagingReader<Problem> {
     for (int i = 0; i < together; ++i) {
       if (!this->has(first, round + i)) continue;
       store(typename Problem::Epilogue::Outputs{}, this->arguments_, this->entry(), this->point(first, round + i),
-            vectors[i], this->work_.split * Problem::split_stride);
+            vectors[i], this->work_.split * Problem::split_stride(this->arguments_));
     }
   }
 };
@@ -201,21 +201,22 @@ RICCI_DEVICE void put_plain_sums(const StagingTile<typename Problem::Tile>& stag
   const Count thread = late_thread_index();
   const Count row = first_warp_row(thread) + thread % 32 / 8 * rows;
   const Count column = thread % 8 * columns;
-  const Count end = smaller(work.end_step * Problem::tile_k, Problem::K::size);
+  const Groups<Problem> groups(arguments);
+  const Count end = smaller(work.end_step * Problem::tile_k, groups.k.size);
 
   Sum sums[rows * columns] = {};
   RICCI_ROLLED
   for (Count k = work.first_step * Problem::tile_k; k < end; ++k) {
-    const Point shared = Problem::Batch::at(work.batch) + Problem::K::at(k);
+    const Point shared = groups.batch.at(work.batch) + groups.k.at(k);
     Sum right[columns];
     RICCI_UNROLL
     for (int j = 0; j < columns; ++j) {
-      const Point place = nearest<typename Problem::N, columns>(work.first_column() + first + column, j);
+      const Point place = nearest_in<columns>(groups.n, work.first_column() + first + column, j);
       right[j] = Right::factor(*element<Right>(arguments, shared, place));
     }
     RICCI_UNROLL
     for (int i = 0; i < rows; ++i) {
-      const Point place = nearest<typename Problem::M, rows>(work.first_row() + row, i);
+      const Point place = nearest_in<rows>(groups.m, work.first_row() + row, i);
       const Sum left = Left::factor(*element<Left>(arguments, shared, place));
       RICCI_UNROLL
       for (int j = 0; j < columns; ++j) sums[i * columns + j] = multiply_add(left, right[j], sums[i * columns + j]);
@@ -232,8 +233,10 @@ template <class Problem>
 RICCI_DEVICE void run_epilogue(const Sums<Problem>& sums, const Arguments& arguments, const WorkTile<Problem>& work,
                                char* memory) {
   constexpr bool can_overflow = Problem::Engine::can_overflow;
-  const bool is_sound = !can_overflow || all_finite(sums);
-  const Count columns = smaller(Problem::tile_n, Problem::N::size - work.first_column());
+  const Groups<Problem> groups(arguments);
+  // Pieces err by more than the promise allows in a sum of very few terms, which a dynamic one may turn out to be.
+  const bool is_sound = !can_overflow || (all_finite(sums) && groups.k.size >= 8);
+  const Count columns = smaller(Problem::tile_n, groups.n.size - work.first_column());
   const typename Problem::Sink sink(arguments, work, memory);
   sink.drain(columns, [&](Count first) {
     sync_group();

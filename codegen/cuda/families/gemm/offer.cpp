@@ -59,7 +59,7 @@ std::vector<Feed> left_feeds(const Format& format) {
 /// Whether the left factor can take its feed from where it lies.
 bool feeds_left(const Nest& nest, const Schedule& schedule) {
   const Product& product = schedule.product;
-  if (schedule.left == Feed::tma) return left_tma_layout(schedule, nest.extents).has_value();
+  if (schedule.left == Feed::tma) return left_tma_layout(schedule, nest.kernel()).has_value();
   return schedule.left == Feed::packed ? is_packable(product.left, product.m, product)
                                        : suits_cp_async(nest, product, schedule.format);
 }
@@ -93,7 +93,7 @@ codegen::Implementation implement(Assembly assembly, const Nest& whole, const Ne
   const Target& target = assembly.settings().target;
   const Tiling tiling(schedule, nest.extents);
   const auto add_pack = [&](const Packing& packing, Packed& packed) {
-    packed.pieces = assembly.allocate(packing.bytes);
+    packed.pieces = assembly.allocate(packed_bytes(packing, schedule, nest));
     assembly.add(emit_pack(nest, schedule, packing, packed), pack_seconds(nest, schedule, packing, target));
   };
   if (schedule.left == Feed::packed) add_pack(left_packing(schedule, nest.extents), left);
@@ -107,7 +107,8 @@ codegen::Implementation implement(Assembly assembly, const Nest& whole, const Ne
     return assembly.take();
   }
   const Product& product = schedule.product;
-  const std::int64_t room = target.multiprocessors / tiling.tiles();
+  // A dynamic sum could be too short for each split to have a step.
+  const std::int64_t room = nest.is_dynamic(product.k) ? 1 : target.multiprocessors / tiling.tiles();
   schedule.splits = feasible_splits(nest, std::min(room, tiling.steps / 4), tiling.steps, assembly.scratch_left());
   if (schedule.splits == 1 && nest.outputs.size() == 1 && leads_in(nest.output(), product.batch)) {
     assembly.add_reordered(nest, joined(joined(product.n, product.m), product.batch), add_part);
@@ -144,7 +145,7 @@ void add_implementations(Offer& offer, const Nest& whole, Nest nest, Schedule sc
   for (schedule.tile_reals = 32; schedule.tile_reals <= std::min(widest, reals + 63); schedule.tile_reals += 32) {
     for (const Feed feed : {Feed::packed, Feed::tma}) {
       schedule.right = feed;
-      if (feed == Feed::tma && !right_tma_layout(schedule, nest.extents)) continue;
+      if (feed == Feed::tma && !right_tma_layout(schedule, nest.kernel())) continue;
       codegen::Implementation implementation = implement(assembly, whole, nest, schedule, left, right);
       if (implementation.scratch_bytes <= settings.scratch_limit) {
         offer.implementations.push_back(std::move(implementation));
@@ -193,6 +194,8 @@ Offer offer_gemm(const Nest& nest, const Settings& settings, std::size_t /*bread
     return {.refusal = "the outer sum is over neither the rows nor the columns"};
   }
 
+  if (inner && nest.is_dynamic(nest.summed)) return {.refusal = "the outer sum is dynamic"};
+
   Offer offer{.refusal = "its packed factor does not fit in the memory limit"};
   for (const Product& sides : {*product, transposed(*product)}) {
     if (!inner) {
@@ -206,6 +209,6 @@ Offer offer_gemm(const Nest& nest, const Settings& settings, std::size_t /*bread
 
 }  // namespace
 
-const Scheduler gemm_scheduler = {.offer = offer_gemm};
+const Scheduler gemm_scheduler = {.offer = offer_gemm, .takes_parameters = true};
 
 }  // namespace ricci::cuda

@@ -10,8 +10,15 @@ namespace {
 
 std::int64_t bytes_of(DType type) { return static_cast<std::int64_t>(ricci::size_of(type)); }
 
-Packing packing(const Schedule& schedule, const Tiling& tiling, Packing part) {
-  part.blocks = tiling.batch * part.tiles * tiling.steps;
+/// No less than the size, rounded up to a multiple.
+ir::Size at_least_rounded(const ir::Size& size, std::int64_t multiple) {
+  return size.is_static() ? round_up(size.value, multiple) : size + (multiple - std::gcd(multiple, divisor_of(size)));
+}
+
+Packing packing(const Schedule& schedule, const PerAxis& extents, Packing part) {
+  const Tiling tiling(schedule, extents);
+  const std::int64_t tiles = divide_up(volume(part.lines, extents) * part.line_reals, part.tile_lines);
+  part.blocks = tiling.batch * round_up(tiles, part.tile_multiple) * tiling.steps;
   part.bytes = part.blocks * part.tile_lines * schedule.format.step_bytes();
   return part;
 }
@@ -35,25 +42,33 @@ Tiling::Tiling(const Schedule& schedule, const PerAxis& extents)
       steps(divide_up(volume(schedule.product.k, extents), tile_k)) {}
 
 Packing left_packing(const Schedule& schedule, const PerAxis& extents) {
-  const Tiling tiling(schedule, extents);
   const Product& product = schedule.product;
-  return packing(schedule, tiling, {product.left, product.m, 1, staging_rows, tiling.m_tiles * tile_m / staging_rows});
+  return packing(schedule, extents,
+                 {product.left, product.m, 1, staging_rows, schedule.cluster_size * tile_m / staging_rows});
 }
 
 Packing right_packing(const Schedule& schedule, const PerAxis& extents) {
-  const Tiling tiling(schedule, extents);
   const Product& product = schedule.product;
-  return packing(schedule, tiling,
-                 {product.right, product.n, reals_in(product.right.value.type), schedule.tile_reals, tiling.n_tiles});
+  return packing(schedule, extents,
+                 {product.right, product.n, reals_in(product.right.value.type), schedule.tile_reals});
 }
 
-std::optional<TmaLayout> left_tma_layout(const Schedule& schedule, const PerAxis& extents) {
+ir::Size packed_bytes(const Packing& packing, const Schedule& schedule, const Nest& nest) {
+  const ir::Kernel& kernel = nest.kernel();
+  const std::int64_t tile_k = Tiling(schedule, nest.extents).tile_k;
+  const ir::Size lines = exact_volume(packing.lines, kernel) * packing.line_reals;
+  return at_least_rounded(lines, packing.tile_lines * packing.tile_multiple) *
+         at_least_rounded(exact_volume(schedule.product.k, kernel), tile_k) *
+         exact_volume(schedule.product.batch, kernel) * (schedule.format.step_bytes() / tile_k);
+}
+
+std::optional<TmaLayout> left_tma_layout(const Schedule& schedule, const ir::Kernel& kernel) {
   const Product& product = schedule.product;
   if (!is_used_as_loaded(product.left, schedule.format)) return {};
-  return find_tma_layout(product.left.operand, product, product.m, staging_rows, extents);
+  return find_tma_layout(product.left.operand, product, product.m, staging_rows, kernel);
 }
 
-std::optional<TmaLayout> right_tma_layout(const Schedule& schedule, const PerAxis& extents) {
+std::optional<TmaLayout> right_tma_layout(const Schedule& schedule, const ir::Kernel& kernel) {
   const Product& product = schedule.product;
   if (!is_used_as_loaded(product.right, schedule.format)) return {};
   const Operand& right = product.right.operand;
@@ -61,7 +76,7 @@ std::optional<TmaLayout> right_tma_layout(const Schedule& schedule, const PerAxi
   const std::int64_t line_length = staging_row_bytes / right.element_bytes();
   const bool along_n = runs_along(right, product.n);
   if (along_n && share % line_length != 0) return {};
-  auto layout = find_tma_layout(right, product, product.n, along_n ? line_length : share, extents);
+  auto layout = find_tma_layout(right, product, product.n, along_n ? line_length : share, kernel);
   return layout && layout->along_lines == along_n ? layout : std::nullopt;
 }
 
@@ -79,7 +94,7 @@ StagingTile result_staging(const Nest& nest, const Schedule& schedule) {
   const std::int64_t most = 16 / bytes_of(type);
   return {type,
           along_m,
-          {axis, nest.epilogue_reduction ? std::gcd(nest.extents[axis], most)
+          {axis, nest.epilogue_reduction ? std::gcd(nest.quanta[axis], most)
                                          : access_width(nest.output(), nest.extents, axis, most)}};
 }
 

@@ -49,18 +49,21 @@ struct Packing {
   Factor factor{};
   Axes lines{};
   std::int64_t line_reals = 1;
-  std::int64_t tile_lines = 0;  ///< In reals.
-  std::int64_t tiles = 0;
-  std::int64_t blocks = 0;
+  std::int64_t tile_lines = 0;     ///< In reals.
+  std::int64_t tile_multiple = 1;  ///< What the number of tiles is rounded up to.
+  std::int64_t blocks = 0;         ///< These two are for typical extents.
   std::int64_t bytes = 0;
 };
 
 Packing left_packing(const Schedule& schedule, const PerAxis& extents);
 Packing right_packing(const Schedule& schedule, const PerAxis& extents);
 
+/// The room that a packed factor needs in any run.
+ir::Size packed_bytes(const Packing& packing, const Schedule& schedule, const Nest& nest);
+
 /// Those that the factors would have if they were loaded by TMA.
-std::optional<TmaLayout> left_tma_layout(const Schedule& schedule, const PerAxis& extents);
-std::optional<TmaLayout> right_tma_layout(const Schedule& schedule, const PerAxis& extents);
+std::optional<TmaLayout> left_tma_layout(const Schedule& schedule, const ir::Kernel& kernel);
+std::optional<TmaLayout> right_tma_layout(const Schedule& schedule, const ir::Kernel& kernel);
 
 /// How a staging tile lies over an operand: see gemm_staging.cuh.
 struct StagingTile {

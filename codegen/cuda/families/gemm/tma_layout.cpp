@@ -16,69 +16,80 @@ constexpr std::int64_t run_length = staging_row_bytes / element_bytes;
 // What cuTensorMapEncodeTiled asks for.
 constexpr std::size_t most_dimensions = 5;
 constexpr std::int64_t alignment = 16;
-constexpr std::int64_t stride_limit = std::int64_t{1} << 40;
 
 struct Dimension {
-  std::int64_t extent = 1;
-  std::int64_t stride = 0;
+  ir::Size extent = 1;
+  ir::Size stride = 0;
   std::int64_t box = 1;
   std::string position{};
 };
 
 /// A group's axes, merged where the strides allow. `counter` numbers its points, of which a tile has `box`.
-std::vector<Dimension> dimensions_of(const Operand& operand, const Axes& group, const PerAxis& extents,
+std::vector<Dimension> dimensions_of(const Operand& operand, const Axes& group, const ir::Kernel& kernel,
                                      std::string_view counter, std::int64_t box) {
   std::vector<Dimension> merged;
   for (const ir::AxisId axis : group) {
-    if (merged.empty() || operand.strides[axis] != merged.back().stride * merged.back().extent) {
-      merged.push_back({.stride = operand.strides[axis], .box = merged.empty() ? box : 1});
+    const ir::Size stride = operand.access.stride(axis);
+    if (merged.empty() || stride != merged.back().stride * merged.back().extent) {
+      merged.push_back({.stride = stride, .box = merged.empty() ? box : 1});
     }
-    merged.back().extent *= extents[axis];
+    merged.back().extent = merged.back().extent * kernel.axes[axis];
   }
-  for (std::int64_t period = 1; Dimension & dimension : merged) {
-    dimension.position = period == 1 ? std::string(counter) : fmt::format("{} / {}", counter, period);
-    if (&dimension != &merged.back()) dimension.position += fmt::format(" % {}", dimension.extent);
-    period *= dimension.extent;
+
+  const auto text = [](const ir::Size& size) {
+    return size.is_static() ? to_string(size) : fmt::format("({})", to_string(size, "arguments."));
+  };
+  for (ir::Size period = 1; Dimension & dimension : merged) {
+    dimension.position = period == 1 ? std::string(counter) : fmt::format("{} / {}", counter, text(period));
+    if (&dimension != &merged.back()) dimension.position += " % " + text(dimension.extent);
+    period = period * dimension.extent;
   }
   return merged;
 }
 
 bool is_tiled(const std::vector<Dimension>& group) {
-  return group.front().stride != 0 && (group.size() == 1 || group.front().extent % group.front().box == 0);
+  return group.front().stride != 0 && (group.size() == 1 || divisor_of(group.front().extent) % group.front().box == 0);
 }
 
 bool can_follow(const Dimension& dimension) {
-  const std::int64_t bytes = dimension.stride * element_bytes;
-  const bool has_stride = bytes > 0 && bytes < stride_limit && bytes % alignment == 0;
-  return has_stride && std::in_range<std::int32_t>(dimension.extent);
+  const ir::Size bytes = dimension.stride * element_bytes;
+  return bytes.value > 0 && divisor_of(bytes) % alignment == 0 &&
+         codegen::TensorMap::allows(dimension.extent.value, bytes.value);
 }
 
 }  // namespace
 
 std::optional<TmaLayout> find_tma_layout(const Operand& operand, const Product& product, const Axes& lines,
-                                         std::int64_t tile_lines, const PerAxis& extents) {
+                                         std::int64_t tile_lines, const ir::Kernel& kernel) {
   const std::int64_t offset = operand.start * element_bytes;
   if (operand.element_bytes() != element_bytes || operand.alignment < alignment || offset % alignment != 0) return {};
-  std::vector<Dimension> all = dimensions_of(operand, product.k, extents, "depth", run_length);
-  const std::vector<Dimension> n_tiles = dimensions_of(operand, lines, extents, "line", tile_lines);
-  const std::vector<Dimension> batch = dimensions_of(operand, product.batch, extents, "batch", 1);
+  if (operand.access.dynamic_start) return {};
+  std::vector<Dimension> all = dimensions_of(operand, product.k, kernel, "depth", run_length);
+  const std::vector<Dimension> n_tiles = dimensions_of(operand, lines, kernel, "line", tile_lines);
+  const std::vector<Dimension> batch = dimensions_of(operand, product.batch, kernel, "batch", 1);
   if (!is_tiled(all) || !is_tiled(n_tiles)) return {};
 
   all.insert(all.end(), n_tiles.begin(), n_tiles.end());
   all.insert(all.end(), batch.begin(), batch.end());
   std::erase_if(all, [](const Dimension& dimension) { return dimension.stride == 0; });
-  std::ranges::stable_sort(all, {}, &Dimension::stride);
+  std::ranges::stable_sort(all, {}, [](const Dimension& dimension) { return dimension.stride.value; });
   const Dimension& fastest = all.front();
-  if (fastest.stride != 1 || fastest.box != run_length || !std::in_range<std::int32_t>(fastest.extent)) return {};
+  if (fastest.stride != 1 || fastest.box != run_length ||
+      !codegen::TensorMap::allows(fastest.extent.value, element_bytes))
+    return {};
   if (all.size() > most_dimensions || !std::all_of(all.begin() + 1, all.end(), can_follow)) return {};
 
   TmaLayout layout{.map = {.offset = offset}, .along_lines = n_tiles.front().stride == 1};
+  codegen::TensorMap& map = layout.map;
   for (const Dimension& dimension : all) {
-    layout.map.extents.push_back(dimension.extent);
-    layout.map.strides.push_back(dimension.stride * element_bytes);
-    layout.map.box.push_back(dimension.box);
+    map.dynamic_extents.push_back(dimension.extent);
+    map.dynamic_strides.push_back(dimension.stride * element_bytes);
+    map.box.push_back(dimension.box);
     layout.corner.push_back(dimension.position);
   }
+  map.extents = values_of(map.dynamic_extents);
+  map.strides = values_of(map.dynamic_strides);
+  if (parameters_of(kernel).empty()) map.dynamic_extents = map.dynamic_strides = {};
   return layout;
 }
 

@@ -55,11 +55,7 @@ class RowWorker : Holding<Problem, Held>... {
   }
 
   RICCI_DEVICE Point place(Count turn, int round) const {
-    if constexpr (Dynamic<Row>) {
-      return nearest_in(points_, start(turn, round) + group_.member());
-    } else {
-      return nearest<Row, Problem::group_size>(start(turn, round), group_.member());
-    }
+    return nearest_in<Problem::group_size>(points_, start(turn, round), group_.member());
   }
 
   RICCI_DEVICE void load([[maybe_unused]] Count turn) {

@@ -1,0 +1,32 @@
+#pragma once
+
+#include <atomic>
+#include <string>
+#include <vector>
+
+#include "compiler/analysis/cost_model.hpp"
+#include "runtime/recipe/backend.hpp"
+
+namespace ricci::runtime {
+
+/// The shape-free kernels of one target, each of which is loaded on first use. Any thread may use it.
+class KernelLibrary {
+ public:
+  KernelLibrary(const Backend& backend, const std::string& target, const Shipped& shipped);
+
+  const shape_free::Catalog& catalog() const { return shipped_.catalog; }
+  const compiler::CostModel& costs() const { return costs_; }
+
+  const Runner& runner(std::size_t form) const;
+
+ private:
+  const Backend& backend_;
+  Shipped shipped_;
+  compiler::CostModel costs_;
+  mutable std::vector<std::atomic<const Runner*>> runners_;
+};
+
+/// Null if the target has none. A library lasts as long as the process.
+const KernelLibrary* find_library(const std::string& target);
+
+}  // namespace ricci::runtime
