@@ -40,7 +40,7 @@ bool compare(Device device) {
   const std::int64_t largest = 24 + step * bonds;
   const auto timer = make_timer(device);
   Arena arena;
-  const Options exact{.stream = timer->stream(), .allocator = &arena};
+  const Options exact{.stream = timer->stream(), .allocator = &arena, .specialize = Specialize::always};
   Options dynamic = exact;
   dynamic.dynamic = true;
 

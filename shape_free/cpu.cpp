@@ -69,10 +69,36 @@ class CpuDesigner {
 
   /// The left factor is read an element at a time, so its layout does not matter.
   void add_matrix_products(DType type) {
+    const auto product = [&](std::string_view k, std::string_view n, std::int64_t terms, std::int64_t columns) {
+      return Design(Operation::product, type, type, {{n, columns}, {k, terms}, {"f-f", 600}, {"fff", 2}}, 0);
+    };
     for (const auto& [k, n] :
          {std::pair("ff-", "-11"), {"f1-", "-f1"}, {"ff-", "-f1"}, {"ff-", "-1f"}, {"ff-", "-ff"}}) {
-      add(Design(Operation::product, type, type, {{n, 128}, {k, 250}, {"f-f", 600}, {"fff", 2}}, 0), true);
+      add(product(k, n, 250, 128), true);
+      if (n[2] == '1' && cpu::part_count(type) == 1) add(with_short(product(k, n, 250, 144), {1}), true);
     }
+    add(with_short(product("ff-", "-f1", 32, lanes_of(type)), {0, 1}), true);
+  }
+
+  /// The design for only those extents of some axes that do not pass their typical values. A kernel whose sum is that
+  /// short stores its results straight from registers.
+  static Design with_short(Design design, std::initializer_list<std::size_t> axes) {
+    for (const std::size_t axis : axes) design.form.axes[axis].longest = design.typical[axis];
+    return design;
+  }
+
+  static bool has_short_sum(const Form& form) {
+    return std::ranges::any_of(form.axes,
+                               [](const FormAxis& axis) { return axis.is_summed && axis.longest < INT64_MAX; });
+  }
+
+  static cpu::Demands demands_of(const Form& form, const ir::Kernel& kernel) {
+    if (form.rank < most_axes) return {};
+    return {std::ranges::find(kernel.axes, form.lane_axis, form_axis_of) - kernel.axes.begin(), has_short_sum(form)};
+  }
+
+  std::int64_t lanes_of(DType type) const {
+    return level_.vector_bytes / static_cast<std::int64_t>(size_of(ir::part_type(type)));
   }
 
   /// To read or write one element of a tensor.
@@ -88,7 +114,7 @@ class CpuDesigner {
 
   void set_pace(Form& form, bool has_reuse) const {
     const DType type = ir::arithmetic_type(form.input);
-    const std::int64_t lane_count = level_.vector_bytes / static_cast<std::int64_t>(size_of(ir::part_type(type)));
+    const std::int64_t lane_count = lanes_of(type);
     const auto lanes = static_cast<double>(lane_count);
     const auto parts = static_cast<double>(cpu::part_count(type));
     FormAxis& lane_axis = form.axes[form.lane_axis];
@@ -99,9 +125,10 @@ class CpuDesigner {
             .line = cycles_per_scattered_line,
             .step = cycles_per_cache_tile};
     for (const std::size_t tensor : {left, right, result}) pace.element[tensor] = element_cycles(form, tensor, lanes);
-    if (std::ranges::any_of(form.axes, &FormAxis::is_summed))
+    if (std::ranges::any_of(form.axes, &FormAxis::is_summed) && !has_short_sum(form))
       pace.element[result] += lane_axis.is_summed ? 12 * parts : 3 * parts / lanes;
     if (has_reuse) form.axes[2].granule = 2;
+    if (lane_axis.longest < INT64_MAX) pace.element[result] /= 2;  // Its register tiles are taller.
 
     for (double* cycles :
          {&pace.position, &pace.element[left], &pace.element[right], &pace.element[result], &pace.line, &pace.step}) {
@@ -119,7 +146,9 @@ class CpuDesigner {
       const cpu::Module& module = cpu::load_module();
       codegen::Routine routine =
           module
-              .generate(kernel, {.target = target, .symbol_suffix = fmt::format("_{}_{}", level.vector_bytes, number)})
+              .generate(kernel, {.target = target,
+                                 .symbol_suffix = fmt::format("_{}_{}", level.vector_bytes, number),
+                                 .demands = demands_of(design.form, kernel)})
               .routines.front();
 
       Form form = design.form;

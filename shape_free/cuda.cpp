@@ -184,6 +184,7 @@ class CudaDesigner {
       const bool stores_vectors = tile_n > 64;
       Design design = product(output, 2048, stores_vectors ? "vf" : "ff", "ssf", stores_vectors ? vector_of(type) : 1);
       design.form.uses_tma = true;
+      for (FormAxis& axis : design.form.axes) axis.longest = INT32_MAX;
       add({aligned(design, {16, 16, stores_vectors ? 16 : design.form.alignments[result]}), Family::gemm, tile_n});
     };
 

@@ -48,15 +48,17 @@ struct Way {
 
 /// At least one, fastest first. The estimate of a plain nest knows nothing of caches, so it cannot compete with cache
 /// tiles.
-std::vector<Course> courses_for(BoundKernel bound, const Target& target) {
+std::vector<Course> courses_for(BoundKernel bound, const Settings& settings) {
+  const Target& target = settings.target;
   Course plain{.arguments = std::move(bound.arguments), .graph = build_graph(std::move(bound.kernel))};
   Schedule& schedule = plain.schedule = choose_schedule(plain.graph, target);
   divide_into_tasks(plain.graph, target, schedule);
   plain.cycles = schedule.tile.cycles / static_cast<double>(std::min(schedule.tasks, target.cores));
   const bool needs_tables = !plain.graph.kernel.folds.empty();
   if (!needs_tables && schedule.tile.cycles < least_blocked_share * target.task_cycles) return {plain};
-  const std::optional<blocking::Outline> outline = blocking::outline_of(plain.graph, target);
+  std::optional<blocking::Outline> outline = blocking::outline_of(plain.graph, target);
   if (!outline) return {plain};
+  outline->demands = settings.demands;
 
   std::vector<Course> courses;
   for (const blocking::Candidate& candidate : search(*outline, candidates_tried)) {
@@ -68,16 +70,17 @@ std::vector<Course> courses_for(BoundKernel bound, const Target& target) {
   return courses;
 }
 
-std::vector<Way> ways_for(const ir::Kernel& kernel, const Target& target, std::int64_t scratch_limit) {
+std::vector<Way> ways_for(const ir::Kernel& kernel, const Settings& settings) {
+  const Target& target = settings.target;
   std::vector<Way> ways;
-  for (const Course& course : courses_for(codegen::with_own_buffers(kernel), target)) {
+  for (const Course& course : courses_for(codegen::with_own_buffers(kernel), settings)) {
     ways.push_back({.courses = {course}, .cycles = course.cycles});
   }
   const Course& whole = ways.front().courses.front();
   const auto outline = whole.cycles > 2 * target.task_cycles ? blocking::outline_of(whole.graph, target) : std::nullopt;
-  if (const std::optional<SplitSum> split = outline ? split_sum(*outline, scratch_limit) : std::nullopt) {
-    const Course last = courses_for(split->kernels[1], target).front();
-    for (const Course& first : courses_for(split->kernels[0], target)) {
+  if (const std::optional<SplitSum> split = outline ? split_sum(*outline, settings.scratch_limit) : std::nullopt) {
+    const Course last = courses_for(split->kernels[1], settings).front();
+    for (const Course& first : courses_for(split->kernels[0], settings)) {
       ways.push_back({{first, last}, split->scratch_bytes, split_slowdown * (first.cycles + last.cycles)});
     }
   }
@@ -153,7 +156,7 @@ codegen::Routine make_routine(const Course& course, const Settings& settings) {
 }  // namespace
 
 codegen::Implementation generate(const ir::Kernel& kernel, const Settings& settings) {
-  const std::vector<Way> ways = ways_for(kernel, settings.target, settings.scratch_limit);
+  const std::vector<Way> ways = ways_for(kernel, settings);
   const Way& way = ways[settings.rank % ways.size()];
   codegen::Implementation implementation{.scratch_bytes = way.scratch_bytes,
                                          .predicted_seconds = way.cycles / clock_hertz};

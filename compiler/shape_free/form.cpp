@@ -1,8 +1,14 @@
 #include "compiler/shape_free/form.hpp"
 
 #include <fmt/format.h>
+#include <numeric>
 
 namespace ricci::shape_free {
+
+Catalog::Catalog(std::span<const Form> all, const Machine& runs_them) : forms(all), machine(runs_them) {
+  for (const Form& form : forms) ++starts_.at(form.kind() + 1);
+  std::partial_sum(starts_.begin(), starts_.end(), starts_.begin());
+}
 
 std::string to_string(const Form& form) {
   constexpr std::array operations = {"clear", "copy", "sum", "product"};

@@ -1,13 +1,11 @@
 // What the planner knows of a shape-free kernel. All of it is plain data, since it is stored with the kernels.
 #pragma once
 
-#include <algorithm>
 #include <array>
 #include <cstdint>
 #include <span>
 #include <string>
 #include <string_view>
-#include <tuple>
 
 #include "compiler/shape_free/fold.hpp"
 #include "ricci/dtype.hpp"
@@ -24,6 +22,12 @@ enum class Operation : std::uint8_t {
   product,  ///< Sums the product of both.
 };
 
+constexpr std::size_t number_of_kind(Operation operation, DType input, DType output) {
+  constexpr std::size_t count = static_cast<std::size_t>(DType::c128) + 1;
+  return (static_cast<std::size_t>(operation) * count + static_cast<std::size_t>(input)) * count +
+         static_cast<std::size_t>(output);
+}
+
 /// What a kernel asks of a tensor along one of its axes.
 enum class Stride : std::uint8_t {
   none,     ///< It does not vary.
@@ -37,8 +41,9 @@ struct FormAxis {
   std::array<Stride, 3> strides{};
   bool is_summed = false;
   std::int64_t multiple = 1;  ///< Of its extent.
-  std::int64_t tile = 1;      ///< The positions of one block, or of one cache tile.
-  std::int64_t granule = 1;   ///< The time of an extent is that of the next multiple of this.
+  std::int64_t longest = INT64_MAX;
+  std::int64_t tile = 1;     ///< The positions of one block, or of one cache tile.
+  std::int64_t granule = 1;  ///< The time of an extent is that of the next multiple of this.
 };
 
 /// The seconds that one core, or one multiprocessor, spends.
@@ -68,7 +73,7 @@ struct Form {
   bool uses_tma = false;  ///< Then the factors' strides must be positive.
   Pace pace{};
 
-  auto kind() const { return std::tuple(operation, input, output); }
+  std::size_t kind() const { return number_of_kind(operation, input, output); }
 };
 
 /// The characters that stand for each `Stride`.
@@ -91,14 +96,21 @@ struct Machine {
 };
 
 /// The kernels of one target.
-struct Catalog {
-  std::span<const Form> forms{};  ///< By their kinds. Within each, the first can do any step of that kind.
-  Machine machine{};
+class Catalog {
+ public:
+  /// They are in the order of their kinds. Within each, the first can do any step of that kind.
+  Catalog(std::span<const Form> all, const Machine& runs_them);
 
   std::span<const Form> of_kind(Operation operation, DType input, DType output) const {
-    const auto found = std::ranges::equal_range(forms, std::tuple(operation, input, output), {}, &Form::kind);
-    return {found.begin(), found.end()};
+    const std::size_t kind = number_of_kind(operation, input, output);
+    return forms.subspan(starts_[kind], starts_[kind + 1] - starts_[kind]);
   }
+
+  std::span<const Form> forms;
+  Machine machine;
+
+ private:
+  std::array<std::uint16_t, number_of_kind(Operation::product, DType::c128, DType::c128) + 2> starts_{};
 };
 
 }  // namespace ricci::shape_free

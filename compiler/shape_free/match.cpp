@@ -154,7 +154,7 @@ class Deal {
       order_[starts_[axis + 1]++] = static_cast<std::uint8_t>(digit);
       left_over_ &= ~(Set{1} << digit);
     });
-    return (extents_[axis] & (wanted.multiple - 1)) == 0 && (!form_.uses_tma || extents_[axis] <= INT32_MAX) &&
+    return (extents_[axis] & (wanted.multiple - 1)) == 0 && extents_[axis] <= wanted.longest &&
            std::ranges::all_of(tensors, [&](std::size_t tensor) { return suits(axis, tensor); });
   }
 
@@ -224,16 +224,14 @@ double price(const Deal& deal, const Form& form, double memory_seconds, const Ma
 }
 
 /// An axis's digits, with the strides in the order of the form's tensors. Vectors count as single positions.
-std::vector<Digit> digits_to_fold(const Deal& deal, std::size_t axis, std::int64_t vector) {
-  std::vector<Digit> digits;
-  digits.reserve(deal.digits_on(axis).size());
+void list_digits(const Deal& deal, std::size_t axis, std::int64_t vector, std::vector<Digit>& digits) {
+  digits.clear();
   for (const std::size_t digit : deal.digits_on(axis)) {
     const std::int64_t width = std::exchange(vector, 1);
     const auto stride = [&](std::size_t tensor) { return deal.view.stride(digit, tensor) * width; };
     if (deal.view.extent(digit) > width)
       digits.push_back({deal.view.extent(digit) / width, {stride(left), stride(right), stride(result)}});
   }
-  return digits;
 }
 
 }  // namespace
@@ -266,13 +264,15 @@ std::optional<Launch> bind(const Work& work, const Choice& choice, const Catalog
   Launch launch{.form = static_cast<std::size_t>(&form - catalog.forms.data()),
                 .buffers = {view.operand(left).location, view.operand(right).location, view.operand(result).location},
                 .is_serial = choice.seconds < catalog.machine.wake_seconds};
-  launch.folds.reserve(6 * (form.rank + work.digits.size()));
+  launch.folds.reserve(4 * form.rank + 2 * work.digits.size());
+  std::vector<Digit> digits;
+  digits.reserve(work.digits.size());
 
   for (std::size_t axis = 0; axis < form.rank; ++axis) {
     const FormAxis& own = form.axes[axis];
     const std::int64_t vector = std::ranges::count(own.strides, Stride::vectors) > 0 ? own.multiple : 1;
     launch.parameters[extent_parameter(axis)] = deal.extent(axis) / vector;
-    const std::vector<Digit> digits = digits_to_fold(deal, axis, vector);
+    list_digits(deal, axis, vector, digits);
 
     for (const std::size_t tensor : tensors) {
       std::int64_t& parameter = launch.parameters[stride_parameter(axis, tensor)];

@@ -80,6 +80,7 @@ class Scheduler {
       contract(tree);
     }
     schedule_.workspace_bytes = arena_.peak();
+    schedule_.steps = tree.size();
     return fits_ && arena_.peak() <= einsum_.memory_limit ? std::optional(std::move(schedule_)) : std::nullopt;
   }
 
@@ -88,6 +89,7 @@ class Scheduler {
 
   void contract(const order::Tree& tree) {
     values_.reserve(einsum_.inputs.size() + tree.size());
+    schedule_.launches.reserve(tree.size());
     for (std::size_t input = 0; input < einsum_.inputs.size(); ++input) add_input(input);
     const std::vector<bool> is_rounded = find_rounded(tree);
     for (const std::vector<std::size_t>& step : tree) {

@@ -23,6 +23,7 @@ struct Einsum {
 struct Schedule {
   std::vector<Launch> launches{};
   std::int64_t workspace_bytes = 0;
+  std::size_t steps = 0;
   double seconds = 0;
   double ideal_seconds = 0;  ///< Of the same steps, with nothing wasted.
 };

@@ -25,10 +25,13 @@ class BoundedMap {
   }
 
   Value& put(std::string key, Value value) {
-    erase(key);
-    if (entries_.size() >= Capacity) erase(entries_.back().first);
     entries_.emplace_front(std::move(key), std::move(value));
-    places_.emplace(entries_.front().first, entries_.begin());
+    if (const auto [place, is_new] = places_.emplace(entries_.front().first, entries_.begin()); !is_new) {
+      place->second->second = std::move(entries_.front().second);
+      entries_.pop_front();
+      entries_.splice(entries_.begin(), entries_, place->second);
+    }
+    if (entries_.size() > Capacity) erase(entries_.back().first);
     return entries_.front().second;
   }
 

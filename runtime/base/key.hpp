@@ -6,8 +6,10 @@
 #include <string>
 #include <string_view>
 #include <type_traits>
-#include <utility>
 
+#include <algorithm>
+#include <cstdint>
+#include <cstring>
 #include "ricci/expression.hpp"
 #include "ricci/order.hpp"
 #include "ricci/spec.hpp"
@@ -21,12 +23,9 @@ concept Plain = std::has_unique_object_representations_v<T> && !std::is_pointer_
 /// Builds a cache key. Each list follows its length, so different sequences of parts never give the same bytes.
 class Key {
  public:
-  Key() { bytes_.reserve(512); }
-
   template <Plain T>
   Key& add(const T& value) {
-    bytes_.append(reinterpret_cast<const char*>(&value), sizeof(T));
-    return *this;
+    return append(&value, sizeof(T));
   }
 
   template <class T>
@@ -60,19 +59,30 @@ class Key {
   template <std::ranges::contiguous_range List>
     requires Plain<std::ranges::range_value_t<List>>
   Key& add_list(const List& list) {
-    add(list.size());
-    bytes_.append(reinterpret_cast<const char*>(list.data()), list.size() * sizeof(*list.data()));
-    return *this;
+    if (list.size() >= UINT8_MAX)
+      add(std::uint8_t{UINT8_MAX}).add(list.size());
+    else
+      add(static_cast<std::uint8_t>(list.size()));
+    return list.empty() ? *this : append(list.data(), list.size() * sizeof(*list.data()));
   }
 
   /// Keeps the memory, so that the next key needs none.
-  void clear() { bytes_.clear(); }
+  void clear() { size_ = 0; }
 
-  std::string_view bytes() const { return bytes_; }
-  std::string take() { return std::move(bytes_); }
+  std::string_view bytes() const { return {room_.data(), size_}; }
+  std::string take() const { return std::string(bytes()); }
 
  private:
-  std::string bytes_;
+  /// Unlike that of a string, this is inlined.
+  Key& append(const void* data, std::size_t count) {
+    if (size_ + count > room_.size()) room_.resize(std::max<std::size_t>(2 * (size_ + count), 512));
+    std::memcpy(room_.data() + size_, data, count);
+    size_ += count;
+    return *this;
+  }
+
+  std::string room_;
+  std::size_t size_ = 0;
 };
 
 }  // namespace ricci::runtime

@@ -17,7 +17,9 @@ void write(std::string_view prefix, std::string_view message) {
 }  // namespace
 
 LogLevel log_level() {
-  if (environment("RICCI_LOG") == "2") return LogLevel::plans;
+  const std::string_view level = environment("RICCI_LOG");
+  if (level.empty()) return LogLevel::off;
+  if (level == "2") return LogLevel::plans;
   return is_on("RICCI_LOG", false) ? LogLevel::events : LogLevel::off;
 }
 

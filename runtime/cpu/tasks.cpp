@@ -18,6 +18,8 @@
 namespace ricci::cpu {
 namespace {
 
+using Clock = std::chrono::steady_clock;
+
 struct LocalMemory : KeptBlock {};
 
 /// Small pages would fall on the L2 cache's sets unevenly, so more than this takes a huge one.
@@ -40,11 +42,14 @@ void run_range(const Tasks& tasks, std::int64_t first, std::int64_t end) {
 /// Deals tasks out to the threads that come, in ever shorter runs. The first failure stops them all.
 class Dealer {
  public:
-  Dealer(const Tasks& tasks, int threads) : tasks_(tasks), threads_(threads), unfinished_(tasks.count) {}
+  Dealer(const Tasks& tasks, std::int64_t first, int threads)
+      : tasks_(tasks), threads_(threads), next_(first), unfinished_(tasks.count - first) {}
 
   void take_part() noexcept try {
     if (std::this_thread::get_id() == caller_) {
+      const Clock::time_point start = Clock::now();
       take_tasks();
+      callers_work_ = Clock::now() - start;
       if (can_be_interrupted()) watch_others();
     } else {
       const DefaultFloatMode mode;
@@ -54,6 +59,8 @@ class Dealer {
   } catch (...) {
     if (!has_failed_.exchange(true)) failure_ = std::current_exception();
   }
+
+  Clock::duration callers_work() const { return callers_work_; }
 
   void pass_on_failure() const {
     if (failure_) std::rethrow_exception(failure_);
@@ -74,10 +81,10 @@ class Dealer {
   /// little to the time that it has waited.
   void watch_others() const {
     using namespace std::chrono_literals;
-    const auto start = std::chrono::steady_clock::now();
+    const auto start = Clock::now();
     while (unfinished_ > 0 && !has_failed_) {
       if (is_interrupted()) fail_as_interrupted();
-      const std::chrono::nanoseconds nap = (std::chrono::steady_clock::now() - start) / 128;
+      const std::chrono::nanoseconds nap = (Clock::now() - start) / 128;
       if (nap < 50us) {
         std::this_thread::yield();
       } else {
@@ -89,10 +96,25 @@ class Dealer {
   const Tasks& tasks_;
   std::int64_t threads_;
   std::thread::id caller_ = std::this_thread::get_id();
-  std::atomic<std::int64_t> next_ = 0;
+  std::atomic<std::int64_t> next_;
   std::atomic<std::int64_t> unfinished_;
   std::atomic<bool> has_failed_ = false;
   std::exception_ptr failure_;
+  Clock::duration callers_work_{};
+};
+
+/// A team waits for all its members, and one may have to wait for a core: other libraries' threads spin on theirs after
+/// each call. So for a while after a caller has waited longer than it worked, it starts alone, and calls a team only to
+/// work that outlasts such a wait.
+struct Stall {
+  static constexpr int lengths_remembered = 64;
+
+  Clock::duration length{};
+  Clock::time_point end{};
+
+  Clock::duration head_start(Clock::time_point now) const {
+    return now - end < lengths_remembered * length ? length : Clock::duration();
+  }
 };
 
 }  // namespace
@@ -100,8 +122,21 @@ class Dealer {
 void run_alone(const Tasks& tasks) { run_range(tasks, 0, tasks.count); }
 
 void run_in_team(const Tasks& tasks, const Kernels& kernels, int threads) {
-  Dealer dealer(tasks, threads);
+  constexpr std::chrono::microseconds least_stall(100);  // Waking a thread may take nearly that long.
+  auto& stall = runtime::per_thread<Stall>();
+  Clock::time_point now = Clock::now();
+  std::int64_t first = 0;
+  for (const auto until = now + stall.head_start(now); first < tasks.count && now < until;
+       now = Clock::now(), ++first) {
+    run_range(tasks, first, first + 1);
+  }
+  if (first == tasks.count) return;
+
+  Dealer dealer(tasks, first, threads);
   call_on_team(kernels, threads, [&dealer] { dealer.take_part(); });
+  const Clock::time_point end = Clock::now();
+  const Clock::duration waited = end - now - dealer.callers_work();
+  if (waited > dealer.callers_work() && waited > least_stall) stall = {waited, end};
   dealer.pass_on_failure();
 }
 

@@ -13,6 +13,7 @@
 #include "runtime/compile/plans.hpp"
 #include "runtime/device/backends.hpp"
 #include "runtime/one_shot/size_classes.hpp"
+#include "runtime/one_shot/stakes.hpp"
 #include "runtime/plan/fit.hpp"
 #include "runtime/plan/state.hpp"
 
@@ -73,21 +74,18 @@ std::vector<Spec> copies_of(const Problem::Specs& specs) { return {specs.begin()
 
 }  // namespace
 
-std::optional<StandIn> plan_for_any_extents(const Problem& problem, Specialize setting) try {
+std::optional<AnyExtents> plan_for_any_extents(const Problem& problem, Specialize setting) try {
   std::vector<Spec> specs;
   Problem general = class_of(problem, specs, to_any_extents);
   general.is_recorded = false;
   if (std::ranges::all_of(specs, [](const Spec& spec) { return spec.dynamic.empty(); })) return std::nullopt;
 
-  double lost_seconds = 0;
-  double compile_seconds = 0;
+  std::uint64_t calls = 0;
   if (setting == Specialize::automatic) {
     const Survey survey = survey_of(problem, general);
     const double seconds = survey.launch_seconds + survey.seconds_per_element * count_elements(problem);
-    lost_seconds = lost_share * seconds;
-    compile_seconds =
-        survey.steps * backend_for(problem.target).compile_seconds[seconds > survey.steps * large_step_seconds ? 1 : 0];
-    if (!survey.is_as_fused || lost_seconds > compile_seconds) {
+    calls = calls_to_repay({seconds, lost_share * seconds, survey.steps}, problem.target);
+    if (!survey.is_as_fused || calls == 0) {
       log(survey.is_as_fused ? "specialising at once, since that pays"
                              : "specialising at once, since dynamic extents would fuse less");
       return std::nullopt;
@@ -96,7 +94,7 @@ std::optional<StandIn> plan_for_any_extents(const Problem& problem, Specialize s
 
   const Plan plan = find_plan(general);
   const Fit fit(*plan.state().recipe, copies_of(problem.inputs), copies_of(problem.outputs));
-  return StandIn{plan, lost_seconds, compile_seconds};
+  return AnyExtents{plan, calls};
 } catch (const Error& error) {
   if (!is_refusal(error) && error.kind() != ErrorKind::not_precompiled) throw;
   log(std::string("specialising at once, since with dynamic extents ") + error.what());

@@ -24,19 +24,29 @@ std::shared_ptr<const runtime::Planned> plan_einsum(Expression expression, std::
   });
 }
 
+void run_planned(const runtime::Planned& planned, std::span<const Tensor> operands, const Tensor& output,
+                 const Options& options) {
+  if (const runtime::ShapeFreePlan* plan = planned.shape_free()) {
+    plan->run(operands, output, runtime::run_options(options));
+  } else {
+    planned.compiled().plan.run(operands, {&output, 1}, runtime::run_options(options));
+  }
+}
+
 }  // namespace
 
 Tensor einsum(Expression expression, std::span<const Tensor> operands, const Options& options) {
   const auto planned = plan_einsum(expression, operands, {}, options);
-  Tensor output = runtime::new_output(planned->outputs.front(), planned->device, options);
-  planned->plan.run(operands, {&output, 1}, runtime::run_options(options));
+  const Spec& spec =
+      planned->shape_free() != nullptr ? planned->shape_free()->output : planned->compiled().outputs.front();
+  Tensor output = runtime::new_output(spec, planned->device, options);
+  run_planned(*planned, operands, output, options);
   return output;
 }
 
 void einsum_into(Expression expression, std::span<const Tensor> operands, const Tensor& output,
                  const Options& options) {
-  plan_einsum(expression, operands, {&output, 1}, options)
-      ->plan.run(operands, {&output, 1}, runtime::run_options(options));
+  run_planned(*plan_einsum(expression, operands, {&output, 1}, options), operands, output, options);
 }
 
 }  // namespace ricci

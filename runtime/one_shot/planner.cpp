@@ -16,6 +16,7 @@
 #include "runtime/one_shot/any_extents.hpp"
 #include "runtime/one_shot/setting.hpp"
 #include "runtime/one_shot/size_classes.hpp"
+#include "runtime/one_shot/stakes.hpp"
 #include "runtime/plan/checks.hpp"
 #include "runtime/plan/fit.hpp"
 #include "runtime/plan/state.hpp"
@@ -52,10 +53,18 @@ void log_call(const Problem& problem, const auto& describe) {
   if (log_level() >= LogLevel::events) log(fmt::format("{}: {}", describe(), manifest_entry(problem)));
 }
 
-/// Those whose losses add up to the cost of compiling.
-std::uint64_t calls_to_serve(const StandIn& stand_in) {
-  if (stand_in.lost_seconds == 0) return Planned::for_good;
-  return static_cast<std::uint64_t>(std::min(stand_in.compile_seconds / stand_in.lost_seconds, 1e18));
+std::string describe_stand_in(const Planned& planned) {
+  const char* kind = planned.shape_free() != nullptr ? "shape-free kernels" : "a dynamic plan";
+  if (planned.calls == Planned::for_good) return fmt::format("running on {}, since specialize is never", kind);
+  return fmt::format("running on {} for {}, which would not repay compiling", kind, counted(planned.calls, "call"));
+}
+
+/// The paces of shape-free kernels miss some of what exact extents gain: in fused steps, in launches, and on the host.
+Stakes stakes_of(const shape_free::Schedule& schedule) {
+  constexpr double least_lost_share = 0.25;
+  return {schedule.ideal_seconds,
+          std::max(schedule.seconds - schedule.ideal_seconds, least_lost_share * schedule.seconds),
+          static_cast<double>(std::max<std::size_t>(schedule.steps, 1))};
 }
 
 }  // namespace
@@ -98,7 +107,7 @@ Planned Planner::first() const {
 
 Planned Planner::exact() const {
   const Plan plan = find_plan(problem_);
-  return {plan, device_, plan.outputs()};
+  return {CompiledPlan{plan, plan.outputs()}, device_};
 }
 
 void Planner::prepare_exact() const { prepare_plan(problem_, calls_of(device_).host_threads(options_.threads)); }
@@ -115,23 +124,23 @@ Planned Planner::successor(Planned stand_in) const try {
 }
 
 std::optional<Planned> Planner::on_stand_in(Specialize setting) const {
-  std::optional<StandIn> stand_in = plan_shape_free(problem_);
-  const bool is_shape_free = stand_in.has_value();
-  if (!is_shape_free) stand_in = plan_for_any_extents(problem_, setting);
-  if (!stand_in) return std::nullopt;
-
-  const std::uint64_t calls = setting == Specialize::never ? Planned::for_good : calls_to_serve(*stand_in);
-  if (calls > 0) {
-    log_call(problem_, [&] {
-      return fmt::format("running on {}{}", is_shape_free ? "shape-free kernels" : "a dynamic plan",
-                         calls == Planned::for_good
-                             ? ""
-                             : fmt::format(" for {}, which would not repay compiling", counted(calls, "call")));
-    });
+  std::optional<Planned> planned;
+  if (std::optional<ShapeFreePlan> plan = plan_shape_free(problem_)) {
+    const std::uint64_t calls = calls_to_repay(stakes_of(plan->schedule), problem_.target);
+    planned = {std::move(*plan), device_, calls};
+  } else if (const std::optional<AnyExtents> any = plan_for_any_extents(problem_, setting)) {
+    planned = on_dynamic(any->plan, any->calls);
+  } else {
+    return std::nullopt;
   }
-  const Recipe& recipe = *stand_in->plan.state().recipe;
-  return Planned{stand_in->plan, device_, is_shape_free ? recipe.outputs : Fit(recipe, inputs_, outputs_).outputs(),
-                 calls, is_shape_free};
+
+  if (setting == Specialize::never) planned->calls = Planned::for_good;
+  if (planned->calls > 0) log_call(problem_, [&] { return describe_stand_in(*planned); });
+  return planned;
+}
+
+Planned Planner::on_dynamic(const Plan& plan, std::uint64_t calls) const {
+  return {CompiledPlan{plan, Fit(*plan.state().recipe, inputs_, outputs_).outputs()}, device_, calls};
 }
 
 /// The exact plan serves if the expression or the tensors need static extents, and it reports any mistake. It is also
@@ -140,8 +149,7 @@ Planned Planner::for_size_class() const {
   std::exception_ptr class_is_missing;
   try {
     std::vector<Spec> specs;
-    const Plan plan = find_plan(class_of(problem_, specs, to_size_class));
-    return {plan, device_, Fit(*plan.state().recipe, inputs_, outputs_).outputs()};
+    return on_dynamic(find_plan(class_of(problem_, specs, to_size_class)));
   } catch (const Error& error) {
     if (error.kind() == ErrorKind::not_precompiled) class_is_missing = std::current_exception();
     if (!class_is_missing && !is_refusal(error)) throw;

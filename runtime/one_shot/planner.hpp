@@ -1,28 +1,13 @@
 #pragma once
 
-#include <cstdint>
 #include <optional>
 #include <span>
-#include <vector>
 
-#include "ricci/plan.hpp"
+#include "runtime/one_shot/planned.hpp"
 #include "runtime/problem/problem.hpp"
 #include "runtime/recipe/signature.hpp"
 
 namespace ricci::runtime {
-
-/// What a one-shot call is to run.
-struct Planned {
-  static constexpr std::uint64_t for_good = UINT64_MAX;
-
-  Plan plan;
-  Device device;
-  std::vector<Spec> outputs;  ///< All of them, for this call's inputs.
-
-  /// If the plan only stands in for the call's own, the number of calls that it is to serve.
-  std::uint64_t calls = for_good;
-  bool is_shape_free = false;
-};
 
 /// Chooses the plans of one call. It borrows all that it is given.
 class Planner {
@@ -49,6 +34,7 @@ class Planner {
  private:
   std::optional<Planned> on_stand_in(Specialize setting) const;
   Planned for_size_class() const;
+  Planned on_dynamic(const Plan& plan, std::uint64_t calls = Planned::for_good) const;
 
   std::span<const Tensor> inputs_;
   std::span<const Tensor> outputs_;

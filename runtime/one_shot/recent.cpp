@@ -48,21 +48,18 @@ bool RecentCalls::is_served(const Entry& entry, Stream stream) {
          !calls_of(planned.device).is_capturing(planned.device.index(), stream);
 }
 
-std::shared_ptr<const Planned> RecentCalls::advance(const Planner& planner) {
+std::shared_ptr<const Planned> RecentCalls::advance(const Planner& planner, Entry entry) {
   if (planner.is_for_graph()) return std::make_shared<const Planned>(planner.exact());
 
-  // A signal handler that runs while a plan is made may call Ricci, and so change both.
-  std::string key(key_.bytes());
-  const Entry* known = look_up(key);
-  Entry entry = known != nullptr ? *known : Entry{std::make_shared<const Planned>(planner.first())};
-
+  std::string key(key_.bytes());  // A signal handler that runs while a plan is made may call Ricci.
+  if (!entry.planned) entry.planned = std::make_shared<const Planned>(planner.first());
   if (entry.calls == entry.planned->calls) {
     entry.planned = std::make_shared<const Planned>(planner.successor(*entry.planned));
   } else if (entry.calls == call_to_prepare(*entry.planned)) {
     planner.prepare_exact();
   }
   ++entry.calls;
-  if (entry.planned->is_shape_free) return shape_free_.put(std::move(key), std::move(entry)).planned;
+  if (entry.planned->shape_free() != nullptr) return shape_free_.put(std::move(key), std::move(entry)).planned;
   shape_free_.erase(key);
   return compiled_.put(std::move(key), std::move(entry)).planned;
 }

@@ -35,7 +35,7 @@ class RecentCalls {
       return known->planned;
     }
     std::shared_ptr<const Planned> planned;
-    pose([&](const Planner& planner) { planned = advance(planner); });
+    pose([&](const Planner& planner) { planned = advance(planner, known != nullptr ? *known : Entry{}); });
     return planned;
   }
 
@@ -53,11 +53,11 @@ class RecentCalls {
     return known != nullptr ? known : shape_free_.find(key);
   }
 
-  std::shared_ptr<const Planned> advance(const Planner& planner);
+  std::shared_ptr<const Planned> advance(const Planner& planner, Entry entry);
 
   Key key_;
   BoundedMap<Entry, most_plans_in_memory> compiled_;
-  BoundedMap<Entry, 8 * most_plans_in_memory> shape_free_;  ///< Such a plan holds no code, and takes about 2 KB.
+  BoundedMap<Entry, 8 * most_plans_in_memory> shape_free_;  ///< Such a plan holds no code, and takes about 1 KB.
   std::uint64_t epoch_ = 0;
 };
 

@@ -68,14 +68,15 @@ std::span<const Binding> run(const Call& call, std::vector<Binding>& completed) 
   auto& recent = runtime::per_thread<RecentCalls>();
   describe(recent, call);
   const auto planned = recent.find(call.options.stream, [&](const auto& use) { pose(call, use); });
-  for (std::size_t index = 0; index < planned->outputs.size(); ++index) {
-    const std::string& name = planned->plan.output_names()[index];
+  const auto& [plan, outputs] = planned->compiled();
+  for (std::size_t index = 0; index < outputs.size(); ++index) {
+    const std::string& name = plan.output_names()[index];
     if (std::ranges::count(call.bindings, name, &Binding::name) > 0) continue;
     if (completed.empty()) completed.assign(call.bindings.begin(), call.bindings.end());
-    completed.emplace_back(name, runtime::new_output(planned->outputs[index], planned->device, call.options));
+    completed.emplace_back(name, runtime::new_output(outputs[index], planned->device, call.options));
   }
   const std::span<const Binding> bindings = completed.empty() ? call.bindings : completed;
-  planned->plan.run(bindings, runtime::run_options(call.options));
+  plan.run(bindings, runtime::run_options(call.options));
   return bindings;
 }
 

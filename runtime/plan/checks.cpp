@@ -91,6 +91,14 @@ Device check_call(const Recipe& recipe, std::span<const Tensor> inputs, std::spa
   return device;
 }
 
+void check_threads(int threads) {
+  constexpr int most = 1024;  // OpenMP ends the process if it cannot start a thread.
+  if (threads < 0 || threads > most) {
+    fail(ErrorKind::argument, "the number of threads is {}, but it must be from 1 to {}, or 0 for the default", threads,
+         most);
+  }
+}
+
 void check_workspace(const void* data, std::size_t bytes, std::span<const Tensor> inputs,
                      std::span<const Tensor> outputs) {
   if (bytes == 0) return;

@@ -19,6 +19,8 @@ std::optional<Device> check_tensors(const Signature& signature, std::span<const 
 /// The same for tensors whose specs fit the recipe. It also throws for another back end, and an undeclared alias.
 Device check_call(const Recipe& recipe, std::span<const Tensor> inputs, std::span<const Tensor> outputs);
 
+void check_threads(int threads);
+
 /// Throws unless the workspace is aligned, and apart from the tensors.
 void check_workspace(const void* data, std::size_t bytes, std::span<const Tensor> inputs,
                      std::span<const Tensor> outputs);

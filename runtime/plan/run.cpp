@@ -21,16 +21,10 @@ namespace {
 using runtime::Recipe;
 using runtime::Word;
 
-/// OpenMP ends the process if it cannot start a thread.
-constexpr int most_threads = 1024;
-
 void start(const Plan::State& plan, std::span<const Tensor> inputs, std::span<const Tensor> outputs,
            std::span<const Word> scalars, const RunOptions& options) {
   const Recipe& recipe = *plan.recipe;
-  if (options.threads < 0 || options.threads > most_threads) {
-    fail(ErrorKind::argument, "the number of threads is {}, but it must be from 1 to {}, or 0 for the default",
-         options.threads, most_threads);
-  }
+  runtime::check_threads(options.threads);
   const runtime::Fit fit(recipe, inputs, outputs);
   const Device device = runtime::check_call(recipe, inputs, outputs);
   if (fit.is_idle()) return;

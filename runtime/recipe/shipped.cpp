@@ -55,12 +55,9 @@ std::optional<Shipped> Shipped::find(const void* block, std::string_view target)
   while (shelf->count > 0 && shelf->target.data() != target) ++shelf;
   if (shelf->count == 0) return std::nullopt;
 
-  Shipped shipped;
-  shipped.block_ = static_cast<const char*>(block);
-  shipped.recipe_starts_ = reinterpret_cast<const std::uint64_t*>(shipped.block_ + shelf->recipe_starts);
-  shipped.catalog = {{reinterpret_cast<const shape_free::Form*>(shipped.block_ + shelf->forms), shelf->count},
-                     shelf->machine};
-  return shipped;
+  const auto* bytes = static_cast<const char*>(block);
+  return Shipped({{reinterpret_cast<const shape_free::Form*>(bytes + shelf->forms), shelf->count}, shelf->machine},
+                 bytes, reinterpret_cast<const std::uint64_t*>(bytes + shelf->recipe_starts));
 }
 
 Recipe Shipped::recipe(std::size_t form) const {

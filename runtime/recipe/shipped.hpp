@@ -41,8 +41,11 @@ class Shipped {
   shape_free::Catalog catalog;
 
  private:
-  const char* block_ = nullptr;
-  const std::uint64_t* recipe_starts_ = nullptr;
+  Shipped(const shape_free::Catalog& listed, const char* block, const std::uint64_t* recipe_starts)
+      : catalog(listed), block_(block), recipe_starts_(recipe_starts) {}
+
+  const char* block_;
+  const std::uint64_t* recipe_starts_;
 };
 
 }  // namespace ricci::runtime

@@ -6,20 +6,18 @@
 
 #include "compiler/ir/layout.hpp"
 #include "compiler/ir/types.hpp"
-#include "compiler/shape_free/schedule.hpp"
+#include "compiler/support/fail.hpp"
 #include "compiler/support/float_mode.hpp"
 #include "runtime/base/log.hpp"
 #include "runtime/base/per_thread.hpp"
 #include "runtime/base/tensor_state.hpp"
-#include "runtime/device/backends.hpp"
-#include "runtime/plan/state.hpp"
+#include "runtime/plan/checks.hpp"
+#include "runtime/plan/fit.hpp"
+#include "runtime/plan/workspace.hpp"
 #include "runtime/shape_free/known_einsums.hpp"
 
 namespace ricci::runtime {
 namespace {
-
-/// The paces miss some of what exact extents gain: in fused steps, in launches, and on the host.
-constexpr double least_lost_share = 0.25;
 
 bool is_served(DType type) { return std::ranges::count(shape_free::types, type) > 0; }
 
@@ -56,19 +54,13 @@ std::int64_t address_of(const compiler::Location& location, const Call& call) {
   return reinterpret_cast<std::intptr_t>(start) + location.offset;
 }
 
-Runner runner_of(const KernelLibrary& library, std::vector<shape_free::Launch> launches) {
-  return [&library, launches = std::move(launches)](const Call& whole) {
-    for (const shape_free::Launch& launch : launches) {
-      ShippedWords words;
-      std::ranges::transform(launch.buffers, std::ranges::copy(launch.parameters, words.begin()).out,
-                             [&](const compiler::Location& location) { return address_of(location, whole); });
-      Call call = whole;
-      call.extents = words;
-      call.folds = launch.folds;
-      if (launch.is_serial) call.threads = 1;
-      library.runner(launch.form)(call);
-    }
-  };
+void check_output(const ShapeFreePlan& plan, std::span<const Tensor> inputs, const Tensor& output) {
+  const Tensor::State& given = output.state();
+  if (given.normalized != plan.output) Fit({.outputs = {plan.output}}, {}, std::span(&output, 1));
+  const auto overlaps = [&](const Tensor& input) { return given.addresses.meets(input.state().addresses); };
+  if (!plan.overlaps_output && std::ranges::any_of(inputs, overlaps)) {
+    fail(ErrorKind::argument, "output 0 overlaps an input, but it was to be new");
+  }
 }
 
 void log_launches(const shape_free::Schedule& schedule, const KernelLibrary& library) {
@@ -84,7 +76,27 @@ void log_launches(const shape_free::Schedule& schedule, const KernelLibrary& lib
 
 }  // namespace
 
-std::optional<StandIn> plan_shape_free(const Problem& problem) {
+void ShapeFreePlan::run(std::span<const Tensor> inputs, const Tensor& given, const RunOptions& options) const {
+  const std::span outputs(&given, 1);
+  check_threads(options.threads);
+  check_output(*this, inputs, given);
+  const Device device = check_tensors({}, inputs, outputs).value();
+  const DefaultFloatMode mode;
+  const Workspace workspace(schedule.workspace_bytes, device, options);
+  check_workspace(workspace.data(), schedule.workspace_bytes, inputs, outputs);
+
+  ShippedWords words;
+  Call call{device, options.stream, inputs, outputs, {}, workspace.data(), words};
+  for (const shape_free::Launch& launch : schedule.launches) {
+    std::ranges::transform(launch.buffers, std::ranges::copy(launch.parameters, words.begin()).out,
+                           [&](const compiler::Location& location) { return address_of(location, call); });
+    call.folds = launch.folds;
+    call.threads = launch.is_serial ? 1 : options.threads;
+    library->runner(launch.form)(call);
+  }
+}
+
+std::optional<ShapeFreePlan> plan_shape_free(const Problem& problem) {
   const std::optional<DType> type = problem.signature.has_names() ? std::nullopt : served_type(problem);
   if (!type || (problem.order != nullptr && !problem.order->slices.empty())) return std::nullopt;
   auto& known = per_thread<KnownEinsums>();
@@ -105,19 +117,7 @@ std::optional<StandIn> plan_shape_free(const Problem& problem) {
   if (!schedule) return std::nullopt;
   if (log_level() >= LogLevel::plans) log_launches(*schedule, *library);
 
-  const auto recipe = std::make_shared<Recipe>();
-  recipe->target = problem.target;
-  recipe->inputs.assign(problem.inputs.begin(), problem.inputs.end());
-  recipe->outputs.push_back(std::move(*output));
-  recipe->aliases = problem.aliases;
-  recipe->workspace_bytes = schedule->workspace_bytes;
-
-  const auto steps = static_cast<double>(tree->size());
-  const bool is_large = schedule->ideal_seconds > steps * large_step_seconds;
-  return StandIn{Plan(std::make_shared<const Plan::State>(
-                     Plan::State{.recipe = recipe, .runner = runner_of(*library, std::move(schedule->launches))})),
-                 std::max(schedule->seconds - schedule->ideal_seconds, least_lost_share * schedule->seconds),
-                 steps * backend_for(problem.target).compile_seconds[is_large ? 1 : 0]};
+  return ShapeFreePlan{library, std::move(*schedule), std::move(*output), einsum.overlaps_output};
 }
 
 }  // namespace ricci::runtime

@@ -1,24 +1,27 @@
 #pragma once
 
 #include <optional>
+#include <span>
 
-#include "ricci/plan.hpp"
+#include "compiler/shape_free/schedule.hpp"
 #include "runtime/problem/problem.hpp"
+#include "runtime/shape_free/library.hpp"
 
 namespace ricci::runtime {
 
-/// A plan that serves a problem without having been compiled for it, and what that is expected to lose.
-struct StandIn {
-  Plan plan;
-  double lost_seconds = 0;     ///< In each run, beside the problem's own plan.
-  double compile_seconds = 0;  ///< Of that plan.
+/// An einsum on shape-free kernels. It is far lighter than a `Plan`, since it has no reports and keeps no inputs'
+/// specs.
+struct ShapeFreePlan {
+  const KernelLibrary* library = nullptr;
+  shape_free::Schedule schedule{};
+  Spec output{};
+  bool overlaps_output = false;
+
+  /// The inputs must be like those that it was made for. All else is checked as `Plan::run` does.
+  void run(std::span<const Tensor> inputs, const Tensor& given, const RunOptions& options) const;
 };
 
-/// A step that takes this long is given a search of tiles, and much more code.
-inline constexpr double large_step_seconds = 1e-5;
-
-/// Plans an einsum on shape-free kernels. The plan can only be run, since it has no reports. Nothing if they cannot do
-/// it, or if it has a mistake, which the compiler will name.
-std::optional<StandIn> plan_shape_free(const Problem& problem);
+/// Nothing if the kernels cannot do it, or if it has a mistake, which the compiler will name.
+std::optional<ShapeFreePlan> plan_shape_free(const Problem& problem);
 
 }  // namespace ricci::runtime

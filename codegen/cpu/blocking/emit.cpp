@@ -92,9 +92,13 @@ class Driver {
 
   /// Whether this cache tile lies elsewhere on some of the axes than the one before it in the task.
   llvm::Value* has_moved(const Axes& axes, llvm::Value* index, llvm::Value* first) {
-    const auto own = std::ranges::find_if(cache_tiles_.order, [&](ir::AxisId axis) { return axes.contains(axis); });
-    llvm::Value* has_stepped = starts_period(index, own - cache_tiles_.order.begin());
-    return builder_.CreateOr(has_stepped, builder_.CreateICmpEQ(index, first));
+    llvm::Value* moved = builder_.CreateICmpEQ(index, first);
+    for (std::size_t level = 0; level < counts_.size(); ++level) {
+      if (!axes.contains(cache_tiles_.order[level])) continue;
+      llvm::Value* has_several = builder_.CreateICmpUGT(counts_[level], number(1));
+      moved = builder_.CreateOr(moved, builder_.CreateAnd(has_several, starts_period(index, level)));
+    }
+    return moved;
   }
 
   llvm::Value* is_due(const Phase& phase, llvm::Value* index, llvm::Value* first) {

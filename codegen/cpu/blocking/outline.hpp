@@ -36,6 +36,7 @@ struct Factor {
 struct Outline {
   const ir::Kernel* kernel = nullptr;
   Target target{};
+  Demands demands{};
   PerAxis extents{};
   std::optional<std::size_t> root{};
   std::optional<std::size_t>

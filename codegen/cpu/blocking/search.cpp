@@ -28,7 +28,7 @@ std::vector<std::int64_t> lengths_for(const ir::Extent& axis, bool has_folds) {
   for (std::int64_t length = 2; axis.is_static() && length <= std::min<std::int64_t>(extent, 64); ++length) {
     if (extent % length == 0) lengths.insert(length);
   }
-  if (axis.is_static()) lengths.insert(extent);
+  if (axis.is_static() || extent < 12) lengths.insert(extent);
   for (std::int64_t count = divide_up(extent, has_folds ? longest_table : longest); extent / count >= 12;
        count += 1 + count / 4) {
     const std::int64_t least = divide_up(extent, count);

@@ -2,7 +2,9 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <optional>
 #include <string>
+#include "compiler/ir/kernel.hpp"
 
 namespace ricci::cpu {
 
@@ -24,6 +26,14 @@ struct Target {
   bool has_masks() const { return vector_bytes >= 32; }
 };
 
+/// What a shape-free kernel asks of its cache tiles.
+struct Demands {
+  std::optional<ir::AxisId> vector_axis{};
+
+  /// A promise that no dynamic extent of a sum will pass its typical value, so that one cache tile holds the sum.
+  bool has_short_sums = false;
+};
+
 struct Settings {
   Target target{};
   std::int64_t scratch_limit = 0;
@@ -31,6 +41,8 @@ struct Settings {
   /// Which of the ways that are weighed to take, counting from the fastest and then round again.
   std::size_t rank = 0;
   std::string symbol_suffix{};  ///< For routines that are to be linked side by side.
+
+  Demands demands{};
 };
 
 inline constexpr std::int64_t line_bytes = 64;
