@@ -25,6 +25,8 @@ constexpr double instructions_per_linear_term = 10;
 constexpr double instructions_per_folded_term = 36;
 constexpr double instructions_per_result = 50;
 constexpr double cycles_per_line = 2.5;
+constexpr double latency_of_linear_term = 8e-8;  // In seconds, with several loads in flight.
+constexpr double latency_of_folded_term = 1.3e-7;
 
 /// A tile's first loads and its epilogue take as long as so many terms of its sums.
 constexpr double terms_per_tile = 96;
@@ -50,19 +52,23 @@ void read_tiles(Form& form, const Request& request, const codegen::Routine& rout
     }
   }
   FormAxis& lane_axis = form.axes[form.lane_axis];
-  if (lane_axis.is_summed) lane_axis.granule = cuda::streaming_threads / grid.tiles_each;
+  if (lane_axis.is_summed) lane_axis.granule = cuda::streaming_threads / grid.tiles_each * lane_axis.multiple;
 }
 
 Pace streaming_pace(const Form& form, const cuda::Target& target) {
   const FormAxis& lane_axis = form.axes[form.lane_axis];
   const double instruction = 1 / (instructions_per_cycle * target.clock_hertz);
-  const double vector = std::sqrt(static_cast<double>(lane_axis.multiple));  // Its arithmetic is not shared.
+  // A vector shares its addresses, but neither its arithmetic nor its time in the cache.
+  const double vector = std::cbrt(static_cast<double>(lane_axis.multiple));
   const bool is_folded = form.axes[0].is_summed && form.axes[0].strides[left] == Stride::folded;
   const double term = (is_folded ? instructions_per_folded_term : instructions_per_linear_term) * instruction;
-  const double threads_each = lane_axis.is_summed ? static_cast<double>(lane_axis.granule) : 1 / vector;
+  const double threads_each = lane_axis.is_summed
+                                  ? static_cast<double>(lane_axis.granule) / static_cast<double>(lane_axis.multiple)
+                                  : 1 / vector;
   return {.position = term / vector,
           .element = {0, 0, instructions_per_result * instruction * threads_each},
           .line = cycles_per_line / target.clock_hertz,
+          .latency = is_folded ? latency_of_folded_term : latency_of_linear_term,
           .tiles_together = cuda::streaming_blocks};
 }
 
@@ -161,8 +167,16 @@ class CudaDesigner {
       add({Design(operation, input, output, {{k, 16}, {"fff", large}}, 1), Family::map});
       add({Design(operation, input, output, {{k, 4096}, {"fff", 4096}}, 0), Family::reduce, 32});
     }
-    if (input == output && vector_of(input) > 2) {
-      add({aligned(Design(operation, input, input, {{"ss-", 16}, {"vvv", large, vector_of(input)}}, 1)), Family::map});
+    const std::int64_t vector = vector_of(input);
+    if (vector == 1) return;
+    const auto own = [](DType type) { return static_cast<std::int64_t>(size_of(type)); };
+    add({aligned(Design(operation, input, output, {{"11-", 4096, vector}, {"fff", 4096}}, 0), {16, 16, own(output)}),
+         Family::reduce, 32 * vector});
+    if (input == output)
+      add({aligned(Design(operation, input, input, {{"ss-", 16}, {"vvv", large, vector}}, 1)), Family::map});
+    if (operation == Operation::product) {
+      add({aligned(Design(operation, input, output, {{"ss-", 16}, {"bvv", large, vector}}, 1), {own(input), 16, 16}),
+           Family::map});
     }
   }
 
@@ -189,14 +203,19 @@ class CudaDesigner {
     };
 
     const auto bytes = static_cast<std::int64_t>(size_of(type));
+    const auto by_box = [&](DType output, std::int64_t size) {
+      add({aligned(product(output, size, "1s", "fff"), {bytes, bytes, static_cast<std::int64_t>(size_of(output))}),
+           Family::box});
+    };
+    by_box(type, 320);
     if (!ir::is_half_float(type)) {
-      for (const std::int64_t size : {320, 2048})
-        add({aligned(product(type, size, "1s", "fff"), {bytes, bytes, bytes}), Family::box});
+      if (ir::part_type(type) == DType::f64) by_box(type, 900);
+      by_box(type, 2048);
     } else if (target_.has_wgmma) {
       for (const std::int64_t tile_n : {64, 128, 256}) by_tma(type, tile_n);
       by_tma(DType::f32, 64);
     } else {
-      for (const DType output : {type, DType::f32}) add({product(output, 320, "1s", "fff"), Family::box});
+      by_box(DType::f32, 320);
       add({aligned(product(type, 2048, "1s", "fff", vector_of(type))), Family::box});
     }
   }

@@ -51,12 +51,12 @@ ir::Access access_of(const Design& design, std::size_t tensor, ir::Kernel& kerne
     const Stride kind = form.axes[axis].strides[tensor];
     const std::size_t parameter = stride_parameter(axis, tensor);
     if (kind != Stride::none) strides[axis] = kind == Stride::unit ? 1 : ir::Size(parameter, {typical[axis], multiple});
-    if (kind == Stride::folded || kind == Stride::vectors) kernel.folds.insert(parameter);
+    if (has_fold(kind)) kernel.folds.insert(parameter);
     if (!is_in_vectors(form.axes[axis])) continue;
 
     const std::int64_t width = form.axes[axis].multiple;
-    strides.push_back(kind == Stride::vectors ? 1 : strides[axis]);
-    strides[axis] = kind == Stride::vectors ? ir::Size(parameter, {width, multiple}) : strides[axis] * width;
+    strides.push_back(kind == Stride::vectors ? 1 : kind == Stride::broadcast ? 0 : strides[axis]);
+    strides[axis] = has_fold(kind) ? ir::Size(parameter, {width, multiple}) : strides[axis] * width;
   }
   kernel.buffers.push_back({type, static_cast<std::size_t>(form.alignments[tensor])});
   return make_access(kernel.buffers.size() - 1, strides);

@@ -16,8 +16,9 @@
 namespace ricci::shape_free {
 
 struct AxisDesign {
-  /// A character for the left factor, the right one and the result: - for none, 1 for unit, s for linear, f for folded
-  /// and v for vectors. The axis is summed if the result has none. A tensor that the operation lacks is ignored.
+  /// A character for the left factor, the right one and the result: - for none, 1 for unit, s for linear, f for folded,
+  /// v for vectors and b for broadcast. The axis is summed if the result has none. A tensor that the operation lacks is
+  /// ignored.
   std::string_view strides;
   std::int64_t typical;  ///< The extent that the kernel is scheduled for.
   std::int64_t multiple = 1;

@@ -30,12 +30,15 @@ constexpr std::size_t number_of_kind(Operation operation, DType input, DType out
 
 /// What a kernel asks of a tensor along one of its axes.
 enum class Stride : std::uint8_t {
-  none,     ///< It does not vary.
-  unit,     ///< Its elements are neighbours.
-  linear,   ///< They are evenly spaced.
-  folded,   ///< Nothing.
-  vectors,  ///< They are neighbours within each group of the axis's `multiple`.
+  none,       ///< It does not vary.
+  unit,       ///< Its elements are neighbours.
+  linear,     ///< They are evenly spaced.
+  folded,     ///< Nothing.
+  vectors,    ///< They are neighbours within each group of the axis's `multiple`.
+  broadcast,  ///< It does not vary within each such group.
 };
+
+constexpr bool has_fold(Stride stride) { return stride >= Stride::folded; }
 
 struct FormAxis {
   std::array<Stride, 3> strides{};
@@ -52,6 +55,7 @@ struct Pace {
   std::array<double, 3> element{};  ///< On each element of each tensor, whenever a tile takes it.
   double line = 0;                  ///< On each 128 bytes that such elements are scattered over.
   double step = 0;                  ///< On each tile, along the sum too.
+  double latency = 0;               ///< On each granule of a sum, however few tiles it has.
   double tiles_together = 1;        ///< It needs that many to reach those figures.
 };
 
@@ -77,7 +81,7 @@ struct Form {
 };
 
 /// The characters that stand for each `Stride`.
-inline constexpr std::string_view stride_letters = "-1sfv";
+inline constexpr std::string_view stride_letters = "-1sfvb";
 
 /// "product of f32 to f32, ff- fff".
 std::string to_string(const Form& form);

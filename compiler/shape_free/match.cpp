@@ -142,6 +142,7 @@ class Deal {
     Set starts = candidates;
     for (const std::size_t tensor : tensors) {
       if (starts_dense(wanted.strides[tensor])) starts &= view.dense[tensor];
+      if (wanted.strides[tensor] == Stride::broadcast) starts &= ~view.varying[tensor];
     }
 
     starts_[axis + 1] = starts_[axis];
@@ -196,13 +197,16 @@ double price(const Deal& deal, const Form& form, double memory_seconds, const Ma
   double positions = 1;
   double tiles = 1;
   double steps = 1;
+  double granules = 1;
   std::array<double, 3> taken = {1, 1, 1};
   for (std::size_t axis = 0; axis < form.rank; ++axis) {
     const FormAxis& own = form.axes[axis];
 
-    const double padded = pieces(deal.extent(axis), own.granule) * static_cast<double>(own.granule);
+    const double own_granules = pieces(deal.extent(axis), own.granule);
+    const double padded = own_granules * static_cast<double>(own.granule);
     const double count = pieces(deal.extent(axis), own.tile);
     positions *= padded;
+    if (own.is_summed) granules *= own_granules;
     (own.is_summed ? steps : tiles) *= count;
     for (const std::size_t tensor : tensors) {
       taken[tensor] *= own.strides[tensor] != Stride::none ? padded : own.is_summed ? 1 : count;
@@ -211,15 +215,18 @@ double price(const Deal& deal, const Form& form, double memory_seconds, const Ma
 
   double alone = positions * form.pace.position + tiles * steps * form.pace.step;
   for (const std::size_t tensor : tensors) {
-    const bool may_scatter = form.axes[form.lane_axis].strides[tensor] == Stride::folded;
+    const Stride along = form.axes[form.lane_axis].strides[tensor];
+    const bool may_scatter = along == Stride::folded || along == Stride::linear;
     const double lines = may_scatter ? lines_each(deal, form.lane_axis, tensor) : 0;
     alone += taken[tensor] * (form.pace.element[tensor] + lines * form.pace.line);
   }
 
   // The two never overlap in full, which also breaks ties.
   const double together = form.pace.tiles_together;
-  const double busy =
-      busy_seconds(alone, alone / tiles * together * std::ceil(tiles / (together * machine.processors)), machine);
+  const double waves = std::ceil(tiles / (together * machine.processors));
+  const double wave =
+      std::max(alone / tiles * std::min(together, std::ceil(tiles / machine.processors)), granules * form.pace.latency);
+  const double busy = busy_seconds(alone, waves * wave, machine);
   return machine.launch_seconds + std::max(busy, memory_seconds) + 0.2 * std::min(busy, memory_seconds);
 }
 
@@ -280,7 +287,7 @@ std::optional<Launch> bind(const Work& work, const Choice& choice, const Catalog
         // TMA wants an aligned stride even for an extent of 1.
         parameter =
             deal.extent(axis) == 1 ? form.alignments[tensor] : deal.view.stride(deal.digits_on(axis).front(), tensor);
-      } else if (own.strides[tensor] == Stride::folded || own.strides[tensor] == Stride::vectors) {
+      } else if (has_fold(own.strides[tensor])) {
         parameter = std::ssize(launch.folds);
         if (!append_fold(launch.folds, digits, tensor, catalog.machine.has_reciprocals)) return std::nullopt;
       }

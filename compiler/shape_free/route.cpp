@@ -197,7 +197,7 @@ class Router {
       Route split = in_parts(before, whole, parts);
       if (split.seconds < route.seconds) {
         route = std::move(split);
-      } else if (parts >= 8) {
+      } else if (parts >= 8 && split.seconds > least_slack * route.seconds) {
         break;
       }
     }

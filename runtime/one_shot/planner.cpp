@@ -149,7 +149,10 @@ Planned Planner::for_size_class() const {
   std::exception_ptr class_is_missing;
   try {
     std::vector<Spec> specs;
-    return on_dynamic(find_plan(class_of(problem_, specs, to_size_class)));
+    std::vector<Spec> first_specs;
+    const Problem own = class_of(problem_, specs, to_size_class);
+    const Problem first = class_of(problem_, first_specs, to_first_size_class);
+    return on_dynamic(find_plan(specs != first_specs && is_precompiled(first) && !is_precompiled(own) ? first : own));
   } catch (const Error& error) {
     if (error.kind() == ErrorKind::not_precompiled) class_is_missing = std::current_exception();
     if (!class_is_missing && !is_refusal(error)) throw;

@@ -12,9 +12,10 @@ namespace {
 constexpr std::int64_t least_dynamic = 8;
 constexpr std::int64_t least_large = 128;
 
-/// The classes start at 8, 32, 128 and 512, and then at every sixteenfold, since tiles have stopped growing.
+/// The classes start at 8 and at every fourfold up to 8,192, and then at every sixteenfold, since tiles have stopped
+/// growing.
 std::int64_t typical_of(std::int64_t extent) {
-  const auto next = [](std::int64_t start) { return start * (start < 512 ? 4 : 16); };
+  const auto next = [](std::int64_t start) { return start * (start < 8192 ? 4 : 16); };
   std::int64_t start = least_dynamic;
   while (next(start) <= extent) start = next(start);
   return 2 * start;
@@ -48,12 +49,18 @@ void make_dynamic(std::span<Spec> specs, std::int64_t least, const auto& choose)
   }
 }
 
-}  // namespace
-
-void to_size_class(std::span<Spec> specs) {
+void classify(std::span<Spec> specs, const auto& typical) {
   const std::int64_t multiple = common_multiple(specs);
   make_dynamic(specs, least_dynamic,
-               [&](std::int64_t extent) { return std::pair(typical_of(extent), extent < least_large ? 1 : multiple); });
+               [&](std::int64_t extent) { return std::pair(typical(extent), extent < least_large ? 1 : multiple); });
+}
+
+}  // namespace
+
+void to_size_class(std::span<Spec> specs) { classify(specs, typical_of); }
+
+void to_first_size_class(std::span<Spec> specs) {
+  classify(specs, [](std::int64_t extent) { return typical_of(extent) == 4096 ? 1024 : typical_of(extent); });
 }
 
 void to_any_extents(std::span<Spec> specs) {

@@ -175,5 +175,16 @@ TEST_CASE("a manifest with a mistake writes nothing", "[runtime]") {
   CHECK(fs::is_empty(folder.path()));
 }
 
+TEST_CASE("a plan for the class of 1,024 serves extents up to 8,191 unless their own was precompiled",
+          "[runtime][stored]") {
+  const ColdCache cache;
+  const TemporaryFolder folder;
+  precompile(R"([{"expr": "i->", "inputs": ["f32[?1024%4]"]}])", folder.path(), {{cpu_device().target()}});
+  const Setting off("RICCI_JIT", "off");
+  const Options options{.precompiled = folder.path(), .dynamic = true};
+  CHECK(einsum("i->", {counting({4000})}, options).item<float>() == 7'998'000);
+  CHECK_REFUSED(einsum("i->", {counting({8192})}, options), not_precompiled, "?16384%4");
+}
+
 }  // namespace
 }  // namespace ricci::test

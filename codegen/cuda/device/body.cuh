@@ -126,14 +126,35 @@ RICCI_DEVICE Values<Term> sum_in_blocks(Count first, Count end, Count step, cons
   }
 }
 
+/// Calls `take` with the point of every `step`th number from `first` to before `end`, `Batch` at a time and then fewer.
+/// No test stands between the loads of a batch, so they wait for memory together.
+template <int Batch, class Order, class Take>
+RICCI_DEVICE void take_in_batches(const Order& order, Count first, Count end, Count step, Take take) {
+  RICCI_ROLLED
+  for (; first + (Batch - 1) * step < end; first += Batch * step) {
+    Point points[Batch];
+    RICCI_UNROLL
+    for (int i = 0; i < Batch; ++i) points[i] = order.at(first + i * step);
+    RICCI_UNROLL
+    for (const Point& point : points) take(point);
+  }
+  if constexpr (Batch > 1) take_in_batches<Batch / 2>(order, first, end, step, take);
+}
+
 /// The totals of the terms at `point + order.at(k) + offset`, for every `step`th k from `first` to before `end`.
 template <class Term, int Unrolling, class Order>
 RICCI_DEVICE Values<Term> sum_terms(const Arguments& arguments, const Point& point, const Point& offset,
                                     const Order& order, Count first, Count end, Count step) {
   return sum_in_blocks<Term, block_levels<Order>>(first, end, step, [&](Count from, Count to) {
     auto sums = identities<Term, Term::Items::size>();
-    RICCI_UNROLL_BY(Unrolling)
-    for (Count k = from; k < to; k += step) sums = evaluate<Term>(arguments, point, offset + order.at(k), sums);
+    if constexpr (Dynamic<Order>) {
+      take_in_batches<(Unrolling < 4 ? Unrolling : 4)>(order, from, to, step, [&](const Point& term) {
+        sums = evaluate<Term>(arguments, point, offset + term, sums);
+      });
+    } else {
+      RICCI_UNROLL_BY(Unrolling)
+      for (Count k = from; k < to; k += step) sums = evaluate<Term>(arguments, point, offset + order.at(k), sums);
+    }
     return sums;
   });
 }

@@ -223,4 +223,9 @@ double estimate_seconds(const Task& task, const Schedule& schedule) {
                      waste * blocks_seconds(blocks, lifetime, target, resident)});
 }
 
+double total_seconds(const Task& task, const Schedule& schedule) {
+  const double part_seconds = task.nest->output().bytes / task.settings->target.memory_bytes_per_second;
+  return estimate_seconds(task, schedule) + (schedule.splits > 1 ? real(schedule.splits) * part_seconds : 0);
+}
+
 }  // namespace ricci::cuda::box

@@ -60,11 +60,11 @@ std::vector<Candidate> candidates_for(const Search& search, std::size_t count) {
   for (const Choice& choice : search.best(count + spare_tiles)) {
     // Conflicts only add time, so no later tile can do better than this one does without them.
     const std::optional<Schedule> ideal = make_schedule(task, choice);
-    if (!ideal || (candidates.size() == count && estimate_seconds(task, *ideal) >= candidates.back().seconds)) break;
+    if (!ideal || (candidates.size() == count && total_seconds(task, *ideal) >= candidates.back().seconds)) break;
     std::vector<Candidate> numbered;
     for (const Task& variant : variants) {
       if (const auto schedule = padded_schedule(variant, choice)) {
-        numbered.push_back({variant, choice, estimate_seconds(variant, *schedule)});
+        numbered.push_back({variant, choice, total_seconds(variant, *schedule)});
       }
     }
     candidates.push_back(std::ranges::min(numbered, {}, &Candidate::seconds));

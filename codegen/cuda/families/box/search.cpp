@@ -73,7 +73,7 @@ void Search::move(Choice& choice) {
 double Search::visit(const Choice& choice) {
   const std::optional<Schedule> schedule = make_schedule(task_, choice);
   if (!schedule) return std::numeric_limits<double>::infinity();
-  const Visit visit{choice, estimate_seconds(task_, *schedule)};
+  const Visit visit{choice, total_seconds(task_, *schedule)};
   Visit& known = best_by_tile_.try_emplace(choice.tile, visit).first->second;
   if (visit.seconds < known.seconds) known = visit;
   best_seconds_ = std::min(best_seconds_, visit.seconds);
