@@ -9,6 +9,7 @@
 #include "compiler/passes/forward_outputs.hpp"
 #include "compiler/passes/given_order.hpp"
 #include "compiler/passes/guard_updates.hpp"
+#include "compiler/slicing/dynamic_cuts.hpp"
 
 namespace ricci::compiler {
 namespace {
@@ -29,12 +30,15 @@ std::int64_t largest_temporary(const ir::GroupedProgram& grouped, std::int64_t b
 }  // namespace
 
 Optimizer::Optimizer(Expression expression, const Request& request, const CostModel& costs)
-    : request_(request), costs_(costs), is_einsum_(!is_program(expression)), finder_(request.search, request.store) {
-  const ir::Program source = build_program(expression, request);
-  prepared_ = is_einsum_ ? einsum_before_ordering(source) : statements_before_ordering(source, overlaps_);
+    : request_(request),
+      costs_(costs),
+      is_einsum_(!is_program(expression)),
+      finder_(request.search, request.store),
+      source_(build_program(expression, request)) {
+  prepared_ = is_einsum_ ? einsum_before_ordering(source_) : statements_before_ordering(source_, overlaps_);
   finder_.expect(count_large_products(prepared_, products()), static_cast<double>(request.memory_limit));
   if (request.order == nullptr) return;
-  if (auto tree = import_order(*request.order, source, prepared_)) finder_.fix(std::move(*tree));
+  if (auto tree = import_order(*request.order, source_, prepared_)) finder_.fix(std::move(*tree));
 }
 
 std::optional<Attempt> Optimizer::whole(const order::Budget& budget) {
@@ -49,6 +53,23 @@ std::optional<Attempt> Optimizer::sliced(Room room, bool must_fit) {
   // No later pass could let a loop write an output that only copies its result.
   const bool has_loop = std::ranges::any_of(orders, [](const ProductOrder& each) { return !each.thicknesses.empty(); });
   return follow(has_loop ? forward_outputs(prepared_) : prepared_, std::move(orders), budget);
+}
+
+std::optional<Lowered> Optimizer::with_dynamic_cuts() {
+  if (!is_einsum_ || source_.parameters.empty() || !overlaps_.empty() || source_.definitions.size() != 1)
+    return std::nullopt;
+  ir::Program cut = source_;
+  std::vector<DynamicCut> cuts = cut_output(cut);
+  cut = einsum_before_ordering(std::move(cut));
+  auto orders = choose_orders(cut, products(), costs_, {max_temporary_bytes}, finder_);
+  std::optional<Attempt> attempt = orders ? follow(cut, std::move(*orders), {max_temporary_bytes}) : std::nullopt;
+  if (!attempt || cuts.empty() || attempt->largest_temporary == 0) return std::nullopt;
+
+  Lowered lowered = lower(std::move(*attempt));
+  lowered.dynamics.parameters = cut.parameters;
+  lowered.dynamics.cuts = std::move(cuts);
+  if (typical_workspace(lowered.dynamics, request_.memory_limit) > request_.memory_limit) return std::nullopt;
+  return lowered;
 }
 
 std::optional<Attempt> Optimizer::follow(const ir::Program& program, std::vector<ProductOrder> orders,

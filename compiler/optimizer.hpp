@@ -37,6 +37,9 @@ class Optimizer {
   std::optional<Attempt> whole(const order::Budget& budget);
   std::optional<Attempt> sliced(Room room, bool must_fit);
 
+  /// For an einsum with dynamic extents, in its best order: a plan whose runs slice its output to meet the limit.
+  std::optional<Lowered> with_dynamic_cuts();
+
   Lowered lower(Attempt attempt) const;
 
  private:
@@ -50,6 +53,7 @@ class Optimizer {
   bool is_einsum_;
   order::Finder finder_;
   std::vector<Overlap> overlaps_ = request_.overlaps;
+  ir::Program source_;
   ir::Program prepared_;
 };
 

@@ -56,12 +56,20 @@ struct Layout {
 /// largest of them. A run lays the slots end to end. This lists the bytes of each slot's tenants, by that offset.
 using WorkspaceSlots = std::map<std::int64_t, std::vector<ir::Size>>;
 
+/// A dynamic axis of an einsum's output, which a run may work through a slice at a time.
+struct DynamicCut {
+  std::size_t whole = 0;          ///< The parameter that is its extent.
+  std::size_t slice = 0;          ///< The one that the kernels take for it.
+  std::vector<ir::Size> moves{};  ///< The bytes from one position to the next, in each input and then in the output.
+};
+
 /// How a run's sizes follow from the parameters. It is empty if there are none.
 struct Dynamics {
   std::vector<ir::Parameter> parameters{};
   std::vector<Layout> inputs{};
   std::vector<Layout> outputs{};
   WorkspaceSlots slots{};
+  std::vector<DynamicCut> cuts{};
 };
 
 /// An expression as canonical kernels, to be run in order.

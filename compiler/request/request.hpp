@@ -41,6 +41,7 @@ struct Request {
   std::optional<DType> dtype{};  ///< For an einsum string only.
   std::vector<Overlap> overlaps{};
   std::int64_t memory_limit = INT64_MAX;
+  bool limit_is_given = false;  ///< By the user, who may then prefer slices to a refusal of larger dynamic extents.
 
   // For index statements only. A name that is read and then assigned may be both an input and an output.
   std::vector<std::string> input_names{};   ///< One for each input.

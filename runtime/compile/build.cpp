@@ -9,6 +9,7 @@
 #include "compiler/ir/layout.hpp"
 #include "compiler/lower_expression.hpp"
 #include "compiler/lowering/plan_workspace.hpp"
+#include "compiler/slicing/dynamic_cuts.hpp"
 #include "compiler/support/arithmetic.hpp"
 #include "compiler/support/fail.hpp"
 #include "compiler/support/names.hpp"
@@ -130,7 +131,7 @@ void number_slots(Recipe& recipe) {
       location = {.tensor = static_cast<std::size_t>(std::distance(slots.begin(), slots.find(location.offset)))};
     }
   }
-  recipe.workspace_bytes = compiler::typical_bytes(slots);
+  recipe.workspace_bytes = compiler::typical_workspace(recipe.dynamics, recipe.memory_limit);
 }
 
 /// An output's default spec is known only once the expression has been lowered.
@@ -154,6 +155,7 @@ compiler::Request request_for(const Problem& problem) {
                             .outputs = {problem.outputs.begin(), problem.outputs.end()},
                             .dtype = problem.dtype,
                             .memory_limit = problem.memory_limit,
+                            .limit_is_given = !problem.limit_is_default && problem.memory_limit < INT64_MAX,
                             .input_names = signature.inputs,
                             .output_names = signature.outputs,
                             .scalars = signature.scalars,

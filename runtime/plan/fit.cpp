@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "compiler/ir/layout.hpp"
+#include "compiler/slicing/dynamic_cuts.hpp"
 #include "compiler/support/arithmetic.hpp"
 #include "compiler/support/fail.hpp"
 #include "compiler/support/names.hpp"
@@ -72,9 +73,11 @@ Fit::Fit(const Recipe& recipe, SpecList inputs, SpecList outputs)
   is_idle_ = std::ranges::all_of(dynamics.outputs, [&](const Layout& layout) {
     return std::ranges::any_of(layout.shape, [&](const ir::Extent& extent) { return evaluate(extent, extents_) == 0; });
   });
+  for (const compiler::DynamicCut& cut : dynamics.cuts) extents_[cut.slice] = extents_[cut.whole];
   check_extents();
   workspace_bytes_ = 0;
   if (is_idle_) return;
+  compiler::choose_slices(dynamics, extents_, recipe.memory_limit);
   check_grids();
   lay_out_slots();
 }

@@ -21,6 +21,32 @@ namespace {
 using runtime::Recipe;
 using runtime::Word;
 
+/// Runs the call once for each slice of these cuts.
+void run_slices(const Plan::State& plan, const runtime::Call& call, std::span<const compiler::DynamicCut> cuts) {
+  const auto is_whole = [&](const compiler::DynamicCut& cut) {
+    return call.extents[cut.slice] == call.extents[cut.whole];
+  };
+  const auto cut = std::ranges::find_if_not(cuts, is_whole);
+  if (cut == cuts.end()) {
+    plan.runner(call);
+    return;
+  }
+
+  std::vector<std::int64_t> extents(call.extents.begin(), call.extents.end());
+  std::vector<std::int64_t> shifts(call.shifts.begin(), call.shifts.end());
+  shifts.resize(cut->moves.size());
+  runtime::Call slice = call;
+  slice.extents = extents;
+  slice.shifts = shifts;
+  const std::int64_t thickness = call.extents[cut->slice];
+  for (std::int64_t left = call.extents[cut->whole]; left > 0; left -= thickness) {
+    extents[cut->slice] = std::min(thickness, left);
+    run_slices(plan, slice, {cut + 1, cuts.end()});
+    for (std::size_t tensor = 0; tensor < shifts.size(); ++tensor)
+      shifts[tensor] += thickness * evaluate(cut->moves[tensor], extents);
+  }
+}
+
 void start(const Plan::State& plan, std::span<const Tensor> inputs, std::span<const Tensor> outputs,
            std::span<const Word> scalars, const RunOptions& options) {
   const Recipe& recipe = *plan.recipe;
@@ -30,8 +56,9 @@ void start(const Plan::State& plan, std::span<const Tensor> inputs, std::span<co
   if (fit.is_idle()) return;
   const runtime::Workspace workspace(fit.workspace_bytes(), device, options);
   runtime::check_workspace(workspace.data(), fit.workspace_bytes(), inputs, outputs);
-  plan.runner({device, options.stream, inputs, outputs, scalars, workspace.data(), fit.extents(), fit.slot_offsets(),
-               options.threads});
+  const runtime::Call call{device,        options.stream,     inputs,         outputs, scalars, workspace.data(),
+                           fit.extents(), fit.slot_offsets(), options.threads};
+  run_slices(plan, call, recipe.dynamics.cuts);
 }
 
 void check_names(const Plan::State& plan, std::span<const Binding> bindings) {

@@ -90,9 +90,15 @@ inline constexpr auto stored_fields<compiler::Layout> =
     std::tuple(stored_as("shape", &compiler::Layout::shape), stored_as("strides", &compiler::Layout::strides));
 
 template <>
+inline constexpr auto stored_fields<compiler::DynamicCut> =
+    std::tuple(stored_as("whole", &compiler::DynamicCut::whole), stored_as("slice", &compiler::DynamicCut::slice),
+               stored_as("moves", &compiler::DynamicCut::moves));
+
+template <>
 inline constexpr auto stored_fields<compiler::Dynamics> = std::tuple(
     stored_as("parameters", &compiler::Dynamics::parameters), stored_as("inputs", &compiler::Dynamics::inputs),
-    stored_as("outputs", &compiler::Dynamics::outputs), stored_as("slots", &compiler::Dynamics::slots));
+    stored_as("outputs", &compiler::Dynamics::outputs), stored_as("slots", &compiler::Dynamics::slots),
+    stored_as("cuts", &compiler::Dynamics::cuts, Presence::optional));
 
 template <>
 inline constexpr auto stored_fields<compiler::Location> =

@@ -23,8 +23,10 @@ std::span<void*> fill_record(ArgumentRecord& record, const Launch& launch, const
     if (location.region == Region::scalar) return std::bit_cast<void*>(call.scalars[location.tensor]);
     if (location.region == Region::blocks) return std::bit_cast<void*>(blocks);
     if (location.region == Region::fault) return fault;
-    const std::span<const Tensor> tensors = location.region == Region::input ? call.inputs : call.outputs;
-    return tensors[location.tensor].state().data + location.offset;
+    const bool is_input = location.region == Region::input;
+    const std::int64_t shift =
+        call.shifts.empty() ? 0 : call.shifts[location.tensor + (is_input ? 0 : call.inputs.size())];
+    return (is_input ? call.inputs : call.outputs)[location.tensor].state().data + location.offset + shift;
   });
   const auto lists =
       std::span(record).subspan(codegen::first_fold_word(launch.arguments.size(), launch.tensor_maps.size()));

@@ -26,6 +26,8 @@ struct Call {
   std::span<const std::int64_t> slot_offsets{};  ///< Empty unless the recipe has slots.
   int threads = 0;
   std::span<const std::int64_t> folds{};  ///< The lists of a shape-free kernel.
+  std::span<const std::int64_t>
+      shifts{};  ///< For a slice of dynamic cuts: its bytes into each input, then each output.
 };
 
 /// Starts a recipe's launches. Many threads may call it at once.

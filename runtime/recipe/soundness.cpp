@@ -47,8 +47,8 @@ bool is_known(const Recipe& recipe, const ir::Size& size) {
 }
 
 bool has_sound_dynamics(const Recipe& recipe) {
-  const auto& [parameters, inputs, outputs, slots] = recipe.dynamics;
-  if (parameters.empty()) return slots.empty();
+  const auto& [parameters, inputs, outputs, slots, cuts] = recipe.dynamics;
+  if (parameters.empty()) return slots.empty() && cuts.empty();
   const auto are_known = [&](const std::vector<ir::Size>& sizes) {
     return all_of(sizes, [&](const ir::Size& size) { return is_known(recipe, size); });
   };
@@ -59,7 +59,11 @@ bool has_sound_dynamics(const Recipe& recipe) {
     return layout.shape.size() == spec.shape.size() && layout.strides.size() == spec.shape.size() &&
            are_known(layout.shape) && are_known(layout.strides) && all_of(layout.shape, is_extent);
   };
-  return all_of(parameters, [](const ir::Parameter& each) { return each.multiple > 0; }) &&
+  const auto is_cut = [&](const compiler::DynamicCut& cut) {
+    return cut.whole < cut.slice && cut.slice < recipe.dynamics.parameters.size() &&
+           cut.moves.size() == recipe.inputs.size() + recipe.outputs.size() && are_known(cut.moves);
+  };
+  return all_of(cuts, is_cut) && all_of(parameters, [](const ir::Parameter& each) { return each.multiple > 0; }) &&
          std::ranges::equal(inputs, recipe.inputs, fits) && std::ranges::equal(outputs, recipe.outputs, fits) &&
          all_of(slots, are_known, &compiler::WorkspaceSlots::value_type::second);
 }

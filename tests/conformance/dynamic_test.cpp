@@ -66,5 +66,34 @@ RICCI_CONFORMANCE_TEST("one plan of statements serves every extent", "[dynamic]"
   check_extents(device, "C[i,j] += A[i,k] * C[k,j]", "C=f64[{0},{0}] A=f64[{0},{0}]", {1, 35});
 }
 
+RICCI_CONFORMANCE_TEST("a dynamic size is a value, a bound, an end and a period", "[dynamic]") {
+  check_extents(device, "y[i] = x[i] / size(x,0) + 2^-size(x,0) + x[size(x,0) - 1]", "x=f32[{0}]", {1, 7, 150});
+  check_extents(device, "R[i,j] = A[size(A,0) - 1 - i, size(A,1) - 2 - j]", "A=f32[{0},{0}]", {2, 45});
+  check_extents(device, "y[i] = x[(i + 1) % size(x,0)] - x[(i + size(x,0) - 3) % size(x,0)] * x[i]", "x=i32[{0}]",
+                {1, 2, 70});
+  check_extents(device, "y[i] = pad(x[size(x,0) + 1 - i], 9) + i where i < size(x,0) + 4", "x=i32[{0}]", {1, 70});
+  check_extents(device, "y[i] = x[i + 1] where i < size(x,0) - 3", "x=f32[{0}]", {4, 70});
+}
+
+RICCI_CONFORMANCE_TEST("a dynamic plan slices its output to meet a memory limit", "[dynamic]") {
+  constexpr std::size_t limit = 2048;
+  const auto check_with = [&](const char* text, const std::vector<const char*>& specs, const char* typical) {
+    const auto problem_at = [&](const auto& extent) {
+      Problem problem{text};
+      for (const char* spec : specs) problem.inputs.push_back(parse_spec(fmt::format(fmt::runtime(spec), extent)));
+      return problem;
+    };
+    const Plan plan = compile(text, problem_at(typical).inputs, {.device = device, .memory_limit = limit});
+    CHECK(plan.workspace_bytes() <= limit);
+    for (const int extent : {2, 38, 70}) {
+      CHECK(plan.workspace_bytes_for(problem_at(extent).inputs) <= limit);
+      check(problem_at(extent), device, {.make_plan = [&](const auto&...) { return Plan(plan); }});
+    }
+  };
+  check_with("ij,jk,kl->il", {"f32[{0},{0}]", "f32[{0},{0}]", "f32[{0},{0}]"}, "?8");
+  check_with("ij,jk,kl->li", {"f64[{0},9]", "f64[9,9]", "f64[9,{0}]"}, "?400%2");
+  check_with("bbj,ajk,kab->ba", {"c64[{0},{0},5]", "f32[{0},5,4]", "f32[4,{0},{0}]"}, "?100");
+}
+
 }  // namespace
 }  // namespace ricci::test

@@ -40,7 +40,10 @@ DEVICE_TEST_CASE(sizing, "a dynamic plan says what each run needs, and refuses w
   CHECK_REFUSED(outputs_for("f32[3,0]", "f32[0,2]"), shape, "at least 1");
   CHECK_REFUSED(outputs_for("f32[3]", "f32[2,2]"), shape, "input 0");
   CHECK_REFUSED(outputs_for("f32[3,2]:[1,3]", "f32[2,2]"), argument, "strides");
-  CHECK_REFUSED(outputs_for("f32[900000,2]", "f32[2,2]", "f32[2,900000]"), memory, "memory limit");
+  CHECK(plan.workspace_bytes_for({parse_spec("f32[900000,2]"), specs[1], parse_spec("f32[2,900000]")}) <= 1 << 20);
+  const Plan trace =
+      plan_for("ij,jk,ki->", {"f32[?16,?16]", "f32[?,?16]", "f32[?,?]"}, {.device = device, .memory_limit = 1 << 20});
+  CHECK_REFUSED(trace.outputs_for(std::vector(3, parse_spec("f32[900,900]"))), memory, "memory limit");
   plan.run({counting({0, 2}, device), inputs[1], inputs[2]}, {counting({0, 1}, device)});
 }
 
@@ -71,7 +74,10 @@ TEST_CASE("what would depend on a dynamic extent's value is refused", "[runtime]
   CHECK_REFUSED(with("y[i] = a[i] * b[i+1]", "f32[300]"), shape, "make both axes dynamic");
   CHECK_REFUSED(with("y[i] = a[2*i] * b[0]"), shape, "may only shift");
   CHECK_REFUSED(with("y[i] = a[i+r] * b[r]"), shape, "may only shift");
-  CHECK_REFUSED(with("y[i] = a[i] / size(b,0)"), shape, "its size is no constant");
+  CHECK_REFUSED(with("y[i] = a[i] * b[size(a,0) // 2]"), shape, "may use a dynamic size only");
+  CHECK_REFUSED(with("y[i] = a[i] * b[size(b,0)]"), shape, "passes the end");
+  CHECK_REFUSED(with("y[i] = a[0] * b[0] where i < 2 * size(a,0)"), shape, "cannot depend on a dynamic size");
+  CHECK_REFUSED(with("y[i] = a[i] * b[i] * 2^(i - 5)"), shape, "may depend on a dynamic extent");
   CHECK_REFUSED(with("y[2*i+j] = a[i] * b[j]", "f32[2]"), shape, "must stand bare");
   CHECK_REFUSED(with("y[i] = a[i] - b[i-1]"), shape, "pad(");
   CHECK_REFUSED(with("b[i] = a[i+1] + b[i]"), shape, "gives it [?-1]");

@@ -76,13 +76,17 @@ class Reader {
     return {{scope_.read(stored, indices), {DType::i64}}};
   }
 
+  void shift(std::size_t axis, ir::Scalar positions) {
+    shifts_[axis] = std::move(positions);
+    is_shifted_ = true;
+  }
+
   void gather(std::size_t axis) {
     const Node& source = ungrouped(access_.children[axis]);
     const bool is_nested = std::ranges::any_of(source.children, is_gather);
     Element position = is_nested ? store_position(source) : read_element(scope_, source, is_padded_);
     if (position.inside) extend(inside_, Function::multiply, std::move(*position.inside));
-    shifts_[axis] = ir::cast(std::move(position.value.scalar), DType::i64);
-    is_shifted_ = true;
+    shift(axis, ir::cast(std::move(position.value.scalar), DType::i64));
 
     const ir::Extent& length = symbol_.shape[axis];
     ir::Scalar is_valid =
@@ -98,9 +102,19 @@ class Reader {
 
   void address(std::size_t axis) {
     const Node& subscript = access_.children[axis];
-    const Form form = form_of(subscript);
+    const Form given = form_of(subscript);
+    if (is_periodic(given, symbol_.shape[axis])) {
+      shift(axis, value_of(given, subscript));
+      return;
+    }
+    const std::optional<Form> back = from_end(given, symbol_.shape[axis]);
+    const Form& form = back ? *back : given;
     const Range range = checked_range(form, subscript);
     const std::int64_t length = length_for(axis, range);
+    if (back && !is_padded_ && !range.lies_within(length)) {
+      reject(ErrorKind::shape, {subscript.text}, "this subscript passes the {} of axis {} of {}",
+             range.least < 0 ? "end" : "start", axis, access_.word);
+    }
     if (!is_padded_ && form.coefficients.empty() && form.divisions.empty() && form.constant < 0) {
       reject(ErrorKind::shape, {subscript.text},
              "this subscript is {}, and none counts from the end: the last position is size({}, {}) - 1", form.constant,
@@ -114,10 +128,13 @@ class Reader {
              access_.word, spell(symbol_.shape[axis]), syntax::excerpt(access_.text));
     }
     load_.subscripts[axis] = scope_.subscript_of(form);
-    check_reach(axis, checked_range({form.constant, form.coefficients, {}}, subscript));
-    if (std::optional<ir::Scalar> shift = divisions_of(form, subscript)) {
-      shifts_[axis] = std::move(*shift);
-      is_shifted_ = true;
+    check_reach(axis, checked_range({form.constant, form.coefficients, {}, {}}, subscript));
+    if (back) {
+      load_.subscripts[axis].constant *= -1;
+      for (ir::Subscript::Term& term : load_.subscripts[axis].terms) term.coefficient *= -1;
+      shift(axis, scope_.value_of(symbol_.shape[axis] + -1));
+    } else if (std::optional<ir::Scalar> divisions = divisions_of(form, subscript)) {
+      shift(axis, std::move(*divisions));
     }
     if (is_padded_) guard(axis, form, range);
   }
@@ -179,7 +196,8 @@ class Reader {
     std::optional<ir::Scalar> sum;
     for (const Division& division : form.divisions) {
       checked_range(division.dividend, subscript);
-      ir::Scalar term = call_of(division.function, value_of(division.dividend, subscript), integer(division.divisor));
+      ir::Scalar term = call_of(division.function, value_of(division.dividend, subscript),
+                                scope_.value_of(division.period.value_or(division.divisor)));
       if (division.coefficient != 1) term = call_of(Function::multiply, integer(division.coefficient), std::move(term));
       extend(sum, Function::add, std::move(term));
     }
@@ -188,6 +206,8 @@ class Reader {
 
   ir::Scalar value_of(const Form& form, const Node& subscript) const {
     std::optional<ir::Scalar> sum = divisions_of(form, subscript);
+    for (const auto& [size, factor] : form.sizes)
+      extend(sum, Function::add, scope_.value_of((size + -size.value) * factor));
     ir::Subscript affine = scope_.subscript_of(form);
     if (!affine.terms.empty()) {
       extend(sum, Function::add, {DType::i64, ir::Position{std::move(affine)}});

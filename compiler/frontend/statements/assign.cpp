@@ -28,7 +28,7 @@ bool is_bare(const Node& subscript) { return ungrouped(subscript).kind == syntax
 void check_left(const Node& left) {
   for (const Node& subscript : left.children) {
     const Form form = is_gather(subscript) ? Form{} : form_of(subscript);
-    if (!form.coefficients.empty() && form.constant == 0 && form.divisions.empty()) continue;
+    if (!form.coefficients.empty() && form.sizes.empty() && form.constant == 0 && form.divisions.empty()) continue;
     reject(
         ErrorKind::syntax, {subscript.text},
         "a subscript on the left is a bare index, or merges indices as in 3*i + j: a statement assigns every element");

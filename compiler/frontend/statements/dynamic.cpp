@@ -39,9 +39,11 @@ class Finder {
         on_static_(firsts(uses.plain, [](const Use& use) { return !is_dynamic(use); })),
         bare_on_static_(firsts(uses.plain, [](const Use& use) { return !is_dynamic(use) && use.is_bare; })) {
     for (const syntax::Bound& bound : statement.bounds) bounded_.insert(bound.index);
+    for (const Use& bound : uses.bounds) bounded_.erase(*bound.indices.begin());
   }
 
   Origins run() && {
+    for (const Use& bound : uses_.bounds) add(*bound.indices.begin(), bound);
     for (const Use& use : uses_.plain) {
       if (is_dynamic(use)) take_plain(use);
     }

@@ -111,7 +111,7 @@ Value evaluate_run(Scope& scope, const Node& node) {
 Value dispatch(Scope& scope, const Node& node) {
   switch (node.kind) {
     case Kind::literal:
-      return {node.value, {node.value.type, Origin::number}};
+      return {node.extent ? scope.value_of(*node.extent) : node.value, {node.value.type, Origin::number}};
     case Kind::index:
       return {{DType::i64, ir::Position{{.terms = {{scope.axis_of(node.word)}}}}}, {DType::i64, Origin::index}};
     case Kind::access:

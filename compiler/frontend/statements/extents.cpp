@@ -70,7 +70,8 @@ class Inference {
     if (!uses_.indices.contains(bound.index)) {
       reject(ErrorKind::syntax, {bound.index}, "{} has a bound, but the statement has no such index", bound.index);
     }
-    const std::int64_t extent = constant_of(bound.extent, "a bound");
+    const std::optional<ir::Extent> dynamic = dynamic_bound(bound.extent);
+    const std::int64_t extent = dynamic ? dynamic->value : constant_of(bound.extent, "a bound");
     if (extent < 0 || extent > ir::max_elements) {
       reject(extent < 0 ? ErrorKind::shape : ErrorKind::limit, {bound.extent.text},
              "the bound of {} is {}, but an extent is from 0 to 2^56", bound.index, extent);

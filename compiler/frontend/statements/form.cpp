@@ -15,7 +15,14 @@ using syntax::Kind;
 using syntax::Node;
 using syntax::reject;
 
-bool is_constant(const Form& form) { return form.coefficients.empty() && form.divisions.empty(); }
+bool is_constant(const Form& form) { return form.coefficients.empty() && form.sizes.empty() && form.divisions.empty(); }
+
+/// The extent that a form is, if that is one dynamic size plus a constant.
+std::optional<ir::Extent> as_extent(const Form& form) {
+  if (!form.coefficients.empty() || !form.divisions.empty() || form.sizes.size() != 1) return std::nullopt;
+  const auto& [size, factor] = form.sizes.front();
+  return factor == 1 ? std::optional(size + (form.constant - size.value)) : std::nullopt;
+}
 
 Form constant_form(std::int64_t value) { return {.constant = value, .divisions = {}}; }
 
@@ -26,6 +33,7 @@ void add_multiple(Form& sum, Form term, std::int64_t scale, std::string_view mar
   };
   add(sum.constant, term.constant);
   for (const auto& [index, coefficient] : term.coefficients) add(sum.coefficients[index], coefficient);
+  for (auto& [size, factor] : term.sizes) add(sum.sizes.emplace_back(std::move(size), 0).second, factor);
   for (Division& division : term.divisions) {
     add(division.coefficient, std::exchange(division.coefficient, 0));
     sum.divisions.push_back(std::move(division));
@@ -51,6 +59,10 @@ Form combine(Form left, std::string_view symbol, Form right) {
     return product;
   }
   if (symbol == "/") reject(ErrorKind::syntax, {symbol}, "a subscript divides with '//', which rounds down");
+  if (const std::optional<ir::Extent> period = symbol == "%" ? as_extent(right) : std::nullopt;
+      period && period->value > 0) {
+    return {.divisions = {{function, 1, std::move(left), period->value, period}}};
+  }
   if (symbol == "//" || symbol == "%") {
     if (!is_constant(right) || right.constant <= 0) {
       reject(ErrorKind::syntax, {symbol}, "in a subscript, the divisor of '{}' must be a positive constant{}", symbol,
@@ -64,6 +76,7 @@ Form combine(Form left, std::string_view symbol, Form right) {
 }
 
 Form literal_form(const Node& literal) {
+  if (literal.extent) return {.constant = literal.extent->value, .sizes = {{*literal.extent, 1}}, .divisions = {}};
   if (const std::optional<std::int64_t> value = integer_of(literal.value)) return constant_form(*value);
   const std::string_view text = syntax::excerpt(literal.text);
   if (literal.value.type == DType::c128) {
@@ -108,6 +121,34 @@ bool wraps(const Form& form) {
   });
 }
 
+bool has_sizes(const Form& form) {
+  return !form.sizes.empty() || std::ranges::any_of(form.divisions, [](const Division& division) {
+    return division.period || has_sizes(division.dividend);
+  });
+}
+
+bool is_periodic(const Form& form, const ir::Extent& length) {
+  if (form.constant != 0 || !form.coefficients.empty() || !form.sizes.empty() || form.divisions.size() != 1)
+    return false;
+  const Division& remainder = form.divisions.front();
+  return remainder.coefficient == 1 && remainder.period == length && remainder.dividend.divisions.empty();
+}
+
+std::optional<Form> from_end(const Form& form, const ir::Extent& length) {
+  const std::optional<ir::Extent> size = as_extent({.sizes = form.sizes, .divisions = form.divisions});
+  if (!size || length.is_static() || parameter_in(*size) != parameter_in(length)) return std::nullopt;
+  Form back = constant_form(length.value - 1);
+  add_multiple(back, form, -1, {});
+  back.sizes.clear();
+  return back;
+}
+
+std::optional<ir::Extent> dynamic_bound(const Node& bound) {
+  bool is_dynamic = false;
+  for_each_node(bound, [&](const Node& each, bool) { is_dynamic = is_dynamic || each.extent; });
+  return is_dynamic ? as_extent(form_of(bound)) : std::nullopt;
+}
+
 bool is_gather(const Node& subscript) { return ungrouped(subscript).kind == Kind::access; }
 
 Form form_of(const Node& subscript) {
@@ -133,7 +174,9 @@ std::int64_t constant_of(const Node& node, std::string_view subject) {
     reject(ErrorKind::syntax, {each.text}, "{} is a constant, made of integers, integer scalars and size(T, axis)",
            subject);
   });
-  return form_of(node).constant;
+  const Form form = form_of(node);
+  if (has_sizes(form)) reject(ErrorKind::shape, {node.text}, "{} cannot depend on a dynamic size in this way", subject);
+  return form.constant;
 }
 
 std::optional<Range> range_of(const Form& form, const Extents& extents) {

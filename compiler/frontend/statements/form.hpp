@@ -7,6 +7,7 @@
 #include <string_view>
 #include <vector>
 
+#include <utility>
 #include "compiler/frontend/syntax/tree.hpp"
 
 namespace ricci::statements {
@@ -20,6 +21,8 @@ struct Division;
 struct Form {
   std::int64_t constant = 0;
   std::map<std::string_view, std::int64_t> coefficients{};
+  std::vector<std::pair<ir::Extent, std::int64_t>>
+      sizes{};                      ///< Multiples of dynamic ones. The constant has their typical values.
   std::vector<Division> divisions;  // An initialiser would need `Division` to be complete.
 };
 
@@ -29,6 +32,7 @@ struct Division {
   std::int64_t coefficient = 1;
   Form dividend{};
   std::int64_t divisor = 1;
+  std::optional<ir::Extent> period{};  ///< The divisor of a remainder, if it is a dynamic size.
 };
 
 /// Both ends are included.
@@ -41,6 +45,19 @@ struct Range {
 
 /// Whether it takes a remainder.
 bool wraps(const Form& form);
+
+/// Whether it holds a dynamic size anywhere.
+bool has_sizes(const Form& form);
+
+/// Whether it is just a remainder by the dynamic length of its axis, and so always in bounds.
+bool is_periodic(const Form& form, const ir::Extent& length);
+
+/// For a subscript that is the dynamic length of its axis plus a form with no sizes: the same position as counted back
+/// from the last one.
+std::optional<Form> from_end(const Form& form, const ir::Extent& length);
+
+/// For a bound that is a dynamic size plus a constant.
+std::optional<ir::Extent> dynamic_bound(const syntax::Node& bound);
 
 /// Whether a resolved subscript is one access.
 bool is_gather(const syntax::Node& subscript);

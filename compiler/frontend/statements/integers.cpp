@@ -38,6 +38,13 @@ std::optional<ir::TensorId> twin_of(const Scalar& node, const Scope& scope) {
   return found == scope.context().twins.end() ? std::nullopt : std::optional(found->second);
 }
 
+/// That of the tensor which a node loads, if it is a load.
+std::optional<ir::Role> role_of(const Scalar& node, const Scope& scope) {
+  const auto* loaded = std::get_if<ir::Loaded>(&node.node);
+  if (loaded == nullptr) return {};
+  return scope.context().program.tensors[scope.definition().loads[loaded->load].tensor].role;
+}
+
 /// The arguments of a call that works in i64, apart from a condition; none for any other node.
 std::span<const Scalar> integer_arguments(const Scalar& node) {
   const auto* call = std::get_if<ir::Call>(&node.node);
@@ -53,6 +60,7 @@ const Scalar& unchecked(const Scalar& exponent) {
 
 Interval interval_of_leaf(const Scalar& leaf, const Scope& scope) {
   if (const auto number = integer_of(leaf)) return {static_cast<double>(*number), static_cast<double>(*number)};
+  if (role_of(leaf, scope) == ir::Role::extent) return {1, static_cast<double>(ir::max_elements)};
   const auto* position = std::get_if<ir::Position>(&leaf.node);
   if (position == nullptr) {
     return twin_of(leaf, scope)                         ? Interval{-vast, vast}
@@ -169,6 +177,12 @@ class Widener {
 }  // namespace
 
 double Interval::magnitude() const { return std::max(-least, most); }
+
+bool follows_from_shapes(const Scalar& integer, const Scope& scope) {
+  return role_of(integer, scope).value_or(ir::Role::extent) == ir::Role::extent &&
+         std::ranges::all_of(arguments_of(integer),
+                             [&](const Scalar& each) { return follows_from_shapes(each, scope); });
+}
 
 Interval interval_of(const Scalar& integer, const Scope& scope) {
   std::vector<Interval> arguments;

@@ -31,4 +31,7 @@ ir::TensorId finish_integer(Scope scope, const std::string& name, ir::Scalar int
 /// The exponent of a power that stays an integer, which reports a fault where it is negative.
 ir::Scalar checked_exponent(ir::Scalar exponent, std::string_view mark, const Scope& scope);
 
+/// Whether it is made only of literals, indices and sizes.
+bool follows_from_shapes(const ir::Scalar& integer, const Scope& scope);
+
 }  // namespace ricci::statements

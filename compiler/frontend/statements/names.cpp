@@ -95,9 +95,7 @@ class Resolver {
              node.word, axis, shape.size());
     }
     const ir::Extent& extent = shape[static_cast<std::size_t>(axis)];
-    if (!extent.is_static()) {
-      reject(ErrorKind::shape, {node.text}, "axis {} of {} is dynamic, so its size is no constant", axis, node.word);
-    }
+    if (!extent.is_static()) node.extent = extent;
     make_literal(node, extent.value);
   }
 

@@ -153,6 +153,10 @@ Value apply(Function function, std::string_view word, std::vector<Value> argumen
   }
   if (function == Function::pow && type.origin != Origin::tensor && type.dtype == DType::i64 &&
       may_be_fraction(scalars, scope)) {
+    if (!scope.context().dynamic.parameters().empty() && follows_from_shapes(scalars[1], scope)) {
+      reject(ErrorKind::shape, {word},
+             "whether this power is an integer may depend on a dynamic extent: cast its base to f64");
+    }
     scalars[1] = checked_exponent(std::move(scalars[1]), word, scope);
   }
   // A tensor that holds 0.1 as nearly as it can must equal 0.1.

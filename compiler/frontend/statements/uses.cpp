@@ -1,6 +1,7 @@
 #include "compiler/frontend/statements/uses.hpp"
 
 #include <span>
+#include "compiler/frontend/syntax/mistake.hpp"
 
 namespace ricci::statements {
 namespace {
@@ -11,11 +12,18 @@ using syntax::Node;
 Use use_of(const Node& access, std::size_t axis, const ir::Extent& length) {
   const Node& subscript = access.children[axis];
   const std::vector<std::string_view> indices = free_indices(subscript);
+  Form form = form_of(subscript);
+  if (std::optional<Form> back = from_end(form, length)) form = std::move(*back);
+  if (has_sizes(form)) {
+    syntax::reject(ErrorKind::shape, {subscript.text},
+                   "a subscript may use a dynamic size only if it is that of its own axis: to count back from it, or "
+                   "outside pad to take a remainder by it");
+  }
   return {access.word,
           subscript.text,
           axis,
           length,
-          form_of(subscript),
+          std::move(form),
           Names(indices.begin(), indices.end()),
           ungrouped(subscript).kind == Kind::index};
 }
@@ -25,8 +33,9 @@ void collect(Uses& uses, const Symbols& symbols, std::span<const Node> nodes, bo
     if (node.kind == Kind::index) uses.indices.insert(node.word);
     if (node.kind == Kind::reduction) uses.indices.insert(node.words.begin(), node.words.end());
     for (std::size_t axis = 0; node.kind == Kind::access && axis < node.children.size(); ++axis) {
-      if (is_gather(node.children[axis])) continue;
-      (is_padded ? uses.padded : uses.plain).push_back(use_of(node, axis, symbols.at(node.word).shape[axis]));
+      const ir::Extent& length = symbols.at(node.word).shape[axis];
+      if (is_gather(node.children[axis]) || (!is_padded && is_periodic(form_of(node.children[axis]), length))) continue;
+      (is_padded ? uses.padded : uses.plain).push_back(use_of(node, axis, length));
     }
     const std::span<const Node> children = node.children;
     const std::size_t newly_padded = node.kind == Kind::pad ? 1 : 0;
@@ -49,6 +58,11 @@ Uses uses_in(const syntax::Statement& statement, const Symbols& symbols, const s
   collect(uses, symbols, {&statement.right, 1});
   for (std::size_t axis = 0; result != nullptr && axis < result->size(); ++axis) {
     uses.stored.push_back(use_of(statement.left, axis, (*result)[axis]));
+  }
+  for (const syntax::Bound& bound : statement.bounds) {
+    if (const std::optional<ir::Extent> length = dynamic_bound(bound.extent)) {
+      uses.bounds.push_back({"its bound", bound.extent.text, 0, *length, {}, {bound.index}, true});
+    }
   }
   return uses;
 }

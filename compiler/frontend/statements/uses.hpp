@@ -28,6 +28,7 @@ struct Uses {
   std::vector<Use> plain{};
   std::vector<Use> padded{};
   std::vector<Use> stored{};  ///< Those of the left side, if the shape that it must have is known.
+  std::vector<Use> bounds{};  ///< The dynamic ones, each as if its index stood bare on an axis of that length.
 };
 
 /// Those of one part of a statement.

@@ -7,7 +7,9 @@
 #include <string_view>
 #include <vector>
 
+#include <optional>
 #include "compiler/ir/scalar.hpp"
+#include "compiler/ir/size.hpp"
 
 namespace ricci::syntax {
 
@@ -33,7 +35,8 @@ struct Node {
   std::vector<std::string_view> words{};
   std::vector<Node> children;  // An initialiser would need `Node` to be complete.
   ir::Scalar value{};          ///< A literal's: a bool, i64, f64 or c128, or a u64 if it is too large for an i64.
-  std::size_t height = 1;      ///< The levels of nesting that the parser found in it.
+  std::optional<ir::Extent> extent{};  ///< For a literal that is a dynamic `size`, whose value is only the typical one.
+  std::size_t height = 1;              ///< The levels of nesting that the parser found in it.
 };
 
 /// `where index < extent`.
