@@ -75,26 +75,16 @@ class CpuDesigner {
     for (const auto& [k, n] :
          {std::pair("ff-", "-11"), {"f1-", "-f1"}, {"ff-", "-f1"}, {"ff-", "-1f"}, {"ff-", "-ff"}}) {
       add(product(k, n, 250, 128), true);
-      if (n[2] == '1' && cpu::part_count(type) == 1) add(with_short(product(k, n, 250, 144), {1}), true);
     }
-    add(with_short(product("ff-", "-f1", 32, lanes_of(type)), {0, 1}), true);
+    Design narrow = product("ff-", "-f1", 64, lanes_of(type));
+    narrow.form.axes[0].longest = lanes_of(type);
+    add(narrow, true);
   }
 
-  /// The design for only those extents of some axes that do not pass their typical values. A kernel whose sum is that
-  /// short stores its results straight from registers.
-  static Design with_short(Design design, std::initializer_list<std::size_t> axes) {
-    for (const std::size_t axis : axes) design.form.axes[axis].longest = design.typical[axis];
-    return design;
-  }
-
-  static bool has_short_sum(const Form& form) {
-    return std::ranges::any_of(form.axes,
-                               [](const FormAxis& axis) { return axis.is_summed && axis.longest < INT64_MAX; });
-  }
-
-  static cpu::Demands demands_of(const Form& form, const ir::Kernel& kernel) {
-    if (form.rank < most_axes) return {};
-    return {std::ranges::find(kernel.axes, form.lane_axis, form_axis_of) - kernel.axes.begin(), has_short_sum(form)};
+  /// The search may choose otherwise for a product, where the layouts of folds would mislead it.
+  static std::optional<ir::AxisId> vector_axis_of(const Form& form, const ir::Kernel& kernel) {
+    if (form.rank < most_axes) return std::nullopt;
+    return std::ranges::find(kernel.axes, form.lane_axis, form_axis_of) - kernel.axes.begin();
   }
 
   std::int64_t lanes_of(DType type) const {
@@ -125,7 +115,7 @@ class CpuDesigner {
             .line = cycles_per_scattered_line,
             .step = cycles_per_cache_tile};
     for (const std::size_t tensor : {left, right, result}) pace.element[tensor] = element_cycles(form, tensor, lanes);
-    if (std::ranges::any_of(form.axes, &FormAxis::is_summed) && !has_short_sum(form))
+    if (std::ranges::any_of(form.axes, &FormAxis::is_summed))
       pace.element[result] += lane_axis.is_summed ? 12 * parts : 3 * parts / lanes;
     if (has_reuse) form.axes[2].granule = 2;
     if (lane_axis.longest < INT64_MAX) pace.element[result] /= 2;  // Its register tiles are taller.
@@ -148,7 +138,7 @@ class CpuDesigner {
           module
               .generate(kernel, {.target = target,
                                  .symbol_suffix = fmt::format("_{}_{}", level.vector_bytes, number),
-                                 .demands = demands_of(design.form, kernel)})
+                                 .vector_axis = vector_axis_of(design.form, kernel)})
               .routines.front();
 
       Form form = design.form;

@@ -25,6 +25,9 @@ constexpr double clock_hertz = 3e9;
 /// Less than this share of a task gains too little from cache tiles to be worth their search and their code.
 constexpr double least_blocked_share = 0.3;
 
+/// A dynamic kernel may well have this many times its typical work, and is compiled only once for all of it.
+constexpr double likely_growth = 30;
+
 /// The search only guesses at the instructions, so this many of its candidates have their tiles chosen.
 constexpr std::size_t candidates_tried = 6;
 
@@ -55,10 +58,11 @@ std::vector<Course> courses_for(BoundKernel bound, const Settings& settings) {
   divide_into_tasks(plain.graph, target, schedule);
   plain.cycles = schedule.tile.cycles / static_cast<double>(std::min(schedule.tasks, target.cores));
   const bool needs_tables = !plain.graph.kernel.folds.empty();
-  if (!needs_tables && schedule.tile.cycles < least_blocked_share * target.task_cycles) return {plain};
+  const double growth = parameters_of(plain.graph.kernel).empty() ? 1 : likely_growth;
+  if (!needs_tables && growth * schedule.tile.cycles < least_blocked_share * target.task_cycles) return {plain};
   std::optional<blocking::Outline> outline = blocking::outline_of(plain.graph, target);
   if (!outline) return {plain};
-  outline->demands = settings.demands;
+  outline->vector_axis = settings.vector_axis;
 
   std::vector<Course> courses;
   for (const blocking::Candidate& candidate : search(*outline, candidates_tried)) {

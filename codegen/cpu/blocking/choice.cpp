@@ -78,11 +78,10 @@ std::vector<Strategy> strategies_for(const Outline& outline) {
                          outline.ends.back().bytes > static_cast<double>(outline.target.l2_bytes);
   std::vector<Strategy> strategies;
   for (const Axes& along : outline.groups) {
-    if (outline.demands.vector_axis && !along.contains(*outline.demands.vector_axis)) continue;
+    if (outline.vector_axis && !along.contains(*outline.vector_axis)) continue;
     for (const std::vector<bool>& packs : packings(outline, along)) {
       if (!must_hold) strategies.push_back(with_groups({.packs = packs}, outline, along));
-      if (outline.root && !outline.demands.has_short_sums)
-        strategies.push_back(with_groups({.packs = packs, .holds_totals = true}, outline, along));
+      if (outline.root) strategies.push_back(with_groups({.packs = packs, .holds_totals = true}, outline, along));
     }
   }
   return strategies;

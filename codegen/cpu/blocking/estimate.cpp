@@ -31,9 +31,7 @@ double totals_bytes(const Flow& flow, const PerAxis& cache_tile) {
 
 bool can_run(const Flow& flow, const PerAxis& cache_tile) {
   const auto is_cut = [&](ir::AxisId axis) { return flow.outline.kernel->axes[axis] != ir::Extent(cache_tile[axis]); };
-  if (!flow.strategy.holds_totals && !flow.outline.demands.has_short_sums &&
-      std::ranges::any_of(flow.outline.stepped, is_cut))
-    return false;
+  if (!flow.strategy.holds_totals && std::ranges::any_of(flow.outline.stepped, is_cut)) return false;
   double local_bytes = totals_bytes(flow, cache_tile);
   for (std::size_t index = 0; index < flow.outline.factors.size(); ++index) {
     if (flow.strategy.packs[index]) local_bytes += factor_bytes(flow, index, cache_tile);

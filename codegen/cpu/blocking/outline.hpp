@@ -36,7 +36,7 @@ struct Factor {
 struct Outline {
   const ir::Kernel* kernel = nullptr;
   Target target{};
-  Demands demands{};
+  std::optional<ir::AxisId> vector_axis{};  ///< That the settings ask for.
   PerAxis extents{};
   std::optional<std::size_t> root{};
   std::optional<std::size_t>

@@ -56,6 +56,10 @@ class PhaseMaker {
       if (choice_.strategy.packs[index]) add_pack(outline_.factors[index], estimate_.packs[index]);
     }
     if (choice_.strategy.holds_totals) {
+      if (may_take_one_step()) {
+        Work whole = estimate_.core;
+        add(Phase::Kind::whole, kernel().stores, whole);
+      }
       add_held_sum();
     } else {
       add(Phase::Kind::core, kernel().stores, estimate_.core);
@@ -140,9 +144,19 @@ class PhaseMaker {
       kernel().axes[axis] = length;
       if (!is_ragged(outline_, choice_.cache_tile, axis)) continue;
       const std::size_t parameter = cache_tiles_.first_length + axis;
+      // Register tiles are chosen for what the cache tile typically holds. A sum's blocks must know its greatest
+      // length.
+      const bool is_summed = std::ranges::count(outline_.stepped, axis) > 0;
+      const std::int64_t typical = is_summed ? length : std::min(length, extent.value);
+      if (typical < length) unfilled_[parameter] = static_cast<double>(length) / static_cast<double>(typical);
       kernel().axes[axis] =
-          ir::Extent(parameter, {.typical = length, .multiple = std::gcd(length, divisor_of(extent))});
-      if (extent.is_static()) lengths_[parameter] = {length, extent.value % length};
+          ir::Extent(parameter, {.typical = typical, .multiple = std::gcd(length, divisor_of(extent))});
+      if (extent.is_static()) {
+        setting_.lengths[parameter] = {length, extent.value % length};
+      } else {
+        setting_.ragged_shares[parameter] =
+            std::min(static_cast<double>(length) / static_cast<double>(extent.value), 1.0);
+      }
     }
   }
 
@@ -177,7 +191,8 @@ class PhaseMaker {
     part.kernel.stores = std::move(stores);
     part = canonical(part);
     Phase phase{.kind = kind, .axes = std::move(axes)};
-    Setting setting{.runs = work.runs, .is_bounded = true, .lengths = lengths_};
+    Setting setting = setting_;
+    setting.runs = work.runs;
     for (const codegen::Argument& argument : part.arguments) {
       const Source& source = phase.sources.emplace_back(sources_[argument.buffer.value_or(0)]);
       if (std::holds_alternative<Local>(source)) setting.local_buffers.insert(phase.sources.size() - 1);
@@ -185,6 +200,9 @@ class PhaseMaker {
     phase.graph = build_graph(std::move(part.kernel), std::move(setting));
     phase.schedule = choose_schedule(phase.graph, outline_.target);
     work.instruction_cycles = phase.schedule.tile.cycles;
+    for (const std::size_t parameter : parameters_of(phase.graph.kernel)) {
+      if (unfilled_.contains(parameter)) work.instruction_cycles *= unfilled_.at(parameter);
+    }
     cache_tiles_.phases.push_back(std::move(phase));
   }
 
@@ -198,6 +216,17 @@ class PhaseMaker {
     } else {
       for (ir::Store& store : kernel().stores) store.value = replaced(store.value, value, held.value);
     }
+  }
+
+  /// Whether a run may find that one cache tile holds all of a product's sum, and could then store whole vectors.
+  bool may_take_one_step() const {
+    const auto is_dynamic = [&](ir::AxisId axis) { return !outline_.kernel->axes[axis].is_static(); };
+    const auto may_fit = [&](ir::AxisId axis) {
+      return outline_.extents[axis] <= (is_dynamic(axis) ? 4 : 1) * choice_.cache_tile[axis];
+    };
+    const ir::AxisId along = choice_.strategy.groups.front().front();
+    return outline_.kernel->stores.size() == 1 && outline_.ends.front().strides[along] == 1 &&
+           std::ranges::any_of(outline_.stepped, is_dynamic) && std::ranges::all_of(outline_.stepped, may_fit);
   }
 
   bool may_take_many_steps() const {
@@ -240,13 +269,14 @@ class PhaseMaker {
   CacheTiles cache_tiles_;
   BoundKernel bound_;
   std::vector<Source> sources_;  ///< For each of its buffers.
-  decltype(Setting::lengths) lengths_;
+  Setting setting_{.is_bounded = true};
+  std::map<std::size_t, double> unfilled_;  ///< For a length that the whole axis is typically short of, their ratio.
 };
 
 }  // namespace
 
 std::string_view name_of(Phase::Kind kind) {
-  constexpr std::array names = {"save", "start", "pack", "core", "merge", "epilogue"};
+  constexpr std::array names = {"save", "start", "pack", "whole", "core", "merge", "epilogue"};
   return names.at(static_cast<std::size_t>(kind));
 }
 

@@ -41,6 +41,7 @@ struct Phase {
     save,   ///< Sets the totals aside, before each block of steps but the first.
     start,  ///< Clears the totals, before the first step along the sum or along a block of it.
     pack,   ///< Runs when the cache tile has moved along an axis that its factor has.
+    whole,  ///< Stands for all the others but the packs, in a run whose dynamic sum takes only one step.
     core,
     merge,     ///< Adds what was set aside to the totals, after each block of steps but the first.
     epilogue,  ///< Runs after the last step.

@@ -17,20 +17,22 @@ constexpr int rounds = 4;
 constexpr double first_temperature = 0.4;
 constexpr std::int64_t longest = 1 << 17;
 constexpr std::int64_t longest_table = 512;  // So that those of all folds stay in the L1 cache.
+constexpr std::int64_t longest_open_sum =
+    512;  // Of a product, whose true strides may suit the caches far worse than the typical.
 
 /// A ragged axis gives the phases more edges to compile.
 constexpr double ragged_slowdown = 1.01;
 
 /// The lengths that a cache tile may have on an axis: short divisors, and lengths that cut it evenly into whole tiles.
-std::vector<std::int64_t> lengths_for(const ir::Extent& axis, bool has_folds) {
+std::vector<std::int64_t> lengths_for(const ir::Extent& axis, std::int64_t most) {
   const std::int64_t extent = axis.value;
   std::set<std::int64_t> lengths = {1};
   for (std::int64_t length = 2; axis.is_static() && length <= std::min<std::int64_t>(extent, 64); ++length) {
     if (extent % length == 0) lengths.insert(length);
   }
   if (axis.is_static() || extent < 12) lengths.insert(extent);
-  for (std::int64_t count = divide_up(extent, has_folds ? longest_table : longest); extent / count >= 12;
-       count += 1 + count / 4) {
+  if (!axis.is_static() && extent <= longest_table / 2) lengths.insert(round_up(2 * extent, 48));  // For those near it.
+  for (std::int64_t count = divide_up(extent, most); extent / count >= 12; count += 1 + count / 4) {
     const std::int64_t least = divide_up(extent, count);
     if (axis.is_static() && extent % count == 0) lengths.insert(least);
     for (const std::int64_t multiple : {16, 48}) {
@@ -38,6 +40,12 @@ std::vector<std::int64_t> lengths_for(const ir::Extent& axis, bool has_folds) {
     }
   }
   return {lengths.begin(), lengths.end()};
+}
+
+std::int64_t longest_on(const Outline& outline, ir::AxisId axis) {
+  if (!folds_on(*outline.kernel, axis).empty()) return longest_table;
+  const bool is_open_sum = outline.summed.contains(axis) && !outline.kernel->axes[axis].is_static();
+  return is_open_sum && outline.groups.size() > 2 ? longest_open_sum : longest;
 }
 
 /// Simulated annealing over the cache tiles of one strategy.
@@ -48,7 +56,7 @@ class Search {
     axes_ = outline.parallel;
     if (strategy.holds_totals) axes_.insert(axes_.end(), outline.stepped.begin(), outline.stepped.end());
     for (const ir::AxisId axis : axes_) {
-      lengths_.push_back(lengths_for(outline.kernel->axes[axis], !folds_on(*outline.kernel, axis).empty()));
+      lengths_.push_back(lengths_for(outline.kernel->axes[axis], longest_on(outline, axis)));
       best_.choice.cache_tile[axis] = 1;
     }
   }

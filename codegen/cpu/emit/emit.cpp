@@ -65,7 +65,15 @@ class Emitter {
     loop(builder_, tiles, [&](llvm::Value* tile) {
       const auto descend = [&](bool whole) {
         Place inner = tiling_.enter(place, axis, tile, whole);
-        inside(inner);
+        if (whole || !has_half_edge(graph_, schedule_.tile, axis)) {
+          inside(inner);
+          return;
+        }
+        branch(builder_, builder_.CreateICmpSLE(inner.limit, builder_.getInt64(schedule_.tile.edge_lanes)),
+               [&](bool is_half) {
+                 Place edge = is_half ? tiling_.halved(inner) : inner;
+                 inside(edge);
+               });
       };
       if (tiling_.has_edge(axis)) {
         branch(builder_, builder_.CreateICmpSLT(tile, tiling_.edges(axis).begin), descend);

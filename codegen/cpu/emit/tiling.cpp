@@ -71,12 +71,25 @@ Place Tiling::enter(Place place, ir::AxisId axis, llvm::Value* tile, bool whole)
     move(place, axis, place.origins[axis], 1);
   }
   if (axis == tile_.vector_axis) place.lanes = std::bit_ceil(static_cast<unsigned>(place.widths[axis]));
-  if (!whole && has_masked_edge(graph_, tile_, axis)) {
+  if (!whole && has_partial_edge(graph_, tile_, axis)) {
     llvm::Value* left = builder_.CreateNSWSub(extents_[axis], place.origins[axis]);
-    place.limit = builder_.CreateBinaryIntrinsic(llvm::Intrinsic::smin, left, builder_.getInt64(place.widths[axis]));
+    const auto at_most = [&](llvm::Value* value, std::int64_t most) {
+      return builder_.CreateBinaryIntrinsic(llvm::Intrinsic::smin, value, builder_.getInt64(most));
+    };
+    if (axis == tile_.vector_axis) {
+      place.limit = at_most(left, place.widths[axis]);
+    } else {
+      llvm::Value* last = builder_.CreateNSWSub(left, builder_.getInt64(1));
+      for (std::int64_t i = 0; i < step; ++i) place.clamped[axis].push_back(at_most(last, i));
+    }
   }
-  look_up_folds(place, axis);
+  list_offsets(place, axis);
   return place;
+}
+
+Place Tiling::halved(Place edge) const {
+  edge.lanes = static_cast<unsigned>(edge.widths[tile_.vector_axis] = tile_.edge_lanes);
+  return edge;
 }
 
 Place Tiling::leave(Place place, const Axes& axes) const {
@@ -113,7 +126,8 @@ std::vector<std::vector<Point>> Tiling::neighbours(const Place& place, std::size
   // A typical stride says nothing of where an element is.
   const auto follows = [&](const Point& first, const Point& point, std::int64_t distance) {
     const auto agrees = [&](const auto& stride) { return point[stride.first] == first[stride.first]; };
-    return offset_of(point) == offset_of(first) + distance && std::ranges::all_of(dynamic_strides_[access], agrees);
+    return offset_of(point) == offset_of(first) + distance && std::ranges::all_of(dynamic_strides_[access], agrees) &&
+           std::ranges::all_of(place.clamped, agrees);
   };
 
   std::vector<std::vector<Point>> sets;
@@ -146,15 +160,18 @@ Elements Tiling::elements(const Place& place, std::size_t access, const Point& p
                     .stride = strides[tile_.vector_axis],
                     .count = width(place, axes),
                     .limit = limit(place, axes)};
-  for (const auto& [axis, stride] : dynamic_strides_[access]) {
-    const auto fold = place.folded.find({access, axis});
-    if (fold == place.folded.end()) {
-      elements.pointer = advance(builder_, elements.pointer, buffer.type, stride, point[axis]);
-      if (axis == tile_.vector_axis) elements.dynamic_stride = stride;
-    } else if (axis == tile_.vector_axis) {
-      elements.offsets = fold->second.front();
+  for (ir::AxisId axis = 0; axis < strides.size(); ++axis) {
+    const auto dynamic = dynamic_strides_[access].find(axis);
+    const auto listed = place.offsets.find({access, axis});
+    if (listed != place.offsets.end() && axis == tile_.vector_axis) {
+      elements.offsets = listed->second.front();
+    } else if (listed != place.offsets.end()) {
+      elements.pointer = advance(builder_, elements.pointer, buffer.type, listed->second[point[axis]], 1);
+    } else if (dynamic != dynamic_strides_[access].end()) {
+      elements.pointer = advance(builder_, elements.pointer, buffer.type, dynamic->second, point[axis]);
+      if (axis == tile_.vector_axis) elements.dynamic_stride = dynamic->second;
     } else {
-      elements.pointer = advance(builder_, elements.pointer, buffer.type, fold->second[point[axis]], 1);
+      continue;
     }
     strides[axis] = 0;
   }
@@ -168,8 +185,12 @@ Value Tiling::position(const Place& place, const ir::Subscript& subscript, const
   std::vector<std::uint64_t> offsets(lanes);  // Unsigned, since integers wrap.
   for (const auto [axis, coefficient] : subscript.terms) {
     if (graph_.kernel.axes[axis].value == 1) continue;
-    origin = builder_.CreateAdd(origin, builder_.CreateMul(place.origins[axis], builder_.getInt64(coefficient)));
-    for (unsigned lane = 0; lane < lanes; ++lane) {
+    const auto clamped = place.clamped.find(axis);
+    const bool is_clamped = clamped != place.clamped.end();
+    llvm::Value* start =
+        is_clamped ? builder_.CreateAdd(place.origins[axis], clamped->second[point[axis]]) : place.origins[axis];
+    origin = builder_.CreateAdd(origin, builder_.CreateMul(start, builder_.getInt64(coefficient)));
+    for (unsigned lane = 0; lane < lanes && !is_clamped; ++lane) {
       offsets[lane] += static_cast<std::uint64_t>(axis == tile_.vector_axis ? lane : point[axis]) * coefficient;
     }
   }
@@ -184,15 +205,25 @@ llvm::Value* Tiling::fault_pointer() const {
   return record_.pointer(static_cast<std::size_t>(fault - buffers.begin()));
 }
 
-void Tiling::look_up_folds(Place& place, ir::AxisId axis) const {
+void Tiling::list_offsets(Place& place, ir::AxisId axis) const {
+  const auto clamped = place.clamped.find(axis);
+  const auto step_to = [&](std::size_t i) {
+    return clamped != place.clamped.end() ? clamped->second[i] : builder_.getInt64(i);
+  };
   for (std::size_t access = 0; access < accesses_.size(); ++access) {
-    if (!graph_.kernel.is_fold(accesses_[access].stride(axis))) continue;
-    llvm::Value* table = builder_.CreateIntToPtr(dynamic_strides_[access].at(axis), builder_.getPtrTy());
-    llvm::Value* first = advance(builder_, table, DType::i64, place.origins[axis], 1);
-    Value& offsets = place.folded[{access, axis}] = {first};
+    const ir::Size stride = accesses_[access].stride(axis);
+    const bool is_fold = graph_.kernel.is_fold(stride);
+    if (!is_fold && (clamped == place.clamped.end() || stride == ir::Size(0))) continue;
+    llvm::Value* value = stride.is_static() ? builder_.getInt64(stride.value) : dynamic_strides_[access].at(axis);
+    if (is_fold)
+      value =
+          advance(builder_, builder_.CreateIntToPtr(value, builder_.getPtrTy()), DType::i64, place.origins[axis], 1);
+    Value& offsets = place.offsets[{access, axis}] = {value};
     if (axis == tile_.vector_axis) continue;
     offsets.resize(place.widths[axis]);
-    for (std::size_t i = 0; i < offsets.size(); ++i) offsets[i] = look_up(builder_, first, builder_.getInt64(i));
+    for (std::size_t i = 0; i < offsets.size(); ++i) {
+      offsets[i] = is_fold ? look_up(builder_, value, step_to(i)) : builder_.CreateMul(value, step_to(i));
+    }
   }
 }
 

@@ -25,9 +25,12 @@ struct Place {
   unsigned lanes = 1;
   llvm::Value* limit = nullptr;  ///< In a masked edge of the vector axis, the lanes that lie inside the kernel.
 
-  /// For each access and each open axis on which it has a fold, the offsets of the tile's positions. On the vector axis
-  /// there is only a pointer to them.
-  std::map<std::pair<std::size_t, ir::AxisId>, Value> folded{};
+  /// For each other axis that is at a partial edge, how far each of the tile's positions lies from its origin.
+  std::map<ir::AxisId, Value> clamped{};
+
+  /// For each access and each open axis that is such or on which it has a fold, the offsets of the tile's positions. On
+  /// the vector axis there is only a pointer to them.
+  std::map<std::pair<std::size_t, ir::AxisId>, Value> offsets{};
 
   /// What has been worked out. A point is 0 on the axes that its node does not vary along.
   std::map<std::pair<NodeId, Point>, Value> known{};
@@ -54,6 +57,9 @@ class Tiling {
   /// Opens an axis, at a whole tile or at the edge.
   Place enter(Place place, ir::AxisId axis, llvm::Value* tile, bool whole) const;
 
+  /// The first half of a masked edge.
+  Place halved(Place edge) const;
+
   /// Closes those of the axes that are open, so that an inner loop can run over them again.
   Place leave(Place place, const Axes& axes) const;
 
@@ -79,7 +85,7 @@ class Tiling {
 
  private:
   void move(Place& place, ir::AxisId axis, llvm::Value* index, std::int64_t positions) const;
-  void look_up_folds(Place& place, ir::AxisId axis) const;
+  void list_offsets(Place& place, ir::AxisId axis) const;
 
   Builder& builder_;
   const Graph& graph_;

@@ -112,6 +112,11 @@ Graph build_graph(ir::Kernel kernel, Setting setting) {
   return graph;
 }
 
+double ragged_share(const Graph& graph, ir::AxisId axis) {
+  const auto found = graph.setting.ragged_shares.find(parameter_in(graph.kernel.axes[axis]));
+  return found == graph.setting.ragged_shares.end() ? 1 : found->second;
+}
+
 std::vector<ir::AxisId> memory_order(const ir::Kernel& kernel, const ir::Access& access) {
   std::vector<ir::AxisId> order = varying_axes(access);
   std::erase_if(order, [&](ir::AxisId axis) { return kernel.axes[axis].value == 1; });

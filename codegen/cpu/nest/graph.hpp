@@ -56,11 +56,14 @@ struct Nest : Sweep {
 /// What is known of a kernel that runs as one phase of many cache tiles.
 struct Setting {
   double runs = 1;
-  bool is_bounded = false;                ///< No dynamic extent passes its typical value.
+  bool is_bounded = false;                ///< No dynamic sum passes its typical length, nor any other axis by much.
   std::set<std::size_t> local_buffers{};  ///< Those that stay in the core's own caches.
 
   /// The parameters that have only two values: the length of a whole cache tile, and that of the last.
   std::map<std::size_t, std::array<std::int64_t, 2>> lengths{};
+
+  /// For the other such lengths, the share of the cache tiles that are the last on their axis.
+  std::map<std::size_t, double> ragged_shares{};
 };
 
 /// A kernel's graph, with the loops that work it out.
@@ -85,6 +88,9 @@ Graph build_graph(ir::Kernel kernel, Setting setting = {});
 inline bool is_unbounded(const Graph& graph, ir::AxisId axis) {
   return !graph.kernel.axes[axis].is_static() && !graph.setting.is_bounded;
 }
+
+/// The share of the runs in which a dynamic axis is expected not to have its typical length.
+double ragged_share(const Graph& graph, ir::AxisId axis);
 
 /// The axes that an access steps along, from the least stride to the greatest.
 std::vector<ir::AxisId> memory_order(const ir::Kernel& kernel, const ir::Access& access);

@@ -26,14 +26,6 @@ struct Target {
   bool has_masks() const { return vector_bytes >= 32; }
 };
 
-/// What a shape-free kernel asks of its cache tiles.
-struct Demands {
-  std::optional<ir::AxisId> vector_axis{};
-
-  /// A promise that no dynamic extent of a sum will pass its typical value, so that one cache tile holds the sum.
-  bool has_short_sums = false;
-};
-
 struct Settings {
   Target target{};
   std::int64_t scratch_limit = 0;
@@ -42,7 +34,7 @@ struct Settings {
   std::size_t rank = 0;
   std::string symbol_suffix{};  ///< For routines that are to be linked side by side.
 
-  Demands demands{};
+  std::optional<ir::AxisId> vector_axis{};  ///< If set, the vectors of cache tiles lie along it.
 };
 
 inline constexpr std::int64_t line_bytes = 64;

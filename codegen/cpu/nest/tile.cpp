@@ -41,6 +41,15 @@ Axes reuse_axes(const Graph& graph, ir::AxisId vector_axis) {
   return found;
 }
 
+/// Whether the tile's positions on an axis have totals of their own in a long sum. A thin edge would then wait for the
+/// latency of each term, and take nearly as long as a whole tile.
+bool spreads_totals(const Graph& graph, ir::AxisId axis) {
+  return graph.shared.contains(axis) &&
+         std::ranges::none_of(graph.passes, [&](const Pass& pass) { return pass.axes.contains(axis); }) &&
+         std::ranges::any_of(graph.passes,
+                             [&](const Pass& pass) { return is_long(pass) && pass.varies.contains(axis); });
+}
+
 /// What is left of an axis of any length goes one position at a time unless it can be masked, so it must be little.
 std::int64_t widest(const Graph& graph, const Tile& tile, ir::AxisId axis) {
   const ir::Extent& extent = graph.kernel.axes[axis];
@@ -130,7 +139,9 @@ std::vector<Tile> candidates(const Graph& graph, std::int64_t lanes, const Targe
 /// Each axis that ends in a narrower tile doubles the code.
 double code_copies(const Graph& graph, const Tile& tile) {
   double copies = 1;
-  for (ir::AxisId axis = 0; axis < tile.widths.size(); ++axis) copies *= edge_width(graph, tile, axis) > 0 ? 2 : 1;
+  for (ir::AxisId axis = 0; axis < tile.widths.size(); ++axis) {
+    copies *= edge_width(graph, tile, axis) > 0 ? 2 : 1;
+  }
   return copies;
 }
 
@@ -167,15 +178,21 @@ std::int64_t tile_count(const ir::Kernel& kernel, const Tile& tile, ir::AxisId a
 std::int64_t edge_width(const Graph& graph, const Tile& tile, ir::AxisId axis) {
   if (graph.lengths[axis].empty()) {
     if (divisor_of(graph.kernel.axes[axis]) % tile.widths[axis] == 0) return 0;
-    return axis == tile.vector_axis ? std::min(tile.widths[axis], tile.edge_lanes) : 1;
+    if (axis != tile.vector_axis) return spreads_totals(graph, axis) ? tile.widths[axis] : 1;
+    return std::min(tile.widths[axis], tile.edge_lanes * (tile.edge_lanes > 1 && spreads_totals(graph, axis) ? 2 : 1));
   }
   std::int64_t width = 0;
   for (const std::int64_t length : graph.lengths[axis]) width = std::gcd(width, length % tile.widths[axis]);
   return width;
 }
 
-bool has_masked_edge(const Graph& graph, const Tile& tile, ir::AxisId axis) {
+bool has_partial_edge(const Graph& graph, const Tile& tile, ir::AxisId axis) {
   return graph.lengths[axis].empty() && edge_width(graph, tile, axis) > 1;
+}
+
+bool has_half_edge(const Graph& graph, const Tile& tile, ir::AxisId axis) {
+  return axis == tile.vector_axis && has_partial_edge(graph, tile, axis) &&
+         edge_width(graph, tile, axis) > tile.edge_lanes;
 }
 
 std::int64_t lanes_in(DType type, const Target& target) {

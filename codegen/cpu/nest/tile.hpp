@@ -26,8 +26,12 @@ std::int64_t tile_count(const ir::Kernel& kernel, const Tile& tile, ir::AxisId a
 /// The width of the tiles that cover what the whole ones leave of an axis, at any of its lengths; 0 if they leave none.
 std::int64_t edge_width(const Graph& graph, const Tile& tile, ir::AxisId axis);
 
-/// Whether the last of those may be filled only in part.
-bool has_masked_edge(const Graph& graph, const Tile& tile, ir::AxisId axis);
+/// Whether the last of those may be filled only in part. On the vector axis it is then masked, and on another its spare
+/// positions repeat the last one.
+bool has_partial_edge(const Graph& graph, const Tile& tile, ir::AxisId axis);
+
+/// Whether such an edge is of two vectors, and has a second copy of its code for when one is enough.
+bool has_half_edge(const Graph& graph, const Tile& tile, ir::AxisId axis);
 
 /// The elements in one vector register. Types under 4 bytes mostly widen on the way.
 std::int64_t lanes_in(DType type, const Target& target);

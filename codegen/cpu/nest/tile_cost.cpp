@@ -187,15 +187,20 @@ class Estimator {
       const std::int64_t width = tile_.widths[axis];
       const std::int64_t edge = std::max<std::int64_t>(edge_width(graph_, tile_, axis), 1);
       const std::int64_t extent = kernel_.axes[axis].value;
+      const auto share_of = [&](std::int64_t filled) {
+        if (axis == tile_.vector_axis) filled = std::min(round_up(filled, target_.vector_bytes / 4), width);
+        return std::max(static_cast<double>(filled) / static_cast<double>(width), least_edge_share);
+      };
+      const auto covering = [&](std::int64_t length, std::int64_t left_over) {
+        return static_cast<double>(length - left_over) / static_cast<double>(width) +
+               static_cast<double>(divide_up(left_over, edge)) * share_of(edge);
+      };
       // An axis of any length leaves half a tile, on average.
       const bool is_open = graph_.lengths[axis].empty() && edge_width(graph_, tile_, axis) > 0;
-      const std::int64_t left_over = is_open ? width / 2 : extent % width;
-      const double whole_tiles = static_cast<double>(extent - left_over) / static_cast<double>(width);
-      const std::int64_t edges = divide_up(left_over, edge);
-      const std::int64_t filled =
-          axis == tile_.vector_axis ? std::min(round_up(edge, target_.vector_bytes / 4), width) : edge;
-      const double share = std::max(static_cast<double>(filled) / static_cast<double>(width), least_edge_share);
-      count *= whole_tiles + static_cast<double>(edges) * share;
+      const double on_average = has_half_edge(graph_, tile_, axis)
+                                    ? static_cast<double>(extent + tile_.edge_lanes / 2) / static_cast<double>(width)
+                                    : covering(extent, width / 2);
+      count *= std::lerp(covering(extent, extent % width), on_average, is_open ? ragged_share(graph_, axis) : 0);
     }
     return count;
   }
