@@ -51,3 +51,4 @@ target_include_directories(ricci PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/
                                         $<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}>)
 target_compile_features(ricci PUBLIC cxx_std_20)
 target_link_libraries(ricci PRIVATE ${libraries})
+target_link_options(ricci PRIVATE LINKER:-Bsymbolic-functions)  # Its calls of its own exports need no table.

@@ -25,9 +25,6 @@ constexpr double clock_hertz = 3e9;
 /// Less than this share of a task gains too little from cache tiles to be worth their search and their code.
 constexpr double least_blocked_share = 0.3;
 
-/// A dynamic kernel may well have this many times its typical work, and is compiled only once for all of it.
-constexpr double likely_growth = 30;
-
 /// The search only guesses at the instructions, so this many of its candidates have their tiles chosen.
 constexpr std::size_t candidates_tried = 6;
 

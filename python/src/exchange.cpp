@@ -76,11 +76,14 @@ Tensor Exchange::borrow(nb::handle array, bool is_written) {
   std::optional<Tensor> plain = numpy::view_of(array, is_written);
   if (!plain) return borrow_exported(library_.attr(is_written ? methods().write : methods().read)(array));
   has_ndarrays_ = true;
-  borrowed_.push_back(nb::borrow(array));
+  if (!is_written) borrowed_.push_back(nb::borrow(array));  // The list of outputs holds the others.
   return std::move(*plain);
 }
 
-Tensor Exchange::read(nb::handle array) { return borrow(array, false); }
+Tensor Exchange::read(nb::handle array) {
+  borrowed_.reserve(4);
+  return borrow(array, false);
+}
 
 Tensor Exchange::write(nb::handle array) { return outputs_.emplace_back(borrow(array, true), nb::borrow(array)).first; }
 

@@ -19,9 +19,7 @@ namespace nb = nanobind;
 /// array until the call ends. Only the functions that Ricci calls back may be called without the GIL.
 class Exchange final : public Allocator {
  public:
-  explicit Exchange(nb::handle library, bool has_ndarrays = false) : library_(library), has_ndarrays_(has_ndarrays) {
-    borrowed_.reserve(4);
-  }
+  explicit Exchange(nb::handle library, bool has_ndarrays = false) : library_(library), has_ndarrays_(has_ndarrays) {}
 
   Tensor read(nb::handle array);
   Tensor write(nb::handle array);

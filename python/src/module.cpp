@@ -142,7 +142,7 @@ void bind_orders(nb::module_& module) {
 
 void bind_calls(nb::module_& module) {
   module.def("einsum", &einsum, "library"_a, "call"_a, "operands"_a, "out"_a.none());
-  module.def("plain_einsum", &plain_einsum, "library"_a, "first"_a.none(), "arguments"_a);
+  module.def("plain_einsum", &plain_einsum, nb::arg(), nb::arg().none(), nb::arg());
   module.def("run_plainly", &run_plainly);
   module.def("choose_layout", [](const Einsum& call, const std::vector<Steps>& operands, bool is_fortran) {
     return choose_layout(call.expression(), operands, is_fortran);

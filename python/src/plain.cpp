@@ -64,6 +64,12 @@ bool read_interleaved(nb::handle first, const nb::tuple& arguments, LabelLists& 
   return count % 2 == 1 || (count > 0 && read_labels(arguments[count - 1], labels.output.emplace()));
 }
 
+/// For an einsum of one operand. Such a result is made read-only.
+bool may_be_diagonal(std::string_view text) {
+  const std::string_view term = text.substr(0, text.find('-'));
+  return std::ranges::any_of(term, [&](char label) { return label != '.' && std::ranges::count(term, label) > 1; });
+}
+
 /// NumPy gives a result of no axes as a scalar.
 nb::object finished(const nb::object& array, const Tensor& output) {
   return output.rank() > 0 ? array : array[nb::tuple()];
@@ -79,7 +85,7 @@ nb::object plain_einsum(nb::handle library, nb::handle first, const nb::tuple& a
   const bool is_plain =
       is_text ? nb::try_cast(first, text) && read.add_all(arguments) : read_interleaved(first, arguments, labels, read);
   const std::vector<Tensor>& inputs = read.tensors;
-  if (!is_plain || inputs.size() < 2) return nb::none();
+  if (!is_plain || inputs.empty() || (inputs.size() == 1 && (!is_text || may_be_diagonal(text)))) return nb::none();
   const Expression expression = is_text ? Expression(text) : Expression(labels);
 
   Exchange exchange(library, true);

@@ -7,8 +7,8 @@
 
 namespace ricci::python {
 
-/// What `ricci.einsum(first, *arguments)` gives. None, with nothing done, unless there are two or more `numpy.ndarray`s
-/// that can be viewed, and the subscripts are a string or lists of integers.
+/// What `ricci.einsum(first, *arguments)` gives. None, with nothing done, unless the operands are `numpy.ndarray`s
+/// that can be viewed, the subscripts are a string or lists of integers, and the result is no diagonal.
 nanobind::object plain_einsum(nanobind::handle library, nanobind::handle first, const nanobind::tuple& arguments);
 
 /// The same for a plan that makes a row-major result.

@@ -24,7 +24,7 @@ concept Plain = std::has_unique_object_representations_v<T> && !std::is_pointer_
 class Key {
  public:
   template <Plain T>
-  Key& add(const T& value) {
+  [[gnu::always_inline]] Key& add(const T& value) {
     return append(&value, sizeof(T));
   }
 
@@ -73,9 +73,12 @@ class Key {
   std::string take() const { return std::string(bytes()); }
 
  private:
+  [[gnu::noinline]] void grow(std::size_t count) { room_.resize(std::max<std::size_t>(2 * (size_ + count), 512)); }
+
   /// Unlike that of a string, this is inlined.
-  Key& append(const void* data, std::size_t count) {
-    if (size_ + count > room_.size()) room_.resize(std::max<std::size_t>(2 * (size_ + count), 512));
+  [[gnu::always_inline]] Key& append(const void* data, std::size_t count) {
+    if (size_ + count > room_.size()) [[unlikely]]
+      grow(count);
     std::memcpy(room_.data() + size_, data, count);
     size_ += count;
     return *this;

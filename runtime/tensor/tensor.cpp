@@ -16,7 +16,7 @@ using runtime::Addresses;
 using runtime::Memory;
 
 /// Everything but the memory, for a valid spec whose alignment is still to be found.
-Tensor::State lay_out(Spec spec, std::byte* data) {
+std::shared_ptr<Tensor::State> lay_out(Spec spec, std::byte* data) {
   const auto address = reinterpret_cast<std::uintptr_t>(data);
   const std::int64_t size = ir::element_count(spec.shape);
   const std::size_t needed = size_of(ir::part_type(spec.dtype));
@@ -26,25 +26,32 @@ Tensor::State lay_out(Spec spec, std::byte* data) {
          to_string(spec.dtype), needed);
   }
   spec.alignment = ir::alignment_after(ir::max_alignment, size == 0 ? 0 : static_cast<std::int64_t>(address));
-  Spec normalized = ir::normalize(spec);
-  if (spec.strides.empty()) spec.strides = row_major_strides(spec.shape);
-  const ir::ByteRange range = ir::byte_range(spec);
-  return {.data = data,
-          .spec = std::move(spec),
-          .normalized = std::move(normalized),
-          .size = size,
-          .addresses = {address + range.begin, address + range.end}};
+  auto state = std::make_shared<Tensor::State>();
+  const ir::ByteRange range = spec.strides.empty()
+                                  ? ir::ByteRange{0, size * static_cast<std::int64_t>(size_of(spec.dtype))}
+                                  : ir::byte_range(spec);
+  state->data = data;
+  state->size = size;
+  state->addresses = {address + range.begin, address + range.end};
+  state->normalized = spec;
+  if (spec.strides.empty()) {
+    spec.strides = row_major_strides(spec.shape);
+  } else {
+    state->normalized = ir::normalize(std::move(state->normalized));
+  }
+  state->spec = std::move(spec);
+  return state;
 }
 
-Tensor assemble(Tensor::State state, Memory memory) {
-  state.memory = std::move(memory);
-  return Tensor(std::make_shared<const Tensor::State>(std::move(state)));
+Tensor assemble(std::shared_ptr<Tensor::State> state, Memory memory) {
+  state->memory = std::move(memory);
+  return Tensor(std::move(state));
 }
 
 Tensor borrow(void* data, Spec spec, Memory memory) {
   ir::validate(spec, "the view");
-  Tensor::State state = lay_out(std::move(spec), static_cast<std::byte*>(data));
-  memory.bounds = state.addresses;
+  auto state = lay_out(std::move(spec), static_cast<std::byte*>(data));
+  memory.bounds = state->addresses;
   return assemble(std::move(state), std::move(memory));
 }
 
@@ -65,7 +72,7 @@ Tensor runtime::allocate(Spec spec, Device device, Stream stream) {
     memory.record = block.record;
   }
   memory.bounds = Addresses::of(memory.owner.get(), bytes);
-  Tensor::State state = lay_out(std::move(spec), static_cast<std::byte*>(memory.owner.get()) - range.begin);
+  auto state = lay_out(std::move(spec), static_cast<std::byte*>(memory.owner.get()) - range.begin);
   return assemble(std::move(state), std::move(memory));
 }
 

@@ -131,7 +131,8 @@ double Estimate::elapsed_cycles(const Target& target) const {
   const double shares = real(tasks(target));
   const double threads = std::min(shares, real(target.cores));
   const double rounds = std::ceil(shares / threads) + (threads > 1 ? fitted.straggler_rounds : 0);
-  return cycles() * std::max(std::ceil(cache_tiles / shares) / cache_tiles * rounds, 1 / whole_cache_tiles);
+  return cycles() *
+         std::max(std::ceil(cache_tiles / shares) / cache_tiles * rounds, 1 / std::max(whole_cache_tiles, 1.0));
 }
 
 std::int64_t Estimate::tasks(const Target& target) const {

@@ -12,6 +12,7 @@
 #include "codegen/cpu/blocking/flow.hpp"
 #include "codegen/cpu/llvm/parts.hpp"
 #include "compiler/ir/types.hpp"
+#include "compiler/support/arithmetic.hpp"
 #include "compiler/support/names.hpp"
 
 namespace ricci::cpu::blocking {
@@ -147,7 +148,7 @@ class PhaseMaker {
       // Register tiles are chosen for what the cache tile typically holds. A sum's blocks must know its greatest
       // length.
       const bool is_summed = std::ranges::count(outline_.stepped, axis) > 0;
-      const std::int64_t typical = is_summed ? length : std::min(length, extent.value);
+      const std::int64_t typical = is_summed ? length : std::min(length, round_up(extent.value, outline_.lanes));
       if (typical < length) unfilled_[parameter] = static_cast<double>(length) / static_cast<double>(typical);
       kernel().axes[axis] =
           ir::Extent(parameter, {.typical = typical, .multiple = std::gcd(length, divisor_of(extent))});
@@ -192,7 +193,7 @@ class PhaseMaker {
     part = canonical(part);
     Phase phase{.kind = kind, .axes = std::move(axes)};
     Setting setting = setting_;
-    setting.runs = work.runs;
+    setting.runs = work.runs * (parameters_of(*outline_.kernel).empty() ? 1 : likely_growth);
     for (const codegen::Argument& argument : part.arguments) {
       const Source& source = phase.sources.emplace_back(sources_[argument.buffer.value_or(0)]);
       if (std::holds_alternative<Local>(source)) setting.local_buffers.insert(phase.sources.size() - 1);

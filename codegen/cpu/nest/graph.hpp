@@ -53,6 +53,9 @@ struct Nest : Sweep {
   std::vector<std::size_t> stores{};  ///< One for each value.
 };
 
+/// A dynamic kernel may well have this many times its typical work, and is compiled only once for all of it.
+inline constexpr double likely_growth = 30;
+
 /// What is known of a kernel that runs as one phase of many cache tiles.
 struct Setting {
   double runs = 1;

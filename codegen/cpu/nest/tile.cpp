@@ -53,7 +53,8 @@ bool spreads_totals(const Graph& graph, ir::AxisId axis) {
 /// What is left of an axis of any length goes one position at a time unless it can be masked, so it must be little.
 std::int64_t widest(const Graph& graph, const Tile& tile, ir::AxisId axis) {
   const ir::Extent& extent = graph.kernel.axes[axis];
-  if (!graph.lengths[axis].empty() || (axis == tile.vector_axis && tile.edge_lanes > 1)) return extent.value;
+  if (!graph.lengths[axis].empty()) return extent.value;
+  if (axis == tile.vector_axis && tile.edge_lanes > 1) return round_up(extent.value, tile.edge_lanes);
   return std::min(extent.value, std::max<std::int64_t>(divisor_of(extent), 16));
 }
 

@@ -12,7 +12,7 @@ namespace ricci::cpu {
 /// along one axis, and are unrolled along the others. Every loop over an axis, parallel or reduced, steps by its width.
 struct Tile {
   ir::AxisId vector_axis = 0;
-  std::vector<std::int64_t> widths{};  ///< One for each axis, and no more than its extent.
+  std::vector<std::int64_t> widths{};  ///< One for each axis, and no more than a static extent.
   std::int64_t edge_lanes = 1;  ///< Of an edge on the vector axis, if that axis may have any length. It is masked.
   double cycles = 0;            ///< The estimate for one run of the kernel, on one core.
 };
