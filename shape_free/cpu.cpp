@@ -81,9 +81,9 @@ class CpuDesigner {
     add(narrow, true);
   }
 
-  /// The search may choose otherwise for a product, where the layouts of folds would mislead it.
+  /// The pace of a sum counts on it, and the typical layouts of folds could mislead the search.
   static std::optional<ir::AxisId> vector_axis_of(const Form& form, const ir::Kernel& kernel) {
-    if (form.rank < most_axes) return std::nullopt;
+    if (form.operation < Operation::sum) return std::nullopt;
     return std::ranges::find(kernel.axes, form.lane_axis, form_axis_of) - kernel.axes.begin();
   }
 
@@ -111,14 +111,14 @@ class CpuDesigner {
     lane_axis.granule = lane_count;
 
     Pace& pace = form.pace;
-    pace = {.position = parts * parts / lanes * (has_reuse ? 0.55 : 2),
+    pace = {.position = parts * parts / lanes * (has_reuse ? 0.55 : 1.5),
             .line = cycles_per_scattered_line,
             .step = cycles_per_cache_tile};
     for (const std::size_t tensor : {left, right, result}) pace.element[tensor] = element_cycles(form, tensor, lanes);
     if (std::ranges::any_of(form.axes, &FormAxis::is_summed))
       pace.element[result] += lane_axis.is_summed ? 12 * parts : 3 * parts / lanes;
-    if (has_reuse) form.axes[2].granule = 2;
-    if (lane_axis.longest < INT64_MAX) pace.element[result] /= 2;  // Its register tiles are taller.
+    if (has_reuse) form.axes[2].granule = lane_axis.longest < INT64_MAX ? 8 : 4;  // About the rows of a register tile.
+    if (lane_axis.longest < INT64_MAX) pace.element[result] /= 2;
 
     for (double* cycles :
          {&pace.position, &pace.element[left], &pace.element[right], &pace.element[result], &pace.line, &pace.step}) {
