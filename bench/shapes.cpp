@@ -67,8 +67,9 @@ class Bench {
     for (std::int64_t a = 3; a < 20; ++a) {
       for (std::int64_t b = 2; b < 20; ++b) {
         std::vector<Call> batch;
-        for (std::int64_t c = 2; c < 20; ++c)
+        for (std::int64_t c = 2; c < 20; ++c) {
           batch.emplace_back(expression, Extents{{'a', a}, {'b', b}, {'c', c}}, read_, written_);
+        }
         for (std::vector<double>* samples : {&fresh, &warm}) {
           synchronize(device_);
           const auto start = Clock::now();

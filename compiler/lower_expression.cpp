@@ -82,8 +82,9 @@ Lowered lower_expression(Expression expression, const Request& request, const Co
   Fitter fitter(limit, optimizer);
   std::optional<Attempt> whole;
   if (optimizer.may_stay_whole()) {
-    if (std::optional<Lowered> cut = request.limit_is_given ? optimizer.with_dynamic_cuts() : std::nullopt)
+    if (std::optional<Lowered> cut = request.limit_is_given ? optimizer.with_dynamic_cuts() : std::nullopt) {
       return std::move(*cut);
+    }
     whole = optimizer.whole({max_temporary_bytes});
     if (whole && fitter.fits(*whole)) return optimizer.lower(std::move(*whole));
     whole = fitter.tighten(std::move(whole), order::Excess::avoid);

@@ -56,8 +56,9 @@ std::optional<Attempt> Optimizer::sliced(Room room, bool must_fit) {
 }
 
 std::optional<Lowered> Optimizer::with_dynamic_cuts() {
-  if (!is_einsum_ || source_.parameters.empty() || !overlaps_.empty() || source_.definitions.size() != 1)
+  if (!is_einsum_ || source_.parameters.empty() || !overlaps_.empty() || source_.definitions.size() != 1) {
     return std::nullopt;
+  }
   ir::Program cut = source_;
   std::vector<DynamicCut> cuts = cut_output(cut);
   cut = einsum_before_ordering(std::move(cut));

@@ -63,8 +63,9 @@ class CpuDesigner {
   }
 
   void add_elementwise_products(DType type) {
-    for (const char* lanes : {"111", "1-1"})
+    for (const char* lanes : {"111", "1-1"}) {
       add(Design(Operation::product, type, type, {{lanes, 1000}, {"fff", 40}}, 0));
+    }
   }
 
   /// The left factor is read an element at a time, so its layout does not matter.
@@ -92,7 +93,7 @@ class CpuDesigner {
   }
 
   /// To read or write one element of a tensor.
-  double element_cycles(const Form& form, std::size_t tensor, double lanes) const {
+  static double element_cycles(const Form& form, std::size_t tensor, double lanes) {
     const auto parts = static_cast<double>(cpu::part_count(tensor == result ? form.output : form.input));
     const Stride along = form.axes[form.lane_axis].strides[tensor];
     const auto is_unit = [&](const FormAxis& axis) { return axis.strides[tensor] == Stride::unit; };
@@ -115,8 +116,9 @@ class CpuDesigner {
             .line = cycles_per_scattered_line,
             .step = cycles_per_cache_tile};
     for (const std::size_t tensor : {left, right, result}) pace.element[tensor] = element_cycles(form, tensor, lanes);
-    if (std::ranges::any_of(form.axes, &FormAxis::is_summed))
+    if (std::ranges::any_of(form.axes, &FormAxis::is_summed)) {
       pace.element[result] += lane_axis.is_summed ? 12 * parts : 3 * parts / lanes;
+    }
     if (has_reuse) form.axes[2].granule = lane_axis.longest < INT64_MAX ? 8 : 4;  // About the rows of a register tile.
     if (lane_axis.longest < INT64_MAX) pace.element[result] /= 2;
 
@@ -142,8 +144,9 @@ class CpuDesigner {
               .routines.front();
 
       Form form = design.form;
-      for (ir::AxisId axis = 0; axis < kernel.axes.size(); ++axis)
+      for (ir::AxisId axis = 0; axis < kernel.axes.size(); ++axis) {
         form.axes[form_axis_of(kernel.axes[axis])].tile = routine.cache_tile[axis];
+      }
       const std::string source = std::exchange(routine.source, {});
       codegen::Binary object =
           runtime::find_binary(fmt::format("{} {}\n{}", level.name, module.identity(), source),
@@ -161,8 +164,9 @@ class CpuDesigner {
 std::vector<runtime::Shipment> cpu_shipments() {
   std::vector<runtime::Shipment> shipments;
   shipments.reserve(cpu::levels.size());
-  for (const cpu::Level& level : cpu::levels)
+  for (const cpu::Level& level : cpu::levels) {
     shipments.push_back(make_shipment(level.name, cpu_machine, CpuDesigner(level).makers()));
+  }
   return shipments;
 }
 

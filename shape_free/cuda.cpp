@@ -99,8 +99,9 @@ std::pair<Form, runtime::Recipe> make_kernel(const Request& request, const cuda:
     const bool is_across = lane_axis.is_summed && routine.schedule.find("along") == std::string::npos;
     const bool is_swapped = request.family == Family::gemm && form.axes[2].tile != cuda::gemm::tile_m;
     if (offered.routines.size() > 1 || is_across || is_swapped ||
-        (request.lanes > 0 && lane_axis.granule != request.lanes))
+        (request.lanes > 0 && lane_axis.granule != request.lanes)) {
       continue;
+    }
 
     const bool is_tiled = request.family == Family::box || request.family == Family::gemm;
     form.pace =
@@ -172,8 +173,9 @@ class CudaDesigner {
     const auto own = [](DType type) { return static_cast<std::int64_t>(size_of(type)); };
     add({aligned(Design(operation, input, output, {{"11-", 4096, vector}, {"fff", 4096}}, 0), {16, 16, own(output)}),
          Family::reduce, 32 * vector});
-    if (input == output)
+    if (input == output) {
       add({aligned(Design(operation, input, input, {{"ss-", 16}, {"vvv", large, vector}}, 1)), Family::map});
+    }
     if (operation == Operation::product) {
       add({aligned(Design(operation, input, output, {{"ss-", 16}, {"bvv", large, vector}}, 1), {own(input), 16, 16}),
            Family::map});

@@ -32,8 +32,9 @@ std::vector<std::int64_t> typical_strides(const Design& design, std::size_t tens
   std::vector<std::int64_t> strides(form.rank);
   std::int64_t size = is_dense(order.front()) ? 1 : 2;
   for (const std::size_t axis : order) {
-    if (form.axes[axis].strides[tensor] != Stride::none)
+    if (form.axes[axis].strides[tensor] != Stride::none) {
       strides[axis] = std::exchange(size, size * design.typical[axis]);
+    }
   }
   return strides;
 }
@@ -124,9 +125,10 @@ runtime::Recipe recipe_of(const Design& design, const std::string& target, codeg
   for (const codegen::Argument& argument : routine.arguments) {
     compiler::Location& location = launch.arguments.emplace_back(compiler::Location{Region::blocks});
     if (argument.parameter) location = {Region::extent, *argument.parameter};
-    if (argument.buffer)
+    if (argument.buffer) {
       location = {Region::extent,
                   runtime::address_parameter(has(design.form, *argument.buffer) ? *argument.buffer : result)};
+    }
   }
   return {.target = target,
           .outputs = {Spec{}},

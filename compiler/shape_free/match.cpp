@@ -37,8 +37,9 @@ class View {
         if (stride(digit, tensor) == 1) dense[tensor] |= bit;
       }
     }
-    for (const std::size_t tensor : tensors)
+    for (const std::size_t tensor : tensors) {
       element_bytes[tensor] = static_cast<std::int64_t>(ir::info_of(operand(tensor).type).bytes);
+    }
   }
 
   const Operand& operand(std::size_t tensor) const { return work_.tensors[sources_[tensor]]; }
@@ -125,8 +126,9 @@ class Deal {
     const FormAxis& wanted = form_.axes[axis];
     const Stride stride = wanted.strides[tensor];
     std::span<const std::uint8_t> digits = digits_on(axis);
-    if (form_.alignments[tensor] <= view.element_bytes[tensor] || stride == Stride::none || stride == Stride::unit)
+    if (form_.alignments[tensor] <= view.element_bytes[tensor] || stride == Stride::none || stride == Stride::unit) {
       return true;
+    }
     if (stride == Stride::vectors && view.extent(digits.front()) % wanted.multiple != 0) return false;
     if (stride == Stride::linear && form_.uses_tma && view.stride(digits.front(), tensor) <= 0) return false;
 
@@ -148,8 +150,9 @@ class Deal {
     starts_[axis + 1] = starts_[axis];
     extents_[axis] = 1;
     // A kernel that counts on neighbours along its lanes is not worth a price where there are none.
-    if (starts == 0)
+    if (starts == 0) {
       return wanted.multiple == 1 && (axis != form_.lane_axis || std::ranges::none_of(wanted.strides, starts_dense));
+    }
 
     extents_[axis] = follow_run(wanted, candidates, best_start(wanted, candidates, starts), [&](std::size_t digit) {
       order_[starts_[axis + 1]++] = static_cast<std::uint8_t>(digit);
@@ -236,8 +239,9 @@ void list_digits(const Deal& deal, std::size_t axis, std::int64_t vector, std::v
   for (const std::size_t digit : deal.digits_on(axis)) {
     const std::int64_t width = std::exchange(vector, 1);
     const auto stride = [&](std::size_t tensor) { return deal.view.stride(digit, tensor) * width; };
-    if (deal.view.extent(digit) > width)
+    if (deal.view.extent(digit) > width) {
       digits.push_back({deal.view.extent(digit) / width, {stride(left), stride(right), stride(result)}});
+    }
   }
 }
 

@@ -93,8 +93,9 @@ class Router {
     for (unsigned bits = 1; bits < 8 && best.seconds > least_slack * ideal; ++bits) {
       const Staged staged(bits);
       if (staged == needed || (staged & needed) != needed ||
-          ideal + least_copy_seconds(work, staged) + least_detour_gain >= best.seconds)
+          ideal + least_copy_seconds(work, staged) + least_detour_gain >= best.seconds) {
         continue;
+      }
       Route route = through_scratch(work, staged, types, true);
       if (route.seconds < best.seconds) best = std::move(route);
     }
@@ -115,16 +116,18 @@ class Router {
     types = {input, input, stores_directly ? types[result] : ir::arithmetic_type(input)};
 
     Staged needed;
-    for (const std::size_t tensor : {left, right, result})
+    for (const std::size_t tensor : {left, right, result}) {
       needed[tensor] = work.has(tensor) && types[tensor] != work.tensors[tensor].type;
+    }
     return {types, needed};
   }
 
   double least_copy_seconds(const Work& work, Staged staged) const {
     double seconds = 0;
     for (const std::size_t tensor : {left, right, result}) {
-      if (staged[tensor])
+      if (staged[tensor]) {
         seconds += catalog_.machine.launch_seconds + 2 * work.bytes(tensor) / catalog_.machine.bytes_per_second;
+      }
     }
     return seconds;
   }
@@ -183,8 +186,9 @@ class Router {
   void split_last(Route& route) const {
     const Route::Leg& last = route.legs.back();
     if (!std::isfinite(route.seconds) ||
-        last.choice.seconds < 4 * (catalog_.machine.launch_seconds + catalog_.machine.wake_seconds))
+        last.choice.seconds < 4 * (catalog_.machine.launch_seconds + catalog_.machine.wake_seconds)) {
       return;
+    }
     const double terms = last.work.positions() / last.work.elements(result);
     if (terms < 4 * least_terms_each || last.choice.seconds < least_slack * ideal_seconds(last.work, catalog_)) return;
 

@@ -161,8 +161,9 @@ class Scheduler {
   /// For each value, whether it is to be held in bf16 for the tensor cores. Empty if none is.
   std::vector<bool> find_rounded(const order::Tree& tree) const {
     if (einsum_.type != DType::bf16 || tree.size() < 2 ||
-        catalog_.of_kind(Operation::product, DType::bf16, DType::bf16).empty())
+        catalog_.of_kind(Operation::product, DType::bf16, DType::bf16).empty()) {
       return {};
+    }
 
     const auto operand_of = [](const Value& value) {
       order::Operand operand{in_memory_order(value)};
@@ -196,15 +197,17 @@ class Scheduler {
 
     std::int64_t size = 1;
     value.axes.reserve(labels.size());
-    for (const order::Label label : labels)
+    for (const order::Label label : labels) {
       value.axes.push_back({label, std::exchange(size, size * einsum_.extents[label])});
+    }
     value.operand.location.offset = arena_.take(size * static_cast<std::int64_t>(size_of(type)));
     return value;
   }
 
   void release(const Value* value) {
-    if (value != nullptr && value->operand.location.region == Region::workspace)
+    if (value != nullptr && value->operand.location.region == Region::workspace) {
       arena_.give_back(value->operand.location.offset);
+    }
   }
 
   /// It has a digit for each label of any of its tensors, and sums those that the result lacks.
@@ -250,8 +253,9 @@ class Scheduler {
       fits_ = fits_ && launch.has_value();
       if (!launch) break;
       for (compiler::Location& location : launch->buffers) {
-        if (location.region == Region::workspace && location.tensor == in_scratch)
+        if (location.region == Region::workspace && location.tensor == in_scratch) {
           location = {.offset = scratch + location.offset};
+        }
       }
       schedule_.launches.push_back(std::move(*launch));
     }

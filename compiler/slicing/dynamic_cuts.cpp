@@ -38,8 +38,9 @@ std::vector<DynamicCut> cut_output(ir::Program& einsum) {
       ir::Tensor& tensor = einsum.tensors[access.tensor];
       ir::Size& move = cut.moves.emplace_back(0);
       for (std::size_t own = 0; own < access.subscripts.size(); ++own) {
-        if (std::ranges::count(access.subscripts[own].terms, axis, &ir::Subscript::Term::axis) > 0)
+        if (std::ranges::count(access.subscripts[own].terms, axis, &ir::Subscript::Term::axis) > 0) {
           move = move + tensor.strides[own];
+        }
       }
       move = move * static_cast<std::int64_t>(size_of(tensor.type));
       tensor.alignment = ir::alignment_after(tensor.alignment, divisor_of(move * parameter.multiple));
@@ -67,8 +68,9 @@ void choose_slices(const Dynamics& dynamics, std::span<std::int64_t> extents, st
     const DynamicCut* best = nullptr;
     for (const DynamicCut& cut : dynamics.cuts) {
       const std::int64_t thickness = std::exchange(extents[cut.slice], halved(cut.slice));
-      if (const double sum = sum_of_tenants(dynamics.slots, extents); sum < least)
+      if (const double sum = sum_of_tenants(dynamics.slots, extents); sum < least) {
         std::tie(least, best) = std::pair(sum, &cut);
+      }
       extents[cut.slice] = thickness;
     }
     if (best == nullptr) return;

@@ -21,7 +21,7 @@ _KNOWN = frozenset(_DTYPES.values())
 _native.start_numpy(np.ndarray, np.empty, _DTYPES)
 
 # Through these, a subclass hands what it holds on to a result. Those of NumPy's own below hold nothing that counts.
-_HOOKS = ("__array_finalize__",  "__array_ufunc__", "__array_function__")
+_HOOKS = ("__array_finalize__", "__array_ufunc__", "__array_function__")
 _PLAIN = (np.ndarray, np.memmap, np.matrix, np.recarray)
 
 
@@ -51,7 +51,7 @@ class NumPy(Library):
 
     def finish(self, array: Any, operands: Iterable[Any], asked: str | None) -> Any:
         if self.subclass and overrides(self.subclass, np.ndarray, ["__array_wrap__"]):
-            wrapper = next((operand for operand in operands if isinstance(operand, self.subclass)), None)
+            wrapper: Any = next((operand for operand in operands if isinstance(operand, self.subclass)), None)
             return array if wrapper is None else wrapper.__array_wrap__(array)
         if self.subclass:
             return array.view(self.subclass)

@@ -49,8 +49,9 @@ Objects& objects() {
 nb::object tuple_of(std::span<const std::int64_t> numbers) {
   nb::object tuple = nb::steal(PyTuple_New(std::ssize(numbers)));
   if (!tuple) throw nb::python_error();
-  for (Py_ssize_t place = 0; const std::int64_t number : numbers)
+  for (Py_ssize_t place = 0; const std::int64_t number : numbers) {
     PyTuple_SetItem(tuple.ptr(), place++, nb::int_(number).release().ptr());
+  }
   return tuple;
 }
 

@@ -33,10 +33,7 @@ struct Inputs {
   }
 
   bool add_all(const nb::tuple& arrays) {
-    for (std::size_t index = 0; index < arrays.size(); ++index) {
-      if (!add(arrays[index])) return false;
-    }
-    return true;
+    return std::all_of(arrays.begin(), arrays.end(), [&](nb::handle array) { return add(array); });
   }
 };
 
@@ -58,8 +55,9 @@ bool read_interleaved(nb::handle first, const nb::tuple& arguments, LabelLists& 
   labels.inputs.resize((count + 1) / 2);
   for (std::size_t operand = 0; operand < labels.inputs.size(); ++operand) {
     if (!inputs.add(operand == 0 ? first : nb::handle(arguments[2 * operand - 1])) ||
-        !read_labels(arguments[2 * operand], labels.inputs[operand]))
+        !read_labels(arguments[2 * operand], labels.inputs[operand])) {
       return false;
+    }
   }
   return count % 2 == 1 || (count > 0 && read_labels(arguments[count - 1], labels.output.emplace()));
 }

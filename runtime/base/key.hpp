@@ -59,10 +59,11 @@ class Key {
   template <std::ranges::contiguous_range List>
     requires Plain<std::ranges::range_value_t<List>>
   Key& add_list(const List& list) {
-    if (list.size() >= UINT8_MAX)
+    if (list.size() >= UINT8_MAX) {
       add(std::uint8_t{UINT8_MAX}).add(list.size());
-    else
+    } else {
       add(static_cast<std::uint8_t>(list.size()));
+    }
     return list.empty() ? *this : append(list.data(), list.size() * sizeof(*list.data()));
   }
 
@@ -77,8 +78,9 @@ class Key {
 
   /// Unlike that of a string, this is inlined.
   [[gnu::always_inline]] Key& append(const void* data, std::size_t count) {
-    if (size_ + count > room_.size()) [[unlikely]]
-      grow(count);
+    if (size_ + count > room_.size()) {
+      [[unlikely]] grow(count);
+    }
     std::memcpy(room_.data() + size_, data, count);
     size_ += count;
     return *this;

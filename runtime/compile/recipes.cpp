@@ -120,8 +120,9 @@ std::optional<Recipe> find_precompiled(const Problem& problem, std::string& pass
       log(passed_over);
       return false;
     };
-    if (std::optional<Recipe> recipe = look_up(problem, std::bind_front(read_precompiled, folder), can_run))
+    if (std::optional<Recipe> recipe = look_up(problem, std::bind_front(read_precompiled, folder), can_run)) {
       return recipe;
+    }
   }
   return std::nullopt;
 }

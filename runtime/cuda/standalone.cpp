@@ -67,8 +67,10 @@ std::string describe_arguments(const runtime::Recipe& recipe, const runtime::Lau
   }
   const auto listed = [](const std::vector<ir::Size>& dynamic, const std::vector<std::int64_t>& typical) {
     std::vector<std::string> sizes;
-    for (std::size_t i = 0; i < typical.size(); ++i)
+    sizes.reserve(typical.size());
+    for (std::size_t i = 0; i < typical.size(); ++i) {
       sizes.push_back(to_string(dynamic.empty() ? ir::Size(typical[i]) : dynamic[i]));
+    }
     return fmt::to_string(fmt::join(sizes, ", "));
   };
   for (const codegen::TensorMap& map : launch.tensor_maps) {

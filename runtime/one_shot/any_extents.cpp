@@ -60,8 +60,9 @@ Survey make_survey(const Problem& exact, const Problem& general) {
 Survey survey_of(const Problem& exact, const Problem& general) {
   std::string key = key_of(general);
   for (const Spec& input : exact.inputs) {
-    for (const std::int64_t extent : input.shape)
+    for (const std::int64_t extent : input.shape) {
       key += static_cast<char>(std::bit_width(static_cast<std::uint64_t>(extent)) / 2);
+    }
   }
   auto& surveys = per_thread<Surveys>();
   if (std::exchange(surveys.epoch, plan_epoch()) != plan_epoch()) surveys.clear();

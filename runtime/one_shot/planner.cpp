@@ -83,8 +83,9 @@ Planner::Planner(Expression expression, Signature signature, std::span<const Ten
     problem_.outputs.emplace_back(written.normalized);
     for (std::size_t input = 0; input < inputs.size(); ++input) {
       const Tensor::State& read = inputs[input].state();
-      if (written.addresses.meets(read.addresses))
+      if (written.addresses.meets(read.addresses)) {
         problem_.aliases.push_back({output, input, written.is_same_view(read)});
+      }
     }
   }
 }

@@ -19,18 +19,21 @@ Specialize parse_specialize(std::string_view name) {
 }
 
 Specialize runtime::specialize_setting(const Options& options) {
-  if (options.specialize > Specialize::never)
+  if (options.specialize > Specialize::never) {
     fail(ErrorKind::argument, "the options name an unknown setting of specialize");
+  }
   if (options.tune) return Specialize::always;
   if (options.specialize == Specialize::always) return Specialize::always;
 
   Specialize setting = options.specialize;
   if (setting == Specialize::automatic) {
     const std::string_view name = environment("RICCI_SPECIALIZE");
-    if (name.empty() && !environment("RICCI_DUMP").empty())
+    if (name.empty() && !environment("RICCI_DUMP").empty()) {
       return Specialize::always;  // Or there would be no plan to dump.
-    if (!name.empty())
+    }
+    if (!name.empty()) {
       setting = parse_name<Specialize>(name, specialize_names, ErrorKind::argument, "value of RICCI_SPECIALIZE");
+    }
   }
   return setting == Specialize::automatic && !is_on("RICCI_JIT", true) ? Specialize::always : setting;
 }

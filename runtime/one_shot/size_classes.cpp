@@ -66,8 +66,9 @@ void to_first_size_class(std::span<Spec> specs) {
 void to_any_extents(std::span<Spec> specs) {
   // The largest tensor is taken to have about a million elements.
   std::ptrdiff_t rank = 2;
-  for (const Spec& spec : specs)
+  for (const Spec& spec : specs) {
     rank = std::max(rank, std::ranges::count_if(spec.shape, [](std::int64_t extent) { return extent > 1; }));
+  }
   const std::int64_t typical = std::int64_t{1} << std::max<std::ptrdiff_t>(20 / rank, 1);
   make_dynamic(specs, 2, [&](std::int64_t) { return std::pair(typical, std::int64_t{1}); });
 }

@@ -42,8 +42,9 @@ void run_slices(const Plan::State& plan, const runtime::Call& call, std::span<co
   for (std::int64_t left = call.extents[cut->whole]; left > 0; left -= thickness) {
     extents[cut->slice] = std::min(thickness, left);
     run_slices(plan, slice, {cut + 1, cuts.end()});
-    for (std::size_t tensor = 0; tensor < shifts.size(); ++tensor)
+    for (std::size_t tensor = 0; tensor < shifts.size(); ++tensor) {
       shifts[tensor] += thickness * evaluate(cut->moves[tensor], extents);
+    }
   }
 }
 

@@ -53,8 +53,9 @@ std::shared_ptr<const order::Tree> KnownEinsums::tree(const Problem& problem, co
       .add_ordering(problem.search, problem.order);
   for (const Spec& input : problem.inputs) {
     key_.add(input.dtype).add(input.shape.size());
-    for (const std::int64_t extent : input.shape)
+    for (const std::int64_t extent : input.shape) {
       key_.add(std::bit_cast<std::uint64_t>(shape_free::rounded_extent(extent)));
+    }
   }
   return remembered(trees_, key_, problem, [&] {
     order::Finder finder(problem.search, order_store());

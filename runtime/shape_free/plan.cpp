@@ -26,8 +26,9 @@ std::optional<DType> served_type(const Problem& problem) {
   std::optional<DType> type = problem.dtype;
   for (const Spec& input : problem.inputs) {
     if (!is_served(input.dtype)) return std::nullopt;
-    if (!problem.dtype)
+    if (!problem.dtype) {
       type = type.value_or(input.dtype) == input.dtype ? input.dtype : ir::promote(std::array{*type, input.dtype});
+    }
     if (!is_served(*type) || !ir::can_cast(input.dtype, *type)) return std::nullopt;
   }
   return type;
@@ -68,8 +69,9 @@ void log_launches(const shape_free::Schedule& schedule, const KernelLibrary& lib
   for (const shape_free::Launch& launch : schedule.launches) {
     const shape_free::Form& form = library.catalog().forms[launch.form];
     text += fmt::format("\n  {}, on", to_string(form));
-    for (std::size_t axis = 0; axis < form.rank; ++axis)
+    for (std::size_t axis = 0; axis < form.rank; ++axis) {
       text += fmt::format(" {}", launch.parameters[shape_free::extent_parameter(axis)]);
+    }
   }
   log(text);
 }

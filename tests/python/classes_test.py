@@ -96,3 +96,13 @@ def test_a_tensor_with_no_memory_of_its_own_is_refused(torch):
         for use in uses(odd, torch.ones(3)):
             with pytest.raises(ricci.ArgumentError, match="elements are in memory"):
                 use()
+
+
+def test_a_subclass_may_wrap_its_results():
+    class Tagged(np.ndarray):
+        def __array_wrap__(self, array, context=None, return_scalar=False):
+            return array.view(np.ndarray) + 1
+
+    result = ricci.einsum("i,i->i", np.ones(2).view(Tagged), np.ones(2))
+    assert type(result) is np.ndarray
+    assert result.tolist() == [2, 2]

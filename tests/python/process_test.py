@@ -130,3 +130,14 @@ def test_the_cpu_module_shares_no_llvm_with_the_process():
     module = ctypes.CDLL(next(word for word in mapped if word.endswith("libricci_cpu.so")))
     assert hasattr(module, "ricci_cpu_module")
     assert not hasattr(module, "LLVMContextCreate")  # The search covers the libraries that it needs, too.
+
+
+def test_a_first_einsum_loads_no_compiler():
+    succeeds("""
+        import os, numpy as np, ricci
+        os.environ.pop("RICCI_SPECIALIZE", None)
+        assert ricci.einsum("ij,jk,kl", *[np.ones((3, 3))] * 3).sum() == 81
+        maps = open("/proc/self/maps").read()
+        assert "libricci_cpu_kernels.so" in maps
+        assert "libricci_cpu.so" not in maps and "nvrtc" not in maps
+    """)

@@ -32,8 +32,9 @@ Floats product_of(std::int64_t rows, Device device, const Options& options = {})
 DEVICE_TEST_CASE(new_shapes, "new shapes need no compiler and no file") {
   const FirstRun run(device);
   const auto call_each = [&] {
-    for (std::int64_t rows = 1; rows < 40; ++rows)
+    for (std::int64_t rows = 1; rows < 40; ++rows) {
       CHECK(product_of(rows, device).back() == static_cast<float>(8 * rows - 5));
+    }
   };
   CHECK(activity_of(call_each) == Activity{0, 0, 0, 0});
   CHECK_FALSE(std::filesystem::exists(run.cache.path()));

@@ -103,8 +103,9 @@ class Driver {
 
   llvm::Value* is_due(const Phase& phase, llvm::Value* index, llvm::Value* first) {
     if (phase.kind == Phase::Kind::pack) return has_moved(phase.axes, index, first);
-    if (std::ranges::count(cache_tiles_.phases, Phase::Kind::whole, &Phase::kind) == 0)
+    if (std::ranges::count(cache_tiles_.phases, Phase::Kind::whole, &Phase::kind) == 0) {
       return is_due_in_steps(phase, index);
+    }
     llvm::Value* is_one_step = builder_.CreateICmpEQ(periods_[cache_tiles_.stepped], number(1));
     if (phase.kind == Phase::Kind::whole) return is_one_step;
     return builder_.CreateAnd(builder_.CreateNot(is_one_step), is_due_in_steps(phase, index));
@@ -186,8 +187,9 @@ class Driver {
     // No phase may read what an interrupted one has left half written.
     const bool is_long_run = cache_tiles_.cycles > most_unpolled_cycles || !parameters_of(kernel_).empty();
     if (needs_polling(phase.graph, phase.schedule) ||
-        (is_long_run && (phase.kind == Phase::Kind::core || phase.kind == Phase::Kind::whole)))
+        (is_long_run && (phase.kind == Phase::Kind::core || phase.kind == Phase::Kind::whole))) {
       poll(builder_);
+    }
   }
 
   Builder builder_;

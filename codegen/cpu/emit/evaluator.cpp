@@ -245,9 +245,10 @@ Values Evaluator::accumulate(Place& place, const Pass& pass, Values totals) {
       Value& total = totals[index];
       const Value combined = add_term(place, pass.reductions[reduction], point, total);
       if (mask != nullptr) {
-        for (std::size_t part = 0; part < total.size(); ++part) {
-          total[part] = builder_.CreateSelect(mask, combined[part], total[part]);
-        }
+        const auto inside = [&](llvm::Value* added, llvm::Value* kept) {
+          return builder_.CreateSelect(mask, added, kept);
+        };
+        std::ranges::transform(combined, total, total.begin(), inside);
       } else {
         total = width == lanes ? combined : shuffle(builder_, combined, across_lanes ? total : initial[index], picks);
       }

@@ -215,9 +215,10 @@ void Tiling::list_offsets(Place& place, ir::AxisId axis) const {
     const bool is_fold = graph_.kernel.is_fold(stride);
     if (!is_fold && (clamped == place.clamped.end() || stride == ir::Size(0))) continue;
     llvm::Value* value = stride.is_static() ? builder_.getInt64(stride.value) : dynamic_strides_[access].at(axis);
-    if (is_fold)
+    if (is_fold) {
       value =
           advance(builder_, builder_.CreateIntToPtr(value, builder_.getPtrTy()), DType::i64, place.origins[axis], 1);
+    }
     Value& offsets = place.offsets[{access, axis}] = {value};
     if (axis == tile_.vector_axis) continue;
     offsets.resize(place.widths[axis]);

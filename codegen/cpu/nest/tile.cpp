@@ -179,8 +179,9 @@ std::int64_t tile_count(const ir::Kernel& kernel, const Tile& tile, ir::AxisId a
 std::int64_t edge_width(const Graph& graph, const Tile& tile, ir::AxisId axis) {
   if (graph.lengths[axis].empty()) {
     if (divisor_of(graph.kernel.axes[axis]) % tile.widths[axis] == 0) return 0;
-    if (axis != tile.vector_axis)
+    if (axis != tile.vector_axis) {
       return spreads_totals(graph, axis) && reuse_axes(graph, tile.vector_axis).contains(axis) ? tile.widths[axis] : 1;
+    }
     return std::min(tile.widths[axis], tile.edge_lanes * (tile.edge_lanes > 1 && spreads_totals(graph, axis) ? 2 : 1));
   }
   std::int64_t width = 0;

@@ -197,9 +197,10 @@ class Estimator {
       };
       // An axis of any length leaves half a tile, on average.
       const bool is_open = graph_.lengths[axis].empty() && edge_width(graph_, tile_, axis) > 0;
-      const double on_average = has_half_edge(graph_, tile_, axis)
-                                    ? static_cast<double>(extent + tile_.edge_lanes / 2) / static_cast<double>(width)
-                                    : covering(extent, width / 2);
+      const double on_average =
+          has_half_edge(graph_, tile_, axis)
+              ? static_cast<double>(2 * extent + tile_.edge_lanes) / static_cast<double>(2 * width)
+              : covering(extent, width / 2);
       count *= std::lerp(covering(extent, extent % width), on_average, is_open ? ragged_share(graph_, axis) : 0);
     }
     return count;

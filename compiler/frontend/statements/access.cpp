@@ -206,8 +206,9 @@ class Reader {
 
   ir::Scalar value_of(const Form& form, const Node& subscript) const {
     std::optional<ir::Scalar> sum = divisions_of(form, subscript);
-    for (const auto& [size, factor] : form.sizes)
+    for (const auto& [size, factor] : form.sizes) {
       extend(sum, Function::add, scope_.value_of((size + -size.value) * factor));
+    }
     ir::Subscript affine = scope_.subscript_of(form);
     if (!affine.terms.empty()) {
       extend(sum, Function::add, {DType::i64, ir::Position{std::move(affine)}});

@@ -128,8 +128,9 @@ bool has_sizes(const Form& form) {
 }
 
 bool is_periodic(const Form& form, const ir::Extent& length) {
-  if (form.constant != 0 || !form.coefficients.empty() || !form.sizes.empty() || form.divisions.size() != 1)
+  if (form.constant != 0 || !form.coefficients.empty() || !form.sizes.empty() || form.divisions.size() != 1) {
     return false;
+  }
   const Division& remainder = form.divisions.front();
   return remainder.coefficient == 1 && remainder.period == length && remainder.dividend.divisions.empty();
 }

@@ -14,14 +14,11 @@ struct Level {
 /// The positions all lie within one period of the level above, which starts at `offset`.
 void fill(const Level* levels, int level, std::int64_t offset, std::int64_t first, std::int64_t count,
           std::int64_t* table) {
-  const auto [period, stride] = levels[level];
+  const std::int64_t period = levels[level].period;
+  const std::int64_t stride = levels[level].stride;
   if (level == 0) {
-    offset += first * stride;
-#pragma omp simd linear(offset : stride)
-    for (std::int64_t i = 0; i < count; ++i) {
-      table[i] = offset;
-      offset += stride;
-    }
+#pragma omp simd
+    for (std::int64_t i = 0; i < count; ++i) table[i] = offset + (first + i) * stride;
     return;
   }
 

@@ -5,6 +5,8 @@
 #include "runtime/compile/plans.hpp"
 #include "runtime/cuda/driver/api.hpp"
 #include "runtime/cuda/driver/waits.hpp"
+#include "runtime/shape_free/library.hpp"
+#include "tests/runtime/caches.hpp"
 #include "tests/runtime/cuda/gpu.hpp"
 
 namespace ricci::test {
@@ -291,6 +293,23 @@ TEST_CASE("one plan runs in each of the caller's contexts", "[runtime][cuda]") {
     synchronize(device);
     CALL_DRIVER(cuCtxDestroy, context);
   }
+}
+
+TEST_CASE("a captured call is specialised, and the same call outside the graph is not", "[runtime][cuda]") {
+  const Device device = cuda_device();
+  if (runtime::find_library(device.target()) == nullptr) skip("this build has no kernels for " + device.target());
+  const ColdCache cache;
+  const Setting unset("RICCI_SPECIALIZE", "");
+  const Watch watch;
+  const Stream stream = new_stream();
+  const Tensor matrix = counting({2, 2}, device, stream);
+  const Tensor result = Tensor::empty<float>({2, 2}, device, stream);
+  const auto call = [&] { einsum_into("ij,jk->ik", {matrix, matrix}, result, {.stream = stream}); };
+  CHECK(activity_of(call) == Activity{0, 0, 0, 0});
+  CHECK(activity_of([&] { capture(stream, call); }) == Activity{0, 0, 1, 1});
+  runtime::forget_plans();
+  CHECK(activity_of(call) == Activity{0, 0, 0, 0});
+  CHECK(result.to_vector<float>() == Floats{2, 3, 6, 11});
 }
 
 }  // namespace

@@ -75,8 +75,9 @@ std::optional<TmaLayout> find_tma_layout(const Operand& operand, const Product& 
   std::ranges::stable_sort(all, {}, [](const Dimension& dimension) { return dimension.stride.value; });
   const Dimension& fastest = all.front();
   if (fastest.stride != 1 || fastest.box != run_length ||
-      !codegen::TensorMap::allows(fastest.extent.value, element_bytes))
+      !codegen::TensorMap::allows(fastest.extent.value, element_bytes)) {
     return {};
+  }
   if (all.size() > most_dimensions || !std::all_of(all.begin() + 1, all.end(), can_follow)) return {};
 
   TmaLayout layout{.map = {.offset = offset}, .along_lines = n_tiles.front().stride == 1};
