@@ -11,7 +11,7 @@
 namespace ricci::shape_free {
 namespace {
 
-/// Looking at the other forms takes about this long.
+/// Looking at the other forms takes about this long. Nor is a gain seen that is shorter than a launch.
 constexpr double least_gain_seconds = 1e-6;
 
 constexpr std::array tensors = {left, right, result};
@@ -255,7 +255,7 @@ Choice choose_form(const Work& work, const Catalog& catalog) {
   const std::array<View, 2> views = {{{work, false}, {work, true}}};
   Choice best;
   for (const Form& form : catalog.of_kind(work.operation, input, work.tensors[result].type)) {
-    if (best.seconds < machine.launch_seconds + least_gain_seconds) break;
+    if (best.seconds < machine.launch_seconds + std::max(least_gain_seconds, machine.launch_seconds)) break;
     const bool is_symmetric =
         std::ranges::all_of(form.axes, [](const FormAxis& axis) { return axis.strides[left] == axis.strides[right]; });
     for (const bool is_swapped : {false, true}) {

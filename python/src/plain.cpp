@@ -6,6 +6,7 @@
 #include <utility>
 #include <vector>
 
+#include <span>
 #include "python/src/calls.hpp"
 #include "python/src/exchange.hpp"
 #include "python/src/gil.hpp"
@@ -33,7 +34,8 @@ struct Inputs {
   }
 
   bool add_all(const nb::tuple& arrays) {
-    return std::all_of(arrays.begin(), arrays.end(), [&](nb::handle array) { return add(array); });
+    return std::ranges::all_of(std::span(PySequence_Fast_ITEMS(arrays.ptr()), arrays.size()),
+                               [&](PyObject* array) { return add(array); });
   }
 };
 

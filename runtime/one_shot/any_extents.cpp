@@ -73,6 +73,13 @@ Survey survey_of(const Problem& exact, const Problem& general) {
 
 std::vector<Spec> copies_of(const Problem::Specs& specs) { return {specs.begin(), specs.end()}; }
 
+/// Throws unless the plan of the general problem can run the exact one.
+Plan fitted_plan(const Problem& general, const Problem& exact) {
+  Plan plan = find_plan(general);
+  const Fit fit(*plan.state().recipe, copies_of(exact.inputs), copies_of(exact.outputs));
+  return plan;
+}
+
 }  // namespace
 
 std::optional<AnyExtents> plan_for_any_extents(const Problem& problem, Specialize setting) try {
@@ -81,21 +88,21 @@ std::optional<AnyExtents> plan_for_any_extents(const Problem& problem, Specializ
   general.is_recorded = false;
   if (std::ranges::all_of(specs, [](const Spec& spec) { return spec.dynamic.empty(); })) return std::nullopt;
 
-  std::uint64_t calls = 0;
-  if (setting == Specialize::automatic) {
-    const Survey survey = survey_of(problem, general);
-    const double seconds = survey.launch_seconds + survey.seconds_per_element * count_elements(problem);
-    calls = calls_to_repay({seconds, lost_share * seconds, survey.steps}, problem.target);
-    if (!survey.is_as_fused || calls == 0) {
-      log(survey.is_as_fused ? "specialising at once, since that pays"
-                             : "specialising at once, since dynamic extents would fuse less");
-      return std::nullopt;
-    }
-  }
+  if (setting == Specialize::never) return AnyExtents{fitted_plan(general, problem)};
 
-  const Plan plan = find_plan(general);
-  const Fit fit(*plan.state().recipe, copies_of(problem.inputs), copies_of(problem.outputs));
-  return AnyExtents{plan, calls};
+  const Survey survey = survey_of(problem, general);
+  const double seconds = survey.launch_seconds + survey.seconds_per_element * count_elements(problem);
+  Stakes stakes{seconds, lost_share * seconds, survey.steps};
+  if (!survey.is_as_fused || calls_to_repay(stakes, problem.target) == 0) {
+    log(survey.is_as_fused ? "specialising at once, since that pays"
+                           : "specialising at once, since dynamic extents would fuse less");
+    return std::nullopt;
+  }
+  // Being made for large extents, it may pack factors or split sums.
+  const Plan plan = fitted_plan(general, problem);
+  stakes.lost_seconds +=
+      std::max(static_cast<double>(plan.kernels().size()) / survey.steps - 1, 0.0) * survey.launch_seconds;
+  return AnyExtents{plan, calls_to_repay(stakes, problem.target)};
 } catch (const Error& error) {
   if (!is_refusal(error) && error.kind() != ErrorKind::not_precompiled) throw;
   log(std::string("specialising at once, since with dynamic extents ") + error.what());

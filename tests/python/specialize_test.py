@@ -21,7 +21,7 @@ def test_a_new_shape_is_compiled_only_if_that_is_asked_for(logged, sample):
     assert (ricci.einsum("ij,kj", a, a, options=ricci.Options(specialize="always")) == a @ a.T).all()
     assert "compiled plan" in logged()
     with pytest.raises(ricci.ArgumentError, match="sometimes"):
-        ricci.Options(specialize="sometimes")
+        ricci.einsum("ij,kj", a, a, options=ricci.Options(specialize="sometimes"))
 
 
 def test_the_deterministic_mode_specialises_at_once(logged, torch):

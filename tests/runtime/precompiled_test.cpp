@@ -102,7 +102,7 @@ DEVICE_TEST_CASE(falling_back, "a dynamic call that took exact extents is served
     const ColdCache cache;
     const Setting record("RICCI_RECORD", manifest);
     CHECK(evens() == 18);
-    einsum("ij,jk,ki", std::vector(3, counting({40, 40}, device)), {.memory_limit = 1024, .dynamic = true});
+    einsum("ij,jk,kl,li", std::vector(4, counting({40, 40}, device)), {.memory_limit = 1024, .dynamic = true});
   }
   CHECK(precompile_for(device, read_file(manifest), folder) == 2);
 
@@ -110,7 +110,8 @@ DEVICE_TEST_CASE(falling_back, "a dynamic call that took exact extents is served
   const Setting off("RICCI_JIT", "off");
   const Setting precompiled("RICCI_PRECOMPILED", folder.path());
   const auto cube = [&](std::int64_t side, std::size_t limit) {
-    return einsum("ij,jk,ki", std::vector(3, counting({side, side}, device)), {.memory_limit = limit, .dynamic = true});
+    return einsum("ij,jk,kl,li", std::vector(4, counting({side, side}, device)),
+                  {.memory_limit = limit, .dynamic = true});
   };
   CHECK(evens() == 18);
   CHECK(cube(40, 1024).size() == 1);
