@@ -1,6 +1,6 @@
 find_package(nlohmann_json REQUIRED)
 
-foreach(name calls dynamic network shapes)
+foreach(name calls dynamic dynamic_products network shapes)
   add_executable(bench_${name} ${name}.cpp)
   target_link_libraries(bench_${name} PRIVATE ricci_timer)
 endforeach()

@@ -46,7 +46,7 @@ struct Value {
   };
 
   Operand operand{};
-  std::vector<Axis> axes{};  ///< Each label once, and none of extent 1.
+  std::vector<Axis> axes{};  ///< Each label once, the fastest first, and none of extent 1.
 };
 
 Value value_of(const Spec& spec, const auto& label_of, compiler::Location location) {
@@ -59,6 +59,10 @@ Value value_of(const Spec& spec, const auto& label_of, compiler::Location locati
     if (own == value.axes.end()) own = value.axes.insert(own, {label_of(axis), 0});
     own->stride += spec.strides.empty() ? dense : spec.strides[axis];
   }
+  if (!spec.strides.empty() || value.axes.size() < spec.shape.size()) {
+    std::ranges::sort(value.axes, {},
+                      [](const Value::Axis& axis) { return std::pair(std::abs(axis.stride), axis.label); });
+  }
   return value;
 }
 
@@ -69,6 +73,7 @@ class Scheduler {
         catalog_(catalog),
         uses_(einsum.labelling.count),
         output_(value_of(einsum.output, std::identity(), {Region::output})) {
+    labels_.reserve(std::min(einsum.labelling.count, max_rank));
     for (const Value::Axis& axis : output_.axes) ++uses_[axis.label];
   }
 
@@ -121,18 +126,23 @@ class Scheduler {
     const DType own = value.operand.type;
     const bool is_narrow = ir::arithmetic_type(own) != ir::arithmetic_type(einsum_.type);
     if (own != einsum_.type && (is_narrow || ir::promote(std::array{own, einsum_.type}) != einsum_.type)) {
-      Value converted = temporary(in_memory_order(value), einsum_.type);
+      Value converted = temporary(labels_of(value), einsum_.type);
       add(work_on(Operation::copy, {&value}, converted));
       value = std::move(converted);
     }
     values_.push_back(std::move(value));
   }
 
-  static std::vector<order::Label> in_memory_order(Value value) {
-    std::ranges::stable_sort(value.axes, {}, [](const Value::Axis& axis) { return std::abs(axis.stride); });
+  static std::vector<order::Label> labels_of(const Value& value) {
     std::vector<order::Label> labels(value.axes.size());
     std::ranges::transform(value.axes, labels.begin(), &Value::Axis::label);
     return labels;
+  }
+
+  double elements(const Value& value) const {
+    double count = 1;
+    for (const Value::Axis& axis : value.axes) count *= static_cast<double>(einsum_.extents[axis.label]);
+    return count;
   }
 
   double elements(std::span<const order::Label> labels) const {
@@ -142,20 +152,21 @@ class Scheduler {
   }
 
   /// Uses up the factors' labels. Those that are still needed come in the larger factor's order, and then the other's.
-  std::vector<order::Label> keep_labels(const Factors& factors) {
-    std::vector<order::Label> labels = in_memory_order(*factors[0]);
-    if (factors[1] != nullptr) {
-      const std::vector<order::Label> others = in_memory_order(*factors[1]);
-      labels.insert(elements(others) > elements(labels) ? labels.begin() : labels.end(), others.begin(), others.end());
+  std::span<const order::Label> keep_labels(Factors factors) {
+    if (factors[1] != nullptr && elements(*factors[1]) > elements(*factors[0])) std::swap(factors[0], factors[1]);
+    const std::span present = std::span(factors).first(factors[1] != nullptr ? 2 : 1);
+    for (const Value* factor : present) {
+      for (const Value::Axis& axis : factor->axes) --uses_[axis.label];
     }
-    for (const order::Label label : labels) --uses_[label];
 
-    std::vector<order::Label> kept;
-    for (const order::Label label : labels) {
-      if (uses_[label] > 0 && std::ranges::count(kept, label) == 0) kept.push_back(label);
+    labels_.clear();
+    for (const Value* factor : present) {
+      for (const auto& [label, stride] : factor->axes) {
+        if (uses_[label] > 0 && std::ranges::count(labels_, label) == 0) labels_.push_back(label);
+      }
     }
-    for (const order::Label label : kept) ++uses_[label];
-    return kept;
+    for (const order::Label label : labels_) ++uses_[label];
+    return labels_;
   }
 
   /// For each value, whether it is to be held in bf16 for the tensor cores. Empty if none is.
@@ -166,7 +177,7 @@ class Scheduler {
     }
 
     const auto operand_of = [](const Value& value) {
-      order::Operand operand{in_memory_order(value)};
+      order::Operand operand{labels_of(value)};
       std::ranges::sort(operand.labels);
       return operand;
     };
@@ -211,20 +222,18 @@ class Scheduler {
   }
 
   /// It has a digit for each label of any of its tensors, and sums those that the result lacks.
-  Work work_on(Operation operation, const Factors& factors, const Value& stored) const {
+  Work work_on(Operation operation, const Factors& factors, const Value& stored) {
     Work work{.operation = operation};
-    std::vector<order::Label> labels;
-    const std::size_t most = std::min(einsum_.labelling.count, max_rank);
-    labels.reserve(most);
-    work.digits.reserve(most);
+    work.digits.reserve(std::min(einsum_.labelling.count, max_rank));
+    labels_.clear();
     for (const auto& [tensor, value] :
          {std::pair(result, &stored), std::pair(left, factors[0]), std::pair(right, factors[1])}) {
       if (value == nullptr) continue;
       work.tensors[tensor] = value->operand;
       for (const auto& [label, stride] : value->axes) {
-        const std::size_t digit = std::ranges::find(labels, label) - labels.begin();
-        if (digit == labels.size()) {
-          labels.push_back(label);
+        const std::size_t digit = std::ranges::find(labels_, label) - labels_.begin();
+        if (digit == labels_.size()) {
+          labels_.push_back(label);
           work.digits.push_back({.extent = einsum_.extents[label], .is_summed = tensor != result});
         }
         work.digits[digit].strides[tensor] = stride;
@@ -267,6 +276,7 @@ class Scheduler {
   const Einsum& einsum_;
   const Catalog& catalog_;
   std::vector<std::size_t> uses_;  ///< For each label, the values that have it and are yet to be read, and the output.
+  std::vector<order::Label> labels_;  ///< Room for those of one step at a time.
   Value output_;
   std::vector<Value> values_;
   Arena arena_;

@@ -60,6 +60,12 @@ void count_runs(const Flow& flow, const PerAxis& cache_tile, Estimate& estimate)
   for (std::size_t index = 0; index < flow.outline.factors.size(); ++index) {
     estimate.packs[index] = {.runs = estimate.cache_tiles * steps * wholes(flow.factor_orders[index]) /
                                      counts(flow.factor_orders[index])};
+    // Few lengths of a dynamic axis fill its last cache tile, which fetches the factor all the same.
+    for (const ir::AxisId axis : flow.outline.parallel) {
+      if (flow.outline.kernel->axes[axis].is_static() || flow.outline.factors[index].axes.contains(axis)) continue;
+      const double likely = real(flow.outline.extents[axis]) / real(cache_tile[axis]) + 0.5;
+      estimate.packs[index].runs *= std::max(likely, 1.0) / count(axis);
+    }
   }
 
   estimate.kept.reset();
@@ -108,7 +114,8 @@ void add_factor(const Flow& flow, std::size_t index, const PerAxis& cache_tile, 
 
 void add_results(const Flow& flow, const PerAxis& cache_tile, Estimate& estimate) {
   const std::vector<Operand>& ends = flow.outline.ends;
-  if (!flow.strategy.holds_totals) {
+  if (!flow.strategy.holds_totals || may_take_one_step(flow.outline, flow.strategy, cache_tile, 1)) {
+    estimate.epilogue.runs = 0;
     for (const Operand& operand : ends) estimate.core.memory_cycles += direct_cycles(flow, operand, cache_tile);
     return;
   }
@@ -140,6 +147,15 @@ std::int64_t Estimate::tasks(const Target& target) const {
   const double wanted = std::clamp(cycles() / target.task_cycles, 1.0, tasks_for_each_core * cores);
   const double even = wanted > cores ? std::floor(wanted / cores) * cores : std::floor(wanted);
   return static_cast<std::int64_t>(std::ceil(cache_tiles / std::ceil(cache_tiles / even)));
+}
+
+bool may_take_one_step(const Outline& outline, const Strategy& strategy, const PerAxis& cache_tile, int shrinkage) {
+  const auto is_dynamic = [&](ir::AxisId axis) { return !outline.kernel->axes[axis].is_static(); };
+  const auto may_fit = [&](ir::AxisId axis) {
+    return outline.extents[axis] <= (is_dynamic(axis) ? shrinkage : 1) * cache_tile[axis];
+  };
+  return outline.kernel->stores.size() == 1 && outline.ends.front().strides[strategy.groups.front().front()] == 1 &&
+         std::ranges::any_of(outline.stepped, is_dynamic) && std::ranges::all_of(outline.stepped, may_fit);
 }
 
 bool estimate_cache_tile(const Flow& flow, const PerAxis& cache_tile, Estimate& estimate) {

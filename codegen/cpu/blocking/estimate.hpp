@@ -38,6 +38,10 @@ struct Estimate {
   std::int64_t tasks(const Target& target) const;
 };
 
+/// Whether a run can find that one cache tile holds all of a dynamic sum, and then store whole vectors. The sum is
+/// taken to be its typical length over `shrinkage`.
+bool may_take_one_step(const Outline& outline, const Strategy& strategy, const PerAxis& cache_tile, int shrinkage);
+
 /// False if the cache tile cannot run, or is too large. The estimate is an argument so that a search allocates nothing.
 bool estimate_cache_tile(const Flow& flow, const PerAxis& cache_tile, Estimate& estimate);
 

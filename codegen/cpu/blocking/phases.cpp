@@ -57,11 +57,15 @@ class PhaseMaker {
       if (choice_.strategy.packs[index]) add_pack(outline_.factors[index], estimate_.packs[index]);
     }
     if (choice_.strategy.holds_totals) {
-      if (may_take_one_step()) {
-        Work whole = estimate_.core;
-        add(Phase::Kind::whole, kernel().stores, whole);
-      }
+      Work whole = estimate_.core;
+      const bool has_whole = may_take_one_step(outline_, choice_.strategy, choice_.cache_tile, 4);
+      if (has_whole) add(Phase::Kind::whole, kernel().stores, whole);
+      estimate_.epilogue.runs = estimate_.whole_cache_tiles;
       add_held_sum();
+      if (may_take_one_step(outline_, choice_.strategy, choice_.cache_tile, 1)) {
+        estimate_.core = whole;
+        estimate_.epilogue.runs = 0;
+      }
     } else {
       add(Phase::Kind::core, kernel().stores, estimate_.core);
     }
@@ -217,17 +221,6 @@ class PhaseMaker {
     } else {
       for (ir::Store& store : kernel().stores) store.value = replaced(store.value, value, held.value);
     }
-  }
-
-  /// Whether a run may find that one cache tile holds all of a product's sum, and could then store whole vectors.
-  bool may_take_one_step() const {
-    const auto is_dynamic = [&](ir::AxisId axis) { return !outline_.kernel->axes[axis].is_static(); };
-    const auto may_fit = [&](ir::AxisId axis) {
-      return outline_.extents[axis] <= (is_dynamic(axis) ? 4 : 1) * choice_.cache_tile[axis];
-    };
-    const ir::AxisId along = choice_.strategy.groups.front().front();
-    return outline_.kernel->stores.size() == 1 && outline_.ends.front().strides[along] == 1 &&
-           std::ranges::any_of(outline_.stepped, is_dynamic) && std::ranges::all_of(outline_.stepped, may_fit);
   }
 
   bool may_take_many_steps() const {
