@@ -5,6 +5,8 @@
 #include <algorithm>
 #include <array>
 #include <chrono>
+#include <fstream>
+#include <iterator>
 
 #include "cli/progress.hpp"
 #include "cli/support.hpp"
@@ -84,6 +86,33 @@ void cache_prune(const std::filesystem::path& folder, std::uintmax_t limit) {
     if (examine(entry).is_damaged && remove_entry(entry)) ++removed;
   }
   print(fmt::format("removed {}\n", entries(removed + prune_cache(folder, limit))));
+}
+
+void cache_embed(const std::filesystem::path& folder) {
+  constexpr std::size_t bytes_in_a_line = 28;
+  std::vector<CacheEntry> plans = list_cache(folder);
+  std::erase_if(plans, [](const CacheEntry& entry) { return entry.kind != Kind::plan; });
+  std::ranges::sort(plans, {}, &CacheEntry::path);
+  std::string files;
+  for (const CacheEntry& plan : plans) {
+    describe(plan);  // Refuses a damaged one.
+    std::ifstream file(plan.path, std::ios::binary);
+    const std::string bytes(std::istreambuf_iterator<char>(file), {});
+    files += "    {\"";
+    for (std::size_t at = 0; at < bytes.size(); ++at) {
+      if (at > 0 && at % bytes_in_a_line == 0) files += "\"\n     \"";
+      fmt::format_to(std::back_inserter(files), "\\{:o}", static_cast<unsigned char>(bytes[at]));
+    }
+    files += fmt::format("\", {}}},\n", bytes.size());
+  }
+  print(fmt::format(R"(// Precompiled plans, as `ricci cache embed` writes them.
+#include <ricci/cache.hpp>
+
+#pragma GCC diagnostic ignored "-Woverlength-strings"
+[[gnu::init_priority(101)]] static const ricci::ShippedPlans plans = ricci::ShippedPlans::embedded({{
+{}}});
+)",
+                    files));
 }
 
 void cache_renew(const std::filesystem::path& folder) {

@@ -48,7 +48,7 @@ std::vector<Tensor> evaluate_statements(const std::string& text, const Problem& 
 void print_lines(const std::string& text) { print(text.ends_with('\n') ? text : text + '\n'); }
 
 std::string_view comment_mark(CodeStage stage, const Plan& plan) {
-  if (stage == CodeStage::llvm || (stage == CodeStage::source && plan.target() == "cpu")) return ";";
+  if (stage == CodeStage::llvm || (stage == CodeStage::source && !plan.target().starts_with("sm_"))) return ";";
   return stage == CodeStage::ir || stage == CodeStage::assembly ? "#" : "//";
 }
 

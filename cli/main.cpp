@@ -39,6 +39,7 @@ struct Flags {
   BenchRequest bench;
   PathRequest path;
   std::string manifest;
+
   std::vector<std::string> targets;
   std::optional<std::string> cache;
   std::optional<std::size_t> cache_limit;
@@ -98,6 +99,9 @@ void add_problem(CLI::App& command, Flags& flags, const std::string& operand, co
       ->required()
       ->transform(unshield);
   command.add_option(operand, flags.problem.operands, description)->transform(unshield);
+  const auto set_layout = [&flags](const std::string& text) { flags.options.layout = parse_layout(text); };
+  command.add_option_function<std::string>("--layout", set_layout, "Of a new result (default: row_major)")
+      ->type_name("row_major|column_major|like_operands");
   const auto set_order = [&flags](const std::string& text) { flags.options.order = read_order(text); };
   command.add_option_function<std::string>("--order", set_order, "An einsum's order, such as [[1,2],[0,1]]")
       ->type_name("JSON|@FILE");
@@ -115,7 +119,7 @@ void add_device(CLI::App& command, Flags& flags) {
 void add_specs_and_target(CLI::App& command, Flags& flags) {
   add_problem(command, flags, "SPEC", "As an INPUT of 'run', or with a type and shape for a file: A=f32[128,64]");
   add_outputs(command, flags, "NAME", "An assigned name to compute (default: the last statement's)");
-  command.add_option("--target", flags.options.target, "cpu, sm_80, sm_90a and so on (default: the best device's)");
+  command.add_option("--target", flags.options.target, "cpu, x86-64-v3, sm_90a and so on (default: the best device's)");
 }
 
 void add_run(CLI::App& app, Flags& flags) {
@@ -186,7 +190,7 @@ void add_path(CLI::App& app, Flags& flags) {
 void add_compile(CLI::App& app, Flags& flags) {
   CLI::App& command = *app.add_subcommand("compile", "Compile a manifest's expressions ahead of time");
   command.add_option("MANIFEST", flags.manifest, "A JSON list of expressions and their specs")->required();
-  command.add_option("--target", flags.targets, "Any of cpu, sm_80, sm_90a and so on (default: the best device's)")
+  command.add_option("--target", flags.targets, "Any of cpu, x86-64-v3, sm_90a and so on (default: the best device's)")
       ->delimiter(',');
   command.add_option("--cache", flags.cache, "The folder to add the plans to")->type_name("DIR")->required();
   command.callback([&flags] { compile_manifest(flags.manifest, flags.targets, *flags.cache); });
@@ -218,6 +222,7 @@ void add_cache(CLI::App& app, Flags& flags) {
       });
   add_size(prune, "--limit", flags.cache_limit, "What may be left (default: the automatic cache's limit, or all)");
   add_action("renew", "Compile again the plans that a fault of an earlier Ricci may touch", cache_renew);
+  add_action("embed", "Print C++ that puts the plans in a program", cache_embed);
   add_action("clear", "Remove every entry", cache_clear);
 }
 

@@ -27,6 +27,20 @@ std::int64_t largest_temporary(const ir::GroupedProgram& grouped, std::int64_t b
   return largest;
 }
 
+/// Those of the request, and of what outputs hold before the run.
+std::vector<Overlap> overlaps_of(const ir::Program& program, const Request& request) {
+  std::vector<Overlap> overlaps = request.overlaps;
+  for (Overlap& overlap : overlaps) {
+    overlap.is_sure = program.checks.assigns_parts && overlap.is_exact &&
+                      request.input_names[overlap.input] == request.output_names[overlap.output];
+  }
+  for (const ir::Tensor& tensor : program.tensors) {
+    if (tensor.role != ir::Role::input || tensor.position < request.inputs.size()) continue;
+    overlaps.push_back({tensor.position - request.inputs.size(), tensor.position, true, true});
+  }
+  return overlaps;
+}
+
 }  // namespace
 
 Optimizer::Optimizer(Expression expression, const Request& request, const CostModel& costs)
@@ -34,7 +48,8 @@ Optimizer::Optimizer(Expression expression, const Request& request, const CostMo
       costs_(costs),
       is_einsum_(!is_program(expression)),
       finder_(request.search, request.store),
-      source_(build_program(expression, request)) {
+      source_(build_program(expression, request)),
+      overlaps_(overlaps_of(source_, request)) {
   prepared_ = is_einsum_ ? einsum_before_ordering(source_) : statements_before_ordering(source_, overlaps_);
   finder_.expect(count_large_products(prepared_, products()), static_cast<double>(request.memory_limit));
   if (request.order == nullptr) return;

@@ -52,8 +52,8 @@ class Optimizer {
   const CostModel& costs_;
   bool is_einsum_;
   order::Finder finder_;
-  std::vector<Overlap> overlaps_ = request_.overlaps;
   ir::Program source_;
+  std::vector<Overlap> overlaps_;
   ir::Program prepared_;
 };
 

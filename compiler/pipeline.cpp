@@ -6,6 +6,7 @@
 #include "compiler/fusion/round_factors.hpp"
 #include "compiler/lowering/choose_layouts.hpp"
 #include "compiler/lowering/lower_to_kernels.hpp"
+#include "compiler/lowering/place_updates.hpp"
 #include "compiler/lowering/separate_aliases.hpp"
 #include "compiler/passes/expand_reductions.hpp"
 #include "compiler/passes/fence_products.hpp"
@@ -19,6 +20,8 @@
 #include "compiler/passes/share_work.hpp"
 #include "compiler/passes/simplify.hpp"
 #include "compiler/passes/split_bodies.hpp"
+#include "compiler/passes/split_quotients.hpp"
+#include "compiler/passes/unwrap_periods.hpp"
 
 namespace ricci::compiler {
 namespace {
@@ -54,6 +57,8 @@ ir::GroupedProgram einsum_after_ordering(ir::Program program, const CostModel& c
 
 ir::GroupedProgram statements_after_ordering(ir::Program program, const CostModel& costs, const order::Budget& budget) {
   program = hoist_broadcasts(std::move(program), costs, budget);
+  program = split_quotients(std::move(program));
+  program = unwrap_periods(std::move(program));
   program = tidy(hoist_invariants(std::move(program)));
   program = split_bodies(std::move(program), budget);
   program = fence_products(std::move(program));
@@ -64,6 +69,8 @@ ir::GroupedProgram statements_after_ordering(ir::Program program, const CostMode
 ir::GroupedProgram settle_temporaries(ir::GroupedProgram grouped, const CostModel& costs,
                                       std::span<const Overlap> overlaps) {
   grouped = round_factors(std::move(grouped), costs);
+  verify(grouped.program);
+  grouped = place_updates(std::move(grouped), overlaps);
   return separate_aliases(std::move(grouped), overlaps);
 }
 

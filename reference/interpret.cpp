@@ -66,6 +66,11 @@ class Interpreter {
     definition_ = &definition;
     position_.assign(axes.size(), 0);
     tensors_[definition.result].resize(ir::element_count(shape_of(result)));
+    if (definition.base) {
+      const DType old = program_->tensors[*definition.base].type;
+      std::ranges::transform(tensors_[*definition.base], tensors_[definition.result].begin(),
+                             [&](const Estimate& kept) { return estimate_cast(kept, old, result.type); });
+    }
     std::vector<Estimate> terms;
     for_each_position(extents_of(axes.first(definition.rank)), [&](const Shape& outer) {
       std::ranges::copy(outer, position_.begin());

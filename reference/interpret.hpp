@@ -25,7 +25,8 @@ struct Outcome {
 };
 
 /// Runs each definition by one loop over all its axes. `words` has the value of each of the program's scalars, by its
-/// position. The precision only widens the bounds.
+/// position. If the program reads what outputs hold before the run, they follow the inputs. The precision only widens
+/// the bounds.
 Outcome interpret(const ir::Program& program, std::span<const Operand> inputs, std::span<const Wide> words = {},
                   Precision precision = Precision::full);
 

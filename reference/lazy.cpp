@@ -4,6 +4,7 @@
 #include <atomic>
 #include <numeric>
 
+#include "compiler/ir/rewrite.hpp"
 #include "compiler/support/arithmetic.hpp"
 #include "compiler/support/fail.hpp"
 #include "compiler/support/parallel.hpp"
@@ -29,15 +30,33 @@ std::int64_t row_major_offset(const ir::Tensor& tensor, const Shape& position) {
   return offset;
 }
 
-/// Finds the positions on the axes that a subscript merges, as the digits of `index`.
-void unmerge(const ir::Definition& definition, ir::Subscript subscript, std::int64_t index, Shape& position) {
-  std::ranges::sort(subscript.terms, std::greater(), [](const auto& term) { return std::abs(term.coefficient); });
-  for (const auto& [axis, coefficient] : subscript.terms) {
-    const std::int64_t last = definition.axes[axis].extent.value - 1;
-    const std::int64_t digit = coefficient == 0 ? 0 : std::min(index / std::abs(coefficient), last);
-    index -= digit * std::abs(coefficient);
-    position[axis] = coefficient < 0 ? last - digit : digit;
+/// Finds the position of a definition that stores an element, from `axis` on, and says whether there is one. `rest` is
+/// the element, less what the earlier axes add to its subscripts.
+bool find_storer(const ir::Definition& definition, ir::AxisId axis, const Shape& rest, Shape& position) {
+  if (axis == definition.rank) {
+    return std::ranges::equal(rest, definition.placement, {}, {}, &ir::Subscript::constant);
   }
+  // Each subscript that has the axis leaves it only the values that the later axes can make up for.
+  std::int64_t least = 0;
+  std::int64_t most = definition.axes[axis].extent.value - 1;
+  Shape steps(rest.size());
+  for (std::size_t place = 0; place < rest.size(); ++place) {
+    ir::Subscript later = definition.placement[place];
+    steps[place] = to_affine(later, definition.rank).coefficients[axis];
+    if (steps[place] == 0) continue;
+    std::erase_if(later.terms, [&](const ir::Subscript::Term& term) { return term.axis <= axis; });
+    const ir::Range range = range_of(definition.axes, later);
+    const std::int64_t low = (rest[place] - range.most) / steps[place];
+    const std::int64_t high = (rest[place] - range.least) / steps[place];
+    least = std::max(least, std::min(low, high));
+    most = std::min(most, std::max(low, high));
+  }
+  for (position[axis] = least; position[axis] <= most; ++position[axis]) {
+    Shape left = rest;
+    for (std::size_t place = 0; place < rest.size(); ++place) left[place] -= steps[place] * position[axis];
+    if (find_storer(definition, axis + 1, left, position)) return true;
+  }
+  return false;
 }
 
 /// The reduced positions of a definition, as rows along its longest reduced axis.
@@ -158,12 +177,10 @@ template <class Value>
 Value LazyEvaluator<Value>::read_single(Frame& frame) {
   if (Value value{}; frame.definition == nullptr) return *read_input(frame, std::span(&value, 1));
   const ir::Definition& definition = *frame.definition;
-  for (std::size_t axis = 0; axis < frame.start.size(); ++axis) {
-    if (definition.placement.empty()) {
-      frame.position[axis] = frame.start[axis];
-    } else {
-      unmerge(definition, definition.placement[axis], frame.start[axis], frame.position);
-    }
+  if (definition.placement.empty()) {
+    std::ranges::copy(frame.start, frame.position.begin());
+  } else if (!find_storer(definition, 0, frame.start, frame.position)) {
+    return element(definition.base.value(), frame.start);
   }
   if (definition.rank == definition.axes.size()) return *evaluate_body(frame, 1);
   const auto [known, is_new] = frame.known.try_emplace(row_major_offset(*frame.tensor, frame.start));

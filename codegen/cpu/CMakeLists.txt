@@ -21,7 +21,7 @@ foreach(pair "ZLIB::ZLIB;libz.so.1" "zstd::libzstd_shared;libzstd.so.1")
     target_link_libraries(${library} INTERFACE -l:${file})
   endif()
 endforeach()
-llvm_map_components_to_libnames(archives asmparser nativecodegen orcjit runtimedyld transformutils)
+llvm_map_components_to_libnames(archives asmparser nativecodegen orcjit transformutils)
 
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cpp)
 add_library(ricci_codegen_cpu STATIC ${sources})

@@ -139,7 +139,7 @@ codegen::Routine make_routine(const Course& course, const Settings& settings) {
   routine.cost = {flops(kernel), bytes_moved(kernel), course.cycles / clock_hertz};
   for (const std::size_t parameter : parameters_of(kernel)) routine.arguments.push_back({.parameter = parameter});
   if (cache_tiles) routine.cache_tile = cache_tiles->cache_tile;
-  if (cache_tiles && !parameters_of(kernel).empty()) follow_extents(routine, kernel, *cache_tiles);
+  if (cache_tiles && cache_tiles->run_counts_tasks) follow_extents(routine, kernel, *cache_tiles);
 
   routine.source = comment(to_string(kernel)) + comment(routine.family + ": " + routine.schedule);
   llvm::LLVMContext context;

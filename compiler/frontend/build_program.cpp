@@ -12,6 +12,7 @@
 #include "compiler/frontend/statements/build.hpp"
 #include "compiler/frontend/syntax/einsum.hpp"
 #include "compiler/ir/layout.hpp"
+#include "compiler/ir/new_strides.hpp"
 #include "compiler/ir/rewrite.hpp"
 #include "compiler/ir/types.hpp"
 #include "compiler/request/choose_numerics.hpp"
@@ -144,7 +145,9 @@ ir::Tensor output_tensor(const Request& request, const ir::Tensor& result, Dynam
     fail(ErrorKind::shape, "an einsum has one output but was given {}", request.outputs.size());
   }
   if (request.outputs.empty() || !request.outputs.front()) {
-    return dynamic.tensor_of(spec_of(result), "out", ir::Role::output, 0, result.shape);
+    Spec spec = spec_of(result);
+    spec.strides = ir::new_strides(request.layout, spec.shape, request.inputs);
+    return dynamic.tensor_of(spec, "out", ir::Role::output, 0, result.shape);
   }
   ir::validate_writable(*request.outputs.front(), "the output");
   ir::Tensor output = dynamic.tensor_of(*request.outputs.front(), "out", ir::Role::output, 0);

@@ -3,8 +3,10 @@
 #include <set>
 
 #include "compiler/frontend/statements/names.hpp"
+#include "compiler/frontend/syntax/einsum.hpp"
 #include "compiler/frontend/syntax/mistake.hpp"
 #include "compiler/frontend/syntax/statements.hpp"
+#include "compiler/frontend/syntax/tokens.hpp"
 
 namespace ricci::compiler {
 namespace {
@@ -39,7 +41,9 @@ void add_names(Lists& lists, const syntax::Statement& statement) {
   };
   for (const Node& subscript : statement.left.children) for_each_node(subscript, visit, true);
   for_each_node(statement.right, visit);
-  for (const syntax::Bound& bound : statement.bounds) for_each_node(bound.extent, visit, true);
+  for (const auto* bounds : {&statement.starts, &statement.bounds}) {
+    for (const syntax::Bound& bound : *bounds) for_each_node(bound.limit, visit, true);
+  }
   lists.assigned.add(statement.left.word);
 }
 
@@ -52,6 +56,24 @@ Interface interface_of(std::string_view text) {
   Lists lists;
   for (const syntax::Statement& statement : program) add_names(lists, statement);
   return {lists.read.names, lists.fixed.names, lists.assigned.names, std::string(program.back().left.word)};
+}
+
+std::string bare_spelling(Expression expression) {
+  std::string spelling;
+  if (is_program(expression)) {
+    const std::string_view text = expression.text();
+    for (const syntax::Token& token : syntax::quoting(text, [&] { return syntax::tokenize(text); })) {
+      spelling.append(token.kind == syntax::Token::Kind::end ? ";" : token.text) += ' ';
+    }
+    return spelling;
+  }
+  syntax::Einsum einsum = syntax::parse_einsum(expression);
+  einsum.inputs.push_back(std::move(einsum.output));
+  for (const syntax::Term& term : einsum.inputs) {
+    for (const syntax::Label& label : term.labels) spelling += std::to_string(label.key) + ' ';
+    spelling += ',';
+  }
+  return spelling;
 }
 
 }  // namespace ricci::compiler

@@ -28,4 +28,7 @@ struct Interface {
 /// Throws for a mistake of syntax.
 Interface interface_of(std::string_view text);
 
+/// Equal for expressions that differ only in their spacing and comments. Throws for a mistake of syntax.
+std::string bare_spelling(Expression expression);
+
 }  // namespace ricci::compiler

@@ -157,14 +157,17 @@ Scalar guarded_load_from(Group& host, const Group& producer, const Scalar& guard
 
 }  // namespace
 
-bool can_inline(const ir::Program& program, const Group& producer) {
+bool can_inline(const Slots& slots, std::size_t slot) {
+  const Group& producer = slots[slot];
   const ir::Load& stored = producer.stores.front().element;
   const std::vector<ir::AxisId> axes = varying_axes(stored);
   const auto is_plain = [](const ir::Subscript& subscript) { return subscript.terms.empty() || bare_axis(subscript); };
   const auto spans_stored_axis = [&](const ir::Reduce& reduction) {
     return std::ranges::find_first_of(reduction.axes, axes) != reduction.axes.end();
   };
-  return producer.stores.size() == 1 && program.tensors[stored.tensor].role == ir::Role::temporary &&
+  const std::set<std::size_t>& readers = slots.readers_of(stored.tensor);
+  if (slots.is_pinned(slot) || (!readers.empty() && slots.is_overwritten_before(slot, *readers.rbegin()))) return false;
+  return producer.stores.size() == 1 && slots.program().tensors[stored.tensor].role == ir::Role::temporary &&
          std::ranges::all_of(stored.subscripts, is_plain) &&
          std::ranges::none_of(producer.reductions, spans_stored_axis);
 }

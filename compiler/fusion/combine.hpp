@@ -5,12 +5,13 @@
 #include <optional>
 
 #include "compiler/fusion/match_axes.hpp"
+#include "compiler/fusion/slots.hpp"
 #include "compiler/ir/group.hpp"
 
 namespace ricci::fusion {
 
 /// Whether the group stores just one temporary, any element of which can be worked out by itself.
-bool can_inline(const ir::Program& program, const ir::Group& producer);
+bool can_inline(const Slots& slots, std::size_t slot);
 
 /// The producer in a form that gives the same bits wherever it is worked out. Back ends choose the order of each
 /// reduction, so a short sum of floats is written out term by term. Nothing if it has a long one.

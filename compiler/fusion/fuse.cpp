@@ -64,7 +64,7 @@ void inline_if_faster(Slots& slots, std::size_t slot, const CostModel& costs) {
 void inline_producers(Slots& slots, const CostModel& costs) {
   for (const std::size_t slot : slots.from_outputs()) {
     check_interrupt();
-    if (fusion::can_inline(slots.program(), slots[slot])) inline_if_faster(slots, slot, costs);
+    if (fusion::can_inline(slots, slot)) inline_if_faster(slots, slot, costs);
   }
 }
 
@@ -75,8 +75,9 @@ std::optional<std::size_t> common_slot(const Slots& slots, std::size_t first, st
     const std::set<std::size_t>& readers = slots.readers_of(store.element.tensor);
     return readers.empty() || *readers.begin() >= second;
   };
+  if (slots.is_pinned(first) || slots.is_pinned(second)) return std::nullopt;
   if (std::ranges::all_of(slots[second].loads, is_ready)) return first;
-  if (std::ranges::all_of(slots[first].stores, can_wait)) return second;
+  if (std::ranges::all_of(slots[first].stores, can_wait) && !slots.is_overwritten_before(first, second)) return second;
   return std::nullopt;
 }
 

@@ -47,7 +47,7 @@ void relay_if_faster(Slots& slots, std::size_t first, const CostModel& costs) {
     ir::Group group;
     double seconds = 0;
   } largest;
-  while (members.size() < max_relay_members && fusion::can_inline(slots.program(), slots[members.back()])) {
+  while (members.size() < max_relay_members && fusion::can_inline(slots, members.back())) {
     waiting.merge(std::set(slots.readers_of(slots.result_of(members.back()))));
     if (waiting.empty()) break;
     members.push_back(waiting.extract(waiting.begin()).value());
@@ -110,7 +110,7 @@ void join_chains(Slots& slots, const CostModel& costs) {
   int priced = 0;
   for (const std::size_t slot : slots.from_outputs()) {
     if (priced == max_chains_priced) return;
-    if (fusion::can_inline(slots.program(), slots[slot]) && chain_if_faster(slots, slot, costs)) ++priced;
+    if (fusion::can_inline(slots, slot) && chain_if_faster(slots, slot, costs)) ++priced;
   }
 }
 

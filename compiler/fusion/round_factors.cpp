@@ -50,6 +50,11 @@ std::vector<bool> find_rounded(const ir::GroupedProgram& grouped) {
     };
     for_each_body(group, [&](const Scalar& body) { for_each_node(body, count); });
   }
+  for (const ir::Definition& definition : grouped.program.definitions) {
+    if (!definition.base) continue;
+    ++reads[*definition.base];
+    ++reads[definition.result];
+  }
   std::vector<bool> is_rounded(tensors.size());
   for (ir::TensorId id = 0; id < tensors.size(); ++id) {
     is_rounded[id] = tensors[id].role == ir::Role::temporary && tensors[id].type == DType::f32 && reads[id] > 0 &&

@@ -14,8 +14,20 @@ Slots::Slots(const ir::Program& program, const order::Budget& budget)
       groups_(program.definitions.size()),
       quotes_(groups_.size()),
       writers_(program.tensors.size()),
-      readers_(program.tensors.size()) {
-  for (std::size_t slot = 0; slot < size(); ++slot) put(slot, compact(group_of(program, slot)));
+      readers_(program.tensors.size()),
+      updaters_(program.tensors.size()) {
+  for (std::size_t slot = 0; slot < size(); ++slot) {
+    put(slot, compact(group_of(program, slot)));
+    if (const std::optional<ir::TensorId> base = program.definitions[slot].base) updaters_[*base] = slot;
+  }
+}
+
+bool Slots::is_pinned(std::size_t slot) const { return program_.definitions[slot].base || updaters_[result_of(slot)]; }
+
+bool Slots::is_overwritten_before(std::size_t slot, std::size_t later) const {
+  return std::ranges::any_of(groups_[slot]->loads, [&](const ir::Load& load) {
+    return updaters_[load.tensor] > slot && updaters_[load.tensor] < later;
+  });
 }
 
 bool Slots::is_too_large(ir::TensorId tensor) const {

@@ -32,6 +32,14 @@ class Slots {
   const std::set<std::size_t>& readers_of(ir::TensorId tensor) const { return readers_[tensor]; }
   bool is_too_large(ir::TensorId tensor) const;
 
+  /// Whether a slot assigns a part of a tensor, or stores one that is then so changed. It keeps its place and its
+  /// stores.
+  bool is_pinned(std::size_t slot) const;
+
+  /// Whether a part of a tensor that a slot reads is assigned after it, and before a later one. Moving the slot's work
+  /// there would cost a copy of all that tensor.
+  bool is_overwritten_before(std::size_t slot, std::size_t later) const;
+
   /// Fills an empty slot. `quote` is the back end's own prediction, for a group whose form `price` does not know.
   void put(std::size_t slot, ir::Group group, std::optional<double> quote = {});
   void clear(std::size_t slot);
@@ -52,6 +60,7 @@ class Slots {
   std::vector<std::optional<double>> quotes_;
   std::vector<std::optional<std::size_t>> writers_;
   std::vector<std::set<std::size_t>> readers_;
+  std::vector<std::optional<std::size_t>> updaters_;  ///< For each tensor, the slot whose base it is.
 };
 
 }  // namespace ricci::fusion

@@ -20,6 +20,9 @@ struct Checks {
 
   /// The message for each code that `require` may write, from code 1 up.
   std::vector<std::string> faults{};
+
+  /// If so, a name that is both an input and an output must be one tensor, since some of it may not be written.
+  bool assigns_parts = false;
 };
 
 }  // namespace ricci::ir

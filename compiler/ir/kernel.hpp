@@ -20,7 +20,7 @@ namespace ricci::ir {
 /// One argument of a kernel, which takes 8 bytes of its record.
 struct Buffer {
   enum class Kind : std::uint8_t {
-    memory,  ///< A pointer. If the kernel writes through it, it overlaps no other buffer.
+    memory,  ///< A pointer. No element that the kernel writes through it is reached through another buffer.
 
     /// A pointer that the kernel reads through, and that may equal that of a buffer which it writes. Only plain loads
     /// outside every reduction read it, each at the very element that its position stores. So a position must do all

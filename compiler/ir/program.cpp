@@ -77,6 +77,7 @@ void verify(const Program& program, const Definition& definition, const std::vec
   }
   verify(definition.body, [&](const Scalar& leaf) { return verify_leaf(program, definition, leaf); });
   ensure(!is_known.at(definition.result), "a tensor is defined only once");
+  ensure(!definition.base || is_known.at(*definition.base), "a tensor is defined before a part of it is replaced");
   verify_result(definition, program.tensors[definition.result]);
 }
 
@@ -97,6 +98,13 @@ std::vector<AxisId> output_axes(const Definition& definition) { return axes_betw
 
 std::vector<AxisId> reduced_axes(const Definition& definition) {
   return axes_between(definition.rank, definition.axes.size());
+}
+
+std::vector<TensorId> tensors_read(const Definition& definition) {
+  std::vector<TensorId> tensors(definition.loads.size());
+  std::ranges::transform(definition.loads, tensors.begin(), &Load::tensor);
+  if (definition.base) tensors.push_back(*definition.base);
+  return tensors;
 }
 
 Load element(TensorId tensor, const std::vector<AxisId>& axes) {

@@ -2,6 +2,7 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <optional>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -66,9 +67,12 @@ struct Definition {
   std::vector<Load> loads{};
   Scalar body{};
 
-  /// The element that a position stores, if some axis of the result merges indices: a subscript for each of the
-  /// result's axes, which together reach every element once. Such a definition's body is one plain load.
+  /// The element that a position stores, unless that has just its own axes: a subscript for each of the result's axes.
+  /// They reach no element twice. Such a definition reduces nothing.
   std::vector<Subscript> placement{};
+
+  /// If the placement reaches only a part of the result, the tensor that gives the other elements.
+  std::optional<TensorId> base{};
 
   Numerics numerics{};
 };
@@ -80,12 +84,19 @@ struct Program {
   Checks checks{};
   std::vector<Parameter> parameters{};
 
+  /// For statements, the number of the request's inputs. A further one stands for what an output holds before the run,
+  /// and has that output's position plus this number.
+  std::size_t given_inputs = 0;
+
   /// Whether a stored plan of revision 1 gives the text another meaning. See `compiler/first_revision.hpp`.
   bool is_revised = false;
 };
 
 std::vector<AxisId> output_axes(const Definition& definition);
 std::vector<AxisId> reduced_axes(const Definition& definition);
+
+/// Those of its loads, and its base. One may come several times.
+std::vector<TensorId> tensors_read(const Definition& definition);
 
 /// The element whose subscripts are these axes.
 Load element(TensorId tensor, const std::vector<AxisId>& axes);

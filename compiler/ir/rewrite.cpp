@@ -110,6 +110,7 @@ std::vector<std::size_t> count_reads(const Program& program) {
     for_each_node(definition.body, [&](const Scalar& node) {
       if (const auto load = load_of(node)) ++reads[definition.loads[*load].tensor];
     });
+    if (definition.base) reads[*definition.base] += 2;
   }
   return reads;
 }
@@ -163,6 +164,7 @@ Scalar inline_body(Definition& reader, const Definition& producer, std::vector<S
 Definition narrow(const Definition& whole, const Part& part) {
   Definition narrowed{.result = whole.result, .rank = part.kept.size(), .reduction = whole.reduction};
   narrowed.placement = whole.placement;
+  narrowed.base = whole.base;
   narrowed.numerics = whole.numerics;
   std::map<AxisId, AxisId> new_axes;
   for (const std::vector<AxisId>* axes : {&part.kept, &part.reduced}) {
@@ -199,20 +201,42 @@ Scalar extract(Program& program, Definition& whole, const Part& part, DType stor
   program.definitions.push_back(narrow(whole, part));
   program.definitions.back().result = id;
   program.definitions.back().placement.clear();
+  program.definitions.back().base.reset();
   whole.loads.push_back(element(id, part.kept));
   return {stored_type, Loaded{whole.loads.size() - 1}};
 }
 
-Definition copy_of(const Program& program, const Definition& source, TensorId result) {
-  const Tensor& tensor = program.tensors[source.result];
+Definition copy_of(const Program& program, TensorId source, TensorId result) {
+  const Tensor& tensor = program.tensors[source];
   Definition copy{.result = result, .rank = tensor.shape.size(), .body = {tensor.type, Loaded{0}}};
-  const Load stored = destination(source);
+  const auto writer =
+      std::ranges::find(program.definitions.rbegin(), program.definitions.rend(), source, &Definition::result);
+  const bool has_names = writer != program.definitions.rend() && !writer->base;
   for (std::size_t axis = 0; axis < copy.rank; ++axis) {
-    const std::vector<Subscript::Term>& terms = stored.subscripts[axis].terms;
-    copy.axes.push_back({terms.empty() ? "_" : source.axes[terms.front().axis].name, tensor.shape[axis]});
+    std::string name;
+    for (const Subscript::Term& term :
+         has_names ? destination(*writer).subscripts[axis].terms : std::vector<Subscript::Term>()) {
+      name += (name.empty() ? "" : "_") + writer->axes[term.axis].name;
+    }
+    copy.axes.push_back({name.empty() ? fmt::format("i{}", axis) : name, tensor.shape[axis]});
   }
-  copy.loads.push_back(element(source.result, output_axes(copy)));
+  copy.loads.push_back(element(source, output_axes(copy)));
   return copy;
+}
+
+std::optional<TensorId> find_tensor(const Program& program, Role role, std::size_t position) {
+  const auto found = std::ranges::find_if(
+      program.tensors, [&](const Tensor& tensor) { return tensor.role == role && tensor.position == position; });
+  if (found == program.tensors.end()) return std::nullopt;
+  return found - program.tensors.begin();
+}
+
+TensorId former_value(Program& program, Tensor output) {
+  output.role = Role::input;
+  output.position += program.given_inputs;
+  if (const std::optional<TensorId> known = find_tensor(program, Role::input, output.position)) return *known;
+  program.tensors.push_back(std::move(output));
+  return program.tensors.size() - 1;
 }
 
 TensorId add_temporary(Program& program, DType type, std::vector<Extent> shape) {

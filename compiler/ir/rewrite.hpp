@@ -51,13 +51,17 @@ std::optional<TensorId> copied_temporary(const Program& program, const Definitio
 
 std::size_t count_nodes(const Scalar& scalar);
 
+/// Whether a rewrite may write the expression out several times. Nested rewrites of a large one could grow
+/// exponentially.
+inline bool can_repeat(const Scalar& scalar) { return count_nodes(scalar) <= 64; }
+
 /// Whether working the expression out can report a fault. If so, no pass may drop it or run it at other positions.
 bool can_fault(const Scalar& scalar);
 
 /// What is left when the outermost casts are taken away.
 const Scalar& without_casts(const Scalar& scalar);
 
-/// For each tensor, how many nodes of the program read it.
+/// For each tensor, how many nodes of the program read it. A base counts twice, since no reader can take it over.
 std::vector<std::size_t> count_reads(const Program& program);
 
 /// The operands of a nest of products, from left to right. Anything else is its own one factor.
@@ -85,8 +89,13 @@ Definition with_body(const Definition& whole, Scalar body);
 /// reads it back. `whole` must not be in the program meanwhile: a pass appends it after all its parts.
 Scalar extract(Program& program, Definition& whole, const Part& part, DType stored_type);
 
-/// The definition that copies the result of `source` to a tensor of its shape.
-Definition copy_of(const Program& program, const Definition& source, TensorId result);
+/// The definition that copies a tensor to one of its shape. It borrows the names of the axes that `source` was given.
+Definition copy_of(const Program& program, TensorId source, TensorId result);
+
+std::optional<TensorId> find_tensor(const Program& program, Role role, std::size_t position);
+
+/// The further input that stands for what an output holds before the run. It is added if the program has none yet.
+TensorId former_value(Program& program, Tensor output);
 
 /// Adds a temporary with no layout to the program.
 TensorId add_temporary(Program& program, DType type, std::vector<Extent> shape);

@@ -29,18 +29,14 @@ bool reports_faults(const ir::Group& group) {
          std::ranges::any_of(group.stores, ir::can_fault, &ir::Group::Store::value);
 }
 
-std::size_t find_buffer(const Step& step, const Location& location) {
-  return static_cast<std::size_t>(std::ranges::find(step.buffers, location) - step.buffers.begin());
-}
-
-/// The buffer at this location, which is added if the step has none yet.
-std::size_t add_buffer(Step& step, const Location& location, const ir::Buffer& buffer) {
-  const std::size_t index = find_buffer(step, location);
-  if (index == step.buffers.size()) {
-    step.buffers.push_back(location);
-    step.kernel.buffers.push_back(buffer);
+/// The buffer of this kind at this location, which is added if the step has none from `first` on.
+std::size_t add_buffer(Step& step, const Location& location, const ir::Buffer& buffer, std::size_t first = 0) {
+  for (std::size_t index = first; index < step.buffers.size(); ++index) {
+    if (step.buffers[index] == location && step.kernel.buffers[index].kind == buffer.kind) return index;
   }
-  return index;
+  step.buffers.push_back(location);
+  step.kernel.buffers.push_back(buffer);
+  return step.buffers.size() - 1;
 }
 
 ir::Access make_access(std::size_t buffer, const ir::Tensor& tensor, const ir::Load& load, std::size_t axes) {
@@ -89,18 +85,16 @@ ir::Scalar with_flat_shifts(Step& step, const ir::Program& program, const ir::Gr
   });
 }
 
-void mark_in_place(Step& step, const ir::Program& program, const ir::Group& group, std::span<const Overlap> overlaps) {
-  for (const ir::Group::Store& store : group.stores) {
-    const ir::Tensor& tensor = program.tensors[store.element.tensor];
-    for (const Overlap& overlap : overlaps) {
-      const std::size_t input = find_buffer(step, {Region::input, overlap.input});
-      if (tensor.role != ir::Role::output || tensor.position != overlap.output || input == step.buffers.size()) {
-        continue;
-      }
-      step.kernel.buffers[input].kind = Kind::in_place;
-      step.kernel.buffers[find_buffer(step, {Region::output, overlap.output})].kind = Kind::in_place;
-    }
-  }
+/// Whether a store replaces the very element that a load reads. Any other load of that memory meets no stored element.
+bool replaces(const ir::Program& program, const ir::Load& stored, const ir::Load& load,
+              std::span<const Overlap> overlaps) {
+  const ir::Tensor& written = program.tensors[stored.tensor];
+  const ir::Tensor& read = program.tensors[load.tensor];
+  const auto joins = [&](const Overlap& overlap) {
+    return written.role == ir::Role::output && read.role == ir::Role::input && overlap.output == written.position &&
+           overlap.input == read.position;
+  };
+  return stored.subscripts == load.subscripts && (stored.tensor == load.tensor || std::ranges::any_of(overlaps, joins));
 }
 
 Step lower(const ir::Program& program, const ir::Group& group, const Workspace& workspace,
@@ -110,15 +104,21 @@ Step lower(const ir::Program& program, const ir::Group& group, const Workspace& 
     fail(ErrorKind::limit, "the step {} is past the limit of 2^62 terms", step.description);
   }
 
-  const auto access = [&](const ir::Load& load) {
+  const auto access = [&](const ir::Load& load, bool is_in_place, std::size_t first_buffer) {
     const ir::Tensor& tensor = program.tensors[load.tensor];
-    const ir::Buffer buffer{tensor.type, tensor.alignment, is_taken_by_value(tensor.role) ? Kind::value : Kind::memory};
-    return make_access(add_buffer(step, location_of(tensor, workspace.offsets[load.tensor]), buffer), tensor, load,
+    const Kind kind = is_taken_by_value(tensor.role) ? Kind::value : is_in_place ? Kind::in_place : Kind::memory;
+    const Location location = location_of(tensor, workspace.offsets[load.tensor]);
+    return make_access(add_buffer(step, location, {tensor.type, tensor.alignment, kind}, first_buffer), tensor, load,
                        group.axes.size());
   };
   ir::Kernel& kernel = step.kernel;
   for (const ir::Axis& axis : group.axes) kernel.axes.push_back(axis.extent);
-  for (const ir::Load& load : group.loads) kernel.loads.push_back(access(load));
+  for (const ir::Load& load : group.loads) {
+    const auto replaces_it = [&](const ir::Group::Store& store) {
+      return replaces(program, store.element, load, overlaps);
+    };
+    kernel.loads.push_back(access(load, std::ranges::any_of(group.stores, replaces_it), 0));
+  }
   if (reports_faults(group)) add_buffer(step, {Region::fault}, {DType::u32, size_of(DType::u32), Kind::fault});
   for (const ir::Reduce& reduction : group.reductions) {
     kernel.reductions.push_back({reduction.axes, reduction.combiner,
@@ -127,10 +127,12 @@ Step lower(const ir::Program& program, const ir::Group& group, const Workspace& 
   for (const ir::Group::Store& store : group.stores) {
     kernel.stores.push_back({.value = with_flat_shifts(step, program, group, store.value)});
   }
+  const std::size_t buffers_read = step.buffers.size();
   for (std::size_t store = 0; store < group.stores.size(); ++store) {
-    kernel.stores[store].access = access(group.stores[store].element);
+    const ir::Load& stored = group.stores[store].element;
+    const auto is_replaced = [&](const ir::Load& load) { return replaces(program, stored, load, overlaps); };
+    kernel.stores[store].access = access(stored, std::ranges::any_of(group.loads, is_replaced), buffers_read);
   }
-  mark_in_place(step, program, group, overlaps);
   kernel = canonicalize(std::move(kernel));
   verify(kernel);
   return step;
@@ -160,7 +162,6 @@ std::vector<Spec> output_specs(const ir::Program& program) {
 
 std::vector<Step> lower_to_kernels(const ir::GroupedProgram& grouped, const Workspace& workspace,
                                    std::span<const Overlap> overlaps) {
-  verify(grouped.program);
   std::vector<Step> steps;
   steps.reserve(grouped.groups.size());
   for (const ir::Group& group : grouped.groups) steps.push_back(lower(grouped.program, group, workspace, overlaps));

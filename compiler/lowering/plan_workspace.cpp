@@ -10,7 +10,7 @@
 namespace ricci::compiler {
 namespace {
 
-/// A temporary, alive from the group that writes it to the last that reads it.
+/// A temporary, alive from the first group that writes it to the last that reads it.
 struct Block {
   ir::TensorId tensor = 0;
   std::size_t first = 0;
@@ -26,9 +26,9 @@ std::vector<Block> blocks_of(const ir::GroupedProgram& grouped) {
     for (const ir::Load& load : grouped.groups[step].loads) blocks[load.tensor].last = step;
     for (const ir::Group::Store& store : grouped.groups[step].stores) {
       const ir::TensorId result = store.element.tensor;
-      if (tensors[result].role == ir::Role::temporary) {
-        blocks[result] = {result, step, step, dense_bytes(tensors[result])};
-      }
+      if (tensors[result].role != ir::Role::temporary) continue;
+      if (blocks[result].bytes == 0) blocks[result] = {result, step, step, dense_bytes(tensors[result])};
+      blocks[result].last = step;
     }
   }
   std::erase_if(blocks, [](const Block& block) { return block.bytes == 0; });

@@ -18,9 +18,6 @@ using ir::Scalar;
 /// The simpler form of a node, if a rule knows one.
 using Folded = std::optional<Scalar>;
 
-/// A larger base is not written out twice, so that powers of powers cannot grow exponentially.
-constexpr std::size_t max_repeated_nodes = 64;
-
 bool is_complex(DType type) { return ir::class_of(type) == ir::TypeClass::complex; }
 
 std::optional<std::int64_t> integer_of(const Scalar& scalar) {
@@ -82,20 +79,55 @@ Folded fold_arithmetic(Function function, const Scalar& left, const Scalar& righ
   return fold_floats(function, left, right);
 }
 
-Folded fold_power(const Scalar& base, const Scalar& exponent) {
-  const bool can_repeat = count_nodes(base) <= max_repeated_nodes;
-  if (is(exponent, 1)) return base;
-  if (is_complex(base.type)) {
-    return is(exponent, 2) && can_repeat ? Folded(call(Function::multiply, {base, base})) : std::nullopt;
-  }
-  const auto square = [](Scalar value) { return call(Function::abs2, {std::move(value)}); };
+/// The modulus of a complex value is infinite if a part is, even beside a NaN.
+Scalar square_of_real(const Scalar& value) {
+  const ir::Call* modulus = as_call(value, Function::abs);
+  if (modulus == nullptr || !is_complex(modulus->arguments[0].type) || !can_repeat(value))
+    return call(Function::abs2, {value});
+  return call(Function::select, {call(Function::isinf, modulus->arguments), float_constant(INFINITY, value.type),
+                                 call(Function::abs2, modulus->arguments)});
+}
+
+Folded fold_complex_power(const Scalar& base, const Scalar& exponent) {
+  if (!can_repeat(base)) return std::nullopt;
+  const auto square = [](const Scalar& value) { return call(Function::multiply, {value, value}); };
   if (is(exponent, 2)) return square(base);
-  if (is(exponent, 3) && can_repeat) return call(Function::multiply, {square(base), base});
+  if (is(exponent, 3)) return call(Function::multiply, {square(base), base});
   if (is(exponent, 4)) return square(square(base));
-  if (ir::class_of(base.type) != ir::TypeClass::floating) return std::nullopt;
-  if (is(exponent, -1)) return call(Function::rcp, {base});
-  if (is(exponent, -2)) return square(call(Function::rcp, {base}));
-  return std::nullopt;
+  if (!is(exponent, -1) && !is(exponent, -2)) return std::nullopt;
+  const Scalar undefined{base.type, ir::Constant{std::complex<double>(NAN, NAN)}};
+  const Scalar inverse = call(Function::select, {call(Function::equal, {base, ir::constant(0, base.type)}), undefined,
+                                                 call(Function::rcp, {base})});
+  return is(exponent, -1) ? inverse : square(inverse);
+}
+
+/// Unlike a root, a power of -0 or of minus infinity is positive.
+Folded fold_half_power(const Scalar& base, double exponent) {
+  if (std::abs(exponent) != 0.5 && std::abs(exponent) != 1.5) return std::nullopt;
+  const Scalar is_least = call(Function::equal, {base, float_constant(-INFINITY, base.type)});
+  const Scalar root = call(Function::abs, {call(exponent > 0 ? Function::sqrt : Function::rsqrt, {base})});
+  const Scalar power = call(Function::select, {is_least, float_constant(exponent > 0 ? INFINITY : 0, base.type), root});
+  if (std::abs(exponent) == 0.5) return power;
+  return call(exponent > 0 ? Function::multiply : Function::divide, {power, call(Function::abs, {base})});
+}
+
+/// Any longer run of products could miss the accuracy of `pow`.
+Folded fold_power(const Scalar& base, const Scalar& exponent) {
+  if (is(exponent, 1)) return base;
+  if (is_complex(base.type)) return fold_complex_power(base, exponent);
+  const auto square = [](Scalar value) { return call(Function::abs2, {std::move(value)}); };
+  const bool is_float = ir::class_of(base.type) == ir::TypeClass::floating;
+  if (is(exponent, 2)) return square_of_real(base);
+  if (is(exponent, 4)) return square(square(base));
+  if (is_float && is(exponent, -1)) return call(Function::rcp, {base});
+  if (is_float && is(exponent, -2)) return square(call(Function::rcp, {base}));
+  if (!can_repeat(base)) return std::nullopt;
+  if (is(exponent, 3)) return call(Function::multiply, {square(base), base});
+  if (is(exponent, 5)) return call(Function::multiply, {square(square(base)), base});
+  if (is(exponent, 6)) return square(call(Function::multiply, {square(base), base}));
+  if (is_float && is(exponent, -3)) return call(Function::divide, {square(call(Function::rcp, {base})), base});
+  const std::optional<double> fraction = float_of(exponent);
+  return fraction ? fold_half_power(base, *fraction) : std::nullopt;
 }
 
 Folded fold_select(const Scalar& condition, const Scalar& chosen, const Scalar& other) {

@@ -33,6 +33,7 @@ ir::Program forward_outputs(ir::Program program) {
   for (ir::Definition& definition : program.definitions) {
     definition.result = homes[definition.result];
     for (ir::Load& load : definition.loads) load.tensor = homes[load.tensor];
+    if (definition.base) definition.base = homes[*definition.base];
   }
   return program;
 }

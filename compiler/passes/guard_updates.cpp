@@ -53,19 +53,17 @@ void keep_unless(ir::Definition& writer, const std::vector<ir::TensorId>& verdic
 
 ir::Program guard_updates(ir::Program program, std::vector<Overlap>& overlaps) {
   if (overlaps.empty()) return program;
-  const auto inputs = static_cast<std::size_t>(std::ranges::count(program.tensors, ir::Role::input, &ir::Tensor::role));
+
   std::vector<ir::TensorId> verdicts;
   // The definitions of outputs are copies, and come last.
   for (ir::Definition& definition : std::exchange(program.definitions, {})) {
     if (can_fault(definition.body)) verdicts.push_back(separate_checks(program, definition));
-    ir::Tensor old = program.tensors[definition.result];
-    if (old.role == ir::Role::output && !verdicts.empty() &&
-        std::ranges::count(overlaps, old.position, &Overlap::output) > 0) {
-      overlaps.push_back({old.position, inputs + old.position, true});
-      old.role = ir::Role::input;
-      old.position += inputs;
-      program.tensors.push_back(old);
-      keep_unless(definition, verdicts, program.tensors.size() - 1, old.type);
+    const ir::Tensor output = program.tensors[definition.result];
+    if (output.role == ir::Role::output && !verdicts.empty() &&
+        std::ranges::count(overlaps, output.position, &Overlap::output) > 0) {
+      const Overlap former{output.position, program.given_inputs + output.position, true, true};
+      if (std::ranges::count(overlaps, former) == 0) overlaps.push_back(former);
+      keep_unless(definition, verdicts, former_value(program, output), output.type);
     }
     program.definitions.push_back(std::move(definition));
   }

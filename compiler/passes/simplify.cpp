@@ -70,7 +70,7 @@ ir::Program simplify(ir::Program program) {
     const ir::Tensor& result = program.tensors[definition.result];
     if (dense_bytes(result) == 0 || (result.role != ir::Role::output && !is_read[definition.result])) continue;
     program.definitions.push_back(simplify(program, std::move(definition)));
-    for (const ir::Load& load : program.definitions.back().loads) is_read[load.tensor] = true;
+    for (const ir::TensorId read : tensors_read(program.definitions.back())) is_read[read] = true;
   }
   std::ranges::reverse(program.definitions);
   return program;

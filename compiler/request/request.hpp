@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "compiler/order/finder.hpp"
+#include "ricci/layout.hpp"
 #include "ricci/order.hpp"
 #include "ricci/precision.hpp"
 #include "ricci/spec.hpp"
@@ -22,11 +23,12 @@ struct ScalarSpec {
   bool operator==(const ScalarSpec&) const = default;
 };
 
-/// The byte ranges of an output and an input may meet.
+/// An output and an input may share elements.
 struct Overlap {
   std::size_t output = 0;
   std::size_t input = 0;
   bool is_exact = false;  ///< The two have one spec, and either do not meet or are the same elements.
+  bool is_sure = false;   ///< They are the same elements.
 
   bool operator==(const Overlap&) const = default;
 };
@@ -35,8 +37,9 @@ struct Overlap {
 struct Request {
   std::vector<Spec> inputs{};
 
-  /// One for each output, or none at all. By default an output is row-major, in the result's type.
+  /// One for each output, or none at all. By default an output has the result's type, and this layout.
   std::vector<std::optional<Spec>> outputs{};
+  ricci::Layout layout = ricci::Layout::row_major;
 
   std::optional<DType> dtype{};  ///< For an einsum string only.
   std::vector<Overlap> overlaps{};

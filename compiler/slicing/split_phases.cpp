@@ -35,16 +35,18 @@ Phase plain_phase(Homes& homes, std::size_t first, std::size_t end, const std::v
   const auto definitions = std::span(homes.program().definitions).subspan(first, end - first);
   std::vector<bool> is_read(last_readers.size());
   for (const ir::Definition& definition : definitions) {
-    for (const ir::Load& load : definition.loads) is_read[load.tensor] = true;
+    for (const ir::TensorId read : tensors_read(definition)) is_read[read] = true;
   }
 
   std::map<ir::TensorId, ir::TensorId> own;
+  const auto make_own = [&](ir::TensorId& tensor) {
+    if (is_taken_by_value(program.tensors[tensor].role)) return;
+    if (!own.contains(tensor)) own[tensor] = builder.expose(tensor, ir::Role::input);
+    tensor = own[tensor];
+  };
   for (ir::Definition definition : definitions) {
-    for (ir::Load& load : definition.loads) {
-      if (is_taken_by_value(program.tensors[load.tensor].role)) continue;
-      if (!own.contains(load.tensor)) own[load.tensor] = builder.expose(load.tensor, ir::Role::input);
-      load.tensor = own[load.tensor];
-    }
+    std::ranges::for_each(definition.loads, make_own, &ir::Load::tensor);
+    if (definition.base) make_own(*definition.base);
     const ir::TensorId result = own[definition.result] = definition.result;
     const bool leaves = homes.program().tensors[result].role == ir::Role::output || last_readers[result] >= end;
     if (leaves && !is_read[result]) definition.result = builder.expose(result, ir::Role::output);
@@ -53,7 +55,7 @@ Phase plain_phase(Homes& homes, std::size_t first, std::size_t end, const std::v
     if (leaves && is_read[result]) {
       program.tensors[result].strides.clear();
       const ir::TensorId output = builder.expose(result, ir::Role::output);
-      program.definitions.push_back(copy_of(program, program.definitions.back(), output));
+      program.definitions.push_back(copy_of(program, result, output));
     }
   }
   return std::move(builder).finish();
@@ -64,8 +66,9 @@ std::vector<Overlap> overlaps_in(const Phase& phase, std::span<const Overlap> ov
     return static_cast<std::size_t>(std::ranges::find(phase.places, location, &Place::location) - phase.places.begin());
   };
   std::vector<Overlap> own;
-  for (const auto& [output, input, is_exact] : overlaps) {
-    const Overlap overlap{find({Location::Region::output, output}), find({Location::Region::input, input}), is_exact};
+  for (const auto& [output, input, is_exact, is_sure] : overlaps) {
+    const Overlap overlap{find({Location::Region::output, output}), find({Location::Region::input, input}), is_exact,
+                          is_sure};
     if (std::max(overlap.output, overlap.input) < phase.places.size()) own.push_back(overlap);
   }
   return own;
@@ -80,7 +83,7 @@ Phases split_phases(OrderedProgram ordered, std::span<const Overlap> overlaps) {
   const std::vector<ir::Definition>& definitions = homes.program().definitions;
   std::vector<std::size_t> last_readers(homes.program().tensors.size());
   for (std::size_t reader = 0; reader < definitions.size(); ++reader) {
-    for (const ir::Load& load : definitions[reader].loads) last_readers[load.tensor] = reader;
+    for (const ir::TensorId read : tensors_read(definitions[reader])) last_readers[read] = reader;
   }
 
   Phases split;

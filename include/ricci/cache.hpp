@@ -4,8 +4,10 @@
 #include <cstdint>
 #include <filesystem>
 #include <functional>
+#include <memory>
 #include <string>
 #include <string_view>
+#include <utility>
 #include <vector>
 
 #pragma GCC visibility push(default)
@@ -23,7 +25,7 @@ CacheStatistics cache_statistics();
 
 /// Every field has a default, and fields are only ever appended.
 struct PrecompileOptions {
-  /// "cpu", "sm_80", "sm_90a" and so on. By default, the target of `Device::best()`.
+  /// "cpu", "x86-64-v3", "sm_90a" and so on. By default, the target of `Device::best()`.
   std::vector<std::string> targets{};
 
   /// Told how many plans are done, of how many. The calls come one at a time, but from any thread.
@@ -34,6 +36,22 @@ struct PrecompileOptions {
 /// GPU. If any entry fails, it writes nothing. Returns the number of plans.
 std::size_t precompile(std::string_view manifest, const std::filesystem::path& folder,
                        const PrecompileOptions& options = {});
+
+/// While it lives, calls find these precompiled plans with no option or variable set. They come after those of
+/// `Options::precompiled`, and before those of $RICCI_PRECOMPILED. `ricci_precompile` in CMake makes one for a program.
+class ShippedPlans {
+ public:
+  /// The bytes of the files of a precompiled folder, which must outlive it.
+  static ShippedPlans embedded(const std::vector<std::string_view>& files);
+
+  /// A relative path counts from the folder that the running program lies in.
+  static ShippedPlans installed(const std::filesystem::path& folder);
+
+ private:
+  explicit ShippedPlans(std::shared_ptr<const void> store) : store_(std::move(store)) {}
+
+  std::shared_ptr<const void> store_;
+};
 
 /// Compiles again, from its key, each plan of a precompiled folder that a fault of an earlier Ricci may touch. Returns
 /// their number. If one fails, it writes nothing.

@@ -9,6 +9,7 @@
 #include "ricci/allocator.hpp"
 #include "ricci/device.hpp"
 #include "ricci/dtype.hpp"
+#include "ricci/layout.hpp"
 #include "ricci/order.hpp"
 #include "ricci/precision.hpp"
 #include "ricci/spec.hpp"
@@ -18,7 +19,7 @@
 #pragma GCC visibility push(default)
 namespace ricci {
 
-/// Declares that the byte ranges of an output and an input may meet.
+/// Declares that an output and an input may share elements.
 struct Alias {
   std::size_t output = 0;
   std::size_t input = 0;
@@ -29,12 +30,14 @@ struct Alias {
   bool operator==(const Alias&) const = default;
 };
 
-/// How to make a plan. Every field has a default, and fields are only ever appended.
+/// How to make a plan. Every field has a default, and fields are only ever appended. `compile` refuses those that are
+/// for one-shot calls.
 struct Options {
   /// Where the plan runs. By default the operands' device in a one-shot call, and `Device::best()` in `compile`.
   std::optional<Device> device{};
 
-  /// Compiles for "cpu", "sm_80", "sm_90a" and so on, with no need for such a device. By default, the device's target.
+  /// Compiles for "cpu", "x86-64-v3", "sm_90a" and so on, with no need for such a device. By default, the device's
+  /// target.
   std::string target{};
 
   Precision precision = Precision::full;
@@ -45,7 +48,7 @@ struct Options {
   /// The most workspace that the plan may need, in bytes. By default, half of the device's total memory.
   std::optional<std::size_t> memory_limit{};
 
-  /// For `compile` of an einsum: the layout and type of each output. By default row-major, in the result's type.
+  /// For an einsum: the layout and type of its output. By default it has the result's type.
   std::vector<Spec> outputs{};
 
   /// For `compile`: the outputs that may overlap inputs. One-shot calls find these out themselves.
@@ -54,8 +57,8 @@ struct Options {
   /// For one-shot calls: the stream to run on.
   Stream stream{};
 
-  /// For `compile` of index statements: assigned names that have no spec, but are to be outputs too. Each is row-major,
-  /// in its own type. If that leaves no output, it is what the last statement assigns.
+  /// For `compile` of index statements: assigned names that have no spec, but are to be outputs too. Each has
+  /// its own type. If that leaves no output, it is what the last statement assigns.
   std::vector<std::string> results{};
 
   /// Times the cost model's best few implementations of each step on the GPU, on scratch tensors, and keeps the
@@ -84,8 +87,11 @@ struct Options {
   /// For one-shot calls: makes each new output, in memory of the caller's choice. The tensor must fit the spec.
   std::function<Tensor(const Spec& spec, Device device)> new_output{};
 
-  /// For one-shot calls. `compile`, `tune` and `dynamic` always compile.
+  /// For one-shot calls. With `tune` or `dynamic` they always compile.
   Specialize specialize = Specialize::automatic;
+
+  /// That of each output whose spec is not given.
+  Layout layout = Layout::row_major;
 };
 
 /// How to run a plan. Every field has a default, and fields are only ever appended.

@@ -11,6 +11,7 @@
 #include "ricci/error.hpp"
 #include "ricci/expression.hpp"
 #include "ricci/interrupt.hpp"
+#include "ricci/layout.hpp"
 #include "ricci/npy.hpp"
 #include "ricci/operations.hpp"
 #include "ricci/options.hpp"

@@ -1,9 +1,14 @@
 #pragma once
 
+#include <concepts>
 #include <cstddef>
 #include <cstdint>
+#include <initializer_list>
+#include <ranges>
 #include <string>
 #include <string_view>
+#include <type_traits>
+#include <utility>
 #include <vector>
 
 #include "ricci/dtype.hpp"
@@ -16,6 +21,35 @@ using Shape = std::vector<std::int64_t>;
 
 /// The step along each axis, in elements. A stride may be zero or negative.
 using Strides = std::vector<std::int64_t>;
+
+/// A shape or strides as an argument: a braced list, or a range, of integers of any types.
+class Integers {
+ public:
+  struct Item {
+    template <class T>
+      requires std::integral<T> || std::is_enum_v<T>
+    constexpr Item(T given) : value(static_cast<std::int64_t>(given)) {}
+
+    std::int64_t value;
+  };
+
+  Integers() = default;
+  Integers(std::vector<std::int64_t> values) : values_(std::move(values)) {}
+
+  Integers(std::initializer_list<Item> items) {
+    values_.reserve(items.size());
+    for (const Item item : items) values_.push_back(item.value);
+  }
+
+  template <std::ranges::input_range Range>
+    requires std::integral<std::ranges::range_value_t<Range>>
+  Integers(const Range& range) : values_(std::ranges::begin(range), std::ranges::end(range)) {}
+
+  operator std::vector<std::int64_t>() && { return std::move(values_); }
+
+ private:
+  std::vector<std::int64_t> values_;
+};
 
 /// The most axes that a tensor may have.
 inline constexpr std::size_t max_rank = 64;

@@ -14,7 +14,7 @@
 namespace ricci {
 
 /// Runs index statements on the tensors' device, compiling them on first use. Every bound name that they assign is
-/// written. Returns what the last statement assigns: its bound tensor, or else a new row-major one.
+/// written. Returns what the last statement assigns: its bound tensor, or else a new one.
 Tensor run(std::string_view program, std::span<const Binding> bindings, const Options& options = {});
 
 inline Tensor run(std::string_view program, std::initializer_list<Binding> bindings, const Options& options = {}) {

@@ -24,35 +24,38 @@ namespace ricci {
 /// `ricci::view` makes a tensor that borrows the caller's memory.
 class Tensor {
  public:
-  /// A tensor whose elements are not set.
-  static Tensor empty(DType dtype, Shape shape, Device device = Device::cpu(), Stream stream = {});
+  /// A tensor with no elements, to assign another to: an `f32[0]` on the CPU.
+  Tensor();
 
-  static Tensor zeros(DType dtype, Shape shape, Device device = Device::cpu(), Stream stream = {});
+  /// A tensor whose elements are not set.
+  static Tensor empty(DType dtype, Integers shape, Device device = Device::cpu(), Stream stream = {});
+
+  static Tensor zeros(DType dtype, Integers shape, Device device = Device::cpu(), Stream stream = {});
 
   /// Standard normal values (each part, if complex), integers from 0 to 9, or fair bools.
   /// A seed gives the same values on every device. Without one, each call takes the next of a fixed sequence of seeds.
-  static Tensor random(DType dtype, Shape shape, Device device = Device::cpu(), std::optional<std::uint64_t> seed = {},
-                       Stream stream = {});
+  static Tensor random(DType dtype, Integers shape, Device device = Device::cpu(),
+                       std::optional<std::uint64_t> seed = {}, Stream stream = {});
 
   template <Element T>
-  static Tensor empty(Shape shape, Device device = Device::cpu(), Stream stream = {}) {
+  static Tensor empty(Integers shape, Device device = Device::cpu(), Stream stream = {}) {
     return empty(dtype_of<T>, std::move(shape), device, stream);
   }
 
   template <Element T>
-  static Tensor zeros(Shape shape, Device device = Device::cpu(), Stream stream = {}) {
+  static Tensor zeros(Integers shape, Device device = Device::cpu(), Stream stream = {}) {
     return zeros(dtype_of<T>, std::move(shape), device, stream);
   }
 
   template <Element T>
-  static Tensor random(Shape shape, Device device = Device::cpu(), std::optional<std::uint64_t> seed = {},
+  static Tensor random(Integers shape, Device device = Device::cpu(), std::optional<std::uint64_t> seed = {},
                        Stream stream = {}) {
     return random(dtype_of<T>, std::move(shape), device, seed, stream);
   }
 
   /// A copy of `values`, which are in row-major order.
   template <Element T>
-  static Tensor from_values(const std::vector<T>& values, Shape shape, Device device = Device::cpu(),
+  static Tensor from_values(const std::vector<T>& values, Integers shape, Device device = Device::cpu(),
                             Stream stream = {}) {
     Tensor host = for_values(dtype_of<T>, std::move(shape), values.size());
     std::copy(values.begin(), values.end(), static_cast<T*>(host.mutable_data()));
@@ -81,7 +84,21 @@ class Tensor {
   void* mutable_data() const;
 
   /// A view of the same memory, starting `offset` elements from this tensor's first. It may not leave that memory.
-  Tensor as_strided(Shape shape, Strides strides, std::int64_t offset = 0) const;
+  Tensor as_strided(Integers shape, Integers strides, std::int64_t offset = 0) const;
+
+  /// A view of the positions from `start` on an axis, up to but not including `stop`. With a negative step they fall,
+  /// and `stop` may be -1. No position counts from the end.
+  Tensor slice(std::size_t axis, std::int64_t start, std::int64_t stop, std::int64_t step = 1) const;
+
+  /// A view of one position on an axis, without that axis.
+  Tensor select(std::size_t axis, std::int64_t position) const;
+
+  /// A view whose axis `i` is this tensor's `axes[i]`.
+  Tensor permute(Integers axes) const;
+
+  /// A view of the elements, taken in row-major order, in another shape. One extent may be -1, for what is left. Throws
+  /// if the strides allow no such view, since it never copies.
+  Tensor reshape(Integers shape) const;
 
   /// A row-major copy on `device`.
   Tensor to(Device device, Stream stream = {}) const;
@@ -116,20 +133,20 @@ class Tensor {
 
 /// A tensor that borrows `data`, the address of its element (0, ..., 0). Empty strides mean row-major. The tensor and
 /// its views keep `owner` alive.
-Tensor view(void* data, DType dtype, Shape shape, Strides strides = {}, Device device = Device::cpu(),
+Tensor view(void* data, DType dtype, Integers shape, Integers strides = {}, Device device = Device::cpu(),
             std::shared_ptr<void> owner = {});
 
 /// The same, read-only.
-Tensor view(const void* data, DType dtype, Shape shape, Strides strides = {}, Device device = Device::cpu(),
+Tensor view(const void* data, DType dtype, Integers shape, Integers strides = {}, Device device = Device::cpu(),
             std::shared_ptr<void> owner = {});
 
 template <Element T>
-Tensor view(T* data, Shape shape, Strides strides = {}, Device device = Device::cpu()) {
+Tensor view(T* data, Integers shape, Integers strides = {}, Device device = Device::cpu()) {
   return view(data, dtype_of<T>, std::move(shape), std::move(strides), device);
 }
 
 template <Element T>
-Tensor view(T* data, Shape shape, Device device) {
+Tensor view(T* data, Integers shape, Device device) {
   return view(data, std::move(shape), {}, device);
 }
 

@@ -2,6 +2,7 @@
 // of those libraries. A view is read-only if the container's elements are const.
 #pragma once
 
+#include <array>
 #include <concepts>
 #include <cstddef>
 #include <cstdint>
@@ -55,12 +56,45 @@ template <class T>
 concept HostRange = Contiguous<T> && !ThrustVector<T> && !EigenMatrix<T> && std::ranges::borrowed_range<T> &&
                     Element<std::ranges::range_value_t<T>> && !std::is_array_v<std::remove_reference_t<T>>;
 
+/// The element type and the extents of `T[m][n]`, `std::array<std::array<T, n>, m>` and the like.
+template <class T>
+struct Nesting {
+  using Scalar = T;
+  static void add_extents(Shape& /*shape*/) {}
+};
+
+template <class T, std::size_t Extent>
+struct Nesting<T[Extent]> : Nesting<T> {
+  static void add_extents(Shape& shape) {
+    shape.push_back(Extent);
+    Nesting<T>::add_extents(shape);
+  }
+};
+
+template <class T, std::size_t Extent>
+struct Nesting<std::array<T, Extent>> : Nesting<T[Extent]> {
+  static_assert(sizeof(std::array<T, Extent>) == sizeof(T[Extent]));
+};
+
+template <class T>
+concept NestedRange = std::ranges::contiguous_range<T> && std::ranges::borrowed_range<T> && !HostRange<T> &&
+                      !EigenMatrix<T> && Element<typename Nesting<std::ranges::range_value_t<T>>::Scalar>;
+
 }  // namespace detail
 
 /// A `std::vector`, `std::array`, `std::span` or other contiguous range, as one axis.
 template <detail::HostRange Range>
 Tensor view(Range&& range, Device device = Device::cpu()) {
   return view(std::ranges::data(range), {std::ranges::ssize(range)}, device);
+}
+
+/// A built-in array, or a contiguous range of arrays of either kind, with an axis for each level.
+template <detail::NestedRange Range>
+Tensor view(Range&& range, Device device = Device::cpu()) {
+  using Nesting = detail::Nesting<std::ranges::range_value_t<Range>>;
+  Shape shape = {std::ranges::ssize(range)};
+  Nesting::add_extents(shape);
+  return view(std::ranges::data(range), dtype_of<typename Nesting::Scalar>, std::move(shape), {}, device);
 }
 
 /// A Thrust device vector, as one axis. Like Thrust, it assumes the current device.
@@ -72,7 +106,7 @@ Tensor view(Vector& vector, Device device = Device::best()) {
 /// Either of those with a shape. Empty strides mean row-major. It may not reach past the container's elements.
 template <class Container>
   requires detail::HostRange<Container> || detail::ThrustVector<Container>
-Tensor view(Container&& container, Shape shape, Strides strides = {}) {
+Tensor view(Container&& container, Integers shape, Integers strides = {}) {
   return view(std::forward<Container>(container)).as_strided(std::move(shape), std::move(strides));
 }
 
@@ -101,11 +135,15 @@ Tensor view(Matrix&& matrix, Device device = Device::cpu()) {
 
 /// An Eigen tensor, or a map of one.
 template <detail::EigenTensor Source>
-Tensor view(Source& source, Device device = Device::cpu()) {
-  Shape shape(Source::NumIndices);
+Tensor view(Source&& source, Device device = Device::cpu()) {
+  using Plain = std::remove_cvref_t<Source>;
+  static_assert(
+      std::is_lvalue_reference_v<Source> || requires { typename Plain::PointerType; },
+      "a view of a temporary tensor would dangle");
+  Shape shape(Plain::NumIndices);
   for (std::size_t axis = 0; axis < shape.size(); ++axis) shape[axis] = source.dimension(axis);
   constexpr int column_major = 0;
-  Strides strides = static_cast<int>(Source::Layout) == column_major ? column_major_strides(shape) : Strides();
+  Strides strides = static_cast<int>(Plain::Layout) == column_major ? column_major_strides(shape) : Strides();
   return view(source.data(), std::move(shape), std::move(strides), device);
 }
 

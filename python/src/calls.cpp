@@ -104,6 +104,7 @@ Plan compile_einsum(const Einsum& call, const std::vector<std::string>& inputs, 
                     const Aliases& aliases) {
   Options options = call.all_options();
   if (out) options.outputs = {parse_spec(*out)};
+  options.threads = 0;  // Each run is given them.
   declare(options, aliases);
   return without_gil([&] { return compile(call.expression(), parse_specs(inputs), options); });
 }
@@ -114,6 +115,7 @@ Plan compile_statements(std::string_view program, const NamedSpecs& specs, const
   for (const auto& [name, spec] : specs) names.emplace_back(name, parse_spec(spec));
   add_numbers(names, numbers);
   options.results = results;
+  options.threads = 0;
   declare(options, aliases);
   return without_gil([&] { return compile(program, names, options); });
 }

@@ -48,7 +48,7 @@ void bind_errors(nb::module_& module) {
 Options make_options(std::optional<std::string_view> device, std::string target, std::string_view precision,
                      std::optional<std::size_t> memory_limit, bool tune, std::string precompiled, bool dynamic,
                      std::string_view specialize, int threads, std::uint64_t seed, std::optional<std::uint64_t> steps,
-                     std::optional<double> seconds) {
+                     std::optional<double> seconds, std::string_view layout) {
   return {.device = device ? std::optional(parse_device(*device)) : std::nullopt,
           .target = std::move(target),
           .precision = parse_precision(precision),
@@ -58,7 +58,8 @@ Options make_options(std::optional<std::string_view> device, std::string target,
           .dynamic = dynamic,
           .search = {.seed = seed, .steps = steps, .seconds = seconds},
           .threads = threads,
-          .specialize = parse_specialize(specialize)};
+          .specialize = parse_specialize(specialize),
+          .layout = parse_layout(layout)};
 }
 
 Einsum make_einsum(decltype(Einsum::subscripts) subscripts, std::optional<std::string_view> dtype,
@@ -69,7 +70,8 @@ Einsum make_einsum(decltype(Einsum::subscripts) subscripts, std::optional<std::s
 void bind_requests(nb::module_& module) {
   nb::class_<Options>(module, "Options")
       .def(nb::new_(&make_options), "device"_a.none(), "target"_a, "precision"_a, "memory_limit"_a.none(), "tune"_a,
-           "precompiled"_a, "dynamic"_a, "specialize"_a, "threads"_a, "seed"_a, "steps"_a.none(), "seconds"_a.none());
+           "precompiled"_a, "dynamic"_a, "specialize"_a, "threads"_a, "seed"_a, "steps"_a.none(), "seconds"_a.none(),
+           "layout"_a);
   nb::class_<LabelLists>(module, "LabelLists")
       .def(nb::init<decltype(LabelLists::inputs), decltype(LabelLists::output)>(), "inputs"_a, "output"_a.none())
       .def_ro("inputs", &LabelLists::inputs)

@@ -32,6 +32,9 @@ struct Memory {
   void* record = nullptr;         ///< What the back end that allocated it keeps about it, if anything.
 };
 
+/// For tensors whose ranges meet. It allocates nothing.
+bool share_a_byte(const Tensor::State& first, const Tensor::State& second);
+
 /// New memory, aligned for a workspace, under a spec whose elements fill a range with no gaps.
 Tensor allocate(Spec spec, Device device, Stream stream);
 
@@ -53,6 +56,11 @@ struct Tensor::State {
 
   /// Whether the two have the same elements at the same positions.
   bool is_same_view(const State& other) const { return data == other.data && normalized == other.normalized; }
+
+  /// Whether the two may share a byte. Only strides that are too tangled to work out leave a doubt.
+  bool overlaps(const State& other) const {
+    return addresses.meets(other.addresses) && (data == other.data || runtime::share_a_byte(*this, other));
+  }
 
   std::byte* first_byte() const { return data - (reinterpret_cast<std::uintptr_t>(data) - addresses.begin); }
 };

@@ -15,6 +15,7 @@
 #include "runtime/base/environment.hpp"
 #include "runtime/base/file.hpp"
 #include "runtime/base/log.hpp"
+#include "runtime/cache/stores.hpp"
 
 namespace ricci {
 namespace runtime {
@@ -32,8 +33,9 @@ bool is_trusted(const File& file) {
 /// A precompiled folder is never written, even if it is given as the automatic cache too.
 bool is_precompiled(const Path& folder) {
   std::error_code absent;
-  return std::ranges::any_of(precompiled_folders(),
-                             [&](const Path& other) { return std::filesystem::equivalent(folder, other, absent); });
+  return std::ranges::any_of(precompiled_stores(), [&](const std::shared_ptr<const Store>& store) {
+    return std::filesystem::equivalent(folder, store->folder, absent);
+  });
 }
 
 std::optional<std::string> read(const Path& path, std::string_view key, bool is_automatic) {
@@ -105,21 +107,7 @@ void write_entry(EntryKind kind, std::string_view key, std::string_view payload)
   }
 }
 
-std::vector<Path> precompiled_folders(std::string_view option) {
-  std::vector<Path> folders;
-  if (!option.empty()) folders.emplace_back(option);
-  for (const auto folder : std::views::split(environment("RICCI_PRECOMPILED"), ':')) {
-    if (!folder.empty()) folders.emplace_back(folder.begin(), folder.end());
-  }
-  return folders;
-}
-
-std::optional<std::string> read_precompiled(const Path& folder, std::string_view key) {
-  if (std::error_code cause; !std::filesystem::is_directory(folder, cause)) {
-    static std::atomic_flag has_warned;
-    warn_once(has_warned, fmt::format("there is no folder of precompiled plans at {}", folder.string()));
-    return std::nullopt;
-  }
+std::optional<std::string> read_foreign(const Path& folder, std::string_view key) {
   return read(entry_path(folder, EntryKind::plan, key), key, false);
 }
 

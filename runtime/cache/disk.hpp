@@ -18,10 +18,7 @@ std::optional<std::string> read_entry(EntryKind kind, std::string_view key);
 /// Readers see the whole entry or none. Older entries make room for it. A failure is a warning, given once.
 void write_entry(EntryKind kind, std::string_view key, std::string_view payload);
 
-/// The folder of the options, if there is one, and then those of $RICCI_PRECOMPILED.
-std::vector<std::filesystem::path> precompiled_folders(std::string_view option = {});
-
 /// The plan under this key. The user has named the folder, so its files may belong to anyone. Nothing is written.
-std::optional<std::string> read_precompiled(const std::filesystem::path& folder, std::string_view key);
+std::optional<std::string> read_foreign(const std::filesystem::path& folder, std::string_view key);
 
 }  // namespace ricci::runtime

@@ -4,6 +4,7 @@
 
 #include <array>
 #include <charconv>
+#include <fstream>
 
 #include "compiler/support/fail.hpp"
 #include "runtime/base/hash.hpp"
@@ -16,6 +17,15 @@ constexpr int format_version = 1;
 constexpr std::string_view first_word = "ricci ";
 
 std::string mark() { return fmt::format("{}{} ", first_word, format_version); }
+
+/// The length that the first line gives; 0 if there is no such line.
+std::size_t key_length(std::string_view bytes) {
+  std::size_t length = 0;
+  if (!bytes.starts_with(mark()) || !starts_as_entry(bytes)) return 0;
+  bytes.remove_prefix(mark().size());
+  std::from_chars(bytes.data(), bytes.data() + bytes.size(), length);
+  return length;
+}
 
 }  // namespace
 
@@ -44,20 +54,25 @@ bool starts_as_entry(std::string_view bytes) {
   return true;
 }
 
+std::string_view key_in(std::string_view bytes) { return bytes.substr(bytes.find('\n') + 1, key_length(bytes)); }
+
+std::string read_key(const std::filesystem::path& path, std::uintmax_t bytes) {
+  std::ifstream file(path, std::ios::binary);
+  std::string line(max_first_line_bytes, '\0');
+  file.getline(line.data(), std::ssize(line));
+  std::string key(std::min<std::uintmax_t>(key_length(std::string(line.c_str()) + '\n'), bytes), '\0');
+  return file.read(key.data(), std::ssize(key)) ? key : "";
+}
+
 Entry decode(std::string_view bytes) {
   if (!bytes.starts_with(mark())) fail(ErrorKind::file, "it is no entry of format version {}", format_version);
   std::string_view body = bytes.substr(0, bytes.size() - std::min(bytes.size(), digest_length));
   if (!body.starts_with(mark()) || !bytes.ends_with(digest(body))) {
     fail(ErrorKind::file, "its checksum is wrong, so it was cut short or changed");
   }
-  body.remove_prefix(mark().size());
-  std::size_t key_bytes = 0;
-  const auto [end, error] = std::from_chars(body.data(), body.data() + body.size(), key_bytes);
-  body.remove_prefix(end - body.data());
-  if (error != std::errc{} || !body.starts_with('\n') || key_bytes >= body.size()) {
-    fail(ErrorKind::file, "the length of its key is wrong");
-  }
-  return {body.substr(1, key_bytes), body.substr(1 + key_bytes)};
+  const std::string_view key = key_in(body);
+  if (key.empty() || key.size() != key_length(body)) fail(ErrorKind::file, "the length of its key is wrong");
+  return {key, {key.end(), body.end()}};
 }
 
 }  // namespace ricci::runtime

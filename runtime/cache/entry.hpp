@@ -31,6 +31,12 @@ inline constexpr std::size_t max_first_line_bytes = 64;
 /// Whether the bytes start with the first line of an entry, of any version.
 bool starts_as_entry(std::string_view bytes);
 
+/// The key of an entry that starts with these bytes, or as much of it as they hold. Nothing else is checked.
+std::string_view key_in(std::string_view bytes);
+
+/// The same for a file of this size, of which it reads only the start.
+std::string read_key(const std::filesystem::path& path, std::uintmax_t bytes);
+
 /// Views into the bytes. Throws a file error that says what is wrong with them.
 Entry decode(std::string_view bytes);
 

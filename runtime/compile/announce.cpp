@@ -45,7 +45,7 @@ Path folder_for_headers(const Path& root, const Backend& backend) {
   const auto belongs = [&](const auto& file) { return Replacement::is_temporary(file) || is_among(headers, file); };
   const bool is_free = !exists(status) || (is_directory(status) &&
                                            std::ranges::all_of(std::filesystem::directory_iterator(plain), belongs));
-  return is_free ? plain : root / ("include-" + digest(backend.provenance().kernel_library));
+  return is_free ? plain : root / ("include-" + digest(backend.provenance({}).kernel_library));
 }
 
 void dump(const Path& root, const Problem& problem, const Plan& plan) try {

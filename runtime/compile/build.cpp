@@ -153,6 +153,7 @@ compiler::Request request_for(const Problem& problem) {
   const Signature& signature = problem.signature;
   compiler::Request request{.inputs = {problem.inputs.begin(), problem.inputs.end()},
                             .outputs = {problem.outputs.begin(), problem.outputs.end()},
+                            .layout = problem.layout,
                             .dtype = problem.dtype,
                             .memory_limit = problem.memory_limit,
                             .limit_is_given = !problem.limit_is_default && problem.memory_limit < INT64_MAX,
@@ -186,7 +187,7 @@ Draft make_draft(const Problem& problem) {
   const compiler::Request request = request_for(problem);
   compiler::Lowered lowered = compiler::lower_expression(problem.expression, request, costs);
 
-  Provenance provenance = backend.provenance();
+  Provenance provenance = backend.provenance(problem.target);
   Recipe recipe{.builder = std::move(provenance.builder),
                 .compiler = std::move(provenance.compiler),
                 .target = problem.target,

@@ -19,6 +19,7 @@
 #include "runtime/base/bounded_map.hpp"
 #include "runtime/base/statistics.hpp"
 #include "runtime/compile/announce.hpp"
+#include "runtime/compile/precompiled.hpp"
 #include "runtime/compile/recipes.hpp"
 #include "runtime/manifest/manifest.hpp"
 #include "runtime/plan/state.hpp"
@@ -51,8 +52,7 @@ std::atomic<std::uint64_t> epoch = 0;
 
 Plan fetch_plan(const Problem& problem) {
   const auto start = std::chrono::steady_clock::now();
-  auto [recipe, origin] = find_recipe(problem);
-  Plan plan = make_plan(std::move(recipe));
+  auto [plan, origin] = obtain_plan(problem);
   announce(problem, plan, origin, std::chrono::steady_clock::now() - start);
   if (problem.is_recorded) record(problem);
   return plan;
@@ -132,6 +132,7 @@ void prepare_plan(const Problem& problem, int busy_threads) {
 }
 
 void forget_plans() {
+  forget_precompiled();
   with_plans([](Plans& plans) {
     plans.clear();
     ++epoch;

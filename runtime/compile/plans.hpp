@@ -11,7 +11,7 @@ namespace ricci::runtime {
 
 inline constexpr std::size_t most_plans_in_memory = 1024;
 
-/// The plan from memory, or else from `find_recipe`. Threads that want the same plan wait for one build.
+/// The plan from memory, or else from `obtain_plan`. Threads that want the same plan wait for one build.
 Plan find_plan(const Problem& problem);
 
 /// Starts that in the background, unless the caller's threads and earlier such work leave no core free. A failure is

@@ -16,6 +16,7 @@
 #include "runtime/cache/entry.hpp"
 #include "runtime/compile/build.hpp"
 #include "runtime/compile/outdated.hpp"
+#include "runtime/compile/precompiled.hpp"
 #include "runtime/compile/recipes.hpp"
 #include "runtime/device/backends.hpp"
 #include "runtime/manifest/manifest.hpp"
@@ -84,6 +85,7 @@ void write_all(const std::vector<Job>& jobs, const std::filesystem::path& folder
     file.fill({bytes});
   }
   for (runtime::Replacement& file : files) file.commit();
+  runtime::forget_precompiled();
 } catch (const Error& error) {
   fail(error.kind(), "cannot write to '{}': {}", folder.string(), error.what());
 }
@@ -112,8 +114,8 @@ std::size_t renew_cache(const std::filesystem::path& folder) {
     try {
       const std::string bytes = runtime::File(open(file.path.c_str(), O_RDONLY | O_CLOEXEC | O_NONBLOCK)).read();
       const auto [key, payload] = runtime::decode(bytes);
-      const auto& [entry, target] = keys.emplace_back(runtime::read_stored_key(key));
-      Job job{&entry, keys.size(), target, std::string(key)};
+      const runtime::StoredKey& stored = keys.emplace_back(runtime::read_stored_key(key));
+      Job job{&stored.entry, keys.size(), stored.target, std::string(key)};
       if (!needs_renewal(job, runtime::deserialize(payload))) continue;
       with_problem(job, [&](const Problem& problem) { job.key = stored_key(problem); });
       jobs.push_back(std::move(job));

@@ -2,6 +2,7 @@
 
 #include <cstdint>
 
+#include "ricci/plan.hpp"
 #include "runtime/problem/problem.hpp"
 #include "runtime/recipe/recipe.hpp"
 
@@ -10,15 +11,12 @@ namespace ricci::runtime {
 enum class Origin : std::uint8_t { precompiled, cached, built };
 
 struct Found {
-  Recipe recipe;
+  Plan plan;
   Origin origin;
 };
 
-/// From a precompiled folder, or else from the automatic cache, or else newly built, unless $RICCI_JIT is off.
-Found find_recipe(const Problem& problem);
-
-/// Whether `find_recipe` would take it from a precompiled folder.
-bool is_precompiled(const Problem& problem);
+/// A precompiled one, or else as $RICCI_JIT allows: from the automatic cache, or newly built.
+Found obtain_plan(const Problem& problem);
 
 /// What this build of Ricci makes of the problem, from the automatic cache if it is there.
 Recipe current_recipe(const Problem& problem);

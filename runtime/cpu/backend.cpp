@@ -1,5 +1,6 @@
 #include "runtime/cpu/backend.hpp"
 
+#include <ranges>
 #include <typeinfo>
 
 #include "compiler/support/fail.hpp"
@@ -25,9 +26,36 @@ const std::string& builder_identity() {
   return identity;
 }
 
-codegen::Implementation implement_kernel(const ir::Kernel& kernel, const std::string& /*target*/,
+/// The tiles of a plan for other machines are cut for this many cores, and each run shares them among its own threads.
+constexpr std::int64_t typical_cores = 16;
+
+/// The name that LLVM knows a target by. It is empty for the host.
+std::string processor_of(const std::string& target) { return target == target_name ? "" : target; }
+
+codegen::Implementation implement_kernel(const ir::Kernel& kernel, const std::string& target,
                                          std::int64_t scratch_limit) {
-  return load_module().generate(kernel, {load_module().target(), scratch_limit});
+  Settings settings{load_module().target(), scratch_limit};
+  if (const Level* level = level_named(target)) {
+    settings.target = {.vector_bytes = level->vector_bytes,
+                       .vector_registers = level->vector_registers,
+                       .cores = typical_cores,
+                       .has_any_cores = true,
+                       .has_libmvec = settings.target.has_libmvec};
+  }
+  return load_module().generate(kernel, settings);
+}
+
+std::vector<std::string> stored_targets(const std::string& target) {
+  std::vector<std::string> targets = {target};
+  if (target != target_name) return targets;
+  for (const Level& level : std::span(levels.data(), &host_level() + 1) | std::views::reverse)
+    targets.emplace_back(level.name);
+  return targets;
+}
+
+runtime::Provenance provenance_for(const std::string& target) {
+  return {.builder = builder_identity(),
+          .features = target == target_name ? load_module().features() : std::vector<std::string>()};
 }
 
 /// One for each of a recipe's binaries.
@@ -53,6 +81,11 @@ runtime::Runner runner_of(const std::shared_ptr<const Recipe>& recipe, Functions
 }
 
 runtime::Runner make_runner(const std::shared_ptr<const Recipe>& recipe) {
+  if (const Level* level = level_named(recipe->target); level != nullptr && level > &host_level()) {
+    return [level](const runtime::Call&) {
+      fail(ErrorKind::device, "the plan is for {}, but this processor has only {}", level->name, host_level().name);
+    };
+  }
   Functions functions(recipe->binaries.size());
   for (const Launch& launch : recipe->launches) {
     std::shared_ptr<const Function>& function = functions[launch.binary];
@@ -61,8 +94,10 @@ runtime::Runner make_runner(const std::shared_ptr<const Recipe>& recipe) {
   return runner_of(recipe, std::move(functions));
 }
 
-std::optional<runtime::Shipped> find_shipped(const std::string& /*target*/) {
-  std::optional<runtime::Shipped> shipped = runtime::Shipped::find(load_kernels().shipped, host_level().name);
+std::optional<runtime::Shipped> find_shipped(const std::string& target) {
+  const Level* level = target == target_name ? &host_level() : level_named(target);
+  if (level > &host_level()) return std::nullopt;
+  std::optional<runtime::Shipped> shipped = runtime::Shipped::find(load_kernels().shipped, level->name);
   if (shipped) shipped->catalog.machine.processors = static_cast<double>(online_cores());
   return shipped;
 }
@@ -75,7 +110,8 @@ runtime::Runner make_shipped_runner(Recipe recipe) {
 std::string code_of(const Recipe& recipe, const Launch& launch, CodeStage stage) {
   const std::string& source = recipe.sources[launch.binary];
   if (stage == CodeStage::llvm) return source;
-  if (stage == CodeStage::assembly) return on_worker([&] { return load_module().assembly(source); });
+  if (stage == CodeStage::assembly)
+    return on_worker([&] { return load_module().assembly(source, processor_of(recipe.target)); });
   fail(ErrorKind::argument,
        "a kernel for cpu has no such stage: its stages are ir, source, llvm and asm; the others need a GPU target");
 }
@@ -88,17 +124,19 @@ std::vector<runtime::NamedText> kernel_files(const Recipe& recipe, const Launch&
 
 // NOLINTNEXTLINE(bugprone-throwing-static-initialization): it takes the lambdas' bodies for the initialiser.
 constinit const runtime::Backend backend = {
-    .serves = [](std::string_view target) { return target == target_name; },
+    .serves = [](std::string_view target) { return target == target_name || level_named(target) != nullptr; },
+    .stored_targets = stored_targets,
     .implied_device = Device::cpu(),
     .costs = [](const std::string&) { return cost_model(); },
     .implement = implement_kernel,
     .check_launch = [](const codegen::Geometry&) {},
-    .compile = [](const std::string& source,
-                  const std::string&) { return codegen::Binary{load_module().compile(source)}; },
+    .compile =
+        [](const std::string& source, const std::string& target) {
+          return codegen::Binary{load_module().compile(source, processor_of(target))};
+        },
     .compiler_identity = [] { return "LLVM\n" + builder_identity(); },
     .binary_format = [] { return std::string(); },
-    .provenance =
-        [] { return runtime::Provenance{.builder = builder_identity(), .features = load_module().features()}; },
+    .provenance = provenance_for,
     .may_be_miscompiled = [](const Recipe&) { return false; },
     .make_runner = make_runner,
     .shipped = find_shipped,

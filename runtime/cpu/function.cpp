@@ -7,7 +7,7 @@ namespace ricci::cpu {
 
 Function::Function(std::string_view object, std::string_view name) {
   const Busy busy;
-  code_ = load_module().load(object, name);
+  code_ = kernels_.load(object, name);
   entry_ = code_->entry();
 }
 

@@ -28,6 +28,11 @@ const Level& host_level() {
   return levels[0];
 }
 
+const Level* level_named(std::string_view name) {
+  const auto* found = std::ranges::find(levels, name, [](const Level& level) { return std::string_view(level.name); });
+  return found != levels.end() ? found : nullptr;
+}
+
 std::int64_t total_memory() {
   // Read once, since it is in the key of a plan. A guarded static would hang a child that is forked meanwhile.
   static constinit std::atomic<std::int64_t> bytes = 0;

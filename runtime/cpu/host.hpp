@@ -19,7 +19,7 @@ inline constexpr std::string_view target_name = "cpu";
 /// The maker's name for the processor: "AMD EPYC 9654 96-Core Processor".
 std::string host_name();
 
-/// A set of instructions that shape-free kernels are made for.
+/// A set of instructions that shape-free kernels are made for, and that is a target of its own.
 struct Level {
   const char* name;  ///< As LLVM knows it.
   std::int64_t vector_bytes;
@@ -34,6 +34,9 @@ inline constexpr std::array<Level, 1> levels = {{{"generic", 16, 32}}};
 
 /// The last of them that this processor has.
 const Level& host_level();
+
+/// Null for any other name.
+const Level* level_named(std::string_view name);
 
 /// All that the machine has, whichever of them this process may use.
 inline std::int64_t online_cores() { return std::max(sysconf(_SC_NPROCESSORS_ONLN), 1L); }

@@ -28,8 +28,8 @@ constexpr const char* kernels_file = "libricci_cpu_kernels.so";
 
 const Module& load_module() {
   const Busy busy;
-  static const Module& loaded = *reinterpret_cast<decltype(&ricci_cpu_module)>(
-      find_symbol("libricci_cpu.so", "ricci_cpu_module"))(is_interrupted);
+  static const Module& loaded =
+      *reinterpret_cast<decltype(&ricci_cpu_module)>(find_symbol("libricci_cpu.so", "ricci_cpu_module"))();
   return loaded;
 }
 

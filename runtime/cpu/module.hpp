@@ -50,11 +50,8 @@ class Module {
   /// The bytes of an object file for the host, or else for a processor of its architecture that LLVM knows by name.
   virtual std::string compile(std::string_view source, const std::string& processor = {}) const = 0;
 
-  /// What `compile` makes, in the host's assembly language.
-  virtual std::string assembly(std::string_view source) const = 0;
-
-  /// The routine called `name`, from a copy of `object`.
-  virtual std::unique_ptr<Code> load(std::string_view object, std::string_view name) const = 0;
+  /// What `compile` makes, in assembly language.
+  virtual std::string assembly(std::string_view source, const std::string& processor = {}) const = 0;
 };
 
 /// What runs with no compiler.
@@ -65,6 +62,9 @@ struct Kernels {
   /// Calls `work` on each thread of an OpenMP team, which includes the calling one. Inside a parallel region of the
   /// caller's, the rules on nesting may make the team smaller.
   void (*run_team)(int threads, const std::function<void()>& work);
+
+  /// The routine called `name`, from a copy of an object file.
+  std::unique_ptr<Code> (*load)(std::string_view object, std::string_view name);
 
   /// The shape-free kernels, as runtime/recipe/shipped.hpp packs them. Their code is linked in, under their names.
   const void* shipped;
@@ -78,6 +78,6 @@ Entry* shipped_entry(const std::string& name);
 
 }  // namespace ricci::cpu
 
-// The way into each module. It gets the library's `is_interrupted`, for kernels to call.
-extern "C" [[gnu::visibility("default")]] const ricci::cpu::Module* ricci_cpu_module(bool (*is_interrupted)());
+// The way into each module. Kernels call the library's `is_interrupted`.
+extern "C" [[gnu::visibility("default")]] const ricci::cpu::Module* ricci_cpu_module();
 extern "C" [[gnu::visibility("default")]] const ricci::cpu::Kernels* ricci_cpu_kernels(bool (*is_interrupted)());

@@ -36,7 +36,7 @@ const std::string& kernel_library_identity() {
   return identity;
 }
 
-runtime::Provenance provenance() {
+runtime::Provenance provenance(const std::string& /*target*/) {
   return {.builder = runtime::library_identity(),
           .compiler = installed_compiler(),
           .kernel_library = kernel_library_identity()};
@@ -118,6 +118,7 @@ constexpr runtime::Tuner tuner = {device_to_tune, shortlist_for, measure_seconds
 // NOLINTNEXTLINE(bugprone-throwing-static-initialization): it takes the lambdas' bodies for the initialiser.
 constinit const runtime::Backend backend = {
     .serves = [](std::string_view) { return true; },
+    .stored_targets = [](const std::string& target) { return std::vector{target}; },
     .implied_device = std::nullopt,  // So that a bare target's plan is the same on every machine.
     .costs = [](const std::string& target) { return cost_model(parse_target(target)); },
     .implement = implement_kernel,

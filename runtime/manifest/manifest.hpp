@@ -39,6 +39,8 @@ std::string stored_key(const Problem& problem, bool has_output_specs = true);
 struct StoredKey {
   ManifestEntry entry{};
   std::string target{};
+  std::string format{};  ///< Of its binaries.
+  std::string card{};    ///< If it was tuned.
 };
 
 StoredKey read_stored_key(std::string_view key);

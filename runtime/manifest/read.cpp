@@ -56,9 +56,10 @@ SearchOptions read_search(const Field& field) {
 }
 
 void read_options(const Field& field, const Signature& signature, Options& options) {
-  field.allow({"precision", "dtype", "memory_limit", "aliases", "tune", "search", "order"});
+  field.allow({"precision", "dtype", "layout", "memory_limit", "aliases", "tune", "search", "order"});
   if (const auto precision = field.find("precision")) options.precision = parse_precision(precision->text());
   if (const auto dtype = field.find("dtype")) options.dtype = parse_dtype(dtype->text());
+  if (const auto layout = field.find("layout")) options.layout = parse_layout(layout->text());
   if (const auto limit = field.find("memory_limit")) options.memory_limit = limit->count();
   if (const auto tune = field.find("tune")) options.tune = tune->flag();
   if (const auto search = field.find("search")) options.search = read_search(*search);
@@ -127,9 +128,15 @@ std::vector<ManifestEntry> read_manifest(std::string_view text) {
 
 StoredKey read_stored_key(std::string_view key) {
   Json entry = parse_json(key);
-  const std::string target(Field(entry, "the key").at("target").text());
-  for (const char* name : {"target", "format", "card"}) entry.erase(name);
-  return {read_entry(entry), target};
+  const auto take = [&](const char* name) {
+    const std::optional<Field> field = Field(entry, "the key").find(name);
+    std::string text = field ? field->text() : "";
+    entry.erase(name);
+    return text;
+  };
+  StoredKey stored{.target = take("target"), .format = take("format"), .card = take("card")};
+  stored.entry = read_entry(entry);
+  return stored;
 }
 
 void with_problem(const ManifestEntry& entry, const std::string& target, const UseProblem& use) {

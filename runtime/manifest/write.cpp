@@ -75,6 +75,8 @@ OrderedJson spell_options(const Problem& problem) {
   OrderedJson options = OrderedJson::object();
   if (problem.precision != Precision::full) options["precision"] = to_string(problem.precision);
   if (problem.dtype) options["dtype"] = to_string(*problem.dtype);
+  const bool makes_an_output = problem.outputs.size() < std::max<std::size_t>(problem.signature.outputs.size(), 1);
+  if (problem.layout != Layout::row_major && makes_an_output) options["layout"] = to_string(problem.layout);
   if (!problem.limit_is_default && problem.memory_limit != INT64_MAX) options["memory_limit"] = problem.memory_limit;
   if (OrderedJson aliases = spell_aliases(problem); !aliases.empty()) options["aliases"] = std::move(aliases);
   if (problem.tuned_on) options["tune"] = true;

@@ -93,6 +93,9 @@ Tensor einsum(MPI_Comm communicator, Expression expression, std::span<const Tens
   specs.reserve(operands.size());
   for (const Tensor& operand : operands) specs.push_back(operand.spec());
   Options settled = options;
+  settled.local.stream = {};
+  settled.local.allocator = nullptr;
+  settled.local.threads = 0;
   if (!settled.local.device && !operands.empty()) settled.local.device = operands.front().device();
   const Plan plan = compile(communicator, expression, specs, settled);
   const Stream stream = options.local.stream;

@@ -1,8 +1,10 @@
 #include "ricci/einsum.hpp"
 
+#include "compiler/ir/layout.hpp"
 #include "compiler/support/fail.hpp"
 #include "runtime/base/per_thread.hpp"
 #include "runtime/one_shot/recent.hpp"
+#include "runtime/plan/fit.hpp"
 
 namespace ricci {
 namespace {
@@ -33,9 +35,24 @@ void run_planned(const runtime::Planned& planned, std::span<const Tensor> operan
   }
 }
 
+const Spec& given_output(const Options& options) {
+  if (options.outputs.size() > 1)
+    fail(ErrorKind::shape, "an einsum has one output but was given {}", options.outputs.size());
+  if (!options.outputs.front().dynamic.empty()) {
+    fail(ErrorKind::argument, "Options::outputs has a dynamic extent, which only ricci::compile takes");
+  }
+  ir::validate_writable(options.outputs.front(), "the output");
+  return options.outputs.front();
+}
+
 }  // namespace
 
 Tensor einsum(Expression expression, std::span<const Tensor> operands, const Options& options) {
+  if (!options.outputs.empty() && !operands.empty()) {
+    Tensor output = runtime::new_output(given_output(options), operands.front().device(), options);
+    einsum_into(expression, operands, output, options);
+    return output;
+  }
   const auto planned = plan_einsum(expression, operands, {}, options);
   const Spec& spec =
       planned->shape_free() != nullptr ? planned->shape_free()->output : planned->compiled().outputs.front();
@@ -46,6 +63,8 @@ Tensor einsum(Expression expression, std::span<const Tensor> operands, const Opt
 
 void einsum_into(Expression expression, std::span<const Tensor> operands, const Tensor& output,
                  const Options& options) {
+  if (!options.outputs.empty())
+    runtime::Fit({.outputs = {ir::normalize(given_output(options))}}, {}, std::span(&output, 1));
   run_planned(*plan_einsum(expression, operands, {&output, 1}, options), operands, output, options);
 }
 

@@ -10,7 +10,7 @@
 #include "runtime/base/tensor_state.hpp"
 #include "runtime/compile/build.hpp"
 #include "runtime/compile/plans.hpp"
-#include "runtime/compile/recipes.hpp"
+#include "runtime/compile/precompiled.hpp"
 #include "runtime/device/backends.hpp"
 #include "runtime/manifest/manifest.hpp"
 #include "runtime/one_shot/any_extents.hpp"
@@ -83,7 +83,7 @@ Planner::Planner(Expression expression, Signature signature, std::span<const Ten
     problem_.outputs.emplace_back(written.normalized);
     for (std::size_t input = 0; input < inputs.size(); ++input) {
       const Tensor::State& read = inputs[input].state();
-      if (written.addresses.meets(read.addresses)) {
+      if (written.overlaps(read)) {
         problem_.aliases.push_back({output, input, written.is_same_view(read)});
       }
     }
@@ -97,8 +97,8 @@ bool Planner::is_for_graph() const {
 
 Planned Planner::first() const {
   const Specialize setting = specialize_setting(options_);
+  if ((setting == Specialize::always && !options_.dynamic) || is_precompiled(problem_)) return exact();
   if (options_.dynamic) return for_size_class();
-  if (setting == Specialize::always || is_precompiled(problem_)) return exact();
 
   std::optional<Planned> planned = on_stand_in(setting);
   if (!planned) return exact();
@@ -150,10 +150,7 @@ Planned Planner::for_size_class() const {
   std::exception_ptr class_is_missing;
   try {
     std::vector<Spec> specs;
-    std::vector<Spec> first_specs;
-    const Problem own = class_of(problem_, specs, to_size_class);
-    const Problem first = class_of(problem_, first_specs, to_first_size_class);
-    return on_dynamic(find_plan(specs != first_specs && is_precompiled(first) && !is_precompiled(own) ? first : own));
+    return on_dynamic(find_plan(class_of(problem_, specs, to_size_class)));
   } catch (const Error& error) {
     if (error.kind() == ErrorKind::not_precompiled) class_is_missing = std::current_exception();
     if (!class_is_missing && !is_refusal(error)) throw;

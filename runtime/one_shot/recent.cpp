@@ -29,7 +29,8 @@ Key& RecentCalls::describe(Expression expression, const Options& options) {
       .add(options.results.empty())
       .add(options.tune)
       .add(options.dynamic)
-      .add(options.specialize);
+      .add(options.specialize)
+      .add(options.layout);
 }
 
 void RecentCalls::describe(const Tensor& tensor) {
@@ -37,7 +38,7 @@ void RecentCalls::describe(const Tensor& tensor) {
 }
 
 void RecentCalls::describe_overlap(const Tensor& written, const Tensor& read) {
-  const bool meets = written.state().addresses.meets(read.state().addresses);
+  const bool meets = written.state().overlaps(read.state());
   key_.add(meets).add(meets && written.state().is_same_view(read.state()));
 }
 

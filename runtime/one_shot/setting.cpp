@@ -4,6 +4,7 @@
 
 #include "compiler/support/names.hpp"
 #include "runtime/base/environment.hpp"
+#include "runtime/compile/jit_setting.hpp"
 
 namespace ricci {
 namespace {
@@ -35,7 +36,7 @@ Specialize runtime::specialize_setting(const Options& options) {
       setting = parse_name<Specialize>(name, specialize_names, ErrorKind::argument, "value of RICCI_SPECIALIZE");
     }
   }
-  return setting == Specialize::automatic && !is_on("RICCI_JIT", true) ? Specialize::always : setting;
+  return setting == Specialize::automatic && jit_setting() != Jit::on ? Specialize::always : setting;
 }
 
 }  // namespace ricci

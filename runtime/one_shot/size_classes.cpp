@@ -49,18 +49,12 @@ void make_dynamic(std::span<Spec> specs, std::int64_t least, const auto& choose)
   }
 }
 
-void classify(std::span<Spec> specs, const auto& typical) {
-  const std::int64_t multiple = common_multiple(specs);
-  make_dynamic(specs, least_dynamic,
-               [&](std::int64_t extent) { return std::pair(typical(extent), extent < least_large ? 1 : multiple); });
-}
-
 }  // namespace
 
-void to_size_class(std::span<Spec> specs) { classify(specs, typical_of); }
-
-void to_first_size_class(std::span<Spec> specs) {
-  classify(specs, [](std::int64_t extent) { return typical_of(extent) == 4096 ? 1024 : typical_of(extent); });
+void to_size_class(std::span<Spec> specs) {
+  const std::int64_t multiple = common_multiple(specs);
+  make_dynamic(specs, least_dynamic,
+               [&](std::int64_t extent) { return std::pair(typical_of(extent), extent < least_large ? 1 : multiple); });
 }
 
 void to_any_extents(std::span<Spec> specs) {

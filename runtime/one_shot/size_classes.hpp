@@ -15,9 +15,6 @@ namespace ricci::runtime {
 /// multiples of 16 bytes, if all of them are.
 void to_size_class(std::span<Spec> specs);
 
-/// The same for the classes that folders of format version 1 were compiled for, of which none starts at 2,048.
-void to_first_size_class(std::span<Spec> specs);
-
 /// All with its types and layouts: extents from 2 up become dynamic.
 void to_any_extents(std::span<Spec> specs);
 

@@ -29,8 +29,8 @@ void check_outputs(const Signature& signature, std::span<const Tensor> outputs) 
       fail(ErrorKind::argument, "{} is read-only: it is a view of const memory", signature.output(index));
     }
     for (std::size_t earlier = 0; earlier < index; ++earlier) {
-      if (!outputs[index].state().addresses.meets(outputs[earlier].state().addresses)) continue;
-      fail(ErrorKind::argument, "{} and {} are both written, so they may not overlap, but their byte ranges meet",
+      if (!outputs[index].state().overlaps(outputs[earlier].state())) continue;
+      fail(ErrorKind::argument, "{} and {} are both written, so they may not overlap, but they share an element",
            signature.output(earlier), signature.output(index));
     }
   }
@@ -41,7 +41,13 @@ void check_aliases(const Recipe& recipe, std::span<const Tensor> inputs, std::sp
     for (std::size_t input = 0; input < inputs.size(); ++input) {
       const Tensor::State& written = outputs[output].state();
       const Tensor::State& read = inputs[input].state();
-      if (!written.addresses.meets(read.addresses)) continue;
+      if (recipe.checks.assigns_parts && recipe.signature.outputs[output] == recipe.signature.inputs[input] &&
+          !written.is_same_view(read)) {
+        fail(ErrorKind::argument,
+             "the statements assign a part of a tensor, so the input and the output {} must be one view",
+             recipe.signature.input(input));
+      }
+      if (!written.overlaps(read)) continue;
       const auto declares = [&](bool is_exact) {
         return std::ranges::count(recipe.aliases, Alias{output, input, is_exact}) > 0;
       };

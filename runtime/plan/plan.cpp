@@ -29,7 +29,11 @@ runtime::Fit fit_of(const runtime::Recipe& recipe, std::vector<Spec> inputs) {
 
 Plan runtime::make_plan(Recipe recipe) {
   const auto shared = std::make_shared<const Recipe>(std::move(recipe));
-  Plan::State state{.recipe = shared, .runner = backend_for(shared->target).make_runner(shared)};
+  Plan::State state{.recipe = shared,
+                    .inputs = shared->inputs,
+                    .outputs = shared->outputs,
+                    .workspace_bytes = static_cast<std::size_t>(shared->workspace_bytes),
+                    .runner = backend_for(shared->target).make_runner(shared)};
   for (const Launch& launch : shared->launches) {
     state.kernels.emplace_back(std::make_shared<const Kernel::State>(Kernel::State{shared, &launch}));
   }
@@ -45,15 +49,15 @@ Plan runtime::make_plan(Recipe recipe) {
   return Plan(std::make_shared<const Plan::State>(std::move(state)));
 }
 
-const std::vector<Spec>& Plan::inputs() const { return state_->recipe->inputs; }
-const std::vector<Spec>& Plan::outputs() const { return state_->recipe->outputs; }
+const std::vector<Spec>& Plan::inputs() const { return state_->inputs; }
+const std::vector<Spec>& Plan::outputs() const { return state_->outputs; }
 const std::vector<std::string>& Plan::input_names() const { return state_->recipe->signature.inputs; }
 const std::vector<std::string>& Plan::output_names() const { return state_->recipe->signature.outputs; }
 const std::vector<std::string>& Plan::scalar_names() const { return state_->scalar_names; }
 const std::string& Plan::target() const { return state_->recipe->target; }
 const Order& Plan::order() const { return state_->recipe->order; }
 const std::vector<Kernel>& Plan::kernels() const { return state_->kernels; }
-std::size_t Plan::workspace_bytes() const { return state_->recipe->workspace_bytes; }
+std::size_t Plan::workspace_bytes() const { return state_->workspace_bytes; }
 
 std::vector<Spec> Plan::outputs_for(const std::vector<Spec>& inputs) const {
   return fit_of(*state_->recipe, inputs).outputs();

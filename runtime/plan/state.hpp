@@ -17,6 +17,12 @@ struct Kernel::State {
 
 struct Plan::State {
   std::shared_ptr<const runtime::Recipe> recipe{};
+
+  /// These three are the recipe's, unless it was made for a wider class of calls than was asked for.
+  std::vector<Spec> inputs{};
+  std::vector<Spec> outputs{};
+  std::size_t workspace_bytes = 0;
+
   std::vector<Kernel> kernels{};
   runtime::Runner runner{};
   std::vector<std::string> scalar_names{};

@@ -60,6 +60,7 @@ Problem make_problem(Expression expression, Signature signature, const Options& 
   check_notation(expression, signature, options);
   check_search(options.search);
   if (options.precision > Precision::tf32) fail(ErrorKind::argument, "the options name an unknown precision");
+  if (options.layout > Layout::like_operands) fail(ErrorKind::argument, "the options name an unknown layout");
   if (options.dtype && !ir::is_known(*options.dtype)) {
     fail(ErrorKind::type, "the options name an unknown element type");
   }
@@ -68,14 +69,15 @@ Problem make_problem(Expression expression, Signature signature, const Options& 
                   .target = options.target.empty() ? device.value().target() : options.target,
                   .precision = options.precision,
                   .dtype = options.dtype,
+                  .layout = options.layout,
                   .precompiled = options.precompiled,
                   .search = options.search,
                   .order = options.order ? &*options.order : nullptr};
   if (device && !fits_target(*device, problem.target)) {
     fail(ErrorKind::argument, "the target {} does not fit the device {}", problem.target, to_string(*device));
   }
-  if (const Tuner* tuner = backend_for(problem.target).tuner; options.tune && tuner != nullptr) {
-    if (!device) device = tuner->find_device(problem.target);
+  if (const Backend& backend = backend_for(problem.target); options.tune && backend.tuner != nullptr) {
+    if (!device) device = backend.find_device(problem.target);
     problem.tuned_on = device;
   }
   if (options.memory_limit) {
@@ -90,7 +92,7 @@ Problem make_problem(Expression expression, Signature signature, const Options& 
 std::string key_of(const Problem& problem) {
   Key key;
   key.add_expression(problem.expression).add_list(problem.target);
-  key.add(problem.precision).add(problem.memory_limit).add_optional(problem.dtype);
+  key.add(problem.precision).add(problem.layout).add(problem.memory_limit).add_optional(problem.dtype);
   key.add_ordering(problem.search, problem.order);
   add_signature(key, problem.signature);
   add_specs(key, problem.inputs);

@@ -25,7 +25,8 @@ struct Problem {
   std::int64_t memory_limit = INT64_MAX;
   bool limit_is_default = false;  ///< The limit came from the device, and not from the caller.
   Specs inputs{};
-  Specs outputs{};  ///< The first few, or all. The others get the default spec.
+  Specs outputs{};  ///< The first few, or all. The others get their own type, and the layout.
+  Layout layout = Layout::row_major;
   std::vector<Alias> aliases{};
   std::optional<Device> tuned_on{};  ///< The GPU to time candidates on. Its model is part of the problem.
   std::string_view precompiled{};    ///< The caller's folder. It says where to look, and so is in no key.

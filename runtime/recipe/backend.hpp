@@ -49,6 +49,9 @@ struct Backend {
   /// Whether a target's name is for this back end to read, and perhaps to refuse.
   bool (*serves)(std::string_view target);
 
+  /// The targets whose stored plans can stand in for those of this one, from the best. The first is itself.
+  std::vector<std::string> (*stored_targets)(const std::string& target);
+
   /// The device that is meant if options name only a target, if any is.
   std::optional<Device> implied_device;
 
@@ -69,7 +72,7 @@ struct Backend {
   /// Tells kinds of binary apart in the keys of plans, without loading the compiler. Empty if there is only one.
   std::string (*binary_format)();
 
-  Provenance (*provenance)();
+  Provenance (*provenance)(const std::string& target);
 
   /// Whether a kernel in a plan of revision 1 has a pattern that its compiler is known to get wrong.
   bool (*may_be_miscompiled)(const Recipe& recipe);

@@ -41,7 +41,8 @@ inline constexpr auto stored_fields<ir::Checks::Fit> =
 
 template <>
 inline constexpr auto stored_fields<ir::Checks> =
-    std::tuple(stored_as("fits", &ir::Checks::fits), stored_as("faults", &ir::Checks::faults));
+    std::tuple(stored_as("fits", &ir::Checks::fits), stored_as("faults", &ir::Checks::faults),
+               stored_as("assigns_parts", &ir::Checks::assigns_parts, Presence::optional));
 
 template <>
 inline constexpr auto stored_fields<ir::Parameter> =

@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "compiler/ir/layout.hpp"
+#include "compiler/ir/new_strides.hpp"
 #include "compiler/ir/types.hpp"
 #include "compiler/support/fail.hpp"
 #include "compiler/support/float_mode.hpp"
@@ -39,7 +40,11 @@ std::optional<Spec> served_output(const Problem& problem, DType type, std::span<
     double elements = 1;
     for (const std::int64_t extent : shape) elements *= static_cast<double>(std::max<std::int64_t>(extent, 1));
     if (shape.size() > max_rank || elements >= static_cast<double>(ir::max_elements)) return std::nullopt;
-    return Spec{type, {shape.begin(), shape.end()}};
+    Spec spec{type, {shape.begin(), shape.end()}};
+    if (problem.layout == Layout::row_major) return spec;
+    spec.strides =
+        ir::new_strides(problem.layout, spec.shape, std::vector<Spec>(problem.inputs.begin(), problem.inputs.end()));
+    return ir::normalize(std::move(spec));
   }
   const Spec& given = problem.outputs.front();
   const bool fits = std::ranges::equal(given.shape, shape) && is_served(given.dtype) && ir::can_cast(type, given.dtype);
@@ -58,7 +63,7 @@ std::int64_t address_of(const compiler::Location& location, const Call& call) {
 void check_output(const ShapeFreePlan& plan, std::span<const Tensor> inputs, const Tensor& output) {
   const Tensor::State& given = output.state();
   if (given.normalized != plan.output) Fit({.outputs = {plan.output}}, {}, std::span(&output, 1));
-  const auto overlaps = [&](const Tensor& input) { return given.addresses.meets(input.state().addresses); };
+  const auto overlaps = [&](const Tensor& input) { return given.overlaps(input.state()); };
   if (!plan.overlaps_output && std::ranges::any_of(inputs, overlaps)) {
     fail(ErrorKind::argument, "output 0 overlaps an input, but it was to be new");
   }

@@ -88,7 +88,7 @@ void copy_with_kernel(const Tensor& source, const Tensor& destination, Stream st
 void copy_within_device(const Tensor& source, const Tensor& destination, Stream stream) {
   if (source.dtype() != destination.dtype() || (!on_host(source) && !same_bytes(source, destination))) {
     copy_with_kernel(source, destination, stream);
-  } else if (source.state().addresses.meets(destination.state().addresses)) {
+  } else if (source.state().overlaps(destination.state())) {
     const Spec layout = is_dense(source) ? source.spec() : Spec{source.dtype(), source.shape()};
     const Tensor staged = runtime::allocate(layout, source.device(), stream);
     copy_within_device(source, staged, stream);

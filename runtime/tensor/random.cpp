@@ -70,7 +70,7 @@ std::uint64_t next_seed() {
 
 }  // namespace
 
-Tensor Tensor::random(DType dtype, Shape shape, Device device, std::optional<std::uint64_t> seed, Stream stream) {
+Tensor Tensor::random(DType dtype, Integers shape, Device device, std::optional<std::uint64_t> seed, Stream stream) {
   Tensor result = empty(dtype, std::move(shape), device, stream);
   const Tensor host = runtime::is_host(device) ? result : empty(dtype, result.shape());
   const std::uint64_t state = random_bits(seed ? *seed : next_seed(), 0);

@@ -82,11 +82,16 @@ Tensor runtime::read_row_major(const Tensor& tensor) {
   return tensor.to(Device::cpu());
 }
 
-Tensor Tensor::empty(DType dtype, Shape shape, Device device, Stream stream) {
+Tensor::Tensor() {
+  static const Tensor& none = *new Tensor(empty(DType::f32, {0}));  // Outlives the user's static objects.
+  *this = none;
+}
+
+Tensor Tensor::empty(DType dtype, Integers shape, Device device, Stream stream) {
   return runtime::allocate({.dtype = dtype, .shape = std::move(shape)}, device, stream);
 }
 
-Tensor Tensor::zeros(DType dtype, Shape shape, Device device, Stream stream) {
+Tensor Tensor::zeros(DType dtype, Integers shape, Device device, Stream stream) {
   Tensor tensor = empty(dtype, std::move(shape), device, stream);
   if (tensor.size() > 0) runtime::calls_of(device).clear(tensor, stream);
   return tensor;
@@ -114,7 +119,7 @@ void* Tensor::mutable_data() const {
   return state_->data;
 }
 
-Tensor Tensor::as_strided(Shape shape, Strides strides, std::int64_t offset) const {
+Tensor Tensor::as_strided(Integers shape, Integers strides, std::int64_t offset) const {
   Spec spec{.dtype = dtype(), .shape = std::move(shape), .strides = std::move(strides)};
   ir::validate(spec, "the view");
   const ir::ByteRange range = ir::byte_range(spec);
@@ -149,11 +154,12 @@ Tensor Tensor::read_one(DType expected) const {
   return read(expected);
 }
 
-Tensor view(void* data, DType dtype, Shape shape, Strides strides, Device device, std::shared_ptr<void> owner) {
+Tensor view(void* data, DType dtype, Integers shape, Integers strides, Device device, std::shared_ptr<void> owner) {
   return borrow(data, {dtype, std::move(shape), std::move(strides)}, {.device = device, .owner = std::move(owner)});
 }
 
-Tensor view(const void* data, DType dtype, Shape shape, Strides strides, Device device, std::shared_ptr<void> owner) {
+Tensor view(const void* data, DType dtype, Integers shape, Integers strides, Device device,
+            std::shared_ptr<void> owner) {
   return borrow(const_cast<void*>(data), {dtype, std::move(shape), std::move(strides)},
                 {.device = device, .writable = false, .owner = std::move(owner)});
 }

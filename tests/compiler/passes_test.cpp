@@ -198,7 +198,8 @@ TEST_CASE("a memory limit that nothing fits is refused with one that would do", 
 
 TEST_CASE("plans under the tightest memory limit, and annealed ones, give the right values", "[compiler]") {
   const Method tightest{.make_plan = [](const Problem& problem, Options options) {
-    compiler::Request request{problem.inputs, {options.outputs.begin(), options.outputs.end()}, options.dtype};
+    compiler::Request request{
+        .inputs = problem.inputs, .outputs = {options.outputs.begin(), options.outputs.end()}, .dtype = options.dtype};
     if (!options.aliases.empty()) request.overlaps = {{}};
     options.memory_limit = least_limit(problem.expression, request, without_chains());
     return compile(problem.expression, problem.inputs, options);

@@ -49,6 +49,39 @@ RICCI_CONFORMANCE_TEST("random programs of many tiles match the reference", "[ra
   check_seeds(device, random_fusable_program, 5'000'000, 400'000, {2, 6, 2 * shapes});
 }
 
+RICCI_CONFORMANCE_TEST("assignments to a part leave the rest", "[statements]") {
+  check_programs({{"u[i+1,j+1] = f[i,j]", "u=f32[9,35] f=f32[7,33]"},
+                  {"u[0,j] = u[1,j]; u[8,j] = -u[7,j]; u[i,0] = 0", "u=f64[9,35]:[1,9]"},
+                  {"u[2*i] = c[i]; u[2*i+1] = (c[i] + c[i+1]) / 2", "u=f32[67] c=f32[34]"},
+                  {"A[i,i] += mu", "A=c64[20,20] mu=1+2i"},
+                  {"u[i] /= d[i] where 1 <= i < 9", "u=f32[40] d=f32[40]>0"},
+                  {"u[i] = u[i-1] + u[i+1] where 1 <= i < 99", "u=f64[100]"},
+                  {"u[i+1] = u[i]", "u=i32[300]"},
+                  {"u[9-i] = u[i] where i < 7", "u=i64[12]"},
+                  {"C[i+2,j] = A[i,k] * B[k,j]", "C=f32[40,24] A=f32[33,50] B=f32[50,24]"},
+                  {"t[i] = 2 * x[i]; t[0] = 0; y[i] = t[i] + 1", "x=f32[50] y"},
+                  {"v[i+1] = u[i] + u[i+2]", "u=f32[70] v=f32[70]&u"},
+                  {"v[i+1] = u[i] + u[i+2]", "u=f32[70] v=f32[70]&u+16"},
+                  {"y[i] = x[2*ids[i] + 1] where 2 <= i < 20", "y=f32[30] x=f32[18] ids=i32[30]<9"}},
+                 device);
+}
+
+RICCI_CONFORMANCE_TEST("the edges and the interior of a stencil agree with the reference", "[statements]") {
+  check_programs({{"v[i,j] = u[(i-1)%9,j] + u[i,(j+1)%150] + u[(i+8)%9,(j-70)%150] - u[i,j]", "u=f64[9,150]"},
+                  {"v[i,j] = u[(i+1)%70,(j-1)%50] * u[i,j]", "u=c64[70,50]:[1,70]"},
+                  {"C[i,j] = c[(i-j)%90] + c[(2*i+j)%90] where i < 90, j < 90", "c=i16[90]"},
+                  {"v[i,j] = pad(u[i-1,j], 1) + pad(u[i,j+2], 2) * u[i,j]", "u=f32[7,300]"},
+                  {"v[i,j] = pad(u[i+a-1,j+b-1], 0) * w[a,b] where i < 7, j < 300", "u=f32[7,300] w=f32[3,3]"},
+                  {"t[i,j] = pad(u[i,j-1], 0) + u[i,j]; v[i,j] = t[i,j] - max[k](t[i,k])", "u=f32[3,500]"}},
+                 device);
+}
+
+RICCI_CONFORMANCE_TEST("rewritten quotients and moduli agree with the reference", "[statements]") {
+  check_programs({{"G[n] = mean[k](1 / (z[n] - e[k]))", "z=c128[21] e=f64[70]"},
+                  {"y[i] = z[i] / 3 + z[i] / x[i] + abs(z[i])^2", "z=c64[77] x=f32[77]>0"}},
+                 device);
+}
+
 // The emulator sees a read past the end of a tensor. The subscripts skip the last position of their range.
 RICCI_CONFORMANCE_TEST("a table of a factor holds only what is read", "[statements]") {
   check_programs({{"Y[i,o] = x[(2*i + 2*k) % 64] * W[k,o] where i < 90", "x=f32[63] W=f32[24,8]"},

@@ -133,6 +133,32 @@ void check_exact_functions(Device device) {
   for (const DType type : exact_types) check_functions(type, 300, device);
 }
 
+/// These are rewritten into products and roots.
+void check_literal_powers(Device device) {
+  const std::vector<double> exponents = {-3, -2, -1.5, -1, -0.5, 0.5, 1.5, 3, 4, 5, 6};
+  std::string program;
+  std::vector<std::string> names;
+  for (const double exponent : exponents) {
+    names.push_back(fmt::format("y{}", names.size()));
+    program += fmt::format("{}[i] = x[i]^{}\n", names.back(), exponent);
+  }
+  for (const DType type : inexact_types) {
+    std::vector<Sample> samples = samples_of(type, 3000);
+    // The terms of a complex product may overflow to NaN.
+    const long double largest = type == DType::c64 ? 0x1p30L : type == DType::c128 ? 0x1p250L : INFINITY;
+    std::erase_if(samples, [&](const Sample& sample) { return std::abs(sample[0]) > largest; });
+    const std::vector<Tensor> powers = run_for(program, {{"x", column_of(samples, 0, type, device)}}, names);
+    for (std::size_t row = 0; row < exponents.size(); ++row) {
+      for (Sample& sample : samples) sample[1] = exponents[row];
+      const std::vector<Wide> results = values_of(powers[row]);
+      const Worst worst = worst_error(F::pow, type, samples, results);
+      INFO(to_string(type) << ' ' << samples[worst.sample][0] << '^' << exponents[row] << " gave "
+                           << results[worst.sample]);
+      CHECK(worst.error <= allowed_error(F::pow, type, device != Device::cpu()));
+    }
+  }
+}
+
 /// Answers that do not come from the reference.
 void check_known_values(Device device) {
   const auto c64 = [&](std::vector<Wide> values) {
@@ -181,6 +207,8 @@ TEST_CASE("functions of integers and bools are exact on the CPU", "[maths][cpu]"
 TEST_CASE("functions of integers and bools are exact on CUDA", "[maths][cuda]") {
   check_exact_functions(cuda_device());
 }
+TEST_CASE("literal powers are accurate on the CPU", "[maths][cpu]") { check_literal_powers(cpu_device()); }
+TEST_CASE("literal powers are accurate on CUDA", "[maths][cuda]") { check_literal_powers(cuda_device()); }
 TEST_CASE("hard complex arguments give known values on the CPU", "[maths][cpu]") { check_known_values(cpu_device()); }
 TEST_CASE("hard complex arguments give known values on CUDA", "[maths][cuda]") { check_known_values(cuda_device()); }
 TEST_CASE("order keys rise with their values on the CPU", "[maths][cpu]") { check_order_keys(cpu_device()); }

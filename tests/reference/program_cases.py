@@ -38,6 +38,12 @@ def round_away(x: float) -> float:
     return math.copysign(math.floor(abs(x) + 0.5), x)
 
 
+def updated(x: Any, place: Any, part: Any) -> Any:
+    result = x.copy()
+    result[place] = part
+    return result
+
+
 C = ProgramCase
 # fmt: off
 FORM = [
@@ -76,6 +82,14 @@ STATEMENTS = [
     C("assigning again keeps the type", "t[i] = n[i]; t[i] = x[i]", "n=i16[3] x=i32[3]", lambda _, x: x.astype("i2")),
     C("a difference in place", "A[i] = A[i] - pad(A[i-1], 0)", "A=f32[5]", lambda a: np.diff(a, prepend=a[:1] * 0)),
     C("a transpose in place", "A[i,j] = A[j,i]", "A=i16[3,3]", lambda a: a.T),
+    C("/= takes the whole right side", "y[i] /= abs(a[i]) + 1", "y=f32[3] a=f32[3]", lambda y, a: y / (abs(a) + 1)),
+    C("an interior", "u[i+1,j+1] = u[i,j+1] + u[i+2,j+1] where j < 2", "u=f64[4,4]",
+      lambda u: updated(u, np.s_[1:3, 1:3], u[:2, 1:3] + u[2:, 1:3])),
+    C("a row, and then a column", "u[0,j] = u[1,j]; u[i,2] = u[i,0]", "u=i32[3,3]", lambda u: u[[1, 1, 2]][:, [0, 1, 0]]),
+    C("every other element", "u[2*i] += c[i]", "u=f32[5] c=f32[3]", lambda u, c: updated(u, np.s_[::2], u[::2] + c)),
+    C("a diagonal on the left", "A[i,i] += mu", "A=c128[3,3] mu=0.5", lambda a, mu: a + mu * np.eye(3)),
+    C("a range", "u[i] = u[i-1] + i where 1 <= i < 4", "u=f64[5]",
+      lambda u: updated(u, np.s_[1:4], u[:3] + np.arange(1, 4))),
     C("softmax", "E[i,j] = exp(X[i,j] - max[k](X[i,k])); P[i,j] = E[i,j] / sum[k](E[i,k])", "X=f32[2,4]", softmax),
 ]
 

@@ -79,7 +79,7 @@ TEST_CASE("a plan from another build of Ricci is replaced", "[runtime]") {
   const fs::path path = cache.entries("plans").at(0);
   std::string body = read_file(path);
   body.resize(body.size() - runtime::digest_length);
-  body.at(body.find(runtime::backend_for("cpu").provenance().builder)) ^= 1;
+  body.at(body.find(runtime::backend_for("cpu").provenance("cpu").builder)) ^= 1;
   write_file(path, body + runtime::digest(body));
 
   for (const Activity& expected : {Activity{0, 0, 1, 0}, Activity{0, 1, 0, 0}}) {

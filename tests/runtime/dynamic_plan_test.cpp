@@ -78,7 +78,7 @@ TEST_CASE("what would depend on a dynamic extent's value is refused", "[runtime]
   CHECK_REFUSED(with("y[i] = a[i] * b[size(b,0)]"), shape, "passes the end");
   CHECK_REFUSED(with("y[i] = a[0] * b[0] where i < 2 * size(a,0)"), shape, "cannot depend on a dynamic size");
   CHECK_REFUSED(with("y[i] = a[i] * b[i] * 2^(i - 5)"), shape, "may depend on a dynamic extent");
-  CHECK_REFUSED(with("y[2*i+j] = a[i] * b[j]", "f32[2]"), shape, "must stand bare");
+  CHECK_REFUSED(with("y[2*i+j] = a[i] * b[j]", "f32[2]"), shape, "cannot be merged");
   CHECK_REFUSED(with("y[i] = a[i] - b[i-1]"), shape, "pad(");
   CHECK_REFUSED(with("b[i] = a[i+1] + b[i]"), shape, "gives it [?-1]");
   CHECK_REFUSED(with("y[i] = a[i] * b[5] where i < 3").outputs_for({parse_spec("f32[3]"), parse_spec("f32[5]")}), shape,

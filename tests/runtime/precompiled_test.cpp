@@ -176,16 +176,81 @@ TEST_CASE("a manifest with a mistake writes nothing", "[runtime]") {
   CHECK(fs::is_empty(folder.path()));
 }
 
-TEST_CASE("a plan for the class of 1,024 serves extents up to 8,191 unless their own was precompiled",
-          "[runtime][stored]") {
-  const ColdCache cache;
+DEVICE_TEST_CASE(covering, "any stored plan that can serve a call does so") {
   const TemporaryFolder folder;
-  precompile(R"([{"expr": "i->", "inputs": ["f32[?1024%4]"]}])", folder.path(), {{cpu_device().target()}});
-  const Setting off("RICCI_JIT", "off");
-  const Options options{.precompiled = folder.path(), .dynamic = true};
-  CHECK(einsum("i->", {counting({4000})}, options).item<float>() == 7'998'000);
-  CHECK_REFUSED(einsum("i->", {counting({8192})}, options), not_precompiled, "?16384%4");
+  precompile_for(device, R"json([{"expr": "s = sum[i](x[i]) # all", "inputs": ["x=f32[?1024%4]"]},
+                                 {"expr": "ij->j", "inputs": ["f32[2,4]@4"]}])json",
+                 folder);
+  const ColdCache cache;
+  const Setting strict("RICCI_JIT", "strict");
+  const Options options{.precompiled = folder.path()};
+  const auto total = [&](std::int64_t size) {
+    return run("s=sum[ i ](x[i])\n", {{"x", counting({size}, device)}}, options).item<float>();
+  };
+  CHECK(total(8) == 28);
+  CHECK(total(4000) == 7'998'000);
+  CHECK_REFUSED(total(6), not_precompiled, "the nearest plan");
+  CHECK(einsum(" i j -> j", {counting({2, 4}, device)}, options).to_vector<float>() == Floats{4, 6, 8, 10});
+  CHECK_REFUSED(einsum("ij->j", {counting({3, 4}, device)}, options), not_precompiled, "f32[2,4]");
 }
+
+TEST_CASE("of the stored plans that can serve, the closest does", "[runtime]") {
+  const TemporaryFolder folder;
+  const Device device = cpu_device();
+  precompile_for(device,
+                 R"([{"expr": "ij->j", "inputs": ["f32[?8,?8]"]}, {"expr": "ij->j", "inputs": ["f32[?9000,?8]"]},
+                             {"expr": "ij->j", "inputs": ["f32[?8,5]"]}])",
+                 folder);
+  const ColdCache cache;
+  const auto served = [&](std::string_view spec) {
+    return compile("ij->j", {parse_spec(spec)}, {.device = device, .precompiled = folder.path()}).explain();
+  };
+  CHECK(mentions(served("f32[20,7]"), "f32[?8,?8]"));
+  CHECK(mentions(served("f32[5000,7]"), "f32[?9000,?8]"));
+  CHECK(mentions(served("f32[5000,5]"), "f32[?8,5]"));
+}
+
+TEST_CASE("a strict run takes nothing from the automatic cache", "[runtime]") {
+  const ColdCache cache;
+  const Tensor a = counting({2, 2}, cpu_device());
+  CHECK(einsum("ii->", a).item<float>() == 3);
+  runtime::forget_plans();
+  const Setting strict("RICCI_JIT", "strict");
+  CHECK_REFUSED(einsum("ii->", a), not_precompiled, "ii->");
+}
+
+TEST_CASE("shipped plans serve with no option set, for as long as they live", "[runtime]") {
+  const TemporaryFolder folder;
+  precompile_for(cpu_device(), product_manifest, folder);
+  const std::string file = read_file(list_cache(folder.path()).at(0).path);
+  const Tensor a = counting({2, 2});
+  const Setting strict("RICCI_JIT", "strict");
+  for (const bool is_embedded : {true, false}) {
+    const ColdCache cache;
+    CHECK_REFUSED(einsum("ij,jk->ik", a, a), not_precompiled, "ij,jk->ik");
+    const ShippedPlans plans = is_embedded ? ShippedPlans::embedded({file}) : ShippedPlans::installed(folder.path());
+    CHECK(einsum("ij,jk->ik", a, a).to_vector<float>() == Floats{2, 3, 6, 11});
+  }
+}
+
+#ifdef __x86_64__
+TEST_CASE("the best level of x86-64 that the processor has serves it", "[runtime]") {
+  const Device device = cpu_device();
+  const TemporaryFolder folder;
+  const ColdCache cache;
+  constexpr const char* text = "y[i] = log(x[i] + 1) * 0 + x[i]^2";
+  precompile(fmt::format(R"([{{"expr": "{}", "inputs": ["x=f32[3]"]}}])", text), folder.path(),
+             {.targets = {"x86-64", "x86-64-v3", "x86-64-v4"}});
+  const Setting strict("RICCI_JIT", "strict");
+  const Options options{.device = device, .precompiled = folder.path()};
+  const bool has_v4 = __builtin_cpu_supports("avx512vl") != 0;
+  const bool has_v3 = __builtin_cpu_supports("avx2") != 0;
+  CHECK(compile(text, {{"x", parse_spec("f32[3]")}}, options).target() == (has_v4   ? "x86-64-v4"
+                                                                           : has_v3 ? "x86-64-v3"
+                                                                                    : "x86-64"));
+  CHECK(run(text, {{"x", counting({3})}}, options).to_vector<float>() == Floats{0, 1, 4});
+}
+#endif
 
 }  // namespace
 }  // namespace ricci::test

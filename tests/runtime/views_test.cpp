@@ -90,6 +90,80 @@ TEST_CASE("an einsum reads and writes Eigen's matrices and tensors in place", "[
   CHECK((product.array() == expected.array()).all());
 }
 
+TEST_CASE("nested arrays, temporary maps and any integers make views", "[runtime][views]") {
+  std::array<std::array<float, 3>, 2> rows = {{{1, 2, 3}, {4, 5, 6}}};
+  const float grid[2][1][2] = {{{1, 2}}, {{3, 4}}};  // NOLINT(*-avoid-c-arrays)
+  CHECK(view(rows).shape() == Shape{2, 3});
+  CHECK(view(grid).shape() == Shape{2, 1, 2});
+  CHECK(view(grid).to_vector<float>() == Floats{1, 2, 3, 4});
+  CHECK_FALSE(view(grid).writable());
+
+  float* first = rows[0].data();
+  CHECK(view(Eigen::Map<Eigen::MatrixXf>(first, 1, 3)).to_vector<float>() == Floats{1, 2, 3});
+  CHECK(view(Eigen::TensorMap<Eigen::Tensor<float, 2>>(first, 3, 1)).shape() == Shape{3, 1});
+  CHECK(view(first, {rows.size(), short{3}}).shape() == Shape{2, 3});
+  CHECK(view(first, std::vector<unsigned>{3, 2}, std::array{1, 3}).to_vector<float>() == Floats{1, 4, 2, 5, 3, 6});
+}
+
+TEST_CASE("a tensor gives views of its parts, and of itself in other shapes", "[runtime][views]") {
+  const Tensor a = counting({3, 4});
+  CHECK(Tensor().size() == 0);
+  CHECK(a.slice(1, 1, 4, 2).to_vector<float>() == Floats{1, 3, 5, 7, 9, 11});
+  CHECK(a.select(1, 2).slice(0, 2, -1, -1).to_vector<float>() == Floats{10, 6, 2});
+  CHECK(a.slice(0, 3, 3).shape() == Shape{0, 4});
+  CHECK(a.permute({1, 0}).select(0, 1).to_vector<float>() == Floats{1, 5, 9});
+  CHECK(a.reshape({2, -1, 3}).select(1, 1).to_vector<float>() == Floats{3, 4, 5, 9, 10, 11});
+  CHECK(a.slice(1, 0, 4, 2).reshape({6}).to_vector<float>() == Floats{0, 2, 4, 6, 8, 10});
+  CHECK(a.permute({1, 0}).reshape({2, 2, 3}).strides() == Strides{2, 1, 4});
+
+  CHECK_REFUSED(a.slice(1, 2, 5), shape, "whose extent is 4");
+  CHECK_REFUSED(a.slice(0, 0, 1, 0), argument, "step of 0");
+  CHECK_REFUSED(a.select(2, 0), shape, "no axis 2");
+  CHECK_REFUSED(a.select(0, -1), shape, "no position -1");
+  CHECK_REFUSED(a.permute({0, 0}), shape, "each axis");
+  CHECK_REFUSED(a.reshape({5, -1}), shape, "12 elements");
+  CHECK_REFUSED(a.permute({1, 0}).reshape({12}), argument, "row-major copy");
+}
+
+TEST_CASE("views that share no element may both be written, and a write is never missed", "[runtime][views]") {
+  cpu_device();
+  Eigen::MatrixXf matrix = Eigen::MatrixXf::Zero(3, 2);
+  run("a[j] = j + 1; b[j] = 10 * a[j]", {{"a", view(matrix.row(0))}, {"b", view(matrix.row(2))}});
+  run("y[j] = a[j] + b[j]", {{"y", view(matrix.row(1))}, {"a", view(matrix.row(0))}, {"b", view(matrix.row(2))}});
+  CHECK(view(matrix).to_vector<float>() == Floats{1, 2, 11, 22, 10, 20});
+
+  CHECK_REFUSED(run("a[j] = 0; s = sum[i](b[i])", {{"a", view(matrix.row(0))}, {"b", view(matrix.col(0))}}), argument,
+                "overlap");
+  CHECK(matrix(0, 0) == 1);
+}
+
+DEVICE_TEST_CASE(layouts, "a new result has the layout that is asked for") {
+  const Tensor by_rows = counting({2, 3}, device);
+  const Tensor by_columns = counting({3, 2}, device).permute({1, 0});
+  for (const Specialize specialize : {Specialize::always, Specialize::never}) {
+    const auto strides = [&](const Tensor& operand, Layout layout) {
+      const Options options{.specialize = specialize, .layout = layout};
+      const Tensor squared = einsum("ij,ij->ij", {operand, operand}, options);
+      const Tensor twin = run("y[i,j] = x[i,j]^2", {{"x", operand}}, options);
+      CHECK(squared.to_vector<float>() == twin.to_vector<float>());
+      CHECK(squared.strides() == twin.strides());
+      return squared.strides();
+    };
+    CHECK(strides(by_columns, Layout::row_major) == Strides{3, 1});
+    CHECK(strides(by_rows, Layout::column_major) == Strides{1, 2});
+    CHECK(strides(by_rows, Layout::like_operands) == Strides{3, 1});
+    CHECK(strides(by_columns, Layout::like_operands) == Strides{1, 2});
+  }
+}
+
+TEST_CASE("no option is ignored", "[runtime][views]") {
+  const Tensor a = counting({2, 3}, cpu_device());
+  const Tensor made = einsum("ij->ij", {a}, {.outputs = {parse_spec("f64[2,3]:[1,2]")}});
+  CHECK(made.strides() == Strides{1, 2});
+  CHECK(made.to_vector<double>() == std::vector<double>{0, 1, 2, 3, 4, 5});
+  CHECK_REFUSED(compile("ij->ji", {a.spec()}, {.threads = 2}), argument, "threads");
+}
+
 TEST_CASE("a view keeps its owner alive", "[runtime][views]") {
   auto values = std::make_shared<Floats>(Floats{1, 2, 3});
   const std::weak_ptr<Floats> watched = values;

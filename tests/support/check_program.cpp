@@ -95,7 +95,9 @@ class Examiner {
         const bool is_host = std::ranges::count(parsed_.tensors, std::optional(index), &NamedTensor::lies_in) > 0;
         scene.add(tensor.name, tensor.spec, tensor.is_output || is_host);
       }
-      if (tensor.is_input) scene.fill(index, [&](std::int64_t position) { return fill(tensor, position); });
+      if (tensor.is_input || tensor.keeps_elements) {
+        scene.fill(index, [&](std::int64_t position) { return fill(tensor, position); });
+      }
     }
     return scene;
   }
@@ -116,8 +118,9 @@ class Examiner {
 
   std::vector<reference::Operand> inputs_in(const Scene& scene) const {
     std::vector<reference::Operand> operands;
-    operands.reserve(inputs_.size());
+    operands.reserve(inputs_.size() + outputs_.size());
     for (const std::size_t input : inputs_) operands.push_back(scene.operand(input));
+    for (const std::size_t output : outputs_) operands.push_back(scene.operand(output));
     return operands;
   }
 

@@ -92,10 +92,16 @@ ParsedProblem parse(const ProgramProblem& problem) {
   parsed.program = compiler::build_program(problem.text, request);
   verify(parsed.program);
 
+  const auto output = [&](std::size_t position) -> NamedTensor& {
+    return *std::ranges::find(parsed.tensors, request.output_names[position], &NamedTensor::name);
+  };
+
   for (const ir::Tensor& tensor : parsed.program.tensors) {
-    if (tensor.role != ir::Role::output) continue;
-    NamedTensor& named = *std::ranges::find(parsed.tensors, request.output_names[tensor.position], &NamedTensor::name);
-    if (!named.has_spec) named.spec = spec_of(tensor);
+    if (tensor.role == ir::Role::output && !output(tensor.position).has_spec)
+      output(tensor.position).spec = spec_of(tensor);
+    if (tensor.role == ir::Role::input && tensor.position >= request.inputs.size()) {
+      output(tensor.position - request.inputs.size()).keeps_elements = true;
+    }
   }
   return parsed;
 }

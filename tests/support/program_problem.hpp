@@ -43,7 +43,8 @@ struct NamedTensor {
   Spec spec{};
   bool is_input = false;
   bool is_output = false;
-  bool has_spec = true;  ///< Or else the spec is the front end's.
+  bool keeps_elements = false;  ///< An output that is not read, and of which only a part is assigned.
+  bool has_spec = true;         ///< Or else the spec is the front end's.
   bool is_positive = false;
   std::optional<std::int64_t> below{};
   std::optional<std::size_t> lies_in{};  ///< An earlier tensor.

@@ -31,6 +31,7 @@ struct Variable {
   bool is_input = false;
   bool is_writable = true;
   bool is_assigned = false;
+  bool is_overwritten = false;  ///< By an output in its memory, after which it may not be read.
 };
 
 std::string names_of(const Scope& scope) {
@@ -68,6 +69,7 @@ class ProgramGenerator {
   void add_statement(Kind kind, bool is_last) {
     indices_.clear();
     bare_.clear();
+    ranged_.clear();
     const auto may_assign = [&](const Variable& known) { return known.is_writable && known.kind == kind; };
     const std::size_t slot = random_.chance(0.25) ? pick_variable(may_assign).value_or(SIZE_MAX) : SIZE_MAX;
     const bool again = slot != SIZE_MAX;
@@ -77,7 +79,8 @@ class ProgramGenerator {
     for (const Dimension dimension : target.dimensions) scope.push_back(new_index(dimension));
 
     const bool merges = is_last && !again && scope.size() > 1 && volume(scope) > 0 && random_.chance(0.2);
-    std::string left = names_of(scope);
+    std::string ranges;
+    std::string left = again && random_.chance(0.6) ? part_of(scope, ranges) : names_of(scope);
     if (merges) left = fmt::format("{}*{}", extents_[scope[1].dimension], left.replace(left.find(','), 1, " + "));
     const std::string_view assignment =
         again && kind != Kind::boolean ? random_.pick(std::array{"=", "+=", "-=", "*="}) : "=";
@@ -89,32 +92,55 @@ class ProgramGenerator {
       right = fmt::format("{}({})", assignment == "=" ? "i64" : "u8", right);
     }
     problem_.text +=
-        fmt::format("{}[{}] {} {}{}{}", target.name, left, assignment, right, bounds(), is_last ? "" : "; ");
+        fmt::format("{}[{}] {} {}{}{}", target.name, left, assignment, right, bounds(ranges), is_last ? "" : "; ");
 
     (again ? variables_[slot] : variables_.emplace_back(target)).is_assigned = true;
-    if (is_output) outputs_[target.name] = is_bound ? output_spec(target) : "";
+    if (is_output) outputs_[target.name] = is_bound ? output_spec(target, !again) : "";
   }
 
-  /// Fixes each extent that no axis gives.
-  std::string bounds() const {
-    std::string text;
+  /// The subscripts of a part of a tensor: rows, ranges, shifts, steps and reversals. An index keeps within its
+  /// dimension, so that the right side may use it as any other.
+  std::string part_of(const Scope& scope, std::string& ranges) {
+    std::vector<std::string> subscripts;
+    for (const auto& [name, dimension] : scope) {
+      const std::int64_t extent = extents_[dimension];
+      if (extent < 2 || random_.chance(0.3)) {
+        subscripts.push_back(name);
+        continue;
+      }
+      const std::int64_t step = random_.pick(std::array{1, 1, 1, 2, -1});
+      const std::int64_t count = random_.chance(0.25) ? 1 : random_.between(1, (extent - 1) / std::abs(step) + 1);
+      const std::int64_t start = random_.between(0, extent - count);
+      const std::int64_t least = std::min(step * start, step * (start + count - 1));
+      const std::int64_t room = extent - 1 - std::abs(step) * (count - 1);
+      const std::int64_t shift = step == 1 && random_.chance(0.5) ? 0 : random_.between(0, room) - least;
+      subscripts.push_back(fmt::format("{}*{}{:+}", step, name, shift));
+      ranges += fmt::format("{}{} <= {} < {}", ranges.empty() ? " where " : ", ", start, name, start + count);
+      ranged_.insert(name);
+    }
+    return fmt::to_string(fmt::join(subscripts, ","));
+  }
+
+  /// Adds a bound for each extent that no axis gives.
+  std::string bounds(std::string text) const {
     for (const Index& index : indices_) {
-      if (bare_.contains(index.name)) continue;
+      if (bare_.contains(index.name) || ranged_.contains(index.name)) continue;
       text += fmt::format("{} {} < {}", text.empty() ? " where" : ",", index.name, extents_[index.dimension]);
     }
     return text;
   }
 
-  std::string output_spec(const Variable& output) {
+  std::string output_spec(const Variable& output, bool may_share) {
     Kind kind = output.kind == Kind::complex || random_.chance(0.8) ? output.kind : random_.pick(kinds);
     // Floats are never stored as integers.
     if (kind == Kind::boolean || kind == Kind::integer) kind = output.kind;
     const DType type = type_for(kind);
     std::string word = "=" + to_string(random_spec(random_, type, shape_of(output), true));
     const auto is_input = [](const Variable& known) { return known.is_input && !known.is_assigned; };
-    if (const auto host = pick_variable(is_input); host && !shares_memory_ && random_.chance(0.25)) {
+    if (const auto host = pick_variable(is_input); host && may_share && !shares_memory_ && random_.chance(0.25)) {
       word += fmt::format("&{}{:+}", variables_[*host].name, random_.pick(std::array{0, 0, 16, 40}));
       variables_[*host].is_writable = false;
+      variables_[*host].is_overwritten = true;
       shares_memory_ = true;
     }
     return word;
@@ -181,7 +207,7 @@ class ProgramGenerator {
       const auto is_in = [](const auto& items, Dimension dimension, auto... projection) {
         return std::ranges::count(items, dimension, projection...) > 0;
       };
-      return known.kind == kind &&
+      return known.kind == kind && !known.is_overwritten &&
              std::ranges::all_of(required,
                                  [&](const Index& index) { return is_in(known.dimensions, index.dimension); }) &&
              std::ranges::all_of(known.dimensions, [&](Dimension dimension) {
@@ -290,8 +316,9 @@ class ProgramGenerator {
   bool shares_memory_ = false;
   int words_ = 0;
 
-  Scope indices_;               ///< All of the current statement's.
-  std::set<std::string> bare_;  ///< Those whose extent an axis gives.
+  Scope indices_;                 ///< All of the current statement's.
+  std::set<std::string> bare_;    ///< Those whose extent an axis gives.
+  std::set<std::string> ranged_;  ///< Those that have a range.
 };
 
 }  // namespace

@@ -10,7 +10,7 @@
 namespace ricci::test {
 
 /// One to four statements, drawn from the whole language: every type, function, reduction and form of subscript;
-/// scalars, several outputs, merged axes, and outputs in place or in an input's memory.
+/// scalars, several outputs, merged axes, assignments to a part, and outputs in place or in an input's memory.
 ProgramProblem random_program(std::uint64_t seed, std::int64_t size);
 
 /// A program of a shape that fuses: an epilogue, a softmax, an epilogue reduction, a semiring, a convolution, siblings

@@ -83,6 +83,7 @@ CroppedProgram crop(ir::Program program, ir::TensorId output, const Window& wind
       narrow_definition(definition, *result);
     } else {
       result = whole_window(program.tensors[definition.result]);
+      if (definition.base) needed[*definition.base] = result;
     }
     cover_loads(program, definition, needed);
   }

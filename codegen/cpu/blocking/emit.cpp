@@ -34,7 +34,7 @@ class Driver {
 
   void emit(const std::vector<llvm::Function*>& functions) {
     llvm::Value* steps = periods_[cache_tiles_.stepped];
-    llvm::Value* tasks = parameters_of(kernel_).empty() ? number(cache_tiles_.tasks) : record_.task_count();
+    llvm::Value* tasks = cache_tiles_.run_counts_tasks ? record_.task_count() : number(cache_tiles_.tasks);
     const auto start_of = [&](llvm::Value* task) {
       llvm::Value* passed = builder_.CreateMul(task, builder_.CreateUDiv(periods_.back(), steps));
       return builder_.CreateMul(builder_.CreateUDiv(passed, tasks), steps);

@@ -70,6 +70,7 @@ class PhaseMaker {
       add(Phase::Kind::core, kernel().stores, estimate_.core);
     }
     cache_tiles_.tasks = estimate_.tasks(outline_.target);
+    cache_tiles_.run_counts_tasks = outline_.target.has_any_cores || !parameters_of(*outline_.kernel).empty();
     cache_tiles_.task_positions = positions_in(outline_.extents) * outline_.target.task_cycles / estimate_.cycles();
     cache_tiles_.cycles = estimate_.elapsed_cycles(outline_.target);
     return std::move(cache_tiles_);

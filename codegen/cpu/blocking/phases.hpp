@@ -74,8 +74,9 @@ struct CacheTiles {
   std::map<std::size_t, Table> tables{};  ///< For each fold.
   std::int64_t local_bytes = 0;
   std::int64_t tasks = 1;
-  double task_positions = 1;  ///< Those that are worth a task of their own.
-  double cycles = 0;          ///< From the start to the end.
+  bool run_counts_tasks = false;  ///< Whether each run chooses their number, by its work and its threads.
+  double task_positions = 1;      ///< Those that are worth a task of their own.
+  double cycles = 0;              ///< From the start to the end.
 };
 
 /// The phases of a candidate. Its time is estimated anew, from their tiles.

@@ -95,13 +95,28 @@ class Emitter {
   void emit_nest(Place& place, std::size_t nest, std::size_t level) {
     const Order& order = schedule_.nests[nest];
     if (level == order.size()) {
-      emit_stores(place, graph_.nests[nest]);
+      emit_tile(place, graph_.nests[nest]);
       poller_.count();
       return;
     }
     evaluator_.hoist(place, graph_.nests[nest].values);
     emit_loop(place, order[level], tiling_.tiles(order[level]),
               [&](Place& inner) { emit_nest(inner, nest, level + 1); });
+  }
+
+  /// Tiles far from every edge of a padded or periodic tensor get code of their own, with no guards.
+  void emit_tile(Place& place, const Nest& nest) {
+    const bool is_whole = place.limit == nullptr && place.clamped.empty();
+    llvm::Value* is_interior = is_whole ? evaluator_.is_interior(place, nest) : builder_.getFalse();
+    if (is_interior == builder_.getFalse()) {
+      emit_stores(place, nest);
+      return;
+    }
+    branch(builder_, is_interior, [&](bool holds) {
+      Place arm = place;
+      arm.is_interior = holds;
+      emit_stores(arm, nest);
+    });
   }
 
   /// If the kernel reads elements that it replaces, every value is formed before any is written.

@@ -5,6 +5,7 @@
 #include <numeric>
 #include <utility>
 
+#include "codegen/cpu/llvm/complex.hpp"
 #include "codegen/cpu/llvm/guarded.hpp"
 #include "codegen/cpu/llvm/libmvec.hpp"
 #include "codegen/cpu/llvm/parts.hpp"
@@ -49,7 +50,25 @@ void Evaluator::run_passes(Place& place, const Sweep& sweep) {
   }
 }
 
+llvm::Value* Evaluator::is_interior(Place& place, const Sweep& sweep) {
+  Value holds;
+  for (const NodeId id : needed_by(graph_, sweep.values)) {
+    if (!graph_.interior.tests.contains(id)) continue;
+    const Node& test = graph_.nodes[id];
+    const ir::Subscript& position = std::get<ir::Position>(graph_.nodes[test.arguments[0]].operation).subscript;
+    const bool is_upper = is_call(test, ir::Function::less);
+    llvm::Value* furthest = tiling_.extreme(place, position, is_upper);
+    llvm::Value* bound = builder_.CreateExtractElement(
+        value_of(place, test.arguments[1], Point(place.widths.size()), 1)[0], std::uint64_t{0});
+    holds.push_back(is_upper ? builder_.CreateICmpSLT(furthest, bound) : builder_.CreateICmpSGE(furthest, bound));
+  }
+  return holds.empty() ? builder_.getFalse() : builder_.CreateAnd(holds);
+}
+
 Value Evaluator::value_of(Place& place, NodeId id, const Point& point, unsigned lanes) {
+  if (const std::optional<std::int64_t> settled = place.is_interior ? graph_.interior.value_of(id) : std::nullopt) {
+    return constant(builder_, {*settled}, graph_.nodes[id].type, lanes);
+  }
   const std::pair key(id, projected(point, graph_.nodes[id].varies));
   if (!place.known.contains(key)) place.known[key] = emit_node(place, id, key.second);
   Value value = place.known.at(key);
@@ -95,13 +114,14 @@ Value Evaluator::emit_call(Place& place, const Node& node, const Point& point) {
   for (const NodeId argument : node.arguments) arguments.push_back(value_of(place, argument, point, lanes));
 
   if (function == ir::Function::cast) return cast(builder_, arguments[0], type, node.type);
+  const unsigned count = tiling_.width(place, node.varies);
+  llvm::Value* limit = tiling_.limit(place, node.varies);
   if (function == ir::Function::require) {
-    report_faults(builder_, arguments[0], arguments[1], tiling_.width(place, node.varies),
-                  tiling_.limit(place, node.varies), tiling_.fault_pointer());
+    report_faults(builder_, arguments[0], arguments[1], count, limit, tiling_.fault_pointer());
     return arguments[0];
   }
+  if (auto value = from_norm(builder_, function, type, arguments, count, limit)) return *value;
   if (target_.has_libmvec) {
-    const unsigned count = tiling_.width(place, node.varies);
     if (auto value = call_libmvec(builder_, function, type, arguments[0], count, target_.vector_bytes)) return *value;
   }
   return apply(builder_, function, type, arguments);
@@ -110,7 +130,8 @@ Value Evaluator::emit_call(Place& place, const Node& node, const Point& point) {
 Value Evaluator::emit_guarded_load(Place& place, const Node& node, const Point& point) {
   const NodeId shift = node.arguments[1];
   const Value condition = value_of(place, node.arguments[0], point, tiling_.lanes(place, node.varies));
-  const Value shifts = value_of(place, shift, point, tiling_.lanes(place, graph_.nodes[shift].varies));
+  const bool is_settled = place.is_interior && graph_.interior.value_of(shift);
+  const Value shifts = value_of(place, shift, point, is_settled ? 1 : tiling_.lanes(place, graph_.nodes[shift].varies));
   return guarded_load(builder_, tiling_.elements(place, *load_of(node), point, node.varies), condition, shifts);
 }
 

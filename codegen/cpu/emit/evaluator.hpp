@@ -27,6 +27,9 @@ class Evaluator {
   /// Runs the passes that a sweep reads, so that nothing else has to be kept in registers while they do.
   void run_passes(Place& place, const Sweep& sweep);
 
+  /// Whether the tile passes all the tests of edges that a sweep needs, and it needs any.
+  llvm::Value* is_interior(Place& place, const Sweep& sweep);
+
   /// A node's value at a point, in `lanes` lanes. All its axes are open.
   Value value_of(Place& place, NodeId id, const Point& point, unsigned lanes);
 

@@ -7,6 +7,8 @@
 #include <algorithm>
 #include <ranges>
 
+#include "codegen/cpu/symbols.hpp"
+
 namespace ricci::cpu {
 namespace {
 

@@ -11,9 +11,6 @@
 
 namespace ricci::cpu {
 
-/// The `bool()` that kernels ask. Once it has said yes during a task, it goes on saying so.
-inline constexpr const char* interrupt_symbol = "ricci_is_interrupted";
-
 /// The runtime asks between tasks. That is often enough for a task of this length, even if it is far slower than its
 /// estimate.
 inline constexpr double most_unpolled_cycles = 3e6;

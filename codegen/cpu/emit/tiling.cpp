@@ -94,7 +94,10 @@ Place Tiling::halved(Place edge) const {
 
 Place Tiling::leave(Place place, const Axes& axes) const {
   for (const ir::AxisId axis : axes) {
-    if (place.origins[axis] != nullptr) move(place, axis, place.origins[axis], -1);
+    if (place.origins[axis] != nullptr) {
+      move(place, axis, place.origins[axis], -1);
+      place.is_interior = false;
+    }
     place.origins[axis] = nullptr;
     place.widths[axis] = 1;
     if (axis == tile_.vector_axis) place.limit = nullptr;
@@ -196,6 +199,20 @@ Value Tiling::position(const Place& place, const ir::Subscript& subscript, const
   }
   llvm::Value* origins = builder_.CreateVectorSplat(lanes, origin);
   return {builder_.CreateAdd(origins, llvm::ConstantDataVector::get(builder_.getContext(), offsets))};
+}
+
+llvm::Value* Tiling::extreme(const Place& place, const ir::Subscript& subscript, bool is_greatest) const {
+  llvm::Value* sum = builder_.getInt64(subscript.constant);
+  for (const auto [axis, coefficient] : subscript.terms) {
+    const bool is_open = place.origins[axis] != nullptr;
+    llvm::Value* index = is_open ? place.origins[axis] : builder_.getInt64(0);
+    if ((coefficient > 0) == is_greatest) {
+      llvm::Value* span = is_open ? builder_.getInt64(place.widths[axis]) : extents_[axis];
+      index = builder_.CreateAdd(index, builder_.CreateSub(span, builder_.getInt64(1)));
+    }
+    sum = builder_.CreateAdd(sum, builder_.CreateMul(index, builder_.getInt64(coefficient)));
+  }
+  return sum;
 }
 
 llvm::Value* Tiling::fault_pointer() const {

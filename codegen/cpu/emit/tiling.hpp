@@ -24,6 +24,7 @@ struct Place {
   std::vector<std::int64_t> widths{};    ///< 1 unless the axis is open.
   unsigned lanes = 1;
   llvm::Value* limit = nullptr;  ///< In a masked edge of the vector axis, the lanes that lie inside the kernel.
+  bool is_interior = false;      ///< All the tests of `Interior` hold here.
 
   /// For each other axis that is at a partial edge, how far each of the tile's positions lies from its origin.
   std::map<ir::AxisId, Value> clamped{};
@@ -79,6 +80,9 @@ class Tiling {
 
   /// The subscript's value in each of `lanes` lanes.
   Value position(const Place& place, const ir::Subscript& subscript, const Point& point, unsigned lanes) const;
+
+  /// The subscript's greatest or least value over the tile, and over the whole of each axis that is not open.
+  llvm::Value* extreme(const Place& place, const ir::Subscript& subscript, bool is_greatest) const;
 
   /// Where `require` writes.
   llvm::Value* fault_pointer() const;

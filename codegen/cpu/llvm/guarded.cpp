@@ -10,16 +10,6 @@
 namespace ricci::cpu {
 namespace {
 
-/// The bits, with those from `count` on cleared, and from `limit` on if that is set.
-llvm::Value* first_lanes(Builder& builder, llvm::Value* bits, unsigned count, llvm::Value* limit) {
-  const unsigned lanes = lanes_of({bits});
-  if (limit != nullptr) return builder.CreateLogicalAnd(lanes_below(builder, limit, lanes), bits);
-  if (count == lanes) return bits;
-  std::vector<int> picks(lanes);
-  for (unsigned lane = 0; lane < lanes; ++lane) picks[lane] = static_cast<int>(lane < count ? lane : lanes + lane);
-  return builder.CreateShuffleVector(bits, llvm::Constant::getNullValue(bits->getType()), picks);
-}
-
 Value guarded_load_dense(Builder& builder, const Elements& elements, llvm::Value* mask) {
   const unsigned lanes = lanes_of({mask});
   const auto parts = static_cast<unsigned>(part_count(elements.type));
@@ -54,7 +44,39 @@ Value guarded_load_apart(Builder& builder, const Elements& elements, llvm::Value
   return value;
 }
 
+/// Neighbours whose shifts differ are most often two runs, as where a periodic subscript wraps round.
+Value guarded_load_runs(Builder& builder, const Elements& elements, llvm::Value* mask, llvm::Value* shifts) {
+  shifts = builder.CreateFreeze(shifts);
+  const Value ends{builder.CreateExtractElement(shifts, std::uint64_t{0}),
+                   builder.CreateExtractElement(shifts, elements.count - 1)};
+  Value masks;
+  for (llvm::Value* shift : ends) {
+    masks.push_back(
+        builder.CreateAnd(mask, builder.CreateICmpEQ(shifts, builder.CreateVectorSplat(lanes_of({mask}), shift))));
+  }
+  llvm::Value* has_others = builder.CreateOrReduce(builder.CreateXor(mask, builder.CreateOr(masks)));
+  return choose(builder, has_others, [&](bool is_scattered) {
+    if (is_scattered) return guarded_load_apart(builder, elements, mask, shifts);
+    Values choices{{masks[0]}};
+    for (std::size_t end = 0; end < ends.size(); ++end) {
+      Elements run = elements;
+      run.pointer = advance(builder, elements.pointer, elements.type, ends[end], 1);
+      choices.push_back(guarded_load_dense(builder, run, masks[end]));
+    }
+    return apply(builder, ir::Function::select, elements.type, choices);
+  });
+}
+
 }  // namespace
+
+llvm::Value* first_lanes(Builder& builder, llvm::Value* bits, unsigned count, llvm::Value* limit) {
+  const unsigned lanes = lanes_of({bits});
+  if (limit != nullptr) return builder.CreateLogicalAnd(lanes_below(builder, limit, lanes), bits);
+  if (count == lanes) return bits;
+  std::vector<int> picks(lanes);
+  for (unsigned lane = 0; lane < lanes; ++lane) picks[lane] = static_cast<int>(lane < count ? lane : lanes + lane);
+  return builder.CreateShuffleVector(bits, llvm::Constant::getNullValue(bits->getType()), picks);
+}
 
 Value guarded_load(Builder& builder, Elements elements, const Value& condition, const Value& shifts) {
   const unsigned lanes = lanes_of(condition);
@@ -69,8 +91,9 @@ Value guarded_load(Builder& builder, Elements elements, const Value& condition, 
   }
   llvm::Value* mask = first_lanes(builder, holds, elements.count, elements.limit);
   const bool is_dense = lane_shifts == nullptr && (elements.stride == 1 || lanes == 1);
-  const Value value =
-      is_dense ? guarded_load_dense(builder, elements, mask) : guarded_load_apart(builder, elements, mask, lane_shifts);
+  const Value value = is_dense               ? guarded_load_dense(builder, elements, mask)
+                      : elements.stride == 1 ? guarded_load_runs(builder, elements, mask, lane_shifts)
+                                             : guarded_load_apart(builder, elements, mask, lane_shifts);
   // In memory, any byte but 0 is true.
   return elements.type == DType::boolean ? cast(builder, value, DType::u8, DType::boolean) : value;
 }

@@ -5,6 +5,9 @@
 
 namespace ricci::cpu {
 
+/// The bits, with those from `count` on cleared, and from `limit` on if that is set.
+llvm::Value* first_lanes(Builder& builder, llvm::Value* bits, unsigned count, llvm::Value* limit);
+
 /// Reads each element whose `condition` holds, moved by its shift, and gives zero for the others, whose memory it does
 /// not touch. `shifts` has one lane if all have the same.
 Value guarded_load(Builder& builder, Elements elements, const Value& condition, const Value& shifts);

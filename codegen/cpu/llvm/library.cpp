@@ -1,16 +1,12 @@
 #include "codegen/cpu/llvm/library.hpp"
 
-#include <fmt/format.h>
 #include <llvm/IR/Module.h>
 
 #include "codegen/cpu/llvm/control.hpp"
 #include "codegen/cpu/llvm/parts.hpp"
+#include "codegen/cpu/symbols.hpp"
 
 namespace ricci::cpu {
-
-std::string library_symbol(ir::Function function, DType type) {
-  return fmt::format("ricci_{}_{}", ir::name_of(function), to_string(type));
-}
 
 Value call_library(Builder& builder, ir::Function function, DType type, std::span<const Value> arguments) {
   Value parts;

@@ -109,6 +109,7 @@ Graph build_graph(ir::Kernel kernel, Setting setting) {
   Graph graph = GraphBuilder(std::move(kernel)).build();
   for (const ir::Extent& extent : graph.kernel.axes) graph.lengths.push_back(possible_lengths(extent, setting));
   graph.setting = std::move(setting);
+  graph.interior = interior_of(graph);
   return graph;
 }
 

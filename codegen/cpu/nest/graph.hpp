@@ -9,6 +9,7 @@
 #include <set>
 #include <vector>
 
+#include "codegen/cpu/nest/interior.hpp"
 #include "compiler/analysis/dag.hpp"
 #include "compiler/ir/kernel.hpp"
 
@@ -82,6 +83,7 @@ struct Graph : ir::Dag {
   std::vector<Nest> nests{};
 
   Axes shared{};  ///< The axes of every nest.
+  Interior interior{};
 };
 
 /// A kernel of scalars gains an axis for its vectors to lie along.

@@ -13,6 +13,7 @@ struct Target {
   std::int64_t vector_bytes = 16;
   std::int64_t vector_registers = 16;
   std::int64_t cores = 1;
+  bool has_any_cores = false;        ///< Then that number is only a typical one.
   std::int64_t l1_bytes = 32 << 10;  ///< Of data, for each core, as is the next.
   std::int64_t l2_bytes = 512 << 10;
 

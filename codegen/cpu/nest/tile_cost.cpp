@@ -117,7 +117,7 @@ class Estimator {
     Step step;
     for (const NodeId id : sweep.nodes) {
       const Node& node = graph_.nodes[id];
-      if (!meet(node.varies, sweep.axes)) continue;
+      if (!meet(node.varies, sweep.axes) || graph_.interior.value_of(id)) continue;
       if (const auto* function = std::get_if<ir::Function>(&node.operation)) {
         const DType type = *function == ir::Function::cast ? node.type : working_type(graph_, node);
         step.arithmetic += registers(node.varies, type) * instructions_in(*function, type);
@@ -158,8 +158,9 @@ class Estimator {
 
   /// A mask and a load for each register if the elements are neighbours, and otherwise for each element.
   double guarded_load_instructions(const Node& node) const {
+    const NodeId shift = node.arguments[1];
     const bool is_dense = kernel_.loads[*load_of(node)].offset.coefficients[tile_.vector_axis] == 1 &&
-                          !graph_.nodes[node.arguments[1]].varies.contains(tile_.vector_axis);
+                          (graph_.interior.value_of(shift) || !graph_.nodes[shift].varies.contains(tile_.vector_axis));
     const bool is_gather = node.varies.contains(tile_.vector_axis) && !is_dense;
     return 2 * registers(node.varies, node.type) * (is_gather ? static_cast<double>(width_) / vectors(node.type) : 1) *
            static_cast<double>(part_count(node.type));

@@ -61,19 +61,20 @@ class Reader {
   }
 
  private:
-  /// A gather uses its position three times, so nested ones would grow exponentially in one tree. Where a padded
-  /// position is missing, the temporary has one that is out of range.
+  /// A gather uses its position three times, so nested ones would grow exponentially in one tree. Under `pad`, a second
+  /// temporary says where there is one.
   Element store_position(const Node& source) {
     const std::vector<std::string_view> indices = scope_.indices_in(source);
+    const auto store = [&](Scope inner, ir::Scalar value) {
+      std::string name = fmt::format("position{}", scope_.context().program.definitions.size());
+      const DType type = value.type;
+      return scope_.read(std::move(inner).finish(std::move(name), type, std::move(value), source.text), indices);
+    };
     Scope inner(scope_.context(), indices);
     Element element = read_element(inner, source, is_padded_);
-    ir::Scalar position = ir::cast(std::move(element.value.scalar), DType::i64);
-    if (element.inside) {
-      position = call_of(Function::select, std::move(*element.inside), std::move(position), integer(-1));
-    }
-    std::string name = fmt::format("position{}", scope_.context().program.definitions.size());
-    const ir::TensorId stored = std::move(inner).finish(std::move(name), DType::i64, std::move(position), source.text);
-    return {{scope_.read(stored, indices), {DType::i64}}};
+    if (element.inside) element.inside = store(inner, std::move(*element.inside));
+    return {{store(std::move(inner), ir::cast(std::move(element.value.scalar), DType::i64)), {DType::i64}},
+            std::move(element.inside)};
   }
 
   void shift(std::size_t axis, ir::Scalar positions) {
@@ -81,19 +82,45 @@ class Reader {
     is_shifted_ = true;
   }
 
+  /// The value of a subscript that reads tensors, or of a part of one, all worked out in i64.
+  ir::Scalar position_of(const Node& subscript) {
+    const Node& node = ungrouped(subscript);
+    if (!is_gather(node)) return value_of(form_of(node), node);
+    if (node.kind == syntax::Kind::access) {
+      if (const DType type = scope_.context().symbols.at(node.word).type; !is_integer(type)) {
+        reject(ErrorKind::type, {node.text}, "{} is {}, and only an integer can stand in a subscript", node.word,
+               to_string(type));
+      }
+      const bool is_nested = std::ranges::any_of(node.children, is_gather);
+      Element position = is_nested ? store_position(node) : read_element(scope_, node, is_padded_);
+      if (position.inside) extend(inside_, Function::multiply, std::move(*position.inside));
+      return ir::cast(std::move(position.value.scalar), DType::i64);
+    }
+    check_in_subscript(node);
+    ir::Scalar value = position_of(node.children.front());
+    if (node.children.size() == 1) return call_of(Function::neg, std::move(value));
+    for (std::size_t next = 1; next < node.children.size(); ++next) {
+      const std::string_view symbol = node.words.empty() ? node.word : node.words[next - 1];
+      const Function function = syntax::function_of(symbol, 2);
+      if (function == Function::pow) reject(ErrorKind::syntax, {symbol}, "a subscript takes powers only of constants");
+      value = call_of(function, std::move(value), position_of(node.children[next]));
+    }
+    return value;
+  }
+
   void gather(std::size_t axis) {
     const Node& source = ungrouped(access_.children[axis]);
-    const bool is_nested = std::ranges::any_of(source.children, is_gather);
-    Element position = is_nested ? store_position(source) : read_element(scope_, source, is_padded_);
-    if (position.inside) extend(inside_, Function::multiply, std::move(*position.inside));
-    shift(axis, ir::cast(std::move(position.value.scalar), DType::i64));
+    shift(axis, position_of(source));
 
     const ir::Extent& length = symbol_.shape[axis];
     ir::Scalar is_valid =
         call_of(Function::multiply, call_of(Function::greater_equal, duplicate(shifts_[axis], source.text), integer(0)),
                 call_of(Function::less, shifts_[axis], scope_.value_of(length)));
     if (!is_padded_) {
-      std::string cause = fmt::format("{} holds a position outside axis {} of {}", source.word, axis, access_.word);
+      const std::string giver = source.kind == syntax::Kind::access
+                                    ? fmt::format("{} holds", source.word)
+                                    : fmt::format("{} gives", syntax::excerpt(source.text));
+      std::string cause = fmt::format("{} a position outside axis {} of {}", giver, axis, access_.word);
       if (length.is_static()) cause += ", whose extent is " + spell(length);
       is_valid = scope_.context().guards.require(std::move(is_valid), cause, source.text);
     }
@@ -103,6 +130,7 @@ class Reader {
   void address(std::size_t axis) {
     const Node& subscript = access_.children[axis];
     const Form given = form_of(subscript);
+    if (!is_padded_) check_not_from_end(subscript, given, access_.word, axis);
     if (is_periodic(given, symbol_.shape[axis])) {
       shift(axis, value_of(given, subscript));
       return;
@@ -158,9 +186,8 @@ class Reader {
   /// Tests each end of the axis that the subscript may pass. The range is only a typical one if an index is dynamic.
   void guard(std::size_t axis, const Form& form, Range range) {
     const Node& subscript = access_.children[axis];
-    const Node& bare = ungrouped(subscript);
     const ir::Extent& extent = symbol_.shape[axis];
-    if (bare.kind == syntax::Kind::index && scope_.context().extent_of(bare.word) == extent) return;
+    if (is_bare(subscript) && scope_.context().extent_of(ungrouped(subscript).word) == extent) return;
 
     const bool is_open = has_dynamic_index(axis);
     const bool may_fall = !form.divisions.empty() ||
@@ -228,17 +255,6 @@ class Reader {
   std::optional<ir::Scalar> inside_;
 };
 
-void check_gathers(const Symbols& symbols, const Node& access) {
-  for (const Node& subscript : access.children) {
-    if (!is_gather(subscript)) continue;
-    const Node& source = ungrouped(subscript);
-    if (const DType type = symbols.at(source.word).type; !is_integer(type)) {
-      reject(ErrorKind::type, {source.text}, "{} is {}, and only an integer can stand in a subscript", source.word,
-             to_string(type));
-    }
-  }
-}
-
 }  // namespace
 
 Element read_element(Scope& scope, const Node& access, bool is_padded) {
@@ -247,7 +263,11 @@ Element read_element(Scope& scope, const Node& access, bool is_padded) {
   if (symbol.scalar != nullptr) return {read_scalar(scope, symbol)};
   if (symbol.origin == Origin::number) context.mark_revised();
   if (symbol.literal) return {{*symbol.literal, {symbol.type, Origin::number}, access.text}};
-  check_gathers(context.symbols, access);
+  if (!symbol.overwritten_by.empty()) {
+    reject(ErrorKind::argument, {symbol.overwritten_by, access.word},
+           "{0} overlaps {1}, and is read after {1} is assigned: give the memory one name, or copy {0} first",
+           access.word, symbol.overwritten_by);
+  }
 
   Value zero{ir::constant(0, context.program.tensors[symbol.tensor].type), {symbol.type, symbol.origin}, access.text};
   const auto is_empty = [&](std::string_view index) { return context.extents.at(index) == 0; };

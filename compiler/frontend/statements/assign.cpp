@@ -6,14 +6,18 @@
 #include <string>
 #include <utility>
 
+#include <array>
 #include <deque>
 #include "compiler/frontend/statements/evaluate.hpp"
 #include "compiler/frontend/statements/extents.hpp"
 #include "compiler/frontend/statements/integers.hpp"
+#include "compiler/frontend/statements/left.hpp"
 #include "compiler/frontend/statements/names.hpp"
 #include "compiler/frontend/statements/siblings.hpp"
+#include "compiler/frontend/statements/starts.hpp"
 #include "compiler/frontend/statements/sums.hpp"
 #include "compiler/frontend/syntax/mistake.hpp"
+#include "compiler/ir/rewrite.hpp"
 #include "compiler/ir/types.hpp"
 #include "compiler/support/names.hpp"
 
@@ -23,55 +27,19 @@ namespace {
 using syntax::Node;
 using syntax::reject;
 
-bool is_bare(const Node& subscript) { return ungrouped(subscript).kind == syntax::Kind::index; }
-
-void check_left(const Node& left) {
-  for (const Node& subscript : left.children) {
-    const Form form = is_gather(subscript) ? Form{} : form_of(subscript);
-    if (!form.coefficients.empty() && form.sizes.empty() && form.constant == 0 && form.divisions.empty()) continue;
-    reject(
-        ErrorKind::syntax, {subscript.text},
-        "a subscript on the left is a bare index, or merges indices as in 3*i + j: a statement assigns every element");
-  }
-}
-
-/// The extent of an axis on the left. Its indices must count through it like the digits of a number.
-ir::Extent merged_extent(const Node& subscript, const Context& context) {
-  if (is_bare(subscript)) return context.extent_of(ungrouped(subscript).word);
-  const Extents& extents = context.extents;
-  std::vector<std::pair<std::int64_t, std::string_view>> digits;
-  for (const auto& [index, coefficient] : form_of(subscript).coefficients) {
-    if (context.dynamic_indices.contains(index)) {
-      reject(ErrorKind::shape, {subscript.text}, "index {} is dynamic, so on the left it must stand bare", index);
-    }
-    if (extents.at(index) == 0) return 0;
-    if (extents.at(index) > 1) digits.emplace_back(coefficient, index);
-  }
-  std::ranges::sort(digits);
-  std::int64_t extent = 1;
-  for (const auto& [coefficient, index] : digits) {
-    if (coefficient != extent) {
-      reject(ErrorKind::shape, {subscript.text},
-             "this subscript must reach every position exactly once, so the factor of {} must be {}, not {}", index,
-             extent, coefficient);
-    }
-    extent *= extents.at(index);
-  }
-  return extent;
-}
-
-/// Copies a temporary that has an axis for each index into one that has the axes of the left side.
-ir::TensorId merge_axes(const Context& context, const Node& left, ir::TensorId source,
-                        const std::vector<ir::Extent>& shape) {
-  Scope scope(context, free_indices(left));
+/// Copies a temporary that has an axis for each index to the elements of the left side, in a new version of `like`.
+ir::TensorId place(const Context& context, const Node& left, ir::TensorId source, const ir::Tensor& like,
+                   std::optional<ir::TensorId> base = {}) {
+  const std::vector<std::string_view> indices = distinct_indices(left);
+  Scope scope(context, indices);
   std::vector<ir::Subscript> placement;
   placement.reserve(left.children.size());
   for (const Node& subscript : left.children) placement.push_back(scope.subscript_of(form_of(subscript)));
-  const DType type = context.program.tensors[source].type;
-  ir::Scalar copy{type, ir::Loaded{scope.add(ir::element(source, output_axes(context.program.definitions.back())))}};
-  const ir::TensorId result = std::move(scope).finish(std::string(left.word), type, std::move(copy), left.word);
+  ir::Scalar copy = scope.read(source, indices);
+  const ir::TensorId result = std::move(scope).finish(std::string(left.word), like.type, std::move(copy), left.word);
   context.program.definitions.back().placement = std::move(placement);
-  context.program.tensors[result].shape = shape;
+  context.program.definitions.back().base = base;
+  context.program.tensors[result].shape = like.shape;
   return result;
 }
 
@@ -117,6 +85,62 @@ Symbol define(Scope scope, const Node& left, Value value, Type type) {
   return symbol;
 }
 
+Symbol assign_whole(Scope scope, const Node& left, Value value, const std::optional<ir::Tensor>& bound) {
+  const Context& context = scope.context();
+  const Symbol* earlier = context.symbols.find(left.word);
+  const Expectation expected = expectation_of(left, earlier, bound);
+  const Type type = assigned_type(value.type, earlier, bound);
+  if (type.dtype != (earlier != nullptr ? earlier->type : value.type.dtype)) context.mark_revised();
+  Symbol symbol = define(std::move(scope), left, std::move(value), type);
+
+  symbol.shape = whole_shape(left, context);
+  // A bound output that is dynamic takes the result's extent, even if that is shorter than its parameter.
+  const bool has_shrunk = earlier != nullptr && ir::values_of(earlier->shape) != ir::values_of(symbol.shape);
+  if (expected.shape != nullptr && (has_shrunk || !context.dynamic.unite(*expected.shape, symbol.shape))) {
+    reject(ErrorKind::shape, {left.word}, "{} {} the shape {}, but this statement gives it {}", left.word,
+           expected.reason, ir::spell(*expected.shape), ir::spell(symbol.shape));
+  }
+  if (!std::ranges::all_of(left.children, syntax::is_bare)) {
+    const DType stored = context.program.tensors[symbol.tensor].type;
+    symbol.tensor = place(context, left, symbol.tensor, {.type = stored, .shape = symbol.shape});
+  }
+  return symbol;
+}
+
+/// A name for numbers and indices takes a type that also holds the part that it is given.
+Symbol widened(Symbol symbol, Type part, ir::Program& program) {
+  if (symbol.origin == Origin::tensor) return symbol;
+  const Type common = common_type(std::array{Type{symbol.type, symbol.origin}, part});
+  const bool is_inexact = ir::class_of(common.dtype) >= ir::TypeClass::floating;
+  symbol.type = is_inexact ? common.dtype : ir::promote(std::array{symbol.type, common.dtype});
+  symbol.origin = common.origin;
+  const DType stored = ir::arithmetic_type(symbol.type);
+  if (stored == program.tensors[symbol.tensor].type) return symbol;
+  const ir::TensorId copy = add_temporary(program, stored, symbol.shape);
+  program.definitions.push_back(copy_of(program, std::exchange(symbol.tensor, copy), copy));
+  return symbol;
+}
+
+/// Without an earlier value, the other elements are those that the caller left in the output.
+Symbol assign_part(Scope scope, const syntax::Statement& statement, Value value,
+                   const std::optional<ir::Tensor>& bound) {
+  const Context& context = scope.context();
+  ir::Program& program = context.program;
+  const Node& left = statement.left;
+  const Symbol* earlier = context.symbols.find(left.word);
+  Symbol symbol = earlier != nullptr ? widened(*earlier, value.type, program)
+                                     : Symbol{former_value(program, bound.value()), bound->type, bound->shape};
+  const bool is_empty = std::ranges::count(scope.definition().axes, ir::Extent(0), &ir::Axis::extent) > 0;
+  const ir::TensorId part = define(std::move(scope), left, std::move(value), {symbol.type}).tensor;
+  if (is_empty) return symbol;
+
+  check_part(statement, symbol.shape, context);
+  program.tensors[part].name += "_part";
+  program.checks.assigns_parts = true;
+  symbol.tensor = place(context, left, part, ir::Tensor(program.tensors[symbol.tensor]), symbol.tensor);
+  return symbol;
+}
+
 }  // namespace
 
 void check_assignable(std::string_view name, DType from, DType to) {
@@ -133,35 +157,26 @@ void check_assignable(std::string_view name, DType from, DType to) {
 void assign(syntax::Statement statement, const std::optional<ir::Tensor>& bound, const Building& building) {
   const auto& [program, symbols, guards, dynamic, twins, float_types] = building;
   statement = resolve_names(std::move(statement), symbols);
+  apply_starts(statement);
   check_left(statement.left);
   statement = place_sums(std::move(statement), symbols);
   const std::deque<std::string> new_names = part_siblings(statement, symbols);
   const Node& left = statement.left;
   const Symbol* earlier = symbols.find(left.word);
-  const Expectation expected = expectation_of(left, earlier, bound);
-  const Uses uses = uses_in(statement, symbols, expected.shape);
+  const std::vector<ir::Extent>* shape = expectation_of(left, earlier, bound).shape;
+  const Uses uses = uses_in(statement, symbols, shape);
   const Origins origins = find_dynamic_indices(statement, uses, dynamic);
   const Extents extents = infer_extents(statement, uses);
   const DynamicIndices dynamic_indices = measure(origins, extents, dynamic);
 
   const Context context{program, symbols, extents, guards, dynamic_indices, dynamic, twins, float_types};
-  Scope scope(context, free_indices(left));
+  if (!new_names.empty()) context.mark_revised();
+  Scope scope(context, distinct_indices(left));
   Value value = evaluate(scope, statement.right);
-  const Type type = assigned_type(value.type, earlier, bound);
-  const bool had_other_type = type.dtype != (earlier != nullptr ? earlier->type : value.type.dtype);
-  if (had_other_type || !new_names.empty()) context.mark_revised();
-  Symbol symbol = define(std::move(scope), left, std::move(value), type);
-
-  for (const Node& subscript : left.children) symbol.shape.push_back(merged_extent(subscript, context));
-  // A bound output that is dynamic takes the result's extent, even if that is shorter than its parameter.
-  const bool has_shrunk = earlier != nullptr && ir::values_of(earlier->shape) != ir::values_of(symbol.shape);
-  if (expected.shape != nullptr && (has_shrunk || !dynamic.unite(*expected.shape, symbol.shape))) {
-    reject(ErrorKind::shape, {left.word}, "{} {} the shape {}, but this statement gives it {}", left.word,
-           expected.reason, ir::spell(*expected.shape), ir::spell(symbol.shape));
-  }
-  if (!std::ranges::all_of(left.children, is_bare)) {
-    symbol.tensor = merge_axes(context, left, symbol.tensor, symbol.shape);
-  }
+  const bool is_part = shape != nullptr && is_partial(statement, *shape, context);
+  Symbol symbol = is_part ? assign_part(std::move(scope), statement, std::move(value), bound)
+                          : assign_whole(std::move(scope), left, std::move(value), bound);
+  if (is_part && earlier != nullptr) symbols.read(left.word);
   symbols.assign(left.word, std::move(symbol));
 }
 

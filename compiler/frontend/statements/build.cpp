@@ -11,6 +11,8 @@
 #include "compiler/frontend/syntax/mistake.hpp"
 #include "compiler/frontend/syntax/statements.hpp"
 #include "compiler/ir/layout.hpp"
+#include "compiler/ir/new_strides.hpp"
+#include "compiler/ir/rewrite.hpp"
 #include "compiler/request/choose_numerics.hpp"
 #include "compiler/support/names.hpp"
 
@@ -56,9 +58,11 @@ std::vector<Output> reserve_outputs(const std::vector<syntax::Statement>& statem
   return outputs;
 }
 
-void store(const Output& output, const Symbol& symbol, compiler::DynamicExtents& dynamic, ir::Program& program) {
+void store(const Output& output, const Symbol& symbol, const compiler::Request& request,
+           compiler::DynamicExtents& dynamic, ir::Program& program) {
   ir::Tensor& tensor = program.tensors[output.tensor];
-  const Spec spec = output.bound != nullptr ? *output.bound : ir::spec_of({.type = symbol.type, .shape = symbol.shape});
+  Spec spec = output.bound != nullptr ? *output.bound : ir::spec_of({.type = symbol.type, .shape = symbol.shape});
+  if (output.bound == nullptr) spec.strides = ir::new_strides(request.layout, spec.shape, request.inputs);
   if (output.bound != nullptr && !dynamic.unite(tensor.shape, symbol.shape)) {
     reject(ErrorKind::shape, {output.name}, "{} is given with the shape {}, but this statement gives it {}",
            output.name, ir::spell(tensor.shape), ir::spell(symbol.shape));
@@ -66,24 +70,21 @@ void store(const Output& output, const Symbol& symbol, compiler::DynamicExtents&
   check_assignable(output.name, symbol.type, spec.dtype);
   tensor = dynamic.tensor_of(spec, tensor.name, tensor.role, tensor.position, symbol.shape);
 
-  // The copy borrows the names of the axes of what it copies.
-  const ir::Definition& source = *std::ranges::find(program.definitions, symbol.tensor, &ir::Definition::result);
-  ir::Definition copy{.result = output.tensor, .rank = spec.shape.size()};
-  for (const ir::Subscript& subscript : destination(source).subscripts) {
-    std::string name;
-    for (const ir::Subscript::Term& term : subscript.terms) {
-      name += (name.empty() ? "" : "_") + source.axes[term.axis].name;
-    }
-    copy.axes.push_back({name.empty() ? "_" : name, tensor.shape[copy.axes.size()]});
+  program.definitions.push_back(copy_of(program, symbol.tensor, output.tensor));
+}
+
+/// A request's inputs are the first tensors of its program.
+std::vector<ir::TensorId> inputs_under(std::size_t output, const compiler::Request& request) {
+  std::vector<ir::TensorId> inputs;
+  for (const compiler::Overlap& overlap : request.overlaps) {
+    if (overlap.output == output) inputs.push_back(overlap.input);
   }
-  copy.loads.push_back(ir::element(symbol.tensor, output_axes(copy)));
-  copy.body = {program.tensors[symbol.tensor].type, ir::Loaded{0}};
-  program.definitions.push_back(std::move(copy));
+  return inputs;
 }
 
 ir::Program build_unquoted(std::string_view text, const compiler::Request& request, compiler::DynamicExtents& dynamic) {
   std::vector<syntax::Statement> statements = syntax::parse_statements(text);
-  ir::Program program;
+  ir::Program program{.given_inputs = request.inputs.size()};
   Symbols symbols(request, dynamic, program);
   const std::vector<Output> outputs = reserve_outputs(statements, request, dynamic, program);
   const Guards guards{program.checks, text};
@@ -93,10 +94,12 @@ ir::Program build_unquoted(std::string_view text, const compiler::Request& reque
     const auto output = std::ranges::find(outputs, statement.left.word, &Output::name);
     std::optional<ir::Tensor> bound;
     if (output != outputs.end() && output->bound != nullptr) bound = program.tensors[output->tensor];
+    const std::string_view name = statement.left.word;
     assign(std::move(statement), bound, {program, symbols, guards, dynamic, twins, float_types});
+    if (output != outputs.end()) symbols.overwrite(inputs_under(output - outputs.begin(), request), name);
   }
   symbols.check_all_read();
-  for (const Output& output : outputs) store(output, symbols.at(output.name), dynamic, program);
+  for (const Output& output : outputs) store(output, symbols.at(output.name), request, dynamic, program);
   for (ir::Definition& definition : program.definitions) definition.numerics = choose_numerics(float_types, request);
   return program;
 }

@@ -65,7 +65,11 @@ Value evaluate_reduction(Scope& scope, const Node& node) {
       may_need_twin
           ? finish_integer(std::move(inner), name, std::move(term), node.text, reduction)
           : std::move(inner).finish(name, ir::arithmetic_type(type.dtype), std::move(term), node.text, reduction);
-  return {scope.read(result, kept), type};
+  ir::Scalar value = scope.read(result, kept);
+  if (finds(reduction) && node.start != 0) {
+    value = call_of(ir::Function::add, std::move(value), ir::constant(node.start, DType::i64));
+  }
+  return {std::move(value), type};
 }
 
 Value evaluate_pad(Scope& scope, const Node& node) {
@@ -113,7 +117,7 @@ Value dispatch(Scope& scope, const Node& node) {
     case Kind::literal:
       return {node.extent ? scope.value_of(*node.extent) : node.value, {node.value.type, Origin::number}};
     case Kind::index:
-      return {{DType::i64, ir::Position{{.terms = {{scope.axis_of(node.word)}}}}}, {DType::i64, Origin::index}};
+      return {{DType::i64, ir::Position{{{{scope.axis_of(node.word)}}, node.start}}}, {DType::i64, Origin::index}};
     case Kind::access:
       return read_element(scope, node, false).value;
     case Kind::pad:

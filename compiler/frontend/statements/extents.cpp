@@ -46,7 +46,9 @@ std::optional<std::int64_t> largest_extent(const Use& use, std::string_view inde
 class Inference {
  public:
   Inference(const syntax::Statement& statement, const Uses& uses) : uses_(uses) {
-    for (const syntax::Bound& bound : statement.bounds) apply(bound);
+    for (const syntax::Bound& bound : statement.bounds) {
+      apply(bound, std::ranges::count(statement.starts, bound.index, &syntax::Bound::index) > 0);
+    }
   }
 
   Extents run() && {
@@ -66,16 +68,19 @@ class Inference {
   }
 
  private:
-  void apply(const syntax::Bound& bound) {
+  /// A range that ends before its start is empty.
+  void apply(const syntax::Bound& bound, bool has_start) {
     if (!uses_.indices.contains(bound.index)) {
       reject(ErrorKind::syntax, {bound.index}, "{} has a bound, but the statement has no such index", bound.index);
     }
-    const std::optional<ir::Extent> dynamic = dynamic_bound(bound.extent);
-    const std::int64_t extent = dynamic ? dynamic->value : constant_of(bound.extent, "a bound");
-    if (extent < 0 || extent > ir::max_elements) {
-      reject(extent < 0 ? ErrorKind::shape : ErrorKind::limit, {bound.extent.text},
-             "the bound of {} is {}, but an extent is from 0 to 2^56", bound.index, extent);
+    const std::optional<ir::Extent> dynamic = dynamic_bound(bound.limit);
+    const std::int64_t limit = dynamic ? dynamic->value : constant_of(bound.limit, "a bound");
+    const bool is_negative = limit < -bound.shift;
+    if ((is_negative && !has_start) || limit > ir::max_elements - bound.shift) {
+      reject(is_negative ? ErrorKind::shape : ErrorKind::limit, {bound.limit.text},
+             "the bound of {} is {}, but an extent is from 0 to 2^56", bound.index, limit);
     }
+    const std::int64_t extent = is_negative ? 0 : limit + bound.shift;
     if (const auto [first, is_new] = extents_.try_emplace(bound.index, extent); !is_new) {
       reject(ErrorKind::syntax, {first->first, bound.index}, "index {} has two bounds", bound.index);
     }

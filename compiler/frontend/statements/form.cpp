@@ -1,5 +1,7 @@
 #include "compiler/frontend/statements/form.hpp"
 
+#include <algorithm>
+#include <array>
 #include <numeric>
 #include <utility>
 
@@ -42,7 +44,8 @@ void add_multiple(Form& sum, Form term, std::int64_t scale, std::string_view mar
 
 [[noreturn]] void reject_form(std::string_view mark) {
   reject(ErrorKind::syntax, {mark},
-         "a subscript holds only indices, integers, size(T, axis), +, -, * by a constant, // and %: for anything else, "
+         "a subscript holds only indices, integers, elements of integer tensors, size(T, axis), +, -, * by a constant, "
+         "// and %: for anything else, "
          "assign the positions to an integer tensor p and write T[p[i]]");
 }
 
@@ -58,7 +61,6 @@ Form combine(Form left, std::string_view symbol, Form right) {
     add_multiple(product, std::move(left), right.constant, symbol);
     return product;
   }
-  if (symbol == "/") reject(ErrorKind::syntax, {symbol}, "a subscript divides with '//', which rounds down");
   if (const std::optional<ir::Extent> period = symbol == "%" ? as_extent(right) : std::nullopt;
       period && period->value > 0) {
     return {.divisions = {{function, 1, std::move(left), period->value, period}}};
@@ -150,18 +152,36 @@ std::optional<ir::Extent> dynamic_bound(const Node& bound) {
   return is_dynamic ? as_extent(form_of(bound)) : std::nullopt;
 }
 
-bool is_gather(const Node& subscript) { return ungrouped(subscript).kind == Kind::access; }
+bool is_gather(const Node& subscript) {
+  return subscript.kind == Kind::access || std::ranges::any_of(subscript.children, is_gather);
+}
+
+void check_in_subscript(const Node& node) {
+  if (node.kind != Kind::operation && node.kind != Kind::run && node.kind != Kind::product) reject_form(node.text);
+  for (const std::string_view symbol : node.words.empty() ? std::vector{node.word} : node.words) {
+    if (symbol == "/") reject(ErrorKind::syntax, {symbol}, "a subscript divides with '//', which rounds down");
+    if (std::ranges::count(std::array{"+", "-", "*", "//", "%", "^", "**"}, symbol) == 0) reject_form(symbol);
+  }
+}
+
+void check_not_from_end(const Node& subscript, const Form& form, std::string_view tensor, std::size_t axis) {
+  const bool only_falls = !form.coefficients.empty() && form.divisions.empty() && form.sizes.empty() &&
+                          std::ranges::all_of(form.coefficients, [](const auto& term) { return term.second < 0; });
+  // In `n - i`, a scalar that happens to be 0 is no mistake.
+  const std::string_view text = ungrouped(subscript).text;
+  if (!only_falls || form.constant > 0 || !text.starts_with('-') || text.find('+') != std::string_view::npos) return;
+  reject(ErrorKind::shape, {subscript.text},
+         "no subscript counts from the end: to reverse this axis, write size({}, {}) - 1 - {}", tensor, axis,
+         form.coefficients.begin()->first);
+}
 
 Form form_of(const Node& subscript) {
   const Node& node = ungrouped(subscript);
   if (node.kind == Kind::literal) return literal_form(node);
-  if (node.kind == Kind::index) return {.coefficients = {{node.word, 1}}, .divisions = {}};
-  if (node.kind != Kind::operation && node.kind != Kind::run && node.kind != Kind::product) reject_form(node.text);
+  if (node.kind == Kind::index) return {.constant = node.start, .coefficients = {{node.word, 1}}, .divisions = {}};
+  check_in_subscript(node);
   Form form = form_of(node.children.front());
-  if (node.children.size() == 1) {
-    if (node.word != "-") reject_form(node.word);
-    return combine(Form{}, node.word, std::move(form));
-  }
+  if (node.children.size() == 1) return combine(Form{}, node.word, std::move(form));
   for (std::size_t next = 1; next < node.children.size(); ++next) {
     const std::string_view symbol = node.words.empty() ? node.word : node.words[next - 1];
     form = combine(std::move(form), symbol, form_of(node.children[next]));

@@ -59,8 +59,14 @@ std::optional<Form> from_end(const Form& form, const ir::Extent& length);
 /// For a bound that is a dynamic size plus a constant.
 std::optional<ir::Extent> dynamic_bound(const syntax::Node& bound);
 
-/// Whether a resolved subscript is one access.
+/// Whether a resolved subscript reads a tensor.
 bool is_gather(const syntax::Node& subscript);
+
+/// Throws a `Mistake` unless the node joins its children by operators that a subscript may hold.
+void check_in_subscript(const syntax::Node& node);
+
+/// Throws a `Mistake` for a subscript such as `-i` or `-i - 1`, which is meant to reverse an axis.
+void check_not_from_end(const syntax::Node& subscript, const Form& form, std::string_view tensor, std::size_t axis);
 
 /// The form of a resolved subscript. Throws a `Mistake` if it has none.
 Form form_of(const syntax::Node& subscript);

@@ -150,6 +150,7 @@ Names declared_indices(const syntax::Statement& statement) {
     if (node.kind == Kind::reduction) names.insert(node.words.begin(), node.words.end());
   });
   for (const syntax::Bound& bound : statement.bounds) names.insert(bound.index);
+  for (const syntax::Bound& start : statement.starts) names.insert(start.index);
   return names;
 }
 
@@ -167,7 +168,8 @@ syntax::Statement resolve_names(syntax::Statement statement, Symbols& symbols) {
   Resolver resolver(statement, symbols);
   for (Node& subscript : statement.left.children) resolver.resolve(subscript, true);
   resolver.resolve(statement.right, false);
-  for (syntax::Bound& bound : statement.bounds) resolver.resolve(bound.extent, true);
+  for (syntax::Bound& start : statement.starts) resolver.resolve(start.limit, true);
+  for (syntax::Bound& bound : statement.bounds) resolver.resolve(bound.limit, true);
   return statement;
 }
 
@@ -180,6 +182,13 @@ std::vector<std::string_view> free_indices(const Node& node) {
     std::erase_if(uses, [&](std::string_view use) { return bound.contains(use); });
   }
   return uses;
+}
+
+std::vector<std::string_view> distinct_indices(const Node& node) {
+  std::vector<std::string_view> indices = free_indices(node);
+  Names seen;
+  std::erase_if(indices, [&](std::string_view index) { return !seen.insert(index).second; });
+  return indices;
 }
 
 }  // namespace ricci::statements

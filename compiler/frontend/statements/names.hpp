@@ -12,7 +12,7 @@ namespace ricci::statements {
 using Names = std::set<std::string_view>;
 
 /// The words that are indices whatever is given: those that stand bare on the left, in a reduction's brackets, or
-/// before the `<` of a bound.
+/// in a `where`.
 Names declared_indices(const syntax::Statement& statement);
 
 /// The bare words anywhere in the subscripts of either side.
@@ -24,5 +24,8 @@ syntax::Statement resolve_names(syntax::Statement statement, Symbols& symbols);
 
 /// In a resolved tree, every use of an index that no reduction in that tree binds, from left to right.
 std::vector<std::string_view> free_indices(const syntax::Node& node);
+
+/// The first use of each.
+std::vector<std::string_view> distinct_indices(const syntax::Node& node);
 
 }  // namespace ricci::statements

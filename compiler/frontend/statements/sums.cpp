@@ -79,7 +79,7 @@ void sum_repeated(Node& node, IndexUses& uses) {
 class Placer {
  public:
   explicit Placer(const Node& left) {
-    for (const std::string_view index : free_indices(left)) bind(index, "the left side");
+    for (const std::string_view index : distinct_indices(left)) bind(index, "the left side");
   }
 
   /// A factor leaves the indices that are repeated in its subscripts to the product that it stands in.

@@ -1,5 +1,6 @@
 #include "compiler/frontend/statements/symbols.hpp"
 
+#include <algorithm>
 #include <string>
 #include <utility>
 #include <vector>
@@ -75,6 +76,12 @@ void Symbols::assign(std::string_view name, Symbol symbol) {
     reject(ErrorKind::argument, {name}, "{} is given as an input, but is assigned before anything reads it", name);
   }
   entries_.insert_or_assign(name, Entry{std::move(symbol), false});
+}
+
+void Symbols::overwrite(std::span<const ir::TensorId> inputs, std::string_view mark) {
+  for (auto& [name, entry] : entries_) {
+    if (name != mark && std::ranges::count(inputs, entry.symbol.tensor) > 0) entry.symbol.overwritten_by = mark;
+  }
 }
 
 void Symbols::check_all_read() const {

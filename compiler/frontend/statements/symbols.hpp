@@ -6,6 +6,7 @@
 #include <vector>
 
 #include <optional>
+#include <span>
 #include "compiler/frontend/statements/value.hpp"
 #include "compiler/ir/program.hpp"
 #include "compiler/request/dynamic_extents.hpp"
@@ -22,6 +23,7 @@ struct Symbol {
   std::size_t scalar_position = 0;               ///< Among the request's scalars.
   Origin origin = Origin::tensor;                ///< A name for an expression of numbers adapts as they do.
   std::optional<ir::Scalar> literal{};           ///< Its value, if it has rank 0 and that is known.
+  std::string_view overwritten_by{};             ///< For an input, where an output that overlaps it has been assigned.
 };
 
 /// The names that are given or have been assigned so far. It borrows them from the request and the text.
@@ -38,6 +40,9 @@ class Symbols {
 
   /// Throws a `Mistake` if this hides something that was given and has not been read.
   void assign(std::string_view name, Symbol symbol);
+
+  /// Notes that an output has been assigned at `mark`, which may have changed these inputs.
+  void overwrite(std::span<const ir::TensorId> inputs, std::string_view mark);
 
   /// Throws a `Mistake` if something that was given has not been read.
   void check_all_read() const;

@@ -19,13 +19,8 @@ Use use_of(const Node& access, std::size_t axis, const ir::Extent& length) {
                    "a subscript may use a dynamic size only if it is that of its own axis: to count back from it, or "
                    "outside pad to take a remainder by it");
   }
-  return {access.word,
-          subscript.text,
-          axis,
-          length,
-          std::move(form),
-          Names(indices.begin(), indices.end()),
-          ungrouped(subscript).kind == Kind::index};
+  return {access.word,       subscript.text, axis, length, std::move(form), Names(indices.begin(), indices.end()),
+          is_bare(subscript)};
 }
 
 void collect(Uses& uses, const Symbols& symbols, std::span<const Node> nodes, bool is_padded = false) {
@@ -57,11 +52,14 @@ Uses uses_in(const syntax::Statement& statement, const Symbols& symbols, const s
   collect(uses, symbols, statement.left.children);
   collect(uses, symbols, {&statement.right, 1});
   for (std::size_t axis = 0; result != nullptr && axis < result->size(); ++axis) {
-    uses.stored.push_back(use_of(statement.left, axis, (*result)[axis]));
+    const Use& use = uses.stored.emplace_back(use_of(statement.left, axis, (*result)[axis]));
+    const bool moves_one_index =
+        use.indices.size() == 1 && (use.form.constant != 0 || use.form.coefficients.begin()->second != 1);
+    if (moves_one_index) uses.plain.push_back(use);
   }
   for (const syntax::Bound& bound : statement.bounds) {
-    if (const std::optional<ir::Extent> length = dynamic_bound(bound.extent)) {
-      uses.bounds.push_back({"its bound", bound.extent.text, 0, *length, {}, {bound.index}, true});
+    if (const std::optional<ir::Extent> length = dynamic_bound(bound.limit)) {
+      uses.bounds.push_back({"its bound", bound.limit.text, 0, *length + bound.shift, {}, {bound.index}, true});
     }
   }
   return uses;

@@ -25,7 +25,7 @@ struct Use {
 /// All the indices of a resolved statement, and its subscripts other than gathers, in the order of the text.
 struct Uses {
   Names indices{};
-  std::vector<Use> plain{};
+  std::vector<Use> plain{};  ///< Also any of the stored ones that shifts or scales one index.
   std::vector<Use> padded{};
   std::vector<Use> stored{};  ///< Those of the left side, if the shape that it must have is known.
   std::vector<Use> bounds{};  ///< The dynamic ones, each as if its index stood bare on an axis of that length.

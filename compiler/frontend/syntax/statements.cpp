@@ -14,7 +14,7 @@ namespace {
 
 using Symbols = std::initializer_list<std::string_view>;
 
-constexpr std::string_view write_bound = ": a bound is written as in where i < 100, and every index starts at 0";
+constexpr std::string_view write_bound = ": a range is written as in where i < 100, or where 1 <= i < 99";
 
 void check_nesting(std::size_t levels, std::string_view mark) {
   if (levels <= max_nesting) return;
@@ -73,19 +73,15 @@ class Parser {
   bool is_done() const { return next_ == tokens_.size(); }
 
   Statement statement() {
+    const std::string_view first = peek().text;
     Node left = target();
-    const std::optional<std::string_view> assignment = accept({"=", "+=", "-=", "*="});
-    if (!assignment) unexpected("'=', '+=', '-=' or '*='", peek().text == "[" ? advice_on(peek()) : "");
+    const std::optional<std::string_view> assignment = accept({"=", "+=", "-=", "*=", "/="});
+    if (!assignment) unexpected("'=', '+=', '-=', '*=' or '/='", peek().text == "[" ? advice_on(peek()) : "");
     Statement statement{std::move(left), disjunction()};
     if (*assignment != "=") expand(statement, assignment->substr(0, 1));
-    for (bool more = accept({"where"}).has_value(); more; more = accept({","}).has_value()) {
-      if (peek().kind == Token::Kind::number) unexpected("an index", write_bound);
-      const std::string_view index = name("an index");
-      if (!accept({"<"})) unexpected("'<'", write_bound);
-      statement.bounds.push_back({index, sum()});
-    }
+    for (bool more = accept({"where"}).has_value(); more; more = accept({","}).has_value()) range(statement);
     if (peek().kind != Token::Kind::end) unexpected("an operator or the end of the statement", advice_on(peek()));
-    ++next_;
+    statement.text = spanning(first, tokens_[next_++ - 1].text);
     return statement;
   }
 
@@ -128,9 +124,31 @@ class Parser {
     return left;
   }
 
+  /// `i < b`, `i >= a`, `a <= i` or `a <= i < b`, with either kind of each comparison.
+  void range(Statement& statement) {
+    Node first = sum();
+    const std::optional<std::string_view> symbol = accept({"<", "<=", ">", ">="});
+    if (!symbol) unexpected("'<' or '<='", write_bound);
+    Node second = sum();
+    const bool rises = symbol->starts_with('<');
+    const bool is_strict = symbol->size() == 1;
+    const bool has_start = !rises || first.kind != Kind::name || sees({"<", "<="});
+    const Node& index = rises && has_start ? second : first;
+    if (index.kind != Kind::name) reject(ErrorKind::syntax, {index.text}, "expected an index{}", write_bound);
+    const std::string_view word = index.word;
+    if (!has_start) {
+      statement.bounds.push_back({word, std::move(second), is_strict ? 0 : 1});
+      return;
+    }
+    statement.starts.push_back({word, std::move(rises ? first : second), is_strict ? 1 : 0});
+    if (const auto end = rises ? accept({"<", "<="}) : std::nullopt) {
+      statement.bounds.push_back({word, sum(), *end == "<" ? 0 : 1});
+    }
+  }
+
   static void expand(Statement& statement, std::string_view symbol) {
     const std::string_view text = statement.right.text;
-    Node whole = after(statement.left, symbol == "*" ? Kind::product : Kind::run, symbol);
+    Node whole = after(statement.left, symbol == "*" || symbol == "/" ? Kind::product : Kind::run, symbol);
     whole.words.push_back(symbol);
     adopt(whole, after(std::move(statement.right), Kind::group, text));
     whole.text = text;

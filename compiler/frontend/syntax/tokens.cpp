@@ -13,8 +13,8 @@ namespace {
 
 /// Each stands before those that it starts with.
 constexpr auto symbols =
-    std::to_array<std::string_view>({"+=", "-=", "*=", "==", "!=", "<=", ">=", "&&", "||", "//", "**", "=", "+",
-                                     "-",  "*",  "/",  "%",  "^",  "<",  ">",  "!",  ",",  "(",  ")",  "[", "]"});
+    std::to_array<std::string_view>({"+=", "-=", "*=", "/=", "==", "!=", "<=", ">=", "&&", "||", "//", "**", "=", "+",
+                                     "-",  "*",  "/",  "%",  "^",  "<",  ">",  "!",  ",",  "(",  ")",  "[",  "]"});
 
 /// What other notations write, and what to write instead.
 struct Habit {

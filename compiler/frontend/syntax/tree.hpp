@@ -36,20 +36,23 @@ struct Node {
   std::vector<Node> children;  // An initialiser would need `Node` to be complete.
   ir::Scalar value{};          ///< A literal's: a bool, i64, f64 or c128, or a u64 if it is too large for an i64.
   std::optional<ir::Extent> extent{};  ///< For a literal that is a dynamic `size`, whose value is only the typical one.
+  std::int64_t start = 0;              ///< The first value of an index, or of that of a reduction with only one.
   std::size_t height = 1;              ///< The levels of nesting that the parser found in it.
 };
 
-/// `where index < extent`.
+/// One end of the range of an index, from a `where`. It lies at the value of `limit`, plus `shift`.
 struct Bound {
   std::string_view index{};
-  Node extent;
+  Node limit;
+  std::int64_t shift = 0;
 };
 
 /// `T[i] += e` is held as `T[i] = T[i] + (e)`.
 struct Statement {
   Node left;  ///< An access.
   Node right;
-  std::vector<Bound> bounds{};
+  std::vector<Bound> bounds{};  ///< Just past the last value. After `apply_starts`, they count from the first one.
+  std::vector<Bound> starts{};  ///< At the first value.
 };
 
 /// The text from the start of `first` to the end of `last`.
@@ -60,6 +63,11 @@ Node leaf(Kind kind, std::string_view text);
 
 /// The node inside any parentheses.
 const Node& ungrouped(const Node& node);
+
+/// Whether a resolved subscript is just an index that runs from 0.
+inline bool is_bare(const Node& subscript) {
+  return ungrouped(subscript).kind == Kind::index && ungrouped(subscript).start == 0;
+}
 
 /// Whether the children of such a node are subscripts or, for `size`, are held to the same rules.
 inline bool has_subscripts(Kind kind) { return kind == Kind::access || kind == Kind::size; }

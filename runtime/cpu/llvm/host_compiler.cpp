@@ -13,10 +13,12 @@
 #include <unistd.h>
 
 #include <algorithm>
+#include <array>
 
+#include "codegen/cpu/llvm/libmvec.hpp"
 #include "runtime/cpu/host.hpp"
+#include "runtime/cpu/libmvec.hpp"
 #include "runtime/cpu/llvm/expected.hpp"
-#include "runtime/cpu/llvm/libmvec.hpp"
 
 namespace ricci::cpu {
 namespace {
@@ -30,6 +32,12 @@ llvm::orc::JITTargetMachineBuilder detect_host() {
   return host;
 }
 
+bool has_libmvec() {
+  return std::ranges::all_of(std::array{16, 32, 64}, [](std::int64_t vector_bytes) {
+    return std::ranges::all_of(libmvec_symbols(vector_bytes), find_in_libmvec);
+  });
+}
+
 Target describe(const llvm::orc::JITTargetMachineBuilder& host) {
   const auto has = [&](const char* feature) { return llvm::is_contained(host.getFeatures().getFeatures(), feature); };
   const bool has_avx512 = has("+avx512f");
@@ -38,7 +46,7 @@ Target describe(const llvm::orc::JITTargetMachineBuilder& host) {
                                                : 16,
                 .vector_registers = has_avx512 || host.getTargetTriple().isAArch64() ? 32 : 16,
                 .cores = online_cores(),
-                .has_libmvec = !libmvec_addresses().empty()};
+                .has_libmvec = has_libmvec()};
   // On Arm, the C library does not know the caches.
   target.l1_bytes = std::max(target.l1_bytes, sysconf(_SC_LEVEL1_DCACHE_SIZE));
   if (const std::int64_t bytes = sysconf(_SC_LEVEL2_CACHE_SIZE); bytes > 0) target.l2_bytes = bytes;

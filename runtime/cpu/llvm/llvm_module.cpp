@@ -2,7 +2,7 @@
 
 #include "codegen/cpu/generate.hpp"
 #include "runtime/cpu/llvm/host_compiler.hpp"
-#include "runtime/cpu/llvm/jit.hpp"
+
 #include "runtime/cpu/module.hpp"
 
 namespace ricci::cpu {
@@ -10,8 +10,6 @@ namespace {
 
 class LlvmModule final : public Module {
  public:
-  explicit LlvmModule(bool (*is_interrupted)()) : jit_(is_interrupted) {}
-
   std::string identity() const override { return compiler_.identity(); }
   std::vector<std::string> features() const override { return compiler_.features(); }
   Target target() const override { return compiler_.target(); }
@@ -24,25 +22,20 @@ class LlvmModule final : public Module {
     return compiler_.compile(source, llvm::CodeGenFileType::ObjectFile, processor);
   }
 
-  std::string assembly(std::string_view source) const override {
-    return compiler_.compile(source, llvm::CodeGenFileType::AssemblyFile);
-  }
-
-  std::unique_ptr<Code> load(std::string_view object, std::string_view name) const override {
-    return jit_.load(object, name);
+  std::string assembly(std::string_view source, const std::string& processor) const override {
+    return compiler_.compile(source, llvm::CodeGenFileType::AssemblyFile, processor);
   }
 
  private:
   HostCompiler compiler_;
-  mutable Jit jit_;
 };
 
 }  // namespace
 }  // namespace ricci::cpu
 
-const ricci::cpu::Module* ricci_cpu_module(bool (*is_interrupted)()) {
-  // Never destroyed: plans with static lifetime free their code after this module's statics are gone.
-  static const auto* const instance = new ricci::cpu::LlvmModule(is_interrupted);
+const ricci::cpu::Module* ricci_cpu_module() {
+  // Never destroyed: the user's static objects may compile after this module's are gone.
+  static const auto* const instance = new ricci::cpu::LlvmModule;
   return instance;
 }
 

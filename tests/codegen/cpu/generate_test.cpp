@@ -191,8 +191,8 @@ TEST_CASE("an object that cannot be linked is an error", "[cpu]") {
   const Compiled compiled(matrix_product(DType::f32, {2, 2, 2}, {2, 0, 1}, {0, 1, 2}));
   const Module& backend = load_module();
   CHECK_THROWS_AS(backend.compile("no IR"), Error);
-  CHECK_THROWS_AS(backend.load("no object", compiled.routine.name), Error);
-  CHECK_THROWS_AS(backend.load(backend.compile(compiled.routine.source), "absent"), Error);
+  CHECK_THROWS_AS(load_kernels().load("no object", compiled.routine.name), Error);
+  CHECK_THROWS_AS(load_kernels().load(backend.compile(compiled.routine.source), "absent"), Error);
 }
 
 }  // namespace

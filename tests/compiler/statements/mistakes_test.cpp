@@ -54,7 +54,7 @@ TEST_CASE("a malformed program is refused with a caret", "[compiler][statements]
   bad_syntax("# =", "", "the program has no statement");
   bad_syntax("y =`", "", "expected a value but the statement ends");
   bad_syntax("y = 1 + `* 2", "", "expected a value but found '*'");
-  bad_syntax("y `== 1", "", "expected '=', '+=', '-=' or '*='");
+  bad_syntax("y `== 1", "", "expected '=', '+=', '-=', '*=' or '/='");
   bad_syntax("`2 = y", "", "expected the name of a tensor");
   bad_syntax("y = z `= 1", "", "equality is written '=='");
   bad_syntax("y = `(1 + 2", "", "'(' is never closed");
@@ -66,8 +66,8 @@ TEST_CASE("a malformed program is refused with a caret", "[compiler][statements]
   bad_syntax("y = 1 `< 2 `<= 3", "", "comparisons do not chain");
   bad_syntax("`pi = 3", "", "'pi', which is a reserved word");
   bad_syntax("y = `nan[0]", "", "'nan', which is a reserved word");
-  bad_syntax("y[i] = i where i `<= 3", "", "where i < 100");
-  bad_syntax("y[i] = i where i < 3,`", "", "expected an index");
+  bad_syntax("y[i] = i where i `== 3", "", "where i < 100");
+  bad_syntax("y[i] = i where i < 3,`", "", "the statement ends");
   bad_syntax("y = sum[`k+1](1)", "", "a reduction takes bare indices");
   bad_syntax("y = `size(x[0], 0)", vector, "size takes the name of a tensor and an axis");
   bad_syntax("y = `pad(x[0])", vector, "pad takes one access and a fill value");
@@ -82,7 +82,7 @@ TEST_CASE("the habits of other notations get Ricci's spelling", "[compiler][stat
   bad_syntax("C[i,j] = `A(i,j)", matrix, "square brackets, as in A[i,j]");
   bad_syntax("C[i,j] = A[i]`[j]", matrix, "as in A[i,j]");
   bad_syntax("C[i,j] `:= A[i,j]", matrix, "an assignment is written '='");
-  bad_syntax("x[i] `/= 2", vector, "T[i] = T[i] / (...)");
+  bad_shape("y[i] = x[`-i]", vector, "size(x, 0) - 1");
   bad_syntax("y[i] = A[i,`:]", matrix, "give every axis an index");
   bad_syntax("y[i] = A[i,k] `@ x[k]", both, "a product is written with '*'");
   bad_syntax("y[i] = A[i,k] `x[k]", both, "a product is written with '*'");
@@ -94,7 +94,7 @@ TEST_CASE("the habits of other notations get Ricci's spelling", "[compiler][stat
   bad_syntax("C[i,j] = A[i,j]`'", matrix, "a transpose swaps indices");
   bad_syntax("C[i,j] = A[i `j]", matrix, "commas separate indices");
   bad_syntax("y = sum[k] `x[k]", vector, "as in sum[k](x[k])");
-  bad_syntax("y[i] = i where `0 < i < 3", "", "every index starts at 0");
+
   bad_syntax("y = `float(1)", "", "unknown function float: write f32(x) or f64(x)");
   bad_syntax("y = `maximum(1, 2)", "", "write max(a, b)");
   bad_syntax("y = 1 `− 2", "", "a minus is written '-'");
@@ -150,19 +150,16 @@ TEST_CASE("an index that no one sum covers is refused", "[compiler][statements]"
   bad_syntax("s[`i] = sum[`i](x[i])", vector, "index i is already taken by the left side");
   bad_syntax("s = sum[`k](max[`k](x[k]))", vector, "index k is already taken by a reduction");
   bad_syntax("s = sum[`k,`k](x[k])", vector, "index k is already taken by a reduction");
-  bad_syntax("B[`i,`i] = x[i]", vector, "index i is already taken by the left side");
 }
 
 TEST_CASE("a subscript or a bound of another form is refused", "[compiler][statements]") {
   bad_syntax("y[i,j] = x[i`*j]", vector, "a subscript holds only");
-  bad_syntax("y[i] = x[`p[i] + 1]", "x=f32[3] p=i32[2]", "assign the positions to an integer tensor");
+
   bad_syntax("y[i] = x[`abs(i)]", vector, "a subscript holds only");
   bad_syntax("y[i] = x[i `% 0]", vector, "must be a positive constant, but it is 0");
   bad_syntax("y[i] = x[i `// -1]", vector, "must be a positive constant");
   bad_syntax("y[i,j] = x[i `// j]", vector, "must be a positive constant");
-  bad_syntax("y[`0] = 1", "", "a subscript on the left is a bare index");
-  bad_syntax("y[`i+1] = x[i]", vector, "a subscript on the left is a bare index");
-  bad_syntax("y[`p[i]] = 1", "p=i32[2]", "a subscript on the left is a bare index");
+  bad_syntax("y[`p[i]] = 1", "p=i32[2]", "a subscript on the left is a constant plus multiples");
   bad_syntax("y[i,j] = 1 where i < 2, j < `i", "", "a bound is a constant");
   bad_syntax("y[i] = 1 where i < `n", "n=i64[]", "a bound is a constant");
   bad_syntax("y[i] = size(x, `i)", vector, "an axis is a constant");
@@ -172,6 +169,15 @@ TEST_CASE("a subscript or a bound of another form is refused", "[compiler][state
   bad_type("y[i] = x[`x[i]]", vector, "x is f32, and only an integer can stand in a subscript");
   bad_type("y[i] = x[i + `s]", "x=f32[3] s=0.5", "s is f64, and only an integer can stand in a subscript");
   bad_type("y[i] = 1 where i < `s", "s=0.5", "it must be an integer");
+}
+
+TEST_CASE("a part is assigned only in a tensor that has a value, and only once", "[compiler][statements]") {
+  for (const char* text :
+       {"y[`0] = 1", "y[`i+1] = x[i]", "y[`2*i] = x[i]", "y[`i] = i where 0 < i < 3", "B[i,`i] = x[i]"}) {
+    bad_shape(text, vector, "has no value yet");
+  }
+  bad_shape("`x[i+j] += 1 where i < 2, j < 2", vector, "reaches an element of x twice");
+  bad_shape("x[`3] = x[0]", vector, "reaches 3, outside axis 0 of x");
 }
 
 TEST_CASE("shapes that do not fit are refused with a caret", "[compiler][statements]") {
@@ -195,7 +201,7 @@ TEST_CASE("shapes that do not fit are refused with a caret", "[compiler][stateme
   bad_shape("y[i] = x[i] * x[`i+k] * x[k]", vector, "reaches 4");
   bad_shape("y[`2*i + j] = A[i,j]", matrix, "the factor of i must be 3, not 2");
   bad_shape("y[`4*i + j] = A[i,j]", matrix, "the factor of i must be 3, not 4");
-  bad_shape("y[`2*i] = x[i]", vector, "the factor of i must be 1, not 2");
+
   bad_shape("`x[i] = x[i+1]", vector, "x already has the shape [3], but this statement gives it [2]");
   bad_shape("`x[i,j] = x[i]", vector, "x already has rank 1, but is assigned with 2 subscripts");
   bad_shape("`y[i] = x[i]", "x=f32[3] -> y=f32[4]", "y is given with the shape [4], but this statement gives it [3]");

@@ -28,10 +28,9 @@ void link_with(const std::vector<std::string>& symbols) {
     declarations += fmt::format("declare void @{}()\n", symbol);
     calls += fmt::format("  call void @{}() nobuiltin\n", symbol);
   }
-  const cpu::Module& module = cpu::load_module();
-  module.load(
-      module.compile(fmt::format("{}define void @probe() nounwind {{\n{}  ret void\n}}\n", declarations, calls)),
-      "probe");
+  cpu::load_kernels().load(cpu::load_module().compile(fmt::format(
+                               "{}define void @probe() nounwind {{\n{}  ret void\n}}\n", declarations, calls)),
+                           "probe");
 }
 
 }  // namespace

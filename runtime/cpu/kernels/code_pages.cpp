@@ -1,4 +1,4 @@
-#include "runtime/cpu/llvm/code_pages.hpp"
+#include "runtime/cpu/kernels/code_pages.hpp"
 
 #include <sys/mman.h>
 #include <unistd.h>

@@ -1,6 +1,6 @@
 // The scalar functions that kernels call. Each rests on the C library's, in a wider type where that is what keeps a
 // formula from overflowing or from losing bits.
-#include "runtime/cpu/llvm/library.hpp"
+#include "runtime/cpu/kernels/library.hpp"
 
 #include <algorithm>
 #include <cmath>
@@ -11,7 +11,7 @@
 #include <type_traits>
 #include <utility>
 
-#include "codegen/cpu/llvm/library.hpp"
+#include "codegen/cpu/symbols.hpp"
 
 namespace ricci::cpu {
 namespace {

@@ -5,7 +5,7 @@
 
 namespace ricci::cpu {
 
-/// The address of every outside symbol that a kernel may use.
+/// The address of every scalar function that a kernel may call.
 std::map<std::string, void*> library_symbols();
 
 }  // namespace ricci::cpu
