@@ -82,8 +82,8 @@ void run(const Problem& problem, const Options& options) {
   save_npy(files);
 }
 
-void explain(const Problem& problem, const Options& options, ReportFormat format) {
-  print_lines(make_plan(problem, options).explain(format));
+void explain(const Problem& problem, const Options& options, ReportFormat format, const ReportOptions& report) {
+  print_lines(make_plan(problem, options).explain(format, report));
 }
 
 void emit(const Problem& problem, const Options& options, CodeStage stage, std::optional<std::size_t> position) {

@@ -20,7 +20,7 @@ struct Problem {
 /// Saves all the outputs or none. If there is no output, it prints the result.
 void run(const Problem& problem, const Options& options);
 
-void explain(const Problem& problem, const Options& options, ReportFormat format);
+void explain(const Problem& problem, const Options& options, ReportFormat format, const ReportOptions& report);
 
 /// Prints the kernel at `position` in the plan, or else all of them.
 void emit(const Problem& problem, const Options& options, CodeStage stage, std::optional<std::size_t> position);

@@ -34,6 +34,8 @@ struct Flags {
   std::string device = "auto";
   bool json = false;
   bool dot = false;
+  bool html = false;
+  ReportOptions report;
   std::string stage;
   std::optional<std::size_t> kernel;
   BenchRequest bench;
@@ -134,10 +136,16 @@ void add_explain(CLI::App& app, Flags& flags) {
   CLI::App& command = add_command(app, flags, "explain", "Show the steps, what is fused into each, and the kernels");
   add_specs_and_target(command, flags);
   CLI::Option* json = command.add_flag("--json", flags.json, "Print JSON");
-  command.add_flag("--dot", flags.dot, "Print a Graphviz graph")->excludes(json);
+  CLI::Option* dot = command.add_flag("--dot", flags.dot, "Print a Graphviz graph")->excludes(json);
+  command.add_flag("--html", flags.html, "Print a web page, with each kernel's code")->excludes(json, dot);
+  CLI::Option* measure =
+      command.add_flag("--measure", flags.report.measure, "Run it, and rank the steps by their times");
+  require_decimal(*command.add_option("--threads", flags.report.threads, "Of the CPU (default: all)")
+                       ->type_name("N")
+                       ->needs(measure));
   command.callback([&flags] {
-    const ReportFormat drawn = flags.dot ? ReportFormat::dot : ReportFormat::text;
-    explain(flags.problem, flags.options, flags.json ? ReportFormat::json : drawn);
+    const ReportFormat drawn = flags.dot ? ReportFormat::dot : flags.html ? ReportFormat::html : ReportFormat::text;
+    explain(flags.problem, flags.options, flags.json ? ReportFormat::json : drawn, flags.report);
   });
 }
 

@@ -7,6 +7,8 @@
 #include <utility>
 #include <vector>
 
+#include <set>
+#include "compiler/ir/function.hpp"
 #include "compiler/ir/size.hpp"
 
 namespace ricci::codegen {
@@ -122,7 +124,8 @@ struct Implementation {
   std::int64_t scratch_bytes = 0;
   std::vector<std::pair<std::int64_t, ir::Size>> scratch_parts{};  ///< The offset and the bytes of each.
   double predicted_seconds = 0;
-  std::vector<std::string> declined{};  ///< Why other families do not serve: "gemm: needs sm_90a".
+  std::vector<std::string> declined{};    ///< Why other families do not serve: "gemm: needs sm_90a".
+  std::set<ir::Function> scalar_calls{};  ///< The functions that a CPU calls for one element at a time.
 };
 
 }  // namespace ricci::codegen

@@ -8,9 +8,13 @@
 #include <ranges>
 #include <string>
 
+#include <llvm/Support/xxhash.h>
 #include "codegen/cpu/blocking/emit.hpp"
 #include "codegen/cpu/blocking/split_sum.hpp"
+#include "codegen/cpu/blocking/traffic.hpp"
 #include "codegen/cpu/emit/emit.hpp"
+#include "codegen/cpu/nest/calls.hpp"
+#include "compiler/analysis/arithmetic.hpp"
 #include "compiler/analysis/contraction.hpp"
 #include "compiler/support/fail.hpp"
 #include "compiler/support/names.hpp"
@@ -21,6 +25,7 @@ namespace {
 using codegen::BoundKernel;
 
 constexpr double clock_hertz = 3e9;
+constexpr double call_cycles = 100;
 
 /// Less than this share of a task gains too little from cache tiles to be worth their search and their code.
 constexpr double least_blocked_share = 0.3;
@@ -98,6 +103,17 @@ std::string family_of(const Graph& graph) {
   return std::ranges::any_of(std::views::keys(graph.totals), is_product) ? "gemm" : "reduce";
 }
 
+/// Tells kernels apart in reports and profilers: "_f32_512x512x64_9c1e2b".
+std::string suffix_for(const ir::Kernel& kernel) {
+  std::vector<std::string> shown;
+  for (const ir::Extent& extent : kernel.axes | std::views::take(8)) {
+    shown.push_back(extent.is_static() ? std::to_string(extent.value) : "N");
+  }
+  const DType type = kernel.buffers[kernel.stores.front().access.buffer].type;
+  return fmt::format("_{}_{}_{:06x}", to_string(type), fmt::join(shown, "x"),
+                     llvm::xxh3_64bits(to_string(kernel)) >> 40U);
+}
+
 /// The text as lines of comment in LLVM IR.
 std::string comment(const std::string& text) {
   std::string lines;
@@ -125,18 +141,26 @@ void follow_extents(codegen::Routine& routine, const ir::Kernel& kernel, const b
   routine.arguments.push_back({.counts_blocks = true});
 }
 
+/// The estimate of a plain nest counts only instructions.
+double predicted_seconds(const Course& course, const Target& target) {
+  const auto threads = static_cast<double>(std::min(course.schedule.tasks, target.cores));
+  const double waiting = course.cache_tiles ? 0 : blocking::streaming_cycles(course.graph.kernel, target) / threads;
+  return (call_cycles + std::max(course.cycles, waiting)) / clock_hertz;
+}
+
 codegen::Routine make_routine(const Course& course, const Settings& settings) {
   const Target& target = settings.target;
   const ir::Kernel& kernel = course.graph.kernel;
   const std::optional<blocking::CacheTiles>& cache_tiles = course.cache_tiles;
   codegen::Routine routine{.family = family_of(course.graph), .arguments = course.arguments};
   ensure(cache_tiles || kernel.folds.empty(), "a kernel with folds runs in cache tiles");
-  routine.name = "ricci_" + routine.family + settings.symbol_suffix;
+  routine.name =
+      "ricci_" + routine.family + (settings.symbol_suffix.empty() ? suffix_for(kernel) : settings.symbol_suffix);
   routine.geometry.blocks = cache_tiles ? cache_tiles->tasks : course.schedule.tasks;
   routine.geometry.shared_bytes = cache_tiles ? static_cast<int>(cache_tiles->local_bytes) : 0;
   routine.schedule = fmt::format("{}, {}", cache_tiles ? to_string(*cache_tiles) : to_string(course.schedule),
                                  counted(routine.geometry.blocks, "task"));
-  routine.cost = {flops(kernel), bytes_moved(kernel), course.cycles / clock_hertz};
+  routine.cost = {arithmetic_of(kernel).flops, bytes_moved(kernel), predicted_seconds(course, target)};
   for (const std::size_t parameter : parameters_of(kernel)) routine.arguments.push_back({.parameter = parameter});
   if (cache_tiles) routine.cache_tile = cache_tiles->cache_tile;
   if (cache_tiles && cache_tiles->run_counts_tasks) follow_extents(routine, kernel, *cache_tiles);
@@ -159,10 +183,13 @@ codegen::Routine make_routine(const Course& course, const Settings& settings) {
 codegen::Implementation generate(const ir::Kernel& kernel, const Settings& settings) {
   const std::vector<Way> ways = ways_for(kernel, settings);
   const Way& way = ways[settings.rank % ways.size()];
-  codegen::Implementation implementation{.scratch_bytes = way.scratch_bytes,
-                                         .predicted_seconds = way.cycles / clock_hertz};
+  codegen::Implementation implementation{.scratch_bytes = way.scratch_bytes};
   if (way.scratch_bytes > 0) implementation.scratch_parts = {{0, way.scratch_bytes}};
-  for (const Course& course : way.courses) implementation.routines.push_back(make_routine(course, settings));
+  for (const Course& course : way.courses) {
+    implementation.predicted_seconds +=
+        implementation.routines.emplace_back(make_routine(course, settings)).cost.seconds;
+  }
+  implementation.scalar_calls = scalar_calls_in(way.courses.front().graph, settings.target);
   return implementation;
 }
 

@@ -4,6 +4,7 @@
 #include <cstdint>
 #include <functional>
 
+#include <cmath>
 #include "compiler/ir/kernel.hpp"
 #include "compiler/ir/numerics.hpp"
 
@@ -52,6 +53,9 @@ struct CostModel {
 
   /// Whether a product among the reductions of a row, as in a softmax, shares its loads among several terms.
   bool tiles_rows = true;
+
+  /// A stencil that moves more bytes than this does its loads from the nearest cache while it waits for memory.
+  double hiding_bytes = INFINITY;
 
   FusedSeconds fused_seconds{};  ///< Empty if the back end runs no such kernel.
 

@@ -24,19 +24,21 @@ constexpr double possibly_short_terms = 48;
 
 /// What a load costs that finds its element in the nearest cache. Only a tiled product shares one among many terms.
 constexpr double load_operations = 4;
+constexpr double hidden_load_operations = 1;
 
 /// The time to work out some nodes, each only as often as the positions on its own axes and on the parallel ones. The
 /// node `given` comes at no cost.
 double arithmetic_seconds(const Dag& dag, std::span<const ir::NodeId> roots, const ir::AxisSet& parallel,
-                          const CostModel& costs, std::optional<ir::NodeId> given = {}) {
+                          const CostModel& costs, std::optional<ir::NodeId> given = {},
+                          double per_load = load_operations) {
   std::map<DType, double> operations;
   for (const ir::NodeId id : needed_by(dag, roots, [&](ir::NodeId each) { return each == given; })) {
     const Dag::Node& node = dag.nodes[id];
     if (id == given) continue;
     const ir::AxisSet axes = working_axes(node);
     const DType type = std::holds_alternative<Function>(node.operation) ? working_type(dag, node) : node.type;
-    operations[ir::arithmetic_type(type)] += (load_of(node) ? load_operations : flops(dag, node)) *
-                                             (axes.empty() ? 1 : dag.positions(ir::united(axes, parallel)));
+    operations[ir::arithmetic_type(type)] +=
+        (load_of(node) ? per_load : flops(dag, node)) * (axes.empty() ? 1 : dag.positions(ir::united(axes, parallel)));
   }
   double seconds = 0;
   for (const auto& [type, count] : operations) seconds += count / costs.rates(type).operations_per_second;
@@ -105,6 +107,12 @@ bool has_long_product(const Dag& dag) {
   });
 }
 
+bool is_stencil(const Group& group) {
+  return group.reductions.empty() && std::ranges::any_of(group.loads, [&](const ir::Load& load) {
+           return std::ranges::count(group.loads, load.tensor, &ir::Load::tensor) > 2;
+         });
+}
+
 double price_as(const Form& form, const Group& group, const Dag& dag, double bytes, const CostModel& costs) {
   if (form.kind == Form::Kind::rows && !costs.tiles_rows && has_long_product(dag)) return INFINITY;
   const Rates rates = costs.rates(ir::arithmetic_type(group.stores.front().value.type));
@@ -115,7 +123,9 @@ double price_as(const Form& form, const Group& group, const Dag& dag, double byt
     product =
         price_product(dag, *form.product, dag.nodes[*total], group.reductions[form.product_reduction].numerics, costs);
   }
-  double arithmetic = arithmetic_seconds(dag, dag.stored, form.parallel, costs, total);
+  const bool hides_loads = is_stencil(group) && bytes > costs.hiding_bytes;
+  double arithmetic = arithmetic_seconds(dag, dag.stored, form.parallel, costs, total,
+                                         hides_loads ? hidden_load_operations : load_operations);
   // With one store, a slow epilogue at least saves a temporary. With more, it saves only a read.
   if (total && group.stores.size() > 1) arithmetic *= costs.rates(dag.nodes[*total].type).epilogue_slowdown;
 

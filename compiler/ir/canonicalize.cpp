@@ -10,6 +10,8 @@
 namespace ricci::ir {
 namespace {
 
+using Names = std::vector<std::string>;
+
 /// The stores, and then the loads from the largest down: the order in which they have a say in the order of the axes.
 std::vector<Access*> accesses_of(Kernel& kernel) {
   std::vector<Access*> accesses;
@@ -36,7 +38,7 @@ std::vector<Subscript*> positions_of(Kernel& kernel) {
 }
 
 /// Keeps the given axes, in the given order.
-void select_axes(Kernel& kernel, const std::vector<AxisId>& kept) {
+void select_axes(Kernel& kernel, Names& names, const std::vector<AxisId>& kept) {
   const auto select = [&]<class T>(std::vector<T>& values) {
     std::vector<T> selected(kept.size());
     std::ranges::transform(kept, selected.begin(), [&](AxisId axis) { return values[axis]; });
@@ -55,6 +57,7 @@ void select_axes(Kernel& kernel, const std::vector<AxisId>& kept) {
     *position = to_subscript(sum);
   }
   select(kernel.axes);
+  select(names);
   for (Reduce& reduction : kernel.reductions) {
     std::vector<AxisId> axes;
     for (AxisId axis = 0; axis < kept.size(); ++axis) {
@@ -64,12 +67,12 @@ void select_axes(Kernel& kernel, const std::vector<AxisId>& kept) {
   }
 }
 
-void drop_unit_axes(Kernel& kernel) {
+void drop_unit_axes(Kernel& kernel, Names& names) {
   std::vector<AxisId> kept;
   for (AxisId axis = 0; axis < kernel.axes.size(); ++axis) {
     if (kernel.axes[axis] != Extent{1}) kept.push_back(axis);
   }
-  select_axes(kernel, kept);
+  select_axes(kernel, names, kept);
 }
 
 bool can_merge(const Kernel& kernel, std::span<const Access> sums, AxisId outer, AxisId inner) {
@@ -86,7 +89,7 @@ bool can_merge(const Kernel& kernel, std::span<const Access> sums, AxisId outer,
 }
 
 /// Folds one axis into another, which leaves it an extent of 1. False if no two axes can merge.
-bool merge_two_axes(Kernel& kernel) {
+bool merge_two_axes(Kernel& kernel, Names& names) {
   std::vector<Access> sums;
   for (const Access* access : accesses_of(kernel)) sums.push_back(*access);
   for (const Subscript* position : positions_of(kernel)) {
@@ -96,13 +99,14 @@ bool merge_two_axes(Kernel& kernel) {
     for (AxisId inner = 0; inner < kernel.axes.size(); ++inner) {
       if (!can_merge(kernel, sums, outer, inner)) continue;
       kernel.axes[inner] = kernel.axes[inner] * std::exchange(kernel.axes[outer], 1);
+      names[inner].insert(0, names[outer] + ',');
       return true;
     }
   }
   return false;
 }
 
-void sort_axes(Kernel& kernel) {
+void sort_axes(Kernel& kernel, Names& names) {
   const std::vector<Access*> accesses = accesses_of(kernel);
   const std::vector<AxisId> parallel = parallel_axes(kernel);
   std::vector<std::vector<std::int64_t>> keys(kernel.axes.size());
@@ -114,7 +118,7 @@ void sort_axes(Kernel& kernel) {
   std::vector<AxisId> order(keys.size());
   std::iota(order.begin(), order.end(), AxisId{0});
   std::ranges::stable_sort(order, [&](AxisId left, AxisId right) { return keys[left] > keys[right]; });
-  select_axes(kernel, order);
+  select_axes(kernel, names, order);
 }
 
 void inline_empty_reductions(Kernel& kernel) {
@@ -138,9 +142,14 @@ void inline_empty_reductions(Kernel& kernel) {
 }  // namespace
 
 Kernel canonicalize(Kernel kernel) {
-  drop_unit_axes(kernel);
-  while (merge_two_axes(kernel)) drop_unit_axes(kernel);
-  sort_axes(kernel);
+  Names unnamed(kernel.axes.size());
+  return canonicalize(std::move(kernel), unnamed);
+}
+
+Kernel canonicalize(Kernel kernel, Names& axis_names) {
+  drop_unit_axes(kernel, axis_names);
+  while (merge_two_axes(kernel, axis_names)) drop_unit_axes(kernel, axis_names);
+  sort_axes(kernel, axis_names);
   inline_empty_reductions(kernel);
   return kernel;
 }

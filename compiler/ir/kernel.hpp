@@ -124,6 +124,9 @@ std::string buffer_name(const Kernel& kernel, std::size_t buffer);
 /// their numbers. A reduction that is left with no axis gives way to its body.
 Kernel canonicalize(Kernel kernel);
 
+/// The same, and each axis's name goes with it. Merged axes have theirs joined, from the outer one: "i,j".
+Kernel canonicalize(Kernel kernel, std::vector<std::string>& axis_names);
+
 /// Throws an internal error unless the kernel is well formed. No static extent may be 0.
 void verify(const Kernel& kernel);
 

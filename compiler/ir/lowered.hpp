@@ -44,7 +44,10 @@ struct Step {
   ir::Kernel kernel{};
   std::vector<Location> buffers{};  ///< One for each of the kernel's buffers: those it reads, then those it writes.
   std::string description{};  ///< In the user's labels, for reports only: "t0[i,k] = sum[j](in0[i,j] * in1[j,k])".
-  std::vector<std::string> elided{};  ///< Likewise: "the permutation of in0".
+  std::vector<std::string> elided{};        ///< Likewise: "the permutation of in0".
+  std::vector<std::string> statements{};    ///< Those that it comes from.
+  std::vector<std::string> axis_names{};    ///< One for each of the kernel's axes.
+  std::vector<std::string> buffer_names{};  ///< One for each of its buffers.
 };
 
 struct Layout {

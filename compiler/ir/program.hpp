@@ -7,6 +7,7 @@
 #include <string_view>
 #include <vector>
 
+#include <memory>
 #include "compiler/ir/checks.hpp"
 #include "compiler/ir/index.hpp"
 #include "compiler/ir/numerics.hpp"
@@ -75,6 +76,9 @@ struct Definition {
   std::optional<TensorId> base{};
 
   Numerics numerics{};
+
+  /// The statement that it comes from, for reports: "line 2: y[i] = 2 * x[i]".
+  std::shared_ptr<const std::string> statement{};
 };
 
 /// A DAG of definitions, in the order in which they run. Each tensor is defined at most once.

@@ -166,6 +166,7 @@ Definition narrow(const Definition& whole, const Part& part) {
   narrowed.placement = whole.placement;
   narrowed.base = whole.base;
   narrowed.numerics = whole.numerics;
+  narrowed.statement = whole.statement;
   std::map<AxisId, AxisId> new_axes;
   for (const std::vector<AxisId>* axes : {&part.kept, &part.reduced}) {
     for (const AxisId axis : *axes) {
@@ -211,6 +212,7 @@ Definition copy_of(const Program& program, TensorId source, TensorId result) {
   Definition copy{.result = result, .rank = tensor.shape.size(), .body = {tensor.type, Loaded{0}}};
   const auto writer =
       std::ranges::find(program.definitions.rbegin(), program.definitions.rend(), source, &Definition::result);
+  if (writer != program.definitions.rend()) copy.statement = writer->statement;
   const bool has_names = writer != program.definitions.rend() && !writer->base;
   for (std::size_t axis = 0; axis < copy.rank; ++axis) {
     std::string name;

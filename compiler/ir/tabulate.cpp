@@ -38,7 +38,7 @@ bool are_independent(std::span<const Subscript> sums, std::span<const AxisId> ch
 
 Scalar tabulate(Program& program, Definition& whole, const Scalar& value) {
   // `windowed` has the axes of `whole`, and then one for each sum. `images` gives them all in the terms of `whole`.
-  Definition windowed{.axes = whole.axes};
+  Definition windowed{.axes = whole.axes, .statement = whole.statement};
   std::vector<Subscript> images(whole.axes.size());
   for (AxisId axis = 0; axis < images.size(); ++axis) images[axis].terms.push_back({axis});
   const auto replace_sum = [&](Subscript& subscript) {

@@ -41,6 +41,15 @@ std::string describe(const ir::Program& program, const ir::Group& group) {
   return fmt::format("{}", fmt::join(lines, "\n"));
 }
 
+std::vector<std::string> statements_of(const ir::Program& program, const ir::Group& group) {
+  std::vector<std::string> statements;
+  for (const std::size_t member : group.members) {
+    const auto& statement = program.definitions[member].statement;
+    if (statement && std::ranges::count(statements, *statement) == 0) statements.push_back(*statement);
+  }
+  return statements;
+}
+
 std::vector<std::string> elided_copies(const ir::Program& program, const ir::Group& group) {
   std::set<std::string> copies;
   for (const std::size_t member : group.members) {

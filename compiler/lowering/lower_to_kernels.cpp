@@ -36,6 +36,7 @@ std::size_t add_buffer(Step& step, const Location& location, const ir::Buffer& b
   }
   step.buffers.push_back(location);
   step.kernel.buffers.push_back(buffer);
+  step.buffer_names.emplace_back();
   return step.buffers.size() - 1;
 }
 
@@ -99,7 +100,9 @@ bool replaces(const ir::Program& program, const ir::Load& stored, const ir::Load
 
 Step lower(const ir::Program& program, const ir::Group& group, const Workspace& workspace,
            std::span<const Overlap> overlaps) {
-  Step step{.description = describe(program, group), .elided = elided_copies(program, group)};
+  Step step{.description = describe(program, group),
+            .elided = elided_copies(program, group),
+            .statements = statements_of(program, group)};
   if (!has_countable_positions(group)) {
     fail(ErrorKind::limit, "the step {} is past the limit of 2^62 terms", step.description);
   }
@@ -108,11 +111,15 @@ Step lower(const ir::Program& program, const ir::Group& group, const Workspace& 
     const ir::Tensor& tensor = program.tensors[load.tensor];
     const Kind kind = is_taken_by_value(tensor.role) ? Kind::value : is_in_place ? Kind::in_place : Kind::memory;
     const Location location = location_of(tensor, workspace.offsets[load.tensor]);
-    return make_access(add_buffer(step, location, {tensor.type, tensor.alignment, kind}, first_buffer), tensor, load,
-                       group.axes.size());
+    const std::size_t buffer = add_buffer(step, location, {tensor.type, tensor.alignment, kind}, first_buffer);
+    step.buffer_names[buffer] = tensor.name;
+    return make_access(buffer, tensor, load, group.axes.size());
   };
   ir::Kernel& kernel = step.kernel;
-  for (const ir::Axis& axis : group.axes) kernel.axes.push_back(axis.extent);
+  for (const ir::Axis& axis : group.axes) {
+    kernel.axes.push_back(axis.extent);
+    step.axis_names.push_back(axis.name);
+  }
   for (const ir::Load& load : group.loads) {
     const auto replaces_it = [&](const ir::Group::Store& store) {
       return replaces(program, store.element, load, overlaps);
@@ -133,7 +140,7 @@ Step lower(const ir::Program& program, const ir::Group& group, const Workspace& 
     const auto is_replaced = [&](const ir::Load& load) { return replaces(program, stored, load, overlaps); };
     kernel.stores[store].access = access(stored, std::ranges::any_of(group.loads, is_replaced), buffers_read);
   }
-  kernel = canonicalize(std::move(kernel));
+  kernel = canonicalize(std::move(kernel), step.axis_names);
   verify(kernel);
   return step;
 }

@@ -9,6 +9,7 @@
 #include <string_view>
 #include <vector>
 
+#include <optional>
 #include "ricci/binding.hpp"
 #include "ricci/expression.hpp"
 #include "ricci/options.hpp"
@@ -30,7 +31,18 @@ enum class CodeStage : std::uint8_t {
   source,    ///< What was generated: `Kernel::source()`.
 };
 
-enum class ReportFormat : std::uint8_t { text, json, dot };
+/// `dot` is for Graphviz. `html` is one page that needs no other file, with the tree of steps and each kernel's code.
+enum class ReportFormat : std::uint8_t { text, json, dot, html };
+
+/// Every field has a default, and fields are only ever appended.
+struct ReportOptions {
+  /// Runs the plan on tensors of its own, and ranks the steps by their times.
+  bool measure = false;
+
+  /// Where and how to measure. By default, on a device of the plan's target, and with all the CPU's threads.
+  std::optional<Device> device{};
+  int threads = 0;
+};
 
 /// One launch of a plan.
 class Kernel {
@@ -97,14 +109,14 @@ class Plan {
   std::vector<Spec> outputs_for(const std::vector<Spec>& inputs) const;
   std::size_t workspace_bytes_for(const std::vector<Spec>& inputs) const;
 
-  /// The arithmetic of one run; a real multiply-add counts as two.
+  /// The arithmetic of one run; a real multiply-add counts as two, and any other function as one.
   double flops() const;
 
   /// The bytes that one run moves, if each step reads its operands once and writes its result once.
   double bytes() const;
 
   /// The steps in order, what is fused and elided, and each kernel's family, schedule and costs.
-  std::string explain(ReportFormat format = ReportFormat::text) const;
+  std::string explain(ReportFormat format = ReportFormat::text, const ReportOptions& options = {}) const;
 
   struct State;
   explicit Plan(std::shared_ptr<const State> state) noexcept : state_(std::move(state)) {}

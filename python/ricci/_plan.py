@@ -52,6 +52,7 @@ class Plan(abc.ABC):
     def __init__(self, plan: _native.Plan, options: Options) -> None:
         self._plan = plan
         self._options = to_native(options)
+        self._threads = options.threads
         self.inputs = tuple(plan.inputs)
         self.outputs = tuple(plan.outputs)
         self.input_names = tuple(plan.input_names)
@@ -69,9 +70,12 @@ class Plan(abc.ABC):
         An einsum takes its operands in order, and optionally `out`. Index statements take their bindings by name.
         """
 
-    def explain(self, format: Literal["text", "json", "dot"] = "text") -> str:
-        """The steps in order, what is fused and elided, and each kernel's family, schedule and costs."""
-        return self._plan.explain(_native.ReportFormat[format])
+    def explain(self, format: Literal["text", "json", "dot", "html"] = "text", *, measure: bool = False) -> str:
+        """The steps in order, what is fused and elided, and each kernel's family, schedule and costs.
+
+        With `measure`, it runs the plan on arrays of its own, and ranks the steps by their times.
+        """
+        return self._plan.explain(_native.ReportFormat[format], measure, self._threads if measure else 0)
 
     def __repr__(self) -> str:
         return f"<ricci.Plan {', '.join(self.inputs)} -> {', '.join(self.outputs)} for {self.target}>"

@@ -48,7 +48,7 @@ void bind_errors(nb::module_& module) {
 Options make_options(std::optional<std::string_view> device, std::string target, std::string_view precision,
                      std::optional<std::size_t> memory_limit, bool tune, std::string precompiled, bool dynamic,
                      std::string_view specialize, int threads, std::uint64_t seed, std::optional<std::uint64_t> steps,
-                     std::optional<double> seconds, std::string_view layout) {
+                     std::optional<double> seconds) {
   return {.device = device ? std::optional(parse_device(*device)) : std::nullopt,
           .target = std::move(target),
           .precision = parse_precision(precision),
@@ -58,8 +58,7 @@ Options make_options(std::optional<std::string_view> device, std::string target,
           .dynamic = dynamic,
           .search = {.seed = seed, .steps = steps, .seconds = seconds},
           .threads = threads,
-          .specialize = parse_specialize(specialize),
-          .layout = parse_layout(layout)};
+          .specialize = parse_specialize(specialize)};
 }
 
 Einsum make_einsum(decltype(Einsum::subscripts) subscripts, std::optional<std::string_view> dtype,
@@ -70,8 +69,7 @@ Einsum make_einsum(decltype(Einsum::subscripts) subscripts, std::optional<std::s
 void bind_requests(nb::module_& module) {
   nb::class_<Options>(module, "Options")
       .def(nb::new_(&make_options), "device"_a.none(), "target"_a, "precision"_a, "memory_limit"_a.none(), "tune"_a,
-           "precompiled"_a, "dynamic"_a, "specialize"_a, "threads"_a, "seed"_a, "steps"_a.none(), "seconds"_a.none(),
-           "layout"_a);
+           "precompiled"_a, "dynamic"_a, "specialize"_a, "threads"_a, "seed"_a, "steps"_a.none(), "seconds"_a.none());
   nb::class_<LabelLists>(module, "LabelLists")
       .def(nb::init<decltype(LabelLists::inputs), decltype(LabelLists::output)>(), "inputs"_a, "output"_a.none())
       .def_ro("inputs", &LabelLists::inputs)
@@ -101,7 +99,8 @@ void bind_plans(nb::module_& module) {
   nb::enum_<ReportFormat>(module, "ReportFormat")
       .value("text", ReportFormat::text)
       .value("json", ReportFormat::json)
-      .value("dot", ReportFormat::dot);
+      .value("dot", ReportFormat::dot)
+      .value("html", ReportFormat::html);
   nb::enum_<CodeStage>(module, "CodeStage")
       .value("ir", CodeStage::ir)
       .value("cuda", CodeStage::cuda)
@@ -128,7 +127,9 @@ void bind_plans(nb::module_& module) {
       .def_prop_ro("workspace_bytes", &Plan::workspace_bytes)
       .def_prop_ro("flops", &Plan::flops)
       .def_prop_ro("bytes", &Plan::bytes)
-      .def("explain", &Plan::explain);
+      .def("explain", [](const Plan& plan, ReportFormat format, bool measure, int threads) {
+        return without_gil([&] { return plan.explain(format, {.measure = measure, .threads = threads}); });
+      });
 }
 
 void bind_orders(nb::module_& module) {

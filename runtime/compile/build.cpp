@@ -4,7 +4,6 @@
 #include <map>
 #include <unordered_map>
 
-#include "compiler/analysis/dag.hpp"
 #include "compiler/frontend/build_program.hpp"
 #include "compiler/ir/layout.hpp"
 #include "compiler/lower_expression.hpp"
@@ -18,6 +17,7 @@
 #include "runtime/cache/binaries.hpp"
 #include "runtime/cache/orders.hpp"
 #include "runtime/compile/implement.hpp"
+#include "runtime/compile/step_report.hpp"
 #include "runtime/device/backends.hpp"
 #include "runtime/recipe/runner.hpp"
 
@@ -32,8 +32,15 @@ class Assembler {
   Assembler(Recipe& recipe, std::int64_t scratch_start) : recipe_(recipe), scratch_start_(scratch_start) {}
 
   void add(const compiler::Step& step, codegen::Implementation implementation) {
-    const codegen::Cost whole{ir::flops(step.kernel), ir::bytes_moved(step.kernel), implementation.predicted_seconds};
-    if (implementation.routines.size() == 1) implementation.routines.front().cost = whole;
+    StepReport report = report_on(step, implementation, recipe_.target);
+    // A routine that only combines partial results has axes and tensors of its own.
+    for (codegen::Routine& routine : implementation.routines) {
+      if (routine.cost.flops == 0 || 2 * routine.cost.flops > report.flops)
+        routine.schedule = with_names(routine.schedule, step);
+    }
+    if (implementation.routines.size() == 1) {
+      implementation.routines.front().cost = {report.flops, report.bytes, report.predicted_seconds};
+    }
     for (codegen::Routine& routine : implementation.routines) add_launch(step, std::move(routine));
     if (implementation.scratch_bytes > 0) {
       recipe_.workspace_bytes = std::max(recipe_.workspace_bytes, scratch_start_ + implementation.scratch_bytes);
@@ -41,13 +48,6 @@ class Assembler {
     for (const auto& [offset, bytes] : implementation.scratch_parts) {
       if (!recipe_.dynamics.parameters.empty()) recipe_.dynamics.slots[scratch_start_ + offset].push_back(bytes);
     }
-    StepReport report{.description = step.description,
-                      .elided = step.elided,
-                      .ir = ir::to_string(step.kernel),
-                      .flops = whole.flops,
-                      .bytes = whole.bytes,
-                      .predicted_seconds = whole.seconds,
-                      .declined = std::move(implementation.declined)};
     trace_data(step, report);
     recipe_.steps.push_back(std::move(report));
   }
@@ -82,22 +82,28 @@ class Assembler {
   }
 
   void trace_data(const compiler::Step& step, StepReport& report) {
+    const auto place_of = [&](const ir::Access& access) {
+      const Location& location = step.buffers.at(access.buffer);
+      return std::tuple(location.region, location.tensor, location.offset);
+    };
     for (const ir::Access& load : step.kernel.loads) {
       const Location& location = step.buffers.at(load.buffer);
       if (location.region == Location::Region::input) report.inputs_read.insert(location.tensor);
-      if (location.region == Location::Region::workspace) report.steps_read.insert(last_writers_[location.offset]);
+      if (const auto writer = last_writers_.find(place_of(load)); writer != last_writers_.end())
+        report.steps_read.insert(writer->second);
     }
     for (const ir::Store& store : step.kernel.stores) {
       const Location& location = step.buffers.at(store.access.buffer);
       if (location.region == Location::Region::output) report.outputs_written.insert(location.tensor);
-      if (location.region == Location::Region::workspace) last_writers_[location.offset] = recipe_.steps.size();
+      last_writers_[place_of(store.access)] = recipe_.steps.size();
     }
   }
 
   Recipe& recipe_;
   std::int64_t scratch_start_;
   std::unordered_map<std::string, std::size_t> source_numbers_;
-  std::map<std::int64_t, std::size_t> last_writers_;  ///< Steps, by offset in the workspace.
+  std::map<std::tuple<Location::Region, std::size_t, std::int64_t>, std::size_t>
+      last_writers_;  ///< Steps, by location.
 };
 
 /// A loop over steps, as one over the launches of their implementations.
@@ -200,6 +206,7 @@ Draft make_draft(const Problem& problem) {
                 .dynamics = std::move(lowered.dynamics),
                 .memory_limit = problem.memory_limit,
                 .workspace_bytes = lowered.workspace_bytes,
+                .largest_position = largest_position(lowered.steps),
                 .order = std::move(lowered.order)};
   for (const Spec& output : lowered.outputs) recipe.outputs.push_back(ir::normalize(output));
   std::ranges::copy(problem.outputs, recipe.outputs.begin());  // As given, whatever their typical extents became.

@@ -10,8 +10,8 @@
 #include "compiler/support/worker.hpp"
 #include "runtime/base/statistics.hpp"
 #include "runtime/compile/build.hpp"
-#include "runtime/compile/stand_ins.hpp"
 #include "runtime/device/backends.hpp"
+#include "runtime/plan/stand_ins.hpp"
 
 namespace ricci::runtime {
 namespace {
@@ -81,7 +81,7 @@ void time_contest(Contest& contest, const Call& call) {
       double& seconds = contest[index].seconds;
       if (round >= least_rounds && seconds > sample_seconds && seconds > hopeless_ratio * leader) continue;
       const int runs = static_cast<int>(std::max(1.0, sample_seconds / std::max(seconds, sample_seconds / most_runs)));
-      const double sample = backend.tuner->measure_seconds(call.device.index(), call.stream, [&] {
+      const double sample = calls_of(call.device).measure_seconds(call.device.index(), call.stream, [&] {
         for (int run = 0; run < runs; ++run) runners[index](call);
       });
       seconds = std::min(seconds, sample / runs);
@@ -100,7 +100,7 @@ void time_contests(std::vector<Contest>& contests, const Draft& draft, Device de
     for (const Candidate& entry : contest) workspace_bytes = std::max(workspace_bytes, entry.recipe.workspace_bytes);
   }
   const Tensor workspace = Tensor::empty(DType::u8, {workspace_bytes}, device);
-  const StandIns stand_ins = make_stand_ins(draft, device);
+  const StandIns stand_ins = make_stand_ins(draft.recipe, device);
   const Call call{.device = device,
                   .stream = {},
                   .inputs = stand_ins.inputs,

@@ -3,10 +3,13 @@
 #include <ranges>
 #include <typeinfo>
 
+#include "compiler/analysis/arithmetic.hpp"
+#include "compiler/ir/types.hpp"
 #include "compiler/support/fail.hpp"
 #include "compiler/support/worker.hpp"
 #include "runtime/base/build_id.hpp"
 #include "runtime/base/hash.hpp"
+#include "runtime/cpu/ceilings.hpp"
 #include "runtime/cpu/devices.hpp"
 #include "runtime/cpu/function.hpp"
 #include "runtime/cpu/host.hpp"
@@ -43,6 +46,20 @@ codegen::Implementation implement_kernel(const ir::Kernel& kernel, const std::st
                        .has_libmvec = settings.target.has_libmvec};
   }
   return load_module().generate(kernel, settings);
+}
+
+/// A core starts two multiply-adds of whole vectors in a cycle.
+double least_cycles(const ir::Kernel& kernel, const std::string& target) {
+  const Level* level = level_named(target);
+  const std::int64_t vector_bytes = level != nullptr ? level->vector_bytes : load_module().target().vector_bytes;
+  const auto [flops, type] = arithmetic_of(kernel);
+  return flops * static_cast<double>(size_of(ir::part_type(type))) / static_cast<double>(4 * vector_bytes);
+}
+
+runtime::Ceilings ceilings_of(const std::string& target, double bytes, int threads) {
+  runtime::Ceilings ceilings = measure_ceilings(bytes, threads);
+  ceilings.planned_threads = target == target_name ? online_cores() : typical_cores;
+  return ceilings;
 }
 
 std::vector<std::string> stored_targets(const std::string& target) {
@@ -127,8 +144,11 @@ constinit const runtime::Backend backend = {
     .serves = [](std::string_view target) { return target == target_name || level_named(target) != nullptr; },
     .stored_targets = stored_targets,
     .implied_device = Device::cpu(),
+    .find_device = [](const std::string&) { return Device::cpu(); },
     .costs = [](const std::string&) { return cost_model(); },
     .implement = implement_kernel,
+    .least_cycles = least_cycles,
+    .ceilings = ceilings_of,
     .check_launch = [](const codegen::Geometry&) {},
     .compile =
         [](const std::string& source, const std::string& target) {

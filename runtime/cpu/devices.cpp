@@ -6,6 +6,7 @@
 #include "compiler/support/fail.hpp"
 #include "runtime/base/per_thread.hpp"
 #include "runtime/base/tensor_state.hpp"
+#include "runtime/cpu/ceilings.hpp"
 #include "runtime/cpu/host.hpp"
 #include "runtime/cpu/host_memory.hpp"
 #include "runtime/cpu/module.hpp"
@@ -70,6 +71,7 @@ constinit const runtime::DeviceCalls device_calls = {
     .synchronize = [](int, std::optional<Stream>) {},
     .is_idle = [](int, Stream) { return true; },
     .is_capturing = [](int, Stream) { return false; },
+    .measure_seconds = [](int, Stream, const std::function<void()>& work) { return seconds_for(work); },
     .host_threads = [](int asked) { return asked > 0 ? asked : load_kernels().default_threads(); },
     .report_faults = [](int) {},
     .allocate = allocate_block,

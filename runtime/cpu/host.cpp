@@ -53,7 +53,8 @@ compiler::CostModel cost_model() {
                            .launch_seconds = 1e-7,
                            .operations_per_second = flops_per_second / 2};
   };
-  return {.rates_for = rates_for, .busy_rows = 8, .packs_factors = true};  // Threads share out rows, but never one row.
+  // Threads share out rows, but never one row.
+  return {.rates_for = rates_for, .busy_rows = 8, .packs_factors = true, .hiding_bytes = 16e6};
 }
 
 }  // namespace ricci::cpu

@@ -3,6 +3,8 @@
 #include <dlfcn.h>
 
 #include "codegen/cuda/generate.hpp"
+#include "codegen/cuda/model/constants.hpp"
+#include "codegen/cuda/model/floor.hpp"
 #include "compiler/support/fail.hpp"
 #include "compiler/support/worker.hpp"
 #include "runtime/base/build_id.hpp"
@@ -88,9 +90,18 @@ std::vector<NamedText> headers() {
   return files;
 }
 
-Device device_to_tune(const std::string& target) {
+Device find_device(const std::string& target) {
   if (const std::optional<int> index = preferred_device(target)) return Device::cuda(*index);
-  fail(ErrorKind::argument, "tuning times kernels on a GPU, and there is none here whose target is {}", target);
+  fail(ErrorKind::argument, "tuning and measuring run kernels on a GPU, and there is none here whose target is {}",
+       target);
+}
+
+/// Those of the target's flagship card.
+runtime::Ceilings ceilings_of(const std::string& name, double bytes, int /*threads*/) {
+  const Target target = parse_target(name);
+  return {target.clock_hertz,
+          bytes < target.cache_bytes ? target.cache_bytes_per_second : target.memory_bytes_per_second,
+          common.launch_seconds};
 }
 
 std::vector<codegen::Implementation> shortlist_for(const ir::Kernel& kernel, const std::string& target,
@@ -111,7 +122,7 @@ runtime::Runner make_shipped_runner(Recipe recipe) {
   return make_runner(std::make_shared<const Recipe>(std::move(recipe)));
 }
 
-constexpr runtime::Tuner tuner = {device_to_tune, shortlist_for, measure_seconds};
+constexpr runtime::Tuner tuner = {shortlist_for};
 
 }  // namespace
 
@@ -120,8 +131,12 @@ constinit const runtime::Backend backend = {
     .serves = [](std::string_view) { return true; },
     .stored_targets = [](const std::string& target) { return std::vector{target}; },
     .implied_device = std::nullopt,  // So that a bare target's plan is the same on every machine.
+    .find_device = find_device,
     .costs = [](const std::string& target) { return cost_model(parse_target(target)); },
     .implement = implement_kernel,
+    .least_cycles = [](const ir::Kernel& kernel,
+                       const std::string& target) { return least_cycles(kernel, parse_target(target)); },
+    .ceilings = ceilings_of,
     .check_launch = check_launch,
     .compile = compile_binary,
     .compiler_identity = [] { return compiler_identity() + '\n' + kernel_library_identity(); },

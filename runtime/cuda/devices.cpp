@@ -26,6 +26,7 @@ constinit const runtime::DeviceCalls cuda::device_calls = {
     .synchronize = synchronize,
     .is_idle = is_idle,
     .is_capturing = is_capturing,
+    .measure_seconds = measure_seconds,
     .host_threads = [](int) { return 1; },
     .report_faults = report_faults,
     .allocate = allocate,

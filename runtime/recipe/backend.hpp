@@ -31,17 +31,20 @@ struct NamedText {
   std::string text{};
 };
 
+/// The best that a device can do.
+struct Ceilings {
+  double cycles_per_second = 0;  ///< For the CPU, those of all the threads together.
+  double bytes_per_second = 0;
+  double launch_seconds = 0;
+  std::int64_t threads = 1;          ///< Of the CPU.
+  std::int64_t planned_threads = 1;  ///< Those that predictions count on.
+};
+
 /// How a back end tries kernels out, for `Options::tune`.
 struct Tuner {
-  /// A device of the target. Throws if there is none.
-  Device (*find_device)(const std::string& target);
-
   /// At most `count` different implementations that are worth timing, of which the first is the untuned one.
   std::vector<codegen::Implementation> (*shortlist)(const ir::Kernel& kernel, const std::string& target,
                                                     std::int64_t scratch_limit, std::size_t count);
-
-  /// The time that the device takes for the work that `enqueue` puts on the stream. It waits for that work.
-  double (*measure_seconds)(int device, Stream stream, const std::function<void()>& enqueue);
 };
 
 /// All that the rest of the runtime sees of a back end. Any thread may call any of it.
@@ -55,11 +58,20 @@ struct Backend {
   /// The device that is meant if options name only a target, if any is.
   std::optional<Device> implied_device;
 
+  /// A device to time kernels of the target on. Throws if there is none.
+  Device (*find_device)(const std::string& target);
+
   /// Throws for a target that it does not know.
   compiler::CostModel (*costs)(const std::string& target);
 
   /// The cost model's choice.
   codegen::Implementation (*implement)(const ir::Kernel& kernel, const std::string& target, std::int64_t scratch_limit);
+
+  /// The cycles that a kernel's flops take at the best rate, on a whole GPU or on one core.
+  double (*least_cycles)(const ir::Kernel& kernel, const std::string& target);
+
+  /// For work that touches so many bytes, with `RunOptions::threads`. It may take a moment to measure them.
+  Ceilings (*ceilings)(const std::string& target, double bytes, int threads);
 
   /// Throws for a launch that is past the back end's limits.
   void (*check_launch)(const codegen::Geometry& geometry);

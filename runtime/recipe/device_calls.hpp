@@ -44,6 +44,9 @@ struct DeviceCalls {
   /// Whether the stream's work goes into a graph instead of running.
   bool (*is_capturing)(int device, Stream stream);
 
+  /// The time that the device takes for the work that `enqueue` puts on the stream. It waits for that work.
+  double (*measure_seconds)(int device, Stream stream, const std::function<void()>& enqueue);
+
   /// How many of the host's threads a run keeps busy, given `RunOptions::threads`.
   int (*host_threads)(int asked);
 

@@ -160,12 +160,20 @@ inline constexpr auto stored_fields<CandidateReport> =
                stored_as("is_chosen", &CandidateReport::is_chosen));
 
 template <>
+inline constexpr auto stored_fields<Note> = std::tuple(stored_as("kind", &Note::kind), stored_as("text", &Note::text));
+
+template <>
 inline constexpr auto stored_fields<StepReport> = std::tuple(
     stored_as("description", &StepReport::description), stored_as("elided", &StepReport::elided),
     stored_as("ir", &StepReport::ir), stored_as("flops", &StepReport::flops), stored_as("bytes", &StepReport::bytes),
     stored_as("predicted_seconds", &StepReport::predicted_seconds), stored_as("declined", &StepReport::declined),
     stored_as("inputs_read", &StepReport::inputs_read), stored_as("steps_read", &StepReport::steps_read),
-    stored_as("outputs_written", &StepReport::outputs_written), stored_as("candidates", &StepReport::candidates));
+    stored_as("outputs_written", &StepReport::outputs_written), stored_as("candidates", &StepReport::candidates),
+    stored_as("statements", &StepReport::statements, Presence::optional),
+    stored_as("axes", &StepReport::axes, Presence::optional),
+    stored_as("notes", &StepReport::notes, Presence::optional),
+    stored_as("operations", &StepReport::operations, Presence::optional),
+    stored_as("least_cycles", &StepReport::least_cycles, Presence::optional));
 
 template <>
 inline constexpr auto stored_fields<Launch> = std::tuple(
@@ -175,16 +183,16 @@ inline constexpr auto stored_fields<Launch> = std::tuple(
     stored_as("cost", &Launch::cost));
 
 template <>
-inline constexpr auto stored_fields<Recipe> =
-    std::tuple(stored_as("revision", &Recipe::revision, Presence::optional), stored_as("builder", &Recipe::builder),
-               stored_as("compiler", &Recipe::compiler, Presence::optional), stored_as("target", &Recipe::target),
-               stored_as("kernel_library", &Recipe::kernel_library), stored_as("features", &Recipe::features),
-               stored_as("signature", &Recipe::signature), stored_as("inputs", &Recipe::inputs),
-               stored_as("outputs", &Recipe::outputs), stored_as("aliases", &Recipe::aliases),
-               stored_as("checks", &Recipe::checks), stored_as("dynamics", &Recipe::dynamics),
-               stored_as("memory_limit", &Recipe::memory_limit), stored_as("workspace_bytes", &Recipe::workspace_bytes),
-               stored_as("steps", &Recipe::steps), stored_as("launches", &Recipe::launches),
-               stored_as("loops", &Recipe::loops, Presence::optional),
-               stored_as("order", &Recipe::order, Presence::optional), stored_as("sources", &Recipe::sources));
+inline constexpr auto stored_fields<Recipe> = std::tuple(
+    stored_as("revision", &Recipe::revision, Presence::optional), stored_as("builder", &Recipe::builder),
+    stored_as("compiler", &Recipe::compiler, Presence::optional), stored_as("target", &Recipe::target),
+    stored_as("kernel_library", &Recipe::kernel_library), stored_as("features", &Recipe::features),
+    stored_as("signature", &Recipe::signature), stored_as("inputs", &Recipe::inputs),
+    stored_as("outputs", &Recipe::outputs), stored_as("aliases", &Recipe::aliases),
+    stored_as("checks", &Recipe::checks), stored_as("dynamics", &Recipe::dynamics),
+    stored_as("memory_limit", &Recipe::memory_limit), stored_as("workspace_bytes", &Recipe::workspace_bytes),
+    stored_as("largest_position", &Recipe::largest_position, Presence::optional), stored_as("steps", &Recipe::steps),
+    stored_as("launches", &Recipe::launches), stored_as("loops", &Recipe::loops, Presence::optional),
+    stored_as("order", &Recipe::order, Presence::optional), stored_as("sources", &Recipe::sources));
 
 }  // namespace ricci::runtime

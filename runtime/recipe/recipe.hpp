@@ -28,6 +28,12 @@ struct CandidateReport {
   bool is_chosen = false;
 };
 
+/// Something that slows a step down.
+struct Note {
+  std::string kind{};  ///< "scalar calls", "gathers", "strided access" or "spills".
+  std::string text{};
+};
+
 /// What reports say of one step of the expression.
 struct StepReport {
   std::string description{};
@@ -41,6 +47,11 @@ struct StepReport {
   std::set<std::size_t> steps_read{};  ///< Those whose results it takes.
   std::set<std::size_t> outputs_written{};
   std::vector<CandidateReport> candidates{};  ///< If the plan was tuned. The first is the cost model's choice.
+  std::vector<std::string> statements{};      ///< Those that it comes from.
+  std::vector<std::string> axes{};            ///< Its kernel's, as in "i,j=64".
+  std::vector<Note> notes{};
+  double operations = 0;    ///< The flops, with each function weighed by its instructions.
+  double least_cycles = 0;  ///< What `Backend::least_cycles` gives.
 };
 
 struct Launch {
@@ -71,6 +82,7 @@ struct Recipe {
   compiler::Dynamics dynamics{};
   std::int64_t memory_limit = 0;  ///< The room that it had to choose in.
   std::int64_t workspace_bytes = 0;
+  std::int64_t largest_position = 0;  ///< That all its gathers can take, for tensors that stand in for the caller's.
   std::vector<StepReport> steps{};
   std::vector<Launch> launches{};
   std::vector<compiler::Loop> loops{};  ///< In order. Their members are launches.

@@ -1,5 +1,6 @@
 """What explain, emit, the log and the dump show of a plan."""
 
+import html.parser
 import json
 import re
 import shutil
@@ -101,3 +102,78 @@ def test_the_log_suggests_dynamic_extents_once(ricci: Program) -> None:
     ricci.environment |= {"RICCI_CACHE_DIR": "cold", "RICCI_LOG": "1"}
     done = ricci.call("bench", ricci.write("sums.tsv", suite), "--device", "cpu")
     assert done.stderr.count(b"set Options::dynamic") == 1
+
+
+NETWORK = """# <b>two layers</b>
+H[m,n] = atan(X[m,k] * W[n,k])
+y[c,m] = (H[m,n] * V[n,c] < 1) * E[ids[m]]  # </pre><script>alert(1)</script>
+"""
+NETWORK_SPECS = ["X=f32[600,64]", "W=f32[90,64]", "V=f32[90,30]", "E=f32[99]", "ids=i32[600]"]
+
+
+@needs_cpu
+def test_measuring_ranks_the_steps_by_their_source_lines(ricci: Program) -> None:
+    arguments = ["explain", NETWORK, *NETWORK_SPECS, "--target", "cpu", "--measure", "--threads", "1"]
+    report = json.loads(ricci.prints(*arguments, "--json"))
+    steps = report["measured"]["steps"]
+    times = [step["measured_seconds"] for step in steps]
+    assert sorted(step["step"] for step in steps) == list(range(len(report["steps"])))
+    assert times == sorted(times, reverse=True)
+    assert all(0 < step["floor_seconds"] <= step["measured_seconds"] for step in steps)
+    assert {step["source"][:12] for step in steps} == {"line 2: H[m,", "line 3: y[c,"}
+    assert {note["kind"] for step in report["steps"] for note in step["notes"]} == {"scalar calls", "gathers"}
+    assert len({kernel["name"] for kernel in report["kernels"]}) == len(report["kernels"])
+    assert re.search(r"vectors along [mnck],", ricci.prints(*arguments))
+    assert "--measure" in ricci.refuses("explain", "i->", "f32[2]", "--threads", "1")
+
+
+@needs_cpu
+@pytest.mark.parametrize(
+    "problem",
+    [
+        ["ij,jk,kl->il", "f32[?60,60]", "f32[60,60]", "f32[60,?]"],
+        ["abc,ade,bdf,cef->", *["f32[9,9,9]"] * 4, "--memory-limit", "8000"],
+        ["u[i+1] += alpha * u[i]", "u=f64[?]", "alpha=0.5"],
+        ["y[i] = x[9 * ids[i] - 20]", "x=f32[50]", "ids=u8[70]"],
+        ["ij->i", "f32[0,3]"],
+    ],
+)
+def test_any_plan_can_be_measured(ricci: Program, problem: list[str]) -> None:
+    report = json.loads(ricci.prints("explain", *problem, "--target", "cpu", "--measure", "--json"))
+    assert len(report["measured"]["steps"]) == len(report["steps"])
+    assert ricci.prints("explain", *problem, "--target", "cpu", "--measure", "--html").endswith("</html>\n")
+
+
+@needs_cpu
+def test_reports_count_real_flops_and_name_strided_access(ricci: Program) -> None:
+    text = "v[j,i] = exp(u[i,(j+1) % 100]) / 3"
+    report = json.loads(ricci.prints("explain", text, "u=f32[100,100]", "v=f32[100,100]", "--target", "cpu", "--json"))
+    assert report["flops"] == 2 * 100 * 100
+    assert report["steps"][0]["notes"] == [
+        {"kind": "strided access", "text": "u runs along j in memory, but v along i"}
+    ]
+
+
+@needs_cpu
+def test_the_page_keeps_text_as_text(ricci: Program) -> None:
+    class Page(html.parser.HTMLParser):
+        def __init__(self) -> None:
+            super().__init__()
+            self.tags: set[str] = set()
+            self.text = ""
+
+        def handle_starttag(self, tag: str, attrs: list[tuple[str, str | None]]) -> None:
+            self.tags.add(tag)
+            assert all(name != "src" and (name != "href" or str(value).startswith("#")) for name, value in attrs)
+
+        def handle_data(self, data: str) -> None:
+            self.text += data
+
+    page = Page()
+    page.feed(
+        ricci.prints("explain", "y[i] = (a[i]<script )>0", "a=f32[9]", "script=f32[]", "--target", "cpu", "--html")
+    )
+    assert "script" not in page.tags
+    assert {"svg", "details"} <= page.tags
+    assert "(a[i]<script )>0" in page.text
+    assert "define void @ricci_map_bool_9_" in page.text

@@ -1,7 +1,7 @@
 #!/usr/bin/env bash
 # Uses the last commit as a user would, in a folder outside the checkout. Each argument is a use; by default, all five.
 #
-#   installed  a C++ program, against an installed tree that has been moved
+#   installed  a C++ program, against an installed tree that has been moved; and two that ship their plans
 #   archive    the same, against the unpacked .tar.gz; this also looks into the .deb
 #   fetched    the same, with FetchContent from a git URL
 #   wheel      a Python program, in a new virtual environment that has a wheel installed
@@ -56,12 +56,25 @@ check_library() {
   [[ -z $leaked ]] || fail "$1 exports more than its public symbols:"$'\n'"$leaked"
 }
 
+# The programs that ship their plans run at sizes of their own, with no module that could compile, and no variable set.
+run_without_compilers() {
+  quietly cmake -S consumer -B program "-DEXAMPLES=$checkout/examples"
+  quietly cmake --build program
+  quietly cmake --install program --prefix deployed
+  rm -rf program
+  mv moved/lib*/libricci_cpu.so .
+  env --ignore-environment deployed/bin/embedded 17 90 23 3
+  env --ignore-environment deployed/bin/installed 33 8 61 7
+  mv libricci_cpu.so "$(dirname moved/lib*/libricci.so)"
+}
+
 use_installed() {
   build
   quietly cmake --install source/build --prefix first
   mv first moved
   check_library moved/lib*/libricci.so
   run_cpp "-DCMAKE_PREFIX_PATH=$work/moved"
+  run_without_compilers
   quietly moved/bin/ricci explain 'ij,jk->ik' 'f32[8,8]' 'f32[8,8]'
 }
 

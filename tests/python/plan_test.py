@@ -122,3 +122,11 @@ def test_a_memory_limit_slices_labels():
     assert info.slices
     assert set(info.slices) <= set("ijkl")
     assert info.peak_bytes <= limit
+
+
+def test_a_plan_measures_its_steps():
+    plan = ricci.compile("ij,jk->ik", np.ones((9, 8)), np.ones((8, 7)), options=ricci.Options(threads=1))
+    measured = json.loads(plan.explain("json", measure=True))["measured"]
+    assert measured["device"].endswith("1 thread")
+    assert measured["steps"][0]["measured_seconds"] == measured["seconds"] > 0
+    assert "<svg" in plan.explain("html")

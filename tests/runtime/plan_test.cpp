@@ -159,5 +159,15 @@ TEST_CASE("tensors, options and plans must agree on the device", "[runtime][cuda
   CHECK_REFUSED(plan.run({host}, {counting({2, 2})}), argument, "but the tensors are on cpu");
 }
 
+DEVICE_TEST_CASE(measuring, "a report measures each step, and reports no gather of its own") {
+  const Plan plan = compile("t[i] = x[7 * ids[i]]\ny[j] = t[i] * t[i] + j where j < 3",
+                            {{"x", parse_spec("f32[9]")}, {"ids", parse_spec("i32[40]")}}, {.device = device});
+  const std::string report = plan.explain(ReportFormat::text, {.measure = true});
+  CHECK(mentions(report, "on " + device.name()));
+  CHECK(mentions(report, "  line 2: y[j] = "));
+  CHECK_NOTHROW(synchronize(device));
+  CHECK_REFUSED(plan.explain(ReportFormat::text, {.threads = 1}), argument, "measuring");
+}
+
 }  // namespace
 }  // namespace ricci::test

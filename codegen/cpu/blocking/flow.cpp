@@ -6,7 +6,7 @@ Flow::Flow(const Outline& kernel_outline, const Strategy& chosen)
     : outline(kernel_outline), strategy(chosen), factor_orders(outline.factors.size()) {
   const auto add = [&](const std::vector<Operand>& operands, bool is_direct) {
     for (const Operand& operand : operands) {
-      footprint += operand.bytes;
+      footprint += operand.is_repeat ? 0 : operand.bytes;
       if (is_direct) direct.push_back(&operand);
     }
   };

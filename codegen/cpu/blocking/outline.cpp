@@ -4,6 +4,8 @@
 #include <cstdlib>
 #include <map>
 
+#include "codegen/cpu/llvm/parts.hpp"
+#include "codegen/cpu/nest/calls.hpp"
 #include "codegen/cpu/nest/tile_cost.hpp"
 #include "compiler/analysis/contraction.hpp"
 
@@ -30,7 +32,8 @@ Operand operand_of(const ir::Kernel& kernel, const ir::Access& access, bool is_w
                   .order = memory_order(kernel, access),
                   .element_bytes = static_cast<double>(size_of(kernel.buffers[access.buffer].type)),
                   .bytes = bytes_touched(kernel, access),
-                  .is_written = is_written};
+                  .is_written = is_written,
+                  .is_repeat = !is_written && repeats_lines(kernel, access)};
   for (std::int64_t& stride : operand.strides) stride = std::abs(stride);
   return operand;
 }
@@ -41,9 +44,9 @@ void add_operands(std::vector<Operand>& operands, const ir::Kernel& kernel, cons
   });
 }
 
-double instructions_at(const Graph& graph, NodeId id) {
+double instructions_at(const Graph& graph, NodeId id, const Target& target) {
   const auto* function = std::get_if<ir::Function>(&graph.nodes[id].operation);
-  return function == nullptr ? 0 : instructions_in(*function, working_type(graph, graph.nodes[id]));
+  return function == nullptr ? 0 : instructions_in(*function, working_type(graph, graph.nodes[id]), target);
 }
 
 /// Takes terms apart, given the axes that the whole of them varies along. A factor must read memory, and no reduction.
@@ -53,16 +56,21 @@ void find_factors(Outline& outline, const Graph& graph, std::span<const NodeId> 
     const std::vector<NodeId> parts = needed_by(graph, {&id, 1});
     const auto is_load = [&](NodeId part) { return load_of(graph.nodes[part]).has_value(); };
     const auto is_total = [&](NodeId part) { return std::holds_alternative<Total>(graph.nodes[part].operation); };
+    // Only a product gains nothing from an imaginary part that is known to be 0.
+    if (outline.term_instructions > 0 && is_call(node, ir::Function::cast) &&
+        part_count(node.type) > part_count(working_type(graph, node)))
+      return true;
     return !node.varies.empty() && (std::ranges::none_of(parts, is_load) || std::ranges::any_of(parts, is_total) ||
                                     (node.varies == all && !is_load(id)));
   };
   const auto [factors, joints] = take_apart(graph, terms, all, cannot_be_packed);
-  for (const NodeId joint : joints) outline.term_instructions += instructions_at(graph, joint);
+  for (const NodeId joint : joints) outline.term_instructions += instructions_at(graph, joint, outline.target);
   for (const NodeId id : factors) {
     if (graph.nodes[id].varies.empty()) continue;
     Factor& factor = outline.factors.emplace_back(Factor{to_scalar(graph, id), graph.nodes[id].varies});
     add_operands(factor.operands, graph.kernel, factor.value);
-    for (const NodeId part : needed_by(graph, {&id, 1})) factor.instructions += instructions_at(graph, part);
+    for (const NodeId part : needed_by(graph, {&id, 1}))
+      factor.instructions += instructions_at(graph, part, outline.target);
   }
 }
 

@@ -20,6 +20,7 @@ struct Operand {
   double element_bytes = 4;
   double bytes = 0;
   bool is_written = false;
+  bool is_repeat = false;  ///< Another load brings its lines into the cache.
 };
 
 /// A part of the innermost term that may be worked out ahead, for a whole cache tile: one that several terms share, or

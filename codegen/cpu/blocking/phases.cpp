@@ -11,6 +11,7 @@
 #include "codegen/bound_kernel.hpp"
 #include "codegen/cpu/blocking/flow.hpp"
 #include "codegen/cpu/llvm/parts.hpp"
+#include "codegen/cpu/nest/prefetches.hpp"
 #include "compiler/ir/types.hpp"
 #include "compiler/support/arithmetic.hpp"
 #include "compiler/support/names.hpp"
@@ -264,7 +265,7 @@ class PhaseMaker {
   CacheTiles cache_tiles_;
   BoundKernel bound_;
   std::vector<Source> sources_;  ///< For each of its buffers.
-  Setting setting_{.is_bounded = true};
+  Setting setting_{.is_bounded = true, .streams = outgrows_caches(*outline_.kernel, outline_.target)};
   std::map<std::size_t, double> unfilled_;  ///< For a length that the whole axis is typically short of, their ratio.
 };
 

@@ -74,6 +74,7 @@ double loss_on(const Flow& flow, std::size_t index, const PerAxis& cache_tile) {
 }  // namespace
 
 double memory_cycles(const Flow& flow, const Operand& operand, const PerAxis& cache_tile) {
+  if (operand.is_repeat) return 0;
   const bool is_near = 4 * operand.bytes < real(flow.outline.target.l2_bytes);
   const Level& level = is_near ? near_level : flow.footprint < fitted.shared_cache_bytes ? shared_level : far_level;
   const std::int64_t run = run_of(operand, cache_tile);
@@ -84,6 +85,14 @@ double memory_cycles(const Flow& flow, const Operand& operand, const PerAxis& ca
                                                                                : fitted.extra_lines_per_run);
   const double cycles = std::min(lines * level.line_cycles + level.run_cycles, lines * level.lone_line_cycles);
   return runs * cycles * (operand.is_written ? fitted.write_ratio : 1);
+}
+
+double streaming_cycles(const ir::Kernel& kernel, const Target& target) {
+  const double bytes = bytes_moved(kernel);
+  const Level& level = bytes < real(target.l2_bytes)       ? near_level
+                       : bytes < fitted.shared_cache_bytes ? shared_level
+                                                           : far_level;
+  return bytes / line_bytes * level.line_cycles;
 }
 
 double direct_cycles(const Flow& flow, const Operand& operand, const PerAxis& cache_tile) {

@@ -11,6 +11,9 @@ double memory_cycles(const Flow& flow, const Operand& operand, const PerAxis& ca
 /// The same for the core, which goes through memory a tile at a time.
 double direct_cycles(const Flow& flow, const Operand& operand, const PerAxis& cache_tile);
 
+/// For a kernel with no cache tiles, to go once through all its operands.
+double streaming_cycles(const ir::Kernel& kernel, const Target& target);
+
 /// Local memory that outgrows the L2 cache is written to the next level, or read back from it.
 double spill_cycles(const Flow& flow, double bytes);
 

@@ -7,6 +7,7 @@
 #include "codegen/cpu/emit/polling.hpp"
 #include "codegen/cpu/emit/tiling.hpp"
 #include "codegen/cpu/llvm/control.hpp"
+#include "codegen/cpu/nest/prefetches.hpp"
 #include "compiler/support/arithmetic.hpp"
 
 namespace ricci::cpu {
@@ -85,11 +86,23 @@ class Emitter {
 
   void emit_shared(Place& place, std::size_t level) {
     if (level == schedule_.shared.size()) {
+      if (level > 0) emit_prefetches(place, schedule_.shared.back());
       for (std::size_t nest = 0; nest < graph_.nests.size(); ++nest) emit_nest(place, nest, 0);
       return;
     }
     evaluator_.hoist(place, stored_);
     emit_loop(place, schedule_.shared[level], ranges_[level], [&](Place& inner) { emit_shared(inner, level + 1); });
+  }
+
+  void emit_prefetches(const Place& place, ir::AxisId axis) {
+    constexpr int into_every_cache = 3;
+    constexpr int is_data = 1;
+    for (const auto [access, bytes] : prefetches_for(graph_, schedule_.tile, axis)) {
+      llvm::Value* line = builder_.CreateGEP(builder_.getInt8Ty(), place.pointers[access], builder_.getInt64(bytes));
+      builder_.CreateIntrinsic(
+          builder_.getVoidTy(), llvm::Intrinsic::prefetch,
+          {line, builder_.getInt32(0), builder_.getInt32(into_every_cache), builder_.getInt32(is_data)});
+    }
   }
 
   void emit_nest(Place& place, std::size_t nest, std::size_t level) {

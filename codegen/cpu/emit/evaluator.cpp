@@ -51,15 +51,16 @@ void Evaluator::run_passes(Place& place, const Sweep& sweep) {
 }
 
 llvm::Value* Evaluator::is_interior(Place& place, const Sweep& sweep) {
+  const auto scalar = [&](NodeId id) {
+    return builder_.CreateExtractElement(value_of(place, id, Point(place.widths.size()), 1)[0], std::uint64_t{0});
+  };
   Value holds;
   for (const NodeId id : needed_by(graph_, sweep.values)) {
     if (!graph_.interior.tests.contains(id)) continue;
-    const Node& test = graph_.nodes[id];
-    const ir::Subscript& position = std::get<ir::Position>(graph_.nodes[test.arguments[0]].operation).subscript;
-    const bool is_upper = is_call(test, ir::Function::less);
+    const auto& [position, origin, limit, is_upper] = graph_.interior.tests.at(id);
     llvm::Value* furthest = tiling_.extreme(place, position, is_upper);
-    llvm::Value* bound = builder_.CreateExtractElement(
-        value_of(place, test.arguments[1], Point(place.widths.size()), 1)[0], std::uint64_t{0});
+    if (origin) furthest = builder_.CreateAdd(furthest, scalar(*origin));
+    llvm::Value* bound = scalar(limit);
     holds.push_back(is_upper ? builder_.CreateICmpSLT(furthest, bound) : builder_.CreateICmpSGE(furthest, bound));
   }
   return holds.empty() ? builder_.getFalse() : builder_.CreateAnd(holds);
@@ -85,7 +86,7 @@ Value Evaluator::emit_node(Place& place, NodeId id, const Point& point) {
   const Overloaded visitor{
       [&](const ir::Constant& number) { return constant(builder_, number, node.type, lanes); },
       [&](const ir::Position& position) { return tiling_.position(place, position.subscript, point, lanes); },
-      [&](const ir::Loaded&) { return emit_load(place, id, point); },
+      [&](const ir::Loaded&) { return fetch(place, id, point); },
       [&](const ir::Dag::Guarded&) { return emit_guarded_load(place, node, point); },
       [&](ir::Function) { return emit_call(place, node, point); },
       [&](const Total& total) {
@@ -93,6 +94,14 @@ Value Evaluator::emit_node(Place& place, NodeId id, const Point& point) {
         return place.known.at({id, point});
       }};
   return std::visit(visitor, node.operation);
+}
+
+Value Evaluator::fetch(Place& place, NodeId id, const Point& point) {
+  const auto leader = graph_.leaders.find(id);
+  if (leader == graph_.leaders.end() || !place.clamped.empty()) return emit_load(place, id, point);
+  const std::pair key(leader->second, offset_at(graph_.kernel.loads[*load_of(graph_.nodes[id])], point));
+  if (!place.fetched.contains(key)) place.fetched[key] = emit_load(place, id, point);
+  return place.fetched.at(key);
 }
 
 /// The point's neighbours come with it.

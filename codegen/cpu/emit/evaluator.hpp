@@ -41,6 +41,7 @@ class Evaluator {
   void hoist(Place& place, NodeId id, const Axes& reopened, Visited& visited);
 
   Value emit_node(Place& place, NodeId id, const Point& point);
+  Value fetch(Place& place, NodeId id, const Point& point);
   Value emit_load(Place& place, NodeId id, const Point& point);
   Value emit_call(Place& place, const Node& node, const Point& point);
   Value emit_guarded_load(Place& place, const Node& node, const Point& point);

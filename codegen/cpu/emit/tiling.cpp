@@ -102,7 +102,9 @@ Place Tiling::leave(Place place, const Axes& axes) const {
     place.widths[axis] = 1;
     if (axis == tile_.vector_axis) place.limit = nullptr;
   }
-  std::erase_if(place.known, [&](const auto& entry) { return meet(graph_.nodes[entry.first.first].varies, axes); });
+  const auto is_stale = [&](const auto& entry) { return meet(graph_.nodes[entry.first.first].varies, axes); };
+  std::erase_if(place.known, is_stale);
+  std::erase_if(place.fetched, is_stale);
   return place;
 }
 

@@ -35,6 +35,9 @@ struct Place {
 
   /// What has been worked out. A point is 0 on the axes that its node does not vary along.
   std::map<std::pair<NodeId, Point>, Value> known{};
+
+  /// What the loads of a stencil have read, by their leader and their offset.
+  std::map<std::pair<NodeId, std::int64_t>, Value> fetched{};
 };
 
 /// An axis that its tile does not divide ends in narrower tiles, the edges. They get their own copy of the code inside

@@ -34,7 +34,7 @@ class PlainFormulas {
   }
 
   Attempt quotient(const Value& a, const Value& b) const {
-    llvm::Value* norm = norm_of(b);
+    llvm::Value* norm = call(ir::Function::abs2, {b})[0];  // Rounded as the product is, so that z/z is 1.
     llvm::Value* size = size_of(a);
     const Value above = call(ir::Function::multiply, {a, call(ir::Function::conj, {b})});
     llvm::Value* suits = builder_.CreateOr(Value{is_within(size, moderate_), builder_.CreateIsNull(bits_of(size))});
@@ -49,7 +49,9 @@ class PlainFormulas {
     return apply(builder_, function, type_, arguments);
   }
 
-  llvm::Value* norm_of(const Value& z) const { return call(ir::Function::abs2, {z})[0]; }
+  llvm::Value* norm_of(const Value& z) const {
+    return multiply_add(builder_, z[0], z[0], builder_.CreateFMul(z[1], z[1]));
+  }
 
   llvm::Value* size_of(const Value& z) const {
     const Value parts{builder_.CreateUnaryIntrinsic(llvm::Intrinsic::fabs, z[0]),
@@ -84,7 +86,7 @@ std::optional<Value> from_norm(Builder& builder, ir::Function function, DType ty
                                              : formulas.modulus(arguments[0]);
   llvm::Value* fails = first_lanes(builder, builder.CreateNot(attempt.holds), count, limit);
   return seldom(builder, builder.CreateOrReduce(fails), {attempt.value}, [&](const Values& plain) {
-    const Value careful = call_library(builder, function, type, arguments);
+    const Value careful = call_library(builder, function, type, arguments, Use::seldom);
     return Values{apply(builder, select, type, Values{{fails}, careful, plain[0]})};
   })[0];
 }

@@ -9,6 +9,10 @@
 
 namespace ricci::cpu {
 
-Value call_library(Builder& builder, ir::Function function, DType type, std::span<const Value> arguments);
+/// A call that is seldom made leaves the registers as they are, so that the loop around it spills nothing for its sake.
+enum class Use : std::uint8_t { always, seldom };
+
+Value call_library(Builder& builder, ir::Function function, DType type, std::span<const Value> arguments,
+                   Use use = Use::always);
 
 }  // namespace ricci::cpu

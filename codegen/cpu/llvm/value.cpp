@@ -99,6 +99,12 @@ llvm::Value* some_lanes(Builder& builder, llvm::Value* vector, unsigned first, u
   return builder.CreateShuffleVector(vector, llvm::createSequentialMask(first, count, padding));
 }
 
+/// Whether the elements and their next neighbours fill a run of memory, so that whole vectors can move them.
+bool are_interleaved(const Elements& elements, std::size_t count, unsigned lanes) {
+  return count == 2 && elements.stride == 2 && part_count(elements.type) == 1 && elements.limit == nullptr &&
+         elements.dynamic_stride == nullptr && elements.offsets == nullptr && elements.count == lanes;
+}
+
 /// Vector `i` has the `i`th number from each element on. Plain loads are about as fast as the gather instructions, and
 /// exist for every type and processor.
 Value load_transposed(Builder& builder, const Elements& elements, unsigned side, unsigned lanes) {
@@ -240,6 +246,11 @@ void store(Builder& builder, const Elements& elements, const Value& value) {
 
 Values load_neighbours(Builder& builder, const Elements& elements, unsigned count, unsigned lanes) {
   if (count == 1) return {load(builder, elements, lanes)};
+  if (are_interleaved(elements, count, lanes)) {
+    const Value both = load(builder, {elements.type, elements.pointer, elements.alignment, 1, 2 * lanes}, 2 * lanes);
+    return {shuffle(builder, both, both, llvm::createStrideMask(0, 2, lanes)),
+            shuffle(builder, both, both, llvm::createStrideMask(1, 2, lanes))};
+  }
   const auto parts = static_cast<unsigned>(part_count(elements.type));
   const Value vectors = load_transposed(builder, elements, count * parts, lanes);
   Values values;
@@ -252,6 +263,11 @@ Values load_neighbours(Builder& builder, const Elements& elements, unsigned coun
 void store_neighbours(Builder& builder, const Elements& elements, const Values& values) {
   if (values.size() == 1) {
     store(builder, elements, values.front());
+    return;
+  }
+  if (const unsigned lanes = lanes_of(values[0]); are_interleaved(elements, values.size(), lanes)) {
+    store(builder, {elements.type, elements.pointer, elements.alignment, 1, 2 * lanes},
+          shuffle(builder, values[0], values[1], llvm::createInterleaveMask(lanes, 2)));
     return;
   }
   Value vectors;

@@ -8,10 +8,13 @@
 
 namespace ricci::cpu {
 
-/// For one register of each part, in simple instructions that would take as long.
-double instructions_in(ir::Function function, DType type, const Target& target);
+/// Whether the function is called for one element at a time.
+bool is_scalar_call(ir::Function function, DType type, const Target& target);
 
-/// The functions that a kernel calls for one element at a time.
+/// All such functions of a kernel.
 std::set<ir::Function> scalar_calls_in(const Graph& graph, const Target& target);
+
+/// The simple instructions that take as long as the function does, on one register of each part.
+double instructions_in(ir::Function function, DType type, const Target& target);
 
 }  // namespace ricci::cpu

@@ -6,6 +6,7 @@
 #include <ranges>
 #include <tuple>
 
+#include <numeric>
 #include "codegen/bound_kernel.hpp"
 
 namespace ricci::cpu {
@@ -94,6 +95,19 @@ class GraphBuilder {
   std::map<std::tuple<std::size_t, Axes, Axes>, std::size_t> passes_;
 };
 
+std::map<NodeId, NodeId> leaders_in(const Graph& graph) {
+  std::map<std::pair<std::size_t, std::vector<std::int64_t>>, NodeId> firsts;
+  std::map<NodeId, NodeId> leaders;
+  for (NodeId id = 0; id < graph.nodes.size(); ++id) {
+    const auto* loaded = std::get_if<ir::Loaded>(&graph.nodes[id].operation);
+    const ir::Access* access = loaded == nullptr ? nullptr : &graph.kernel.loads[loaded->load];
+    if (access == nullptr || !access->dynamic_strides.empty() || access->dynamic_start) continue;
+    const NodeId first = firsts.try_emplace({access->buffer, access->offset.coefficients}, id).first->second;
+    if (first != id) leaders[id] = leaders[first] = first;
+  }
+  return leaders;
+}
+
 std::vector<std::int64_t> possible_lengths(const ir::Extent& extent, const Setting& setting) {
   if (extent.is_static()) return {extent.value};
   if (extent.terms.size() > 1 || extent.terms.front().parameters.size() > 1) return {};
@@ -110,6 +124,7 @@ Graph build_graph(ir::Kernel kernel, Setting setting) {
   for (const ir::Extent& extent : graph.kernel.axes) graph.lengths.push_back(possible_lengths(extent, setting));
   graph.setting = std::move(setting);
   graph.interior = interior_of(graph);
+  graph.leaders = leaders_in(graph);
   return graph;
 }
 
@@ -123,6 +138,20 @@ std::vector<ir::AxisId> memory_order(const ir::Kernel& kernel, const ir::Access&
   std::erase_if(order, [&](ir::AxisId axis) { return kernel.axes[axis].value == 1; });
   std::ranges::stable_sort(order, {}, [&](ir::AxisId axis) { return std::abs(access.offset.coefficients[axis]); });
   return order;
+}
+
+bool repeats_lines(const ir::Kernel& kernel, const ir::Access& load) {
+  constexpr std::int64_t furthest_bytes = 1 << 17;
+  const auto furthest = furthest_bytes / static_cast<std::int64_t>(size_of(kernel.buffers[load.buffer].type));
+  return std::ranges::any_of(kernel.loads, [&](const ir::Access& other) {
+    const std::int64_t lead = other.offset.constant - load.offset.constant;
+    return other.buffer == load.buffer && other.offset.coefficients == load.offset.coefficients && lead > 0 &&
+           lead <= furthest;
+  });
+}
+
+std::int64_t offset_at(const ir::Access& access, std::span<const std::int64_t> point) {
+  return std::inner_product(point.begin(), point.end(), access.offset.coefficients.begin(), access.offset.constant);
 }
 
 std::set<std::size_t> passes_under(const Graph& graph, const std::vector<NodeId>& values) {

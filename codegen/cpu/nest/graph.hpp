@@ -61,6 +61,7 @@ inline constexpr double likely_growth = 30;
 struct Setting {
   double runs = 1;
   bool is_bounded = false;                ///< No dynamic sum passes its typical length, nor any other axis by much.
+  bool streams = false;                   ///< The whole kernel's operands lie beyond the core's own caches.
   std::set<std::size_t> local_buffers{};  ///< Those that stay in the core's own caches.
 
   /// The parameters that have only two values: the length of a whole cache tile, and that of the last.
@@ -83,6 +84,11 @@ struct Graph : ir::Dag {
   std::vector<Nest> nests{};
 
   Axes shared{};  ///< The axes of every nest.
+
+  /// For plain loads with fixed strides that differ only in where they start, the first of them. Neighbouring
+  /// points of a stencil read the same elements through such loads.
+  std::map<NodeId, NodeId> leaders{};
+
   Interior interior{};
 };
 
@@ -99,6 +105,12 @@ double ragged_share(const Graph& graph, ir::AxisId axis);
 
 /// The axes that an access steps along, from the least stride to the greatest.
 std::vector<ir::AxisId> memory_order(const ir::Kernel& kernel, const ir::Access& access);
+
+/// Whether another load runs through the same memory just ahead of this one, as in a stencil.
+bool repeats_lines(const ir::Kernel& kernel, const ir::Access& load);
+
+/// How far a load's element at a point of a tile lies from its buffer's at the tile's origin.
+std::int64_t offset_at(const ir::Access& access, std::span<const std::int64_t> point);
 
 /// The passes that the values need, directly or through others.
 std::set<std::size_t> passes_under(const Graph& graph, const std::vector<NodeId>& values);

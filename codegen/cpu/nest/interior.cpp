@@ -1,15 +1,24 @@
 #include "codegen/cpu/nest/interior.hpp"
 
 #include <algorithm>
+#include <set>
 #include <vector>
 
 namespace ricci::cpu {
 namespace {
 
-bool tests_edge(const ir::Dag& dag, const ir::Dag::Node& node) {
-  return (is_call(node, ir::Function::less) || is_call(node, ir::Function::greater_equal)) &&
-         std::holds_alternative<ir::Position>(dag.nodes[node.arguments[0]].operation) &&
-         dag.nodes[node.arguments[1]].varies.empty();
+std::optional<Interior::Test> as_test(const ir::Dag& dag, const ir::Dag::Node& node) {
+  const bool is_upper = is_call(node, ir::Function::less);
+  if (!is_upper && !is_call(node, ir::Function::greater_equal)) return std::nullopt;
+  const ir::Dag::Node* tested = &dag.nodes[node.arguments[0]];
+  std::optional<ir::NodeId> origin;
+  if (is_call(*tested, ir::Function::add) && dag.nodes[tested->arguments[1]].varies.empty()) {
+    origin = tested->arguments[1];
+    tested = &dag.nodes[tested->arguments[0]];
+  }
+  const auto* position = std::get_if<ir::Position>(&tested->operation);
+  if (position == nullptr || !dag.nodes[node.arguments[1]].varies.empty()) return std::nullopt;
+  return Interior::Test{position->subscript, origin, node.arguments[1], is_upper};
 }
 
 /// Guards are made of sums, products and choices, and a product of bools is their conjunction.
@@ -41,8 +50,8 @@ Interior interior_of(const ir::Dag& dag) {
     const auto is_checked = [&](ir::NodeId argument) { return checked.contains(argument); };
     if (is_call(node, ir::Function::require) || std::ranges::any_of(node.arguments, is_checked)) {
       checked.insert(id);
-    } else if (tests_edge(dag, node)) {
-      interior.tests.insert(id);
+    } else if (const std::optional<Interior::Test> test = as_test(dag, node)) {
+      interior.tests[id] = *test;
       interior.values[id] = 1;
     } else if (const std::optional<std::int64_t> value = settle(node, interior)) {
       interior.values[id] = *value;

@@ -3,7 +3,6 @@
 #include <cstdint>
 #include <map>
 #include <optional>
-#include <set>
 
 #include "compiler/analysis/dag.hpp"
 
@@ -11,8 +10,15 @@ namespace ricci::cpu {
 
 /// What is known of a kernel's guarded loads far from the edges of their tensors.
 struct Interior {
-  /// The guards' tests of the form `position >= bound` and `position < bound`, whose bound is the same everywhere.
-  std::set<ir::NodeId> tests{};
+  /// `position + origin >= bound`, or `< bound` if it is an upper one. The last two are the same everywhere.
+  struct Test {
+    ir::Subscript position{};
+    std::optional<ir::NodeId> origin{};
+    ir::NodeId bound = 0;
+    bool is_upper = false;
+  };
+
+  std::map<ir::NodeId, Test> tests{};
 
   /// The conditions and the shifts that are constant where all the tests hold.
   std::map<ir::NodeId, std::int64_t> values{};

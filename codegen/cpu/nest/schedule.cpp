@@ -56,7 +56,9 @@ Order order_loops(const Graph& graph, const Tile& tile, const Axes& axes, const 
   }
   std::vector<double> traffic(kernel.axes.size());
   for (const ir::AxisId axis : axes) {
-    for (const ir::Access& load : kernel.loads) traffic[axis] += step_cost(graph, load, spans, axis);
+    for (const ir::Access& load : kernel.loads) {
+      traffic[axis] += repeats_lines(kernel, load) ? 0 : step_cost(graph, load, spans, axis);
+    }
     for (const ir::Store& store : kernel.stores) traffic[axis] += step_cost(graph, store.access, spans, axis);
   }
   Order order(axes.begin(), axes.end());

@@ -6,6 +6,8 @@
 #include <set>
 #include <tuple>
 
+#include <optional>
+#include <ranges>
 #include "codegen/cpu/nest/tile_cost.hpp"
 #include "compiler/ir/types.hpp"
 #include "compiler/support/arithmetic.hpp"
@@ -39,6 +41,20 @@ Axes reuse_axes(const Graph& graph, ir::AxisId vector_axis) {
     }
   }
   return found;
+}
+
+/// An axis, other than that of the vectors, along which a step takes one load of a stencil to the element of another.
+std::optional<ir::AxisId> stencil_axis(const Graph& graph, ir::AxisId vector_axis) {
+  std::set<std::pair<NodeId, std::int64_t>> starts;
+  const auto offset_of = [&](NodeId id) -> auto& { return graph.kernel.loads[*load_of(graph.nodes[id])].offset; };
+  for (const auto& [id, leader] : graph.leaders) starts.emplace(leader, offset_of(id).constant);
+  for (const auto& [id, leader] : graph.leaders) {
+    for (const ir::AxisId axis : graph.nodes[id].varies | std::views::reverse) {
+      const bool meets = starts.contains({leader, offset_of(id).constant + offset_of(id).coefficients[axis]});
+      if (meets && axis != vector_axis && graph.shared.contains(axis)) return axis;
+    }
+  }
+  return std::nullopt;
 }
 
 /// Whether the tile's positions on an axis have totals of their own in a long sum. A thin edge would then wait for the
@@ -129,6 +145,7 @@ std::vector<Tile> candidates(const Graph& graph, std::int64_t lanes, const Targe
     for (const ir::AxisId axis : reuse_axes(graph, vector_axis)) {
       tiles = with_widths(tiles, graph, axis, {1, 2, 3, 4, 5, 6, 8, 12});
     }
+    if (const auto axis = stencil_axis(graph, vector_axis)) tiles = with_widths(tiles, graph, *axis, {1, 2, 4});
     all.insert(all.end(), tiles.begin(), tiles.end());
   }
   const auto key = [](const Tile& tile) { return std::tie(tile.vector_axis, tile.widths); };

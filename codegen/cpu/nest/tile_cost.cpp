@@ -6,7 +6,9 @@
 #include <cstdlib>
 #include <utility>
 
+#include <set>
 #include "codegen/cpu/llvm/parts.hpp"
+#include "codegen/cpu/nest/calls.hpp"
 #include "compiler/support/arithmetic.hpp"
 
 namespace ricci::cpu {
@@ -74,7 +76,8 @@ class Estimator {
       const double own = registers(pass.varies, reduction.type) * (across_lanes ? vectors(reduction.type) : 1);
       const auto parts = static_cast<double>(part_count(reduction.type));
       const auto& total = std::get<Total>(reduction.operation);
-      if (!total.is_fused) step.arithmetic += own * unrolling * instructions_in(total.combiner, reduction.type);
+      if (!total.is_fused)
+        step.arithmetic += own * unrolling * instructions_in(total.combiner, reduction.type, target_);
       totals += own * parts;
       latency = std::max(latency, latency_cycles * parts * unrolling);
     }
@@ -115,19 +118,41 @@ class Estimator {
 
   Step step_of(const Sweep& sweep) const {
     Step step;
+    std::set<std::pair<NodeId, std::int64_t>> fetched;
     for (const NodeId id : sweep.nodes) {
       const Node& node = graph_.nodes[id];
       if (!meet(node.varies, sweep.axes) || graph_.interior.value_of(id)) continue;
       if (const auto* function = std::get_if<ir::Function>(&node.operation)) {
         const DType type = *function == ir::Function::cast ? node.type : working_type(graph_, node);
-        step.arithmetic += registers(node.varies, type) * instructions_in(*function, type);
+        // A call that is the same in all lanes is made for only one.
+        const bool is_single = !node.varies.contains(tile_.vector_axis) && is_scalar_call(*function, type, target_);
+        step.arithmetic += registers(node.varies, type) * instructions_in(*function, type, target_) /
+                           (is_single ? static_cast<double>(lanes_in(type, target_)) : 1);
       } else if (const auto* loaded = std::get_if<ir::Loaded>(&node.operation)) {
-        step.loads += memory_instructions(kernel_.loads[loaded->load]);
+        step.loads += memory_instructions(kernel_.loads[loaded->load]) * unfetched_share(id, fetched);
       } else if (std::holds_alternative<ir::Dag::Guarded>(node.operation)) {
         step.loads += guarded_load_instructions(node);
       }
     }
     return step;
+  }
+
+  /// The share of a load's points whose elements no other load of its stencil has read yet.
+  double unfetched_share(NodeId id, std::set<std::pair<NodeId, std::int64_t>>& fetched) const {
+    const auto leader = graph_.leaders.find(id);
+    if (leader == graph_.leaders.end()) return 1;
+    const ir::Affine& offset = kernel_.loads[*load_of(graph_.nodes[id])].offset;
+    std::vector<std::int64_t> offsets = {offset.constant};
+    for (const ir::AxisId axis : graph_.nodes[id].varies) {
+      if (axis == tile_.vector_axis) continue;
+      for (const std::int64_t first : std::vector(offsets)) {
+        for (std::int64_t step = 1; step < tile_.widths[axis]; ++step)
+          offsets.push_back(first + step * offset.coefficients[axis]);
+      }
+    }
+    const std::size_t earlier = fetched.size();
+    for (const std::int64_t each : offsets) fetched.emplace(leader->second, each);
+    return static_cast<double>(fetched.size() - earlier) / static_cast<double>(offsets.size());
   }
 
   /// A broadcast is one instruction, and a dense vector one a register, but for the pieces of a last one that is not
@@ -218,12 +243,6 @@ class Estimator {
 
 Cost cost_of(const Graph& graph, const Tile& tile, const Target& target) {
   return Estimator(graph, tile, target).total();
-}
-
-double instructions_in(ir::Function function, DType type) {
-  if (function == ir::Function::fence) return 0;
-  const bool is_plain = function == ir::Function::multiply || function == ir::Function::cast;
-  return is_plain ? static_cast<double>(part_count(type) * part_count(type)) : std::max(ir::flops(function, type), 1.0);
 }
 
 }  // namespace ricci::cpu

@@ -19,7 +19,4 @@ struct Cost {
 /// Estimates what a kernel costs with one tile. It counts instructions, and knows nothing of caches.
 Cost cost_of(const Graph& graph, const Tile& tile, const Target& target);
 
-/// The instructions in a call, for each register of its result.
-double instructions_in(ir::Function function, DType type);
-
 }  // namespace ricci::cpu

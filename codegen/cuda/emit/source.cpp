@@ -8,6 +8,7 @@
 
 #include <iterator>
 #include "codegen/cuda/nest/scalar_source.hpp"
+#include "compiler/analysis/arithmetic.hpp"
 #include "compiler/analysis/contraction.hpp"
 #include "compiler/shape_free/fold.hpp"
 
@@ -340,7 +341,7 @@ codegen::Routine Source::routine(std::string_view family, std::string schedule, 
                            .schedule = std::move(schedule),
                            .tensor_maps = tensor_maps_,
                            .geometry = std::move(geometry),
-                           .cost = {.flops = ir::flops(work), .bytes = ir::bytes_moved(work)}};
+                           .cost = {.flops = ir::arithmetic_of(work).flops, .bytes = ir::bytes_moved(work)}};
   std::string& text = routine.source;
   text = fmt::format("{}\n// {}: {}\n", as_comment(to_string(nest_.kernel())), family, routine.schedule);
   text += fmt::format("using Index = {};\nconstexpr int rank = {};\n#include \"{}.cuh\"\n",

@@ -95,7 +95,10 @@ ir::Program build_unquoted(std::string_view text, const compiler::Request& reque
     std::optional<ir::Tensor> bound;
     if (output != outputs.end() && output->bound != nullptr) bound = program.tensors[output->tensor];
     const std::string_view name = statement.left.word;
+    const auto citation = std::make_shared<const std::string>(syntax::cite(text, statement.text));
+    const std::size_t earlier = program.definitions.size();
     assign(std::move(statement), bound, {program, symbols, guards, dynamic, twins, float_types});
+    for (ir::Definition& added : std::span(program.definitions).subspan(earlier)) added.statement = citation;
     if (output != outputs.end()) symbols.overwrite(inputs_under(output - outputs.begin(), request), name);
   }
   symbols.check_all_read();

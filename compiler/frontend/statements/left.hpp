@@ -12,9 +12,8 @@ namespace ricci::statements {
 void check_left(const syntax::Node& left);
 
 /// Whether the statement means to assign only a part of a tensor of this shape. A subscript that only names or merges
-/// indices with no bounds stands for its whole axis. `is_settled` is false if a dynamic extent may still be shortened.
-bool is_partial(const syntax::Statement& statement, const std::vector<ir::Extent>& shape, bool is_settled,
-                const Context& context);
+/// indices with no bounds stands for its whole axis.
+bool is_partial(const syntax::Statement& statement, const std::vector<ir::Extent>& shape, const Context& context);
 
 /// The shape of a tensor of which the left side reaches each element once. Throws a `Mistake` if there is none.
 std::vector<ir::Extent> whole_shape(const syntax::Node& left, const Context& context);

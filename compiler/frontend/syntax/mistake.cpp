@@ -53,6 +53,14 @@ std::string quote(std::string_view text, const Marks& marks) {
   return quotation;
 }
 
+std::string cite(std::string_view text, std::string_view piece) {
+  const std::string_view before(text.data(), piece.data());
+  const auto line = 1 + std::max(std::ranges::count(before, '\n'), std::ranges::count(before, '\r'));
+  std::size_t length = std::min(piece.find_first_of("\r\n#"), piece.size());
+  if (length > 2 * max_excerpt_bytes) length = piece.find_last_of(" ([", 2 * max_excerpt_bytes) + 1;
+  return fmt::format("line {}: {}{}", line, piece.substr(0, length), length < piece.size() ? "..." : "");
+}
+
 std::string_view excerpt(std::string_view piece) {
   const bool has_controls = std::ranges::any_of(piece, [](unsigned char byte) { return byte < ' '; });
   return piece.size() > max_excerpt_bytes || has_controls ? "..." : piece;

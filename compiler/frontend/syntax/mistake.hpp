@@ -31,6 +31,9 @@ template <class... Arguments>
 /// they are numbered.
 std::string quote(std::string_view text, const Marks& marks);
 
+/// "line 2: y = x", for a piece of the text. Only its own first line is given, and no more than fits a report.
+std::string cite(std::string_view text, std::string_view piece);
+
 /// A piece of the text as it may stand inside a message: "..." if it is long or has several lines.
 std::string_view excerpt(std::string_view piece);
 

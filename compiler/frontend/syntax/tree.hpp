@@ -53,6 +53,7 @@ struct Statement {
   Node right;
   std::vector<Bound> bounds{};  ///< Just past the last value. After `apply_starts`, they count from the first one.
   std::vector<Bound> starts{};  ///< At the first value.
+  std::string_view text{};
 };
 
 /// The text from the start of `first` to the end of `last`.

@@ -93,6 +93,12 @@ std::string HostCompiler::compile(std::string_view source, llvm::CodeGenFileType
   llvm::LLVMContext context;
   const std::unique_ptr<llvm::Module> unit = parse(std::string(source), context);
   unit->setDataLayout(machine->createDataLayout());
+  // A function's own features would take the place of the processor's.
+  for (llvm::Function& function : *unit) {
+    const llvm::Attribute own = function.getFnAttribute("target-features");
+    if (!own.isValid() || machine->getTargetFeatureString().empty()) continue;
+    function.addFnAttr("target-features", (machine->getTargetFeatureString() + "," + own.getValueAsString()).str());
+  }
 
   llvm::SmallString<0> output;
   llvm::raw_svector_ostream stream(output);

@@ -4,8 +4,9 @@
 #include <set>
 
 #include "codegen/cuda/generate.hpp"
+#include "runtime/compile/build.hpp"
 #include "runtime/compile/plans.hpp"
-#include "runtime/compile/stand_ins.hpp"
+#include "runtime/plan/stand_ins.hpp"
 #include "tests/runtime/helpers.hpp"
 #include "tests/support/check.hpp"
 #include "tests/support/check_program.hpp"
@@ -126,7 +127,7 @@ TEST_CASE("tuning runs on floats between 0 and 1, and on positions that gathers 
                                  .signature = {.inputs = {"E", "n"}, .outputs = {"y"}},
                                  .target = device.target(),
                                  .inputs = {table, positions}};
-  const runtime::StandIns stand_ins = runtime::make_stand_ins(runtime::make_draft(problem), device);
+  const runtime::StandIns stand_ins = runtime::make_stand_ins(runtime::make_draft(problem).recipe, device);
   CHECK(std::ranges::all_of(stand_ins.inputs[0].to_vector<float>(), [](float x) { return x > 0 && x < 1; }));
   const auto [least, most] = std::ranges::minmax(stand_ins.inputs[1].to_vector<std::int16_t>());
   CHECK(least == 1);

@@ -1,4 +1,4 @@
-#include "runtime/compile/stand_ins.hpp"
+#include "runtime/plan/stand_ins.hpp"
 
 #include <algorithm>
 #include <bit>
@@ -17,29 +17,6 @@ namespace {
 
 /// The values that are made on the host. The device repeats them.
 constexpr std::int64_t period = 1 << 16;
-
-/// The constant that a node requires a loaded integer to be under, as the guard of a gather does.
-std::optional<std::int64_t> bound_in(const ir::Scalar& node) {
-  const ir::Call* test = ir::as_call(node, ir::Function::less);
-  const auto* bound = test == nullptr ? nullptr : std::get_if<ir::Constant>(&test->arguments[1].node);
-  if (bound == nullptr || test->arguments[1].type != DType::i64) return {};
-  bool loads = false;
-  for_each_node(test->arguments[0], [&](const ir::Scalar& part) { loads = loads || ir::load_of(part); });
-  return loads ? std::optional(std::get<std::int64_t>(bound->value)) : std::nullopt;
-}
-
-/// The last position that every gather can take, or a small number if there is no gather.
-std::int64_t largest_integer(const Draft& draft) {
-  std::optional<std::int64_t> least;
-  const auto note = [&](const ir::Scalar& node) {
-    if (const auto bound = bound_in(node); bound > 0) least = std::min(*bound, least.value_or(*bound));
-  };
-  for (const compiler::Step& step : draft.steps) {
-    for (const ir::Reduce& reduction : step.kernel.reductions) for_each_node(reduction.body, note);
-    for (const ir::Store& store : step.kernel.stores) for_each_node(store.value, note);
-  }
-  return least.value_or(10) - 1;
-}
 
 template <class T>
 T draw(std::mt19937_64& random, std::int64_t largest) {
@@ -91,19 +68,27 @@ std::vector<Word> scalar_words(std::span<const compiler::ScalarSpec> scalars) {
   return words;
 }
 
+/// The input that has an output's name.
+std::optional<std::size_t> updated_input(const Signature& signature, std::size_t output) {
+  if (!signature.has_names()) return {};
+  const auto input = std::ranges::find(signature.inputs, signature.outputs[output]);
+  return input == signature.inputs.end() ? std::nullopt : std::optional<std::size_t>(input - signature.inputs.begin());
+}
+
 }  // namespace
 
-StandIns make_stand_ins(const Draft& draft, Device device) {
-  StandIns stand_ins{.scalars = scalar_words(draft.recipe.signature.scalars)};
-  const std::int64_t largest = largest_integer(draft);
+StandIns make_stand_ins(const Recipe& recipe, Device device) {
+  StandIns stand_ins{.scalars = scalar_words(recipe.signature.scalars)};
   std::mt19937_64 random;
-  const compiler::Dynamics& dynamics = draft.recipe.dynamics;
+  const compiler::Dynamics& dynamics = recipe.dynamics;
   for (const ir::Parameter& parameter : dynamics.parameters) stand_ins.extents.push_back(parameter.typical);
-  for (const Spec& spec : specs_at(draft.recipe.inputs, dynamics.inputs, stand_ins.extents)) {
-    stand_ins.inputs.push_back(stand_in(spec, device, [&](const Tensor& memory) { fill(memory, random, largest); }));
+  const auto prepare = [&](const Tensor& memory) { fill(memory, random, recipe.largest_position); };
+  for (const Spec& spec : specs_at(recipe.inputs, dynamics.inputs, stand_ins.extents)) {
+    stand_ins.inputs.push_back(stand_in(spec, device, prepare));
   }
-  for (const Spec& spec : specs_at(draft.recipe.outputs, dynamics.outputs, stand_ins.extents)) {
-    stand_ins.outputs.push_back(stand_in(spec, device, [](const Tensor&) {}));
+  for (const Spec& spec : specs_at(recipe.outputs, dynamics.outputs, stand_ins.extents)) {
+    const std::optional<std::size_t> input = updated_input(recipe.signature, stand_ins.outputs.size());
+    stand_ins.outputs.push_back(input ? stand_ins.inputs[*input] : stand_in(spec, device, prepare));
   }
   return stand_ins;
 }

@@ -3,7 +3,7 @@
 #include <vector>
 
 #include "ricci/tensor.hpp"
-#include "runtime/compile/build.hpp"
+
 #include "runtime/recipe/runner.hpp"
 
 namespace ricci::runtime {
@@ -16,10 +16,10 @@ struct StandIns {
   std::vector<std::int64_t> extents{};  ///< The typical values of the parameters.
 };
 
-/// Allocates and fills them on the default stream of a GPU.
+/// Allocates and fills them on the default stream. A name that is read and then assigned has one tensor.
 ///
 /// Kernels take slower paths for values that are not finite, and a card runs faster on zeros, so floats lie between 0
 /// and 1, where logarithms and roots are real. Integers are positions that all the plan's gathers can take.
-StandIns make_stand_ins(const Draft& draft, Device device);
+StandIns make_stand_ins(const Recipe& recipe, Device device);
 
 }  // namespace ricci::runtime

@@ -1,0 +1,26 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <vector>
+
+#include "codegen/cpu/nest/graph.hpp"
+#include "codegen/cpu/nest/target.hpp"
+#include "codegen/cpu/nest/tile.hpp"
+
+namespace ricci::cpu {
+
+/// A cache line that a later tile will need.
+struct Prefetch {
+  std::size_t access = 0;  ///< Among the loads, and then the stores.
+  std::int64_t bytes = 0;  ///< From the access's place at the tile's first position.
+};
+
+/// Whether a kernel moves far more than the caches of the cores hold.
+bool outgrows_caches(const ir::Kernel& kernel, const Target& target);
+
+/// For a tile in a loop over `axis`. A core's own prefetchers keep too few lines of a few streams under way to fill its
+/// bandwidth, above all while it has arithmetic to do. None for a kernel that fits the caches, or that has a long sum.
+std::vector<Prefetch> prefetches_for(const Graph& graph, const Tile& tile, ir::AxisId axis);
+
+}  // namespace ricci::cpu
