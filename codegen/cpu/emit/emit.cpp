@@ -23,7 +23,9 @@ class Emitter {
         tiling_(builder, graph, schedule.tile, arguments),
         poller_(builder, graph, schedule),
         evaluator_(builder, graph, schedule, tiling_, poller_, target),
-        stored_(stored_values(graph)) {}
+        stored_(stored_values(graph)),
+        prefetches_(schedule.shared.empty() ? Prefetches()
+                                            : prefetches_for(graph, schedule.tile, schedule.shared.back())) {}
 
   void emit_task(llvm::Value* task) {
     split_task(task);
@@ -86,18 +88,19 @@ class Emitter {
 
   void emit_shared(Place& place, std::size_t level) {
     if (level == schedule_.shared.size()) {
-      if (level > 0) emit_prefetches(place, schedule_.shared.back());
+      emit_prefetches(place, prefetches_.each_tile);
       for (std::size_t nest = 0; nest < graph_.nests.size(); ++nest) emit_nest(place, nest, 0);
       return;
     }
     evaluator_.hoist(place, stored_);
+    if (level + 1 == schedule_.shared.size()) emit_prefetches(place, prefetches_.before_loop);
     emit_loop(place, schedule_.shared[level], ranges_[level], [&](Place& inner) { emit_shared(inner, level + 1); });
   }
 
-  void emit_prefetches(const Place& place, ir::AxisId axis) {
+  void emit_prefetches(const Place& place, const std::vector<Prefetch>& prefetches) {
     constexpr int into_every_cache = 3;
     constexpr int is_data = 1;
-    for (const auto [access, bytes] : prefetches_for(graph_, schedule_.tile, axis)) {
+    for (const auto [access, bytes] : prefetches) {
       llvm::Value* line = builder_.CreateGEP(builder_.getInt8Ty(), place.pointers[access], builder_.getInt64(bytes));
       builder_.CreateIntrinsic(
           builder_.getVoidTy(), llvm::Intrinsic::prefetch,
@@ -162,6 +165,7 @@ class Emitter {
   Poller poller_;
   Evaluator evaluator_;
   std::vector<NodeId> stored_;
+  Prefetches prefetches_;
   std::vector<Range> ranges_;  ///< For each shared level.
 };
 

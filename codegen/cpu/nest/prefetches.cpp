@@ -12,6 +12,8 @@ namespace {
 
 constexpr std::int64_t lead_bytes = 2048;
 constexpr std::int64_t lead_jumps = 16;
+constexpr std::int64_t page_bytes = 4096;
+constexpr std::int64_t most_pages = 8;
 constexpr std::size_t most_lines = 16;  ///< Of one access in one tile.
 
 /// The lines that a tile touches, if it starts on one. None if that turns on a dynamic stride, or if they are many.
@@ -31,13 +33,25 @@ std::set<std::int64_t> lines_of(const Graph& graph, const Tile& tile, const ir::
   return lines.size() <= most_lines ? lines : std::set<std::int64_t>();
 }
 
+/// The first few pages that each row of those lines passes through, in a loop that moves them by `span` bytes.
+std::vector<std::int64_t> pages_of(const std::set<std::int64_t>& lines, std::int64_t span) {
+  std::vector<std::int64_t> pages;
+  for (const std::int64_t line : lines) {
+    if (lines.contains(line - line_bytes)) continue;
+    for (std::int64_t page = 0; page < std::min(std::abs(span) / page_bytes, most_pages); ++page) {
+      pages.push_back(line + page * (span > 0 ? page_bytes : -page_bytes));
+    }
+  }
+  return pages;
+}
+
 }  // namespace
 
 bool outgrows_caches(const ir::Kernel& kernel, const Target& target) {
   return kernel.folds.empty() && bytes_moved(kernel) > static_cast<double>(2 * target.l2_bytes);
 }
 
-std::vector<Prefetch> prefetches_for(const Graph& graph, const Tile& tile, ir::AxisId axis) {
+Prefetches prefetches_for(const Graph& graph, const Tile& tile, ir::AxisId axis) {
   const ir::Kernel& kernel = graph.kernel;
   if (!graph.setting.streams || graph.nests.size() > 1 || std::ranges::any_of(graph.passes, is_long)) return {};
   std::vector<ir::Access> accesses = kernel.loads;
@@ -54,7 +68,7 @@ std::vector<Prefetch> prefetches_for(const Graph& graph, const Tile& tile, ir::A
   const bool crosses = std::ranges::any_of(accesses, jumps);
   if (crosses && std::ranges::none_of(kernel.loads, is_repeat)) return {};
 
-  std::vector<Prefetch> prefetches;
+  Prefetches prefetches;
   for (std::size_t index = 0; index < accesses.size(); ++index) {
     const ir::Access& access = accesses[index];
     const std::int64_t step = stride_of(access) * tile.widths[axis];
@@ -65,7 +79,11 @@ std::vector<Prefetch> prefetches_for(const Graph& graph, const Tile& tile, ir::A
         graph.setting.local_buffers.contains(access.buffer))
       continue;
     const std::int64_t lead = crosses ? step * lead_jumps + line_bytes : step * divide_up(lead_bytes, std::abs(step));
-    for (const std::int64_t line : lines_of(graph, tile, access)) prefetches.push_back({index, lead + line});
+    const std::set<std::int64_t> lines = lines_of(graph, tile, access);
+    for (const std::int64_t line : lines) prefetches.each_tile.push_back({index, lead + line});
+    if (crosses) continue;
+    for (const std::int64_t page : pages_of(lines, stride_of(access) * kernel.axes[axis].value))
+      prefetches.before_loop.push_back({index, lead + page});
   }
   return prefetches;
 }

@@ -19,8 +19,16 @@ struct Prefetch {
 /// Whether a kernel moves far more than the caches of the cores hold.
 bool outgrows_caches(const ir::Kernel& kernel, const Target& target);
 
-/// For a tile in a loop over `axis`. A core's own prefetchers keep too few lines of a few streams under way to fill its
-/// bandwidth, above all while it has arithmetic to do. None for a kernel that fits the caches, or that has a long sum.
-std::vector<Prefetch> prefetches_for(const Graph& graph, const Tile& tile, ir::AxisId axis);
+/// A core's own prefetchers keep too few lines under way to fill its bandwidth, above all while it has arithmetic to
+/// do.
+struct Prefetches {
+  std::vector<Prefetch> each_tile{};
+
+  /// A line of each page that the loop will reach. The walks of the page table then overlap, where each would stall it.
+  std::vector<Prefetch> before_loop{};
+};
+
+/// For the innermost loop, which runs over `axis`. None for a kernel that fits the caches, or that has a long sum.
+Prefetches prefetches_for(const Graph& graph, const Tile& tile, ir::AxisId axis);
 
 }  // namespace ricci::cpu
