@@ -11,7 +11,8 @@ namespace ricci::cpu {
 namespace {
 
 constexpr std::int64_t lead_bytes = 2048;
-constexpr std::int64_t lead_jumps = 16;
+constexpr std::int64_t crossing_lead_bytes = 256;  ///< Where the rows are many.
+constexpr std::int64_t lead_jumps = 4;
 constexpr std::int64_t page_bytes = 4096;
 constexpr std::int64_t most_pages = 8;
 constexpr std::size_t most_lines = 16;  ///< Of one access in one tile.
@@ -75,10 +76,12 @@ Prefetches prefetches_for(const Graph& graph, const Tile& tile, ir::AxisId axis)
     const bool is_fetched = index < kernel.loads.size()
                                 ? is_repeat(access)
                                 : kernel.buffers[access.buffer].kind == ir::Buffer::Kind::in_place;
-    if (step == 0 || is_fetched || crosses != jumps(access) || access.dynamic_strides.contains(axis) ||
+    if (step == 0 || is_fetched || access.dynamic_strides.contains(axis) ||
         graph.setting.local_buffers.contains(access.buffer))
       continue;
-    const std::int64_t lead = crosses ? step * lead_jumps + line_bytes : step * divide_up(lead_bytes, std::abs(step));
+    const std::int64_t lead = jumps(access)
+                                  ? step * lead_jumps + line_bytes
+                                  : step * divide_up(crosses ? crossing_lead_bytes : lead_bytes, std::abs(step));
     const std::set<std::int64_t> lines = lines_of(graph, tile, access);
     for (const std::int64_t line : lines) prefetches.each_tile.push_back({index, lead + line});
     if (crosses) continue;
