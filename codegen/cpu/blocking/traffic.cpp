@@ -88,11 +88,14 @@ double memory_cycles(const Flow& flow, const Operand& operand, const PerAxis& ca
 }
 
 double streaming_cycles(const ir::Kernel& kernel, const Target& target) {
+  // With prefetching. The shared cache holds a share of the lines that falls as they grow.
+  constexpr double near_cycles = 0.9;
+  constexpr double shared_cycles = 2;
+  constexpr double far_cycles = 5.5;
   const double bytes = bytes_moved(kernel);
-  const Level& level = bytes < real(target.l2_bytes)       ? near_level
-                       : bytes < fitted.shared_cache_bytes ? shared_level
-                                                           : far_level;
-  return bytes / line_bytes * level.line_cycles;
+  const double far_share = excess(bytes, 2 * fitted.shared_cache_bytes) / 2;
+  return bytes / line_bytes *
+         (bytes < real(target.l2_bytes * target.cores) ? near_cycles : std::lerp(shared_cycles, far_cycles, far_share));
 }
 
 double direct_cycles(const Flow& flow, const Operand& operand, const PerAxis& cache_tile) {

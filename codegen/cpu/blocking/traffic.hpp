@@ -11,7 +11,7 @@ double memory_cycles(const Flow& flow, const Operand& operand, const PerAxis& ca
 /// The same for the core, which goes through memory a tile at a time.
 double direct_cycles(const Flow& flow, const Operand& operand, const PerAxis& cache_tile);
 
-/// For a kernel with no cache tiles, to go once through all its operands.
+/// To go once through all the operands of a kernel, in the order of their addresses.
 double streaming_cycles(const ir::Kernel& kernel, const Target& target);
 
 /// Local memory that outgrows the L2 cache is written to the next level, or read back from it.

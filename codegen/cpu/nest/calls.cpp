@@ -28,6 +28,8 @@ constexpr double slowdown_without_libmvec = 20;
 
 // clang-format off
 constexpr auto real_costs = std::to_array<CallCost>({
+    {F::divide, Way::inlined, 0.13, 0.4},
+    {F::rcp, Way::inlined, 0.13, 0.4},
     {F::sqrt, Way::inlined, 0.2, 0.69},
     {F::rsqrt, Way::inlined, 0.33, 1},
     {F::exp, Way::inlined, 0.41, 1.2},

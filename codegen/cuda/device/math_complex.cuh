@@ -94,9 +94,22 @@ RICCI_DEVICE Complex<T> divide(Complex<T> a, Complex<T> b) {
   return is_plain ? moderate_quotient(a, b) : extreme_quotient(a, b);
 }
 
+/// Whether a norm is that of a moderate number. One comparison of its upper bits tells.
+template <class T>
+RICCI_DEVICE bool is_moderate_norm(T norm) {
+  constexpr u32 least = is_same<T, f32> ? (127U - 96) << 23 : (1023U - 960) << 20;
+  constexpr u32 span = is_same<T, f32> ? 2U * 96 << 23 : 2U * 960 << 20;
+  return static_cast<u32>(ptx::bits_of(norm) >> (8 * sizeof(T) - 32)) - least < span;
+}
+
+/// A moderate norm needs none of the care that a real reciprocal takes.
 template <class T>
 RICCI_DEVICE Complex<T> rcp(Complex<T> z) {
-  return divide(Complex<T>{1, 0}, z);
+  const T norm = fma(z.real, z.real, z.imag * z.imag);
+  const T rough = ptx::rough_reciprocal(norm);
+  const T error = fma(-norm, rough, T{1});
+  const T inverse = fma(rough, is_same<T, f32> ? error : fma(error, error, error), rough);
+  return is_moderate_norm(norm) ? scaled(conj(z), inverse) : extreme_quotient(Complex<T>{1, 0}, z);
 }
 
 template <class T>

@@ -124,6 +124,13 @@ RICCI_DEVICE float rough_reciprocal(float value) {
   return reciprocal;
 }
 
+/// The same with only the upper 20 bits of the mantissa.
+RICCI_DEVICE double rough_reciprocal(double value) {
+  double reciprocal;
+  asm("rcp.approx.ftz.f64 %0, %1;" : "=d"(reciprocal) : "d"(value));
+  return reciprocal;
+}
+
 /// A product that is rounded by itself, never fused into a sum.
 RICCI_DEVICE float rounded_product(float a, float b) { return __fmul_rn(a, b); }
 RICCI_DEVICE double rounded_product(double a, double b) { return __dmul_rn(a, b); }

@@ -66,6 +66,8 @@ inline double rsqrt(double value) { return 1 / __builtin_sqrt(value); }
 // The last bit is spoilt, so that nothing comes to rely on it.
 inline float rough_reciprocal(float value) { return float_from_bits(bits_of(1 / value) | 1); }
 
+inline double rough_reciprocal(double value) { return double_from_bits(bits_of(1 / value) >> 32 << 32); }
+
 inline float rounded_product(float a, float b) { return a * b; }
 inline double rounded_product(double a, double b) { return a * b; }
 
