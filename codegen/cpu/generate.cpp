@@ -24,7 +24,8 @@ namespace {
 
 using codegen::BoundKernel;
 
-constexpr double clock_hertz = 3e9;
+constexpr double clock_hertz = 3.5e9;
+constexpr double transposing_slowdown = 1.5;
 constexpr double call_cycles = 40;
 
 /// Less than this share of a task gains too little from cache tiles to be worth their search and their code.
@@ -141,20 +142,18 @@ void follow_extents(codegen::Routine& routine, const ir::Kernel& kernel, const b
   routine.arguments.push_back({.counts_blocks = true});
 }
 
-/// The estimate of a plain nest counts only instructions, and that of cache tiles is too gloomy for a plain stream.
+/// The estimate of a plain nest counts only instructions, and that of cache tiles is too gloomy for a map.
 double predicted_seconds(const Course& course, const Target& target) {
   const ir::Kernel& kernel = course.graph.kernel;
-  const bool is_stream =
-      kernel.reductions.empty() &&
-      std::ranges::all_of(kernel.loads,
-                          [&](const ir::Access& load) {
-                            return std::abs(load.offset.coefficients[course.schedule.tile.vector_axis]) <= 1;
-                          }) &&
-      kernel.stores.front().access.offset.coefficients[course.schedule.tile.vector_axis] == 1;
-  if (course.cache_tiles && !is_stream) return (call_cycles + course.cycles) / clock_hertz;
+  if (course.cache_tiles && !kernel.reductions.empty()) return (call_cycles + course.cycles) / clock_hertz;
+  const bool transposes = std::ranges::any_of(kernel.loads, [&](const ir::Access& load) {
+    return std::abs(load.offset.coefficients[course.schedule.tile.vector_axis]) > 1;
+  });
+  const double waiting = blocking::streaming_cycles(kernel, target) * (transposes ? transposing_slowdown : 1);
   const std::int64_t tasks = course.cache_tiles ? course.cache_tiles->tasks : course.schedule.tasks;
-  const double cycles = std::max(course.schedule.tile.cycles, blocking::streaming_cycles(kernel, target));
-  return (call_cycles + cycles / static_cast<double>(std::min(tasks, target.cores))) / clock_hertz;
+  return (call_cycles +
+          std::max(course.schedule.tile.cycles, waiting) / static_cast<double>(std::min(tasks, target.cores))) /
+         clock_hertz;
 }
 
 codegen::Routine make_routine(const Course& course, const Settings& settings) {
