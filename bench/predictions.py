@@ -77,9 +77,8 @@ def compare(cases: list[Case], device: str) -> int:
         report = json.loads(plan.explain("json", measure=True))["measured"]
         predicted, measured = report["predicted_seconds"] * 1e6, report["seconds"] * 1e6
         near += 0.5 <= measured / predicted <= 2
-        print(
-            f"{case.name:28}{predicted:12.1f}{measured:12.1f} us{measured / predicted:7.2f}  {report['steps'][0]['bound']}"
-        )
+        bound = report["steps"][0]["bound"]
+        print(f"{case.name:28}{predicted:12.1f}{measured:12.1f} us{measured / predicted:7.2f}  {bound}")
     return near
 
 

@@ -1,4 +1,4 @@
-"""Programs whose shapes keep changing. Each function sets one up, and returns the work to time, which gives a number."""
+"""Programs whose shapes keep changing. Each function sets one up, and returns the work to time."""
 
 import functools
 import random
@@ -9,7 +9,8 @@ import numpy as np
 
 import ricci
 
-Work = Callable[[], Any]
+Value = Any  # An array, a number or a module of a library with no types.
+Work = Callable[[], Value]
 
 WATER = "O 0 0 0.117; H 0 0.757 -0.469; H 0 -0.757 -0.469"
 
@@ -22,7 +23,7 @@ def coupled_cluster(basis: str, uses_ricci: bool) -> Work:
     if uses_ricci:
         pyscf.lib.einsum = pyscf.lib.numpy_helper.einsum = np.einsum = ricci.einsum
 
-    def work() -> Any:
+    def work() -> Value:
         neutral = pyscf.M(atom=WATER, basis=basis, verbose=0).RHF().run(conv_tol=1e-11)
         cation = pyscf.M(atom=WATER, basis=basis, charge=1, spin=1, verbose=0).UHF().run(conv_tol=1e-11)
         excitations, _ = neutral.CCSD().run().eomee_ccsd_singlet(nroots=2)
@@ -31,7 +32,7 @@ def coupled_cluster(basis: str, uses_ricci: bool) -> Work:
     return work
 
 
-def import_quimb(uses_ricci: bool) -> Any:
+def import_quimb(uses_ricci: bool) -> Value:
     import quimb.tensor
 
     if uses_ricci:
@@ -43,7 +44,7 @@ def import_quimb(uses_ricci: bool) -> Any:
 def ground_state(uses_ricci: bool) -> Work:
     tensor = import_quimb(uses_ricci)
 
-    def work() -> Any:
+    def work() -> Value:
         start = tensor.MPS_rand_state(30, 4, seed=1)
         solver = tensor.DMRG2(tensor.MPO_ham_heis(30), bond_dims=[10, 20, 40, 64], cutoffs=1e-10, p0=start)
         solver.solve(tol=1e-9, max_sweeps=5)
@@ -55,7 +56,7 @@ def ground_state(uses_ricci: bool) -> Work:
 def quench(uses_ricci: bool) -> Work:
     tensor = import_quimb(uses_ricci)
 
-    def work() -> Any:
+    def work() -> Value:
         truncation = {"cutoff": 1e-10, "max_bond": 64}
         chain = tensor.TEBD(tensor.MPS_neel_state(20), tensor.ham_1d_heis(20), progbar=False, split_opts=truncation)
         chain.update_to(3.0, dt=0.1, order=2)
@@ -66,12 +67,12 @@ def quench(uses_ricci: bool) -> Work:
 
 def circuit(uses_ricci: bool) -> Work:
     """600 gates on random pairs of 16 qubits."""
-    einsum: Any = ricci.einsum if uses_ricci else np.einsum
+    einsum: Value = ricci.einsum if uses_ricci else np.einsum
     generator = np.random.default_rng(0)
     gates = np.linalg.qr(generator.random((600, 4, 4)) + 1j).Q.reshape(-1, 2, 2, 2, 2)
     pairs = [generator.choice(16, 2, replace=False).tolist() for _ in gates]
 
-    def work() -> Any:
+    def work() -> Value:
         state = np.ones([2] * 16, complex)
         for gate, (first, second) in zip(gates, pairs, strict=True):
             after = list(range(16))
@@ -95,7 +96,7 @@ def symmetric_blocks(uses_ricci: bool) -> Work:
     def bond() -> dict[int, int]:
         return {q: max(1, int(93 * np.exp(-(q**2) / 6) * generator.uniform(0.8, 1.2))) for q in range(-5, 6)}
 
-    def array(duals: str, *legs: dict[int, int]) -> Any:
+    def array(duals: str, *legs: dict[int, int]) -> Value:
         indices = [symmray.BlockIndex(leg, dual=dual == "-") for leg, dual in zip(legs, duals, strict=True)]
         return symmray.U1Array.random(indices, charge=0, seed=1)
 
@@ -106,7 +107,7 @@ def symmetric_blocks(uses_ricci: bool) -> Work:
     ]
     contract = functools.partial(symmray.tensordot, mode="blockwise")
 
-    def apply(left: Any, state: Any, right: Any) -> Any:
+    def apply(left: Value, state: Value, right: Value) -> Value:
         state = contract(contract(left, state, ((2,), (0,))), operator, ((1, 2), (0, 1)))
         return contract(contract(state, operator, ((4, 1), (0, 1))), right, ((1, 4), (0, 1)))
 
@@ -119,7 +120,7 @@ def replay_on_gpu(calls: list[tuple[Any, ...]], uses_ricci: bool) -> Work:
     einsum = ricci.einsum if uses_ricci else torch.einsum
     torch.ones(1, device="cuda").norm().item()
 
-    def work() -> Any:
+    def work() -> Value:
         for call in calls:
             result = einsum(*call).contiguous()
         return result.float().norm().item()

@@ -1,6 +1,10 @@
 // Solves Poisson's equation on the unit square by multigrid, on Eigen's matrices: once with index statements, and once
 // with plain loops. The solution is 0 on two sides and has no slope across the others. Each grid has a value at the
 // centre of each cell, and two rings of ghost cells that hold those conditions.
+#ifndef __clang__
+#pragma GCC diagnostic ignored "-Wmaybe-uninitialized"  // GCC 12 finds this in its own intrinsics for AVX-512.
+#endif
+
 #include <Eigen/Core>
 #include <cmath>
 #include <cstdlib>
@@ -84,12 +88,14 @@ struct WithLoops {
   static void restrict_residual(Grid& fine, Grid& coarse) {
     auto& [n, u, r, f] = fine;
     for (int j = 2; j < n + 2; ++j) {
-      for (int i = 2; i < n + 2; ++i)
+      for (int i = 2; i < n + 2; ++i) {
         r(i, j) = f(i, j) + u(i - 1, j) + u(i + 1, j) + u(i, j - 1) + u(i, j + 1) - 4 * u(i, j);
+      }
     }
     for (int j = 2; j < n + 2; j += 2) {
-      for (int i = 2; i < n + 2; i += 2)
+      for (int i = 2; i < n + 2; i += 2) {
         coarse.f(i / 2 + 1, j / 2 + 1) = r(i, j) + r(i + 1, j) + r(i, j + 1) + r(i + 1, j + 1);
+      }
     }
   }
 

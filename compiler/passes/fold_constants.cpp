@@ -82,9 +82,10 @@ Folded fold_arithmetic(Function function, const Scalar& left, const Scalar& righ
 /// The modulus of a complex value is infinite if a part is, even beside a NaN.
 Scalar square_of_real(const Scalar& value) {
   const ir::Call* modulus = as_call(value, Function::abs);
-  if (modulus == nullptr || !is_complex(modulus->arguments[0].type) || !can_repeat(value))
+  if (modulus == nullptr || !is_complex(modulus->arguments[0].type) || !can_repeat(value)) {
     return call(Function::abs2, {value});
-  return call(Function::select, {call(Function::isinf, modulus->arguments), float_constant(INFINITY, value.type),
+  }
+  return call(Function::select, {call(Function::isinf, modulus->arguments), float_constant(HUGE_VAL, value.type),
                                  call(Function::abs2, modulus->arguments)});
 }
 
@@ -104,9 +105,9 @@ Folded fold_complex_power(const Scalar& base, const Scalar& exponent) {
 /// Unlike a root, a power of -0 or of minus infinity is positive.
 Folded fold_half_power(const Scalar& base, double exponent) {
   if (std::abs(exponent) != 0.5 && std::abs(exponent) != 1.5) return std::nullopt;
-  const Scalar is_least = call(Function::equal, {base, float_constant(-INFINITY, base.type)});
+  const Scalar is_least = call(Function::equal, {base, float_constant(-HUGE_VAL, base.type)});
   const Scalar root = call(Function::abs, {call(exponent > 0 ? Function::sqrt : Function::rsqrt, {base})});
-  const Scalar power = call(Function::select, {is_least, float_constant(exponent > 0 ? INFINITY : 0, base.type), root});
+  Scalar power = call(Function::select, {is_least, float_constant(exponent > 0 ? HUGE_VAL : 0, base.type), root});
   if (std::abs(exponent) == 0.5) return power;
   return call(exponent > 0 ? Function::multiply : Function::divide, {power, call(Function::abs, {base})});
 }

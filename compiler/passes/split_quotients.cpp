@@ -26,8 +26,9 @@ ir::Scalar split_quotient(ir::Scalar node) {
   const ir::Call* quotient = as_call(node, divide);
   if (quotient == nullptr || ir::class_of(node.type) != ir::TypeClass::complex || !can_repeat(node)) return node;
   const std::optional<ir::Scalar> divisor = as_real(quotient->arguments[1]);
-  if (!divisor)
+  if (!divisor) {
     return quotient->arguments[0] == ir::constant(1, node.type) ? ir::call(rcp, {quotient->arguments[1]}) : node;
+  }
   const auto share = [&](ir::Function part) {
     return ir::call(divide, {ir::call(part, {quotient->arguments[0]}), *divisor});
   };

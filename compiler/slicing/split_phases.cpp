@@ -54,8 +54,7 @@ Phase plain_phase(Homes& homes, std::size_t first, std::size_t end, const std::v
     // As in a program that has just been built, an output is never read.
     if (leaves && is_read[result]) {
       program.tensors[result].strides.clear();
-      const ir::TensorId output = builder.expose(result, ir::Role::output);
-      program.definitions.push_back(copy_of(program, result, output));
+      program.definitions.push_back(copy_of(program, result, builder.expose(result, ir::Role::output)));
     }
   }
   return std::move(builder).finish();

@@ -56,6 +56,7 @@ template <class T>
 concept HostRange = Contiguous<T> && !ThrustVector<T> && !EigenMatrix<T> && std::ranges::borrowed_range<T> &&
                     Element<std::ranges::range_value_t<T>> && !std::is_array_v<std::remove_reference_t<T>>;
 
+// NOLINTBEGIN(modernize-avoid-c-arrays): they are what is viewed.
 /// The element type and the extents of `T[m][n]`, `std::array<std::array<T, n>, m>` and the like.
 template <class T>
 struct Nesting {
@@ -75,6 +76,8 @@ template <class T, std::size_t Extent>
 struct Nesting<std::array<T, Extent>> : Nesting<T[Extent]> {
   static_assert(sizeof(std::array<T, Extent>) == sizeof(T[Extent]));
 };
+
+// NOLINTEND(modernize-avoid-c-arrays)
 
 template <class T>
 concept NestedRange = std::ranges::contiguous_range<T> && std::ranges::borrowed_range<T> && !HostRange<T> &&

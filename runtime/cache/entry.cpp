@@ -60,7 +60,7 @@ std::string read_key(const std::filesystem::path& path, std::uintmax_t bytes) {
   std::ifstream file(path, std::ios::binary);
   std::string line(max_first_line_bytes, '\0');
   file.getline(line.data(), std::ssize(line));
-  std::string key(std::min<std::uintmax_t>(key_length(std::string(line.c_str()) + '\n'), bytes), '\0');
+  std::string key(std::min<std::uintmax_t>(key_length(line.substr(0, line.find('\0')) + '\n'), bytes), '\0');
   return file.read(key.data(), std::ssize(key)) ? key : "";
 }
 

@@ -89,9 +89,10 @@ std::filesystem::file_time_type Store::last_change() const {
 std::vector<std::shared_ptr<const Store>> precompiled_stores(std::string_view option) {
   std::vector<std::shared_ptr<const Store>> stores;
   const auto add_folder = [&](std::string_view name) {
-    if (!name.empty())
+    if (!name.empty()) {
       stores.push_back(
           std::make_shared<const Store>(Store{.folder = name, .identity = fmt::format("folder {}", name)}));
+    }
   };
   add_folder(option);
   if (shipped_so_far > 0) {
@@ -101,8 +102,9 @@ std::vector<std::shared_ptr<const Store>> precompiled_stores(std::string_view op
       }
     });
   }
-  for (const auto folder : std::views::split(environment("RICCI_PRECOMPILED"), ':'))
+  for (const auto folder : std::views::split(environment("RICCI_PRECOMPILED"), ':')) {
     add_folder({folder.begin(), folder.end()});
+  }
   return stores;
 }
 

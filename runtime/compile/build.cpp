@@ -35,8 +35,9 @@ class Assembler {
     StepReport report = report_on(step, implementation, recipe_.target);
     // A routine that only combines partial results has axes and tensors of its own.
     for (codegen::Routine& routine : implementation.routines) {
-      if (routine.cost.flops == 0 || 2 * routine.cost.flops > report.flops)
+      if (routine.cost.flops == 0 || 2 * routine.cost.flops > report.flops) {
         routine.schedule = with_names(routine.schedule, step);
+      }
     }
     if (implementation.routines.size() == 1) {
       implementation.routines.front().cost = {report.flops, report.bytes, report.predicted_seconds};
@@ -89,8 +90,9 @@ class Assembler {
     for (const ir::Access& load : step.kernel.loads) {
       const Location& location = step.buffers.at(load.buffer);
       if (location.region == Location::Region::input) report.inputs_read.insert(location.tensor);
-      if (const auto writer = last_writers_.find(place_of(load)); writer != last_writers_.end())
+      if (const auto writer = last_writers_.find(place_of(load)); writer != last_writers_.end()) {
         report.steps_read.insert(writer->second);
+      }
     }
     for (const ir::Store& store : step.kernel.stores) {
       const Location& location = step.buffers.at(store.access.buffer);

@@ -18,7 +18,7 @@ std::size_t text_distance(std::string_view first, std::string_view second) {
   first = {rest, first.end()};
   second = {other, second.end()};
   const auto ending =
-      std::mismatch(first.rbegin(), first.rend(), second.rbegin(), second.rend()).first - first.rbegin();
+      std::ranges::mismatch(first.rbegin(), first.rend(), second.rbegin(), second.rend()).in1 - first.rbegin();
   return std::max(first.size(), second.size()) - ending;
 }
 
@@ -46,8 +46,9 @@ class Comparer {
     }
     for (std::size_t output = 0; output < problem_.outputs.size(); ++output) {
       const std::size_t place = place_of(own.outputs, asked.outputs, output);
-      if (place < entry_.outputs.size())
+      if (place < entry_.outputs.size()) {
         compare_specs(entry_.outputs[place], problem_.outputs[output], asked.output(output));
+      }
     }
     return std::move(likeness_);
   }
@@ -60,8 +61,9 @@ class Comparer {
 
   template <class... Arguments>
   void object(fmt::format_string<Arguments...> format, Arguments&&... arguments) {
-    if (likeness_.distance.obstacles++ == 0)
+    if (likeness_.distance.obstacles++ == 0) {
       likeness_.obstacle = fmt::format(format, std::forward<Arguments>(arguments)...);
+    }
   }
 
   void compare_targets() {

@@ -54,7 +54,7 @@ auto with_memo(const Use& use) {
 
 std::shared_ptr<const Listing> list_entries(const Store& store) {
   Listing listing{store.last_change()};
-  const auto known = with_memo([&](Memo& memo) {
+  auto known = with_memo([&](Memo& memo) {
     const auto* found = memo.listings.find(store.identity);
     return found != nullptr ? *found : nullptr;
   });
@@ -123,8 +123,9 @@ std::vector<std::string> bound_outputs(const Problem& problem) {
 /// The plan of `own` as the problem's. Throws if it cannot serve.
 Plan adapt(const Plan& plan, const Problem& own, const Problem& problem) {
   const Recipe& recipe = *plan.state().recipe;
-  if (waits_for_gathers(recipe) && jit_setting() == Jit::on)
+  if (waits_for_gathers(recipe) && jit_setting() == Jit::on) {
     fail(ErrorKind::file, "each of its runs would wait for its gathers");
+  }
   check_declares_aliases(recipe, problem);
   const bool binds_alike = std::ranges::is_permutation(bound_outputs(own), bound_outputs(problem));
   if (!binds_alike && !(ignores_outputs(problem) && ignores_outputs(own))) {

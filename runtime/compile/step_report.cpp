@@ -30,8 +30,9 @@ std::set<std::size_t> gathers_in(const ir::Kernel& kernel) {
   std::set<std::size_t> gathers;
   for (const ir::Dag::Node& node : dag.nodes) {
     const auto* guarded = std::get_if<ir::Dag::Guarded>(&node.operation);
-    if (guarded != nullptr && std::ranges::any_of(needed_by(dag, node.arguments), is_data))
+    if (guarded != nullptr && std::ranges::any_of(needed_by(dag, node.arguments), is_data)) {
       gathers.insert(guarded->load);
+    }
   }
   return gathers;
 }
@@ -108,8 +109,9 @@ std::string with_names(std::string_view schedule, const compiler::Step& step) {
   for (std::size_t buffer = 0; buffer < step.buffer_names.size(); ++buffer) {
     names[buffer_name(step.kernel, buffer)] = step.buffer_names[buffer];
   }
-  for (ir::AxisId axis = 0; axis < step.axis_names.size(); ++axis)
+  for (ir::AxisId axis = 0; axis < step.axis_names.size(); ++axis) {
     names[fmt::format("axis {}", axis)] = step.axis_names[axis];
+  }
 
   const auto is_in_word = [&](std::size_t at) { return at < schedule.size() && std::isalnum(schedule[at]) != 0; };
   std::string text;

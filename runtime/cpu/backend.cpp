@@ -65,8 +65,9 @@ runtime::Ceilings ceilings_of(const std::string& target, double bytes, int threa
 std::vector<std::string> stored_targets(const std::string& target) {
   std::vector<std::string> targets = {target};
   if (target != target_name) return targets;
-  for (const Level& level : std::span(levels.data(), &host_level() + 1) | std::views::reverse)
+  for (const Level& level : std::span(levels.data(), &host_level() + 1) | std::views::reverse) {
     targets.emplace_back(level.name);
+  }
   return targets;
 }
 
@@ -127,8 +128,9 @@ runtime::Runner make_shipped_runner(Recipe recipe) {
 std::string code_of(const Recipe& recipe, const Launch& launch, CodeStage stage) {
   const std::string& source = recipe.sources[launch.binary];
   if (stage == CodeStage::llvm) return source;
-  if (stage == CodeStage::assembly)
+  if (stage == CodeStage::assembly) {
     return on_worker([&] { return load_module().assembly(source, processor_of(recipe.target)); });
+  }
   fail(ErrorKind::argument,
        "a kernel for cpu has no such stage: its stages are ir, source, llvm and asm; the others need a GPU target");
 }

@@ -36,8 +36,9 @@ void run_planned(const runtime::Planned& planned, std::span<const Tensor> operan
 }
 
 const Spec& given_output(const Options& options) {
-  if (options.outputs.size() > 1)
+  if (options.outputs.size() > 1) {
     fail(ErrorKind::shape, "an einsum has one output but was given {}", options.outputs.size());
+  }
   if (!options.outputs.front().dynamic.empty()) {
     fail(ErrorKind::argument, "Options::outputs has a dynamic extent, which only ricci::compile takes");
   }
@@ -63,8 +64,9 @@ Tensor einsum(Expression expression, std::span<const Tensor> operands, const Opt
 
 void einsum_into(Expression expression, std::span<const Tensor> operands, const Tensor& output,
                  const Options& options) {
-  if (!options.outputs.empty())
+  if (!options.outputs.empty()) {
     runtime::Fit({.outputs = {ir::normalize(given_output(options))}}, {}, std::span(&output, 1));
+  }
   run_planned(*plan_einsum(expression, operands, {&output, 1}, options), operands, output, options);
 }
 

@@ -42,8 +42,9 @@ std::vector<Runner> runners_of_steps(const Recipe& recipe, void* fault) {
   }
   std::vector<Runner> runners;
   runners.reserve(parts.size());
-  for (Recipe& part : parts)
+  for (Recipe& part : parts) {
     runners.push_back(backend_for(recipe.target).make_runner(std::make_shared<const Recipe>(std::move(part))));
+  }
   return runners;
 }
 
@@ -115,8 +116,9 @@ Measurement measure(const Recipe& recipe, const ReportOptions& options) {
   const Device device = options.device ? *options.device : backend.find_device(recipe.target);
   check_threads(options.threads);
   Measurement measurement{.device = device.name()};
-  if (calls_of(device).is_host)
+  if (calls_of(device).is_host) {
     measurement.device += ", " + counted(calls_of(device).host_threads(options.threads), "thread");
+  }
   if (recipe.steps.empty()) return measurement;
 
   const DefaultFloatMode mode;

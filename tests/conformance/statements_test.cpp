@@ -76,6 +76,15 @@ RICCI_CONFORMANCE_TEST("the edges and the interior of a stencil agree with the r
                  device);
 }
 
+TEST_CASE("stencils in cache tiles agree with the reference", "[conformance][cpu][statements]") {
+  check_programs(
+      {{"v[i,j] = u[(i-1)%401,j] + u[i,(j+1)%700] + pad(u[i+1,j-1], 3)", "u=f64[401,700]"},
+       {"v[i+1,j+1] = u[i,j+1] + u[i+2,j+1] + u[i+1,j] - u[i+1,j+2]", "u=f32[603,901]:[1,603] v=f32[603,901]"},
+       {"u[2*i+a+1,2*j+b] += u[0,j] * e[i,j] where a < 2, b < 2", "u=f64[501,600] e=f64[250,300]"},
+       {"c[i,j] = sum[a,b](u[2*i+a,2*j+b] - u[2*i+a+1,2*j+b+1]) where a < 2, b < 2", "u=f32[801,803]"}},
+      cpu_device());
+}
+
 RICCI_CONFORMANCE_TEST("rewritten quotients and moduli agree with the reference", "[statements]") {
   check_programs({{"G[n] = mean[k](1 / (z[n] - e[k]))", "z=c128[21] e=f64[70]"},
                   {"y[i] = z[i] / 3 + z[i] / x[i] + abs(z[i])^2", "z=c64[77] x=f32[77]>0"}},

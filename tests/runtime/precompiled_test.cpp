@@ -243,8 +243,8 @@ TEST_CASE("the best level of x86-64 that the processor has serves it", "[runtime
              {.targets = {"x86-64", "x86-64-v3", "x86-64-v4"}});
   const Setting strict("RICCI_JIT", "strict");
   const Options options{.device = device, .precompiled = folder.path()};
-  const bool has_v4 = __builtin_cpu_supports("avx512vl") != 0;
-  const bool has_v3 = __builtin_cpu_supports("avx2") != 0;
+  const bool has_v4 = __builtin_cpu_supports("avx512vl");
+  const bool has_v3 = __builtin_cpu_supports("avx2");
   CHECK(compile(text, {{"x", parse_spec("f32[3]")}}, options).target() == (has_v4   ? "x86-64-v4"
                                                                            : has_v3 ? "x86-64-v3"
                                                                                     : "x86-64"));

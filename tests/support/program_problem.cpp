@@ -97,8 +97,9 @@ ParsedProblem parse(const ProgramProblem& problem) {
   };
 
   for (const ir::Tensor& tensor : parsed.program.tensors) {
-    if (tensor.role == ir::Role::output && !output(tensor.position).has_spec)
+    if (tensor.role == ir::Role::output && !output(tensor.position).has_spec) {
       output(tensor.position).spec = spec_of(tensor);
+    }
     if (tensor.role == ir::Role::input && tensor.position >= request.inputs.size()) {
       output(tensor.position - request.inputs.size()).keeps_elements = true;
     }

@@ -58,8 +58,9 @@ void find_factors(Outline& outline, const Graph& graph, std::span<const NodeId> 
     const auto is_total = [&](NodeId part) { return std::holds_alternative<Total>(graph.nodes[part].operation); };
     // Only a product gains nothing from an imaginary part that is known to be 0.
     if (outline.term_instructions > 0 && is_call(node, ir::Function::cast) &&
-        part_count(node.type) > part_count(working_type(graph, node)))
+        part_count(node.type) > part_count(working_type(graph, node))) {
       return true;
+    }
     return !node.varies.empty() && (std::ranges::none_of(parts, is_load) || std::ranges::any_of(parts, is_total) ||
                                     (node.varies == all && !is_load(id)));
   };
@@ -69,8 +70,9 @@ void find_factors(Outline& outline, const Graph& graph, std::span<const NodeId> 
     if (graph.nodes[id].varies.empty()) continue;
     Factor& factor = outline.factors.emplace_back(Factor{to_scalar(graph, id), graph.nodes[id].varies});
     add_operands(factor.operands, graph.kernel, factor.value);
-    for (const NodeId part : needed_by(graph, {&id, 1}))
+    for (const NodeId part : needed_by(graph, {&id, 1})) {
       factor.instructions += instructions_at(graph, part, outline.target);
+    }
   }
 }
 

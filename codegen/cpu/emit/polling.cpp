@@ -7,7 +7,7 @@
 #include <algorithm>
 #include <ranges>
 
-#include "codegen/cpu/symbols.hpp"
+#include "codegen/cpu/llvm/symbols.hpp"
 
 namespace ricci::cpu {
 namespace {

@@ -78,8 +78,9 @@ class PlainFormulas {
 std::optional<Value> from_norm(Builder& builder, ir::Function function, DType type, std::span<const Value> arguments,
                                unsigned count, llvm::Value* limit) {
   using enum ir::Function;
-  if (ir::class_of(type) != ir::TypeClass::complex || (function != divide && function != rcp && function != abs))
+  if (ir::class_of(type) != ir::TypeClass::complex || (function != divide && function != rcp && function != abs)) {
     return {};
+  }
   const PlainFormulas formulas(builder, type);
   const Attempt attempt = function == divide ? formulas.quotient(arguments[0], arguments[1])
                           : function == rcp  ? formulas.reciprocal(arguments[0])

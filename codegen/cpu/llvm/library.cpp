@@ -4,7 +4,7 @@
 
 #include "codegen/cpu/llvm/control.hpp"
 #include "codegen/cpu/llvm/parts.hpp"
-#include "codegen/cpu/symbols.hpp"
+#include "codegen/cpu/llvm/symbols.hpp"
 
 namespace ricci::cpu {
 

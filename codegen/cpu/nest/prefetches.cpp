@@ -25,8 +25,9 @@ std::set<std::int64_t> lines_of(const Graph& graph, const Tile& tile, const ir::
     const std::int64_t span = graph.shared.contains(axis) ? tile.widths[axis] : graph.kernel.axes[axis].value;
     if (span > 1 && access.dynamic_strides.contains(axis)) return {};
     for (const std::int64_t offset : std::set(offsets)) {
-      for (std::int64_t step = 1; step < span; ++step)
+      for (std::int64_t step = 1; step < span; ++step) {
         offsets.insert(offset + step * access.offset.coefficients[axis] * element_bytes);
+      }
     }
   }
   std::set<std::int64_t> lines;
@@ -77,16 +78,18 @@ Prefetches prefetches_for(const Graph& graph, const Tile& tile, ir::AxisId axis)
                                 ? is_repeat(access)
                                 : kernel.buffers[access.buffer].kind == ir::Buffer::Kind::in_place;
     if (step == 0 || is_fetched || access.dynamic_strides.contains(axis) ||
-        graph.setting.local_buffers.contains(access.buffer))
+        graph.setting.local_buffers.contains(access.buffer)) {
       continue;
+    }
     const std::int64_t lead = jumps(access)
                                   ? step * lead_jumps + line_bytes
                                   : step * divide_up(crosses ? crossing_lead_bytes : lead_bytes, std::abs(step));
     const std::set<std::int64_t> lines = lines_of(graph, tile, access);
     for (const std::int64_t line : lines) prefetches.each_tile.push_back({index, lead + line});
     if (crosses) continue;
-    for (const std::int64_t page : pages_of(lines, stride_of(access) * kernel.axes[axis].value))
+    for (const std::int64_t page : pages_of(lines, stride_of(access) * kernel.axes[axis].value)) {
       prefetches.before_loop.push_back({index, lead + page});
+    }
   }
   return prefetches;
 }

@@ -76,8 +76,9 @@ class Estimator {
       const double own = registers(pass.varies, reduction.type) * (across_lanes ? vectors(reduction.type) : 1);
       const auto parts = static_cast<double>(part_count(reduction.type));
       const auto& total = std::get<Total>(reduction.operation);
-      if (!total.is_fused)
+      if (!total.is_fused) {
         step.arithmetic += own * unrolling * instructions_in(total.combiner, reduction.type, target_);
+      }
       totals += own * parts;
       latency = std::max(latency, latency_cycles * parts * unrolling);
     }
@@ -146,8 +147,9 @@ class Estimator {
     for (const ir::AxisId axis : graph_.nodes[id].varies) {
       if (axis == tile_.vector_axis) continue;
       for (const std::int64_t first : std::vector(offsets)) {
-        for (std::int64_t step = 1; step < tile_.widths[axis]; ++step)
+        for (std::int64_t step = 1; step < tile_.widths[axis]; ++step) {
           offsets.push_back(first + step * offset.coefficients[axis]);
+        }
       }
     }
     const std::size_t earlier = fetched.size();

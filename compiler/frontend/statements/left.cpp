@@ -133,8 +133,9 @@ void check_left(const Node& left) {
              "a subscript on the left is a constant plus multiples of indices, as in 2*i + 1");
     }
     const Form form = form_of(subscript);
-    if (!form.sizes.empty())
+    if (!form.sizes.empty()) {
       reject(ErrorKind::shape, {subscript.text}, "a subscript on the left cannot use a dynamic size");
+    }
     check_not_from_end(subscript, form, left.word, axis);
   }
 }

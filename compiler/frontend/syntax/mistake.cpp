@@ -54,7 +54,7 @@ std::string quote(std::string_view text, const Marks& marks) {
 }
 
 std::string cite(std::string_view text, std::string_view piece) {
-  const std::string_view before(text.data(), piece.data());
+  const std::string_view before = text.substr(0, static_cast<std::size_t>(piece.data() - text.data()));
   const auto line = 1 + std::max(std::ranges::count(before, '\n'), std::ranges::count(before, '\r'));
   std::size_t length = std::min(piece.find_first_of("\r\n#"), piece.size());
   if (length > 2 * max_excerpt_bytes) length = piece.find_last_of(" ([", 2 * max_excerpt_bytes) + 1;

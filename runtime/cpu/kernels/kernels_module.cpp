@@ -1,7 +1,7 @@
 // The entry point of libricci_cpu_kernels.so.
 #include <omp.h>
 
-#include "codegen/cpu/symbols.hpp"
+#include "codegen/cpu/llvm/symbols.hpp"
 #include "runtime/cpu/kernels/library.hpp"
 #include "runtime/cpu/kernels/linker.hpp"
 #include "runtime/cpu/libmvec.hpp"

@@ -11,7 +11,7 @@
 #include <type_traits>
 #include <utility>
 
-#include "codegen/cpu/symbols.hpp"
+#include "codegen/cpu/llvm/symbols.hpp"
 
 namespace ricci::cpu {
 namespace {

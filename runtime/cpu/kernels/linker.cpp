@@ -23,7 +23,7 @@ void expect(bool holds, std::string_view otherwise) {
 template <class Record>
 std::vector<Record> records_in(std::string_view bytes) {
   std::vector<Record> records(bytes.size() / sizeof(Record));
-  std::copy_n(bytes.data(), records.size() * sizeof(Record), reinterpret_cast<char*>(records.data()));
+  bytes.copy(reinterpret_cast<char*>(records.data()), records.size() * sizeof(Record));
   return records;
 }
 
