@@ -80,7 +80,7 @@ TEST_CASE("stencils in cache tiles agree with the reference", "[conformance][cpu
   check_programs(
       {{"v[i,j] = u[(i-1)%401,j] + u[i,(j+1)%700] + pad(u[i+1,j-1], 3)", "u=f64[401,700]"},
        {"v[i+1,j+1] = u[i,j+1] + u[i+2,j+1] + u[i+1,j] - u[i+1,j+2]", "u=f32[603,901]:[1,603] v=f32[603,901]"},
-       {"u[2*i+a+1,2*j+b] += u[0,j] * e[i,j] where a < 2, b < 2", "u=f64[501,600] e=f64[250,300]"},
+       {"u[2*i+a+1,2*j+b] += u[0,2*j] * e[i,j] where a < 2, b < 2", "u=f64[501,600] e=f64[250,300]"},
        {"c[i,j] = sum[a,b](u[2*i+a,2*j+b] - u[2*i+a+1,2*j+b+1]) where a < 2, b < 2", "u=f32[801,803]"}},
       cpu_device());
 }
