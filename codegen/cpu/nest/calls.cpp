@@ -32,7 +32,7 @@ constexpr auto real_costs = std::to_array<CallCost>({
     {F::rcp, Way::inlined, 0.13, 0.4},
     {F::sqrt, Way::inlined, 0.2, 0.69},
     {F::rsqrt, Way::inlined, 0.33, 1},
-    {F::exp, Way::inlined, 0.41, 1.2},
+    {F::exp, Way::inlined, 0.25, 1},
     {F::tanh, Way::inlined, 0.61, 1.5},
     {F::sigmoid, Way::inlined, 0.66, 1.9},
     {F::swish, Way::inlined, 0.7, 2},

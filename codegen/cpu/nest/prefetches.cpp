@@ -66,9 +66,8 @@ Prefetches prefetches_for(const Graph& graph, const Tile& tile, ir::AxisId axis)
            (std::abs(stride_of(access)) > line_bytes || access.dynamic_strides.contains(axis));
   };
   const auto is_repeat = [&](const ir::Access& load) { return repeats_lines(kernel, load); };
-  // A transposition has streams enough. Only a stencil's loads, which straddle lines, need help then.
+  if (std::ranges::none_of(kernel.loads, is_repeat)) return {};
   const bool crosses = std::ranges::any_of(accesses, jumps);
-  if (crosses && std::ranges::none_of(kernel.loads, is_repeat)) return {};
 
   Prefetches prefetches;
   for (std::size_t index = 0; index < accesses.size(); ++index) {

@@ -28,7 +28,7 @@ struct Prefetches {
   std::vector<Prefetch> before_loop{};
 };
 
-/// For the innermost loop, which runs over `axis`. None for a kernel that fits the caches, or that has a long sum.
+/// For the innermost loop, which runs over `axis`. None unless the kernel is a stencil that outgrows the caches.
 Prefetches prefetches_for(const Graph& graph, const Tile& tile, ir::AxisId axis);
 
 }  // namespace ricci::cpu
