@@ -19,8 +19,7 @@ struct Prefetch {
 /// Whether a kernel moves far more than the caches of the cores hold.
 bool outgrows_caches(const ir::Kernel& kernel, const Target& target);
 
-/// A core's own prefetchers keep too few lines under way to fill its bandwidth, above all while it has arithmetic to
-/// do.
+/// A stencil's many loads leave a core little room to run ahead, so it keeps too few lines under way by itself.
 struct Prefetches {
   std::vector<Prefetch> each_tile{};
 

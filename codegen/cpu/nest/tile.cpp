@@ -25,6 +25,9 @@ constexpr double slowdown_per_instruction = 3e-4;
 /// With more layouts than this, a tile covers all of them or none.
 constexpr std::size_t most_orders = 4;
 
+/// Many rows that lie this far apart, or a multiple of it, fall on too few sets of the L1 cache.
+constexpr std::int64_t crowding_bytes = 2048;
+
 /// The axes worth unrolling: for each load of a pass, the longest axis of its result along which it can be used again.
 /// Inner passes have the first pick.
 Axes reuse_axes(const Graph& graph, ir::AxisId vector_axis) {
@@ -51,7 +54,10 @@ std::optional<ir::AxisId> stencil_axis(const Graph& graph, ir::AxisId vector_axi
   for (const auto& [id, leader] : graph.leaders) {
     for (const ir::AxisId axis : graph.nodes[id].varies | std::views::reverse) {
       const bool meets = starts.contains({leader, offset_of(id).constant + offset_of(id).coefficients[axis]});
-      if (meets && axis != vector_axis && graph.shared.contains(axis)) return axis;
+      const bool crowds = offset_of(id).coefficients[axis] * static_cast<std::int64_t>(size_of(graph.nodes[id].type)) %
+                              crowding_bytes ==
+                          0;
+      if (meets && !crowds && axis != vector_axis && graph.shared.contains(axis)) return axis;
     }
   }
   return std::nullopt;
