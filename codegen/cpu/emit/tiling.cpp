@@ -127,7 +127,11 @@ std::vector<std::vector<Point>> Tiling::neighbours(const Place& place, std::size
   std::vector<Point> all = points(place, axes);
   std::ranges::stable_sort(all, {}, offset_of);
   const bool is_across = lanes(place, axes) > 1 && std::abs(strides[tile_.vector_axis]) > 1;
-  const std::int64_t most = is_across ? most_neighbours(graph_.kernel.buffers[accesses_[access].buffer].type) : 1;
+  const DType type = graph_.kernel.buffers[accesses_[access].buffer].type;
+  // A stencil keeps the ports to memory busy, so fewer and longer stores repay more shuffles.
+  const bool saves_stores = !graph_.leaders.empty() && access >= graph_.kernel.loads.size() && type == DType::f64 &&
+                            std::abs(strides[tile_.vector_axis]) > 2;
+  const std::int64_t most = is_across ? most_neighbours(type) * (saves_stores ? 2 : 1) : 1;
   // A typical stride says nothing of where an element is.
   const auto follows = [&](const Point& first, const Point& point, std::int64_t distance) {
     const auto agrees = [&](const auto& stride) { return point[stride.first] == first[stride.first]; };

@@ -11,8 +11,8 @@ namespace ricci::cpu {
 namespace {
 
 constexpr std::int64_t lead_bytes = 2048;
-constexpr std::int64_t crossing_lead_bytes = 256;  ///< Where the rows are many.
-constexpr std::int64_t lead_jumps = 4;
+constexpr std::int64_t crossing_lead_bytes = 128;  ///< Where the rows are many.
+constexpr std::int64_t lead_jumps = 3;
 constexpr std::int64_t page_bytes = 4096;
 constexpr std::int64_t most_pages = 8;
 constexpr std::size_t most_lines = 16;  ///< Of one access in one tile.
