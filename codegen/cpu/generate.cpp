@@ -25,7 +25,7 @@ namespace {
 using codegen::BoundKernel;
 
 constexpr double clock_hertz = 3.5e9;
-constexpr double transposing_slowdown = 1.5;
+constexpr double scattered_slowdown = 1.5;  ///< Of a transposition or a stencil, beside a plain stream.
 constexpr double call_cycles = 40;
 
 /// Less than this share of a task gains too little from cache tiles to be worth their search and their code.
@@ -146,10 +146,11 @@ void follow_extents(codegen::Routine& routine, const ir::Kernel& kernel, const b
 double predicted_seconds(const Course& course, const Target& target) {
   const ir::Kernel& kernel = course.graph.kernel;
   if (course.cache_tiles && !kernel.reductions.empty()) return (call_cycles + course.cycles) / clock_hertz;
-  const bool transposes = std::ranges::any_of(kernel.loads, [&](const ir::Access& load) {
-    return std::abs(load.offset.coefficients[course.schedule.tile.vector_axis]) > 1;
-  });
-  const double waiting = blocking::streaming_cycles(kernel, target) * (transposes ? transposing_slowdown : 1);
+  const bool is_scattered =
+      !course.graph.leaders.empty() || std::ranges::any_of(kernel.loads, [&](const ir::Access& load) {
+        return std::abs(load.offset.coefficients[course.schedule.tile.vector_axis]) > 1;
+      });
+  const double waiting = blocking::streaming_cycles(kernel, target) * (is_scattered ? scattered_slowdown : 1);
   const std::int64_t tasks = course.cache_tiles ? course.cache_tiles->tasks : course.schedule.tasks;
   return (call_cycles +
           std::max(course.schedule.tile.cycles, waiting) / static_cast<double>(std::min(tasks, target.cores))) /

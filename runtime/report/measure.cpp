@@ -23,10 +23,13 @@ namespace {
 using compiler::Location;
 
 // A time is the best of a few samples, each of as many runs as make the cost of the clock small.
-constexpr int most_rounds = 6;
+constexpr int enough_rounds = 6;
 constexpr double enough_seconds = 1;
 constexpr double sample_seconds = 0.2e-3;
 constexpr double most_runs = 10;
+
+/// A new team of the CPU's threads may take this long to get a core for each, and to be trusted with work again.
+constexpr double settling_seconds = 0.3;
 
 /// For each step, a runner of its launches alone, on the first slice. What their gathers get wrong goes to `fault`.
 std::vector<Runner> runners_of_steps(const Recipe& recipe, void* fault) {
@@ -49,11 +52,11 @@ std::vector<Runner> runners_of_steps(const Recipe& recipe, void* fault) {
 }
 
 /// The steps take turns in their order, so each finds its operands, and the caches, much as a run leaves them.
-std::vector<double> time_steps(const std::vector<Runner>& runners, const Call& call) {
+std::vector<double> time_steps(const std::vector<Runner>& runners, const Call& call, double least_seconds) {
   for (const Runner& runner : runners) runner(call);  // Loads its kernels, and touches its memory.
   std::vector<double> best(runners.size(), INFINITY);
   double spent = 0;
-  for (int round = 0; round < most_rounds && spent < enough_seconds; ++round) {
+  for (int round = 0; (round < enough_rounds || spent < least_seconds) && spent < enough_seconds; ++round) {
     for (std::size_t step = 0; step < runners.size(); ++step) {
       const auto runs = static_cast<int>(std::clamp(sample_seconds / best[step], 1.0, most_runs));
       const double sample = calls_of(call.device).measure_seconds(call.device.index(), call.stream, [&] {
@@ -86,7 +89,10 @@ std::pair<std::vector<double>, double> time_recipe(const Recipe& recipe, Device 
   for (const compiler::DynamicCut& cut : recipe.dynamics.cuts) {
     slices *= static_cast<double>(divide_up(call.extents[cut.whole], call.extents[cut.slice]));
   }
-  return {time_steps(runners_of_steps(recipe, fault.mutable_data()), call), slices};
+  const bool has_team =
+      calls_of(device).is_host && calls_of(device).host_threads(threads) > 1 &&
+      std::ranges::any_of(recipe.launches, [](const Launch& launch) { return launch.geometry.blocks > 1; });
+  return {time_steps(runners_of_steps(recipe, fault.mutable_data()), call, has_team ? settling_seconds : 0), slices};
 }
 
 StepTime judge(const Recipe& recipe, std::size_t index, double seconds, const Ceilings& ceilings) {

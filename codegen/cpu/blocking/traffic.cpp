@@ -90,9 +90,17 @@ double memory_cycles(const Flow& flow, const Operand& operand, const PerAxis& ca
 double streaming_cycles(const ir::Kernel& kernel, const Target& target) {
   // With prefetching. The shared cache holds a share of the lines that falls as they grow.
   constexpr double near_cycles = 0.9;
-  constexpr double shared_cycles = 2;
-  constexpr double far_cycles = 5.5;
-  const double bytes = bytes_moved(kernel);
+  constexpr double shared_cycles = 2.5;
+  constexpr double far_cycles = 7;
+  double bytes = bytes_moved(kernel);
+  // Elements that lie apart bring the rest of their lines.
+  for (const ir::Access& load : kernel.loads) {
+    const std::vector<ir::AxisId> order = memory_order(kernel, load);
+    if (order.empty() || repeats_lines(kernel, load)) continue;
+    const double most = line_bytes / static_cast<double>(size_of(kernel.buffers[load.buffer].type));
+    bytes +=
+        bytes_touched(kernel, load) * (std::min(real(std::abs(load.offset.coefficients[order.front()])), most) - 1);
+  }
   const double far_share = excess(bytes, 2 * fitted.shared_cache_bytes) / 2;
   return bytes / line_bytes *
          (bytes < real(target.l2_bytes * target.cores) ? near_cycles : std::lerp(shared_cycles, far_cycles, far_share));
