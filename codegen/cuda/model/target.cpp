@@ -75,7 +75,8 @@ Target parse_target(std::string_view name) {
   const bool has_such_variant =
       suffix.empty() || (suffix == "a" && capability >= 90) || (suffix == "f" && capability >= 100);
   if (status != std::errc() || !has_such_variant) {
-    fail(ErrorKind::argument, "unknown target '{}': use cpu, or an architecture such as sm_80 or sm_90a", name);
+    fail(ErrorKind::argument,
+         "unknown target '{}': use cpu, x86-64, x86-64-v3, x86-64-v4, or a GPU such as sm_80 or sm_90a", name);
   }
   if (capability < 80) fail(ErrorKind::argument, "target {} is too old: Ricci needs sm_80 or later", name);
 

@@ -156,6 +156,7 @@ void check_assignable(std::string_view name, DType from, DType to) {
 
 void assign(syntax::Statement statement, const std::optional<ir::Tensor>& bound, const Building& building) {
   const auto& [program, symbols, guards, dynamic, twins, float_types] = building;
+  if (bound || symbols.find(statement.left.word) != nullptr) check_no_number_is_hidden(statement.left, symbols);
   statement = resolve_names(std::move(statement), symbols);
   apply_starts(statement);
   check_left(statement.left);

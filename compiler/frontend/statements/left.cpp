@@ -140,6 +140,19 @@ void check_left(const Node& left) {
   }
 }
 
+void check_no_number_is_hidden(const Node& left, const Symbols& symbols) {
+  for (const Node& subscript : left.children) {
+    const Node& bare = ungrouped(subscript);
+    const Symbol* symbol = bare.kind == syntax::Kind::name ? symbols.find(bare.word) : nullptr;
+    if (symbol == nullptr || symbol->scalar == nullptr || symbol->type != DType::i64) continue;
+    reject(
+        ErrorKind::syntax, {bare.word},
+        "{0} is a number, but alone on the left it would be an index: for that one position write {0}+0, and for all "
+        "of them give the index another name",
+        bare.word);
+  }
+}
+
 bool is_partial(const syntax::Statement& statement, const std::vector<ir::Extent>& shape, const Context& context) {
   // A part is rounded to the tensor's type at once, and a whole value may not be. That must not turn on a dynamic
   // extent.

@@ -11,6 +11,10 @@ namespace ricci::statements {
 /// Throws a `Mistake` unless each subscript is a constant plus multiples of indices.
 void check_left(const syntax::Node& left);
 
+/// For a tensor that has a value, before its names are resolved: `u[n] = 0` could mean one element or all, if an
+/// integer is called `n`.
+void check_no_number_is_hidden(const syntax::Node& left, const Symbols& symbols);
+
 /// Whether the statement means to assign only a part of a tensor of this shape. A subscript that only names or merges
 /// indices with no bounds stands for its whole axis.
 bool is_partial(const syntax::Statement& statement, const std::vector<ir::Extent>& shape, const Context& context);

@@ -177,6 +177,7 @@ TEST_CASE("a part is assigned only in a tensor that has a value, and only once",
     bad_shape(text, vector, "has no value yet");
   }
   bad_shape("`x[i+j] += 1 where i < 2, j < 2", vector, "reaches an element of x twice");
+  bad_syntax("x[`n] = x[n-1]", "x=f32[3] n=2", "for that one position write n+0");
   bad_shape("x[`3] = x[0]", vector, "reaches 3, outside axis 0 of x");
 }
 
