@@ -40,7 +40,8 @@ function(ricci_precompile target manifest)
   set(beside "")
   if(DEFINED given_INSTALL)
     file(CONFIGURE OUTPUT ${source} CONTENT [[#include <ricci/cache.hpp>
-__attribute__((init_priority(101))) static const auto plans = ricci::ShippedPlans::installed("${target}.ricci");
+__attribute__((init_priority(101))) static const ricci::ShippedPlans plans =
+    ricci::ShippedPlans::installed("${target}.ricci");
 ]])
     _ricci_add_plans(${target} ${target}_plans_${name} ${source})
     set(beside COMMAND ${CMAKE_COMMAND} -E copy_directory ${folder}/v1 $<TARGET_FILE_DIR:${target}>/${target}.ricci/v1)
