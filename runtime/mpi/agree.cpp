@@ -19,8 +19,10 @@ namespace {
 /// The length of this rank's shards.
 std::int64_t check_own(std::span<const Spec> inputs, const Options& options) {
   const ricci::Options& local = options.local;
-  if (!local.outputs.empty() || !local.aliases.empty() || !local.target.empty() || local.dynamic) {
-    fail(ErrorKind::argument, "a distributed plan takes none of the options outputs, aliases, target and dynamic");
+  if (!local.outputs.empty() || local.layout != Layout::row_major || !local.aliases.empty() || !local.target.empty() ||
+      local.dynamic) {
+    fail(ErrorKind::argument,
+         "a distributed plan takes none of the options outputs, layout, aliases, target and dynamic");
   }
   for (std::size_t operand = 0; operand < inputs.size(); ++operand) {
     ir::validate(inputs[operand], fmt::format("operand {}", operand));
