@@ -105,12 +105,15 @@ class Dealer {
 
 /// A team waits for all its members, and one may have to wait for a core: other libraries' threads spin on theirs after
 /// each call. So for a while after a caller has waited longer than it worked, it starts alone, and calls a team only to
-/// work that outlasts such a wait.
+/// work that outlasts such a wait. It takes several such waits in a row: a member that has slept may wake on the
+/// caller's own core, and only more work gets it moved.
 struct Stall {
   static constexpr int lengths_remembered = 64;
+  static constexpr int least_in_a_row = 3;
 
   Clock::duration length{};
   Clock::time_point end{};
+  int in_a_row = 0;
 
   Clock::duration head_start(Clock::time_point now) const {
     return now - end < lengths_remembered * length ? length : Clock::duration();
@@ -136,7 +139,8 @@ void run_in_team(const Tasks& tasks, const Kernels& kernels, int threads) {
   call_on_team(kernels, threads, [&dealer] { dealer.take_part(); });
   const Clock::time_point end = Clock::now();
   const Clock::duration waited = end - now - dealer.callers_work();
-  if (waited > dealer.callers_work() && waited > least_stall) stall = {waited, end};
+  stall.in_a_row = waited > dealer.callers_work() && waited > least_stall ? stall.in_a_row + 1 : 0;
+  if (stall.in_a_row == Stall::least_in_a_row) stall = {waited, end};
   dealer.pass_on_failure();
 }
 

@@ -152,6 +152,14 @@ bool repeats_lines(const ir::Kernel& kernel, const ir::Access& load) {
   });
 }
 
+bool is_gathered_row(const Graph& graph, const Node& node, ir::AxisId axis) {
+  if (!std::holds_alternative<ir::Dag::Guarded>(node.operation)) return false;
+  const NodeId shift = node.arguments[1];
+  const auto is_read = [&](NodeId id) { return load_of(graph.nodes[id]) && !graph.nodes[id].varies.empty(); };
+  return graph.kernel.loads[*load_of(node)].stride(axis) == 1 && !graph.nodes[shift].varies.contains(axis) &&
+         std::ranges::any_of(needed_by(graph, {&shift, 1}), is_read);
+}
+
 std::int64_t offset_at(const ir::Access& access, std::span<const std::int64_t> point) {
   return std::inner_product(point.begin(), point.end(), access.offset.coefficients.begin(), access.offset.constant);
 }

@@ -123,6 +123,9 @@ std::vector<ir::AxisId> memory_order(const ir::Kernel& kernel, const ir::Access&
 /// Whether another load runs through the same memory just ahead of this one, as in a stencil.
 bool repeats_lines(const ir::Kernel& kernel, const ir::Access& load);
 
+/// Whether a node loads a run along an axis, from a place that data give.
+bool is_gathered_row(const Graph& graph, const Node& node, ir::AxisId axis);
+
 /// How far a load's element at a point of a tile lies from its buffer's at the tile's origin.
 std::int64_t offset_at(const ir::Access& access, std::span<const std::int64_t> point);
 

@@ -1,6 +1,7 @@
 #include "codegen/cpu/nest/tile.hpp"
 
 #include <algorithm>
+#include <iterator>
 #include <limits>
 #include <numeric>
 #include <set>
@@ -144,6 +145,10 @@ std::vector<Tile> candidates(const Graph& graph, std::int64_t lanes, const Targe
                       .widths = std::vector<std::int64_t>(graph.kernel.axes.size(), 1),
                       .edge_lanes = target.has_masks() ? lanes : 1};
     std::vector<Tile> tiles = with_widths({single}, graph, vector_axis, {1, lanes, 2 * lanes, 3 * lanes, 4 * lanes});
+    const auto is_gathered = [&](const Node& node) { return is_gathered_row(graph, node, vector_axis); };
+    if (std::ranges::any_of(graph.nodes, is_gathered)) {
+      std::ranges::copy(with_widths({single}, graph, vector_axis, {8 * lanes, 16 * lanes}), std::back_inserter(all));
+    }
     for (const Tile& tile : std::vector(tiles)) {
       for (const std::int64_t count : {2, 4, 8, 16}) {
         Tile covers_all = tile;

@@ -22,6 +22,9 @@ constexpr double least_edge_share = 0.7;
 constexpr double narrow_merge_instructions = 2;
 constexpr double wide_merge_instructions = 1.25;
 
+/// What the wait for a run at an unforeseen place is worth, however long the run.
+constexpr double gathered_row_instructions = 20;
+
 /// How many elements of an access follow each other in memory within a tile.
 std::int64_t run_in(const ir::Access& access, const std::vector<std::int64_t>& widths) {
   std::int64_t run = 1;
@@ -133,6 +136,8 @@ class Estimator {
         step.loads += memory_instructions(kernel_.loads[loaded->load]) * unfetched_share(id, fetched);
       } else if (std::holds_alternative<ir::Dag::Guarded>(node.operation)) {
         step.loads += guarded_load_instructions(node);
+        if (is_gathered_row(graph_, node, tile_.vector_axis))
+          step.loads += gathered_row_instructions * points(node.varies);
       }
     }
     return step;
