@@ -97,7 +97,8 @@ std::pair<Form, runtime::Recipe> make_kernel(const Request& request, const cuda:
     read_tiles(form, request, routine);
     const FormAxis& lane_axis = form.axes[form.lane_axis];
     const bool is_across = lane_axis.is_summed && routine.schedule.find("along") == std::string::npos;
-    const bool is_swapped = request.family == Family::gemm && form.axes[2].tile != cuda::gemm::tile_m;
+    const bool is_swapped =
+        request.family == Family::gemm && form.axes[2].tile != cuda::gemm::consumers * cuda::gemm::staging_rows;
     if (offered.routines.size() > 1 || is_across || is_swapped ||
         (request.lanes > 0 && lane_axis.granule != request.lanes)) {
       continue;

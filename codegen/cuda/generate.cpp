@@ -33,6 +33,7 @@ compiler::CostModel cost_model(const Target& target) {
   return {.rates_for = [target](DType type, Precision) { return rates_of(target, type); },
           .busy_rows = 2.0 * target.multiprocessors,
           .packs_factors = true,
+          .guards_factors = true,
           .tiles_rows = false,
           .fused_seconds = compiler::memoized(std::bind_front(quote, target))};
 }

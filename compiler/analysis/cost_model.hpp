@@ -52,6 +52,10 @@ struct CostModel {
   /// Whether the back end works out each factor of a tiled product once, however often the product reads it.
   bool packs_factors = false;
 
+  /// Whether it also takes a factor that is a guarded load for no more than that load costs by itself: it reads it
+  /// where it lies, or else stores it once for each element.
+  bool guards_factors = false;
+
   /// Whether a product among the reductions of a row, as in a softmax, shares its loads among several terms.
   bool tiles_rows = true;
 

@@ -5,6 +5,7 @@
 #include <cmath>
 #include <numbers>
 #include <optional>
+#include <span>
 #include <utility>
 #include <vector>
 
@@ -133,6 +134,75 @@ class Splitter {
   std::vector<bool> follows_;  ///< For each reduction, whether it needs the peak.
 };
 
+/// A value as another, times or over a literal that makes it a little smaller.
+struct Shrunk {
+  Scalar value{};
+  Call operation{};
+  std::size_t place = 0;  ///< Of the value among the arguments.
+
+  Scalar of(Scalar other) const {
+    Call applied = operation;
+    applied.arguments[place] = std::move(other);
+    return fenced({value.type, std::move(applied)});
+  }
+};
+
+/// It sees through a `select` whose other branch is infinite.
+std::optional<Shrunk> as_shrunk(const Scalar& value) {
+  constexpr double least_factor = 0x1p-20;
+  const auto* node = std::get_if<Call>(&value.node);
+  if (node == nullptr) return std::nullopt;
+  if (node->function == Function::fence) return as_shrunk(node->arguments.front());
+  for (std::size_t place = 0; place < 2; ++place) {
+    if (node->function == Function::select && std::isinf(real_of(node->arguments[2 - place]).value_or(0))) {
+      std::optional<Shrunk> branch = as_shrunk(node->arguments[1 + place]);
+      if (!branch) return std::nullopt;
+      Scalar masked = value;
+      arguments_of(masked)[1 + place] = std::move(branch->value);
+      branch->value = std::move(masked);
+      return branch;
+    }
+    const bool divides = node->function == Function::divide && place == 0;
+    if (!divides && node->function != Function::multiply) continue;
+    const double literal = real_of(node->arguments[1 - place]).value_or(0);
+    const double factor = divides ? 1 / literal : literal;
+    if (factor >= least_factor && factor <= 1) return Shrunk{node->arguments[place], *node, place};
+  }
+  return std::nullopt;
+}
+
+/// Such a factor keeps the order of the terms, so it can apply to the peak alone. Its followers take it into their
+/// rate.
+void move_factors_out(Kernel& kernel, std::size_t peak) {
+  while (const std::optional<Shrunk> shrunk = as_shrunk(kernel.reductions[peak].body)) {
+    const Scalar term = std::exchange(kernel.reductions[peak].body, shrunk->value);
+    for (Reduce& later : std::span(kernel.reductions).subspan(peak + 1)) {
+      later.body = replaced(std::move(later.body), term, shrunk->of(shrunk->value));
+    }
+    replace_total(kernel, result_of(kernel, peak), shrunk->of(result_of(kernel, peak)));
+  }
+}
+
+const Scalar& unfenced(const Scalar& value) {
+  return as_call(value, Function::fence) != nullptr ? arguments_of(value).front() : value;
+}
+
+/// What a term is the square of.
+const Scalar* root_of(const Scalar& term) {
+  const Call* product = as_call(unfenced(term), Function::multiply);
+  if (product != nullptr && product->arguments.front() == product->arguments.back()) return &product->arguments.front();
+  return as_call(term, Function::abs2) != nullptr ? &arguments_of(term).front() : nullptr;
+}
+
+/// Whether a value is a total, times or over a literal.
+bool is_multiple(const Scalar& value, const Scalar& total) {
+  const auto* node = std::get_if<Call>(&unfenced(value).node);
+  if (node == nullptr || (node->function != Function::multiply && node->function != Function::divide)) return false;
+  const bool is_first = node->arguments.front() == total && real_of(node->arguments.back());
+  return is_first ||
+         (node->function == Function::multiply && node->arguments.back() == total && real_of(node->arguments.front()));
+}
+
 bool can_follow(const Reduce& sum, const Reduce& peak) {
   return sum.combiner == Function::add && (peak.combiner == Function::max || peak.combiner == Function::min) &&
          (sum.body.type == DType::f32 || sum.body.type == DType::f64) && peak.body.type == sum.body.type &&
@@ -143,6 +213,10 @@ bool can_follow(const Reduce& sum, const Reduce& peak) {
 
 std::map<std::size_t, Follower> follow_peaks(Kernel& kernel) {
   std::map<std::size_t, Follower> followers;
+  for (std::size_t peak = 0; peak < kernel.reductions.size(); ++peak) {
+    const auto may_follow = [&](const Reduce& sum) { return can_follow(sum, kernel.reductions[peak]); };
+    if (std::ranges::any_of(kernel.reductions, may_follow)) move_factors_out(kernel, peak);
+  }
   for (std::size_t index = 0; index < kernel.reductions.size(); ++index) {
     Reduce& sum = kernel.reductions[index];
     for (std::size_t peak = 0; peak < index && !followers.contains(index); ++peak) {
@@ -155,6 +229,23 @@ std::map<std::size_t, Follower> follow_peaks(Kernel& kernel) {
     }
   }
   return followers;
+}
+
+std::optional<Spread> as_spread(const Kernel& kernel, std::size_t reduction) {
+  const Reduce& squares = kernel.reductions[reduction];
+  const Scalar* root = squares.combiner == Function::add ? root_of(squares.body) : nullptr;
+  const Call* difference = root != nullptr ? as_call(*root, Function::subtract) : nullptr;
+  if (difference == nullptr || class_of(root->type) != TypeClass::floating) return std::nullopt;
+  for (std::size_t index = 0; index < reduction; ++index) {
+    const Reduce& sum = kernel.reductions[index];
+    if (sum.combiner != Function::add || !std::ranges::is_permutation(sum.axes, squares.axes)) continue;
+    for (std::size_t place = 0; place < 2; ++place) {
+      const Scalar& centre = difference->arguments[1 - place];
+      if (difference->arguments[place] == sum.body && is_multiple(centre, result_of(kernel, index)))
+        return Spread{index, centre};
+    }
+  }
+  return std::nullopt;
 }
 
 bool is_exponential(const Scalar& term) {
@@ -171,11 +262,6 @@ Scalar reference_of(Scalar peak) {
 Scalar repair_of(const Follower& follower, Scalar old_peak, Scalar new_peak) {
   Scalar change = call(Function::subtract, {reference_of(std::move(old_peak)), reference_of(std::move(new_peak))});
   return call(Function::exp, {times_rate(std::move(change), follower.rate)});
-}
-
-void replace_total(Kernel& kernel, const Scalar& total, const Scalar& value) {
-  for (Reduce& reader : kernel.reductions) reader.body = replaced(std::move(reader.body), total, value);
-  for (Store& store : kernel.stores) store.value = replaced(std::move(store.value), total, value);
 }
 
 void scale_readers(Kernel& kernel, std::size_t reduction, const Scalar& factor) {

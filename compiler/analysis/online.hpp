@@ -1,12 +1,16 @@
-// Sums that can be taken in the same pass as an extreme that they read.
+// Sums that can be taken in the same pass as a reduction that they read.
 //
 // Let m be the maximum of x along some axes. A sum along those axes of u * exp(c * x + r), where r is any function of
 // finished reductions, equals exp(c * m + r) times the sum of u * exp(c * (x - m)). In that form a running maximum can
 // stand for m: when it grows, one factor repairs the total so far.
+//
+// Likewise the squares of x - r can be summed about any pivot p, along with the sum s of x - p. When the pivot moves
+// by d, as it does at last to r, a total of n squares grows by d * (n * d - 2 * s).
 #pragma once
 
 #include <cstddef>
 #include <map>
+#include <optional>
 
 #include "compiler/ir/kernel.hpp"
 
@@ -22,6 +26,14 @@ struct Follower {
 /// total wherever that is read. Reductions keep their numbers.
 std::map<std::size_t, Follower> follow_peaks(Kernel& kernel);
 
+/// A sum of the squares of x - centre, where the centre is a multiple of the sum of x, as in a variance.
+struct Spread {
+  std::size_t sum = 0;
+  Scalar centre{};
+};
+
+std::optional<Spread> as_spread(const Kernel& kernel, std::size_t reduction);
+
 /// Whether a follower's term, or a factor of it, is just that exponential. It then lies between 0 and 1.
 bool is_exponential(const Scalar& term);
 
@@ -30,9 +42,6 @@ Scalar reference_of(Scalar peak);
 
 /// What multiplies a follower's total when its peak moves.
 Scalar repair_of(const Follower& follower, Scalar old_peak, Scalar new_peak);
-
-/// Has all that reads a reduction's result read another value.
-void replace_total(Kernel& kernel, const Scalar& total, const Scalar& value);
 
 /// Has all that reads a reduction read its product with `factor`, which must not vary along its axes.
 void scale_readers(Kernel& kernel, std::size_t reduction, const Scalar& factor);

@@ -1,14 +1,16 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <cstdlib>
 #include <map>
 #include <ranges>
-#include <set>
 #include <utility>
 
+#include "compiler/analysis/axis_set.hpp"
 #include "compiler/derivatives/differentiate.hpp"
 #include "compiler/derivatives/partials.hpp"
 #include "compiler/derivatives/tape.hpp"
+#include "compiler/derivatives/transpose_windows.hpp"
 #include "compiler/ir/displace.hpp"
 #include "compiler/ir/rewrite.hpp"
 #include "compiler/ir/traversal.hpp"
@@ -22,18 +24,29 @@ using ir::Definition;
 using ir::Function;
 using ir::Scalar;
 
+/// A shorter sum is not worth a temporary ahead of a scatter.
+constexpr double least_contracted_terms = 8;
+
+/// Whether some elements of a cotangent may have no effect, and why.
+enum class Gaps : std::uint8_t {
+  none,
+  flat,    ///< A function such as `relu` is constant there.
+  hidden,  ///< A `select` or a filter left them out, so that whatever they were worked out from may be anything.
+};
+
 /// The cotangent of a node, at the positions where it is used.
 struct Adjoint {
   Scalar value{};
   Scalar is_used = ir::constant(1, DType::boolean);
   bool is_scaled = false;  ///< By a factor that might not be finite.
+  Gaps gaps = Gaps::none;
 };
 
 /// What one read of a tensor adds to its cotangent.
 struct Share {
   Scalar read{};
   std::vector<Scalar> terms{};
-  bool has_gaps = false;
+  Gaps gaps = Gaps::none;
   std::vector<Scalar> uses{};  ///< Unless it is a factor of a contraction, the condition of each term.
 };
 
@@ -59,6 +72,17 @@ std::optional<std::vector<ir::AxisId>> own_axes(const ir::Tensor& tensor, const 
   return std::holds_alternative<ir::Loaded>(read.node) ? std::optional(axes) : std::nullopt;
 }
 
+/// Whether a load whose windows overlap reaches every element of its tensor.
+bool covers(const Definition& definition, const ir::Load& load, const ir::Tensor& tensor) {
+  return std::ranges::equal(load.subscripts, tensor.shape,
+                            [&](const ir::Subscript& subscript, const ir::Extent& extent) {
+                              ir::Extent reached = 1;
+                              for (const auto& [axis, multiple] : subscript.terms)
+                                reached = reached + (definition.axes[axis].extent + -1) * std::abs(multiple);
+                              return reached == extent;
+                            });
+}
+
 class Backwards {
  public:
   Backwards(ir::Program& program, std::vector<bool> is_active) : program_(program), is_open_(std::move(is_active)) {}
@@ -71,8 +95,9 @@ class Backwards {
     const ir::TensorId result = definition.result;
     is_open_[result] = false;
     if (parts[result].empty()) return;
-    has_gaps_ = std::ranges::all_of(parts[result], [&](ir::TensorId part) { return with_gaps_.contains(part); });
-    is_live_ = has_gaps_ ? read_support(definition) : ir::constant(1, DType::boolean);
+    gaps_ = Gaps::hidden;
+    for (const ir::TensorId part : parts[result]) gaps_ = std::min(gaps_, gaps_in_[part]);
+    is_live_ = gaps_ != Gaps::none ? read_support(definition) : ir::constant(1, DType::boolean);
     const ir::TensorId cotangent = add_total(program_, result, parts[result]);
     parts[result] = {cotangent};
     if (definition.base && is_open_[*definition.base]) add_to_base(definition, cotangent);
@@ -96,10 +121,10 @@ class Backwards {
   }
 
  private:
-  void add_part(ir::TensorId tensor, Definition part, bool has_gaps) {
+  void add_part(ir::TensorId tensor, Definition part, Gaps gaps) {
     parts[tensor].push_back(part.result = add_like(program_, tensor, "d" + program_.tensors[tensor].name));
     add_derived(program_, std::move(part));
-    if (has_gaps) with_gaps_.insert(parts[tensor].back());
+    gaps_in_[parts[tensor].back()] = gaps;
   }
 
   std::optional<Scalar> read_support(Definition& definition) const {
@@ -133,7 +158,7 @@ class Backwards {
   void add_to_base(const Definition& update, ir::TensorId cotangent) {
     Definition cleared = with_body(update, ir::constant(0, program_.tensors[cotangent].type));
     cleared.base = cotangent;
-    add_part(update.base.value(), std::move(cleared), true);
+    add_part(update.base.value(), std::move(cleared), Gaps::hidden);
   }
 
   /// The same scan in the other direction. Each decay then belongs to the step before its own.
@@ -152,7 +177,7 @@ class Backwards {
     const ir::TensorId steps =
         definition.loads[*load_of(recurrence != nullptr ? recurrence->arguments.back() : term)].tensor;
     definition.body = call(Function::when, {ir::up_to(terms, results, !scan.is_reversed), std::move(back)});
-    add_part(steps, definition, has_gaps_);
+    add_part(steps, definition, gaps_);
   }
 
   void share_among_factors(Definition& definition, const Scalar& incoming) {
@@ -162,14 +187,38 @@ class Backwards {
       std::vector<Scalar> product = {incoming};
       for (std::size_t other = 0; other < factors.size(); ++other) {
         if (other != own) {
-          product.push_back(
-              conjugate(has_gaps_ ? where_it_counts(definition, factors[other], incoming) : factors[other]));
+          product.push_back(conjugate(gaps_ == Gaps::hidden ? where_it_counts(definition, factors[other], incoming)
+                                                            : factors[other]));
         }
       }
       // Each product is a share by itself, or it would be no contraction.
-      const Scalar& read = without_casts(factors[own]);
-      shares_.push_back({read, {product_of(product)}, has_gaps_});
+      add_product(definition, without_casts(factors[own]), product);
     }
+  }
+
+  /// A factor that is read through windows gets a convolution if it can. Otherwise the sum that the tensor cores can
+  /// take comes first, and only its results are scattered.
+  void add_product(Definition& definition, const Scalar& read, const std::vector<Scalar>& factors) {
+    const ir::Load element = definition.loads[*load_of(read)];
+    Scalar term = product_of(factors);
+    const ir::Tensor tensor = program_.tensors[element.tensor];
+    if (factors.size() == 2 && !own_axes(tensor, definition, read) && ir::arithmetic_type(tensor.type) == term.type) {
+      Definition transposed = definition;
+      if (const std::optional<ir::Part> part = transpose_windows(program_, transposed, element, factors)) {
+        add_part(element.tensor, narrow(transposed, *part), covers(definition, element, tensor) ? gaps_ : Gaps::hidden);
+        return;
+      }
+      const ir::AxisSet kept = ir::set_of(varying_axes(element));
+      const ir::AxisSet summed = ir::apart_from(ir::set_of(varying_axes(definition, term)), kept);
+      if (positions(definition.axes, std::vector(summed.begin(), summed.end())) >= least_contracted_terms) {
+        Definition outer = definition;
+        term = extract(program_, outer, {{kept.begin(), kept.end()}, {summed.begin(), summed.end()}, term}, term.type);
+        for (const ir::AxisId axis : summed) outer.axes[axis].extent = 1;
+        scatter(std::move(outer), {read, {term}, gaps_});
+        return;
+      }
+    }
+    shares_.push_back({read, {std::move(term)}, gaps_});
   }
 
   /// A factor, but 0 wherever it meets only gaps in the cotangent.
@@ -195,9 +244,13 @@ class Backwards {
       if (!follows(definition, argument, is_open_)) continue;
       for (const Partial& partial : partials_of(node, index)) {
         const bool scales = partial.factor && !std::holds_alternative<ir::Constant>(partial.factor->node);
+        const Gaps gaps = !partial.where                               ? Gaps::none
+                          : as_call(node, Function::select) != nullptr ? Gaps::hidden
+                                                                       : Gaps::flat;
         descend(definition, argument,
                 {pull_back(partial, adjoint.value, argument.type),
-                 partial.where ? both(adjoint.is_used, *partial.where) : adjoint.is_used, adjoint.is_scaled || scales},
+                 partial.where ? both(adjoint.is_used, *partial.where) : adjoint.is_used, adjoint.is_scaled || scales,
+                 std::max(adjoint.gaps, gaps)},
                 incoming);
       }
     }
@@ -207,13 +260,13 @@ class Backwards {
   /// higher derivatives need that.
   void add_share(const Scalar& read, const Adjoint& adjoint, const Scalar& incoming) {
     Scalar is_used = adjoint.is_used;
-    if (has_gaps_ && adjoint.is_scaled) {
+    if (gaps_ != Gaps::none && adjoint.is_scaled) {
       is_used = both(std::move(is_used), call(Function::logical_not,
                                               {ir::both(is_zero(incoming), call(Function::isnan, {adjoint.value}))}));
     }
     auto share = std::ranges::find(shares_, read, &Share::read);
     if (share == shares_.end()) share = shares_.insert(share, {read});
-    share->has_gaps = share->has_gaps || is_used != ir::constant(1, DType::boolean) || has_gaps_;
+    share->gaps = std::max({share->gaps, adjoint.gaps, gaps_});
     share->uses.push_back(adjoint.is_used);
     share->terms.push_back(masked(std::move(is_used), adjoint.value));
   }
@@ -263,23 +316,21 @@ class Backwards {
       program_.definitions.pop_back();
       add_derived(program_, whole);
     }
-    const bool has_support = share.has_gaps && is_live_ && is_elementwise && !share.uses.empty();
+    const bool has_support = share.gaps != Gaps::none && is_live_ && is_elementwise && !share.uses.empty();
     const std::optional<Support> support =
         has_support ? std::optional(add_support(definition, part, share)) : std::nullopt;
-    add_part(element.tensor, narrow(definition, part), share.has_gaps || is_filtered);
+    add_part(element.tensor, narrow(definition, part), is_filtered ? Gaps::hidden : share.gaps);
     if (support) supports_[parts[element.tensor].back()] = *support;
   }
 
   ir::Program& program_;
   std::vector<bool> is_open_;  ///< The tensors that follow the sources, and whose entries are still to come.
 
-  /// The parts of cotangents in which some elements may have no effect, as in a branch that is not taken.
-  std::set<ir::TensorId> with_gaps_;
-
-  std::map<ir::TensorId, Support> supports_;  ///< For some of those.
+  std::map<ir::TensorId, Gaps> gaps_in_;      ///< For each part of a cotangent.
+  std::map<ir::TensorId, Support> supports_;  ///< For some of those that have gaps.
 
   // For the entry at hand.
-  bool has_gaps_ = false;
+  Gaps gaps_ = Gaps::none;
   std::optional<Scalar> is_live_;  ///< False only in a gap, if that is known.
   std::vector<Share> shares_;
 };

@@ -93,6 +93,20 @@ std::vector<std::size_t> choose_saved(const ir::Program& program, const compiler
   return numbers;
 }
 
+DType saved_type(const ir::Program& program, ir::TensorId total) {
+  const DType type = program.tensors[total].type;
+  std::vector<bool> follows(program.tensors.size());
+  for (const Definition& definition : program.definitions) {
+    const bool is_own = definition.result == total;
+    follows[definition.result] =
+        is_own || std::ranges::any_of(tensors_read(definition), [&](ir::TensorId read) { return follows[read]; });
+    if (!follows[definition.result] || definition.rank == definition.axes.size()) continue;
+    if (!is_among(compiler::Products::contractions, definition)) return type;
+    if (is_own && definition.numerics.factor_type(type) != DType::bf16) return type;
+  }
+  return type == DType::f32 ? DType::bf16 : type;
+}
+
 std::vector<bool> find_needed(const ir::Program& program) {
   return find_needed_until(program, [](const Definition&) { return false; });
 }

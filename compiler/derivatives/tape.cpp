@@ -10,6 +10,7 @@
 #include "compiler/fusion/choose_orders.hpp"
 #include "compiler/ir/displace.hpp"
 #include "compiler/ir/rewrite.hpp"
+#include "compiler/ir/tabulate.hpp"
 #include "compiler/ir/traversal.hpp"
 #include "compiler/ir/types.hpp"
 #include "compiler/passes/isolate_factors.hpp"
@@ -119,7 +120,9 @@ class Recorder {
     } else {
       std::vector<Scalar> factors = factors_of(definition.body);
       for (Scalar& factor : factors) {
-        if (!load_of(without_casts(factor))) factor = store(definition, {varying_axes(definition, factor), {}, factor});
+        if (std::holds_alternative<ir::Loaded>(without_casts(factor).node)) continue;
+        factor = tabulate(program_, definition, factor);
+        add(Definition(program_.definitions.back()));
       }
       definition.body = product_of(factors);
       const auto varies = [&](const Scalar& factor) { return !varying_axes(definition, factor).empty(); };

@@ -123,7 +123,9 @@ Scalar guarded_load_from(Group& host, const Group& producer, const Scalar& guard
     }
   }
   Scalar value = displace(host.loads, stored.value, displacement);
-  if (arguments[0] == ir::constant(1, DType::boolean)) return value;
+  const auto* load = std::get_if<ir::GuardedLoad>(&without_casts(value).node);
+  const bool gives_zero = load != nullptr && load->arguments.front() == arguments[0];
+  if (gives_zero || arguments[0] == ir::constant(1, DType::boolean)) return value;
   const DType type = ir::arithmetic_type(guarded_load.type);
   return cast(ir::call(Function::select, {arguments[0], cast(value, type), ir::constant(0, type)}), guarded_load.type);
 }

@@ -73,12 +73,9 @@ bool is_plain(const Dag& dag, const Dag::Node& factor) {
   return factor.arguments.size() == 1 && flops(dag, factor) == 0 && is_plain(dag, dag.nodes[factor.arguments[0]]);
 }
 
-/// Whether it is a whole matrix that a gather picks for each entry of the batch, which a back end can read where it
-/// lies.
-bool is_picked(const Dag& dag, const Dag::Node& factor, const ir::AxisSet& batch) {
-  if (is_call(factor, Function::cast)) return is_picked(dag, dag.nodes[factor.arguments[0]], batch);
-  const auto is_of_batch = [&](ir::NodeId id) { return std::ranges::includes(batch, dag.nodes[id].varies); };
-  return std::holds_alternative<Dag::Guarded>(factor.operation) && std::ranges::all_of(factor.arguments, is_of_batch);
+bool is_guarded(const Dag& dag, const Dag::Node& factor) {
+  return is_call(factor, Function::cast) ? is_guarded(dag, dag.nodes[factor.arguments[0]])
+                                         : std::holds_alternative<Dag::Guarded>(factor.operation);
 }
 
 /// A function of one load is worked out on a way that the factor takes anyhow. Any other has a pass of its own.
@@ -106,7 +103,7 @@ ProductSeconds price_product(const Dag& dag, const ir::Contraction& product, con
   ProductSeconds seconds;
   for (const ir::NodeId id : {product.a.node, product.b.node}) {
     const Dag::Node& factor = dag.nodes[id];
-    if (is_plain(dag, factor) || (costs.packs_factors && is_picked(dag, factor, product.batch))) continue;
+    if (is_plain(dag, factor) || (costs.packs_factors && costs.guards_factors && is_guarded(dag, factor))) continue;
     const double work = arithmetic_seconds(dag, {&id, 1}, costs.packs_factors ? factor.varies : all, costs);
     if (costs.packs_factors) {
       seconds.packing += std::max(work, packing_bytes(dag, id) / rates.bytes_per_second);

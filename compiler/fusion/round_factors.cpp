@@ -30,10 +30,10 @@ void for_each_body(Group& group, const Visit& visit) {
   for (auto& store : group.stores) visit(store.value);
 }
 
-/// The tensor whose plain load a node rounds, if it does.
+/// The tensor whose element a node rounds, if it does.
 std::optional<ir::TensorId> rounded_tensor(const ir::Group& group, const Scalar& node) {
-  const auto* loaded = is_rounding(node) ? std::get_if<ir::Loaded>(&arguments_of(node).front().node) : nullptr;
-  return loaded != nullptr ? std::optional(group.loads[loaded->load].tensor) : std::nullopt;
+  const auto load = is_rounding(node) ? load_of(arguments_of(node).front()) : std::nullopt;
+  return load ? std::optional(group.loads[*load].tensor) : std::nullopt;
 }
 
 /// For each tensor, whether it is a temporary in f32 that is rounded wherever it is read.

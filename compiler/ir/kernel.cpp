@@ -197,6 +197,11 @@ Scalar result_of(const Kernel& kernel, std::size_t reduction) {
   return {kernel.reductions[reduction].body.type, Reduced{reduction}};
 }
 
+void replace_total(Kernel& kernel, const Scalar& total, const Scalar& value) {
+  for (Reduce& reader : kernel.reductions) reader.body = replaced(std::move(reader.body), total, value);
+  for (Store& store : kernel.stores) store.value = replaced(std::move(store.value), total, value);
+}
+
 std::vector<AxisId> parallel_axes(const Kernel& kernel) {
   std::set<AxisId> axes;
   for (const Store& store : kernel.stores) {

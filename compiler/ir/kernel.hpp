@@ -107,6 +107,9 @@ std::vector<AxisId> varying_axes(const Kernel& kernel, const Scalar& scalar);
 /// The expression that reads a reduction.
 Scalar result_of(const Kernel& kernel, std::size_t reduction);
 
+/// Has all that reads a reduction's result read another value.
+void replace_total(Kernel& kernel, const Scalar& total, const Scalar& value);
+
 /// The axes that some store varies along, in rising order.
 std::vector<AxisId> parallel_axes(const Kernel& kernel);
 

@@ -160,7 +160,10 @@ GradientStatements differentiate(const Statements& statements, const std::vector
     if (number >= plain.program.totals.size()) fail(ErrorKind::argument, "there is no reduction {} to save", number);
     const auto place = backward.names.begin() + std::ssize(statements.names) + std::ssize(names);
     names.push_back(new_name(fmt::format("saved{}", number)));
-    backward.names.emplace(place, names.back(), spec_like(plain.program.tensors[plain.program.totals[number]]));
+    const ir::TensorId total = plain.program.totals[number];
+    backward.names.emplace(place, names.back(),
+                           spec_like({.type = derivatives::saved_type(plain.program, total),
+                                      .shape = plain.program.tensors[total].shape}));
   }
   forward.results.insert(forward.results.end(), names.begin(), names.end());
   forward.text += fmt::format("\n{} = save[{}]()", fmt::join(names, ", "), fmt::join(numbers, ", "));

@@ -22,6 +22,7 @@ ANY_FORMS = [
     "T[i,j] = conj(P[i,j]) * abs(Q[i,j]) + real(P[i,j]) - imag(Q[i,j]) * abs2(w[j])",
     "T[i,j] = P[i,j] * M[j,j] + M[k,k]",
     "T[i,j] = pad(P[i,j+r-1], Q[i,j]) * w[r] where r < 3",
+    "T[i,j] = pad(P[l,j-2*r+1], 0) * M[i+3*l,r] / 3 where i < 3, j < 10, r < 3",
     "T[i,j] = P[i,(j+3)%10] - Q[2-i,9-j] * P[i,j//3] + pad(P[i,2*j], 1) where i < 3, j < 10",
     "T[i,j] = P[i,ids[j]] * pad(Q[i,ids[j]+2], 0)",
     "T[i,j] = Q[i,j]; T[i,ids[j]] += P[i,j] * w[j]",
@@ -172,3 +173,17 @@ def test_statements_take_derivatives_themselves():
 def test_what_has_no_derivative_is_named(text, message):
     with pytest.raises(ricci.Error, match=message):
         ricci.run(text, x=torch.ones(3), n=torch.arange(3), s=2.0)
+
+
+@pytest.mark.parametrize(
+    ("stride", "dilation", "padding"), [(1, 1, 0), (1, 1, 1), (1, 2, 2), (2, 1, 0), (2, 1, 1), (3, 1, 0), (4, 1, 2)]
+)
+@pytest.mark.parametrize("dtype", [torch.float64, torch.complex128])
+def test_the_gradients_of_a_convolution_are_those_of_pytorch(stride, dilation, padding, dtype):
+    x, w = normal(0, dtype, 2, 3, 11, 12), normal(1, dtype, 9, 3, 3, 2)
+    expected = torch.nn.functional.conv2d(x, w, None, stride, padding, dilation)
+    image = f"X[n,c,{stride}*y+{dilation}*r-{padding},{stride}*x+{dilation}*s-{padding}]"
+    text = f"Y[n,o,y,x] = {f'pad({image}, 0)' if padding else image} * W[o,c,r,s]"
+    actual = ricci.run(f"{text} where y < {expected.shape[2]}, x < {expected.shape[3]}", X=x, W=w)
+    seed = normal(2, dtype, *expected.shape)
+    torch.testing.assert_close(torch.autograd.grad(actual, (x, w), seed), torch.autograd.grad(expected, (x, w), seed))

@@ -115,12 +115,13 @@ const std::vector<Kind>& kinds() {
       {2, product<DType::f64>, {18, 20}, {{box, "at each warp's pace"}}},
       {12, product<>, {13, 19}, {{gemm}, {gemm, "multicast"}}, 0.25},
       {8, product<DType::f32>, {13, 19}, {{gemm, "scaled"}}},
-      {4, product<DType::bf16>, {15, 19}, {{gemm, "by TMA"}}, 0.4},
+      {4, product<DType::bf16>, {15, 19}, {{gemm, "by TMA"}, {gemm, "ping-pong"}}, 0.4},
       {4, product<DType::i8>, {15, 19}, {{gemm}}, 0.3},
       {2, product<DType::u8>, {15, 19}, {{gemm}}, 0.3},
       {20, test::random_chain, {13, 19}, {{chain}}},
       {24, test::random_relay, {12, 17}, {{relay}, {relay, "wgmma"}, {relay, "overlapping"}}},
-      {6, test::random_filter, {10, 18}, {{stencil}}}};
+      {6, test::random_filter, {10, 18}, {{stencil}}},
+      {10, test::random_convolution, {10, 15}, {{gemm}, {gemm, "with a guard"}, {box}}, 0.2}};
   return table;
 }
 

@@ -10,4 +10,7 @@ namespace ricci::test {
 /// Its result has up to about `elements`.
 ProgramProblem random_filter(std::uint64_t seed, std::int64_t elements);
 
+/// A convolution with such windows that also sums over channels, or its gradients.
+ProgramProblem random_convolution(std::uint64_t seed, std::int64_t elements);
+
 }  // namespace ricci::test

@@ -1,4 +1,4 @@
-// The skeleton of the families that run on wgmma. A block's first two warpgroups are its *consumers*, which multiply.
+// The skeleton of the families that run on wgmma. A block's first warpgroups are its *consumers*, which multiply.
 // The others are its *producers*, which fill a ring of stages in shared memory.
 #pragma once
 
@@ -8,43 +8,48 @@ namespace ricci {
 
 constexpr int group_threads = 128;
 constexpr int group_rows = 64;
-constexpr int consumer_groups = 2;
-constexpr int consumer_threads = consumer_groups * group_threads;
+constexpr int most_consumers = 4;
 
 /// TMA writes lines of this length. Their chunks are swizzled, so that those of 8 lines in a row lie in different
 /// banks.
 constexpr int line_bytes = 128;
 
+/// Each consumer has a named barrier for its turn, and each of the first two has one for its own threads.
 constexpr unsigned first_turn_barrier = 1;
-constexpr unsigned first_group_barrier = first_turn_barrier + consumer_groups;
-constexpr unsigned first_stage_barrier = first_group_barrier + consumer_groups;
+constexpr unsigned first_group_barrier = first_turn_barrier + most_consumers;
+constexpr unsigned first_stage_barrier = first_group_barrier + 2;
 
-RICCI_DEVICE unsigned group_index() { return ptx::thread_index() / group_threads % consumer_groups; }
+/// The warpgroups of a block that has so many consumers.
+template <int Consumers>
+struct Roles {
+  static_assert(Consumers >= 2 && Consumers <= most_consumers);
+  static constexpr int consumer_threads = Consumers * group_threads;
 
-/// One thread starts all bulk copies.
-RICCI_DEVICE bool is_copier() { return ptx::thread_index() == consumer_threads; }
+  /// Among the consumers, or among the producers.
+  RICCI_DEVICE static unsigned group_index() { return ptx::thread_index() / group_threads % Consumers; }
 
-/// For the consumer warpgroups.
-RICCI_DEVICE void sync_group() { ptx::named_barrier_wait(first_group_barrier + group_index(), group_threads); }
+  /// One thread starts all bulk copies.
+  RICCI_DEVICE static bool is_copier() { return ptx::thread_index() == consumer_threads; }
 
-/// Gives each warpgroup its role, and its threads the registers for it.
-template <int ConsumerRegisters, int ProducerRegisters, class Consume, class Produce>
-RICCI_DEVICE void take_roles(Consume consume, Produce produce) {
-  if (ptx::thread_index() < consumer_threads) {
-    ptx::claim_registers<ConsumerRegisters>();
-    consume();
-  } else {
-    ptx::shed_registers<ProducerRegisters>();
-    produce();
+  /// Gives each warpgroup its role, and its threads the registers for it.
+  template <int ConsumerRegisters, int ProducerRegisters, class Consume, class Produce>
+  RICCI_DEVICE static void take(Consume consume, Produce produce) {
+    if (ptx::thread_index() < consumer_threads) {
+      ptx::claim_registers<ConsumerRegisters>();
+      consume();
+    } else {
+      ptx::shed_registers<ProducerRegisters>();
+      produce();
+    }
   }
-}
+};
 
 /// A place in a ring, which has:
 ///   stages, bytes   how many there are, and the size of each
 ///   start           the offset of the first in shared memory
 ///   barriers        that of an mbarrier for each
 ///   first_barrier   the first of its named barriers
-///   producers       the threads that fill it
+///   threads         those that fill a stage, and those that read it
 template <class Ring>
 struct Stage {
   static_assert(Ring::first_barrier + Ring::stages <= 16);
@@ -62,10 +67,15 @@ struct Stage {
   RICCI_DEVICE void wait_until_full() const { ptx::barrier_wait(full(), parity); }
 
   /// The consumers release a stage, and the producers then acquire it.
-  RICCI_DEVICE void release() const { ptx::named_barrier_arrive(Ring::first_barrier + index, threads); }
-  RICCI_DEVICE void acquire() const { ptx::named_barrier_wait(Ring::first_barrier + index, threads); }
+  RICCI_DEVICE void release() const { ptx::named_barrier_arrive(Ring::first_barrier + index, Ring::threads); }
+  RICCI_DEVICE void acquire() const { ptx::named_barrier_wait(Ring::first_barrier + index, Ring::threads); }
 
   RICCI_DEVICE Stage next() const { return index + 1 < Ring::stages ? Stage{index + 1, parity} : Stage{0, parity ^ 1}; }
+
+  RICCI_DEVICE Stage after(Count steps) const {
+    const Count place = index + steps;
+    return {static_cast<unsigned>(place % Ring::stages), parity ^ static_cast<unsigned>(place / Ring::stages % 2)};
+  }
 
   /// What the consumers do first.
   RICCI_DEVICE static void release_all() {
@@ -79,31 +89,32 @@ struct Stage {
     RICCI_ROLLED
     for (int i = 0; i < Ring::stages; ++i, stage = stage.next()) stage.acquire();
   }
-
- private:
-  static constexpr int threads = consumer_threads + Ring::producers;
 };
 
 /// While it lives, the consumers take turns to start their products, so that one does its other work while the tensor
 /// cores do the other's. Left alone, they fall into step: their products interleave and end together, and the tensor
 /// cores then idle while both do everything else.
+template <int Consumers>
 class Turns {
  public:
   RICCI_DEVICE Turns() {
-    if (group_index() == 1) pass();
+    if (own() == Consumers - 1) pass();
   }
 
   RICCI_DEVICE ~Turns() {
-    if (group_index() == 0) take();
+    if (own() == 0) take();
   }
 
   Turns(const Turns&) = delete;
   Turns& operator=(const Turns&) = delete;
 
-  RICCI_DEVICE static void take() { ptx::named_barrier_wait(first_turn_barrier + group_index(), consumer_threads); }
+  RICCI_DEVICE static void take() { ptx::named_barrier_wait(first_turn_barrier + own(), 2 * group_threads); }
   RICCI_DEVICE static void pass() {
-    ptx::named_barrier_arrive(first_turn_barrier + 1 - group_index(), consumer_threads);
+    ptx::named_barrier_arrive(first_turn_barrier + (own() + 1) % Consumers, 2 * group_threads);
   }
+
+ private:
+  RICCI_DEVICE static unsigned own() { return Roles<Consumers>::group_index(); }
 };
 
 /// Waits for products that were started in another basic block. ptxas 13.0 can move a use of their sums above a wait in

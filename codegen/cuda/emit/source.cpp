@@ -197,7 +197,7 @@ Description& Source::body(std::string name, const Body& body, VectorShape vector
   return part(std::move(name))
       .type("Value", value_type)
       .list("Inputs", read)
-      .walk("Items", vector.width > 1 ? Walk{{*vector.axis, vector.width}} : Walk{})
+      .walk("Items", items_of(vector))
       .flag("is_local", body.is_local)
       .function(fmt::format("Value of({})", fmt::join(parameters, ", ")), gathered(code.results), code.statements);
 }

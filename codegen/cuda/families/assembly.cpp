@@ -4,6 +4,7 @@
 #include <utility>
 
 #include "codegen/cuda/families/family.hpp"
+#include "codegen/cuda/nest/table.hpp"
 #include "compiler/pipeline.hpp"
 #include "compiler/support/arithmetic.hpp"
 
@@ -53,12 +54,15 @@ void Assembly::store_factor(Nest& nest, Product& product, Factor Product::* fact
                             std::optional<DType> narrow) {
   const ir::Scalar value = (product.*factor).value;
   const ir::Scalar kept = narrow.value_or(value.type) == value.type ? value : uncast(product.*factor);
-  const Axes order = among(factor_axes(product, lines), (product.*factor).operand.order);
-  const std::int64_t offset = store(nest.bound, kept, order);
+  const Axes sliding = sliding_axes(nest.kernel(), kept);
+  const bool starts_with_lines =
+      contains(sliding, product.k.front()) && !lines.empty() && !contains(sliding, lines.front());
+  const Table table(nest.kernel(), kept, joined(starts_with_lines ? lines : Axes(), factor_axes(product, lines)));
+  const std::int64_t offset = allocate(table.bytes());
+  add_helper(table.writer(nest.bound, offset));
 
   BoundKernel reader = nest.bound;
-  const ir::Scalar stored =
-      ir::cast(add_load(reader.kernel, add_scratch(reader, kept.type, order, offset)), value.type);
+  const ir::Scalar stored = ir::cast(table.read(reader, offset), value.type);
   const Factor& other = factor == &Product::left ? product.right : product.left;
   replace(reader.kernel.reductions[nest.sums.front()].body, value, other.value, stored);
   nest = nest.epilogue_reduction ? make_reducing_nest(std::move(reader)) : make_nest(std::move(reader));

@@ -38,7 +38,7 @@ class Assembly {
   /// Adds a routine that stores a value of some kernel in scratch memory, dense in `order`, and returns its offset.
   std::int64_t store(BoundKernel bound, const ir::Scalar& value, const Axes& order);
 
-  /// Adds a routine that stores one factor of the nest's product in scratch memory, in the order of its groups, and
+  /// Adds a routine that stores one factor of the nest's product as a `Table`, in the order of its groups, and
   /// has both read that instead. `lines` are the factor's rows or columns. It is stored in its own type, or else in
   /// `narrow`, from which it must be a cast.
   void store_factor(Nest& nest, Product& product, Factor Product::* factor, const Axes& lines,

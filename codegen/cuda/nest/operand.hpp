@@ -47,6 +47,8 @@ struct VectorShape {
   std::int64_t width = 1;
 };
 
+inline Walk items_of(VectorShape vector) { return vector.width > 1 ? Walk{{*vector.axis, vector.width}} : Walk{}; }
+
 /// How a thread's vector lies in an operand: see device/operand.cuh.
 struct VectorAccess {
   std::int64_t width = 1;

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <charconv>
 
+#include "compiler/derivatives/choose_saved.hpp"
 #include "compiler/derivatives/differentiate.hpp"
 #include "compiler/derivatives/tape.hpp"
 #include "compiler/frontend/syntax/mistake.hpp"
@@ -62,8 +63,8 @@ void Transforms::apply(const syntax::Statement& statement) {
     check_counts(statement, node.words.size(), node.children.empty(), "S, T = save[0, 2]()");
     for (std::size_t index = 0; index < node.words.size(); ++index) {
       const ir::TensorId total = reduction_numbered(node.words[index]);
-      const ir::Tensor& tensor = building_.program.tensors[total];
-      building_.symbols.assign(statement.assigned[index], {total, tensor.type, tensor.shape});
+      const DType type = derivatives::saved_type(building_.program, total);
+      building_.symbols.assign(statement.assigned[index], {total, type, building_.program.tensors[total].shape});
     }
   } else if (node.word == "reuse") {
     check_counts(statement, 0, node.children.size() == node.words.size(), "reuse[0, 2](S, T)");
@@ -157,7 +158,7 @@ void Transforms::finish() const {
   for (const auto& [total, given, name] : reuses_) {
     const ir::Tensor& wanted = program.tensors[total];
     const ir::Tensor& input = program.tensors[given];
-    if (input.type != wanted.type || !building_.dynamic.equate(wanted.shape, input.shape)) {
+    if (ir::arithmetic_type(input.type) != wanted.type || !building_.dynamic.equate(wanted.shape, input.shape)) {
       reject(ErrorKind::shape, {name}, "{} is {}{}, but what it stands for is {}{}", name, to_string(input.type),
              ir::spell(input.shape), to_string(wanted.type), ir::spell(wanted.shape));
     }

@@ -1,11 +1,14 @@
 // Each family on the kernels that index statements make.
 #include <fmt/core.h>
 
+#include <array>
+#include <cmath>
 #include <vector>
 
 #include "tests/codegen/cuda/path.hpp"
 #include "tests/support/catch.hpp"
 #include "tests/support/devices.hpp"
+#include "tests/support/random_filter.hpp"
 #include "tests/support/random_program.hpp"
 #include "tests/support/skip.hpp"
 
@@ -110,6 +113,44 @@ TEST_CASE("sums over a long row follow its running peak", "[cuda][fused]") {
   check_on({Family::reduce, "with a running peak"}, problems);
   check_on({Family::reduce, "peak over rows that are read again, vectors of 1 along them, reduction groups of 64"},
            {problems.front()});
+}
+
+TEST_CASE("the variance of a long row is summed about its running mean", "[cuda][fused]") {
+  const Path path = {Family::reduce, "with a running mean"};
+  check_on(path, {{normalization, "X=f32[5,1203] g=f32[1203]"}, {normalization, "X=f64[36,700]:[1,36] g=f64[700]"}});
+
+  // Rows that lie far from zero, hold an infinity, start with an outlier, and whose squares overflow.
+  ProgramMethod method = program_method_for(path);
+  method.fill = [](const std::string& /*input*/, std::int64_t position) -> reference::Wide {
+    const long double wave = std::sin(static_cast<long double>(position));
+    const std::array values = {1000 + wave, position % 3000 == 9 ? HUGE_VALL : wave, position % 3000 == 0 ? 1e6L : wave,
+                               1e25L * wave};
+    return values.at(position / 3000 % values.size());
+  };
+  method.least_decided = 0.5;
+  check_program({"m[i] = mean[k](X[i,k]); v[i] = mean[k]((X[i,k] - m[i])^2)", "X=f32[4,3000]"}, cuda_device(), method);
+}
+
+TEST_CASE("a sum of a tensor and its transpose runs in patches", "[cuda][fused]") {
+  check_on({Family::reduce, "in patches"}, {{"e[] = sum[i,a,b](G[i,a,b] * (2 - G[i,b,a]))", "G=f64[3,66,66]"},
+                                            {"e[i] = max[a,b](A[a,i,b] + B[b,i,a])", "A=f32[70,2,37] B=f32[37,2,70]"}});
+}
+
+TEST_CASE("the gemm family pads and gathers its left factor as it loads it", "[cuda][sample][fused]") {
+  const std::string padded = "Y[n,x,o] = pad(X[n,2*x+r-1,c], 0) * W[o,r,c] where x < 30";
+  check_on({Family::gemm, "with a guard"},
+           {{padded, "X=bf16[5,60,24] W=bf16[40,3,24]"},
+            {padded, "X=f32[5,59,7] W=f32[40,3,7]"},
+            {"D[o,r,c] = pad(X[n,x+r-1,c], 0) * G[n,x,o] where r < 3, x < 30", "X=f16[5,30,24] G=f16[5,30,40]"},
+            {"Y[m,n] = X[ids[m],k] * W[n,k]", "X=bf16[50,72] W=bf16[40,72] ids=i64[140]<50"},
+            {"Y[m,n] = X[ids[m],k] * W[n,k]", "X=bf16[50,72] W=bf16[40,72] ids=i32[140]<51"}});
+}
+
+TEST_CASE("convolutions and their gradients are right", "[cuda][fused][random]") {
+  const Family family = GENERATE(Family::gemm, Family::box);
+  Programs problems(emulated() ? 5 : 60);
+  for (std::uint64_t seed = 0; seed < problems.size(); ++seed) problems[seed] = random_convolution(seed, 1000);
+  check_programs(problems, cuda_device(), program_method_for({family}, Otherwise::take_any));
 }
 
 TEST_CASE("the gemm family reads the matrices that a gather picks where they lie", "[cuda][fused]") {

@@ -173,6 +173,15 @@ TEST_CASE("the gemm family is right with tiles of every width", "[cuda][gemm]") 
                          product("mk,kn->mn", DType::bf16, {1700, 9}, {9, 420})});
 }
 
+TEST_CASE("consumers that play ping-pong take tiles in turn", "[cuda][sample][gemm]") {
+  // Blocks get odd and even numbers of tiles, whose steps are fewer and more than the stages.
+  check_gemm("by TMA, tile 64x64x64 in ping-pong", {product("mk,nk->mn", DType::bf16, {1100, 8}, {200, 8}),
+                                                    product("mk,nk->mn", DType::f16, {300, 712}, {40, 712})});
+  check_gemm("by cp.async and packs in1, tile 64x32x",
+             at(Precision::tf32, {product("km,kn->mn", DType::f32, {70, 500}, {70, 40})}));
+  check_gemm("ping-pong", long_sums(DType::bf16), true);
+}
+
 TEST_CASE("clusters of two blocks share the right factor", "[cuda][gemm]") {
   const auto check_clusters = [](const char* feeds, const Problems& problems) {
     const Path path{

@@ -48,7 +48,8 @@ TEST_CASE("attention is right with every tile", "[cuda][relay]") {
   }
   for (const char* schedule : {"mma.sync in bf16, 1 sweep with a running peak, tile 128x64, 128 threads, 3 stages",
                                "wgmma in bf16, 1 sweep with a running peak, tile 128x96, overlapping steps of 128",
-                               "wgmma in bf16, 1 sweep with a running peak, tile 128x32, steps of 64"}) {
+                               "wgmma in bf16, 1 sweep with a running peak, tile 192x32, steps of 64",
+                               "wgmma in bf16, 1 sweep with a running peak, tile 256x64, overlapping steps of 64"}) {
     check_relays({{attending("{}"), "Q=bf16[1,66,8] K=bf16[1,140,8] V=bf16[1,140,66]"}}, schedule,
                  Rounding::of_factors);
   }

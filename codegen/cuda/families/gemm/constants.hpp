@@ -7,6 +7,7 @@ namespace ricci::cuda::gemm {
 struct Constants {
   // A wgmma takes a cycle for every two reals across, at a clock that its power draw lowers.
   double wgmma_slowdown = 1.2;
+  double ping_pong_slowdown = 1.27;
   double split_wgmma_slowdown = 1.25;
   double least_step_cycles = 300;
 
@@ -23,6 +24,11 @@ struct Constants {
   double cycles_per_staging_tile = 200;
   double cycles_per_round = 30;
   double cycles_per_stored_line = 7;
+
+  // Of the time that two consumers take for their epilogues side by side: what one takes for its own, and what the
+  // other's main loop loses by that.
+  double lone_epilogue_share = 0.8;
+  double hidden_epilogue_share = 0.05;
 };
 
 inline constexpr Constants fitted;

@@ -54,6 +54,7 @@ void describe_factors(Source& source, const Nest& nest, const Schedule& schedule
     const StagingTile staging = left_staging(nest, product);
     source.factor("Left", product.left, {staging.vector.width}).flag("along_m", staging.along_m);
   }
+  if (schedule.guard) source.values("Guard", make_body(nest.kernel(), {schedule.guard->holds, schedule.guard->shift}));
   if (can_overflow) source.factor("Right", product.right, {});
 }
 
@@ -64,7 +65,7 @@ std::string feeds_text(const Nest& nest, const Schedule& schedule) {
     return fmt::format(fmt::runtime(phrases.at(static_cast<std::size_t>(feed))),
                        argument_name(nest.kernel(), factor.operand.buffer));
   };
-  return fmt::format("{} and {}", text(schedule.left, schedule.product.left),
+  return fmt::format("{} and {}", text(schedule.left, schedule.product.left) + (schedule.guard ? " with a guard" : ""),
                      schedule.gather
                          ? fmt::format("gathers {} by TMA", argument_name(nest.kernel(), schedule.gather->first.buffer))
                          : text(schedule.right, schedule.product.right));
@@ -94,7 +95,7 @@ void describe_results(Source& source, const Nest& nest, const Schedule& schedule
 
 /// The tiles that are under way together form a square, unless whole rows of tiles are narrower than that.
 std::int64_t group_m_of(const Schedule& schedule, const Tiling& tiling, const Target& target) {
-  const std::int64_t area = target.multiprocessors * schedule.tile_reals / tile_m;
+  const std::int64_t area = target.multiprocessors * schedule.tile_reals / schedule.tile_m();
   const std::int64_t group_m = std::llround(std::ceil(std::sqrt(area)));
   return round_up(group_m * tiling.n_tiles > target.multiprocessors ? std::min(group_m, tiling.m_tiles) : 1,
                   schedule.cluster_size);
@@ -155,7 +156,7 @@ codegen::Routine emit_product(const Nest& nest, const Schedule& schedule, Packed
   source.problem()
       .number("tile_n", tiling.tile_n)
       .number("tile_k", tiling.tile_k)
-
+      .number("tile_groups", schedule.tile_groups)
       .number("stages", ring)
       .number("group_m", group_m_of(schedule, tiling, target))
       .number("cluster_size", schedule.cluster_size)
@@ -163,16 +164,17 @@ codegen::Routine emit_product(const Nest& nest, const Schedule& schedule, Packed
       .size("split_stride", split_stride(nest, parts));
 
   const ir::Kernel& kernel = nest.kernel();
-  const codegen::Grid grid = grid_if_dynamic({{exact_volume(product.m, kernel), tile_m * schedule.cluster_size},
-                                              {exact_volume(product.n, kernel), tiling.tile_n},
-                                              {exact_volume(product.batch, kernel)}},
-                                             schedule.cluster_size * schedule.splits);
+  const codegen::Grid grid =
+      grid_if_dynamic({{exact_volume(product.m, kernel), schedule.tile_m() * schedule.cluster_size},
+                       {exact_volume(product.n, kernel), tiling.tile_n},
+                       {exact_volume(product.batch, kernel)}},
+                      schedule.cluster_size * schedule.splits);
   return source.routine(
       "gemm",
-      fmt::format("wgmma on {}, {}{}, tile {}x{}x{}, {} stages, {} in {}", schedule.format.name,
-                  feeds_text(nest, schedule), schedule.cluster_size > 1 ? ", multicast in clusters of 2" : "", tile_m,
-                  tiling.tile_n, tiling.tile_k, ring, nest.epilogue_reduction ? "epilogue reduction" : "sum",
-                  counted(parts, "part")),
+      fmt::format("wgmma on {}, {}{}, tile {}x{}x{}{}, {} stages, {} in {}", schedule.format.name,
+                  feeds_text(nest, schedule), schedule.cluster_size > 1 ? ", multicast in clusters of 2" : "",
+                  schedule.tile_m(), tiling.tile_n, tiling.tile_k, schedule.plays_ping_pong() ? " in ping-pong" : "",
+                  ring, nest.epilogue_reduction ? "epilogue reduction" : "sum", counted(parts, "part")),
       {.blocks = tiling.tiles() * schedule.splits,
        .threads = threads,
        .shared_bytes = static_cast<int>(shared_bytes(schedule, ring)),

@@ -18,10 +18,11 @@ Runs tile_runs(const Nest& nest, const Operand& operand, const PerAxis& tile, do
 
 /// What one step moves of the left factor.
 Runs left_runs(const Nest& nest, const Schedule& schedule, const Tiling& tiling) {
-  if (schedule.left == Feed::packed) return {.bytes = tile_m * staging_row_bytes, .alignment = staging_row_bytes};
+  if (schedule.left == Feed::packed)
+    return {.bytes = schedule.tile_m() * staging_row_bytes, .alignment = staging_row_bytes};
   const Product& product = schedule.product;
   return tile_runs(nest, product.left.operand, tile_of(nest, product.m, staging_rows, product.k, tiling.tile_k),
-                   real(tile_m * tiling.tile_k));
+                   real(schedule.tile_m() * tiling.tile_k));
 }
 
 /// And of the right one.
@@ -39,7 +40,7 @@ Runs result_runs(const Nest& nest, const Schedule& schedule, const Tiling& tilin
   const StagingTile staging = result_staging(nest, schedule);
   const PerAxis tile = tile_of(nest, schedule.product.m, staging.along_m ? staging_rows : 1, schedule.product.n,
                                staging.along_m ? 1 : staging.columns());
-  return tile_runs(nest, nest.output(), tile, real(tile_m * (nest.epilogue_reduction ? 1 : tiling.tile_n)));
+  return tile_runs(nest, nest.output(), tile, real(schedule.tile_m() * (nest.epilogue_reduction ? 1 : tiling.tile_n)));
 }
 
 double multiplying_cycles(const Schedule& schedule) {
@@ -47,7 +48,8 @@ double multiplying_cycles(const Schedule& schedule) {
   const Format& format = schedule.format;
   const std::int64_t products = format.slices * format.pieces * (format.pieces + 1) / 2;
   if (format.engine != Format::Engine::split) {
-    return std::max(fitted.wgmma_slowdown * real(products) * reals, fitted.least_step_cycles);
+    const double slowdown = schedule.plays_ping_pong() ? fitted.ping_pong_slowdown : fitted.wgmma_slowdown;
+    return std::max(slowdown * real(products * schedule.tile_groups) * reals / consumers, fitted.least_step_cycles);
   }
   // After its turn, a warpgroup has other work, which the other's turn may not be long enough to hide.
   const double turn = fitted.split_wgmma_slowdown * real(products) * reals / 2;
@@ -95,16 +97,27 @@ double product_seconds(const Nest& nest, const Schedule& schedule, const Target&
       (right_runs(nest, schedule, tiling).sector_bytes() + loads.sector_bytes()) * fitted.shared_sector_share;
 
   // Copies of the threads' own, with their arrivals, take cycles of shared memory from the tensor cores.
-  const double copies = schedule.left != Feed::cp_async
-                            ? 0
-                            : real(tile_m * tiling.tile_k / left_staging(nest, product).vector.width / warp_size);
+  const double copies =
+      schedule.left != Feed::cp_async
+          ? 0
+          : real(schedule.tile_m() * tiling.tile_k / left_staging(nest, product).vector.width / warp_size);
   const double step_cycles =
       std::max(multiplying_cycles(schedule) +
                    (schedule.format.engine == Format::Engine::split ? 0 : fitted.cycles_per_copy * copies),
                loads.lines() * common.cycles_per_line);
-  const double work_cycles = steps * step_cycles + epilogue_cycles(nest, schedule, tiling, target);
+  const double main_loop = steps * step_cycles;
+  const double epilogue = epilogue_cycles(nest, schedule, tiling, target);
+  // In ping-pong each consumer has two turns for both, but the last epilogue has nothing to hide behind.
+  const double alone = fitted.lone_epilogue_share * epilogue;
+  const double work_seconds =
+      schedule.plays_ping_pong()
+          ? blocks_seconds(work_tiles,
+                           std::max(main_loop + fitted.hidden_epilogue_share * epilogue, (main_loop + alone) / 2),
+                           target) +
+                std::min(alone, main_loop) / target.clock_hertz
+          : blocks_seconds(work_tiles, main_loop + epilogue, target);
 
-  const PerAxis tile = covering(tile_of(nest, product.m, tile_m, product.n, tiling.tile_n),
+  const PerAxis tile = covering(tile_of(nest, product.m, schedule.tile_m(), product.n, tiling.tile_n),
                                 walk_over(product.k, nest.extents), 4 * tiling.tile_k);
   const double padding_bytes =
       schedule.right != Feed::packed
@@ -115,7 +128,7 @@ double product_seconds(const Nest& nest, const Schedule& schedule, const Target&
            padding_bytes / target.memory_bytes_per_second,
        work_tiles * cache_seconds(steps * step_bytes, stores.ragged(), target),
        blocks_seconds(work_tiles, (stores.lines() + stores.ragged()) * fitted.cycles_per_stored_line, target),
-       blocks_seconds(work_tiles, work_cycles, target)});
+       work_seconds});
 }
 
 }  // namespace ricci::cuda::gemm

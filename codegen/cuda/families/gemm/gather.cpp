@@ -1,8 +1,26 @@
 #include "codegen/cuda/families/gemm/gather.hpp"
 
 #include <algorithm>
+#include <numeric>
+
+#include "compiler/ir/rewrite.hpp"
 
 namespace ricci::cuda::gemm {
+namespace {
+
+/// A number up to `most` that divides both it and every value of an integer.
+std::int64_t common_divisor(const ir::Scalar& value, std::int64_t most) {
+  if (const auto* number = std::get_if<ir::Constant>(&value.node)) {
+    return std::gcd(std::get<std::int64_t>(number->value) % most, most);
+  }
+  const bool is_sum = as_call(value, ir::Function::add) != nullptr;
+  if (!is_sum && as_call(value, ir::Function::multiply) == nullptr) return 1;
+  const std::int64_t first = common_divisor(arguments_of(value)[0], most);
+  const std::int64_t second = common_divisor(arguments_of(value)[1], most);
+  return is_sum ? std::gcd(first, second) : std::gcd(first * second, most);
+}
+
+}  // namespace
 
 std::optional<Gather> as_gather(const Nest& nest, const Product& product) {
   const auto* load = std::get_if<ir::GuardedLoad>(&uncast(product.right).node);
@@ -16,6 +34,19 @@ std::optional<Gather> as_gather(const Nest& nest, const Product& product) {
   return Gather{nest.loads[load->load], std::get<std::int64_t>(stride->value),
                 ir::call(ir::Function::select, {load->arguments.front(), cast(shift->arguments.front(), DType::i32),
                                                 ir::constant(-1, DType::i32)})};
+}
+
+std::optional<Guard> take_guard(const Nest& nest, Factor& factor) {
+  const ir::Scalar guarded = ir::without_casts(factor.value);
+  const auto* load = std::get_if<ir::GuardedLoad>(&guarded.node);
+  if (load == nullptr || !reductions_in(load->arguments).empty()) return std::nullopt;
+  const Guard guard{load->arguments.front(), load->arguments.back()};
+  factor = make_factor(nest, replaced(factor.value, guarded, {guarded.type, ir::Loaded{load->load}}));
+  Operand& operand = factor.operand;
+  const Axes tested = joined(varying_axes(nest.kernel(), guard.holds), varying_axes(nest.kernel(), guard.shift));
+  const bool is_ragged = operand.order.empty() || contains(tested, operand.order.front());
+  operand.widest = is_ragged ? 1 : common_divisor(guard.shift, operand.widest);
+  return guard;
 }
 
 }  // namespace ricci::cuda::gemm

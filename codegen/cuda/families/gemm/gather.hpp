@@ -1,3 +1,4 @@
+// The guarded loads that the gemm family does on a factor's way to shared memory.
 #pragma once
 
 #include <cstdint>
@@ -15,5 +16,14 @@ struct Gather {
 };
 
 std::optional<Gather> as_gather(const Nest& nest, const Product& product);
+
+/// What a left factor that is a guarded load adds to a plain one: see ir::GuardedLoad.
+struct Guard {
+  ir::Scalar holds{};
+  ir::Scalar shift{};
+};
+
+/// Makes such a factor the plain load. Its operand then allows only accesses along which the guard is the same.
+std::optional<Guard> take_guard(const Nest& nest, Factor& factor);
 
 }  // namespace ricci::cuda::gemm

@@ -10,9 +10,9 @@
 
 namespace ricci {
 
-/// The work of the consumer warps. A work tile's last stage is held until its staging tiles have carried the tile out.
+/// A work tile's last stage is held until its staging tiles have carried the tile out.
 template <class Problem>
-RICCI_DEVICE void consume(const Arguments& arguments) {
+RICCI_DEVICE void consume_together(const Arguments& arguments) {
   GemmStage<Problem>::release_all();
   const typename Problem::Engine engine{};
   GemmStage<Problem> stage;
@@ -20,11 +20,47 @@ RICCI_DEVICE void consume(const Arguments& arguments) {
   for (Count number = ptx::block_index(); number < groups.work_tiles(); number += ptx::block_count()) {
     const auto work = WorkTile<Problem>::at(groups, number);
     Sums<Problem> sums = {};
-    engine.add_steps(sums, stage, work.end_step - work.first_step);
-    if constexpr (Scaled<typename Problem::Format>) engine.unscale(sums, arguments, work);
+    engine.add_steps(sums, stage, work.steps());
     run_epilogue<Problem>(sums, arguments, work, stage.staging());
     stage.release();
     stage = stage.next();
+  }
+}
+
+/// The consumers take the block's work tiles in turn. A barrier tells only the parity of its phase, so neither may wait
+/// for a stage before the other has seen all of its own.
+template <class Problem>
+RICCI_DEVICE void consume_in_turns(const Arguments& arguments) {
+  if (group_index() == 0) GemmStage<Problem>::release_all();
+  const GemmTurns turns;
+  GemmStage<Problem> stage;
+  const Groups<Problem> groups(arguments);
+  const Count stride = ptx::block_count();
+  for (Count first = ptx::block_index(); first < groups.work_tiles(); first += consumer_groups * stride) {
+    const Count number = first + group_index() * stride;
+    const auto work = WorkTile<Problem>::at(groups, number);
+    if (number >= stride) stage = stage.after(WorkTile<Problem>::at(groups, number - stride).steps());
+    GemmTurns::take();
+    if (number >= groups.work_tiles()) {
+      GemmTurns::pass();
+      return;
+    }
+    Sums<Problem> sums = {};
+    DirectEngine<Problem>::start_steps(sums, stage, work.steps());
+    GemmTurns::pass();
+    DirectEngine<Problem>::finish(sums);
+    stage.release();
+    stage = stage.next();
+    run_epilogue<Problem>(sums, arguments, work, ptx::shared_memory() + group_index() * staging_bytes);
+  }
+}
+
+template <class Problem>
+RICCI_DEVICE void consume(const Arguments& arguments) {
+  if constexpr (plays_ping_pong<Problem>) {
+    consume_in_turns<Problem>(arguments);
+  } else {
+    consume_together<Problem>(arguments);
   }
 }
 
@@ -41,7 +77,7 @@ RICCI_DEVICE void gemm(const Arguments& arguments) {
   } else {
     ptx::sync_cluster();
   }
-  take_roles<200, 56>([&] { consume<Problem>(arguments); }, [&] { produce<Problem>(arguments); });
+  GemmRoles::take<200, 56>([&] { consume<Problem>(arguments); }, [&] { produce<Problem>(arguments); });
 }
 
 }  // namespace ricci

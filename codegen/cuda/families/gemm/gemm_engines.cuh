@@ -69,6 +69,12 @@ struct DirectEngine {
   }
 
   RICCI_DEVICE void add_steps(Sums<Problem>& sums, GemmStage<Problem>& stage, Count steps) const {
+    start_steps(sums, stage, steps);
+    finish(sums);
+  }
+
+  /// Leaves the last products under way.
+  RICCI_DEVICE static void start_steps(Sums<Problem>& sums, GemmStage<Problem>& stage, Count steps) {
     pin_all(sums);
     Fragments fragments[2];
     GemmStage<Problem> next = stage;
@@ -81,6 +87,9 @@ struct DirectEngine {
       add_half(sums, fragments[1], stage, half_slices);
       next = stage.next();
     }
+  }
+
+  RICCI_DEVICE static void finish(Sums<Problem>& sums) {
     wait_in_own_block();
     pin_all(sums);
   }
@@ -119,7 +128,7 @@ struct ScaledEngine {
     }
   }
 
-  RICCI_DEVICE void unscale(Sums<Problem>& totals, const Arguments& arguments, const WorkTile<Problem>& work) const {
+  RICCI_DEVICE static void unscale(Sums<Problem>& totals, const Arguments& arguments, const WorkTile<Problem>& work) {
     const Count thread = late_thread_index();
     const Groups<Problem> groups(arguments);
     f32 rows[2];
@@ -163,9 +172,9 @@ class SplitEngine {
       Fragments fragments;
       split(fragments, reals);
       Sums<Problem> sums;
-      Turns::take();
+      GemmTurns::take();
       start_products(sums, fragments, stage, 0, false);
-      Turns::pass();
+      GemmTurns::pass();
       if (--steps > 0) read_when_full(reals, stage.next());
       ptx::wgmma_wait<0>();
 
@@ -182,7 +191,7 @@ class SplitEngine {
   }
 
  private:
-  Turns turns_;
+  GemmTurns turns_;
 
   RICCI_DEVICE static void read_when_full(Reals& reals, GemmStage<Problem> stage) {
     stage.wait_until_full();

@@ -1,7 +1,8 @@
 // The ways for the gemm family's factors to reach shared memory, and the work of the producer warps.
 //
-// A *feed* is made for each work tile, and has `load`, which starts its copies for one step. A problem's LeftFeed also
-// has:
+// A *feed* is made for each work tile, and has `load`, which starts its copies for one step. A problem's LeftFeed is
+// told whether this thread's warpgroup serves a consumer of that tile, and also has:
+//   staged_bytes           what it fills of a staging tile
 //   arrivals, bulk_bytes   what it adds to the barrier of each stage
 //   load_halves            reads a slice of 16-bit floats or of bytes from a staging tile, as wgmma takes it
 // Its RightFeed has:
@@ -13,7 +14,8 @@
 
 namespace ricci {
 
-/// Copies the factor as it is, straight from the caller's tensor, which the problem describes as Left.
+/// Copies the factor as it is, straight from the caller's tensor, which the problem describes as Left. A Guard, as in
+/// `left_element`, is the same all along an access.
 template <class Problem>
 class CpAsyncLeft {
   using Left = typename Problem::Left;
@@ -23,30 +25,39 @@ class CpAsyncLeft {
   static_assert(StagingTile<Left>::columns == Problem::tile_k);
 
  public:
-  static constexpr int arrivals = consumer_threads;
+  static constexpr int arrivals = Problem::tile_groups * group_threads;
   static constexpr int bulk_bytes = 0;
+  static constexpr int staged_bytes = staging_bytes;
 
   RICCI_DEVICE CpAsyncLeft(const Arguments& arguments, const WorkTile<Problem>& work) {
     const Groups<Problem> groups(arguments);
     const Count last_row = groups.m.size - (Left::along_m ? Left::width : 1);
     const StagingTile<Left> staging(nullptr, ptx::thread_index());
-    const Index entry = Left::offset(locate(arguments, groups.batch.at(work.batch)));
+    const Point entry = groups.batch.at(work.batch);
     RICCI_UNROLL
     for (int round = 0; round < rows; ++round) {
-      const Point row = groups.m.at(smaller(work.first_row() + staging.row(round), last_row));
-      row_offsets_[round] = entry + Left::offset(locate(arguments, row));
+      rows_[round] = entry + groups.m.at(smaller(work.first_row() + staging.row(round), last_row));
+      row_offsets_[round] = Left::offset(locate(arguments, rows_[round]));
     }
   }
 
-  RICCI_DEVICE void load(const Arguments& arguments, Count step, GemmStage<Problem> stage) const {
+  RICCI_DEVICE void load(const Arguments& arguments, Count step, GemmStage<Problem> stage, bool is_own) const {
+    if (!is_own) return;
     const auto depths = Groups<Problem>(arguments).k;
     const StagingTile<Left> staging(stage.staging(), ptx::thread_index());
     RICCI_UNROLL_BY(Left::along_m ? 4 : rows)
     for (int round = 0; round < rounds; ++round) {
       const Count k = step * Problem::tile_k + staging.column(round);
-      const bool inside = is_in_tiled<Problem::tile_k>(depths, k);
-      const Index offset = row_offsets_[round % rows] + Left::offset(locate(arguments, depths.at(inside ? k : 0)));
-      ptx::copy_async<sizeof(Access<Left>)>(staging.access(round), Left::data(arguments) + offset, inside);
+      bool inside = is_in_tiled<Problem::tile_k>(depths, k);
+      const Point depth = depths.at(inside ? k : 0);
+      const Index offset = row_offsets_[round % rows] + Left::offset(locate(arguments, depth));
+      const auto* source = Left::data(arguments) + offset;
+      if constexpr (requires { typename Problem::Guard; }) {
+        const auto guard = evaluate<typename Problem::Guard>(arguments, rows_[round % rows], depth)[0];
+        inside = inside && guard.v0.byte != 0;
+        source += guard.v1;
+      }
+      ptx::copy_async<sizeof(Access<Left>)>(staging.access(round), source, inside);
     }
     ptx::barrier_arrive_after_copies(stage.full());
   }
@@ -59,7 +70,8 @@ class CpAsyncLeft {
   }
 
  private:
-  Index row_offsets_[rows];  ///< Rows past the end read the last ones again.
+  Point rows_[rows];  ///< Those past the end are the last ones again.
+  Index row_offsets_[rows];
 };
 
 /// Copies the factor from `packed_left`, whose tiles are staging tiles.
@@ -70,15 +82,16 @@ class PackedLeft {
 
  public:
   static constexpr int arrivals = 0;
-  static constexpr int bulk_bytes = consumer_groups * Layout::step_bytes;
+  static constexpr int staged_bytes = Layout::step_bytes;
+  static constexpr int bulk_bytes = Problem::tile_groups * staged_bytes;
 
   RICCI_DEVICE PackedLeft(const Arguments& arguments, const WorkTile<Problem>& work)
-      : first_tile_((work.batch * Groups<Problem>(arguments).m_tiles() + work.m_tile) * consumer_groups) {}
+      : first_tile_((work.batch * Groups<Problem>(arguments).m_tiles() + work.m_tile) * Problem::tile_groups) {}
 
-  RICCI_DEVICE void load(const Arguments& arguments, Count step, GemmStage<Problem> stage) const {
-    if (!is_copier()) return;
+  RICCI_DEVICE void load(const Arguments& arguments, Count step, GemmStage<Problem> stage, bool /*is_own*/) const {
+    if (!GemmRoles::is_copier()) return;
     RICCI_UNROLL
-    for (unsigned group = 0; group < consumer_groups; ++group) {
+    for (unsigned group = 0; group < Problem::tile_groups; ++group) {
       const u64 offset = Layout::offset(first_tile_ + group, Groups<Problem>(arguments).steps(), step);
       ptx::bulk_copy(stage.staging(group), Problem::packed_left(arguments) + offset, Layout::step_bytes, stage.full());
     }
@@ -104,15 +117,16 @@ class TmaLeft {
 
  public:
   static constexpr int arrivals = 0;
-  static constexpr int bulk_bytes = consumer_groups * staging_rows * staging_row_bytes;
+  static constexpr int staged_bytes = staging_rows * staging_row_bytes;
+  static constexpr int bulk_bytes = Problem::tile_groups * staged_bytes;
 
   RICCI_DEVICE TmaLeft(const Arguments& /*arguments*/, const WorkTile<Problem>& work)
       : batch_(work.batch), first_row_(work.first_row()) {}
 
-  RICCI_DEVICE void load(const Arguments& arguments, Count step, GemmStage<Problem> stage) const {
-    if (!is_copier()) return;
+  RICCI_DEVICE void load(const Arguments& arguments, Count step, GemmStage<Problem> stage, bool /*is_own*/) const {
+    if (!GemmRoles::is_copier()) return;
     RICCI_UNROLL
-    for (unsigned group = 0; group < consumer_groups; ++group) {
+    for (unsigned group = 0; group < Problem::tile_groups; ++group) {
       const Count row = first_row_ + group * staging_rows;
       const auto corner = Map::corner(arguments, batch_, row, step * Problem::tile_k);
       ptx::box_copy(stage.staging(group), Map::map(arguments), corner.item, stage.full());
@@ -215,28 +229,30 @@ RICCI_DEVICE void produce(const Arguments& arguments) {
   constexpr bool multicasts = Problem::cluster_size == 2;
   GemmStage<Problem> stage;
   const Groups<Problem> groups(arguments);
-  for (Count number = ptx::block_index(); number < groups.work_tiles(); number += ptx::block_count()) {
+  unsigned turn = 0;
+  for (Count number = ptx::block_index(); number < groups.work_tiles(); number += ptx::block_count(), ++turn) {
+    const bool is_own = !plays_ping_pong<Problem> || turn % consumer_groups == group_index();
     const auto work = WorkTile<Problem>::at(groups, number);
     const LeftFeed left(arguments, work);
     const typename Problem::RightFeed right(arguments, work);
     RICCI_ROLLED
     for (Count step = work.first_step; step < work.end_step; ++step, stage = stage.next()) {
       stage.acquire();
-      if (is_copier()) {
+      if (GemmRoles::is_copier()) {
         if constexpr (multicasts) ptx::barrier_arrive_in_partner(stage.empty());
         // Results may have left through the staging tiles that TMA is about to fill.
-        if constexpr (LeftFeed::bulk_bytes > 0) ptx::fence_async_proxy();
+        if constexpr (LeftFeed::bulk_bytes > 0 && !plays_ping_pong<Problem>) ptx::fence_async_proxy();
         ptx::barrier_arrive_expecting(stage.full(), GemmStage<Problem>::right_bytes + LeftFeed::bulk_bytes);
         if constexpr (!multicasts) right.load(arguments, step, stage);
       }
-      left.load(arguments, step, stage);
-      if (multicasts && is_copier()) {
+      left.load(arguments, step, stage, is_own);
+      if (multicasts && GemmRoles::is_copier()) {
         ptx::barrier_wait(stage.empty(), stage.parity);
         right.load(arguments, step, stage);
       }
     }
     // The tile's last steps take about as long as memory does to answer.
-    StagingReader<Problem>(arguments, work, nullptr).prefetch_inputs();
+    if (is_own) StagingReader<Problem>(arguments, work, nullptr).prefetch_inputs();
   }
   stage.acquire_all();
   if constexpr (multicasts) ptx::sync_cluster();

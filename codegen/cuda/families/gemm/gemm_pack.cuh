@@ -4,7 +4,6 @@
 // A problem has Format, Factor, packed, and:
 //   Batch, Lines, K   the walks over the factor's groups of axes
 //   tile_k            in elements
-
 //   tile_lines        in reals
 //   tile_multiple     what the number of tiles along the lines is rounded up to
 //   line_reals        2 for a complex right factor: one line gives the real part of a sum, one the imaginary

@@ -1,13 +1,13 @@
 // The gemm family's pipeline: the order of its work tiles, and the ring of stages.
 //
-// A stage holds one step of the right factor, which the whole block shares, and each warpgroup's staging tile of the
-// left factor.
+// A stage holds one step of the right factor, and a staging tile of the left one for each consumer of the work tile.
 //
 // A problem has Format, and:
 //   Batch, M, N, K            the walks over its four groups of axes, which may be dynamic
 //   Sum                       the type of its sums, f32, c64 or i32
 //   tile_n, tile_k            in elements
-
+//   tile_groups               the consumers that share a work tile. If it is 1 they play ping-pong: one multiplies
+//                             its tile while the other runs the epilogue of its own
 //   stages                    in the ring
 //   group_m                   the rows of tiles in a raster group: see raster.cuh
 //   cluster_size              2 if blocks run in clusters, on tiles one above the other. Each then loads half of the
@@ -30,11 +30,20 @@ using RightPacking = Packing<typename Problem::Format, tile_reals<Problem>>;
 template <class Problem>
 using Sums = Real<typename Problem::Format>[tile_reals<Problem> / 2];
 
+template <class Problem>
+constexpr bool plays_ping_pong = Problem::tile_groups < consumer_groups;
+
+/// Which rows of a work tile this thread's warpgroup multiplies, or loads.
+template <class Problem>
+RICCI_DEVICE unsigned part_of_tile() {
+  return group_index() % Problem::tile_groups;
+}
+
 /// The problem's groups of axes as they are in this run, and the tiles that cover them.
 template <class Problem>
 struct Groups {
   /// The rows of the tiles that run together.
-  static constexpr Count cluster_rows = Count{Problem::cluster_size} * consumer_groups * staging_rows;
+  static constexpr Count cluster_rows = Count{Problem::cluster_size} * Problem::tile_groups * staging_rows;
 
   typename Problem::Batch batch;
   typename Problem::M m;
@@ -64,7 +73,10 @@ struct WorkTile {
   Count end_step;
 
   /// Of this thread's warpgroup.
-  RICCI_DEVICE Count first_row() const { return (m_tile * consumer_groups + group_index()) * staging_rows; }
+  RICCI_DEVICE Count first_row() const {
+    return (m_tile * Problem::tile_groups + part_of_tile<Problem>()) * staging_rows;
+  }
+  RICCI_DEVICE Count steps() const { return end_step - first_step; }
   RICCI_DEVICE Count first_column() const { return n_tile * Problem::tile_n; }
 
   RICCI_DEVICE static WorkTile at(const Groups<Problem>& groups, Count number) {
@@ -81,14 +93,16 @@ struct WorkTile {
   }
 };
 
+/// In ping-pong, each consumer has a staging tile for its results ahead of the ring.
 template <class Problem>
 struct GemmRing {
   static constexpr int stages = Problem::stages;
-  static constexpr int bytes = RightPacking<Problem>::step_bytes + consumer_groups * staging_bytes;
-  static constexpr int start = 0;
-  static constexpr int barriers = stages * bytes;
+  static constexpr int left_bytes = plays_ping_pong<Problem> ? Problem::LeftFeed::staged_bytes : staging_bytes;
+  static constexpr int bytes = RightPacking<Problem>::step_bytes + Problem::tile_groups * left_bytes;
+  static constexpr int start = plays_ping_pong<Problem> ? consumer_groups * staging_bytes : 0;
+  static constexpr int barriers = start + stages * bytes;
   static constexpr unsigned first_barrier = first_stage_barrier;
-  static constexpr int producers = consumer_threads;
+  static constexpr int threads = GemmRoles::consumer_threads + Problem::tile_groups * group_threads;
   static_assert(stages >= 2);
 };
 
@@ -97,14 +111,15 @@ struct GemmStage : Stage<GemmRing<Problem>> {
   static constexpr int right_bytes = RightPacking<Problem>::step_bytes;
 
   RICCI_DEVICE char* right() const { return this->memory(); }
-  RICCI_DEVICE char* staging(unsigned group = group_index()) const {
-    return right() + right_bytes + group * staging_bytes;
+  RICCI_DEVICE char* staging(unsigned part = part_of_tile<Problem>()) const {
+    return right() + right_bytes + part * GemmRing<Problem>::left_bytes;
   }
 
   /// In a pair of blocks, completes when the partner has acquired its own stage.
   RICCI_DEVICE ptx::Barrier* empty() const { return this->full() + Problem::stages; }
 
   RICCI_DEVICE GemmStage next() const { return {Stage<GemmRing<Problem>>::next()}; }
+  RICCI_DEVICE GemmStage after(Count steps) const { return {Stage<GemmRing<Problem>>::after(steps)}; }
 
   /// Starts to add a slice of the left factor times that slice of a piece of the right one to some sums.
   RICCI_DEVICE void multiply(Sums<Problem>& sums, const u32 (&left)[4], int piece, int slice, bool accumulate) const {

@@ -167,6 +167,18 @@ struct StoringSink : StagingReader<Problem> {
   }
 };
 
+/// An element of Left. If the problem has the body Guard, that gives the condition and the shift of a guarded load.
+template <class Problem>
+RICCI_DEVICE auto left_element(const Arguments& arguments, const Point& point) {
+  using Left = typename Problem::Left;
+  if constexpr (requires { typename Problem::Guard; }) {
+    const auto guard = evaluate<typename Problem::Guard>(arguments, point, {})[0];
+    return read_if(guard.v0, Left::data(arguments), Left::offset(locate(arguments, point)), guard.v1);
+  } else {
+    return *element<Left>(arguments, point, {});
+  }
+}
+
 /// Puts a thread's sums from the tile's column `first` on in a staging tile.
 template <class Problem>
 RICCI_DEVICE void put_sums(const StagingTile<typename Problem::Tile>& staging, const Sums<Problem>& sums, Count first) {
@@ -217,7 +229,7 @@ RICCI_DEVICE void put_plain_sums(const StagingTile<typename Problem::Tile>& stag
     RICCI_UNROLL
     for (int i = 0; i < rows; ++i) {
       const Point place = nearest_in<rows>(groups.m, work.first_row() + row, i);
-      const Sum left = Left::factor(*element<Left>(arguments, shared, place));
+      const Sum left = Left::factor(left_element<Problem>(arguments, shared + place));
       RICCI_UNROLL
       for (int j = 0; j < columns; ++j) sums[i * columns + j] = multiply_add(left, right[j], sums[i * columns + j]);
     }
@@ -230,9 +242,10 @@ RICCI_DEVICE void put_plain_sums(const StagingTile<typename Problem::Tile>& stag
 
 /// Hands a warpgroup's rows of a tile to their sink, through a staging tile that it has finished multiplying.
 template <class Problem>
-RICCI_DEVICE void run_epilogue(const Sums<Problem>& sums, const Arguments& arguments, const WorkTile<Problem>& work,
+RICCI_DEVICE void run_epilogue(Sums<Problem>& sums, const Arguments& arguments, const WorkTile<Problem>& work,
                                char* memory) {
   constexpr bool can_overflow = Problem::Engine::can_overflow;
+  if constexpr (Scaled<typename Problem::Format>) Problem::Engine::unscale(sums, arguments, work);
   const Groups<Problem> groups(arguments);
   // Pieces err by more than the promise allows in a sum of very few terms, which a dynamic one may turn out to be.
   bool is_sound = true;

@@ -7,6 +7,15 @@
 
 namespace ricci {
 
+constexpr int consumer_groups = 2;
+using GemmRoles = Roles<consumer_groups>;
+using GemmTurns = Turns<consumer_groups>;
+
+RICCI_DEVICE unsigned group_index() { return GemmRoles::group_index(); }
+
+/// For the consumer warpgroups.
+RICCI_DEVICE void sync_group() { ptx::named_barrier_wait(first_group_barrier + group_index(), group_threads); }
+
 constexpr int warp_rows = 16;
 constexpr int staging_rows = group_rows;
 constexpr int staging_row_bytes = line_bytes;

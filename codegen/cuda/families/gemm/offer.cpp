@@ -8,7 +8,7 @@
 #include "codegen/cuda/families/gemm/estimate.hpp"
 #include "codegen/cuda/model/cost.hpp"
 #include "codegen/cuda/model/reuse.hpp"
-#include "compiler/analysis/online.hpp"
+#include "codegen/cuda/nest/table.hpp"
 #include "compiler/ir/types.hpp"
 #include "compiler/support/arithmetic.hpp"
 
@@ -66,14 +66,16 @@ bool feeds_left(const Nest& nest, const Schedule& schedule) {
                                        : suits_cp_async(nest, product, schedule.format);
 }
 
-/// Clusters of two blocks read a third less from the L2 cache, but wait for each other. That pays where both factors
-/// are too large to stay there, there are tiles for all, and rounding those up to pairs wastes little.
-bool gains_by_multicast(const Product& product, const PerAxis& extents, const Target& target) {
-  const std::int64_t m_tiles = divide_up(volume(product.m, extents), tile_m);
-  const std::int64_t n_tiles = divide_up(volume(product.n, extents), tile_m);
-  return (m_tiles % 2 == 0 || m_tiles > 16) && m_tiles * n_tiles >= 2 * target.multiprocessors &&
-         !stays_cached(product.left, product, extents, target) &&
-         !stays_cached(product.right, product, extents, target);
+/// Clusters of two blocks read less from the L2 cache, but wait for each other. That pays where both factors are too
+/// large to stay there, or tiles are small, if there are tiles for all and rounding those up to pairs wastes little.
+std::vector<int> cluster_sizes(const Schedule& schedule, const PerAxis& extents, const Target& target) {
+  const Product& product = schedule.product;
+  const std::int64_t m_tiles = divide_up(volume(product.m, extents), schedule.tile_m());
+  const std::int64_t n_tiles = divide_up(volume(product.n, extents), 2 * staging_rows);
+  if ((m_tiles % 2 != 0 && m_tiles <= 16) || m_tiles * n_tiles < 2 * target.multiprocessors) return {1};
+  const bool is_large =
+      !stays_cached(product.left, product, extents, target) && !stays_cached(product.right, product, extents, target);
+  return is_large ? std::vector{2} : std::vector{1, 2};
 }
 
 /// Adds a routine that finds the largest magnitude of any part of an element, in each line of a factor.
@@ -120,11 +122,44 @@ codegen::Implementation implement(Assembly assembly, const Nest& whole, const Ne
   return assembly.take();
 }
 
-/// `nest` is the one that has the product: `whole`, or what it reduces. The schedule still lacks its tile.
-void add_implementations(Offer& offer, const Nest& whole, Nest nest, Schedule schedule, const Settings& settings) {
+/// The schedule with each tile, and each feed of its right factor.
+std::vector<Schedule> tiled(const Nest& nest, Schedule schedule, const Target& target) {
+  // Sums of pieces take two sets of registers, and their engines need both consumers.
+  const bool has_pieces = schedule.format.pieces > 1;
+  const std::int64_t reals = volume(schedule.product.n, nest.extents) * reals_in(nest.type());
+  const std::int64_t widest = std::min<std::int64_t>(has_pieces ? 128 : 256, reals + 63);
+  std::vector<Schedule> schedules;
+  for (schedule.tile_groups = consumers; schedule.tile_groups > (has_pieces ? 1 : 0); --schedule.tile_groups) {
+    for (const int size : cluster_sizes(schedule, nest.extents, target)) {
+      schedule.cluster_size = size;
+      for (schedule.tile_reals = 32; schedule.tile_reals <= widest; schedule.tile_reals += 32) {
+        for (const Feed feed : {Feed::packed, Feed::tma}) {
+          schedule.right = feed;
+          const bool is_fed =
+              feed == Feed::tma ? right_tma_layout(schedule, nest.kernel()).has_value() : !schedule.gather;
+          if (is_fed) schedules.push_back(schedule);
+        }
+      }
+    }
+  }
+  return schedules;
+}
+
+/// What the family offers for one kernel.
+struct Offering {
+  const Nest& whole;
+  const Settings& settings;
+  std::size_t breadth;
+  Offer offer{.refusal = "its packed factor does not fit in the memory limit"};
+};
+
+/// `nest` is the one that has the product: the whole, or what that reduces. The schedule still lacks its tile.
+void add_implementations(Offering& offering, Nest nest, Schedule schedule) {
+  const Settings& settings = offering.settings;
   Product& product = schedule.product;
   Assembly assembly(settings);
   if (!feeds_left(nest, schedule)) {
+    if (schedule.guard) return;
     assembly.store_factor(nest, product, &Product::left, product.m, needed_type(product.left, schedule.format));
     if (!feeds_left(nest, schedule)) return;
   }
@@ -138,34 +173,43 @@ void add_implementations(Offer& offer, const Nest& whole, Nest nest, Schedule sc
     left.peaks = store_peaks(assembly, nest, product, product.left, product.m);
     right.peaks = store_peaks(assembly, nest, product, product.right, product.n);
   }
-
-  schedule.cluster_size = gains_by_multicast(product, nest.extents, settings.target) ? 2 : 1;
-
-  // Sums of pieces take two sets of registers.
-  const std::int64_t widest = schedule.format.pieces > 1 ? 128 : 256;
-  const std::int64_t reals = volume(product.n, nest.extents) * reals_in(nest.type());
-  for (schedule.tile_reals = 32; schedule.tile_reals <= std::min(widest, reals + 63); schedule.tile_reals += 32) {
-    for (const Feed feed : {Feed::packed, Feed::tma}) {
-      schedule.right = feed;
-      if (feed == Feed::tma ? !right_tma_layout(schedule, nest.kernel()) : schedule.gather.has_value()) continue;
-      codegen::Implementation implementation = implement(assembly, whole, nest, schedule, left, right);
-      if (implementation.scratch_bytes <= settings.scratch_limit) {
-        offer.implementations.push_back(std::move(implementation));
-      }
+  for (const Schedule& each : tiled(nest, schedule, settings.target)) {
+    codegen::Implementation implementation = implement(assembly, offering.whole, nest, each, left, right);
+    if (implementation.scratch_bytes <= settings.scratch_limit) {
+      offering.offer.implementations.push_back(std::move(implementation));
     }
   }
 }
 
-void add_implementations(Offer& offer, const Nest& whole, const Nest& nest, const Product& sides,
-                         const Settings& settings) {
-  const Product product = renumbered(sides, nest.output());
+/// A convolution moves in vectors only along an axis that is in none of its windows. So where the groups start with no
+/// such axis, either may be numbered from one instead, and the factor stored that way.
+std::vector<Product> numberings(const Nest& nest, const Product& product) {
+  const Axes sliding = sliding_axes(nest.kernel(), product.left.value);
+  const Axes& order = product.left.operand.order;
+  std::vector<Product> products = {product};
+  if (order.empty() || !contains(sliding, order.front())) return products;
+  for (Axes Product::* group : {&Product::k, &Product::m}) {
+    const Axes renumbered = joined(without(product.*group, sliding), among(product.*group, sliding));
+    if (renumbered != product.*group) products.emplace_back(product).*group = renumbered;
+  }
+  return products;
+}
+
+void add_implementations(Offering& offering, const Nest& nest, const Product& product) {
+  Product unguarded = product;
+  const std::optional<Guard> guard = take_guard(nest, unguarded.left);
+  const std::optional<Gather> gather = as_gather(nest, product);
   for (const Format& format : formats_for(product, nest.kernel().reductions[nest.sums.front()].numerics)) {
     for (const Feed feed : left_feeds(format)) {
-      add_implementations(offer, whole, nest, {.product = product, .format = format, .left = feed}, settings);
-      if (const std::optional<Gather> gather = format.real != DType::f32 ? as_gather(nest, product) : std::nullopt) {
-        add_implementations(offer, whole, nest, {.product = product, .format = format, .left = feed, .gather = gather},
-                            settings);
-      }
+      const auto add = [&](const Product& sides, Schedule schedule) {
+        for (const Product& numbered : numberings(nest, renumbered(sides, nest.output()))) {
+          schedule.product = numbered;
+          add_implementations(offering, nest, schedule);
+        }
+      };
+      add(product, {.format = format, .left = feed});
+      if (guard && feed == Feed::cp_async) add(unguarded, {.format = format, .left = feed, .guard = guard});
+      if (gather && format.real != DType::f32) add(product, {.format = format, .left = feed, .gather = gather});
     }
   }
 }
@@ -229,15 +273,15 @@ Offer offer_gemm(const Nest& nest, const Settings& settings, std::size_t breadth
 
   if (inner && nest.is_dynamic(nest.summed)) return {.refusal = "the outer sum is dynamic"};
 
-  Offer offer{.refusal = "its packed factor does not fit in the memory limit"};
+  gemm::Offering offering{nest, settings, breadth};
   for (const Product& sides : {*product, transposed(*product)}) {
     if (!inner) {
-      gemm::add_implementations(offer, nest, nest, sides, settings);
+      gemm::add_implementations(offering, nest, sides);
     } else if (reduces(nest, sides.n)) {
-      gemm::add_implementations(offer, nest, reduce_in_epilogue(nest, sides.n), sides, settings);
+      gemm::add_implementations(offering, reduce_in_epilogue(nest, sides.n), sides);
     }
   }
-  return offer;
+  return std::move(offering.offer);
 }
 
 }  // namespace

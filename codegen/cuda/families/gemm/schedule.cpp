@@ -37,14 +37,14 @@ Tiling::Tiling(const Schedule& schedule, const PerAxis& extents)
     : tile_n(schedule.tile_reals / reals_in(schedule.product.left.value.type)),
       tile_k(schedule.format.step_reals() / reals_in(needed_type(schedule.product.left, schedule.format))),
       batch(volume(schedule.product.batch, extents)),
-      m_tiles(round_up(divide_up(volume(schedule.product.m, extents), tile_m), schedule.cluster_size)),
+      m_tiles(round_up(divide_up(volume(schedule.product.m, extents), schedule.tile_m()), schedule.cluster_size)),
       n_tiles(divide_up(volume(schedule.product.n, extents), tile_n)),
       steps(divide_up(volume(schedule.product.k, extents), tile_k)) {}
 
 Packing left_packing(const Schedule& schedule, const PerAxis& extents) {
   const Product& product = schedule.product;
   return packing(schedule, extents,
-                 {product.left, product.m, 1, staging_rows, schedule.cluster_size * tile_m / staging_rows});
+                 {product.left, product.m, 1, staging_rows, schedule.cluster_size * schedule.tile_groups});
 }
 
 Packing right_packing(const Schedule& schedule, const PerAxis& extents) {
@@ -100,9 +100,12 @@ StagingTile result_staging(const Nest& nest, const Schedule& schedule) {
 }
 
 std::int64_t shared_bytes(const Schedule& schedule, std::int64_t stages) {
-  constexpr std::int64_t padded_row_bytes = staging_row_bytes + 32;
+  constexpr std::int64_t staging_bytes = staging_rows * (staging_row_bytes + 32);
   constexpr std::int64_t barrier_bytes = 16;
-  return stages * (schedule.tile_reals * schedule.format.step_bytes() + tile_m * padded_row_bytes + barrier_bytes);
+  const std::int64_t stage = schedule.tile_reals * schedule.format.step_bytes() + barrier_bytes;
+  if (!schedule.plays_ping_pong()) return stages * (stage + consumers * staging_bytes);
+  return consumers * staging_bytes +
+         stages * (stage + (schedule.left == Feed::cp_async ? staging_bytes : staging_rows * staging_row_bytes));
 }
 
 std::int64_t stages(const Schedule& schedule, const Target& target) {

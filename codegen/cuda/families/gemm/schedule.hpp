@@ -15,7 +15,7 @@ namespace ricci::cuda::gemm {
 // As in gemm_staging.cuh and gemm_pipeline.cuh.
 inline constexpr std::int64_t staging_rows = 64;
 inline constexpr std::int64_t staging_row_bytes = line_bytes;
-inline constexpr std::int64_t tile_m = 2 * staging_rows;
+inline constexpr std::int64_t consumers = 2;
 inline constexpr std::int64_t threads = 512;
 
 /// How a factor reaches shared memory: see gemm_feeds.cuh. Only the left one can be loaded by cp.async.
@@ -25,11 +25,16 @@ struct Schedule {
   Product product{};
   Format format{};
   std::int64_t tile_reals = 128;  ///< Across.
+  std::int64_t tile_groups = consumers;
   Feed left = Feed::cp_async;
   Feed right = Feed::packed;
   int cluster_size = 1;  ///< Of each tile of the right factor: see gemm_pipeline.cuh.
   std::int64_t splits = 1;
   std::optional<Gather> gather{};  ///< If TMA does that of the right factor.
+  std::optional<Guard> guard{};    ///< If cp.async does that of the left one.
+
+  std::int64_t tile_m() const { return tile_groups * staging_rows; }
+  bool plays_ping_pong() const { return tile_groups < consumers; }
 };
 
 /// How a schedule cuts up a product.

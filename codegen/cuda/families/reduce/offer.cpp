@@ -26,6 +26,7 @@ struct ReduceSchedule {
   Walk sum{};
   std::int64_t group_size = 1;
   std::int64_t splits = 1;
+  bool has_patches = false;
 
   std::int64_t groups() const { return streaming_threads / group_size; }
   std::int64_t blocks() const { return divide_up(size_of(outputs), groups()) * splits; }
@@ -64,8 +65,9 @@ codegen::Routine emit(const Nest& nest, const ReduceSchedule& schedule) {
   const std::int64_t shared_bytes = streaming_threads * sum_bytes(nest) * across.width;
   return source.routine(
       "reduce",
-      fmt::format("vectors of {} {} the sum, reduction groups of {}, sum in {}", schedule.vector.width,
-                  schedule.along_sum ? "along" : "across", schedule.group_size, counted(schedule.splits, "part")),
+      fmt::format("vectors of {} {} the sum{}, reduction groups of {}, sum in {}", schedule.vector.width,
+                  schedule.along_sum ? "along" : "across", schedule.has_patches ? " in patches" : "",
+                  schedule.group_size, counted(schedule.splits, "part")),
       {.blocks = schedule.blocks(),
        .threads = streaming_threads,
        .shared_bytes = static_cast<int>(shared_bytes),
@@ -84,6 +86,31 @@ codegen::Implementation implement(const Nest& nest, ReduceSchedule schedule, con
   return assembly.take();
 }
 
+/// Where an input runs along another axis of the sum than the vectors do, the terms may be numbered patch by patch, so
+/// that it too is read in runs.
+std::optional<Walk> in_patches(const Nest& nest, VectorShape vector) {
+  constexpr std::int64_t run_bytes = 256;
+  for (const std::size_t load : nest.term.inputs) {
+    const Operand& input = nest.loads[load];
+    if (input.order.size() < 2 || nest.is_dynamic(nest.summed) || 4 * input.bytes < largest_input(nest).bytes) continue;
+    const ir::AxisId across = input.order.front();
+    if (across == vector.axis || !contains(nest.summed, across) || !contains(input.order, vector.axis.value()))
+      continue;
+    const auto side = [&](std::int64_t extent, std::int64_t most) {
+      while (extent % most != 0) --most;
+      return most;
+    };
+    const std::int64_t run = run_bytes / input.element_bytes();
+    PerAxis patch(nest.extents.size(), 1);
+    patch[across] = side(nest.extents[across], run);
+    patch[*vector.axis] = vector.width * side(nest.extents[*vector.axis] / vector.width, divide_up(run, vector.width));
+    Walk walk = walk_over({*vector.axis, across}, patch, vector.width);
+    std::ranges::copy(walk_over_tiles(nest.summed, nest.extents, patch), std::back_inserter(walk));
+    return walk;
+  }
+  return std::nullopt;
+}
+
 void add_implementations(Offer& offer, const Nest& nest, const Settings& settings, bool along_sum) {
   const Axes outputs = ordered_as(largest_input(nest), nest.parallel);
   // Only where a term reads for itself can a shorter vector be better.
@@ -94,9 +121,15 @@ void add_implementations(Offer& offer, const Nest& nest, const Settings& setting
                             .vector = vector,
                             .outputs = walk_over(outputs, nest.extents, along_sum ? 1 : vector.width),
                             .sum = walk_over(nest.summed, nest.extents, along_sum ? vector.width : 1)};
+    const std::optional<Walk> patched = along_sum ? in_patches(nest, vector) : std::nullopt;
     for (; schedule.group_size <= streaming_threads && schedule.group_size < 2 * size_of(schedule.sum);
          schedule.group_size *= 2) {
       offer.implementations.push_back(implement(nest, schedule, settings));
+      if (!patched) continue;
+      ReduceSchedule other = schedule;
+      other.sum = *patched;
+      other.has_patches = true;
+      offer.implementations.push_back(implement(nest, other, settings));
     }
   }
 }

@@ -87,10 +87,18 @@ std::optional<Rows> as_online_rows(Nest& nest) {
     rows.followers.push_back({sum, follower});
     std::erase(rows.reductions, sum);
   }
-  if (rows.followers.empty()) return {};
+  for (const std::size_t reduction : all) {
+    const std::optional<ir::Spread> spread = as_spread(kernel, reduction);
+    const auto has_its_sum = [&](const Spreading& other) { return other.spread.sum == spread->sum; };
+    if (!spread || !contains(rows.reductions, spread->sum) || std::ranges::any_of(rows.spreads, has_its_sum)) continue;
+    rows.spreads.push_back({reduction, *spread});
+    std::erase(rows.reductions, reduction);
+  }
+  if (!rows.is_online()) return {};
   const std::size_t passes = rows.reductions.size();
+  for (const Spreading& each : rows.spreads) rows.reductions.push_back(each.reduction);
   for (const Following& each : rows.followers) rows.reductions.push_back(each.reduction);
-  rows.reductions.push_back(add_compared(kernel, rows.followers.front().follower.peak));
+  if (!rows.followers.empty()) rows.reductions.push_back(add_compared(kernel, rows.followers.front().follower.peak));
   add_bodies(rows, nest, passes);
   return rows;
 }

@@ -31,23 +31,32 @@ struct Following {
   Body terms{};
 };
 
+/// A sum of squares that is taken in the pass of the sum that gives its centre.
+struct Spreading {
+  std::size_t reduction = 0;
+  ir::Spread spread{};
+};
+
 struct Rows {
   Axes row{};
   Axes others{};
   std::vector<std::size_t> reductions{};
-  std::vector<Body> passes{};          ///< For the first of those, which are all but the followers.
+  std::vector<Body> passes{};          ///< For the first of those, which are all but those that ride along.
   std::vector<Following> followers{};  ///< Of one peak. The last reduction then stands for its term.
+  std::vector<Spreading> spreads{};
   std::vector<std::size_t> held{};
   Storing epilogue{};
   Storing summary{};
   Columns columns{};
   std::vector<Body> column_terms{};
+
+  bool is_online() const { return !followers.empty() || !spreads.empty(); }
 };
 
 /// Nothing unless the kernel goes over its rows several times, or has columns and a sum along each row.
 std::optional<Rows> as_rows(const Nest& nest, const Columns& columns = {});
 
-/// The same with as few passes as running peaks allow, for which it rewrites the nest. Nothing if that saves none.
+/// The same with as few passes as online reductions allow, for which it rewrites the nest. Nothing if that saves none.
 std::optional<Rows> as_online_rows(Nest& nest);
 
 /// The columns of rows that run along some axes. They have no reductions if the kernel has none such.

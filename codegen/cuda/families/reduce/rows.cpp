@@ -89,6 +89,7 @@ double estimate_seconds(const Nest& nest, const Rows& rows, const RowSchedule& s
     demand.instructions += row_costs.instructions_per_repair * real(schedule.along_sum ? 1 : schedule.vector.width) /
                            real(schedule.rounds);
   }
+  demand.instructions += row_costs.instructions_per_deviation * real(std::ssize(rows.spreads) * schedule.vector.width);
   for (const Body& term : rows.column_terms) demand.add(demand_of(nest, term, work, target, rows.held));
   for (const Operand& output : rows.epilogue.outputs) demand.add(demand_of(nest, output, work));
   double held_bytes = 0;
@@ -137,13 +138,27 @@ void describe_columns(Source& source, const Nest& nest, const Rows& rows, const 
   source.problem().list("Columns", names).number("parts", schedule.parts);
 }
 
-std::string describe_pass(Source& source, const Rows& rows, std::size_t number, VectorShape vector) {
+std::string describe_pass(Source& source, const Nest& nest, const Rows& rows, std::size_t number, VectorShape vector) {
   const auto add_field = [&](Description& description, std::string_view name, std::size_t reduction) -> Description& {
     return description.function(fmt::format("Value& {}({}& sums)", name, source.totals(rows.reductions)),
                                 rows.reductions.size() == 1 ? "sums" : fmt::format("sums.sum{}", reduction));
   };
   const std::size_t reduction = rows.reductions[number];
   std::string name = fmt::format("Pass{}", number);
+  for (const auto& [squares, spread] : rows.spreads) {
+    if (spread.sum != reduction) continue;
+    source.include("spread.cuh");
+    const Description& centre =
+        source.values(name + "Centre", make_body(nest.kernel(), {spread.centre}, rows.reductions));
+    Description& spreading = source.reducer(name + "Squares", squares)
+                                 .type("Centre", centre.name())
+                                 .type("Part", "Spread<Value>")
+                                 .walk("Items", items_of(vector));
+    add_field(spreading, "total", squares);
+    add_field(source.terms(name, rows.passes[number], {reduction}, vector, rows.held), "total", reduction)
+        .type("Squares", spreading.name());
+    return name;
+  }
   if (rows.followers.empty() || rows.followers.front().follower.peak != reduction) {
     add_field(source.steps(name, rows.passes[number], {reduction}, vector, rows.held), "total", reduction);
     return name;
@@ -169,7 +184,7 @@ codegen::Routine emit(const Nest& nest, const Rows& rows, const RowSchedule& sch
   std::vector<std::string> passes;
   std::size_t widest_total = 0;
   for (std::size_t i = 0; i < rows.passes.size(); ++i) {
-    passes.push_back(describe_pass(source, rows, i, schedule.vector));
+    passes.push_back(describe_pass(source, nest, rows, i, schedule.vector));
     widest_total = std::max(widest_total, ricci::size_of(rows.passes[i].values.front().type));
   }
   const VectorShape across = schedule.along_sum ? VectorShape{} : schedule.vector;
@@ -196,8 +211,10 @@ codegen::Routine emit(const Nest& nest, const Rows& rows, const RowSchedule& sch
   return source.routine(
       "reduce",
       fmt::format("{}{} over rows that are {}, vectors of {} {} them, reduction groups of {}{}",
-                  counted(rows.passes.size() + rows.followers.size(), "sum"),
-                  rows.followers.empty() ? "" : " with a running peak",
+                  counted(rows.passes.size() + rows.followers.size() + rows.spreads.size(), "sum"),
+                  !rows.followers.empty() ? " with a running peak"
+                  : !rows.spreads.empty() ? " with a running mean"
+                                          : "",
                   schedule.turns() == 1 ? "held in registers" : "read again", schedule.vector.width,
                   schedule.along_sum ? "along" : "across", schedule.group_size,
                   has_columns ? fmt::format(", columns in {}", counted(schedule.parts, "part")) : ""),
@@ -285,7 +302,7 @@ std::vector<codegen::Implementation> row_implementations(const Nest& nest, const
   std::vector<codegen::Implementation> implementations;
   const auto add = [&](const Nest& own, const Rows& passes) {
     for (const RowSchedule& schedule : schedules_for(own, passes)) {
-      if (!passes.followers.empty() && schedule.turns() == 1) continue;
+      if (passes.is_online() && schedule.turns() == 1) continue;
       implementations.push_back({.routines = {emit(own, passes, schedule, settings.target)},
                                  .predicted_seconds = estimate_seconds(own, passes, schedule, settings.target)});
     }

@@ -14,7 +14,8 @@
 //                   groups then take the rows in turn, and each stores its own part of every column
 // Bodies are handed the totals so far and then, but for Summary, an element of each held operand. Before those, a pass
 // is handed the thread's part of its own sum. One that has Followers is not: it is a running peak, and gives its terms.
-// So does each of those sums, which is handed the peak's term as the field `compared`, and has `repair`.
+// So does each of those sums, which is handed the peak's term as the field `compared`, and has `repair`. A pass that
+// has Squares gives its terms too. That is the sum of their squared deviations from its body Centre, and has Part.
 #pragma once
 
 #include "reduction_group.cuh"
@@ -136,6 +137,8 @@ class RowWorker : Holding<Problem, Held>... {
   RICCI_DEVICE void sum() {
     if constexpr (requires { typename Pass::Followers; }) {
       sum_online<Pass>(typename Pass::Followers{});
+    } else if constexpr (requires { typename Pass::Squares; }) {
+      sum_with_squares<Pass, typename Pass::Squares>();
     } else {
       combine<Pass>(sum_in_blocks<Pass, block_levels<Row>>(
           0, turns(), 1, [&](Count first, Count end) { return sum_turns<Pass>(first, end); }));
@@ -206,6 +209,34 @@ class RowWorker : Holding<Problem, Held>... {
   RICCI_DEVICE void follow(FollowerPart<Follower>& part, Count turn, int round) const {
     const Values<Follower> terms = values<Follower>(turn, round);
     if (has(turn, round)) accumulate<Follower>(part.sums, terms);
+  }
+
+  template <class Pass, class Squares>
+  RICCI_DEVICE void sum_with_squares() {
+    auto sums = identities<Pass, Problem::width>();
+    typename Squares::Part spreads[results];
+    RICCI_ROLLED
+    for (Count count = 0; count < turns(); ++count) {
+      const Count turn = turn_after(count);
+      load(turn);
+      RICCI_UNROLL
+      for (int round = 0; round < Problem::rounds; ++round) {
+        const Values<Pass> terms = values<Pass>(turn, round);
+        RICCI_UNROLL
+        for (int i = 0; i < Problem::width; ++i) {
+          if (count == 0 && round == 0 && i < results) spreads[i].start_at(terms[i]);
+          if (has(turn, round)) spreads[i % results].take(terms[i]);
+        }
+        if (has(turn, round)) accumulate<Pass>(sums, terms);
+      }
+      RICCI_UNROLL
+      for (auto& spread : spreads) spread.centre();
+    }
+    combine<Pass>(sums);
+    auto squares = identities<Squares, Problem::width>();
+    RICCI_UNROLL
+    for (int i = 0; i < results; ++i) squares[i] = spreads[i].squares_about(Squares::Centre::of(totals_[i]));
+    combine<Squares>(squares);
   }
 
   template <class Epilogue>

@@ -16,10 +16,11 @@ struct Constants {
   double latencies_per_step = 0.5;
 
   // On wgmma.
-  double wgmma_slowdown = 1.25;        ///< Its power draw lowers the clock.
-  double narrow_score_slowdown = 1.2;  ///< With 64 columns, both factors take all that shared memory can give.
-  double cycles_per_turn = 150;        ///< To wait for a turn, and for the last product of one.
-  double unhidden_share = 0.1;         ///< Of the shorter of products and bodies.
+  double wgmma_slowdown = 1.25;           ///< Its power draw lowers the clock.
+  double narrow_score_slowdown = 1.2;     ///< With 64 columns, both factors take all that shared memory can give.
+  double cycles_per_turn = 150;           ///< To wait for a turn, and for the last product of one.
+  double cycles_per_own_instruction = 2;  ///< For a warp that has its scheduler to itself.
+  double unhidden_share = 0.1;            ///< Of the shorter of products and bodies.
   double cycles_per_tile = 1500;
   double shared_sector_share = 0.5;  ///< Blocks that ask for the same sectors at the same time share them.
 };

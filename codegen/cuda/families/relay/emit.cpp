@@ -177,7 +177,7 @@ class Emitter {
           .number("row_tiles", schedule_.row_tiles)
           .number("depth", std::ranges::max(tiling_.held, {}, &SharedTile::length).length);
     } else {
-      problem.flag("overlaps", schedule_.overlaps);
+      problem.flag("overlaps", schedule_.overlaps).number("registers", consumer_registers(schedule_));
     }
   }
 

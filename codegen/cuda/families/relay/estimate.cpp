@@ -156,17 +156,19 @@ class Estimator {
            (sweeps_ + 1) * common.memory_latency_cycles;
   }
 
-  /// For the 128 rows of both consumers, a product takes a cycle for each column of each 16 terms.
+  /// For the 64 rows of a consumer, a product takes half a cycle for each column of each 16 terms.
   double wgmma_lifetime() {
     for (const SharedTile& tile : tiling_.streamed) {
       demand_.sector_bytes += fitted.shared_sector_share * times_loaded(tile) * real(2 * tile.line_count * tile.length);
     }
+    const double consumers = real(schedule_.consumers());
     const double narrowness = std::max(1.0, fitted.narrow_score_slowdown * 64 / real(schedule_.step_size));
-    const double tensor_cycles = fitted.wgmma_slowdown * steps_ * real(schedule_.step_size) *
+    const double tensor_cycles = fitted.wgmma_slowdown * steps_ * real(schedule_.step_size) * consumers / 2 *
                                  (narrowness * scored_depth() + weighted_width()) / 16;
     const double issue = demand_.instructions / common.instructions_per_cycle;
     const double waits = fitted.cycles_per_turn * sweeps_ * steps_ * (schedule_.overlaps ? 1 : 2);
-    const double own = (schedule_.overlaps ? 0 : tensor_cycles / 2) + issue / 2 + waits;
+    const double own = (schedule_.overlaps ? 0 : tensor_cycles / consumers) +
+                       fitted.cycles_per_own_instruction * issue / consumers + waits;
     return std::max({tensor_cycles, issue, own}) +
            fitted.unhidden_share * (std::min(tensor_cycles, issue) + 2 * waits) + reading_cycles(1) +
            fitted.cycles_per_tile;

@@ -163,7 +163,8 @@ std::variant<Relay, std::string> as_relay(const Nest& nest, std::optional<ir::Ax
   }
   std::vector<ir::Scalar> results;
   for (const ir::Store& store : relay.nest.kernel().stores) results.push_back(store.value);
-  relay.epilogue = make_body(relay.nest.kernel(), std::move(results), relay.sweeps.front().masked.terms.reductions);
+  relay.epilogue =
+      make_body(relay.nest.kernel(), std::move(results), relay.sweeps.front().masked.terms.reductions, Accuracy::rough);
   const auto is_read = [&](const Score& score) { return contains(reductions_in(relay.epilogue.values), score.index); };
   if (std::ranges::any_of(relay.scores, is_read)) return "its results read a first product itself";
   return relay;

@@ -1,9 +1,10 @@
-// The relay family on wgmma, with persistent blocks. One producer warp has TMA load the tiles, and the two consumers
+// The relay family on wgmma, with persistent blocks. One producer warp has TMA load the tiles, and the consumers
 // each take 64 rows, as relay_rows.cuh describes.
 //
 // A problem also has:
 //   Held, Streamed   lists of the tiles that stay for a whole tile of rows, and of those that a stage holds for a step
 //   held_bytes, stage_bytes, stages
+//   registers        of each consumer's threads
 //   overlaps         whether a step's weights are worked out while those of the step before are multiplied
 // A tile has its Element, `lines`, `length` and `start`, and TMA's `map` and `corner`. It is a box for each 128 bytes
 // of its lines. A streamed one says by `is_scored` whether a sweep that multiplies no weights needs it.
@@ -15,13 +16,16 @@
 namespace ricci {
 
 template <class Problem>
+using RelayRoles = Roles<Problem::tile_m / group_rows>;
+
+template <class Problem>
 struct StreamedRing {
   static constexpr int stages = Problem::stages;
   static constexpr int bytes = Problem::stage_bytes;
   static constexpr int start = Problem::held_bytes;
   static constexpr int barriers = start + stages * bytes;
   static constexpr unsigned first_barrier = first_stage_barrier + 1;
-  static constexpr int producers = 32;
+  static constexpr int threads = RelayRoles<Problem>::consumer_threads + 32;
 };
 
 template <class Problem>
@@ -31,7 +35,7 @@ struct HeldRing {
   static constexpr int start = 0;
   static constexpr int barriers = StreamedRing<Problem>::barriers + Problem::stages * sizeof(ptx::Barrier);
   static constexpr unsigned first_barrier = first_stage_barrier;
-  static constexpr int producers = 32;
+  static constexpr int threads = RelayRoles<Problem>::consumer_threads + 32;
 };
 
 template <class Tile>
@@ -65,7 +69,7 @@ template <bool NeedsAll, class Ring, class Problem, class... Tiles>
 RICCI_DEVICE void fill(Stage<Ring>& stage, List<Tiles...> tiles, const Arguments& arguments,
                        const RelayTile<Problem>& work, Count line) {
   stage.acquire();
-  if (is_copier()) {
+  if (RelayRoles<Problem>::is_copier()) {
     constexpr int bytes = ((NeedsAll || Tiles::is_scored ? Boxes<Tiles>::count * Boxes<Tiles>::bytes_each : 0) + ...);
     ptx::barrier_arrive_expecting(stage.full(), bytes);
     for_each_type(tiles, [&]<class Tile>(Tile) {
@@ -80,7 +84,7 @@ RICCI_DEVICE void fill(Stage<Ring>& stage, List<Tiles...> tiles, const Arguments
 
 template <class Problem>
 RICCI_DEVICE void produce_tiles(const Arguments& arguments) {
-  if (ptx::thread_index() >= consumer_threads + 32) return;
+  if (ptx::thread_index() >= RelayRoles<Problem>::consumer_threads + 32) return;
   Stage<HeldRing<Problem>> held;
   Stage<StreamedRing<Problem>> stage;
   RelayTile<Problem>::for_each([&](const RelayTile<Problem>& work) {
@@ -98,7 +102,7 @@ RICCI_DEVICE void produce_tiles(const Arguments& arguments) {
 }
 
 template <class Problem>
-class RelayConsumer : Turns {
+class RelayConsumer : Turns<Problem::tile_m / group_rows> {
   using Rows = RelayRows<Problem, Problem::step_size>;
   using Streamed = Stage<StreamedRing<Problem>>;
 
@@ -149,10 +153,10 @@ class RelayConsumer : Turns {
       typename Rows::Scores scores;
       pin_all(fragments);
       pin_all(rows_.sums);
-      take();
+      this->take();
       start_scores(scores);
       start_weightings(fragments, before);
-      pass();
+      this->pass();
       ptx::wgmma_wait<1>();
 
       typename Rows::Weights weights;
@@ -180,9 +184,9 @@ class RelayConsumer : Turns {
   RICCI_DEVICE void score_and_round(typename Rows::Fragments& fragments, Steps<Problem>& steps) {
     const Step step = begin_step<Sweep>(steps);
     typename Rows::Scores scores;
-    take();
+    this->take();
     start_scores(scores);
-    pass();
+    this->pass();
     ptx::wgmma_wait<0>();
     typename Rows::Weights weights;
     weigh<Sweep>(weights, scores, step, steps);
@@ -195,9 +199,9 @@ class RelayConsumer : Turns {
     if constexpr (multiplies<Sweep>) {
       pin_all(fragments);
       pin_all(rows_.sums);
-      take();
+      this->take();
       start_weightings(fragments, stage_);
-      pass();
+      this->pass();
       ptx::wgmma_wait<0>();
       pin_all(rows_.sums);
     }
@@ -245,7 +249,8 @@ class RelayConsumer : Turns {
   }
 
   const Arguments& arguments_;
-  unsigned group_ = ptx::shuffle(group_index(), 0);  ///< So known to be uniform, which saves registers.
+  unsigned group_ =
+      ptx::shuffle(RelayRoles<Problem>::group_index(), 0);  ///< So known to be uniform, which saves registers.
   Stage<HeldRing<Problem>> held_;
   Streamed stage_;
   Rows rows_;
@@ -259,7 +264,7 @@ RICCI_DEVICE void relay(const Arguments& arguments) {
     ptx::fence_async_proxy();
   }
   ptx::sync_block();
-  take_roles<240, 24>(
+  RelayRoles<Problem>::template take<Problem::registers, 24>(
       [&] {
         RelayConsumer<Problem> consumer(arguments);
         RelayTile<Problem>::for_each([&](const RelayTile<Problem>& work) { consumer.run(work); });

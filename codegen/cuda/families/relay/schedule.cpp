@@ -12,8 +12,8 @@ namespace {
 constexpr std::int64_t element_bytes = 2;
 constexpr std::int64_t barrier_bytes = 8;
 
-/// Of a consumer's 240, those that products may hold.
-constexpr std::int64_t most_product_registers = 192;
+/// What a consumer's thread needs beside the registers of its products.
+constexpr std::int64_t spare_registers = 32;
 
 /// A part of a split sweep has at least this many.
 constexpr std::int64_t least_steps = 4;
@@ -87,7 +87,9 @@ bool complete(Schedule& schedule, const Relay& relay, const Target& target, std:
                                  warps_by_registers(mma_registers(relay, schedule, tiling)) / schedule.warps);
   } else {
     const std::int64_t spare = target.shared_bytes - tiling.shared_bytes;
-    if (spare < 0 || product_registers(relay, schedule) > most_product_registers) return false;
+    if (spare < 0 || product_registers(relay, schedule) + spare_registers > consumer_registers(schedule)) return false;
+    const auto is_box = [&](const SharedTile& tile) { return tma_layout_of(relay, tile).has_value(); };
+    if (!std::ranges::all_of(tiling.held, is_box)) return false;
     schedule.stages = std::min(schedule.stages + spare / (tiling.stage_bytes + barrier_bytes), most_stages);
   }
   if (relay.sweeps.size() == 1) {
@@ -109,8 +111,10 @@ std::vector<Schedule> drafts_for(const Relay& relay, Engine engine, std::int64_t
     return drafts;
   }
   for (const std::int64_t step_size : {128, 64, 32}) {
-    drafts.push_back({engine, 8, 1, step_size, tile_n, 2});
-    if (!relay.weightings.empty()) drafts.push_back({engine, 8, 1, step_size, tile_n, 3, true});
+    for (const std::int64_t warps : {8, 12, 16}) {
+      drafts.push_back({engine, warps, 1, step_size, tile_n, 2});
+      if (!relay.weightings.empty()) drafts.push_back({engine, warps, 1, step_size, tile_n, 3, true});
+    }
   }
   return drafts;
 }
@@ -150,6 +154,12 @@ Tiling::Tiling(const Relay& relay, const Schedule& schedule) {
   };
   pairs_tiles = std::ranges::any_of(relay.masks, follows_rows);
   items = pairs_tiles ? tiles / down * divide_up(down, 2) : tiles;
+}
+
+std::int64_t consumer_registers(const Schedule& schedule) {
+  // A block has what its threads start with, in multiples of 8, and the producers keep 24.
+  const std::int64_t groups = schedule.consumers() + 1;
+  return (512 / groups / 8 * 8 * groups - 24) / schedule.consumers() / 8 * 8;
 }
 
 std::optional<TmaLayout> tma_layout_of(const Relay& relay, const SharedTile& tile) {

@@ -29,6 +29,7 @@ struct Schedule {
   std::int64_t resident = 1;  ///< Blocks on a multiprocessor.
 
   std::int64_t tile_m() const { return 16 * row_tiles * warps; }
+  std::int64_t consumers() const { return warps / 4; }
   std::int64_t run() const { return engine == Engine::mma ? turn_length / 4 : 2; }
 };
 
@@ -61,6 +62,9 @@ struct Tiling {
   std::int64_t tiles = 1;  ///< In all, before any split.
   std::int64_t items = 1;  ///< The same, with a pair as one.
 };
+
+/// On wgmma, for each thread.
+std::int64_t consumer_registers(const Schedule& schedule);
 
 /// Nothing if a tile is not a box that TMA can take with its places side by side.
 std::optional<TmaLayout> tma_layout_of(const Relay& relay, const SharedTile& tile);

@@ -1,7 +1,9 @@
 #include "codegen/cuda/families/relay/sweeps.hpp"
 
 #include <algorithm>
+#include <cmath>
 #include <map>
+#include <numbers>
 #include <numeric>
 #include <utility>
 
@@ -67,6 +69,16 @@ class Planner {
   std::size_t multiplying_ = 0;
 };
 
+/// A rough `exp` scales its argument for `exp2` anyhow, so one product serves for any literal factor too.
+ir::Scalar with_rate_folded(ir::Scalar node) {
+  const ir::Call* power = node.type == DType::f32 ? as_call(node, ir::Function::exp) : nullptr;
+  const ir::Call* product = power != nullptr ? as_call(power->arguments.front(), ir::Function::multiply) : nullptr;
+  const std::optional<double> rate = product != nullptr ? real_of(product->arguments.front()) : std::nullopt;
+  if (!rate || std::abs(*rate) > 1) return node;
+  const ir::Scalar factor = ir::real_constant(*rate * std::numbers::log2e, DType::f32);
+  return ir::call(ir::Function::exp2, {ir::call(ir::Function::multiply, {factor, product->arguments.back()})});
+}
+
 Bodies bodies_of(const Relay& relay, const Sweep& sweep, std::span<const ir::Scalar> masks) {
   const ir::Kernel& kernel = relay.nest.kernel();
   std::vector<std::size_t> handed(kernel.reductions.size());
@@ -84,7 +96,7 @@ Bodies bodies_of(const Relay& relay, const Sweep& sweep, std::span<const ir::Sca
     bodies.peak = make_body(kernel, {unmasked(compared, masks)}, handed, Accuracy::rough);
     for (ir::Scalar& term : terms) term = reading_compared(kernel, std::move(term), sweep.compared);
   }
-  for (ir::Scalar& term : terms) term = unmasked(std::move(term), masks);
+  for (ir::Scalar& term : terms) term = transform(unmasked(std::move(term), masks), with_rate_folded);
   bodies.terms = make_body(kernel, std::move(terms), handed, Accuracy::rough);
   return bodies;
 }

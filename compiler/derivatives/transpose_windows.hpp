@@ -1,0 +1,16 @@
+#pragma once
+
+#include <optional>
+#include <span>
+
+#include "compiler/ir/rewrite.hpp"
+
+namespace ricci::derivatives {
+
+/// The gradient of a convolution by the tensor that `read` slides over, as another convolution. Its terms are the
+/// products of two `factors`, one of which is read backwards and padded with zeros. The definition gains the axes of
+/// the result. Nothing if most of those terms would be padding, as they are for a stride.
+std::optional<ir::Part> transpose_windows(const ir::Program& program, ir::Definition& definition, const ir::Load& read,
+                                          std::span<const ir::Scalar> factors);
+
+}  // namespace ricci::derivatives
