@@ -34,6 +34,7 @@ compiler::CostModel cost_model(const Target& target) {
           .busy_rows = 2.0 * target.multiprocessors,
           .packs_factors = true,
           .guards_factors = true,
+          .joins_products = target.has_wgmma,
           .tiles_rows = false,
           .fused_seconds = compiler::memoized(std::bind_front(quote, target))};
 }

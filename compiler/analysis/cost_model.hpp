@@ -56,6 +56,9 @@ struct CostModel {
   /// where it lies, or else stores it once for each element.
   bool guards_factors = false;
 
+  /// Whether one tile can serve several products of 16-bit floats: two that share a factor, or some that are added.
+  bool joins_products = false;
+
   /// Whether a product among the reductions of a row, as in a softmax, shares its loads among several terms.
   bool tiles_rows = true;
 

@@ -1,10 +1,14 @@
 #include "compiler/fusion/form.hpp"
 
 #include <algorithm>
+#include <ranges>
+#include <set>
 #include <utility>
 
 #include "compiler/analysis/traversed.hpp"
+#include "compiler/analysis/weighted_sum.hpp"
 #include "compiler/ir/rewrite.hpp"
+#include "compiler/ir/types.hpp"
 
 namespace ricci::fusion {
 namespace {
@@ -43,16 +47,17 @@ LongReductions find_long_reductions(const Group& group, const ir::Dag& dag, doub
   return found;
 }
 
+/// A tile leaves in one order, which suits only such stores.
+bool stores_alike(const Group& group) {
+  return std::ranges::all_of(group.stores, [&](const Group::Store& store) {
+    return store.element.subscripts == group.stores.front().element.subscripts;
+  });
+}
+
 /// The form of a product by itself, or of one with a reduction around it that reduces some of its axes.
 std::optional<Form> product_form(const Group& group, const ir::Dag& dag, const LongReductions& found) {
-  // A tile leaves in one order, which suits only stores that are alike. An epilogue reduction has one result.
-  const auto is_like_first = [&](const Group::Store& store) {
-    return store.element.subscripts == group.stores.front().element.subscripts;
-  };
-  if (found.reductions.size() > (group.stores.size() == 1 ? 2 : 1) ||
-      !std::ranges::all_of(group.stores, is_like_first)) {
-    return std::nullopt;
-  }
+  // An epilogue reduction has one result.
+  if (found.reductions.size() > (group.stores.size() == 1 ? 2 : 1) || !stores_alike(group)) return std::nullopt;
   const AxisSet stored = stored_axes(group.stores.front());
   AxisSet tiled = stored;
   if (found.reductions.size() == 2) {
@@ -65,7 +70,36 @@ std::optional<Form> product_form(const Group& group, const ir::Dag& dag, const L
   if (dag.total(found.reductions.front()).varies != tiled) return std::nullopt;
   std::optional<ir::Contraction> product = as_tiled_product(dag, found.reductions.front());
   if (!product) return std::nullopt;
-  return Form{Form::Kind::product, stored, found.reductions.front(), std::move(product)};
+  return Form{Form::Kind::product, stored, {{found.reductions.front(), std::move(*product)}}};
+}
+
+/// The form of independent products that are read together.
+std::optional<Form> joint_form(const Group& group, const ir::Dag& dag, const LongReductions& found) {
+  constexpr std::size_t most_products = 4;
+  const std::vector<std::size_t>& reductions = found.reductions;
+  if (found.are_chained || reductions.size() < 2 || reductions.size() != group.reductions.size() ||
+      reductions.size() > most_products || !stores_alike(group)) {
+    return std::nullopt;
+  }
+  Form form{Form::Kind::product, stored_axes(group.stores.front())};
+  for (const std::size_t reduction : reductions) {
+    const std::optional<ir::Contraction> product = as_tiled_product(dag, reduction);
+    if (!product || !product->is_bilinear || dag.total(reduction).varies != form.parallel) return std::nullopt;
+    for (const ir::Contraction::Factor& factor : {product->a, product->b}) {
+      const DType type = group.reductions[reduction].numerics.factor_type(factor.narrow_type);
+      if (!ir::is_half_float(type) || !is_cast_load(dag, factor.node)) return std::nullopt;
+    }
+    form.products.emplace(reduction, *product);
+    const ir::Contraction& first = form.products.begin()->second;
+    if (std::set{first.m, first.n} != std::set{product->m, product->n}) return std::nullopt;
+  }
+  std::vector<Scalar> values;
+  for (const Group::Store& store : group.stores) values.push_back(store.value);
+  std::set<ir::NodeId> factors;
+  for (const ir::Contraction& product : std::views::values(form.products))
+    factors.insert({product.a.node, product.b.node});
+  const bool are_siblings = reductions.size() == 2 && factors.size() == 3;
+  return are_siblings || common_weights(values, reductions) ? std::optional(form) : std::nullopt;
 }
 
 std::optional<Form> traversed_form(const Group& group, const ir::Dag& dag) {
@@ -86,12 +120,14 @@ std::optional<ir::Contraction> as_tiled_product(const ir::Dag& dag, std::size_t 
   return contraction && contraction->has_reuse() ? contraction : std::nullopt;
 }
 
-std::optional<Form> form_of(const Group& group, const ir::Dag& dag, double max_short_terms) {
+std::optional<Form> form_of(const Group& group, const ir::Dag& dag, double max_short_terms,
+                            const compiler::CostModel& costs) {
   if (ir::has_traversal(group.reductions)) return traversed_form(group, dag);
   const LongReductions found = find_long_reductions(group, dag, max_short_terms);
   AxisSet reduced;
   if (!found.reductions.empty()) {
     if (std::optional<Form> form = product_form(group, dag, found)) return form;
+    if (std::optional<Form> form = costs.joins_products ? joint_form(group, dag, found) : std::nullopt) return form;
     reduced = ir::set_of(group.reductions[found.reductions.front()].axes);
   }
   const auto differs = [&](std::size_t reduction) { return ir::set_of(group.reductions[reduction].axes) != reduced; };

@@ -3,9 +3,11 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <map>
 #include <optional>
 
 #include "compiler/analysis/contraction.hpp"
+#include "compiler/analysis/cost_model.hpp"
 
 namespace ricci::fusion {
 
@@ -25,13 +27,13 @@ struct Form {
   };
 
   Kind kind = Kind::map;
-  ir::AxisSet parallel{};  ///< The axes of the stores that no long reduction reduces.
-  std::size_t product_reduction = 0;
-  std::optional<ir::Contraction> product{};
+  ir::AxisSet parallel{};                             ///< The axes of the stores that no long reduction reduces.
+  std::map<std::size_t, ir::Contraction> products{};  ///< By their reductions.
 };
 
 /// The group's form, if a reduction counts as short up to this many terms, those of the reductions nested in it
 /// included.
-std::optional<Form> form_of(const ir::Group& group, const ir::Dag& dag, double max_short_terms);
+std::optional<Form> form_of(const ir::Group& group, const ir::Dag& dag, double max_short_terms,
+                            const compiler::CostModel& costs);
 
 }  // namespace ricci::fusion

@@ -3,8 +3,9 @@
 #include <algorithm>
 #include <cmath>
 #include <map>
-
 #include <ranges>
+#include <set>
+
 #include "compiler/fusion/form.hpp"
 #include "compiler/ir/rewrite.hpp"
 #include "compiler/ir/types.hpp"
@@ -30,14 +31,14 @@ constexpr double hidden_load_operations = 1;
 constexpr double traversal_slowdown = 2;
 
 /// The time to work out some nodes, each only as often as the positions on its own axes and on the parallel ones. The
-/// node `given` comes at no cost.
+/// nodes in `given` come at no cost.
 double arithmetic_seconds(const Dag& dag, std::span<const ir::NodeId> roots, const ir::AxisSet& parallel,
-                          const CostModel& costs, std::optional<ir::NodeId> given = {},
+                          const CostModel& costs, const std::set<ir::NodeId>& given = {},
                           double per_load = load_operations) {
   std::map<DType, double> operations;
-  for (const ir::NodeId id : needed_by(dag, roots, [&](ir::NodeId each) { return each == given; })) {
+  for (const ir::NodeId id : needed_by(dag, roots, [&](ir::NodeId each) { return given.contains(each); })) {
     const Dag::Node& node = dag.nodes[id];
-    if (id == given) continue;
+    if (given.contains(id)) continue;
     const ir::AxisSet axes = working_axes(node);
     const DType type = std::holds_alternative<Function>(node.operation) ? working_type(dag, node) : node.type;
     operations[ir::arithmetic_type(type)] +=
@@ -135,18 +136,20 @@ bool is_stencil(const Group& group) {
 double price_as(const Form& form, const Group& group, const Dag& dag, double bytes, const CostModel& costs) {
   if (form.kind == Form::Kind::rows && !costs.tiles_rows && has_long_product(dag)) return INFINITY;
   const Rates rates = costs.rates(ir::arithmetic_type(group.stores.front().value.type));
-  std::optional<ir::NodeId> total;
+  std::set<ir::NodeId> totals;
   ProductSeconds product;
-  if (form.product) {
-    total = dag.totals.at(form.product_reduction);
-    product =
-        price_product(dag, *form.product, dag.nodes[*total], group.reductions[form.product_reduction].numerics, costs);
+  for (const auto& [reduction, contraction] : form.products) {
+    totals.insert(dag.totals.at(reduction));
+    const ProductSeconds own =
+        price_product(dag, contraction, dag.total(reduction), group.reductions[reduction].numerics, costs);
+    product = {product.terms + own.terms, product.packing + own.packing};
   }
   const bool hides_loads = is_stencil(group) && bytes > costs.hiding_bytes;
-  double arithmetic = arithmetic_seconds(dag, dag.stored, form.parallel, costs, total,
+  double arithmetic = arithmetic_seconds(dag, dag.stored, form.parallel, costs, totals,
                                          hides_loads ? hidden_load_operations : load_operations);
   // With one store, a slow epilogue at least saves a temporary. With more, it saves only a read.
-  if (total && group.stores.size() > 1) arithmetic *= costs.rates(dag.nodes[*total].type).epilogue_slowdown;
+  if (!totals.empty() && group.stores.size() > 1)
+    arithmetic *= costs.rates(dag.nodes[*totals.begin()].type).epilogue_slowdown;
 
   if (form.kind == Form::Kind::traversal) arithmetic *= traversal_slowdown;
 
@@ -162,7 +165,7 @@ double price(const ir::Program& program, const Group& group, const CostModel& co
   const double bytes = traffic(program, group, dag);
   double least = INFINITY;
   for (const double max_short_terms : {surely_short_terms, possibly_short_terms}) {
-    if (const std::optional<Form> form = form_of(group, dag, max_short_terms)) {
+    if (const std::optional<Form> form = form_of(group, dag, max_short_terms, costs)) {
       least = std::min(least, price_as(*form, group, dag, bytes, costs));
     }
     if (group.reductions.empty()) break;

@@ -17,6 +17,12 @@ namespace ricci {
 template <class... Types>
 struct List {};
 
+/// Calls `visit` with a value of each type.
+template <class... Types, class Visit>
+RICCI_DEVICE void for_each_type(List<Types...> /*types*/, [[maybe_unused]] Visit visit) {
+  (visit(Types{}), ...);
+}
+
 template <class T, int Size, int Alignment = alignof(T)>
 struct alignas(Alignment) Vector {
   T item[Size];

@@ -216,7 +216,8 @@ Description& Source::steps(std::string name, const Body& body, const std::vector
   return description;
 }
 
-Description& Source::values(std::string name, const Body& body, VectorShape vector, std::string record_name) {
+Description& Source::values(std::string name, const Body& body, VectorShape vector, std::string record_name,
+                            const std::vector<std::size_t>& held) {
   std::vector<DType> types;
   std::vector<std::string> fields;
   for (const ir::Scalar& value : body.values) {
@@ -224,7 +225,7 @@ Description& Source::values(std::string name, const Body& body, VectorShape vect
     types.push_back(value.type);
   }
   const std::string value_type = record(record_name.empty() ? name + "Values" : std::move(record_name), types, fields);
-  return this->body(std::move(name), body, vector, {}, value_type);
+  return this->body(std::move(name), body, vector, held, value_type);
 }
 
 Description& Source::reducer(std::string name, std::size_t reduction) {

@@ -56,7 +56,8 @@ class Source {
 
   /// The same for a body of any values. If there are several, they are the fields `v0`, `v1` and so on.
   /// Bodies that are given one name for that struct share it.
-  Description& values(std::string name, const Body& body, VectorShape vector = {}, std::string record_name = {});
+  Description& values(std::string name, const Body& body, VectorShape vector = {}, std::string record_name = {},
+                      const std::vector<std::size_t>& held = {});
 
   /// A new description with the Value, `identity` and `combine` of a reduction.
   Description& reducer(std::string name, std::size_t reduction);

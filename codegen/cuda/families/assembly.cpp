@@ -1,6 +1,7 @@
 #include "codegen/cuda/families/assembly.hpp"
 
 #include <algorithm>
+#include <iterator>
 #include <utility>
 
 #include "codegen/cuda/families/family.hpp"
@@ -34,12 +35,19 @@ std::int64_t Assembly::allocate(const ir::Size& bytes) {
   return std::exchange(end, end + round_up(bytes.value, compiler::workspace_alignment));
 }
 
-void Assembly::add_helper(const BoundKernel& bound) {
-  Settings settings = *settings_;
-  settings.scratch_limit = 0;
-  codegen::Implementation helper = best_implementation(make_nest(canonical(bound)), settings);
-  if (helper.routines.size() == 1) helper.routines.front().cost.seconds = helper.predicted_seconds;
-  for (const codegen::Routine& routine : helper.routines) add(routine, routine.cost.seconds);
+void Assembly::add_best(const BoundKernel& bound, std::int64_t scratch_limit) {
+  const Settings settings{settings_->target, scratch_limit, implementation_.scratch_bytes};
+  codegen::Implementation best = best_implementation(make_nest(canonical(bound)), settings);
+  if (best.routines.size() == 1) best.routines.front().cost.seconds = best.predicted_seconds;
+  for (const codegen::Routine& routine : best.routines) add(routine, routine.cost.seconds);
+  std::ranges::copy(best.scratch_parts, std::back_inserter(implementation_.scratch_parts));
+  implementation_.scratch_bytes = std::max(implementation_.scratch_bytes, best.scratch_bytes);
+}
+
+void Assembly::add_helper(const BoundKernel& bound) { add_best(bound, implementation_.scratch_bytes); }
+
+void Assembly::add_kernel(const BoundKernel& bound) {
+  add_best(bound, std::max(settings_->scratch_limit, implementation_.scratch_bytes));
 }
 
 std::int64_t Assembly::store(BoundKernel bound, const ir::Scalar& value, const Axes& order) {

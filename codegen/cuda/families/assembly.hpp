@@ -17,7 +17,8 @@ class Assembly {
  public:
   using AddPart = std::function<void(const Nest&)>;
 
-  explicit Assembly(const Settings& settings) : settings_(&settings) {}
+  explicit Assembly(const Settings& settings)
+      : settings_(&settings), implementation_{.scratch_bytes = settings.scratch_start} {}
 
   const Settings& settings() const { return *settings_; }
 
@@ -28,6 +29,9 @@ class Assembly {
 
   /// Adds the best routines for a kernel that takes no scratch memory of its own.
   void add_helper(const BoundKernel& bound);
+
+  /// The same for one that may take what is left.
+  void add_kernel(const BoundKernel& bound);
 
   /// The offset of some new scratch memory.
   std::int64_t allocate(const ir::Size& bytes);
@@ -62,6 +66,8 @@ class Assembly {
   codegen::Implementation take() { return std::move(implementation_); }
 
  private:
+  void add_best(const BoundKernel& bound, std::int64_t scratch_limit);
+
   const Settings* settings_;
   codegen::Implementation implementation_;
 };

@@ -32,6 +32,9 @@ struct Target {
 struct Settings {
   Target target{};
   std::int64_t scratch_limit = INT64_MAX;  ///< In bytes. Some implementation always needs none.
+  std::int64_t scratch_start = 0;          ///< Other routines have taken so much of that.
+
+  std::int64_t scratch_left() const { return scratch_limit - scratch_start; }
 };
 
 /// Reads "sm_80", "sm_90a" and so on. Throws for other text and for architectures before sm_80.

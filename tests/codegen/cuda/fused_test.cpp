@@ -146,6 +146,32 @@ TEST_CASE("the gemm family pads and gathers its left factor as it loads it", "[c
             {"Y[m,n] = X[ids[m],k] * W[n,k]", "X=bf16[50,72] W=bf16[40,72] ids=i32[140]<51"}});
 }
 
+TEST_CASE("products that share a factor, or are added, share their tiles", "[cuda][fused]") {
+  const std::string tile = GENERATE(", tile 128x", ", tile 64x");
+  const std::string factors = "X=bf16[140,72] W=bf16[104,72] V=bf16[104,72] ";
+  check_on({Family::gemm, "with a sibling" + tile},
+           {{"H[m,n] = swish(X[m,k] * W[n,k]) * (X[m,k] * V[n,k])", factors},
+            {"A[n,m] = W[n,k] * X[m,k] + b[n]; H[n,m] = A[n,m] * (X[m,k] * V[n,k])", factors + "b=f32[104] A H"}});
+  check_on({Family::gemm, "adds 1 more product" + tile},
+           {{"Y[m,n] = relu(X[m,k] * W[n,k] + b[n] - 0.3 * T[r,m] * B[r,n])",
+             "X=f16[136,72] W=f16[104,72] b=f32[104] T=f16[16,136] B=f16[16,104]"}});
+  check_on({Family::gemm, "adds 2 more products" + tile},
+           {{"Y[m,n] = X[m,k] * W[n,k] + V[n,k] * Z[m,k] + Z[m,k] * W[n,k]", factors + "Z=bf16[140,72]"}});
+}
+
+TEST_CASE("products that TMA cannot load run one by one", "[cuda][fused]") {
+  check_on({Family::gemm},
+           {{"H[m,n] = (X[m,k] * W[n,k]) * abs(X[m,k] * V[n,k])", "X=bf16[70,51] W=bf16[40,51] V=bf16[40,51]"}});
+}
+
+TEST_CASE("the gemm family widens and scales bytes in registers", "[cuda][fused]") {
+  check_on({Family::gemm, "widened in registers"},
+           {{"Y[m,n] = X[m,k] * W[n,k] * s[n]", "X=bf16[9,272] W=i8[140,272] s=bf16[140]"},
+            {"Y[m,n] = X[m,k] * W[n,k]", "X=f16[3,150] W=u8[70,150]:[160,1] Y=f32[3,70]"},
+            {"D[n,g,k] = bf16((W[n,g,k] - z[n,g]) * s[n,g]); Y[m,n] = X[m,g,k] * D[n,g,k]",
+             "X=bf16[16,5,32] W=u8[70,5,32] z=bf16[70,5] s=bf16[70,5]"}});
+}
+
 TEST_CASE("convolutions and their gradients are right", "[cuda][fused][random]") {
   const Family family = GENERATE(Family::gemm, Family::box);
   Programs problems(emulated() ? 5 : 60);

@@ -15,9 +15,10 @@ struct Constants {
   double split_step_cycles = 650;
   double split_step_cycles_per_real = 2;
 
-  double cycles_per_copy = 3;        ///< What a warp's cp.async, with its arrival, takes from the tensor cores.
-  double shared_sector_share = 0.5;  ///< Blocks that ask for the same sectors at the same time share them.
-  double scatter_loss = 0.17;        ///< Of memory's rate, since tiles that run together lie apart.
+  double cycles_per_copy = 3;           ///< What a warp's cp.async, with its arrival, takes from the tensor cores.
+  double cycles_per_widened_input = 4;  ///< To read a byte or a scale for one element, and to convert it.
+  double shared_sector_share = 0.5;     ///< Blocks that ask for the same sectors at the same time share them.
+  double scatter_loss = 0.17;           ///< Of memory's rate, since tiles that run together lie apart.
   double pack_slowdown = 1.05;
 
   // Results.

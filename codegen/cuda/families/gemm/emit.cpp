@@ -16,9 +16,33 @@
 namespace ricci::cuda::gemm {
 namespace {
 
-/// `side` is "Left" or "Right".
-void describe_tma_layout(Source& source, std::string_view side, const Operand& operand, const TmaLayout& layout) {
-  source.map(source.part(fmt::format("{}Map", side)).flag("along_lines", layout.along_lines), operand, layout);
+/// Returns the description's name.
+std::string describe_map(Source& source, Description& description, const Operand& operand,
+                         const std::optional<TmaLayout>& layout) {
+  return source.map(description.flag("along_lines", layout.value().along_lines), operand, layout.value()).name();
+}
+
+void describe_companions(Source& source, const Nest& nest, const Schedule& schedule) {
+  const ir::Kernel& kernel = nest.kernel();
+  if (const std::optional<Factor>& sibling = schedule.companions.sibling) {
+    describe_map(source, source.part("SiblingMap"), sibling->operand, right_tma_layout(of_sibling(schedule), kernel));
+  }
+  std::vector<std::string> names;
+  for (const Addend& addend : schedule.companions.addends) {
+    const Schedule own = of_addend(schedule, addend);
+    const std::string& name = names.emplace_back(fmt::format("Addend{}", names.size()));
+    const std::string left =
+        describe_map(source, source.helper(name + "Left"), own.product.left.operand, left_tma_layout(own, kernel));
+    const std::string right =
+        describe_map(source, source.helper(name + "Right"), own.product.right.operand, right_tma_layout(own, kernel));
+    const std::string depths = source.walk_type(walk_over(own.product.k, nest.extents));
+    source.helper(name)
+        .type("LeftMap", left)
+        .type("RightMap", right)
+        .type("K", depths)
+        .function("f32 weight()", constant_source({addend.weight}, DType::f32));
+  }
+  source.problem().list("Addends", names);
 }
 
 /// The rule for a number of blocks that follows dynamic extents; nothing if it is fixed.
@@ -28,7 +52,7 @@ codegen::Grid grid_if_dynamic(std::vector<codegen::Grid::Axis> axes, std::int64_
 }
 
 void describe_factors(Source& source, const Nest& nest, const Schedule& schedule, Packed left, Packed right) {
-  constexpr std::array engines = {"Direct", "Scaled", "Split"};
+  constexpr std::array engines = {"Direct", "Widening", "Scaled", "Split"};
   constexpr std::array feeds = {"CpAsync", "Packed", "Tma"};
   const Product& product = schedule.product;
   source.problem()
@@ -38,18 +62,24 @@ void describe_factors(Source& source, const Nest& nest, const Schedule& schedule
       .type("RightFeed", fmt::format("{}Right<Problem>", feeds.at(static_cast<std::size_t>(schedule.right))));
   if (schedule.left == Feed::packed) source.scratch("packed_left", left.pieces, false);
   if (schedule.right == Feed::packed) source.scratch("packed_right", right.pieces, false);
-  if (const auto layout = left_tma_layout(schedule, nest.kernel()); layout && schedule.left == Feed::tma) {
-    describe_tma_layout(source, "Left", product.left.operand, *layout);
+  if (schedule.left == Feed::tma) {
+    describe_map(source, source.part("LeftMap"), product.left.operand, left_tma_layout(schedule, nest.kernel()));
   }
-  if (const auto layout = right_tma_layout(schedule, nest.kernel()); layout && schedule.right == Feed::tma) {
-    describe_tma_layout(source, "Right", schedule.gather ? schedule.gather->first : product.right.operand, *layout);
+  if (schedule.widened) {
+    source
+        .values("Widen", make_body(nest.kernel(), {*schedule.widened}), {product.k.front(), 2}, {}, {product.left.load})
+        .type("Byte", type_source(product.left.operand.type));
+  }
+  if (schedule.right == Feed::tma) {
+    describe_map(source, source.part("RightMap"), schedule.gather ? schedule.gather->first : product.right.operand,
+                 right_tma_layout(schedule, nest.kernel()));
     if (schedule.gather) source.values("Pick", make_body(nest.kernel(), {schedule.gather->position}));
   }
   if (left.peaks) source.scratch("left_peaks", *left.peaks, false);
   if (right.peaks) source.scratch("right_peaks", *right.peaks, false);
 
   // Where pieces overflow, the tensors themselves are read again.
-  const bool can_overflow = schedule.format.engine != Format::Engine::direct;
+  const bool can_overflow = schedule.format.can_overflow();
   if (can_overflow || schedule.left == Feed::cp_async) {
     const StagingTile staging = left_staging(nest, product);
     source.factor("Left", product.left, {staging.vector.width}).flag("along_m", staging.along_m);
@@ -71,6 +101,11 @@ std::string feeds_text(const Nest& nest, const Schedule& schedule) {
                          : text(schedule.right, schedule.product.right));
 }
 
+std::string companions_text(const Companions& companions) {
+  if (companions.sibling) return ", with a sibling";
+  return companions.addends.empty() ? "" : ", adds " + counted(companions.addends.size(), "more product");
+}
+
 /// As many as leave registers for two sets of their inputs beside the sums.
 std::int64_t rounds_together(const Nest& nest, const StagingTile& staging) {
   constexpr std::int64_t most_bytes = 64;
@@ -83,13 +118,14 @@ void describe_results(Source& source, const Nest& nest, const Schedule& schedule
   const StagingTile staging = result_staging(nest, schedule);
   source.epilogue(staging.vector).list("Uncached", input_names(uncached_inputs(nest, nest.epilogue, nest.parallel)));
   if (nest.epilogue_reduction) source.include("gemm_reduce.cuh");
+  const std::string sum = source.totals(nest.sums);
   source.part("Tile")
-      .type("Element", type_source(staging.type))
+      .type("Element", staging.fields > 1 ? sum : type_source(staging.type))
       .number("width", staging.vector.width)
       .flag("along_m", staging.along_m)
       .number("together", rounds_together(nest, staging));
   source.problem()
-      .type("Sum", type_source(nest.type()))
+      .type("Sum", sum)
       .type("Sink", nest.epilogue_reduction ? "ReducingSink<Problem>" : "StoringSink<Problem>");
 }
 
@@ -147,6 +183,7 @@ codegen::Routine emit_product(const Nest& nest, const Schedule& schedule, Packed
   const std::int64_t parts = nest.epilogue_reduction ? tiling.n_tiles : schedule.splits;
   Source source(nest, "gemm");
   describe_factors(source, nest, schedule, left, right);
+  describe_companions(source, nest, schedule);
   describe_results(source, nest, schedule);
   const Product& product = schedule.product;
   source.walk("Batch", walk_over(product.batch, nest.extents));
@@ -171,10 +208,11 @@ codegen::Routine emit_product(const Nest& nest, const Schedule& schedule, Packed
                       schedule.cluster_size * schedule.splits);
   return source.routine(
       "gemm",
-      fmt::format("wgmma on {}, {}{}, tile {}x{}x{}{}, {} stages, {} in {}", schedule.format.name,
-                  feeds_text(nest, schedule), schedule.cluster_size > 1 ? ", multicast in clusters of 2" : "",
-                  schedule.tile_m(), tiling.tile_n, tiling.tile_k, schedule.plays_ping_pong() ? " in ping-pong" : "",
-                  ring, nest.epilogue_reduction ? "epilogue reduction" : "sum", counted(parts, "part")),
+      fmt::format("wgmma on {}, {}{}{}, tile {}x{}x{}{}, {} stages, {} in {}", schedule.format.name,
+                  feeds_text(nest, schedule), companions_text(schedule.companions),
+                  schedule.cluster_size > 1 ? ", multicast in clusters of 2" : "", schedule.tile_m(), tiling.tile_n,
+                  tiling.tile_k, schedule.plays_ping_pong() ? " in ping-pong" : "", ring,
+                  nest.epilogue_reduction ? "epilogue reduction" : "sum", counted(parts, "part")),
       {.blocks = tiling.tiles() * schedule.splits,
        .threads = threads,
        .shared_bytes = static_cast<int>(shared_bytes(schedule, ring)),

@@ -32,7 +32,7 @@ Runs right_runs(const Nest& nest, const Schedule& schedule, const Tiling& tiling
   }
   const Product& product = schedule.product;
   return tile_runs(nest, product.right.operand, tile_of(nest, product.n, tiling.tile_n, product.k, tiling.tile_k),
-                   real(tiling.tile_n * tiling.tile_k));
+                   real(schedule.siblings() * tiling.tile_n * tiling.tile_k));
 }
 
 /// What one tile stores.
@@ -54,6 +54,14 @@ double multiplying_cycles(const Schedule& schedule) {
   // After its turn, a warpgroup has other work, which the other's turn may not be long enough to hide.
   const double turn = fitted.split_wgmma_slowdown * real(products) * reals / 2;
   return turn + std::max(turn, fitted.split_step_cycles + fitted.split_step_cycles_per_real * reals);
+}
+
+/// Each scheduler has a warp of each consumer, whose lanes each make half an element for each term of a step.
+double widening_cycles(const Nest& nest, const Schedule& schedule, const Tiling& tiling, const Target& target) {
+  if (!schedule.widened) return 0;
+  const Body body = make_body(nest.kernel(), {*schedule.widened});
+  return real(tiling.tile_k) *
+         (fitted.cycles_per_widened_input * real(std::ssize(body.inputs)) + issue_cycles(body.operations, target));
 }
 
 /// Each scheduler has two warps, whose lanes each finish half a result for each column.
@@ -89,7 +97,9 @@ double product_seconds(const Nest& nest, const Schedule& schedule, const Target&
   const Product& product = schedule.product;
   const Tiling tiling(schedule, nest.extents);
   const double work_tiles = real(tiling.tiles() * schedule.splits);
-  const double steps = real(divide_up(tiling.steps, schedule.splits));
+  double steps = real(divide_up(tiling.steps, schedule.splits));
+  for (const Addend& addend : schedule.companions.addends)
+    steps += real(divide_up(volume(addend.product.k, nest.extents), tiling.tile_k));
   const Runs loads = left_runs(nest, schedule, tiling);
   const Runs stores = result_runs(nest, schedule, tiling);
 
@@ -102,7 +112,7 @@ double product_seconds(const Nest& nest, const Schedule& schedule, const Target&
           ? 0
           : real(schedule.tile_m() * tiling.tile_k / left_staging(nest, product).vector.width / warp_size);
   const double step_cycles =
-      std::max(multiplying_cycles(schedule) +
+      std::max(std::max(multiplying_cycles(schedule), widening_cycles(nest, schedule, tiling, target)) +
                    (schedule.format.engine == Format::Engine::split ? 0 : fitted.cycles_per_copy * copies),
                loads.lines() * common.cycles_per_line);
   const double main_loop = steps * step_cycles;

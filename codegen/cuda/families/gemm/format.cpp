@@ -15,6 +15,8 @@ constexpr Format rounded = {"scaled f16", "ScaledFormat<1>", Engine::scaled, DTy
 constexpr Format tf32 = {"tf32", "Tf32Format", Engine::direct, DType::f32, 1, 4};
 constexpr Format bf16 = {"bf16", "HalfFormat<bf16>", Engine::direct, DType::bf16, 1, 4};
 constexpr Format f16 = {"f16", "HalfFormat<f16>", Engine::direct, DType::f16, 1, 4};
+constexpr Format to_bf16 = {"bf16, widened in registers", "HalfFormat<bf16, 8>", Engine::widening, DType::bf16, 1, 8};
+constexpr Format to_f16 = {"f16, widened in registers", "HalfFormat<f16, 8>", Engine::widening, DType::f16, 1, 8};
 
 /// By whether the left factor is unsigned, and then the right one.
 constexpr std::array<Format, 4> bytes = {
@@ -25,7 +27,17 @@ constexpr std::array<Format, 4> bytes = {
 
 bool is_byte(const Factor& factor) { return uncast(factor).type == DType::i8 || uncast(factor).type == DType::u8; }
 
+/// Either 16-bit float holds every value of a type of 8 bits.
+bool is_exact_in(const Factor& factor, DType half) {
+  return uncast(factor).type == half || ricci::size_of(uncast(factor).type) == 1;
+}
+
 }  // namespace
+
+std::optional<Format> widening_to(const Format& format) {
+  if (format.engine != Engine::direct || !ir::is_half_float(format.real)) return std::nullopt;
+  return format.real == DType::bf16 ? to_bf16 : to_f16;
+}
 
 bool multiplies_bytes(const Product& product) { return is_byte(product.left) && is_byte(product.right); }
 
@@ -35,7 +47,7 @@ std::vector<Format> formats_for(const Product& product, const ir::Numerics& nume
         bytes.at((uncast(product.left).type == DType::u8 ? 2 : 0) + (uncast(product.right).type == DType::u8 ? 1 : 0))};
   }
   for (const Format& half : {bf16, f16}) {
-    const bool are_exact = uncast(product.left).type == half.real && uncast(product.right).type == half.real;
+    const bool are_exact = is_exact_in(product.left, half.real) && is_exact_in(product.right, half.real);
     if (are_exact && product.left.value.type == DType::f32) return {half};
   }
   std::vector<Format> formats = {numerics.precision == Precision::tf32 ? tf32 : split};

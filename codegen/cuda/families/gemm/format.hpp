@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <optional>
 #include <string_view>
 #include <vector>
 
@@ -12,7 +13,7 @@ namespace ricci::cuda::gemm {
 /// How factors are fed to the tensor cores: the host's twin of a format in gemm_formats.cuh.
 struct Format {
   /// As in gemm_engines.cuh.
-  enum class Engine : std::uint8_t { direct, scaled, split };
+  enum class Engine : std::uint8_t { direct, widening, scaled, split };
 
   std::string_view name;
   std::string_view source;
@@ -26,6 +27,7 @@ struct Format {
     return slices * 32 / (engine == Engine::direct ? static_cast<std::int64_t>(ricci::size_of(real)) : 2);
   }
 
+  bool can_overflow() const { return engine == Engine::scaled || engine == Engine::split; }
   bool has_bytes() const { return ricci::size_of(real) == 1; }
 
   /// Of one line of a packed factor.
@@ -35,6 +37,9 @@ struct Format {
 /// Those that may be the cheapest that keep the precision's promise, for a product in f32 or c64, or one of bytes
 /// in i32.
 std::vector<Format> formats_for(const Product& product, const ir::Numerics& numerics);
+
+/// The format that makes the left factor of a format of 16-bit floats from bytes, in registers.
+std::optional<Format> widening_to(const Format& format);
 
 /// Whether both factors are cast from integers of 8 bits.
 bool multiplies_bytes(const Product& product);

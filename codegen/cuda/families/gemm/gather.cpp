@@ -4,6 +4,7 @@
 #include <numeric>
 
 #include "compiler/ir/rewrite.hpp"
+#include "compiler/ir/types.hpp"
 
 namespace ricci::cuda::gemm {
 namespace {
@@ -47,6 +48,22 @@ std::optional<Guard> take_guard(const Nest& nest, Factor& factor) {
   const bool is_ragged = operand.order.empty() || contains(tested, operand.order.front());
   operand.widest = is_ragged ? 1 : common_divisor(guard.shift, operand.widest);
   return guard;
+}
+
+std::optional<ir::Scalar> take_widening(const Nest& nest, Factor& factor) {
+  const ir::Call* rounding = as_call(uncast(factor), ir::Function::cast);
+  const bool is_rounded = rounding != nullptr && ir::is_half_float(uncast(factor).type);
+  const ir::Scalar value =
+      is_rounded && rounding->arguments.front().type == DType::f32 ? rounding->arguments.front() : factor.value;
+  const Body body = make_body(nest.kernel(), {value});
+  if (body.can_fault || !reductions_in(body.values).empty()) return std::nullopt;
+  for (const std::size_t load : body.inputs) {
+    const Operand& bytes = nest.loads[load];
+    if (bytes.element_bytes() != 1 || bytes.order.size() != factor.operand.order.size()) continue;
+    factor = make_factor(nest, ir::cast({bytes.type, ir::Loaded{load}}, DType::f32));
+    return value;
+  }
+  return std::nullopt;
 }
 
 }  // namespace ricci::cuda::gemm

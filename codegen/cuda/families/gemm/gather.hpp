@@ -1,4 +1,4 @@
-// The guarded loads that the gemm family does on a factor's way to shared memory.
+// What the gemm family does to a factor on its way to the tensor cores, in place of storing it first.
 #pragma once
 
 #include <cstdint>
@@ -25,5 +25,9 @@ struct Guard {
 
 /// Makes such a factor the plain load. Its operand then allows only accesses along which the guard is the same.
 std::optional<Guard> take_guard(const Nest& nest, Factor& factor);
+
+/// If a factor is worked out from a tensor of bytes that has all its axes, makes it that load. It returns the value, in
+/// f32 and not yet rounded.
+std::optional<ir::Scalar> take_widening(const Nest& nest, Factor& factor);
 
 }  // namespace ricci::cuda::gemm

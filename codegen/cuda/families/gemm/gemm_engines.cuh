@@ -1,10 +1,13 @@
 // The main loops of the gemm family.
 //
 // An *engine* lives as long as its warpgroup multiplies, and has:
-//   add_steps      adds up the steps of a work tile. It leaves `stage` at the last of them, which it still holds
+//   add            adds up the steps of a work tile, and calls `seen` once it has waited for all their stages. It
+//   leaves
+//                  `stage` at the last of them, which it still holds
 //   can_overflow   whether a sum that is not finite may be its own doing
 #pragma once
 
+#include "body.cuh"
 #include "gemm_pipeline.cuh"
 
 namespace ricci {
@@ -37,61 +40,96 @@ RICCI_DEVICE void start_products(Sums<Problem>& sums, const u32 (&fragments)[Pie
   ptx::wgmma_commit();
 }
 
-/// For a left factor that needs next to no work. The tensor cores hold the sums throughout, and always have half a step
-/// waiting, while the registers for the other half are filled.
+/// The tensor cores hold the sums throughout, and always have half a step waiting, while `load(fragment, stage, step,
+/// slice)` fills the registers for the other half.
+template <class Problem, class Seen, class Load>
+RICCI_DEVICE void add_steps(Sums<Problem>& sums, GemmStage<Problem>& stage, Count steps, Seen seen, Load load) {
+  using Format = typename Problem::Format;
+  constexpr int half_slices = Format::slices / 2;
+  u32 fragments[2][Format::pieces][half_slices][4];
+  const auto add_half = [&](GemmStage<Problem> own, Count step, int half) {
+    RICCI_UNROLL
+    for (int i = 0; i < Format::pieces * half_slices; ++i) {
+      u32(&fragment)[4] = fragments[half][i / half_slices][i % half_slices];
+      load(fragment, own, step, i / half_slices * Format::slices + half * half_slices + i % half_slices);
+      pin_all(fragment);
+    }
+    start_products(sums, fragments[half], own, half * half_slices, true);
+    ptx::wgmma_wait<1>();
+  };
+  pin_all(sums);
+  GemmStage<Problem> next = stage;
+  RICCI_ROLLED
+  for (Count step = 0; step < steps; ++step) {
+    next.wait_until_full();
+    add_half(next, step, 0);
+    if (step > 0) stage.release();
+    stage = next;
+    add_half(stage, step, 1);
+    next = stage.next();
+  }
+  seen();
+  wait_in_own_block();
+  pin_all(sums);
+}
+
+/// For a left factor that needs next to no work.
 template <class Problem>
 struct DirectEngine {
-  using Format = typename Problem::Format;
   static constexpr bool can_overflow = false;
-  static constexpr int half_slices = Format::slices / 2;
-  using Fragments = u32[Format::pieces][half_slices][4];
 
   RICCI_DEVICE static void load(u32 (&fragment)[4], GemmStage<Problem> stage, int slice) {
-    if constexpr (is_same<Format, Tf32Format>) {
+    if constexpr (is_same<typename Problem::Format, Tf32Format>) {
       const RealPair halves[2] = {read_reals(stage, slice, 0), read_reals(stage, slice, 1)};
       RICCI_UNROLL
       for (int i = 0; i < 4; ++i) fragment[i] = ptx::f32_to_tf32(halves[i % 2][i / 2]);
     } else {
       Problem::LeftFeed::load_halves(fragment, stage.staging(), slice);
     }
-    pin_all(fragment);
   }
 
-  /// Starts half a step, and waits for the half before it.
-  RICCI_DEVICE static void add_half(Sums<Problem>& sums, Fragments& fragments, GemmStage<Problem> stage, int first) {
-    RICCI_UNROLL
-    for (int piece = 0; piece < Format::pieces; ++piece) {
+  template <class Seen>
+  RICCI_DEVICE static void add_some(Sums<Problem>& sums, GemmStage<Problem>& stage, Count steps, Seen seen) {
+    add_steps(sums, stage, steps, seen,
+              [](u32(&fragment)[4], GemmStage<Problem> own, Count, int slice) { load(fragment, own, slice); });
+  }
+
+  template <class Seen>
+  RICCI_DEVICE void add(Sums<Problem>& sums, GemmStage<Problem>& stage, const Arguments& /*arguments*/,
+                        const WorkTile<Problem>& work, Seen seen) const {
+    add_some(sums, stage, work.steps(), seen);
+  }
+};
+
+/// For a left factor of which TMA brings bytes. The problem's body Widen makes two neighbours of it from two of its
+/// type Byte, with any scales.
+template <class Problem>
+struct WideningEngine {
+  static constexpr bool can_overflow = false;
+
+  template <class Seen>
+  RICCI_DEVICE void add(Sums<Problem>& sums, GemmStage<Problem>& stage, const Arguments& arguments,
+                        const WorkTile<Problem>& work, Seen seen) const {
+    using Widen = typename Problem::Widen;
+    const Groups<Problem> groups(arguments);
+    const Count thread = ptx::thread_index();
+    const Count row = first_warp_row(thread) + thread % 32 / 4;
+    const Point entry = groups.batch.at(work.batch);
+    const Point rows[2] = {entry + nearest_in(groups.m, work.first_row() + row),
+                           entry + nearest_in(groups.m, work.first_row() + row + 8)};
+    add_steps(sums, stage, work.steps(), seen, [&](u32(&fragment)[4], GemmStage<Problem> own, Count step, int slice) {
+      const char* const chunk = own.staging() + row * staging_row_bytes + (slice ^ row % 8) * 16;
       RICCI_UNROLL
-      for (int i = 0; i < half_slices; ++i) load(fragments[piece][i], stage, piece * Format::slices + first + i);
-    }
-    start_products(sums, fragments, stage, first, true);
-    ptx::wgmma_wait<1>();
-  }
-
-  RICCI_DEVICE void add_steps(Sums<Problem>& sums, GemmStage<Problem>& stage, Count steps) const {
-    start_steps(sums, stage, steps);
-    finish(sums);
-  }
-
-  /// Leaves the last products under way.
-  RICCI_DEVICE static void start_steps(Sums<Problem>& sums, GemmStage<Problem>& stage, Count steps) {
-    pin_all(sums);
-    Fragments fragments[2];
-    GemmStage<Problem> next = stage;
-    RICCI_ROLLED
-    for (Count step = 0; step < steps; ++step) {
-      next.wait_until_full();
-      add_half(sums, fragments[0], next, 0);
-      if (step > 0) stage.release();
-      stage = next;
-      add_half(sums, fragments[1], stage, half_slices);
-      next = stage.next();
-    }
-  }
-
-  RICCI_DEVICE static void finish(Sums<Problem>& sums) {
-    wait_in_own_block();
-    pin_all(sums);
+      for (int i = 0; i < 4; ++i) {
+        const Count place = i / 2 * 8 + thread % 4 * 2;
+        const Count k = (work.first_step + step) * Problem::tile_k + slice * 16 + place;
+        const bool inside = is_in_tiled<Problem::tile_k>(groups.k, k);
+        const auto bytes =
+            *reinterpret_cast<const Vector<typename Widen::Byte, 2, 2>*>(chunk + i % 2 * 8 * staging_row_bytes + place);
+        const Values<Widen> pair = evaluate<Widen>(arguments, rows[i % 2], groups.k.at(inside ? k : 0), bytes);
+        fragment[i] = inside ? rounded_pair<typename Problem::Format::Piece>(pair[0], pair[1]) : 0;
+      }
+    });
   }
 };
 
@@ -103,11 +141,14 @@ struct ScaledEngine {
   /// The tensor cores round toward zero, so they only sum this many, which are then added with correct rounding.
   static constexpr Count run_steps = 4;
 
-  RICCI_DEVICE void add_steps(Sums<Problem>& totals, GemmStage<Problem>& stage, Count steps) const {
+  template <class Seen>
+  RICCI_DEVICE void add(Sums<Problem>& totals, GemmStage<Problem>& stage, const Arguments& /*arguments*/,
+                        const WorkTile<Problem>& work, Seen seen) const {
     if constexpr (Problem::Format::pieces == 1) {
-      DirectEngine<Problem>{}.add_steps(totals, stage, steps);
+      DirectEngine<Problem>::add_some(totals, stage, work.steps(), seen);
     } else {
-      add_runs(totals, stage, steps);
+      add_runs(totals, stage, work.steps());
+      seen();
     }
   }
 
@@ -117,7 +158,7 @@ struct ScaledEngine {
     RICCI_ROLLED
     while (true) {
       Sums<Problem> sums = {};
-      DirectEngine<Problem>{}.add_steps(sums, stage, smaller(run, steps));
+      DirectEngine<Problem>::add_some(sums, stage, smaller(run, steps), [] {});
       RICCI_UNROLL
       for (int i = 0; i < tile_reals<Problem> / 2; ++i) totals[i] += sums[i];
       if (steps <= run) return;
@@ -164,7 +205,10 @@ class SplitEngine {
  public:
   static constexpr bool can_overflow = true;
 
-  RICCI_DEVICE void add_steps(Sums<Problem>& totals, GemmStage<Problem>& stage, Count steps) const {
+  template <class Seen>
+  RICCI_DEVICE void add(Sums<Problem>& totals, GemmStage<Problem>& stage, const Arguments& /*arguments*/,
+                        const WorkTile<Problem>& work, Seen seen) const {
+    Count steps = work.steps();
     Reals reals;
     read_when_full(reals, stage);
     RICCI_ROLLED
@@ -184,10 +228,11 @@ class SplitEngine {
         ptx::pin(sums[i]);
         totals[i] = ptx::fma(sums[i], product_unscale, totals[i]);
       }
-      if (steps == 0) return;
+      if (steps == 0) break;
       stage.release();
       stage = stage.next();
     }
+    seen();
   }
 
  private:

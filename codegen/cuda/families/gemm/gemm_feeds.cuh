@@ -1,4 +1,4 @@
-// The ways for the gemm family's factors to reach shared memory, and the work of the producer warps.
+// The ways for the gemm family's factors to reach shared memory.
 //
 // A *feed* is made for each work tile, and has `load`, which starts its copies for one step. A problem's LeftFeed is
 // told whether this thread's warpgroup serves a consumer of that tile, and also has:
@@ -186,7 +186,7 @@ class PackedRight {
 template <class Problem>
 class TmaRight {
   using Map = typename Problem::RightMap;
-  static constexpr int share = Problem::tile_n / Problem::cluster_size;
+  static constexpr int share = has_sibling<Problem> ? Problem::tile_n : Problem::tile_n / Problem::cluster_size;
   static constexpr int box_columns = Map::along_lines ? staging_row_bytes / 2 : share;
   static constexpr bool gathers = requires { typename Problem::Pick; };
   static_assert(share % box_columns == 0);
@@ -200,13 +200,12 @@ class TmaRight {
   }
 
   RICCI_DEVICE void load(const Arguments& arguments, Count step, GemmStage<Problem> stage) const {
-    RICCI_UNROLL
-    for (int box = 0; box < share / box_columns; ++box) {
-      const unsigned column = own_share<Problem>() * share + box * box_columns;
-      auto corner = Map::corner(arguments, batch_, first_column_ + column, step * Problem::tile_k);
-      if constexpr (gathers) corner[sizeof corner / sizeof(u32) - 1] = picked_;
-      ptx::box_copy<Problem::cluster_size>(stage.right() + column * staging_row_bytes, Map::map(arguments), corner.item,
-                                           stage.full());
+    const unsigned own = own_share<Problem>();
+    if constexpr (has_sibling<Problem>) {
+      if (own == 0) load_share<Map>(arguments, step, stage, 0, 0);
+      if (own == Problem::cluster_size - 1) load_share<typename Problem::SiblingMap>(arguments, step, stage, 0, share);
+    } else {
+      load_share<Map>(arguments, step, stage, own * share, own * share);
     }
   }
 
@@ -217,45 +216,22 @@ class TmaRight {
   }
 
  private:
+  /// From a column of the tile on, to the lines of the stage from `place` on.
+  template <class Source>
+  RICCI_DEVICE void load_share(const Arguments& arguments, Count step, GemmStage<Problem> stage, unsigned column,
+                               unsigned place) const {
+    RICCI_UNROLL
+    for (int first = 0; first < share; first += box_columns) {
+      auto corner = Source::corner(arguments, batch_, first_column_ + column + first, step * Problem::tile_k);
+      if constexpr (gathers) corner[sizeof corner / sizeof(u32) - 1] = picked_;
+      ptx::box_copy<Problem::cluster_size>(stage.right() + (place + first) * staging_row_bytes, Source::map(arguments),
+                                           corner.item, stage.full());
+    }
+  }
+
   Count batch_;
   Count first_column_;
   u32 picked_ = 0;
 };
-
-/// Each producer warpgroup fills the staging tiles of one consumer, unless the copier does it all.
-template <class Problem>
-RICCI_DEVICE void produce(const Arguments& arguments) {
-  using LeftFeed = typename Problem::LeftFeed;
-  constexpr bool multicasts = Problem::cluster_size == 2;
-  GemmStage<Problem> stage;
-  const Groups<Problem> groups(arguments);
-  unsigned turn = 0;
-  for (Count number = ptx::block_index(); number < groups.work_tiles(); number += ptx::block_count(), ++turn) {
-    const bool is_own = !plays_ping_pong<Problem> || turn % consumer_groups == group_index();
-    const auto work = WorkTile<Problem>::at(groups, number);
-    const LeftFeed left(arguments, work);
-    const typename Problem::RightFeed right(arguments, work);
-    RICCI_ROLLED
-    for (Count step = work.first_step; step < work.end_step; ++step, stage = stage.next()) {
-      stage.acquire();
-      if (GemmRoles::is_copier()) {
-        if constexpr (multicasts) ptx::barrier_arrive_in_partner(stage.empty());
-        // Results may have left through the staging tiles that TMA is about to fill.
-        if constexpr (LeftFeed::bulk_bytes > 0 && !plays_ping_pong<Problem>) ptx::fence_async_proxy();
-        ptx::barrier_arrive_expecting(stage.full(), GemmStage<Problem>::right_bytes + LeftFeed::bulk_bytes);
-        if constexpr (!multicasts) right.load(arguments, step, stage);
-      }
-      left.load(arguments, step, stage, is_own);
-      if (multicasts && GemmRoles::is_copier()) {
-        ptx::barrier_wait(stage.empty(), stage.parity);
-        right.load(arguments, step, stage);
-      }
-    }
-    // The tile's last steps take about as long as memory does to answer.
-    if (is_own) StagingReader<Problem>(arguments, work, nullptr).prefetch_inputs();
-  }
-  stage.acquire_all();
-  if constexpr (multicasts) ptx::sync_cluster();
-}
 
 }  // namespace ricci

@@ -55,12 +55,12 @@ struct Tf32Format {
 };
 
 /// Values that are exact in a 16-bit float.
-template <class Half>
+template <class Half, int Slices = 4>
 struct HalfFormat {
   using Piece = Half;
   static constexpr auto factors = factors_in<Piece>;
   static constexpr int pieces = 1;
-  static constexpr int slices = 4;
+  static constexpr int slices = Slices;
 
   template <class Take>
   RICCI_DEVICE static void encode(const f32 (&reals)[16], Take take) {

@@ -4,7 +4,9 @@
 //
 // A problem has Format, and:
 //   Batch, M, N, K            the walks over its four groups of axes, which may be dynamic
-//   Sum                       the type of its sums, f32, c64 or i32
+//   Sum                       the type of its sums, f32, c64 or i32; with a sibling, a struct of both
+//   SiblingMap                if a second product has the same left factor, its right one, as a RightMap. It fills
+//                             the second half of each tile
 //   tile_n, tile_k            in elements
 //   tile_groups               the consumers that share a work tile. If it is 1 they play ping-pong: one multiplies
 //                             its tile while the other runs the epilogue of its own
@@ -21,7 +23,10 @@
 namespace ricci {
 
 template <class Problem>
-constexpr int tile_reals = Problem::tile_n * reals_in<typename Problem::Sum>;
+constexpr bool has_sibling = requires { typename Problem::SiblingMap; };
+
+template <class Problem>
+constexpr int tile_reals = Problem::tile_n * (has_sibling<Problem> ? 2 : reals_in<typename Problem::Sum>);
 
 template <class Problem>
 using RightPacking = Packing<typename Problem::Format, tile_reals<Problem>>;

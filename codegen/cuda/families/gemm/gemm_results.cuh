@@ -193,6 +193,10 @@ RICCI_DEVICE void put_sums(const StagingTile<typename Problem::Tile>& staging, c
       const auto* const reals = sums + 2 * (2 * Out::pairs * pass + i);
       if constexpr (is_complex<typename Problem::Sum>) {
         staging.write(i / 2, i % 2, {{{reals[0], reals[1]}}});
+      } else if constexpr (has_sibling<Problem>) {
+        const auto* const others = reals + Problem::tile_n / 2;
+        staging.write(i / 2, i % 2,
+                      {{to_stage<Problem>({reals[0], others[0]}), to_stage<Problem>({reals[1], others[1]})}});
       } else {
         staging.write(i / 2, i % 2, {to_stage<Problem>(reals[0]), to_stage<Problem>(reals[1])});
       }

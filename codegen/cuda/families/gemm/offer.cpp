@@ -9,6 +9,7 @@
 #include "codegen/cuda/model/cost.hpp"
 #include "codegen/cuda/model/reuse.hpp"
 #include "codegen/cuda/nest/table.hpp"
+#include "compiler/analysis/dag.hpp"
 #include "compiler/ir/types.hpp"
 #include "compiler/support/arithmetic.hpp"
 
@@ -104,7 +105,9 @@ codegen::Implementation implement(Assembly assembly, const Nest& whole, const Ne
   if (schedule.right == Feed::packed) add_pack(right_packing(schedule, nest.extents), right);
 
   const auto add_part = [&](const Nest& part) {
-    assembly.add(emit_product(part, schedule, left, right, target), product_seconds(part, schedule, target));
+    codegen::Routine routine = emit_product(part, schedule, left, right, target);
+    if (!schedule.companions.addends.empty()) routine.cost = {flops(whole.kernel()), bytes_moved(whole.kernel())};
+    assembly.add(std::move(routine), product_seconds(part, schedule, target));
   };
   if (nest.epilogue_reduction) {
     assembly.add_parts(whole, nest, tiling.n_tiles, add_part);
@@ -112,7 +115,8 @@ codegen::Implementation implement(Assembly assembly, const Nest& whole, const Ne
   }
   const Product& product = schedule.product;
   // A dynamic sum could be too short for each split to have a step.
-  const std::int64_t room = nest.is_dynamic(product.k) ? 1 : target.multiprocessors / tiling.tiles();
+  const bool is_whole = nest.is_dynamic(product.k) || !schedule.companions.addends.empty();
+  const std::int64_t room = is_whole ? 1 : target.multiprocessors / tiling.tiles();
   schedule.splits = feasible_splits(nest, std::min(room, tiling.steps / 4), tiling.steps, assembly.scratch_left());
   if (schedule.splits == 1 && nest.outputs.size() == 1 && leads_in(nest.output(), product.batch)) {
     assembly.add_reordered(nest, joined(joined(product.n, product.m), product.batch), add_part);
@@ -122,12 +126,28 @@ codegen::Implementation implement(Assembly assembly, const Nest& whole, const Ne
   return assembly.take();
 }
 
+/// Whether the right factor, and all factors of the companions, can take their feeds.
+bool feeds_the_rest(const Nest& nest, const Schedule& schedule) {
+  if (schedule.right == Feed::packed) return !schedule.gather && schedule.companions.empty();
+  const ir::Kernel& kernel = nest.kernel();
+  const std::optional<TmaLayout> layout = schedule.widened ? std::nullopt : right_tma_layout(schedule, kernel);
+  if (!layout) return false;
+  if (schedule.companions.sibling) {
+    const std::optional<TmaLayout> other = right_tma_layout(of_sibling(schedule), kernel);
+    return other && other->along_lines == layout->along_lines && schedule.tile_reals % 64 == 0;
+  }
+  return std::ranges::all_of(schedule.companions.addends, [&](const Addend& addend) {
+    const Schedule own = of_addend(schedule, addend);
+    return left_tma_layout(own, kernel) && right_tma_layout(own, kernel);
+  });
+}
+
 /// The schedule with each tile, and each feed of its right factor.
 std::vector<Schedule> tiled(const Nest& nest, Schedule schedule, const Target& target) {
   // Sums of pieces take two sets of registers, and their engines need both consumers.
   const bool has_pieces = schedule.format.pieces > 1;
-  const std::int64_t reals = volume(schedule.product.n, nest.extents) * reals_in(nest.type());
-  const std::int64_t widest = std::min<std::int64_t>(has_pieces ? 128 : 256, reals + 63);
+  const std::int64_t reals = volume(schedule.product.n, nest.extents) * reals_in(nest.type()) * schedule.siblings();
+  const std::int64_t widest = std::min<std::int64_t>(has_pieces || schedule.widened ? 128 : 256, reals + 63);
   std::vector<Schedule> schedules;
   for (schedule.tile_groups = consumers; schedule.tile_groups > (has_pieces ? 1 : 0); --schedule.tile_groups) {
     for (const int size : cluster_sizes(schedule, nest.extents, target)) {
@@ -135,9 +155,7 @@ std::vector<Schedule> tiled(const Nest& nest, Schedule schedule, const Target& t
       for (schedule.tile_reals = 32; schedule.tile_reals <= widest; schedule.tile_reals += 32) {
         for (const Feed feed : {Feed::packed, Feed::tma}) {
           schedule.right = feed;
-          const bool is_fed =
-              feed == Feed::tma ? right_tma_layout(schedule, nest.kernel()).has_value() : !schedule.gather;
-          if (is_fed) schedules.push_back(schedule);
+          if (feeds_the_rest(nest, schedule)) schedules.push_back(schedule);
         }
       }
     }
@@ -149,7 +167,6 @@ std::vector<Schedule> tiled(const Nest& nest, Schedule schedule, const Target& t
 struct Offering {
   const Nest& whole;
   const Settings& settings;
-  std::size_t breadth;
   Offer offer{.refusal = "its packed factor does not fit in the memory limit"};
 };
 
@@ -159,11 +176,11 @@ void add_implementations(Offering& offering, Nest nest, Schedule schedule) {
   Product& product = schedule.product;
   Assembly assembly(settings);
   if (!feeds_left(nest, schedule)) {
-    if (schedule.guard) return;
+    if (schedule.guard || schedule.widened || !schedule.companions.empty()) return;
     assembly.store_factor(nest, product, &Product::left, product.m, needed_type(product.left, schedule.format));
     if (!feeds_left(nest, schedule)) return;
   }
-  if (!schedule.gather && !is_packable(product.right, product.n, product)) {
+  if (!schedule.gather && schedule.companions.empty() && !is_packable(product.right, product.n, product)) {
     assembly.store_factor(nest, product, &Product::right, product.n, needed_type(product.right, schedule.format));
   }
 
@@ -198,6 +215,8 @@ std::vector<Product> numberings(const Nest& nest, const Product& product) {
 void add_implementations(Offering& offering, const Nest& nest, const Product& product) {
   Product unguarded = product;
   const std::optional<Guard> guard = take_guard(nest, unguarded.left);
+  Product narrow = product;
+  const std::optional<ir::Scalar> widened = take_widening(nest, narrow.left);
   const std::optional<Gather> gather = as_gather(nest, product);
   for (const Format& format : formats_for(product, nest.kernel().reductions[nest.sums.front()].numerics)) {
     for (const Feed feed : left_feeds(format)) {
@@ -209,9 +228,26 @@ void add_implementations(Offering& offering, const Nest& nest, const Product& pr
       };
       add(product, {.format = format, .left = feed});
       if (guard && feed == Feed::cp_async) add(unguarded, {.format = format, .left = feed, .guard = guard});
+      const std::optional<Format> wide = widened && feed == Feed::tma ? widening_to(format) : std::nullopt;
+      if (wide && nest.quanta[narrow.left.operand.order.front()] % 2 == 0)
+        add(narrow, {.format = *wide, .left = feed, .widened = widened});
       if (gather && format.real != DType::f32) add(product, {.format = format, .left = feed, .gather = gather});
     }
   }
+}
+
+Offer offer_several(const Nest& nest, const std::vector<std::size_t>& products, const Settings& settings) {
+  Offering offering{nest, settings};
+  for (const Joint& joint : joints_of(nest, products)) {
+    const Format format = formats_for(joint.product, {}).front();
+    if (!ir::is_half_float(format.real)) continue;
+    const Product product = renumbered(joint.product, nest.output());
+    add_implementations(offering, joint.nest,
+                        {.product = product, .format = format, .left = Feed::tma, .companions = joint.companions});
+  }
+  codegen::Implementation apart = one_by_one(nest, products, settings);
+  if (apart.scratch_bytes <= settings.scratch_limit) offering.offer.implementations.push_back(std::move(apart));
+  return std::move(offering.offer);
 }
 
 /// The nest with a product of bytes summed in i32, if that gives its value: an integer of up to 32 bits wraps alike,
@@ -262,6 +298,10 @@ Offer offer_gemm(const Nest& nest, const Settings& settings, std::size_t breadth
   if (const std::optional<Nest> of_bytes = gemm::with_sums_of_bytes(nest)) {
     return offer_gemm(*of_bytes, settings, breadth);
   }
+  if (const auto products = settings.target.has_wgmma ? gemm::products_in(nest) : std::vector<std::size_t>();
+      !products.empty()) {
+    return gemm::offer_several(nest, products, settings);
+  }
   const std::optional<Product> inner = product_inside(nest);
   const std::optional<Product> product = inner ? inner : as_product(nest);
   const std::string_view obstacle = gemm::obstacle(product, nest.extents, settings.target);
@@ -273,7 +313,7 @@ Offer offer_gemm(const Nest& nest, const Settings& settings, std::size_t breadth
 
   if (inner && nest.is_dynamic(nest.summed)) return {.refusal = "the outer sum is dynamic"};
 
-  gemm::Offering offering{nest, settings, breadth};
+  gemm::Offering offering{nest, settings};
   for (const Product& sides : {*product, transposed(*product)}) {
     if (!inner) {
       gemm::add_implementations(offering, nest, sides);

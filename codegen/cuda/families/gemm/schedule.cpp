@@ -27,14 +27,27 @@ Packing packing(const Schedule& schedule, const PerAxis& extents, Packing part) 
 bool has_early_epilogue(const Nest& nest, const Schedule& schedule) {
   return !nest.epilogue_reduction && nest.type() == DType::f32 && nest.outputs.size() == 1 &&
          nest.output().element_bytes() == 2 && nest.epilogue.is_local && nest.epilogue.inputs.empty() &&
-         !nest.epilogue.reductions.empty() && schedule.tile_reals % 64 == 0 &&
-         schedule.tile_reals <= most_copies(nest.epilogue);
+         !nest.epilogue.reductions.empty() && schedule.tile_reals % (64 * schedule.siblings()) == 0 &&
+         schedule.tile_reals <= most_copies(nest.epilogue) * schedule.siblings() * schedule.siblings();
 }
 
 }  // namespace
 
+Schedule of_addend(Schedule schedule, const Addend& addend) {
+  Product& product = schedule.product;
+  product.left = addend.product.left;
+  product.right = addend.product.right;
+  product.k = ordered_as(product.left.operand, addend.product.k);
+  return schedule;
+}
+
+Schedule of_sibling(Schedule schedule) {
+  schedule.product.right = schedule.companions.sibling.value();
+  return schedule;
+}
+
 Tiling::Tiling(const Schedule& schedule, const PerAxis& extents)
-    : tile_n(schedule.tile_reals / reals_in(schedule.product.left.value.type)),
+    : tile_n(schedule.tile_reals / schedule.siblings() / reals_in(schedule.product.left.value.type)),
       tile_k(schedule.format.step_reals() / reals_in(needed_type(schedule.product.left, schedule.format))),
       batch(volume(schedule.product.batch, extents)),
       m_tiles(round_up(divide_up(volume(schedule.product.m, extents), schedule.tile_m()), schedule.cluster_size)),
@@ -64,7 +77,7 @@ ir::Size packed_bytes(const Packing& packing, const Schedule& schedule, const Ne
 
 std::optional<TmaLayout> left_tma_layout(const Schedule& schedule, const ir::Kernel& kernel) {
   const Product& product = schedule.product;
-  if (!is_used_as_loaded(product.left, schedule.format)) return {};
+  if (!schedule.widened && !is_used_as_loaded(product.left, schedule.format)) return {};
   return find_tma_layout(product.left.operand, {product.batch, product.m, product.k}, staging_rows, kernel);
 }
 
@@ -72,7 +85,7 @@ std::optional<TmaLayout> right_tma_layout(const Schedule& schedule, const ir::Ke
   const Product& product = schedule.product;
   if (!schedule.gather && !is_used_as_loaded(product.right, schedule.format)) return {};
   const Operand& right = schedule.gather ? schedule.gather->first : product.right.operand;
-  const std::int64_t share = schedule.tile_reals / schedule.cluster_size;
+  const std::int64_t share = schedule.tile_reals / std::max<std::int64_t>(schedule.cluster_size, schedule.siblings());
   const std::int64_t line_length = staging_row_bytes / right.element_bytes();
   const bool along_n = runs_along(right, product.n);
   if (along_n && share % line_length != 0) return {};
@@ -89,14 +102,17 @@ StagingTile left_staging(const Nest& nest, const Product& product) {
 }
 
 StagingTile result_staging(const Nest& nest, const Schedule& schedule) {
-  const DType type = has_early_epilogue(nest, schedule) ? nest.output().type : nest.type();
+  const bool is_early = has_early_epilogue(nest, schedule);
+  const DType type = is_early ? nest.output().type : nest.type();
+  const std::int64_t fields = is_early ? 1 : schedule.siblings();
   const bool along_m = !nest.epilogue_reduction && runs_along(nest.output(), schedule.product.m);
   const ir::AxisId axis = (along_m ? schedule.product.m : schedule.product.n).front();
-  const std::int64_t most = 16 / bytes_of(type);
+  const std::int64_t most = 16 / fields / bytes_of(type);
   return {type,
           along_m,
           {axis, nest.epilogue_reduction ? std::gcd(nest.quanta[axis], most)
-                                         : access_width(nest.output(), nest.extents, axis, most)}};
+                                         : access_width(nest.output(), nest.extents, axis, most)},
+          fields};
 }
 
 std::int64_t shared_bytes(const Schedule& schedule, std::int64_t stages) {

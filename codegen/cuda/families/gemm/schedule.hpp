@@ -5,6 +5,7 @@
 
 #include "codegen/cuda/families/gemm/format.hpp"
 #include "codegen/cuda/families/gemm/gather.hpp"
+#include "codegen/cuda/families/gemm/joint.hpp"
 #include "codegen/cuda/model/target.hpp"
 #include "codegen/cuda/nest/nest.hpp"
 #include "codegen/cuda/nest/product.hpp"
@@ -30,12 +31,19 @@ struct Schedule {
   Feed right = Feed::packed;
   int cluster_size = 1;  ///< Of each tile of the right factor: see gemm_pipeline.cuh.
   std::int64_t splits = 1;
-  std::optional<Gather> gather{};  ///< If TMA does that of the right factor.
-  std::optional<Guard> guard{};    ///< If cp.async does that of the left one.
+  std::optional<Gather> gather{};       ///< If TMA does that of the right factor.
+  std::optional<Guard> guard{};         ///< If cp.async does that of the left one.
+  std::optional<ir::Scalar> widened{};  ///< For a widening format, what the left factor's bytes stand for.
+  Companions companions{};              ///< TMA loads all their factors, and the product's.
 
   std::int64_t tile_m() const { return tile_groups * staging_rows; }
+  std::int64_t siblings() const { return companions.sibling ? 2 : 1; }
   bool plays_ping_pong() const { return tile_groups < consumers; }
 };
+
+/// The schedule of the steps of an addend, or of the sibling's half of each tile.
+Schedule of_addend(Schedule schedule, const Addend& addend);
+Schedule of_sibling(Schedule schedule);
 
 /// How a schedule cuts up a product.
 struct Tiling {
@@ -77,8 +85,9 @@ struct StagingTile {
   DType type = DType::f32;
   bool along_m = false;
   VectorShape vector{};
+  std::int64_t fields = 1;  ///< Of that type, in an element.
 
-  std::int64_t columns() const { return staging_row_bytes / static_cast<std::int64_t>(ricci::size_of(type)); }
+  std::int64_t columns() const { return staging_row_bytes / fields / static_cast<std::int64_t>(ricci::size_of(type)); }
 };
 
 /// Its lines follow the left factor's fastest axis.

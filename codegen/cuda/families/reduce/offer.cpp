@@ -78,7 +78,7 @@ codegen::Routine emit(const Nest& nest, const ReduceSchedule& schedule) {
 codegen::Implementation implement(const Nest& nest, ReduceSchedule schedule, const Settings& settings) {
   const std::int64_t room = settings.target.multiprocessors * streaming_blocks / schedule.blocks();
   schedule.splits = feasible_splits(nest, std::min(room, schedule.steps() / group_unrolling), schedule.steps(),
-                                    settings.scratch_limit);
+                                    settings.scratch_left());
   Assembly assembly(settings);
   assembly.add_split_sum(nest, schedule.splits, [&](const Nest& part) {
     assembly.add(emit(part, schedule), streaming_seconds(part, work_of(part, schedule), settings.target));

@@ -14,12 +14,6 @@
 
 namespace ricci {
 
-/// Calls `visit` with a value of each type.
-template <class... Types, class Visit>
-RICCI_DEVICE void for_each_type(List<Types...> /*types*/, [[maybe_unused]] Visit visit) {
-  (visit(Types{}), ...);
-}
-
 template <class Problem>
 struct RelayTile {
   static constexpr Count down = divide_up(Problem::M::size, Problem::tile_m);

@@ -112,7 +112,7 @@ std::int64_t useful_parts(const Nest& nest, const ScanSchedule& schedule, const 
   const std::int64_t threads = settings.target.multiprocessors * settings.target.warps * warp_size / 2;
   return std::min({threads / schedule.group_size / rows, most_parts_each * schedule.group_size,
                    nest.extents[results_axis(nest)] / (schedule.group_size * schedule.rounds * schedule.width),
-                   (settings.scratch_limit - compiler::workspace_alignment) / rows / value_bytes(nest)});
+                   (settings.scratch_left() - compiler::workspace_alignment) / rows / value_bytes(nest)});
 }
 
 Offer offer_scan(const Nest& nest, const Settings& settings, std::size_t /*breadth*/) {

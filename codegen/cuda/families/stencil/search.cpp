@@ -67,7 +67,7 @@ std::set<std::int64_t> splits_for(const Nest& nest, const Schedule& schedule, co
   std::set<std::int64_t> choices;
   for (const std::int64_t resident : {384, 512, 768}) {
     choices.insert(feasible_splits(nest, resident * settings.target.multiprocessors / tiles,
-                                   size_of(window_starts(nest, schedule)), settings.scratch_limit));
+                                   size_of(window_starts(nest, schedule)), settings.scratch_left()));
   }
   choices.erase(1);
   return choices;
