@@ -63,6 +63,8 @@ auto with_element_type(DType dtype, const Function& function) {
     case DType::u16: return function(std::uint16_t{});
     case DType::u32: return function(std::uint32_t{});
     case DType::u64: return function(std::uint64_t{});
+    case DType::e4m3: return function(Float8E4M3{});
+    case DType::e5m2: return function(Float8E5M2{});
     case DType::f16: return function(Float16{});
     case DType::bf16: return function(BFloat16{});
     case DType::f32: return function(float{});

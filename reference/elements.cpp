@@ -31,6 +31,8 @@ auto with_storage(DType type, const Visit& visit) {
     case DType::u16: return visit(std::uint16_t{});
     case DType::u32: return visit(std::uint32_t{});
     case DType::u64: return visit(std::uint64_t{});
+    case DType::e4m3: return visit(Float8E4M3{});
+    case DType::e5m2: return visit(Float8E5M2{});
     case DType::f16: return visit(Float16{});
     case DType::bf16: return visit(BFloat16{});
     case DType::f32: return visit(float{});
@@ -43,7 +45,7 @@ auto with_storage(DType type, const Visit& visit) {
 }
 
 template <class T>
-constexpr bool is_half = std::is_same_v<T, Float16> || std::is_same_v<T, BFloat16>;
+constexpr bool is_narrow = ir::is_narrow_float(dtype_of<T>);
 
 /// Rounds so that rounding again, to a much narrower type, gives what rounding once would.
 double round_to_odd(long double value) {
@@ -54,7 +56,7 @@ double round_to_odd(long double value) {
 
 template <class T>
 Wide widen(T stored) {
-  if constexpr (is_half<T>) {
+  if constexpr (is_narrow<T>) {
     return static_cast<float>(stored);
   } else {
     return Wide(stored);
@@ -68,7 +70,7 @@ T narrow(Wide value) {
     return value != Wide();
   } else if constexpr (std::is_integral_v<T>) {
     return static_cast<T>(to_bits(value.real()));
-  } else if constexpr (is_half<T>) {
+  } else if constexpr (is_narrow<T>) {
     return T(round_to_odd(value.real()));
   } else if constexpr (std::is_floating_point_v<T>) {
     return static_cast<T>(value.real());

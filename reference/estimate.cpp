@@ -154,7 +154,11 @@ Estimate undecided(Wide value) { return {value, infinity, true}; }
 Format format_of(DType type) { return ir::part_type(type) == DType::f64 ? format<double> : format<float>; }
 
 Format format_of_half(DType type) {
-  return type == DType::f16 ? Format{0x1p-10L, 0x1p-24L, 0x1.ffcp15L} : Format{0x1p-7L, 0x1p-133L, 0x1.fep127L};
+  const ir::TypeInfo& info = ir::info_of(type);
+  const int bias = (1 << (info.exponent_bits - 1)) - 1;
+  const long double epsilon = std::ldexp(1.0L, -info.fraction_bits);
+  return {epsilon, std::ldexp(epsilon, 1 - bias),
+          info.has_infinities ? std::ldexp(2 - epsilon, bias) : std::ldexp(2 - 2 * epsilon, bias + 1)};
 }
 
 bool is_finite(Wide value) { return std::isfinite(value.real()) && std::isfinite(value.imag()); }

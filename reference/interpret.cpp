@@ -124,7 +124,7 @@ class Interpreter {
     const ir::Scalar& value = without_casts(product);
     const auto load = load_of(value);
     if (!load) return !std::holds_alternative<ir::Constant>(value.node);
-    return !ir::is_half_float(value.type) ||
+    return !ir::is_narrow_float(value.type) ||
            program_->tensors[definition_->loads[*load].tensor].role != ir::Role::input;
   }
 

@@ -26,7 +26,7 @@ std::vector<Sample> evaluate_samples(const Contraction& contraction, const std::
 /// An element of a tensor, exactly.
 template <class T>
 std::complex<double> widen(T element) {
-  if constexpr (std::is_class_v<T> && sizeof(T) == 2) {
+  if constexpr (std::is_class_v<T> && sizeof(T) <= 2) {
     return static_cast<float>(element);
   } else if constexpr (std::is_class_v<T>) {
     return element;

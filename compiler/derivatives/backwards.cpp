@@ -11,6 +11,7 @@
 #include "compiler/derivatives/partials.hpp"
 #include "compiler/derivatives/tape.hpp"
 #include "compiler/derivatives/transpose_windows.hpp"
+#include "compiler/derivatives/witnesses.hpp"
 #include "compiler/ir/displace.hpp"
 #include "compiler/ir/rewrite.hpp"
 #include "compiler/ir/traversal.hpp"
@@ -229,6 +230,7 @@ class Backwards {
     for (const ir::AxisId axis : varying_axes(definition, any.body)) {
       (std::ranges::count(axes, axis) > 0 ? any.kept : any.reduced).push_back(axis);
     }
+    if (always_has_witness(program_, definition, any)) return factor;
     const Scalar counts = extract(program_, definition, any, DType::boolean);
     return masked(call(Function::add, {counts, call(Function::isfinite, {factor})}), factor);
   }

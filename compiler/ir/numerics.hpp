@@ -23,8 +23,9 @@ struct Numerics {
 };
 
 /// What a sum may round its factors to, if the user sees its terms in this type. The f32 in which a 16-bit float is
-/// worked out has more bits than its type promises.
+/// worked out has more bits than its type promises. An 8-bit float has fewer even than bf16.
 inline std::optional<DType> rounding_for(DType type) {
+  if (type == DType::e4m3 || type == DType::e5m2) return DType::bf16;
   return type == DType::bf16 || type == DType::f16 ? std::optional(type) : std::nullopt;
 }
 

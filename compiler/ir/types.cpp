@@ -44,6 +44,7 @@ DType promote(std::span<const DType> dtypes) {
   if (complex_bytes != 0) return part_bytes > 4 ? DType::c128 : DType::c64;
   if (part_bytes > 2) return part_bytes > 4 ? DType::f64 : DType::f32;
   const auto has = [&](DType dtype) { return std::ranges::find(dtypes, dtype) != dtypes.end(); };
+  if (part_bytes == 1 && has(DType::e4m3) != has(DType::e5m2)) return has(DType::e4m3) ? DType::e4m3 : DType::e5m2;
   if (!has(DType::bf16)) return DType::f16;
   return has(DType::f16) ? DType::f32 : DType::bf16;
 }

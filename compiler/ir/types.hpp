@@ -22,6 +22,7 @@ struct TypeInfo {
   DType arithmetic;       ///< What arithmetic on it is done in.
   int exponent_bits = 0;  ///< Of a float, or of each part.
   int fraction_bits = 0;
+  bool has_infinities = true;  ///< If not, only the greatest pattern of bits is no number.
 };
 
 /// A row for each `DType`, in its order. A new type is appended, so nothing may be inferred from a type's place.
@@ -44,6 +45,8 @@ inline constexpr auto type_table = [] {
       {f64, "f64", 8, Kind::floating, f64, f64, 11, 52},
       {c64, "c64", 8, Kind::complex, f32, c64, 8, 23},
       {c128, "c128", 16, Kind::complex, f64, c128, 11, 52},
+      {e4m3, "e4m3", 1, Kind::floating, e4m3, f32, 4, 3, false},
+      {e5m2, "e5m2", 1, Kind::floating, e5m2, f32, 5, 2},
   });
 }();
 
@@ -59,12 +62,15 @@ constexpr bool is_integer_type(DType dtype) {
   return class_of(dtype) == TypeClass::signed_integer || class_of(dtype) == TypeClass::unsigned_integer;
 }
 
-/// Whether it is f16 or bf16.
 constexpr bool is_inexact(DType dtype) { return class_of(dtype) >= TypeClass::floating; }
 
 /// A bool is not one.
 constexpr bool is_integer(DType dtype) { return dtype != DType::boolean && !is_inexact(dtype); }
 
+/// Whether it is a float that only holds values, which are worked on in f32.
+constexpr bool is_narrow_float(DType dtype) { return arithmetic_type(dtype) != dtype; }
+
+/// Whether it is f16 or bf16.
 constexpr bool is_half_float(DType dtype) {
   return class_of(dtype) == TypeClass::floating && info_of(dtype).bytes == 2;
 }

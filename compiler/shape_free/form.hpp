@@ -7,8 +7,8 @@
 #include <string>
 #include <string_view>
 
+#include "compiler/ir/types.hpp"
 #include "compiler/shape_free/fold.hpp"
-#include "ricci/dtype.hpp"
 
 namespace ricci::shape_free {
 
@@ -23,7 +23,7 @@ enum class Operation : std::uint8_t {
 };
 
 constexpr std::size_t number_of_kind(Operation operation, DType input, DType output) {
-  constexpr std::size_t count = static_cast<std::size_t>(DType::c128) + 1;
+  constexpr std::size_t count = ir::type_table.size();
   return (static_cast<std::size_t>(operation) * count + static_cast<std::size_t>(input)) * count +
          static_cast<std::size_t>(output);
 }
@@ -114,7 +114,9 @@ class Catalog {
   Machine machine;
 
  private:
-  std::array<std::uint16_t, number_of_kind(Operation::product, DType::c128, DType::c128) + 2> starts_{};
+  std::array<std::uint16_t,
+             number_of_kind(Operation::product, ir::type_table.back().type, ir::type_table.back().type) + 2>
+      starts_{};
 };
 
 }  // namespace ricci::shape_free

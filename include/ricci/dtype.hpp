@@ -21,6 +21,7 @@ enum class DType : std::uint8_t {
   u8 = 5, u16 = 6, u32 = 7, u64 = 8,
   f16 = 9, bf16 = 10, f32 = 11, f64 = 12,
   c64 = 13, c128 = 14,
+  e4m3 = 15, e5m2 = 16,
 };
 // clang-format on
 
@@ -51,6 +52,25 @@ struct BFloat16 {
   explicit operator float() const;
 };
 
+/// Storage for an `e4m3` element. Conversion rounds in the same way. It has no infinities, so a larger value than it
+/// can round to 448 becomes a NaN.
+struct Float8E4M3 {
+  std::uint8_t bits = 0;
+
+  Float8E4M3() = default;
+  explicit Float8E4M3(double value);
+  explicit operator float() const;
+};
+
+/// Storage for an `e5m2` element. Conversion rounds in the same way.
+struct Float8E5M2 {
+  std::uint8_t bits = 0;
+
+  Float8E5M2() = default;
+  explicit Float8E5M2(double value);
+  explicit operator float() const;
+};
+
 /// Maps a C++ type to its `DType`. Specialise it to pass your own type with the layout of one of Ricci's.
 template <class T>
 struct DTypeOf;
@@ -62,6 +82,8 @@ using DTypeConstant = std::integral_constant<DType, Value>;
 template <> struct DTypeOf<bool> : DTypeConstant<DType::boolean> {};
 template <> struct DTypeOf<Float16> : DTypeConstant<DType::f16> {};
 template <> struct DTypeOf<BFloat16> : DTypeConstant<DType::bf16> {};
+template <> struct DTypeOf<Float8E4M3> : DTypeConstant<DType::e4m3> {};
+template <> struct DTypeOf<Float8E5M2> : DTypeConstant<DType::e5m2> {};
 template <> struct DTypeOf<__half> : DTypeConstant<DType::f16> {};
 template <> struct DTypeOf<__nv_bfloat16> : DTypeConstant<DType::bf16> {};
 template <> struct DTypeOf<float> : DTypeConstant<DType::f32> {};

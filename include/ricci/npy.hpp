@@ -19,7 +19,7 @@ Spec load_npy_spec(const std::filesystem::path& path);
 
 /// Writes a tensor, from any device, in row-major order. A file that is there keeps its links, owner and
 /// permissions, and a lack of room leaves it as it was. A pipe, a device or a name such as /dev/stdout is written to.
-/// NumPy has no `bf16`, so that is saved as `f32`, which holds every value exactly.
+/// NumPy has no `bf16` and no 8-bit floats, so those are saved as `f32`, which holds every value exactly.
 void save_npy(const std::filesystem::path& path, const Tensor& tensor);
 
 /// A tensor, and where to save it.

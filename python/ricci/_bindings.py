@@ -7,7 +7,7 @@ from typing import Any, TypeAlias
 import numpy as np
 
 from ricci import _native
-from ricci._dtypes import COMMON_NAMES
+from ricci._dtypes import COMMON_NAMES, FOREIGN_FLOATS
 from ricci._errors import ArgumentError, DTypeError
 from ricci._library import Library
 from ricci._specs import arrays_among, describe
@@ -15,7 +15,7 @@ from ricci._specs import arrays_among, describe
 Numbers: TypeAlias = list[tuple[str, Any]]
 
 _NUMBERS = (int, float, complex, np.generic)
-_SCALARS = frozenset(np.dtype(name) for name in COMMON_NAMES.values() if name not in ("bool", "bfloat16"))
+_SCALARS = frozenset(np.dtype(name) for name in COMMON_NAMES.values() if name not in {"bool", *FOREIGN_FLOATS})
 
 names_in = functools.lru_cache(maxsize=1024)(_native.names_in)
 

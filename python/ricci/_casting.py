@@ -6,21 +6,24 @@ from typing import Any, Literal, TypeAlias, get_args
 
 import numpy as np
 
-from ricci._dtypes import common_name
+from ricci._dtypes import FOREIGN_FLOATS, common_name
 from ricci._errors import ArgumentError, DTypeError
 
 Casting: TypeAlias = Literal["no", "equiv", "safe", "same_kind", "unsafe"]
 
 _HALVES = {"float16", "bfloat16"}
+_BYTE_FLOATS = FOREIGN_FLOATS - _HALVES
 
 
 def _in_numpy(name: str) -> np.dtype[Any]:
-    return np.dtype("float16" if name in _HALVES else name)
+    return np.dtype("float16" if name in FOREIGN_FLOATS else name)
 
 
 def promote(names: Iterable[str]) -> str:
-    """As in NumPy, with bfloat16 in the place of float16. The two together give float32."""
+    """As in NumPy, with bfloat16 in the place of float16. The two together give float32, and an 8-bit float yields to either."""
     distinct = set(names)
+    if len(distinct - {"bool"}) == 1 and distinct & _BYTE_FLOATS:
+        return (distinct - {"bool"}).pop()
     promoted: str = np.result_type(np.bool_, *map(_in_numpy, distinct)).name
     if promoted == "float16" and "bfloat16" in distinct:
         return "float32" if "float16" in distinct else "bfloat16"
@@ -28,7 +31,7 @@ def promote(names: Iterable[str]) -> str:
 
 
 def can_cast(source: str, target: str, casting: Casting = "same_kind") -> bool:
-    if {source, target} == _HALVES:
+    if {source, target} == _HALVES or (target in _BYTE_FLOATS and source != target and _in_numpy(source).kind in "iuf"):
         return casting in ("same_kind", "unsafe")
     return np.can_cast(_in_numpy(source), _in_numpy(target), casting)
 

@@ -14,9 +14,14 @@ COMMON_NAMES = {
     **{f"u{bits}": f"uint{bits}" for bits in (8, 16, 32, 64)},
     **{f"f{bits}": f"float{bits}" for bits in (16, 32, 64)},
     "bf16": "bfloat16",
+    "e4m3": "float8_e4m3fn",
+    "e5m2": "float8_e5m2",
     "c64": "complex64",
     "c128": "complex128",
 }
+
+# The floats that NumPy lacks.
+FOREIGN_FLOATS = frozenset(COMMON_NAMES[own] for own in ("bf16", "e4m3", "e5m2"))
 
 _OWN_NAMES = {common: own for own, common in COMMON_NAMES.items()}
 

@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 
 from ricci import _native
 from ricci._casting import Casting
-from ricci._dtypes import COMMON_NAMES
+from ricci._dtypes import COMMON_NAMES, FOREIGN_FLOATS
 from ricci._errors import ArgumentError, DTypeError
 from ricci._library import Library, overrides, refuse_class
 from ricci._options import Options
@@ -16,7 +16,7 @@ from ricci._subscripts import Path, Subscripts, count_repeats, native_einsum
 
 Array: TypeAlias = NDArray[Any]
 
-_DTYPES = {own: np.dtype(common) for own, common in COMMON_NAMES.items() if own != "bf16"}
+_DTYPES = {own: np.dtype(common) for own, common in COMMON_NAMES.items() if common not in FOREIGN_FLOATS}
 _KNOWN = frozenset(_DTYPES.values())
 _native.start_numpy(np.ndarray, np.empty, _DTYPES)
 

@@ -106,7 +106,7 @@ def with_saved(program: Program, tensors: Sequence[Any], numbers: Sequence[Any])
     """The call that also gives what the gradients by these tensors will need."""
     by = tuple(position for position, tensor in enumerate(tensors) if tensor.requires_grad)
     given = given_of(tensors, numbers) if by and torch.is_grad_enabled() else None
-    if given is None or all(dtype[0] not in "fc" and dtype != "bf16" for dtype, _ in shapes_of(program, given)):
+    if given is None or all(dtype[0] in "iu" or dtype == "bool" for dtype, _ in shapes_of(program, given)):
         return Statements(program, program)
     device = tensors[0].device
     gradient = gradient_of(program, given, by, str(device) if device.type == "cuda" else "cpu")

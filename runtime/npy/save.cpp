@@ -6,6 +6,7 @@
 #include "runtime/base/destination.hpp"
 #include "runtime/base/tensor_state.hpp"
 #include "runtime/npy/header.hpp"
+#include "runtime/tensor/elements.hpp"
 
 namespace ricci {
 namespace {
@@ -15,11 +16,15 @@ namespace fs = std::filesystem;
 /// The elements on the CPU, row-major, in a type that NumPy has.
 Tensor prepare(const Tensor& tensor) {
   Tensor dense = runtime::read_row_major(tensor);
-  if (dense.dtype() != DType::bf16) return dense;
+  if (dense.dtype() == DType::f16 || !ir::is_narrow_float(dense.dtype())) return dense;
   Tensor wide = Tensor::empty<float>(dense.shape());
-  const auto* narrow = static_cast<const BFloat16*>(dense.data());
-  std::transform(narrow, narrow + dense.size(), static_cast<float*>(wide.mutable_data()),
-                 [](BFloat16 value) { return static_cast<float>(value); });
+  runtime::visit_element(dense.dtype(), [&]<class T>(T /*zero*/) {
+    if constexpr (runtime::NarrowFloat<T>) {
+      const auto* narrow = static_cast<const T*>(dense.data());
+      std::transform(narrow, narrow + dense.size(), static_cast<float*>(wide.mutable_data()),
+                     [](T value) { return static_cast<float>(value); });
+    }
+  });
   return wide;
 }
 

@@ -14,7 +14,9 @@ enum Code : std::uint8_t {
   real = 2,
   brain_float = 4,
   complex = 5,
-  truth = 6
+  truth = 6,
+  float8_e4m3fn = 10,
+  float8_e5m2 = 12
 };
 enum Place : std::uint8_t { host = 1, gpu = 2, pinned = 3, managed = 13 };
 
@@ -29,6 +31,7 @@ Code code_of(DType dtype) {
     case ir::TypeClass::complex:
       return complex;
     default:
+      if (size_of(dtype) == 1) return dtype == DType::e4m3 ? float8_e4m3fn : float8_e5m2;
       return dtype == DType::bf16 ? brain_float : real;
   }
 }

@@ -20,7 +20,7 @@ template <class T>
 std::string format_element(T value) {
   if constexpr (runtime::Complex<T>) {
     return fmt::format("{}{:+}i", value.real(), value.imag());
-  } else if constexpr (runtime::Half<T>) {
+  } else if constexpr (runtime::NarrowFloat<T>) {
     return fmt::format("{:.5g}", static_cast<float>(value));  // Five digits tell any two apart.
   } else {
     return fmt::format("{}", value);

@@ -187,3 +187,14 @@ def test_the_gradients_of_a_convolution_are_those_of_pytorch(stride, dilation, p
     actual = ricci.run(f"{text} where y < {expected.shape[2]}, x < {expected.shape[3]}", X=x, W=w)
     seed = normal(2, dtype, *expected.shape)
     torch.testing.assert_close(torch.autograd.grad(actual, (x, w), seed), torch.autograd.grad(expected, (x, w), seed))
+
+
+@pytest.mark.parametrize(("mask", "unused"), [("t <= q", []), ("t < q", [5]), ("t <= q && t != 2", [2])])
+def test_a_key_that_a_mask_never_lets_through_may_be_nan(mask, unused):
+    queries, keys = normal(0, torch.float64, 6, 4), normal(1, torch.float64, 6, 4).detach()
+    text = f"S[q,t] = Q[q,d] * K[t,d]; y[q] = sum[t](select({mask}, sin(S[q,t]), 0)); g = grad[Q](y)"
+    expected = ricci.run(text, Q=queries.detach(), K=keys)
+    keys[unused] = math.nan
+    torch.testing.assert_close(ricci.run(text, Q=queries.detach(), K=keys), expected)
+    plan = ricci.compile(text, Q=queries, K=keys)
+    assert ("isfinite" in plan.explain()) == bool(unused)

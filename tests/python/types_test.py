@@ -2,6 +2,7 @@
 
 import numpy as np
 import pytest
+import torch
 from numpy.testing import assert_array_equal
 
 import ricci
@@ -122,3 +123,23 @@ def test_jax_without_64_bits_loses_nothing_in_silence(run, einsum):
         for call in calls:
             with pytest.raises(ricci.DTypeError, match="jax_enable_x64"):
                 call()
+
+
+@pytest.mark.parametrize(("name", "dtype"), [("e4m3", torch.float8_e4m3fn), ("e5m2", torch.float8_e5m2)])
+def test_8_bit_floats_convert_and_multiply_as_in_pytorch(name, dtype):
+    patterns = torch.arange(256, dtype=torch.uint8).view(dtype)
+    values = ricci.run("y[i] = f32(x[i])", x=patterns)
+    torch.testing.assert_close(values, patterns.float(), rtol=0, atol=0, equal_nan=True)
+
+    ordered = values[values.isfinite()].sort().values
+    ties = (ordered[1:] + ordered[:-1]) / 2
+    samples = torch.cat([ordered, ties, ties * 1.001, ties * 0.999])
+    narrow = ricci.run(f"y[i] = {name}(x[i])", x=samples)
+    assert narrow.dtype == dtype
+    assert torch.equal(narrow.view(torch.uint8), samples.to(dtype).view(torch.uint8))
+
+    weights = torch.randn(5, 40, generator=torch.Generator().manual_seed(0)).to(dtype)
+    assert ricci.einsum("nk->kn", weights).dtype == dtype
+    expected = weights.float() @ weights.float().T
+    torch.testing.assert_close(ricci.einsum("mk,nk", weights.float(), weights), expected)
+    torch.testing.assert_close(ricci.einsum("mk,nk", weights, weights, dtype=torch.float32), expected)

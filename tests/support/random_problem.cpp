@@ -49,8 +49,9 @@ class Generator {
   Generator(std::uint64_t seed, ProblemLimits limits)
       : random_(seed), limits_(std::move(limits)), problem_{.seed = seed} {
     if (!limits_.dtypes.empty()) return;
-    for (int type = 0; type < std::ssize(ir::type_table); ++type) {
-      limits_.dtypes.push_back(static_cast<DType>(type));
+    // Most results would overflow an 8-bit float.
+    for (const ir::TypeInfo& row : ir::type_table) {
+      if (row.bytes > 1 || !ir::is_inexact(row.type)) limits_.dtypes.push_back(row.type);
     }
   }
 

@@ -1,4 +1,4 @@
-// Conversions between element types. The 16-bit floats are converted in integer arithmetic: LLVM would call helpers
+// Conversions between element types. The narrow floats are converted in integer arithmetic: LLVM would call helpers
 // that not every libgcc has, and would round twice on the way from some types.
 #include <cmath>
 
@@ -15,11 +15,14 @@ using ir::TypeClass;
 struct Format {
   int bits = 0;
   int fraction_bits = 0;
+  bool has_infinities = true;
 
   int bias() const { return (1 << (bits - fraction_bits - 2)) - 1; }
   std::uint64_t sign() const { return std::uint64_t{1} << (bits - 1); }
   std::uint64_t smallest_normal() const { return std::uint64_t{1} << fraction_bits; }
-  std::uint64_t infinity() const { return sign() - smallest_normal(); }
+
+  /// Or else the NaN.
+  std::uint64_t infinity() const { return sign() - (has_infinities ? smallest_normal() : 1); }
 
   /// What the bits of a normal number exceed its bits in a narrower format by, once the fractions are lined up.
   std::uint64_t excess_over(const Format& narrow) const { return smallest_normal() * (bias() - narrow.bias()); }
@@ -29,11 +32,9 @@ struct Format {
 };
 
 Format format_of(DType type) {
-  const int fraction_bits = type == DType::bf16 ? 7 : type == DType::f16 ? 10 : type == DType::f32 ? 23 : 52;
-  return {static_cast<int>(8 * size_of(type)), fraction_bits};
+  const ir::TypeInfo& info = ir::info_of(type);
+  return {static_cast<int>(8 * info.bytes), info.fraction_bits, info.has_infinities};
 }
-
-bool is_16_bit_float(DType type) { return ir::arithmetic_type(type) != type; }
 
 /// The type of a vector as long as `vector`.
 llvm::Type* like(llvm::Value* vector, llvm::Type* lane) { return vector->getType()->getWithNewType(lane); }
@@ -42,7 +43,7 @@ llvm::Value* integer_like(llvm::Value* vector, std::uint64_t number) {
   return llvm::ConstantInt::get(vector->getType(), number);
 }
 
-/// A 16-bit float as an f32, exactly.
+/// A narrow float as an f32, exactly.
 llvm::Value* widen(Builder& builder, llvm::Value* value, const Format& from) {
   const Format to = format_of(DType::f32);
   llvm::Type* floats = like(value, builder.getFloatTy());
@@ -65,7 +66,7 @@ llvm::Value* widen(Builder& builder, llvm::Value* value, const Format& from) {
   return builder.CreateBitCast(builder.CreateOr(result, sign), floats);
 }
 
-/// An f32 or f64 as a 16-bit float, rounded to nearest with ties to even.
+/// An f32 or f64 as a narrow float, rounded to nearest with ties to even.
 llvm::Value* narrow(Builder& builder, llvm::Value* value, const Format& from, const Format& to) {
   llvm::Value* bits = builder.CreateBitCast(value, like(value, builder.getIntNTy(from.bits)));
   llvm::Value* magnitude = builder.CreateAnd(bits, from.sign() - 1);
@@ -91,12 +92,13 @@ llvm::Value* narrow(Builder& builder, llvm::Value* value, const Format& from, co
   llvm::Value* quiet_nan = integer_like(bits, to.infinity() | (to.smallest_normal() >> 1));
   result = builder.CreateSelect(builder.CreateFCmpUNO(value, value), quiet_nan, result);
   llvm::Value* sign = builder.CreateAnd(builder.CreateLShr(bits, from.bits - to.bits), to.sign());
-  return builder.CreateTrunc(builder.CreateOr(result, sign), like(value, builder.getInt16Ty()));
+  return builder.CreateTrunc(builder.CreateOr(result, sign), like(value, builder.getIntNTy(to.bits)));
 }
 
 llvm::Value* convert(Builder& builder, llvm::Value* value, DType from, DType to);
 
-/// An integer as an f64 that rounds to 16 bits as the integer would: bits that do not fit leave a trace in the last.
+/// An integer as an f64 that rounds to a narrow float as the integer would: bits that do not fit leave a trace in the
+/// last.
 llvm::Value* to_f64_for_narrowing(Builder& builder, llvm::Value* value, DType from) {
   llvm::Value* nearest = convert(builder, value, from, DType::f64);
   if (size_of(from) < 8) return nearest;
@@ -111,11 +113,11 @@ llvm::Value* to_f64_for_narrowing(Builder& builder, llvm::Value* value, DType fr
 /// A cast between real types.
 llvm::Value* convert(Builder& builder, llvm::Value* value, DType from, DType to) {
   if (from == to) return value;
-  if (is_16_bit_float(from)) return convert(builder, widen(builder, value, format_of(from)), DType::f32, to);
+  if (ir::is_narrow_float(from)) return convert(builder, widen(builder, value, format_of(from)), DType::f32, to);
 
   const bool from_float = ir::class_of(from) == TypeClass::floating;
   const bool from_signed = ir::class_of(from) == TypeClass::signed_integer;
-  if (is_16_bit_float(to)) {
+  if (ir::is_narrow_float(to)) {
     if (from_float) return narrow(builder, value, format_of(from), format_of(to));
     return convert(builder, to_f64_for_narrowing(builder, value, from), DType::f64, to);
   }

@@ -29,6 +29,19 @@ struct bf16 {
   u16 bits;
 };
 
+/// It has no infinities, and one NaN of each sign.
+struct e4m3 {
+  static constexpr int fraction_bits = 3;
+  static constexpr u32 overflow = 0x7f;
+  u8 bits;
+};
+
+struct e5m2 {
+  static constexpr int fraction_bits = 2;
+  static constexpr u32 overflow = 0x7c;
+  u8 bits;
+};
+
 template <class Part>
 struct Complex {
   Part real;
@@ -131,7 +144,7 @@ RICCI_DEVICE bool is_nan(T value) {
   return value != value;  // NOLINT(misc-redundant-expression)
 }
 
-/// Rounds to f32 such that a second rounding, to a 16-bit float, gives what one rounding would: an inexact result is
+/// Rounds to f32 such that a second rounding, to a narrow float, gives what one rounding would: an inexact result is
 /// the neighbour whose last bit is odd.
 template <class T>
 RICCI_DEVICE f32 round_to_odd(T value) {
@@ -149,6 +162,20 @@ RICCI_DEVICE f32 round_to_odd(T value) {
   } else {
     return round_to_odd(static_cast<f64>(with_sign(value)));
   }
+}
+
+/// Rounds to an 8-bit float, to nearest with ties to even.
+template <class To>
+RICCI_DEVICE To to_byte_float(f32 value) {
+  constexpr int shift = 23 - To::fraction_bits;
+  constexpr u32 excess = (128 - (1 << (6 - To::fraction_bits))) << 23;
+  const u32 magnitude = ptx::bits_of(value) & 0x7fffffff;
+  // A sum with a number whose last place is the subnormals' spacing rounds to that spacing.
+  constexpr u32 anchor = excess + ((shift + 1) << 23);
+  const u32 subnormal = ptx::bits_of(ptx::float_from_bits(magnitude) + ptx::float_from_bits(anchor)) - anchor;
+  const u32 normal = (magnitude - excess + (1 << (shift - 1)) - 1 + (magnitude >> shift & 1)) >> shift;
+  const u32 bits = magnitude < excess + (1 << 23) ? subnormal : normal < To::overflow ? normal : To::overflow;
+  return {static_cast<u8>((is_nan(value) ? 0x7f : bits) | (ptx::bits_of(value) >> 24 & 0x80))};
 }
 
 /// Truncates a float to an integer, saturating. NaN gives 0.
@@ -171,6 +198,13 @@ RICCI_DEVICE To cast(From value) {
     return cast<To>(ptx::f16_to_f32(value.bits));
   } else if constexpr (is_same<From, bf16>) {
     return cast<To>(ptx::float_from_bits(static_cast<u32>(value.bits) << 16));
+  } else if constexpr (is_same<From, e5m2>) {
+    return cast<To>(f16{static_cast<u16>(value.bits << 8)});
+  } else if constexpr (is_same<From, e4m3>) {
+    // As an f16 with the same exponent field, it is 256 times too small.
+    const u32 magnitude = value.bits & 0x7f;
+    const auto bits = static_cast<u16>((value.bits & 0x80) << 8 | (magnitude == 0x7f ? 0x7e00 : magnitude << 7));
+    return cast<To>(ptx::f16_to_f32(bits) * 256);
   } else if constexpr (is_complex<From>) {
     return {cast<decltype(To::real)>(value.real), cast<decltype(To::real)>(value.imag)};
   } else if constexpr (is_complex<To>) {
@@ -181,6 +215,8 @@ RICCI_DEVICE To cast(From value) {
     return {ptx::f32_to_f16(round_to_odd(value))};
   } else if constexpr (is_same<To, bf16>) {
     return {static_cast<u16>(ptx::f32_to_bf16_pair(round_to_odd(value), 0))};
+  } else if constexpr (is_same<To, e4m3> || is_same<To, e5m2>) {
+    return to_byte_float<To>(round_to_odd(value));
   } else if constexpr (is_float<From> && !is_float<To>) {
     return saturate<To>(value);
   } else {

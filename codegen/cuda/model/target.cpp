@@ -49,6 +49,8 @@ constexpr double f64_mma_efficiency = 0.85;
 /// What a large product of two factors of this type reaches.
 double product_flops_per_second(const Target& target, DType type) {
   switch (ir::part_type(type)) {
+    case DType::e4m3:
+    case DType::e5m2:
     case DType::f16:
     case DType::bf16:
       // mma.sync has twice its rate for tf32, and keeps up about half of that.

@@ -160,7 +160,7 @@ Value apply(Function function, std::string_view word, std::vector<Value> argumen
     scalars[1] = checked_exponent(std::move(scalars[1]), word, scope);
   }
   // A tensor that holds 0.1 as nearly as it can must equal 0.1.
-  if (is_comparison(function) && ir::arithmetic_type(type.dtype) != type.dtype &&
+  if (is_comparison(function) && ir::is_narrow_float(type.dtype) &&
       std::ranges::count(types, Origin::number, &Type::origin) > 0) {
     scope.context().mark_revised();
     for (ir::Scalar& side : scalars) side = rounded_to(type.dtype, side, word);

@@ -21,9 +21,10 @@ Bytes hard_values(DType type) {
 
   const long double infinity = std::numeric_limits<long double>::infinity();
   std::vector<Wide> values{0.0L, -0.0L, infinity, -infinity, std::numeric_limits<long double>::quiet_NaN()};
-  for (const int exponent : {-134, -133, -127, -25, -24, -15, -1, 7, 8, 15, 16, 31, 32, 53, 62, 63, 64, 127}) {
-    for (const long double tie :
-         {1.0L, 1.5L, 1 + 0x1p-8L, 1 + 0x3p-8L, 1 + 0x1p-11L, 1 + 0x3p-11L, 1 + 0x1p-24L, 2 - 0x1p-8L, 2 - 0x1p-11L}) {
+  for (const int exponent :
+       {-134, -133, -127, -25, -24, -17, -15, -10, -7, -1, 7, 8, 15, 16, 31, 32, 53, 62, 63, 64, 127}) {
+    for (const long double tie : {1.0L, 1.5L, 1.0625L, 1.125L, 1.8125L, 1.875L, 1 + 0x1p-8L, 1 + 0x3p-8L, 1 + 0x1p-11L,
+                                  1 + 0x3p-11L, 1 + 0x1p-24L, 2 - 0x1p-8L, 2 - 0x1p-11L}) {
       for (const long double nudge : {0.0L, 0x1p-23L, -0x1p-23L, 0x1p-31L, 0x1p-52L, -0x1p-52L, 0x1p-62L, -0x1p-62L}) {
         values.emplace_back(std::ldexp(tie + nudge, exponent));
         values.push_back(-values.back());

@@ -136,7 +136,7 @@ TEST_CASE("a sum of a tensor and its transpose runs in patches", "[cuda][fused]"
                                             {"e[i] = max[a,b](A[a,i,b] + B[b,i,a])", "A=f32[70,2,37] B=f32[37,2,70]"}});
 }
 
-TEST_CASE("the gemm family pads and gathers its left factor as it loads it", "[cuda][sample][fused]") {
+TEST_CASE("the gemm family pads and gathers its left factor as it loads it", "[cuda][fused]") {
   const std::string padded = "Y[n,x,o] = pad(X[n,2*x+r-1,c], 0) * W[o,r,c] where x < 30";
   check_on({Family::gemm, "with a guard"},
            {{padded, "X=bf16[5,60,24] W=bf16[40,3,24]"},
@@ -168,6 +168,7 @@ TEST_CASE("the gemm family widens and scales bytes in registers", "[cuda][fused]
   check_on({Family::gemm, "widened in registers"},
            {{"Y[m,n] = X[m,k] * W[n,k] * s[n]", "X=bf16[9,272] W=i8[140,272] s=bf16[140]"},
             {"Y[m,n] = X[m,k] * W[n,k]", "X=f16[3,150] W=u8[70,150]:[160,1] Y=f32[3,70]"},
+            {"Y[m,n] = X[m,k] * W[n,k]", "X=e5m2[9,144] W=e4m3[70,144] Y=f32[9,70]"},
             {"D[n,g,k] = bf16((W[n,g,k] - z[n,g]) * s[n,g]); Y[m,n] = X[m,g,k] * D[n,g,k]",
              "X=bf16[16,5,32] W=u8[70,5,32] z=bf16[70,5] s=bf16[70,5]"}});
 }

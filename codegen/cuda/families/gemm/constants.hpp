@@ -18,6 +18,7 @@ struct Constants {
   double cycles_per_copy = 3;           ///< What a warp's cp.async, with its arrival, takes from the tensor cores.
   double cycles_per_widened_input = 4;  ///< To read a byte or a scale for one element, and to convert it.
   double shared_sector_share = 0.5;     ///< Blocks that ask for the same sectors at the same time share them.
+  double shared_tma_share = 0.31;       ///< The same where TMA asks for both factors, which keeps the blocks in step.
   double scatter_loss = 0.17;           ///< Of memory's rate, since tiles that run together lie apart.
   double pack_slowdown = 1.05;
 

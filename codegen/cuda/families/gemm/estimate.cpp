@@ -73,12 +73,13 @@ double epilogue_cycles(const Nest& nest, const Schedule& schedule, const Tiling&
          columns * issue_cycles(nest.epilogue.operations, target);
 }
 
+bool is_all_tma(const Schedule& schedule) { return schedule.left == Feed::tma && schedule.right == Feed::tma; }
+
 /// Tiles that run together lie apart in memory, which serves that more slowly than it does neighbouring tiles. TMA asks
 /// far enough ahead to lose nothing by it, so where it loads both factors only the stores count.
 double scatter_slowdown(const Nest& nest, const Schedule& schedule) {
   const double read_bytes = schedule.product.left.operand.bytes + schedule.product.right.operand.bytes;
-  const bool is_all_tma = schedule.left == Feed::tma && schedule.right == Feed::tma;
-  return 1 + fitted.scatter_loss * (is_all_tma ? std::min(2 * nest.output().bytes / read_bytes, 1.0) : 1);
+  return 1 + fitted.scatter_loss * (is_all_tma(schedule) ? std::min(2 * nest.output().bytes / read_bytes, 1.0) : 1);
 }
 
 }  // namespace
@@ -103,8 +104,8 @@ double product_seconds(const Nest& nest, const Schedule& schedule, const Target&
   const Runs loads = left_runs(nest, schedule, tiling);
   const Runs stores = result_runs(nest, schedule, tiling);
 
-  const double step_bytes =
-      (right_runs(nest, schedule, tiling).sector_bytes() + loads.sector_bytes()) * fitted.shared_sector_share;
+  const double step_bytes = (right_runs(nest, schedule, tiling).sector_bytes() + loads.sector_bytes()) *
+                            (is_all_tma(schedule) ? fitted.shared_tma_share : fitted.shared_sector_share);
 
   // Copies of the threads' own, with their arrivals, take cycles of shared memory from the tensor cores.
   const double copies =

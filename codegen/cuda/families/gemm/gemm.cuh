@@ -72,7 +72,7 @@ RICCI_DEVICE void produce(const Arguments& arguments) {
 template <int Size>
 RICCI_DEVICE void scale_sums(f32 (&sums)[Size], f32 factor) {
   RICCI_UNROLL
-  for (f32& sum : sums) sum *= factor;
+  for (int i = 0; i < Size; ++i) sums[i] *= factor;
 }
 
 /// Adds the steps of a work tile and of its addends. It calls `seen` once it has waited for all their stages, of which

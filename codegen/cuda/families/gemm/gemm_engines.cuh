@@ -2,8 +2,7 @@
 //
 // An *engine* lives as long as its warpgroup multiplies, and has:
 //   add            adds up the steps of a work tile, and calls `seen` once it has waited for all their stages. It
-//   leaves
-//                  `stage` at the last of them, which it still holds
+//                  leaves `stage` at the last of them, which it still holds
 //   can_overflow   whether a sum that is not finite may be its own doing
 #pragma once
 
