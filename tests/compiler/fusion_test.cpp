@@ -163,12 +163,16 @@ TEST_CASE("a step lists what was fused into it, in the user's names", "[compiler
         Lines{"s[i] = sum[k](f32(A[i,k]) * f32(A[i,k]))  # not stored\ny[i] = sqrt(s[i])\ns[i] = bf16(s[i])"});
 }
 
-TEST_CASE("two heavy products stay apart, and each takes the work that follows it", "[compiler][fusion]") {
-  for (const auto lower_for : {on_gpu, on_cpu}) {
-    const Lowered gated = lower_for("H[m,n] = swish(X[m,k]*W[n,k]) * (X[m,k]*V[n,k])",
-                                    "X=bf16[8192,1024] W=bf16[4096,1024] V=bf16[4096,1024]", {});
-    CHECK(reductions_of(gated) == Counts{1, 1});
+TEST_CASE("heavy products that share a factor are one step where a kernel takes both", "[compiler][fusion]") {
+  const char* const gated = "H[m,n] = swish(X[m,k]*W[n,k]) * (X[m,k]*V[n,k])";
+  const char* const halves = "X=bf16[8192,1024] W=bf16[4096,1024] V=bf16[4096,1024]";
+  CHECK(reductions_of(on_gpu(gated, halves)) == Counts{2});
+  CHECK(reductions_of(on_cpu(gated, halves)) == Counts{1, 1});
+  CHECK(reductions_of(on_gpu(gated, "X=f64[8192,1024] W=f64[4096,1024] V=f64[4096,1024]")) == Counts{1, 1});
+}
 
+TEST_CASE("consecutive heavy products stay apart, and each takes the work that follows it", "[compiler][fusion]") {
+  for (const auto lower_for : {on_gpu, on_cpu}) {
     const Lowered layers =
         lower_for("Z[i,j] = A[i,k]*B[k,j]; H[i,j] = relu(Z[i,j]); Y[i,j] = H[i,k]*B[k,j]", matrices, {});
     REQUIRE(reductions_of(layers) == Counts{1, 1});
@@ -246,14 +250,15 @@ TEST_CASE("statements that touch the same tensor share a kernel", "[compiler][fu
   CHECK(on_gpu(margins, "X=f32[999,99999]", {.output_names = {"r", "c"}}).steps.size() == 2);
 }
 
-TEST_CASE("a padded factor of a heavy product is stored padded", "[compiler][fusion]") {
-  for (const auto lower_for : {on_gpu, on_cpu}) {
-    const Lowered lowered = lower_for("O[n,f,y,x] = pad(I[n,c,y+r-1,x+s-1], 0) * W[f,c,r,s] where y < 56, x < 56",
-                                      "I=f32[32,64,56,56] W=f32[64,64,3,3]", {});
-    REQUIRE(reductions_of(lowered) == Counts{0, 1});
-    CHECK(is_bare_product(lowered.steps[1].kernel.reductions[0]));
-    CHECK(lowered.workspace_bytes == 4 * 32 * 64 * 58 * 58);
-  }
+TEST_CASE("a padded factor of a heavy product is stored padded, unless its loads can be guarded",
+          "[compiler][fusion]") {
+  const char* const convolution = "O[n,f,y,x] = pad(I[n,c,y+r-1,x+s-1], 0) * W[f,c,r,s] where y < 56, x < 56";
+  const char* const tensors = "I=f32[32,64,56,56] W=f32[64,64,3,3]";
+  const Lowered lowered = on_cpu(convolution, tensors);
+  REQUIRE(reductions_of(lowered) == Counts{0, 1});
+  CHECK(is_bare_product(lowered.steps[1].kernel.reductions[0]));
+  CHECK(lowered.workspace_bytes == 4 * 32 * 64 * 58 * 58);
+  CHECK(reductions_of(on_gpu(convolution, tensors)) == Counts{1});
   CHECK(on_gpu("O[y] = pad(I[y+r-1], 0) * W[r] where y < 9999999", "I=f32[9999999] W=f32[3]").steps.size() == 1);
 }
 

@@ -236,6 +236,21 @@ RICCI_DEVICE u32 order_key(T value) {
   }
 }
 
+/// Within 2 ulp over the whole range. `/` branches for rare operands, which keeps a thread's quotients from
+/// overlapping.
+RICCI_DEVICE f64 rough_divide(f64 a, f64 b) {
+  const u32 exponent = static_cast<u32>(ptx::bits_of(b) >> 52) & 0x7ff;
+  const f64 scale = exponent > 2000 ? 0x1p-64 : exponent < 2 ? 0x1p64 : 1;
+  a *= scale;
+  b *= scale;
+  const f64 rough = ptx::rough_reciprocal(b);
+  const f64 error = ptx::fma(-b, rough, 1.0);
+  const f64 inverse = is_true(isnan(error)) ? rough : ptx::fma(rough, ptx::fma(error, error, error), rough);
+  const f64 quotient = a * inverse;
+  const f64 corrected = ptx::fma(ptx::fma(-b, quotient, a), inverse, quotient);
+  return is_true(isnan(corrected)) ? quotient : corrected;
+}
+
 RICCI_DEVICE f32 rough_divide(f32 a, f32 b) { return ptx::rough_quotient(a, b); }
 RICCI_DEVICE f32 rough_exp2(f32 value) { return ptx::rough_exp2(value); }
 RICCI_DEVICE f32 rough_exp(f32 value) { return ptx::rough_exp2(value * 0x1.715476p0F); }

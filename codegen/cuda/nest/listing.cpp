@@ -165,8 +165,14 @@ class Placement {
 /// Gives each placed node its text, in order, and its scope the lines that this takes.
 class Writer {
  public:
-  Writer(const ir::Kernel& kernel, const ir::Dag& dag, Placement& placement, Listing& listing, Accuracy accuracy)
-      : kernel_(kernel), dag_(dag), placement_(placement), listing_(listing), accuracy_(accuracy) {}
+  Writer(const ir::Kernel& kernel, const ir::Dag& dag, Placement& placement, Listing& listing, Accuracy accuracy,
+         std::vector<std::size_t> values)
+      : kernel_(kernel),
+        dag_(dag),
+        placement_(placement),
+        listing_(listing),
+        accuracy_(accuracy),
+        values_(std::move(values)) {}
 
   void write(Node& node) {
     if (node.is_given) {
@@ -196,6 +202,16 @@ class Writer {
     return arguments;
   }
 
+  bool may_be_rough(const Node& node, ir::Function function) const {
+    const DType type = dag_.nodes[node.source].type;
+    if (accuracy_ == Accuracy::summed) {
+      return type == DType::f64 && function == ir::Function::divide &&
+             std::ranges::find(values_, node.source) != values_.end();
+    }
+    return accuracy_ == Accuracy::rough && type == DType::f32 &&
+           (function == ir::Function::exp || function == ir::Function::exp2 || function == ir::Function::divide);
+  }
+
   std::string expression(const Node& node) {
     const std::vector<std::string> arguments = texts_of(node);
     const double times = placement_.scopes[node.scope].times;
@@ -209,9 +225,12 @@ class Writer {
     }
     const auto* function = std::get_if<ir::Function>(&source.operation);
     if (function == nullptr) return node.leaf;
-    if (accuracy_ == Accuracy::rough && source.type == DType::f32 &&
-        (*function == ir::Function::exp || *function == ir::Function::exp2 || *function == ir::Function::divide)) {
-      listing_.operations.plain += 2 * times;
+    if (may_be_rough(node, *function)) {
+      if (source.type == DType::f32) {
+        listing_.operations.plain += 2 * times;
+      } else {
+        listing_.operations.add(*function, source.type, times);
+      }
       listing_.headers.insert("math_basic.cuh");
       return fmt::format("math::rough_{}({})", ir::name_of(*function), fmt::join(arguments, ", "));
     }
@@ -262,6 +281,7 @@ class Writer {
   Placement& placement_;
   Listing& listing_;
   Accuracy accuracy_;
+  std::vector<std::size_t> values_;  ///< The nodes of the graph that the listing gives.
   int variables_ = 0;
 };
 
@@ -284,15 +304,16 @@ void Operations::add(ir::Function function, DType type, double times) {
 Listing make_listing(const ir::Kernel& kernel, std::span<const ir::Scalar> values, std::span<const Given> givens,
                      Accuracy accuracy) {
   ir::DagBuilder builder(kernel);
-  std::vector<std::size_t> roots(values.size());
-  std::ranges::transform(values, roots.begin(), [&](const ir::Scalar& value) { return builder.add(value); });
+  std::vector<std::size_t> sources(values.size());
+  std::ranges::transform(values, sources.begin(), [&](const ir::Scalar& value) { return builder.add(value); });
   std::map<ir::NodeId, std::string> names;
   for (const Given& given : givens) names.try_emplace(builder.add(given.value), given.name);
   Placement placement(kernel, builder.dag(), std::move(names));
-  for (std::size_t& root : roots) root = placement.add_root(root);
+  std::vector<std::size_t> roots(values.size());
+  std::ranges::transform(sources, roots.begin(), [&](std::size_t source) { return placement.add_root(source); });
 
   Listing listing{.uses_point = placement.uses_point, .uses_parameters = placement.uses_parameters};
-  Writer writer(kernel, builder.dag(), placement, listing, accuracy);
+  Writer writer(kernel, builder.dag(), placement, listing, accuracy, std::move(sources));
   for (Node& node : placement.nodes) writer.write(node);
   listing.statements = indented(placement.scopes.front().lines, 4);
   for (const std::size_t root : roots) listing.results.push_back(placement.nodes[root].text);

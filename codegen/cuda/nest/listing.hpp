@@ -19,9 +19,14 @@ struct Given {
   std::string name{};
 };
 
-/// In f32, a rough exponential is as far off as its argument's own rounding could make it, and underflows to 0 early. A
-/// rough quotient is within 2 ulp.
-enum class Accuracy : std::uint8_t { full, rough };
+enum class Accuracy : std::uint8_t {
+  full,
+  /// The values go into sums, so one that is a quotient in f64 need only be within 2 ulp.
+  summed,
+  /// In f32, an exponential is as far off as its argument's own rounding could make it, and underflows to 0 early. A
+  /// quotient is within 2 ulp.
+  rough,
+};
 
 /// A load that a listing does itself, one element at a time.
 struct DirectLoad {

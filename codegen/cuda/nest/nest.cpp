@@ -57,10 +57,10 @@ void add_inputs(Nest& nest, const Body& body) {
   for (const DirectLoad& direct : body.direct) add(nest.loads[direct.load]);
 }
 
-void add_bodies(Nest& nest, std::vector<ir::Scalar> results) {
+void add_bodies(Nest& nest, std::vector<ir::Scalar> results, Accuracy accuracy) {
   nest.sums = choose_sums(nest, results);
   nest.term = terms_of(nest.kernel(), nest.sums);
-  nest.epilogue = make_body(nest.kernel(), std::move(results), nest.sums);
+  nest.epilogue = make_body(nest.kernel(), std::move(results), nest.sums, accuracy);
   add_inputs(nest, nest.term);
   if (!nest.sums.empty()) {
     nest.summed = ordered_as(largest_input(nest), nest.kernel().reductions[nest.sums.front()].axes);
@@ -98,7 +98,11 @@ Nest make_nest(BoundKernel bound) {
   Nest nest = lay_out(std::move(bound));
   std::vector<ir::Scalar> results;
   for (const ir::Store& store : nest.kernel().stores) results.push_back(store.value);
-  (has_traversal(nest.kernel().reductions) ? add_traversed_bodies : add_bodies)(nest, std::move(results));
+  if (has_traversal(nest.kernel().reductions)) {
+    add_traversed_bodies(nest, std::move(results));
+  } else {
+    add_bodies(nest, std::move(results), Accuracy::full);
+  }
   return nest;
 }
 
@@ -107,7 +111,7 @@ Nest make_reducing_nest(BoundKernel bound) {
   nest.epilogue_reduction = std::get<ir::Reduced>(nest.kernel().stores.front().value.node).reduction;
   const ir::Reduce& reduction = nest.kernel().reductions[*nest.epilogue_reduction];
   nest.parallel = joined(nest.parallel, reduction.axes);
-  add_bodies(nest, {reduction.body});
+  add_bodies(nest, {reduction.body}, reduction.combiner == ir::Function::add ? Accuracy::summed : Accuracy::full);
   nest.epilogue.operations.add(reduction.combiner, reduction.body.type);
   return nest;
 }

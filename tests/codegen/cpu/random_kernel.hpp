@@ -3,6 +3,7 @@
 
 #include <algorithm>
 #include <array>
+#include <cmath>
 #include <cstring>
 #include <functional>
 #include <map>
@@ -18,6 +19,9 @@
 namespace ricci::cpu::testing {
 
 using AxisList = std::vector<ir::AxisId>;
+
+/// A sum may be too large for e4m3, which makes it a NaN.
+inline bool are_same(Wide a, Wide b) { return a == b || (std::isnan(a.real()) && std::isnan(b.real())); }
 
 /// A kernel and its data, which must be so small that every sum is exact.
 class RandomKernel {
@@ -82,7 +86,7 @@ class RandomKernel {
         const std::int64_t offset = value_of(store.access.offset);
         expected[offset] = offset == 0 || one_in(sample) ? evaluate(store.value) : results[offset];
       });
-      CHECK(std::ranges::mismatch(results, expected).in1 - results.begin() == std::ssize(results));
+      CHECK(std::ranges::mismatch(results, expected, are_same).in1 - results.begin() == std::ssize(results));
     }
     const auto fault = std::ranges::find(kernel.buffers, ir::Buffer::Kind::fault, &ir::Buffer::kind);
     if (fault != kernel.buffers.end()) {

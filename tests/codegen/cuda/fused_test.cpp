@@ -3,6 +3,7 @@
 
 #include <array>
 #include <cmath>
+#include <limits>
 #include <vector>
 
 #include "tests/codegen/cuda/path.hpp"
@@ -270,6 +271,30 @@ TEST_CASE("values that splitting cannot take still reach an epilogue and an epil
     };
     check_programs({fused_products()[3], epilogue_reductions()[2]}, *device, method);
   }
+}
+
+TEST_CASE("quotients that an epilogue sums have the whole range", "[cuda][fused]") {
+  constexpr long double infinity = std::numeric_limits<long double>::infinity();
+  const std::vector<std::pair<long double, long double>> rows = {{1, 3},
+                                                                 {0x1p-1000L, 0x3p-1074L},
+                                                                 {0x1p1000L, 0x1.fp1023L},
+                                                                 {0x1p-900L, -0x1p-1022L},
+                                                                 {1, 0},
+                                                                 {1, -infinity},
+                                                                 {infinity, 7},
+                                                                 {0x1p1000L, 0x1p-30L},
+                                                                 {0, 0x1p-1070L}};
+  const Path path = {Family::box, "epilogue reduction"};
+  const std::optional<Device> device = device_for(path);
+  if (!device) skip("this device cannot run " + to_string(path));
+  ProgramMethod method = program_method_for(path);
+  method.fill = [&](const std::string& input, std::int64_t position) {
+    const auto place = static_cast<std::size_t>(position);
+    if (input == "B") return static_cast<long double>(1 + position % 5);
+    return input == "A" ? rows[place / 16 % rows.size()].first : rows[place % rows.size()].second;
+  };
+  check_program({"P[i,j] = A[i,k] * B[k,j]; s[i] = sum[j](abs(P[i,j]) / w[i])", "A=f64[72,16] B=f64[16,80] w=f64[72]"},
+                *device, method);
 }
 
 TEST_CASE("the filler around a tile is never taken for a gather's position", "[cuda][fused]") {

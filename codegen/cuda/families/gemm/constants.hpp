@@ -6,9 +6,9 @@ namespace ricci::cuda::gemm {
 
 struct Constants {
   // A wgmma takes a cycle for every two reals across, at a clock that its power draw lowers.
-  double wgmma_slowdown = 1.2;
-  double ping_pong_slowdown = 1.27;
+  double wgmma_slowdown = 1.14;
   double split_wgmma_slowdown = 1.25;
+  double cycles_per_step = 60;  ///< For which the tensor cores wait, whatever the width.
   double least_step_cycles = 300;
 
   // A warpgroup's other work in a step of a split product.

@@ -31,7 +31,8 @@ Runs right_runs(const Nest& nest, const Schedule& schedule, const Tiling& tiling
     return {.bytes = schedule.tile_reals * schedule.format.step_bytes(), .alignment = staging_row_bytes};
   }
   const Product& product = schedule.product;
-  return tile_runs(nest, product.right.operand, tile_of(nest, product.n, tiling.tile_n, product.k, tiling.tile_k),
+  return tile_runs(nest, schedule.gather ? schedule.gather->first : product.right.operand,
+                   tile_of(nest, product.n, tiling.tile_n, product.k, tiling.tile_k),
                    real(schedule.siblings() * tiling.tile_n * tiling.tile_k));
 }
 
@@ -48,8 +49,9 @@ double multiplying_cycles(const Schedule& schedule) {
   const Format& format = schedule.format;
   const std::int64_t products = format.slices * format.pieces * (format.pieces + 1) / 2;
   if (format.engine != Format::Engine::split) {
-    const double slowdown = schedule.plays_ping_pong() ? fitted.ping_pong_slowdown : fitted.wgmma_slowdown;
-    return std::max(slowdown * real(products * schedule.tile_groups) * reals / consumers, fitted.least_step_cycles);
+    return std::max(
+        fitted.wgmma_slowdown * real(products * schedule.tile_groups) * reals / consumers + fitted.cycles_per_step,
+        fitted.least_step_cycles);
   }
   // After its turn, a warpgroup has other work, which the other's turn may not be long enough to hide.
   const double turn = fitted.split_wgmma_slowdown * real(products) * reals / 2;

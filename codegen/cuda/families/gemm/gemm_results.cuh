@@ -194,9 +194,10 @@ RICCI_DEVICE void put_sums(const StagingTile<typename Problem::Tile>& staging, c
       if constexpr (is_complex<typename Problem::Sum>) {
         staging.write(i / 2, i % 2, {{{reals[0], reals[1]}}});
       } else if constexpr (has_sibling<Problem>) {
-        const auto* const others = reals + Problem::tile_n / 2;
-        staging.write(i / 2, i % 2,
-                      {{to_stage<Problem>({reals[0], others[0]}), to_stage<Problem>({reals[1], others[1]})}});
+        // Unpinned, the results of all passes would be worked out ahead of the first, and crowd the registers.
+        f32 own[4] = {reals[0], reals[Problem::tile_n / 2], reals[1], reals[Problem::tile_n / 2 + 1]};
+        pin_all(own);
+        staging.write(i / 2, i % 2, {{to_stage<Problem>({own[0], own[1]}), to_stage<Problem>({own[2], own[3]})}});
       } else {
         staging.write(i / 2, i % 2, {to_stage<Problem>(reals[0]), to_stage<Problem>(reals[1])});
       }
