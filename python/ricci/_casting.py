@@ -20,7 +20,10 @@ def _in_numpy(name: str) -> np.dtype[Any]:
 
 
 def promote(names: Iterable[str]) -> str:
-    """As in NumPy, with bfloat16 in the place of float16. The two together give float32, and an 8-bit float yields to either."""
+    """As in NumPy, with bfloat16 in the place of float16.
+
+    The two together give float32, and an 8-bit float yields to either.
+    """
     distinct = set(names)
     if len(distinct - {"bool"}) == 1 and distinct & _BYTE_FLOATS:
         return (distinct - {"bool"}).pop()
