@@ -241,8 +241,9 @@ std::optional<Spread> as_spread(const Kernel& kernel, std::size_t reduction) {
     if (sum.combiner != Function::add || !std::ranges::is_permutation(sum.axes, squares.axes)) continue;
     for (std::size_t place = 0; place < 2; ++place) {
       const Scalar& centre = difference->arguments[1 - place];
-      if (difference->arguments[place] == sum.body && is_multiple(centre, result_of(kernel, index)))
+      if (difference->arguments[place] == sum.body && is_multiple(centre, result_of(kernel, index))) {
         return Spread{index, centre};
+      }
     }
   }
   return std::nullopt;

@@ -48,8 +48,9 @@ class WeightFinder {
     if (is(Function::divide) && literal(1) != 0) return scaled(weights_in(arguments[0]), 1 / literal(1));
     if (is(Function::add) || is(Function::subtract)) {
       Weights sum = weights_in(arguments[0]);
-      for (const auto& [reduction, weight] : weights_in(arguments[1]))
+      for (const auto& [reduction, weight] : weights_in(arguments[1])) {
         sum[reduction] += is(Function::add) ? weight : -weight;
+      }
       return sum;
     }
     for (const Scalar& argument : arguments) note(argument);

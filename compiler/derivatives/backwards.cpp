@@ -78,8 +78,9 @@ bool covers(const Definition& definition, const ir::Load& load, const ir::Tensor
   return std::ranges::equal(load.subscripts, tensor.shape,
                             [&](const ir::Subscript& subscript, const ir::Extent& extent) {
                               ir::Extent reached = 1;
-                              for (const auto& [axis, multiple] : subscript.terms)
+                              for (const auto& [axis, multiple] : subscript.terms) {
                                 reached = reached + (definition.axes[axis].extent + -1) * std::abs(multiple);
+                              }
                               return reached == extent;
                             });
 }

@@ -93,11 +93,12 @@ std::optional<Form> joint_form(const Group& group, const ir::Dag& dag, const Lon
     const ir::Contraction& first = form.products.begin()->second;
     if (std::set{first.m, first.n} != std::set{product->m, product->n}) return std::nullopt;
   }
-  std::vector<Scalar> values;
-  for (const Group::Store& store : group.stores) values.push_back(store.value);
+  std::vector<Scalar> values(group.stores.size());
+  std::ranges::transform(group.stores, values.begin(), &Group::Store::value);
   std::set<ir::NodeId> factors;
-  for (const ir::Contraction& product : std::views::values(form.products))
+  for (const ir::Contraction& product : std::views::values(form.products)) {
     factors.insert({product.a.node, product.b.node});
+  }
   const bool are_siblings = reductions.size() == 2 && factors.size() == 3;
   return are_siblings || common_weights(values, reductions) ? std::optional(form) : std::nullopt;
 }

@@ -148,8 +148,9 @@ double price_as(const Form& form, const Group& group, const Dag& dag, double byt
   double arithmetic = arithmetic_seconds(dag, dag.stored, form.parallel, costs, totals,
                                          hides_loads ? hidden_load_operations : load_operations);
   // With one store, a slow epilogue at least saves a temporary. With more, it saves only a read.
-  if (!totals.empty() && group.stores.size() > 1)
+  if (!totals.empty() && group.stores.size() > 1) {
     arithmetic *= costs.rates(dag.nodes[*totals.begin()].type).epilogue_slowdown;
+  }
 
   if (form.kind == Form::Kind::traversal) arithmetic *= traversal_slowdown;
 

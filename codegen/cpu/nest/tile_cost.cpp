@@ -136,8 +136,9 @@ class Estimator {
         step.loads += memory_instructions(kernel_.loads[loaded->load]) * unfetched_share(id, fetched);
       } else if (std::holds_alternative<ir::Dag::Guarded>(node.operation)) {
         step.loads += guarded_load_instructions(node);
-        if (is_gathered_row(graph_, node, tile_.vector_axis))
+        if (is_gathered_row(graph_, node, tile_.vector_axis)) {
           step.loads += gathered_row_instructions * points(node.varies);
+        }
       }
     }
     return step;

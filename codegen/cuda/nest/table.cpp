@@ -99,8 +99,9 @@ BoundKernel Table::writer(BoundKernel bound, std::int64_t offset) const {
   }
   ir::Scalar value = substitute(value_, [&](ir::Scalar leaf) {
     if (auto* position = std::get_if<ir::Position>(&leaf.node)) {
-      for (const auto& [axis, multiple] : position->subscript.terms)
+      for (const auto& [axis, multiple] : position->subscript.terms) {
         position->subscript.constant += multiple * starts[axis];
+      }
     }
     return leaf;
   });

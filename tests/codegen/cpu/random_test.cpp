@@ -216,14 +216,14 @@ class Fusion : RandomKernel {
   std::vector<ir::Scalar> replaced_;             ///< The loads of elements that are written in place.
 };
 
-TEST_CASE("random contractions are right on the CPU", "[cpu]") {
+TEST_CASE("random contractions are right on the CPU", "[cpu][conformance]") {
   for (std::uint64_t seed = 0; seed < 200; ++seed) {
     CAPTURE(seed);
     Contraction(seed).check_sample(host_settings());
   }
 }
 
-TEST_CASE("random fused kernels are right on the CPU", "[cpu]") {
+TEST_CASE("random fused kernels are right on the CPU", "[cpu][conformance]") {
   for (std::uint64_t seed = 0; seed < 180; ++seed) {
     CAPTURE(seed);
     Fusion(seed, false).check(host_settings());

@@ -90,7 +90,7 @@ TEST_CASE("random filters are right in random tiles", "[cuda][stencil][random]")
   CHECK(taken.load() == problems.size());
 }
 
-TEST_CASE("large filters go to the stencil family with no padded copy, and do not spill", "[codegen][stencil]") {
+TEST_CASE("large filters go to the stencil family with no padded copy, and do not spill", "[codegen][nvrtc][stencil]") {
   const std::vector<ProgramProblem> problems = {
       {"Y[n,y,x,c] = pad(X[n,y+r-3,x+s-3,c], 0) * W[c,r,s] where y < 48, x < 64",
        "X=bf16[64,48,64,128] W=bf16[128,7,7]"},

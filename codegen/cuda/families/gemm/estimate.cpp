@@ -18,8 +18,9 @@ Runs tile_runs(const Nest& nest, const Operand& operand, const PerAxis& tile, do
 
 /// What one step moves of the left factor.
 Runs left_runs(const Nest& nest, const Schedule& schedule, const Tiling& tiling) {
-  if (schedule.left == Feed::packed)
+  if (schedule.left == Feed::packed) {
     return {.bytes = schedule.tile_m() * staging_row_bytes, .alignment = staging_row_bytes};
+  }
   const Product& product = schedule.product;
   return tile_runs(nest, product.left.operand, tile_of(nest, product.m, staging_rows, product.k, tiling.tile_k),
                    real(schedule.tile_m() * tiling.tile_k));
@@ -101,8 +102,9 @@ double product_seconds(const Nest& nest, const Schedule& schedule, const Target&
   const Tiling tiling(schedule, nest.extents);
   const double work_tiles = real(tiling.tiles() * schedule.splits);
   double steps = real(divide_up(tiling.steps, schedule.splits));
-  for (const Addend& addend : schedule.companions.addends)
+  for (const Addend& addend : schedule.companions.addends) {
     steps += real(divide_up(volume(addend.product.k, nest.extents), tiling.tile_k));
+  }
   const Runs loads = left_runs(nest, schedule, tiling);
   const Runs stores = result_runs(nest, schedule, tiling);
 

@@ -41,7 +41,7 @@ std::optional<Guard> take_guard(const Nest& nest, Factor& factor) {
   const ir::Scalar guarded = ir::without_casts(factor.value);
   const auto* load = std::get_if<ir::GuardedLoad>(&guarded.node);
   if (load == nullptr || !reductions_in(load->arguments).empty()) return std::nullopt;
-  const Guard guard{load->arguments.front(), load->arguments.back()};
+  Guard guard{load->arguments.front(), load->arguments.back()};
   factor = make_factor(nest, replaced(factor.value, guarded, {guarded.type, ir::Loaded{load->load}}));
   Operand& operand = factor.operand;
   const Axes tested = joined(varying_axes(nest.kernel(), guard.holds), varying_axes(nest.kernel(), guard.shift));
@@ -51,10 +51,10 @@ std::optional<Guard> take_guard(const Nest& nest, Factor& factor) {
 }
 
 std::optional<ir::Scalar> take_widening(const Nest& nest, Factor& factor) {
-  const ir::Call* rounding = as_call(uncast(factor), ir::Function::cast);
-  const bool is_rounded = rounding != nullptr && ir::is_half_float(uncast(factor).type);
-  const ir::Scalar value =
-      is_rounded && rounding->arguments.front().type == DType::f32 ? rounding->arguments.front() : factor.value;
+  const ir::Call* narrowing = as_call(uncast(factor), ir::Function::cast);
+  const bool is_rounded = narrowing != nullptr && ir::is_half_float(uncast(factor).type);
+  ir::Scalar value =
+      is_rounded && narrowing->arguments.front().type == DType::f32 ? narrowing->arguments.front() : factor.value;
   const Body body = make_body(nest.kernel(), {value});
   if (body.can_fault || !reductions_in(body.values).empty()) return std::nullopt;
   for (const std::size_t load : body.inputs) {

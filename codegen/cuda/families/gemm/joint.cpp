@@ -43,8 +43,9 @@ std::vector<Joint> as_siblings(const Nest& nest) {
   const Product second = product_numbered(nest, nest.sums.back()).value();
   for (const Product& one : {first, transposed(first)}) {
     for (const Product& other : {second, transposed(second)}) {
-      if (one.left.value == other.left.value && one.m == other.m && one.n == other.n)
+      if (one.left.value == other.left.value && one.m == other.m && one.n == other.n) {
         return {{nest, one, {other.right}}};
+      }
     }
   }
   return {};

@@ -229,8 +229,9 @@ void add_implementations(Offering& offering, const Nest& nest, const Product& pr
       add(product, {.format = format, .left = feed});
       if (guard && feed == Feed::cp_async) add(unguarded, {.format = format, .left = feed, .guard = guard});
       const std::optional<Format> wide = widened && feed == Feed::tma ? widening_to(format) : std::nullopt;
-      if (wide && nest.quanta[narrow.left.operand.order.front()] % 2 == 0)
+      if (wide && nest.quanta[narrow.left.operand.order.front()] % 2 == 0) {
         add(narrow, {.format = *wide, .left = feed, .widened = widened});
+      }
       if (gather && format.real != DType::f32) add(product, {.format = format, .left = feed, .gather = gather});
     }
   }

@@ -94,8 +94,9 @@ std::optional<Walk> in_patches(const Nest& nest, VectorShape vector) {
     const Operand& input = nest.loads[load];
     if (input.order.size() < 2 || nest.is_dynamic(nest.summed) || 4 * input.bytes < largest_input(nest).bytes) continue;
     const ir::AxisId across = input.order.front();
-    if (across == vector.axis || !contains(nest.summed, across) || !contains(input.order, vector.axis.value()))
+    if (across == vector.axis || !contains(nest.summed, across) || !contains(input.order, vector.axis.value())) {
       continue;
+    }
     const auto side = [&](std::int64_t extent, std::int64_t most) {
       while (extent % most != 0) --most;
       return most;
