@@ -238,7 +238,7 @@ RICCI_DEVICE u32 order_key(T value) {
 
 /// Within 2 ulp over the whole range. `/` branches for rare operands, which keeps a thread's quotients from
 /// overlapping.
-RICCI_DEVICE f64 rough_divide(f64 a, f64 b) {
+RICCI_DEVICE f64 summed_divide(f64 a, f64 b) {
   const u32 exponent = static_cast<u32>(ptx::bits_of(b) >> 52) & 0x7ff;
   const f64 scale = exponent > 2000 ? 0x1p-64 : exponent < 2 ? 0x1p64 : 1;
   a *= scale;
@@ -249,6 +249,12 @@ RICCI_DEVICE f64 rough_divide(f64 a, f64 b) {
   const f64 quotient = a * inverse;
   const f64 corrected = ptx::fma(ptx::fma(-b, quotient, a), inverse, quotient);
   return is_true(isnan(corrected)) ? quotient : corrected;
+}
+
+/// The hardware gives no subnormal number, but the square of its result may be one.
+RICCI_DEVICE f32 summed_exp(f32 value) {
+  const f32 root = ptx::rough_exp2(value * 0x1.715476p-1F);
+  return multiply(root, root);
 }
 
 RICCI_DEVICE f32 rough_divide(f32 a, f32 b) { return ptx::rough_quotient(a, b); }

@@ -102,7 +102,7 @@ Listing Source::listing(std::span<const ir::Scalar> values, std::span<const Give
 }
 
 Listing Source::step_listing(const std::vector<std::size_t>& reductions, std::span<const ir::Scalar> terms,
-                             std::string_view total, std::span<const Given> givens) {
+                             std::string_view total, std::span<const Given> givens, Accuracy accuracy) {
   std::vector<ir::Scalar> operands;
   std::vector<std::size_t> starts = {0};
   for (std::size_t i = 0; i < reductions.size(); ++i) {
@@ -110,7 +110,7 @@ Listing Source::step_listing(const std::vector<std::size_t>& reductions, std::sp
                       std::back_inserter(operands));
     starts.push_back(operands.size());
   }
-  Listing code = listing(operands, givens);
+  Listing code = listing(operands, givens, accuracy);
   const std::vector<std::string> texts = std::exchange(code.results, {});
   for (std::size_t i = 0; i < reductions.size(); ++i) {
     code.results.push_back(
@@ -178,7 +178,7 @@ Description& Source::body(std::string name, const Body& body, VectorShape vector
 
   const std::vector<Given> givens = givens_for(nest_.kernel(), body.reductions, joined(held, streamed));
   const Listing code = stepped.empty() ? listing(body.values, givens, body.accuracy)
-                                       : step_listing(stepped, body.values, "total", givens);
+                                       : step_listing(stepped, body.values, "total", givens, body.accuracy);
   const auto is_used = [&](const Given& given) { return code.names.contains(given.name); };
   const auto sums = std::span(givens).first(body.reductions.size());
   std::vector<std::string> parameters;

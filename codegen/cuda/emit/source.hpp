@@ -127,7 +127,7 @@ class Source {
 
   /// A listing of the totals after a step of each reduction, given their names before it.
   Listing step_listing(const std::vector<std::size_t>& reductions, std::span<const ir::Scalar> terms,
-                       std::string_view total, std::span<const Given> givens);
+                       std::string_view total, std::span<const Given> givens, Accuracy accuracy = Accuracy::full);
 
   const Nest& nest_;
   std::string entry_;

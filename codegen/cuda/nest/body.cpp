@@ -31,11 +31,12 @@ Body make_body(const ir::Kernel& kernel, std::vector<ir::Scalar> values, std::ve
   return body;
 }
 
-Body terms_of(const ir::Kernel& kernel, const std::vector<std::size_t>& sums, std::vector<std::size_t> reductions) {
+Body terms_of(const ir::Kernel& kernel, const std::vector<std::size_t>& sums, std::vector<std::size_t> reductions,
+ Accuracy accuracy) {
   std::vector<ir::Scalar> terms;
   terms.reserve(sums.size());
   for (const std::size_t sum : sums) terms.push_back(kernel.reductions[sum].body);
-  Body body = make_body(kernel, std::move(terms), std::move(reductions));
+  Body body = make_body(kernel, std::move(terms), std::move(reductions), accuracy);
   body.gives_terms = true;
   for (const std::size_t sum : sums) body.operations.add_step(kernel.reductions[sum]);
   return body;

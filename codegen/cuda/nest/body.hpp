@@ -34,7 +34,8 @@ Body make_body(const ir::Kernel& kernel, std::vector<ir::Scalar> values, std::ve
                Accuracy accuracy = Accuracy::full);
 
 /// The terms of some reductions, with the cost of combining them.
-Body terms_of(const ir::Kernel& kernel, const std::vector<std::size_t>& sums, std::vector<std::size_t> reductions = {});
+Body terms_of(const ir::Kernel& kernel, const std::vector<std::size_t>& sums, std::vector<std::size_t> reductions = {},
+              Accuracy accuracy = Accuracy::full);
 
 /// The reductions that an expression reads itself, and not through another, in rising order.
 std::vector<std::size_t> reductions_in(std::span<const ir::Scalar> values);

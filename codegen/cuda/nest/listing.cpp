@@ -3,8 +3,10 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <array>
 #include <iterator>
 #include <map>
+#include <optional>
 #include <utility>
 
 #include "codegen/cuda/nest/scalar_source.hpp"
@@ -48,7 +50,13 @@ struct Node {
   bool is_given = false;
   bool is_shared = false;  ///< Used twice, or in an inner scope.
   bool is_used = false;
+  bool is_factor = true;  ///< Whether it is only ever a value of the listing, or a factor of one.
   std::string text{};
+};
+
+struct Shortcut {
+  std::string_view prefix;
+  Operations operations;
 };
 
 std::string indented(const std::vector<std::string>& lines, int spaces) {
@@ -67,6 +75,16 @@ class Placement {
   }
 
   std::size_t add_root(ir::NodeId id) { return use(add(id, point_), 0); }
+
+  /// For when all the roots are there.
+  void find_factors() {
+    for (std::size_t id = nodes.size(); id-- > 0;) {
+      const ir::Dag::Node& source = dag_.nodes[nodes[id].source];
+      const bool is_product = is_call(source, ir::Function::multiply) || is_call(source, ir::Function::fence);
+      if (is_product && nodes[id].is_factor) continue;
+      for (const std::size_t argument : nodes[id].arguments) nodes[argument].is_factor = false;
+    }
+  }
 
   /// Arguments come before their users.
   std::vector<Node> nodes;
@@ -165,14 +183,8 @@ class Placement {
 /// Gives each placed node its text, in order, and its scope the lines that this takes.
 class Writer {
  public:
-  Writer(const ir::Kernel& kernel, const ir::Dag& dag, Placement& placement, Listing& listing, Accuracy accuracy,
-         std::vector<std::size_t> values)
-      : kernel_(kernel),
-        dag_(dag),
-        placement_(placement),
-        listing_(listing),
-        accuracy_(accuracy),
-        values_(std::move(values)) {}
+  Writer(const ir::Kernel& kernel, const ir::Dag& dag, Placement& placement, Listing& listing, Accuracy accuracy)
+      : kernel_(kernel), dag_(dag), placement_(placement), listing_(listing), accuracy_(accuracy) {}
 
   void write(Node& node) {
     if (node.is_given) {
@@ -202,14 +214,31 @@ class Writer {
     return arguments;
   }
 
-  bool may_be_rough(const Node& node, ir::Function function) const {
-    const DType type = dag_.nodes[node.source].type;
-    if (accuracy_ == Accuracy::summed) {
-      return type == DType::f64 && function == ir::Function::divide &&
-             std::ranges::find(values_, node.source) != values_.end();
+  /// The cheaper form that a call may take: see math_basic.cuh.
+  std::optional<Shortcut> shortcut_for(const Node& node, ir::Function function) const {
+    using F = ir::Function;
+    const ir::Dag::Node& source = dag_.nodes[node.source];
+    if (accuracy_ == Accuracy::rough && source.type == DType::f32 &&
+        (function == F::exp || function == F::exp2 || function == F::divide)) {
+      return Shortcut{"rough", {.plain = 2}};
     }
-    return accuracy_ == Accuracy::rough && type == DType::f32 &&
-           (function == ir::Function::exp || function == ir::Function::exp2 || function == ir::Function::divide);
+    if (accuracy_ != Accuracy::summed || !node.is_factor) return std::nullopt;
+    if (function == F::divide && source.type == DType::f64) return Shortcut{"summed", {.f64 = 10}};
+    if (function == F::exp && source.type == DType::f32 && is_rounded(source.arguments.front())) {
+      return Shortcut{"summed", {.plain = 3}};
+    }
+    return std::nullopt;
+  }
+
+  /// Whether a value comes from arithmetic.
+  bool is_rounded(ir::NodeId id) const {
+    using F = ir::Function;
+    const ir::Dag::Node& node = dag_.nodes[id];
+    if (is_call(node, F::neg) || is_call(node, F::fence)) return is_rounded(node.arguments.front());
+    const auto* total = std::get_if<ir::Dag::Total>(&node.operation);
+    return total != nullptr ? total->combiner == F::add
+                            : std::ranges::any_of(std::array{F::add, F::subtract, F::multiply, F::divide, F::fma, F::abs2},
+                                                  [&](F function) { return is_call(node, function); });
   }
 
   std::string expression(const Node& node) {
@@ -225,14 +254,11 @@ class Writer {
     }
     const auto* function = std::get_if<ir::Function>(&source.operation);
     if (function == nullptr) return node.leaf;
-    if (may_be_rough(node, *function)) {
-      if (source.type == DType::f32) {
-        listing_.operations.plain += 2 * times;
-      } else {
-        listing_.operations.add(*function, source.type, times);
-      }
+    if (const std::optional<Shortcut> shortcut = shortcut_for(node, *function)) {
+      listing_.operations.plain += times * shortcut->operations.plain;
+      listing_.operations.f64 += times * shortcut->operations.f64;
       listing_.headers.insert("math_basic.cuh");
-      return fmt::format("math::rough_{}({})", ir::name_of(*function), fmt::join(arguments, ", "));
+      return fmt::format("math::{}_{}({})", shortcut->prefix, ir::name_of(*function), fmt::join(arguments, ", "));
     }
     listing_.operations.add(*function, working_type(dag_, source), times);
     if (*function == ir::Function::require) {
@@ -281,7 +307,6 @@ class Writer {
   Placement& placement_;
   Listing& listing_;
   Accuracy accuracy_;
-  std::vector<std::size_t> values_;  ///< The nodes of the graph that the listing gives.
   int variables_ = 0;
 };
 
@@ -311,9 +336,10 @@ Listing make_listing(const ir::Kernel& kernel, std::span<const ir::Scalar> value
   Placement placement(kernel, builder.dag(), std::move(names));
   std::vector<std::size_t> roots(values.size());
   std::ranges::transform(sources, roots.begin(), [&](std::size_t source) { return placement.add_root(source); });
+  placement.find_factors();
 
   Listing listing{.uses_point = placement.uses_point, .uses_parameters = placement.uses_parameters};
-  Writer writer(kernel, builder.dag(), placement, listing, accuracy, std::move(sources));
+  Writer writer(kernel, builder.dag(), placement, listing, accuracy);
   for (Node& node : placement.nodes) writer.write(node);
   listing.statements = indented(placement.scopes.front().lines, 4);
   for (const std::size_t root : roots) listing.results.push_back(placement.nodes[root].text);

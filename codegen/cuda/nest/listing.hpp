@@ -21,7 +21,8 @@ struct Given {
 
 enum class Accuracy : std::uint8_t {
   full,
-  /// The values go into sums, so one that is a quotient in f64 need only be within 2 ulp.
+  /// The values go into long sums, whose bounds leave room for less accurate factors: a quotient in f64 that is within
+  /// 2 ulp, and an exponential in f32 that is off by an ulp of its argument, if that is itself worked out.
   summed,
   /// In f32, an exponential is as far off as its argument's own rounding could make it, and underflows to 0 early. A
   /// quotient is within 2 ulp.

@@ -48,6 +48,18 @@ std::vector<std::size_t> choose_sums(const Nest& nest, std::span<const ir::Scala
   return reductions;
 }
 
+/// A sum of K terms may be off by K + 4 ulps, of which its additions take at most half. An exponential's argument in
+/// f32 is within 104 of zero, or else its error does not show.
+Accuracy accuracy_of_terms(const Nest& nest, const std::vector<std::size_t>& reductions) {
+  constexpr std::int64_t enough_terms = 256;
+  const auto has_room = [&](std::size_t index) {
+    const ir::Reduce& reduction = nest.kernel().reductions[index];
+    return reduction.combiner == ir::Function::add && !nest.is_dynamic(reduction.axes) &&
+           volume(reduction.axes, nest.extents) >= enough_terms;
+  };
+  return std::ranges::all_of(reductions, has_room) ? Accuracy::summed : Accuracy::full;
+}
+
 void add_inputs(Nest& nest, const Body& body) {
   const auto add = [&](const Operand& load) {
     const auto is_alike = [&](const Operand& input) { return are_shifted(input, load); };
@@ -59,7 +71,7 @@ void add_inputs(Nest& nest, const Body& body) {
 
 void add_bodies(Nest& nest, std::vector<ir::Scalar> results, Accuracy accuracy) {
   nest.sums = choose_sums(nest, results);
-  nest.term = terms_of(nest.kernel(), nest.sums);
+  nest.term = terms_of(nest.kernel(), nest.sums, {}, accuracy_of_terms(nest, nest.sums));
   nest.epilogue = make_body(nest.kernel(), std::move(results), nest.sums, accuracy);
   add_inputs(nest, nest.term);
   if (!nest.sums.empty()) {
@@ -111,7 +123,7 @@ Nest make_reducing_nest(BoundKernel bound) {
   nest.epilogue_reduction = std::get<ir::Reduced>(nest.kernel().stores.front().value.node).reduction;
   const ir::Reduce& reduction = nest.kernel().reductions[*nest.epilogue_reduction];
   nest.parallel = joined(nest.parallel, reduction.axes);
-  add_bodies(nest, {reduction.body}, reduction.combiner == ir::Function::add ? Accuracy::summed : Accuracy::full);
+  add_bodies(nest, {reduction.body}, accuracy_of_terms(nest, {*nest.epilogue_reduction}));
   nest.epilogue.operations.add(reduction.combiner, reduction.body.type);
   return nest;
 }

@@ -293,7 +293,7 @@ TEST_CASE("quotients that an epilogue sums have the whole range", "[cuda][fused]
     if (input == "B") return static_cast<long double>(1 + position % 5);
     return input == "A" ? rows[place / 16 % rows.size()].first : rows[place % rows.size()].second;
   };
-  check_program({"P[i,j] = A[i,k] * B[k,j]; s[i] = sum[j](abs(P[i,j]) / w[i])", "A=f64[72,16] B=f64[16,80] w=f64[72]"},
+  check_program({"P[i,j] = A[i,k] * B[k,j]; s[i] = sum[j](abs(P[i,j]) / w[i])", "A=f64[72,16] B=f64[16,264] w=f64[72]"},
                 *device, method);
 }
 

@@ -26,6 +26,8 @@ struct Constants {
   double cycles_per_staging_tile = 200;
   double cycles_per_round = 30;
   double cycles_per_stored_line = 7;
+  double cycles_per_reduced_tile = 300;
+  double cycles_per_reduced_column = 4;
 
   // Of the time that two consumers take for their epilogues side by side: what one takes for its own, and what the
   // other's main loop loses by that.

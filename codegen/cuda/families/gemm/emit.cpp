@@ -116,7 +116,8 @@ std::int64_t rounds_together(const Nest& nest, const StagingTile& staging) {
 
 void describe_results(Source& source, const Nest& nest, const Schedule& schedule) {
   const StagingTile staging = result_staging(nest, schedule);
-  source.epilogue(staging.vector).list("Uncached", input_names(uncached_inputs(nest, nest.epilogue, nest.parallel)));
+  source.epilogue(nest.epilogue_reduction ? VectorShape{} : staging.vector)
+      .list("Uncached", input_names(uncached_inputs(nest, nest.epilogue, nest.parallel)));
   if (nest.epilogue_reduction) source.include("gemm_reduce.cuh");
   const std::string sum = source.totals(nest.sums);
   source.part("Tile")

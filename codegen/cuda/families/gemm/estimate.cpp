@@ -71,9 +71,10 @@ double widening_cycles(const Nest& nest, const Schedule& schedule, const Tiling&
 double epilogue_cycles(const Nest& nest, const Schedule& schedule, const Tiling& tiling, const Target& target) {
   const StagingTile staging = result_staging(nest, schedule);
   const double columns = real(tiling.tile_n);
+  const double work = columns * issue_cycles(nest.epilogue.operations, target);
+  if (nest.epilogue_reduction) return fitted.cycles_per_reduced_tile + columns * fitted.cycles_per_reduced_column + work;
   const double rounds = real(staging.columns()) / real(2 * staging.vector.width);
-  return columns / real(staging.columns()) * (fitted.cycles_per_staging_tile + fitted.cycles_per_round * rounds) +
-         columns * issue_cycles(nest.epilogue.operations, target);
+  return columns / real(staging.columns()) * (fitted.cycles_per_staging_tile + fitted.cycles_per_round * rounds) + work;
 }
 
 bool is_all_tma(const Schedule& schedule) { return schedule.left == Feed::tma && schedule.right == Feed::tma; }

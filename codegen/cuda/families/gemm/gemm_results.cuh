@@ -1,6 +1,5 @@
-// What the gemm family does with the sums of a tile. A warpgroup puts them in a staging tile, a few columns at a time,
-// and a *sink* takes them from there in the order of memory. Its `drain` is given the tile's columns, and a function
-// that fills the staging tile with those from some column on.
+// What the gemm family does with the sums of a tile: a *sink* drains them. The one here puts them in a staging tile, a
+// few columns at a time, and takes them from there in the order of memory.
 //
 // A problem has Sink, the body Epilogue, `split_stride` from one copy of the output to the next, and Tile, which has:
 //   width, along_m   of that order
@@ -8,8 +7,7 @@
 //   together         the rounds whose results are worked out before any is stored
 #pragma once
 
-#include "body.cuh"
-#include "gemm_pipeline.cuh"
+#include "gemm_sums.cuh"
 
 namespace ricci {
 
@@ -98,9 +96,17 @@ template <class Problem>
 struct StoringSink : StagingReader<Problem> {
   using StagingReader<Problem>::StagingReader;
 
-  template <class Fill>
-  RICCI_DEVICE void drain(Count columns, Fill fill) const {
-    start(typename Problem::Epilogue::Inputs{}, columns, fill);
+  RICCI_DEVICE void drain(const TileSums<Problem>& sums) const {
+    start(typename Problem::Epilogue::Inputs{}, sums.columns(), [&](Count first) {
+      sync_group();
+      sums.for_each_pair(first, [&](int pair, int half, const auto& held) {
+        typename StagingTile<typename Problem::Tile>::Pair values;
+        RICCI_UNROLL
+        for (int i = 0; i < StagingTile<typename Problem::Tile>::pair_size; ++i) values[i] = to_stage<Problem>(held[i]);
+        this->staging.write(pair, half, values);
+      });
+      sync_group();
+    });
   }
 
  private:
@@ -167,105 +173,12 @@ struct StoringSink : StagingReader<Problem> {
   }
 };
 
-/// An element of Left. If the problem has the body Guard, that gives the condition and the shift of a guarded load.
-template <class Problem>
-RICCI_DEVICE auto left_element(const Arguments& arguments, const Point& point) {
-  using Left = typename Problem::Left;
-  if constexpr (requires { typename Problem::Guard; }) {
-    const auto guard = evaluate<typename Problem::Guard>(arguments, point, {})[0];
-    return read_if(guard.v0, Left::data(arguments), Left::offset(locate(arguments, point)), guard.v1);
-  } else {
-    return *element<Left>(arguments, point, {});
-  }
-}
-
-/// Puts a thread's sums from the tile's column `first` on in a staging tile.
-template <class Problem>
-RICCI_DEVICE void put_sums(const StagingTile<typename Problem::Tile>& staging, const Sums<Problem>& sums, Count first) {
-  using Out = StagingTile<typename Problem::Tile>;
-  static_assert(Problem::tile_n % Out::columns == 0);
-  // Registers have no addresses, so each staging tile's worth of them has its own code.
-  RICCI_UNROLL
-  for (Count pass = 0; pass < Problem::tile_n / Out::columns; ++pass) {
-    if (pass * Out::columns != first) continue;
-    RICCI_UNROLL
-    for (int i = 0; i < 2 * Out::pairs; ++i) {
-      const auto* const reals = sums + 2 * (2 * Out::pairs * pass + i);
-      if constexpr (is_complex<typename Problem::Sum>) {
-        staging.write(i / 2, i % 2, {{{reals[0], reals[1]}}});
-      } else if constexpr (has_sibling<Problem>) {
-        // Unpinned, the results of all passes would be worked out ahead of the first, and crowd the registers.
-        f32 own[4] = {reals[0], reals[Problem::tile_n / 2], reals[1], reals[Problem::tile_n / 2 + 1]};
-        pin_all(own);
-        staging.write(i / 2, i % 2, {{to_stage<Problem>({own[0], own[1]}), to_stage<Problem>({own[2], own[3]})}});
-      } else {
-        staging.write(i / 2, i % 2, {to_stage<Problem>(reals[0]), to_stage<Problem>(reals[1])});
-      }
-    }
-  }
-}
-
-/// The same for values that splitting cannot take: a warp works its sums out again, from the tensors Left and Right
-/// themselves. A lane takes 4 rows by an eighth of the columns.
-template <class Problem>
-RICCI_DEVICE void put_plain_sums(const StagingTile<typename Problem::Tile>& staging, const Arguments& arguments,
-                                 const WorkTile<Problem>& work, Count first) {
-  using Left = typename Problem::Left;
-  using Right = typename Problem::Right;
-  using Sum = typename Problem::Sum;
-  constexpr int rows = 4;
-  constexpr int columns = StagingTile<typename Problem::Tile>::columns / 8;
-  const Count thread = late_thread_index();
-  const Count row = first_warp_row(thread) + thread % 32 / 8 * rows;
-  const Count column = thread % 8 * columns;
-  const Groups<Problem> groups(arguments);
-  const Count end = smaller(work.end_step * Problem::tile_k, groups.k.size);
-
-  Sum sums[rows * columns] = {};
-  RICCI_ROLLED
-  for (Count k = work.first_step * Problem::tile_k; k < end; ++k) {
-    const Point shared = groups.batch.at(work.batch) + groups.k.at(k);
-    Sum right[columns];
-    RICCI_UNROLL
-    for (int j = 0; j < columns; ++j) {
-      const Point place = nearest_in<columns>(groups.n, work.first_column() + first + column, j);
-      right[j] = Right::factor(*element<Right>(arguments, shared, place));
-    }
-    RICCI_UNROLL
-    for (int i = 0; i < rows; ++i) {
-      const Point place = nearest_in<rows>(groups.m, work.first_row() + row, i);
-      const Sum left = Left::factor(left_element<Problem>(arguments, shared + place));
-      RICCI_UNROLL
-      for (int j = 0; j < columns; ++j) sums[i * columns + j] = multiply_add(left, right[j], sums[i * columns + j]);
-    }
-  }
-  RICCI_UNROLL
-  for (int i = 0; i < rows * columns; ++i) {
-    staging.at(row + i / columns, column + i % columns) = to_stage<Problem>(sums[i]);
-  }
-}
-
-/// Hands a warpgroup's rows of a tile to their sink, through a staging tile that it has finished multiplying.
+/// Hands a warpgroup's rows of a tile to their sink, with a staging tile that it has finished multiplying.
 template <class Problem>
 RICCI_DEVICE void run_epilogue(Sums<Problem>& sums, const Arguments& arguments, const WorkTile<Problem>& work,
                                char* memory) {
-  constexpr bool can_overflow = Problem::Engine::can_overflow;
   if constexpr (Scaled<typename Problem::Format>) Problem::Engine::unscale(sums, arguments, work);
-  const Groups<Problem> groups(arguments);
-  // Pieces err by more than the promise allows in a sum of very few terms, which a dynamic one may turn out to be.
-  bool is_sound = true;
-  if constexpr (can_overflow) is_sound = all_finite(sums) && groups.k.size >= 8;
-  const Count columns = smaller(Problem::tile_n, groups.n.size - work.first_column());
-  const typename Problem::Sink sink(arguments, work, memory);
-  sink.drain(columns, [&](Count first) {
-    sync_group();
-    if (is_sound) {
-      put_sums<Problem>(sink.staging, sums, first);
-    } else if constexpr (can_overflow) {
-      put_plain_sums<Problem>(sink.staging, arguments, work, first);
-    }
-    sync_group();
-  });
+  typename Problem::Sink(arguments, work, memory).drain({sums, arguments, work});
 }
 
 }  // namespace ricci
