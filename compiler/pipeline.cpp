@@ -41,14 +41,14 @@ ir::Program einsum_before_ordering(ir::Program program) {
   return isolate_factors(std::move(program), Products::all);
 }
 
-ir::Program tidy_statements(ir::Program program) {
+ir::Program tidy_statements(ir::Program program, const CostModel& costs) {
   program = expand_reductions(std::move(program));
-  program = lower_filters(std::move(program));
+  program = lower_filters(std::move(program), costs);
   return tidy(std::move(program));
 }
 
-ir::Program statements_before_ordering(ir::Program program, std::vector<Overlap>& overlaps) {
-  program = tidy_statements(std::move(program));
+ir::Program statements_before_ordering(ir::Program program, const CostModel& costs, std::vector<Overlap>& overlaps) {
+  program = tidy_statements(std::move(program), costs);
   program = guard_updates(std::move(program), overlaps);
   program = tidy(gather_products(std::move(program)));
   return isolate_factors(std::move(program), Products::contractions);

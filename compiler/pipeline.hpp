@@ -17,10 +17,10 @@ namespace ricci::compiler {
 ir::Program einsum_before_ordering(ir::Program program);
 
 /// May add to the overlaps.
-ir::Program statements_before_ordering(ir::Program program, std::vector<Overlap>& overlaps);
+ir::Program statements_before_ordering(ir::Program program, const CostModel& costs, std::vector<Overlap>& overlaps);
 
 /// The start of that list. It expands reductions, and leaves no work that is repeated, unread or known beforehand.
-ir::Program tidy_statements(ir::Program program);
+ir::Program tidy_statements(ir::Program program, const CostModel& costs = {});
 
 /// The search for an order prices each step as a kernel, so an einsum's steps stay apart unless they make a chain.
 ir::GroupedProgram einsum_after_ordering(ir::Program program, const CostModel& costs, const order::Budget& budget,

@@ -83,10 +83,6 @@ Scalar assuming(Scalar value, const Scalar& condition, bool absorbs) {
   return absorbs ? absorbed(*node, value.type).value_or(value) : value;
 }
 
-bool reads_reduction(const Scalar& value) {
-  return std::holds_alternative<Reduced>(value.node) || std::ranges::any_of(arguments_of(value), reads_reduction);
-}
-
 void find_conditions(const Scalar& value, std::vector<Scalar>& conditions) {
   if (value.type != DType::boolean || reads_reduction(value)) {
     for (const Scalar& argument : arguments_of(value)) find_conditions(argument, conditions);
@@ -221,6 +217,8 @@ class Bounder {
   std::span<const std::int64_t> tile_;
 };
 
+double truth_of(bool holds) { return holds ? 1 : 0; }
+
 /// In floating point, which is exact for the positions of a tensor and cannot overflow. NaN stands for what is unknown.
 double estimate(const Scalar& value, std::span<const std::int64_t> point) {
   if (const auto* number = std::get_if<Constant>(&value.node)) {
@@ -245,8 +243,16 @@ double estimate(const Scalar& value, std::span<const std::int64_t> point) {
     case Function::floor_divide: return std::floor(a / b);
     case Function::min: return std::min(a, b);
     case Function::max: return std::max(a, b);
-    case Function::less: return a < b ? 1 : 0;
-    case Function::logical_not: return a == 0 ? 1 : 0;
+    case Function::modulo: return a - b * std::floor(a / b);
+    case Function::neg: return -a;
+    case Function::abs: return std::abs(a);
+    case Function::less: return truth_of(a < b);
+    case Function::less_equal: return truth_of(a <= b);
+    case Function::greater: return truth_of(a > b);
+    case Function::greater_equal: return truth_of(a >= b);
+    case Function::equal: return truth_of(a == b);
+    case Function::not_equal: return truth_of(a != b);
+    case Function::logical_not: return truth_of(a == 0);
     default: return NAN;
   }
   // clang-format on

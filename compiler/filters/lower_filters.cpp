@@ -15,12 +15,6 @@ bool has_filter(const ir::Program& program) {
   return std::ranges::any_of(program.definitions, ir::is_marked, &ir::Definition::body);
 }
 
-bool lower_to_mask(Rewriter& rewriter, Filtered filtered) {
-  rewriter.reduce_first(filtered, {});
-  rewriter.finish(filtered, ir::set_of(reduced_axes(filtered.definition)), filtered.term);
-  return true;
-}
-
 bool lower_if_empty(Rewriter& rewriter, Filtered filtered) {
   return std::ranges::count(filtered.definition.axes, ir::Extent(0), &ir::Axis::extent) > 0 &&
          lower_to_mask(rewriter, std::move(filtered));
@@ -28,10 +22,13 @@ bool lower_if_empty(Rewriter& rewriter, Filtered filtered) {
 
 }  // namespace
 
-ir::Program lower_filters(ir::Program program) {
+ir::Program lower_filters(ir::Program program, const CostModel& costs) {
   if (!has_filter(program)) return program;
-  Rewriter(program, {lower_if_empty, filters::lower_to_window, filters::lower_to_scatter, filters::split_alternatives,
-                     filters::lower_to_scan, filters::lower_to_segment, filters::lower_to_covering, lower_to_mask})
+  Rewriter(program,
+           {lower_if_empty, filters::keep_product_if_dense, filters::lower_to_window, filters::lower_to_scatter,
+            filters::split_alternatives, filters::lower_to_scan, filters::keep_product, filters::lower_to_segment,
+            filters::lower_to_covering, filters::lower_to_mask},
+           costs)
       .run();
   return program;
 }

@@ -142,7 +142,6 @@ Scalar Rewriter::is_inside(Filtered& filtered, const Linear& position, const ir:
   return ir::both(std::move(holds), ir::call(Function::less, {value, value_of(filtered, extent)}));
 }
 
-/// The definition that could take the place of a load.
 const ir::Definition* Rewriter::source_of(const ir::Definition& reader, const Scalar& leaf) const {
   if (!std::holds_alternative<ir::Loaded>(leaf.node)) return nullptr;
   const auto found = sources_.find(reader.loads[*load_of(leaf)].tensor);
@@ -169,6 +168,12 @@ Scalar Rewriter::spelt_out(ir::Definition& definition, const Scalar& condition) 
     const auto load = load_of(leaf);
     return load ? with_load(leaf, add_load(definition.loads, definition.loads[*load])) : leaf;
   });
+}
+
+bool lower_to_mask(Rewriter& rewriter, Filtered filtered) {
+  rewriter.reduce_first(filtered, {});
+  rewriter.finish(filtered, ir::set_of(reduced_axes(filtered.definition)), filtered.term);
+  return true;
 }
 
 Scalar filtered_by(const std::vector<Test>& tests, Scalar term) {

@@ -6,6 +6,7 @@
 #include <string>
 #include <vector>
 
+#include "compiler/analysis/cost_model.hpp"
 #include "compiler/filters/condition.hpp"
 #include "compiler/ir/rewrite.hpp"
 
@@ -42,9 +43,11 @@ class Rewriter {
   using Way = bool (*)(Rewriter& rewriter, Filtered filtered);
 
   /// The first of the ways that takes a filter lowers it. If none does, it stays.
-  Rewriter(ir::Program& program, std::vector<Way> ways) : program_(program), ways_(std::move(ways)) {}
+  Rewriter(ir::Program& program, std::vector<Way> ways, compiler::CostModel costs = {})
+      : program_(program), ways_(std::move(ways)), costs_(std::move(costs)) {}
 
   const ir::Program& program() const { return program_; }
+  const compiler::CostModel& costs() const { return costs_; }
   void run();
 
   void add(ir::Definition definition);
@@ -71,12 +74,15 @@ class Rewriter {
   /// Whether a position lies on an axis. It leaves out a test that is known to hold.
   ir::Scalar is_inside(Filtered& filtered, const Linear& position, const ir::Extent& extent) const;
 
- private:
+  /// The definition that could take the place of a load.
   const ir::Definition* source_of(const ir::Definition& reader, const ir::Scalar& leaf) const;
+
+ private:
   ir::Scalar spelt_out(ir::Definition& definition, const ir::Scalar& condition) const;
 
   ir::Program& program_;
   std::vector<Way> ways_;
+  compiler::CostModel costs_;
   std::map<ir::TensorId, ir::Definition> sources_;  ///< Of the temporaries, before they were lowered.
   std::vector<bool> is_needed_whole_;
 };
@@ -88,12 +94,17 @@ ir::Scalar filtered_by(const std::vector<Test>& tests, ir::Scalar term);
 ir::Scalar tightest(const std::vector<Bound>& bounds, bool is_upper, ir::Scalar otherwise);
 
 // The ways, each in the file of its name.
+bool keep_product_if_dense(Rewriter& rewriter, Filtered filtered);
+bool keep_product(Rewriter& rewriter, Filtered filtered);
 bool split_alternatives(Rewriter& rewriter, Filtered filtered);
 bool lower_to_window(Rewriter& rewriter, Filtered filtered);
 bool lower_to_scatter(Rewriter& rewriter, Filtered filtered);
 bool lower_to_scan(Rewriter& rewriter, Filtered filtered);
 bool lower_to_segment(Rewriter& rewriter, Filtered filtered);
 bool lower_to_covering(Rewriter& rewriter, Filtered filtered);
+
+/// The way that takes any filter.
+bool lower_to_mask(Rewriter& rewriter, Filtered filtered);
 
 /// A reduction of up to this many terms is best left whole, with a mask.
 inline constexpr double few_terms = 8;

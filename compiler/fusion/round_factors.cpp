@@ -12,14 +12,6 @@ namespace {
 
 using ir::Scalar;
 
-/// Any other reduction may be a link of a chain, which has no use for rounded factors.
-bool reads_only_tensors(const ir::Reduce& reduction) {
-  bool is_plain = true;
-  for_each_node(reduction.body,
-                [&](const Scalar& node) { is_plain = is_plain && !std::holds_alternative<ir::Reduced>(node.node); });
-  return is_plain;
-}
-
 bool is_rounding(const Scalar& node) {
   return node.type == DType::bf16 && as_call(node, ir::Function::cast) != nullptr;
 }
@@ -102,7 +94,8 @@ ir::GroupedProgram round_factors(ir::GroupedProgram grouped, const CostModel& co
     for (std::size_t reduction = 0; reduction < group.reductions.size(); ++reduction) {
       if (!gains(group.reductions[reduction])) continue;
       has_gain = true;
-      if (reads_only_tensors(group.reductions[reduction])) {
+      // One that reads another may be a link of a chain, which has no use for rounded factors.
+      if (!reads_reduction(group.reductions[reduction].body)) {
         fusion::round_if_large(group, reduction, costs, fusion::Reuse::often);
       } else if (!fusion::may_round(group, reduction, costs, fusion::Reuse::any)) {
         group.reductions[reduction].numerics.round_factors_to.reset();

@@ -181,6 +181,10 @@ const Call* as_call(const Scalar& scalar, Function function) {
   return node != nullptr && node->function == function ? node : nullptr;
 }
 
+bool reads_reduction(const Scalar& value) {
+  return std::holds_alternative<Reduced>(value.node) || std::ranges::any_of(arguments_of(value), reads_reduction);
+}
+
 Scalar fenced(Scalar value) {
   const bool is_product = as_call(value, Function::divide) != nullptr || !fused_factors(Function::add, value).empty();
   if (!is_product || class_of(value.type) < TypeClass::floating) return value;

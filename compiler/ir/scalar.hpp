@@ -100,6 +100,8 @@ Scalar identity(Function combiner, DType type);
 /// The node's call, if it is one of `function`.
 const Call* as_call(const Scalar& scalar, Function function);
 
+bool reads_reduction(const Scalar& value);
+
 /// A product or a quotient of floats behind a fence. Any other value needs none.
 Scalar fenced(Scalar value);
 

@@ -176,7 +176,8 @@ def test_what_has_no_derivative_is_named(text, message):
 
 
 @pytest.mark.parametrize(
-    ("stride", "dilation", "padding"), [(1, 1, 0), (1, 1, 1), (1, 2, 2), (2, 1, 0), (2, 1, 1), (3, 1, 0), (4, 1, 2)]
+    ("stride", "dilation", "padding"),
+    [(1, 1, 0), (1, 1, 1), (1, 2, 2), (2, 1, 0), (2, 1, 1), (2, 2, 1), (3, 1, 0), (4, 1, 2)],
 )
 @pytest.mark.parametrize("dtype", [torch.float64, torch.complex128])
 def test_the_gradients_of_a_convolution_are_those_of_pytorch(stride, dilation, padding, dtype):

@@ -83,6 +83,8 @@ constexpr std::array relay_uses = {
     "E[b,q,t] = exp(S[b,q,t] - max[u](S[b,q,u])); O[b,q,e] = {}(E[b,q,t]) * V[b,t,e] / sum[u](E[b,q,u])",
     "E[b,q,t] = exp2(2 * (S[b,q,t] - max[u](S[b,q,u]))); P[b,q,t] = E[b,q,t] / sum[u](E[b,q,u]); O[b,q,e] = {}(P[b,q,t]) * V[b,t,e]",
     "L[b,q] = logsumexp[u](S[b,q,u]); O[b,q,e] = {}(exp(S[b,q,t] - L[b,q])) * V[b,t,e]",
+    "L[b,q] = logsumexp[u where u < 2 * q](S[b,q,u]); O[b,q,e] = sum[t where t < 2 * q]({}(exp(S[b,q,t] - L[b,q])) * V[b,t,e])",
+    "O[b,q,e] = sum[t where abs(t - q) < 30]({}(sigmoid(S[b,q,t])) * (V[b,t,e] + V[b,t,e]))",
     "O[b,q,e] = {}(relu(S[b,q,t])) * V[b,t,e] + e",
     "O[b,q,e] = {}(S[b,q,t] - min[u](S[b,q,u])) * V[b,t,e] - max[u](abs(S[b,q,u]))"};
 // clang-format on
@@ -175,7 +177,7 @@ ProgramProblem random_relay(std::uint64_t seed, std::int64_t size) {
   const std::int64_t depth = extent(9, std::min<std::int64_t>(side, longest_sum));
   const std::int64_t columns = extent(2, std::min<std::int64_t>(side, longest_sum));
 
-  const DType type = has_gradients || random.chance(0.4) ? DType::bf16 : DType::f16;
+  const DType type = random.chance(0.5) ? DType::bf16 : DType::f16;
   const bool is_dense = random.chance(0.5);
   std::string names;
   for (const auto& [name, shape] : std::map<char, Shape>{{'Q', {batch, rows, depth}},
@@ -189,11 +191,12 @@ ProgramProblem random_relay(std::uint64_t seed, std::int64_t size) {
   const std::string scores =
       fmt::format(fmt::runtime(random.pick(relay_scores)), "Q[b,q,d] * K[b,t,d] / 8", random.between(1, swept));
   if (scores.find("n[b]") != std::string::npos) names += fmt::format("n=i64[{}]<{} ", batch, swept);
+  const std::string_view rounding = random.chance(0.5) ? to_string(type) : "";
   std::string text =
-      fmt::format("S[b,q,t] = {}; ", scores) + fmt::format(fmt::runtime(random.pick(relay_uses)), to_string(type));
+      fmt::format("S[b,q,t] = {}; ", scores) + fmt::format(fmt::runtime(random.pick(relay_uses)), rounding);
   if (has_gradients) {
     text += "; dQ, dK, dV = grad[Q, K, V](O, G)";
-    names += fmt::format("G=bf16[{},{},{}] dQ dK dV", batch, rows, columns);
+    names += fmt::format("G={}[{},{},{}] dQ dK dV", to_string(type), batch, rows, columns);
   }
   return {text, names, seed};
 }

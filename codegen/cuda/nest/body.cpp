@@ -32,7 +32,7 @@ Body make_body(const ir::Kernel& kernel, std::vector<ir::Scalar> values, std::ve
 }
 
 Body terms_of(const ir::Kernel& kernel, const std::vector<std::size_t>& sums, std::vector<std::size_t> reductions,
- Accuracy accuracy) {
+              Accuracy accuracy) {
   std::vector<ir::Scalar> terms;
   terms.reserve(sums.size());
   for (const std::size_t sum : sums) terms.push_back(kernel.reductions[sum].body);

@@ -236,9 +236,10 @@ class Writer {
     const ir::Dag::Node& node = dag_.nodes[id];
     if (is_call(node, F::neg) || is_call(node, F::fence)) return is_rounded(node.arguments.front());
     const auto* total = std::get_if<ir::Dag::Total>(&node.operation);
-    return total != nullptr ? total->combiner == F::add
-                            : std::ranges::any_of(std::array{F::add, F::subtract, F::multiply, F::divide, F::fma, F::abs2},
-                                                  [&](F function) { return is_call(node, function); });
+    return total != nullptr
+               ? total->combiner == F::add
+               : std::ranges::any_of(std::array{F::add, F::subtract, F::multiply, F::divide, F::fma, F::abs2},
+                                     [&](F function) { return is_call(node, function); });
   }
 
   std::string expression(const Node& node) {

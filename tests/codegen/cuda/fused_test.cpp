@@ -70,7 +70,8 @@ TEST_CASE("the box family works out a stencil in its inputs' order", "[cuda][fus
   check_on({Family::box, "in the inputs' order"},
            {{"v[j,i] = u[i,j+1] + u[i+2,j+1] + u[i+1,j] + u[i+1,j+2] - f[i,j] * i where i < 131, j < 68",
              "u=f64[133,70] f=f32[131,68]"},
-            {"v[z,y,x] = u[x,y+1,z+1] - u[x+1,y,z+2] + pad(u[x-1,y,z], 0)", "u=bf16[20,9,75]"}});
+            {"v[z,y,x] = u[x,y+1,z+1] - u[x+1,y,z+2] + pad(u[x-1,y,z], 0)", "u=bf16[20,9,75]"},
+            {"v[n,y,c] = pad(u[n,c,y-2], 1) where y < 49", "u=f16[3,40,45]"}});
 }
 
 TEST_CASE("the reduce family sums along rows and down their columns in one pass", "[cuda][fused]") {
@@ -295,6 +296,16 @@ TEST_CASE("quotients that an epilogue sums have the whole range", "[cuda][fused]
   };
   check_program({"P[i,j] = A[i,k] * B[k,j]; s[i] = sum[j](abs(P[i,j]) / w[i])", "A=f64[72,16] B=f64[16,264] w=f64[72]"},
                 *device, method);
+}
+
+TEST_CASE("exponentials that a long sum takes have the whole range", "[cuda][fused]") {
+  ProgramMethod method = program_method_for({Family::reduce});
+  method.fill = [](const std::string& input, std::int64_t position) {
+    constexpr std::array shifts = {-HUGE_VALL, -200.0L, -98.0L, -87.0L, 0.0L, 80.0L, 200.0L, HUGE_VALL};
+    return input == "s" ? shifts.at(static_cast<std::size_t>(position)) : std::sin(static_cast<long double>(position));
+  };
+  method.least_decided = 0.5;
+  check_program({"y[i] = sum[j](exp(s[i] + x[j]) * abs(x[j+1]))", "s=f32[8] x=f32[301]"}, cuda_device(), method);
 }
 
 TEST_CASE("the filler around a tile is never taken for a gather's position", "[cuda][fused]") {

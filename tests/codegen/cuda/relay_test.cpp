@@ -106,6 +106,41 @@ TEST_CASE("the gradients of attention are right", "[cuda][relay]") {
                engine, Rounding::of_factors);
 }
 
+TEST_CASE("factors and weights in f16 keep their range", "[cuda][relay]") {
+  const std::string engine = GENERATE(from_range(engines));
+  const std::string factors = "Q=f16[1,20,16] K=f16[1,150,16] V=f16[1,150,8] ";
+  // Each row has a scale of its own, and its weights first grow and then shrink.
+  check_relays(
+      {{"R[b,q,d] = Q[b,q,d] * exp2(f16(q) - 14) * 1e-9; S[b,q,t] = R[b,q,d] * K[b,t,d];"
+        "P[b,q,t] = abs(S[b,q,t]) * exp2(8 - f16(abs(t - 90)) / 4) * 1e20;"
+        "W[b,t,e] = sin(V[b,t,e]) * 1e7; O[b,q,e] = P[b,q,t] * W[b,t,e]",
+        factors + "O=f32[1,20,8]"},
+       {"S[b,q,t] = Q[b,q,d] * K[b,t,d] + f16(t) / 4; P[b,q,t] = exp(S[b,q,t] - max[u](S[b,q,u])) * S[b,q,t] * 1e6;"
+        "O[b,q,e] = P[b,q,t] * V[b,t,e]",
+        factors + "O=f32[1,20,8]"},
+       {attending("select(t <= q + 99, {}, -inf)") + "; dQ, dK, dV = grad[Q, K, V](O, G)",
+        factors + "G=f16[1,20,8] dQ dK dV"}},
+      engine + " in f16", Rounding::of_factors);
+}
+
+TEST_CASE("a filter is a mask in a relay, and what it leaves out may be NaN", "[cuda][relay]") {
+  ProgramMethod method = program_method_for({.family = cuda::Family::relay,
+                                             .schedule = "1 sweep with a running peak, skips masked steps",
+                                             .rounding = Rounding::of_factors});
+  method.fill = [](const std::string& input, std::int64_t position) -> reference::Wide {
+    const bool is_spoilt = (input == "V" && position == 8 * 30 + 3) || (input == "K" && position == 16 * 135);
+    return input == "n" ? 100 : is_spoilt ? std::nanl("") : std::sin(static_cast<long double>(position));
+  };
+  method.least_decided = 0.3;
+  for (const char* filter : {"t < q - 2", "abs(t - q) < 20", "t < n[0]"}) {
+    check_program({fmt::format("S[q,t] = Q[q,d] * K[t,d] / 4; m[q] = logsumexp[t where {0}](S[q,t]);"
+                               "O[q,e] = sum[t where {0}](exp(S[q,t] - m[q]) * V[t,e])",
+                               filter),
+                   "Q=bf16[140,16] K=bf16[140,16] V=bf16[140,8] O" + std::string(filter[4] == 'n' ? " n=i64[1]" : "")},
+                  cuda_device(), method);
+  }
+}
+
 TEST_CASE("a relay takes any extents and views", "[cuda][relay]") {
   const std::string engine = GENERATE(from_range(engines));
   check_relays(

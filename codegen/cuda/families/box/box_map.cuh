@@ -4,7 +4,8 @@
 // A problem has Tile, the body Epilogue, and:
 //   Held         the operands that go through shared memory
 //   BlockTiles   the origin of each block's tile
-// A stencil would hold a tile for each shift of an input. So its problem has these in place of Held:
+// A stencil would hold a tile for each shift of an input, and a guarded load has none. So such a problem has these in
+// place of Held:
 //   Inputs       the operands, which are read one element at a time
 //   Results      the shared tile of the results, in the inputs' memory order. It has `inside` too
 #pragma once

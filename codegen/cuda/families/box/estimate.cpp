@@ -57,7 +57,7 @@ Demand stencil_demand(const Task& task, const Schedule& schedule) {
   const Nest& nest = *task.nest;
   const Axes& order = task.staged.order;
   const Runs runs = runs_in(largest_input(nest), schedule.choice.tile, nest.extents);
-  const double loads = real(std::ssize(nest.epilogue.inputs));
+  const double loads = real(std::ssize(nest.epilogue.inputs) + std::ssize(nest.epilogue.direct));
   const double accesses = warp_accesses(schedule.inputs.front());
   const double halo = shifted_copies(nest, largest_input(nest), {}) - 1;  // Its rows, around a tile of one.
   double copies = real(std::ssize(nest.inputs));

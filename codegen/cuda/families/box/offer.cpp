@@ -207,8 +207,8 @@ std::string add_approaches(Approaches& approaches, const Nest& nest, const Setti
   if (nest.inputs.empty() || nest.parallel.empty()) return "there is no input, or only one output";
   if (!stores_by_tiles(nest)) return "no output has every axis";
   if (nest.sums.empty()) {
-    if (nest.epilogue.inputs.empty() ||
-        (nest.epilogue.inputs.size() > most_inputs && !is_stencil_in_one_layout(nest))) {
+    if ((nest.epilogue.inputs.empty() || nest.epilogue.inputs.size() > most_inputs) &&
+        !is_stencil_in_one_layout(nest)) {
       return "it copies from 1 to 16 tensors";
     }
     approaches.add(Assembly(settings), nest, {});

@@ -181,8 +181,12 @@ bool is_stencil_in_one_layout(const Nest& nest) {
   const auto lies_alike = [&](const Operand& input) {
     return input.order.empty() || input.order.front() == order.front();
   };
-  return nest.outputs.size() == 1 && !nest.epilogue.can_fault && nest.epilogue.inputs.size() > nest.inputs.size() &&
-         order.size() == nest.parallel.size() && std::ranges::all_of(nest.inputs, lies_alike);
+  if (nest.outputs.size() > 1 || nest.epilogue.can_fault || order.empty() || order.size() != nest.parallel.size()) {
+    return false;
+  }
+  const bool crosses_under_guards = !nest.epilogue.direct.empty() && order.front() != nest.parallel.front();
+  return (nest.epilogue.inputs.size() > nest.inputs.size() || crosses_under_guards) &&
+         std::ranges::all_of(nest.inputs, lies_alike);
 }
 
 Task make_task(const Nest& nest, const Settings& settings, std::int64_t scratch_left, EngineKind engine,

@@ -42,7 +42,9 @@ class TileSums {
   }
   RICCI_DEVICE Count column(Count first, int pair, int item) const { return quad_column(first, pair) + in_quad(item); }
 
-  RICCI_DEVICE Point row_point(int half) const { return groups_.batch.at(work_.batch) + nearest_in(groups_.m, row(half)); }
+  RICCI_DEVICE Point row_point(int half) const {
+    return groups_.batch.at(work_.batch) + nearest_in(groups_.m, row(half));
+  }
   RICCI_DEVICE Point column_point(Count first, int pair, int item) const {
     return nearest_in<4 * Out::pair_size>(groups_.n, quad_column(first, pair), in_quad(item));
   }

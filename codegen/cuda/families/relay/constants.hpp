@@ -6,6 +6,7 @@ namespace ricci::cuda::relay {
 
 struct Constants {
   double instructions_per_input_run = 4;
+  double instructions_per_scaled_row = 12;
   double cycles_per_direct_load = 8;
   double latencies_per_reading_turn = 0.75;  ///< What a turn's bodies read has mostly reached the L2 cache by then.
 

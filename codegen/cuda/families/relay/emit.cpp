@@ -142,7 +142,8 @@ class Emitter {
     for (std::size_t i = 0; sweep.multiplies && i < relay_.weightings.size(); ++i) {
       Description& description = source_.helper(weightings_.emplace_back(fmt::format("Weighting{}", i)))
                                      .type("Last", streamed_[tiling_.lasts[i]])
-                                     .number("number", static_cast<std::int64_t>(i));
+                                     .number("number", static_cast<std::int64_t>(i))
+                                     .flag("is_scaled", relay_.weightings[i].is_scaled);
       describe_reduction(description, relay_.weightings[i], sweep, masked[1], riders.size() + i);
     }
     Description& description = source_.helper(fmt::format("Sweep{}", number))

@@ -61,6 +61,9 @@ class Estimator {
         add_body(bodies->terms, relay.swept, turns * share, schedule.run());
       }
       if (sweep.peak && sweep.multiplies) demand_.instructions += rows * steps_ * real(schedule.tile_n) / 4;
+      const auto scaled = sweep.multiplies ? std::ranges::count(relay.weightings, true, &Reduction::is_scaled) : 0;
+      demand_.instructions +=
+          real(scaled) * rows * steps_ * (real(schedule.step_size) / 2 + fitted.instructions_per_scaled_row);
       reads_memory_ = reads_memory_ || !uncached_inputs(relay, sweep.full.peak).empty() ||
                       !uncached_inputs(relay, sweep.full.terms).empty();
     }

@@ -8,15 +8,13 @@
 #include "codegen/cuda/families/family.hpp"
 #include "codegen/cuda/families/relay/emit.hpp"
 #include "codegen/cuda/families/relay/estimate.hpp"
+#include "codegen/cuda/families/relay/scaling.hpp"
 #include "codegen/cuda/model/cost.hpp"
 #include "compiler/support/arithmetic.hpp"
 
 namespace ricci::cuda {
 namespace relay {
 namespace {
-
-/// Adds the routine of a kernel that writes `bytes` of new scratch memory, given their offset, and returns that.
-using AddHelper = std::function<std::int64_t(std::int64_t bytes, const std::function<BoundKernel(std::int64_t)>&)>;
 
 /// Stores a factor with its places side by side, in lines that start at multiples of 16 bytes.
 void store_factor(Relay& relay, Factor& factor, const Axes& lines, const Axes& places, const AddHelper& add_helper) {
@@ -57,19 +55,17 @@ Relay with_readable_factors(Relay relay, Engine engine, const AddHelper& add_hel
   return relay;
 }
 
-/// The same, whose helpers become routines.
-Relay with_readable_factors(Relay relay, Engine engine, Assembly& assembly) {
-  return with_readable_factors(std::move(relay), engine, [&](std::int64_t bytes, const auto& writer_at) {
+AddHelper helpers_of(Assembly& assembly) {
+  return [&assembly](std::int64_t bytes, const auto& writer_at) {
     const std::int64_t offset = assembly.allocate(bytes);
     assembly.add_helper(writer_at(offset));
     return offset;
-  });
+  };
 }
 
 /// Each part of the sweep stores its totals, and a last kernel repairs and combines them.
-codegen::Implementation implement_in_parts(const Nest& nest, const Relay& whole, const Schedule& schedule,
-                                           const Settings& settings) {
-  Assembly assembly(settings);
+codegen::Implementation implement_in_parts(Assembly assembly, const Nest& nest, const Relay& whole,
+                                           const Schedule& schedule) {
   BoundKernel part = nest.bound;
   const std::map<std::size_t, ir::Follower> followers = follow_peaks(part.kernel);
   const ir::AxisId parts = add_axis(part.kernel, schedule.splits);
@@ -94,10 +90,16 @@ codegen::Implementation implement_in_parts(const Nest& nest, const Relay& whole,
     rest.kernel.reductions[index] = {{parts}, part.kernel.reductions[index].combiner, std::move(term)};
   }
   const Relay relay =
-      with_readable_factors(std::get<Relay>(as_relay(make_nest(part), parts)), schedule.engine, assembly);
-  assembly.add(emit(relay, schedule), relay_seconds(whole, schedule, settings.target));
+      with_readable_factors(std::get<Relay>(as_relay(make_nest(part), parts)), schedule.engine, helpers_of(assembly));
+  assembly.add(emit(relay, schedule), relay_seconds(whole, schedule, assembly.settings().target));
   assembly.add_helper(rest);
   return assembly.take();
+}
+
+/// Why a nest is no relay; empty if it is one. This costs less than scheduling the helpers that would scale it.
+std::string obstacle(const Nest& nest) {
+  const auto found = as_relay(with_scaled_factors(nest, [](std::int64_t, const auto&) { return 0; }));
+  return std::holds_alternative<Relay>(found) ? "" : std::get<std::string>(found);
 }
 
 std::vector<Engine> engines_for(const Target& target) {
@@ -109,17 +111,19 @@ std::vector<Engine> engines_for(const Target& target) {
 
 namespace {
 
-Offer offer_relay(const Nest& nest, const Settings& settings, std::size_t /*breadth*/) {
-  const std::variant<relay::Relay, std::string> found = relay::as_relay(nest);
-  if (const auto* refusal = std::get_if<std::string>(&found)) return {.refusal = *refusal};
+Offer offer_relay(const Nest& given, const Settings& settings, std::size_t /*breadth*/) {
+  if (const std::string refusal = relay::obstacle(given); !refusal.empty()) return {.refusal = refusal};
+  Assembly scaled(settings);
+  const Nest nest = relay::with_scaled_factors(given, relay::helpers_of(scaled));
+  const auto found = std::get<relay::Relay>(relay::as_relay(nest));
   Offer offer{.refusal = "its first sums are too long, or its bodies too large, for the registers or the memory limit"};
   for (const relay::Engine engine : relay::engines_for(settings.target)) {
-    Assembly prepared(settings);
-    const relay::Relay relay = relay::with_readable_factors(std::get<relay::Relay>(found), engine, prepared);
+    Assembly prepared = scaled;
+    const relay::Relay relay = relay::with_readable_factors(found, engine, relay::helpers_of(prepared));
     if (prepared.scratch_left() < 0) continue;
     for (const relay::Schedule& schedule : schedules_for(relay, engine, settings.target, prepared.scratch_left())) {
       if (schedule.splits > 1) {
-        offer.implementations.push_back(relay::implement_in_parts(nest, relay, schedule, settings));
+        offer.implementations.push_back(relay::implement_in_parts(scaled, nest, relay, schedule));
         continue;
       }
       Assembly assembly = prepared;
@@ -132,19 +136,21 @@ Offer offer_relay(const Nest& nest, const Settings& settings, std::size_t /*brea
 
 /// A helper is taken to run at the speed of memory.
 double quote_relay(const Nest& nest, const Target& target) {
-  const std::variant<relay::Relay, std::string> found = relay::as_relay(nest);
-  if (std::holds_alternative<std::string>(found)) return INFINITY;
   const auto moving = [&](std::int64_t bytes) {
     return common.launch_seconds + 2 * real(bytes) / target.memory_bytes_per_second;
   };
+  double helpers = 0;
+  const relay::AddHelper add_time = [&](std::int64_t bytes, const auto& /*writer_at*/) {
+    helpers += moving(bytes);
+    return 0;
+  };
+  const std::variant<relay::Relay, std::string> found = relay::as_relay(relay::with_scaled_factors(nest, add_time));
+  if (std::holds_alternative<std::string>(found)) return INFINITY;
+  const double scaling = helpers;
   double least = INFINITY;
   for (const relay::Engine engine : relay::engines_for(target)) {
-    double helpers = 0;
-    const relay::Relay relay = relay::with_readable_factors(std::get<relay::Relay>(found), engine,
-                                                            [&](std::int64_t bytes, const auto& /*writer_at*/) {
-                                                              helpers += moving(bytes);
-                                                              return 0;
-                                                            });
+    helpers = scaling;
+    const relay::Relay relay = relay::with_readable_factors(std::get<relay::Relay>(found), engine, add_time);
     for (const relay::Schedule& schedule : schedules_for(relay, engine, target, INT64_MAX)) {
       const double combining = schedule.splits > 1 ? moving(schedule.splits * part_bytes(relay)) : 0;
       least = std::min(least, helpers + relay_seconds(relay, schedule, target) + combining);

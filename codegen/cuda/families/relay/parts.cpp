@@ -18,8 +18,6 @@ constexpr std::size_t most_riders = 4;
 /// Weights of at most 1 are scaled by this on their way to f16, so that none underflows while it could still count.
 constexpr double f16_scale = 0x1p15;
 
-bool reads_reduction(const ir::Scalar& value) { return !reductions_in(std::span(&value, 1)).empty(); }
-
 /// What a factor is widened from, if that is a 16-bit float.
 const ir::Scalar* narrow_value(const ir::Scalar& factor) {
   const ir::Call* cast = as_call(factor, ir::Function::cast);
@@ -65,12 +63,13 @@ void find_weight(Relay& relay, Reduction& reduction, const Axes& scored) {
   if (rounding != nullptr && rounding->arguments.front().type == DType::f32) {
     weight = ir::Scalar(rounding->arguments[0]);
   }
-  if (reduction.follower && ir::is_exponential(weight) && last->value.type == DType::f16 &&
-      sum.numerics.round_factors_to == DType::f16) {
+  const bool may_scale = last->value.type == DType::f16 && sum.numerics.round_factors_to == DType::f16;
+  if (may_scale && reduction.follower && ir::is_exponential(weight)) {
     weight = ir::call(ir::Function::multiply, {weight, ir::real_constant(f16_scale, DType::f32)});
     scale_readers(relay.nest.bound.kernel, reduction.index, ir::real_constant(1 / f16_scale, DType::f32));
   } else if (!is_narrow) {
-    return;
+    if (!may_scale) return;
+    reduction.is_scaled = true;
   }
   reduction.term = std::move(weight);
   reduction.last = last;
@@ -88,7 +87,7 @@ Axes in_sweep_order(const Nest& nest, const Axes& axes) {
 /// Gives the reductions along the swept axes.
 std::optional<std::vector<Reduction>> find_reductions(Relay& relay) {
   ir::Kernel& kernel = relay.nest.bound.kernel;
-  const auto later = std::ranges::find_if(kernel.reductions, reads_reduction, &ir::Reduce::body);
+  const auto later = std::ranges::find_if(kernel.reductions, ir::reads_reduction, &ir::Reduce::body);
   if (later == kernel.reductions.end()) return std::nullopt;
   relay.swept = in_sweep_order(relay.nest, later->axes);
   const std::map<std::size_t, ir::Follower> followers = follow_peaks(kernel);

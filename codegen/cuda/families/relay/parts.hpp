@@ -34,6 +34,7 @@ struct Reduction {
   ir::Scalar term{};                       ///< Of a weighting, the weight before it is rounded.
   std::optional<ir::Follower> follower{};  ///< If it follows the peak of its sweep.
   std::optional<Factor> last{};            ///< Of a weighting.
+  bool is_scaled = false;  ///< Whether each row of its weights follows the largest so far into the range of f16.
 };
 
 /// What is worked out at each point of a sweep.

@@ -8,7 +8,8 @@
 // Beside what relay_work.cuh asks for, a problem has:
 //   Totals        a field for each reduction
 //   Scores        a list of the first products, each with its `number`, `depth`, and tiles Left and Right
-//   Weightings    a list of the others, each with its `number` and its right factor's tile Last
+//   Weightings    a list of the others, each with its `number` and its right factor's tile Last. If it `is_scaled`,
+//                 each row of its weights is scaled for f16, by the largest so far
 //   Sweeps        a list of sweeps
 //   Epilogue      the body that gives the results
 //   run           how many neighbouring columns of the scores a lane has
@@ -22,6 +23,7 @@
 #pragma once
 
 #include "reduction_group.cuh"
+#include "relay_scale.cuh"
 #include "relay_work.cuh"
 
 namespace ricci {
@@ -64,6 +66,7 @@ class RelayRows {
     for_each_row([&](Totals& totals) { totals = {}; });
     RICCI_UNROLL
     for (int i = 0; i < weightings * Problem::tile_n / 2; ++i) sums[i % weightings][i / weightings] = 0;
+    for_each_scaled<Problem>([&](int number) { scales_[number][0] = scales_[number][1] = {}; });
   }
 
   template <class Sweep>
@@ -101,24 +104,26 @@ class RelayRows {
     weigh_with<Sweep, true>(weights, arguments, scores, first);
   }
 
-  /// Whether any row of the warp has a new peak.
+  /// Whether any row of the warp has a new peak, or a new scale.
   template <class Sweep>
   RICCI_DEVICE bool has_moved() {
+    bool moved = false;
     if constexpr (HasPeak<Sweep>) {
-      return ptx::any_lane(before_[0] != Sweep::Peak::total(totals_[0]) ||
-                           before_[1] != Sweep::Peak::total(totals_[1]));
-    } else {
-      return false;
+      moved = before_[0] != Sweep::Peak::total(totals_[0]) || before_[1] != Sweep::Peak::total(totals_[1]);
     }
+    for_each_scaled<Sweep>([&](int number) { moved = moved || is_rescaled(number); });
+    return ptx::any_lane(moved);
   }
 
   template <class Sweep>
   RICCI_DEVICE void repair() {
     for_each_type(typename Sweep::Weightings{}, [&]<class Weighting>(Weighting) {
-      if constexpr (Follows<Weighting>) {
-        const f32 factors[2] = {repair_of<Sweep, Weighting>(0), repair_of<Sweep, Weighting>(1)};
-        RICCI_UNROLL
-        for (int i = 0; i < Problem::tile_n / 2; ++i) sums[Weighting::number][i] *= factors[i / 2 % 2];
+      constexpr int number = Weighting::number;
+      if constexpr (Weighting::is_scaled) {
+        if (ptx::any_lane(is_rescaled(number)))
+          scale_sums(number, scales_[number][0].repair, scales_[number][1].repair);
+      } else if constexpr (Follows<Weighting>) {
+        scale_sums(number, repair_of<Sweep, Weighting>(0), repair_of<Sweep, Weighting>(1));
       }
     });
   }
@@ -140,6 +145,8 @@ class RelayRows {
     for_each_type(typename Sweep::Riders{}, [&]<class Rider>(Rider) {
       for_each_row([&](Totals& totals) { Rider::total(totals) = across_quad<Rider>(Rider::total(totals)); });
     });
+    for_each_scaled<Sweep>(
+        [&](int number) { scale_sums(number, scales_[number][0].unit(), scales_[number][1].unit()); });
   }
 
   RICCI_DEVICE void store_results(const Arguments& arguments, const Tile& tile) const {
@@ -159,6 +166,35 @@ class RelayRows {
   RICCI_DEVICE void for_each_row(Visit visit) {
     visit(totals_[0]);
     visit(totals_[1]);
+  }
+
+  /// Calls `visit` with the number of each scaled weighting of a sweep, or of the problem.
+  template <class Owner, class Visit>
+  RICCI_DEVICE static void for_each_scaled(Visit visit) {
+    for_each_type(typename Owner::Weightings{}, [&]<class Weighting>(Weighting) {
+      if constexpr (Weighting::is_scaled) visit(Weighting::number);
+    });
+  }
+
+  RICCI_DEVICE bool is_rescaled(int number) const {
+    return scales_[number][0].repair != 1 || scales_[number][1].repair != 1;
+  }
+
+  RICCI_DEVICE void scale_sums(int number, f32 upper, f32 lower) {
+    RICCI_UNROLL
+    for (int i = 0; i < Problem::tile_n / 2; ++i) sums[number][i] *= i / 2 % 2 == 0 ? upper : lower;
+  }
+
+  template <class Sweep, class Weighting>
+  RICCI_DEVICE void scale_weights(f32 (&weights)[Width / 2], int row) {
+    f32 largest = 0;
+    RICCI_UNROLL
+    for (int i = 0; i < row_length; ++i) largest = ptx::max(largest, ptx::abs(weights[slot_of(row, i)]));
+    f32 shrinking = 1;
+    if constexpr (Follows<Weighting>) shrinking = repair_of<Sweep, Weighting>(row);
+    const f32 factor = scales_[Weighting::number][row].move(across_quad<RowScale>(largest), shrinking);
+    RICCI_UNROLL
+    for (int i = 0; i < row_length; ++i) weights[slot_of(row, i)] *= factor;
   }
 
   template <class Reduction>
@@ -252,6 +288,9 @@ class RelayRows {
       };
       using Body = Either<IsFull, typename Sweep::FullTerms, typename Sweep::Terms>;
       for_each_term<Body, IsFull>(arguments, scores, row, first, hand, take);
+      for_each_type(typename Sweep::Weightings{}, [&]<class Weighting>(Weighting) {
+        if constexpr (Weighting::is_scaled) scale_weights<Sweep, Weighting>(weights[Weighting::number], row);
+      });
     }
   }
 
@@ -304,6 +343,7 @@ class RelayRows {
   Point entry_;
   Count number_;  ///< Of the first row.
   Totals totals_[2];
+  RowScale scales_[weightings][2];
   f32 before_[2];  ///< The peaks before the last scores.
 };
 

@@ -65,7 +65,8 @@ std::int64_t mma_registers(const Relay& relay, const Schedule& schedule, const T
 std::int64_t product_registers(const Relay& relay, const Schedule& schedule) {
   const std::int64_t weightings = std::ssize(relay.weightings);
   return (weightings * schedule.tile_n + std::max(std::ssize(relay.scores), weightings) * schedule.step_size) / 2 +
-         (schedule.overlaps ? weightings * schedule.step_size / 4 : 0);
+         (schedule.overlaps ? weightings * schedule.step_size / 4 : 0) +
+         4 * std::ranges::count(relay.weightings, true, &Reduction::is_scaled);
 }
 
 /// Whether a body would have too many copies in the code.
