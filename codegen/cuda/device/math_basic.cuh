@@ -241,14 +241,11 @@ RICCI_DEVICE u32 order_key(T value) {
 RICCI_DEVICE f64 summed_divide(f64 a, f64 b) {
   const u32 exponent = static_cast<u32>(ptx::bits_of(b) >> 52) & 0x7ff;
   const f64 scale = exponent > 2000 ? 0x1p-64 : exponent < 2 ? 0x1p64 : 1;
-  a *= scale;
   b *= scale;
   const f64 rough = ptx::rough_reciprocal(b);
   const f64 error = ptx::fma(-b, rough, 1.0);
   const f64 inverse = is_true(isnan(error)) ? rough : ptx::fma(rough, ptx::fma(error, error, error), rough);
-  const f64 quotient = a * inverse;
-  const f64 corrected = ptx::fma(ptx::fma(-b, quotient, a), inverse, quotient);
-  return is_true(isnan(corrected)) ? quotient : corrected;
+  return a * inverse * scale;
 }
 
 /// The hardware gives no subnormal number, but the square of its result may be one.

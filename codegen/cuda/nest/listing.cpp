@@ -223,7 +223,7 @@ class Writer {
       return Shortcut{"rough", {.plain = 2}};
     }
     if (accuracy_ != Accuracy::summed || !node.is_factor) return std::nullopt;
-    if (function == F::divide && source.type == DType::f64) return Shortcut{"summed", {.f64 = 10}};
+    if (function == F::divide && source.type == DType::f64) return Shortcut{"summed", {.f64 = 7}};
     if (function == F::exp && source.type == DType::f32 && is_rounded(source.arguments.front())) {
       return Shortcut{"summed", {.plain = 3}};
     }

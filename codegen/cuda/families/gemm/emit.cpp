@@ -8,6 +8,7 @@
 
 #include "codegen/cuda/emit/source.hpp"
 #include "codegen/cuda/families/assembly.hpp"
+#include "codegen/cuda/model/cost.hpp"
 #include "codegen/cuda/model/reuse.hpp"
 #include "codegen/cuda/nest/scalar_source.hpp"
 #include "compiler/support/arithmetic.hpp"
@@ -120,11 +121,16 @@ void describe_results(Source& source, const Nest& nest, const Schedule& schedule
       .list("Uncached", input_names(uncached_inputs(nest, nest.epilogue, nest.parallel)));
   if (nest.epilogue_reduction) source.include("gemm_reduce.cuh");
   const std::string sum = source.totals(nest.sums);
-  source.part("Tile")
+  Description& tile = source.part("Tile")
       .type("Element", staging.fields > 1 ? sum : type_source(staging.type))
       .number("width", staging.vector.width)
-      .flag("along_m", staging.along_m)
-      .number("together", rounds_together(nest, staging));
+      .flag("along_m", staging.along_m);
+  if (nest.epilogue_reduction) {
+    const std::int64_t columns = Tiling(schedule, nest.extents).tile_n;
+    tile.number("unrolling", most_copies(nest.epilogue) >= columns ? columns / staging.columns() : 1);
+  } else {
+    tile.number("together", rounds_together(nest, staging));
+  }
   source.problem()
       .type("Sum", sum)
       .type("Sink", nest.epilogue_reduction ? "ReducingSink<Problem>" : "StoringSink<Problem>");

@@ -1,5 +1,6 @@
 // The gemm family's sink for a reduction of a function of its product. Each thread reduces its own sums along the rows
-// of a tile, and a quad's totals go to the column tile's own copy of the output. Epilogue has identity and combine.
+// of a tile, and a quad's totals go to the column tile's own copy of the output. Epilogue has identity and combine,
+// and Tile the `unrolling` of the loop over a staging tile's columns.
 #pragma once
 
 #include "gemm_sums.cuh"
@@ -19,8 +20,10 @@ class ReducingSink {
 
   RICCI_DEVICE void drain(const TileSums<Problem>& sums) const {
     Totals totals = identities<Epilogue, 2>();
-    RICCI_ROLLED
-    for (Count first = 0; first < sums.columns(); first += Out::columns) add_columns(totals, sums, first);
+    RICCI_UNROLL_BY(Problem::Tile::unrolling)
+    for (Count first = 0; first < Problem::tile_n; first += Out::columns) {
+      if (first < sums.columns()) add_columns(totals, sums, first);
+    }
     combine_lanes<Epilogue, 4>(totals);
     RICCI_UNROLL
     for (int half = 0; half < 2; ++half) {
@@ -36,7 +39,7 @@ class ReducingSink {
     return is_in_tiled<Groups<Problem>::cluster_rows>(groups_.m, sums.row(half));
   }
 
-  /// The sums first move to the same registers for any columns, so that those share their copies of the body.
+  /// The sums first move to the same registers for any columns, so that those can share their copies of the body.
   RICCI_DEVICE void add_columns(Totals& totals, const TileSums<Problem>& sums, Count first) const {
     typename TileSums<Problem>::Pair pairs[Out::pairs][2] = {};
     sums.for_each_pair(first, [&](int pair, int half, const auto& held) { pairs[pair][half] = held; });
