@@ -58,7 +58,8 @@ Optimizer::Optimizer(Expression expression, const Request& request, const CostMo
       finder_(request.search, request.store),
       source_(build_program(expression, request)),
       overlaps_(overlaps_of(source_, request)) {
-  prepared_ = is_einsum_ ? einsum_before_ordering(source_) : statements_before_ordering(source_, costs, overlaps_);
+  prepared_ = is_einsum_ ? einsum_before_ordering(source_, request.order != nullptr)
+                         : statements_before_ordering(source_, costs, overlaps_);
   finder_.expect(count_large_products(prepared_, products()), static_cast<double>(request.memory_limit));
   if (request.order == nullptr) return;
   if (auto tree = import_order(*request.order, source_, prepared_)) finder_.fix(std::move(*tree));

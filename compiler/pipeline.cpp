@@ -5,6 +5,7 @@
 #include "compiler/filters/lower_filters.hpp"
 #include "compiler/fusion/fuse.hpp"
 #include "compiler/fusion/round_factors.hpp"
+#include "compiler/fusion/unroll_constants.hpp"
 #include "compiler/lowering/choose_layouts.hpp"
 #include "compiler/lowering/lower_to_kernels.hpp"
 #include "compiler/lowering/place_updates.hpp"
@@ -17,6 +18,7 @@
 #include "compiler/passes/guard_updates.hpp"
 #include "compiler/passes/hoist_broadcasts.hpp"
 #include "compiler/passes/hoist_invariants.hpp"
+#include "compiler/passes/isolate_constants.hpp"
 #include "compiler/passes/isolate_factors.hpp"
 #include "compiler/passes/share_work.hpp"
 #include "compiler/passes/simplify.hpp"
@@ -36,8 +38,9 @@ ir::Program tidy(ir::Program program) {
 
 }  // namespace
 
-ir::Program einsum_before_ordering(ir::Program program) {
+ir::Program einsum_before_ordering(ir::Program program, bool has_order) {
   program = simplify(std::move(program));
+  if (!has_order) program = isolate_constants(std::move(program), false);
   return isolate_factors(std::move(program), Products::all);
 }
 
@@ -51,11 +54,13 @@ ir::Program statements_before_ordering(ir::Program program, const CostModel& cos
   program = tidy_statements(std::move(program), costs);
   program = guard_updates(std::move(program), overlaps);
   program = tidy(gather_products(std::move(program)));
+  program = isolate_constants(std::move(program), true);
   return isolate_factors(std::move(program), Products::contractions);
 }
 
 ir::GroupedProgram einsum_after_ordering(ir::Program program, const CostModel& costs, const order::Budget& budget,
                                          bool may_chain) {
+  program = isolate_constants(std::move(program), false);
   program = hoist_broadcasts(std::move(program), costs, budget);
   return may_chain ? fuse_chains(std::move(program), costs, budget) : group_singly(std::move(program));
 }
@@ -75,8 +80,10 @@ ir::GroupedProgram settle_temporaries(ir::GroupedProgram grouped, const CostMode
                                       std::span<const Overlap> overlaps) {
   grouped = round_factors(std::move(grouped), costs);
   verify(grouped.program);
+  const bool is_pure = overlaps.empty() && !grouped.program.checks.assigns_parts;
   grouped = place_updates(std::move(grouped), overlaps);
-  return separate_aliases(std::move(grouped), overlaps);
+  grouped = separate_aliases(std::move(grouped), overlaps);
+  return unroll_constants(std::move(grouped), is_pure);
 }
 
 std::vector<Step> lower_groups(ir::GroupedProgram grouped, const Workspace& workspace,

@@ -14,7 +14,8 @@
 
 namespace ricci::compiler {
 
-ir::Program einsum_before_ordering(ir::Program program);
+/// With `has_order`, its product stays one to be ordered, even if a constant could unroll it whole.
+ir::Program einsum_before_ordering(ir::Program program, bool has_order = true);
 
 /// May add to the overlaps.
 ir::Program statements_before_ordering(ir::Program program, const CostModel& costs, std::vector<Overlap>& overlaps);

@@ -3,11 +3,13 @@
 #include <algorithm>
 #include <cmath>
 
+#include "codegen/cuda/blocks/routine.hpp"
 #include "codegen/cuda/families/gemm/schedule.hpp"
 #include "codegen/cuda/generate.hpp"
 #include "codegen/cuda/model/constants.hpp"
 #include "codegen/cuda/model/streaming.hpp"
 #include "compiler/support/fail.hpp"
+#include "compiler/support/parallel.hpp"
 #include "runtime/cache/binaries.hpp"
 #include "runtime/cuda/backend.hpp"
 #include "runtime/cuda/driver/nvrtc.hpp"
@@ -89,6 +91,26 @@ Pace tiled_pace(Form& form, const Design& design, double seconds, const cuda::Ta
           .element = {0, 0, form.operation == Operation::product ? terms_per_tile * position : 0}};
 }
 
+codegen::Binary compile(const codegen::Routine& routine, const cuda::Target& target) {
+  const std::string key =
+      fmt::format("{} with no lines {}\n{}", target.name, cuda::backend.compiler_identity(), routine.source);
+  return runtime::find_binary(
+      key, [&] { return codegen::Binary{cuda::compile_with_nvrtc(routine.source, target.name, false).cubin}; });
+}
+
+void add_grouped_kernels(runtime::Shipment& shipment, const cuda::Target& target) {
+  using blocks::kernels;
+  const std::size_t first = shipment.recipes.size();
+  shipment.recipes.resize(first + kernels.size() * blocks::types.size());
+  parallel_for(shipment.recipes.size() - first, [&](std::size_t index) {
+    const blocks::Kernel kernel = kernels.at(index % kernels.size());
+    const DType type = blocks::types.at(index / kernels.size());
+    const codegen::Routine routine = cuda::grouped_routine(kernel, type, target);
+    shipment.recipes[first + number_of(kernel, type)] =
+        runtime::shipped_recipe(target.name, routine, compile(routine, target));
+  });
+}
+
 std::pair<Form, runtime::Recipe> make_kernel(const Request& request, const cuda::Target& target) {
   const ir::Kernel kernel = kernel_of(request.design);
   for (codegen::Implementation& offered : alternatives(kernel, {target, 0}, request.family, 1)) {
@@ -107,10 +129,7 @@ std::pair<Form, runtime::Recipe> make_kernel(const Request& request, const cuda:
     const bool is_tiled = request.family == Family::box || request.family == Family::gemm;
     form.pace =
         is_tiled ? tiled_pace(form, request.design, offered.predicted_seconds, target) : streaming_pace(form, target);
-    const std::string key =
-        fmt::format("{} with no lines {}\n{}", target.name, cuda::backend.compiler_identity(), routine.source);
-    codegen::Binary cubin = runtime::find_binary(
-        key, [&] { return codegen::Binary{cuda::compile_with_nvrtc(routine.source, target.name, false).cubin}; });
+    codegen::Binary cubin = compile(routine, target);
     return {form, recipe_of(request.design, target.name, std::move(routine), std::move(cubin))};
   }
   fail(ErrorKind::internal, "no schedule for {} suits {}", target.name, to_string(kernel));
@@ -246,7 +265,9 @@ std::optional<runtime::Shipment> cuda_shipment(const std::string& target) {
                         .launch_seconds = cuda::common.launch_seconds,
                         .bytes_per_second = chip.memory_bytes_per_second,
                         .has_reciprocals = true};
-  return make_shipment(target, machine, CudaDesigner(chip).makers());
+  runtime::Shipment shipment = make_shipment(target, machine, CudaDesigner(chip).makers());
+  add_grouped_kernels(shipment, chip);
+  return shipment;
 }
 
 }  // namespace ricci::shape_free

@@ -116,28 +116,12 @@ ir::Kernel kernel_of(const Design& design) {
 
 runtime::Recipe recipe_of(const Design& design, const std::string& target, codegen::Routine routine,
                           codegen::Binary binary) {
-  using Region = compiler::Location::Region;
-  runtime::Launch launch{.name = std::move(routine.name),
-                         .family = std::move(routine.family),
-                         .schedule = std::move(routine.schedule),
-                         .tensor_maps = std::move(routine.tensor_maps),
-                         .geometry = std::move(routine.geometry)};
-  for (const codegen::Argument& argument : routine.arguments) {
-    compiler::Location& location = launch.arguments.emplace_back(compiler::Location{Region::blocks});
-    if (argument.parameter) location = {Region::extent, *argument.parameter};
-    if (argument.buffer) {
-      location = {Region::extent,
-                  runtime::address_parameter(has(design.form, *argument.buffer) ? *argument.buffer : result)};
-    }
+  for (codegen::Argument& argument : routine.arguments) {
+    if (!argument.buffer) continue;
+    argument = {.parameter =
+                    runtime::address_parameter(has(design.form, *argument.buffer) ? *argument.buffer : result)};
   }
-  return {.target = target,
-          .outputs = {Spec{}},
-          .dynamics = {.parameters = std::vector<ir::Parameter>(runtime::ShippedWords().size()),
-                       .outputs = {compiler::Layout{}}},
-          .steps = {runtime::StepReport{}},
-          .launches = {std::move(launch)},
-          .sources = {std::move(routine.source)},
-          .binaries = {std::move(binary)}};
+  return runtime::shipped_recipe(target, std::move(routine), std::move(binary));
 }
 
 runtime::Shipment make_shipment(std::string target, const Machine& machine, const std::vector<Maker>& makers) {

@@ -9,6 +9,7 @@
 #include <string>
 
 #include <llvm/Support/xxhash.h>
+#include "codegen/comment.hpp"
 #include "codegen/cpu/blocking/emit.hpp"
 #include "codegen/cpu/blocking/split_sum.hpp"
 #include "codegen/cpu/blocking/traffic.hpp"
@@ -116,14 +117,7 @@ std::string suffix_for(const ir::Kernel& kernel) {
                      llvm::xxh3_64bits(to_string(kernel)) >> 40U);
 }
 
-/// The text as lines of comment in LLVM IR.
-std::string comment(const std::string& text) {
-  std::string lines;
-  for (const auto line : std::views::split(text, '\n')) {
-    if (!line.empty()) lines += "; " + std::string(line.begin(), line.end()) + '\n';
-  }
-  return lines;
-}
+std::string comment(std::string_view text) { return codegen::as_comment(text, ";"); }
 
 /// What each phase does, for those who read the source.
 std::string describe_phases(const blocking::CacheTiles& cache_tiles) {

@@ -5,9 +5,6 @@
 namespace ricci::ir {
 namespace {
 
-/// Each takes a register in every thread.
-constexpr std::size_t most_reductions = 8;
-
 bool reads_any(const Dag& dag, std::span<const NodeId> roots, const std::vector<std::size_t>& reductions) {
   return std::ranges::any_of(needed_by(dag, roots), [&](NodeId id) {
     const auto* total = std::get_if<Dag::Total>(&dag.nodes[id].operation);
@@ -27,7 +24,7 @@ std::optional<Traversed> find_traversed(const Dag& dag, std::span<const Reduce> 
   for (const auto& [reduction, node] : dag.totals) {
     if (is_marked(reductions[reduction].body)) marked.push_back(reduction);
   }
-  if (marked.empty() || marked.size() > most_reductions) return std::nullopt;
+  if (marked.empty()) return std::nullopt;
   const auto marker_of = [&](std::size_t reduction) -> auto& {
     return dag.nodes[dag.total(reduction).arguments.front()];
   };

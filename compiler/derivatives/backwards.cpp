@@ -7,6 +7,7 @@
 #include <utility>
 
 #include "compiler/analysis/axis_set.hpp"
+#include "compiler/analysis/constant_factor.hpp"
 #include "compiler/derivatives/differentiate.hpp"
 #include "compiler/derivatives/partials.hpp"
 #include "compiler/derivatives/tape.hpp"
@@ -140,14 +141,17 @@ class Backwards {
     return read(program_, definition, std::move(element));
   }
 
-  /// For a part that reduces nothing. Conditions are often cheaper than the values that they leave.
+  /// Conditions are often cheaper than the values that they leave.
   Support add_support(Definition definition, const ir::Part& part, const Share& share) {
     Scalar is_used = share.uses.front();
     for (const Scalar& other : std::span(share.uses).subspan(1)) is_used = call(Function::add, {is_used, other});
     ir::Part condition{.body = both(is_live_.value(), std::move(is_used))};
+    if (const Scalar* filter = filter_of(part.body)) condition.body = call(Function::when, {*filter, condition.body});
     std::vector<Scalar> checks;
     take_checks(condition.body, checks);
-    condition.kept = varying_axes(definition, condition.body);
+    for (const ir::AxisId axis : varying_axes(definition, condition.body)) {
+      (std::ranges::count(part.kept, axis) > 0 ? condition.kept : condition.reduced).push_back(axis);
+    }
     extract(program_, definition, condition, DType::boolean);
     Support support{program_.definitions.back().result};
     for (const ir::AxisId axis : condition.kept) {
@@ -227,7 +231,7 @@ class Backwards {
   Scalar where_it_counts(Definition& definition, const Scalar& factor, const Scalar& incoming) {
     ir::Part any{.body = is_live_.value_or(call(Function::logical_not, {is_zero(incoming)}))};
     const std::vector<ir::AxisId> axes = varying_axes(definition, factor);
-    if (axes.empty()) return factor;
+    if (axes.empty() || is_constant_operand(program_, definition.loads, factor)) return factor;
     for (const ir::AxisId axis : varying_axes(definition, any.body)) {
       (std::ranges::count(axes, axis) > 0 ? any.kept : any.reduced).push_back(axis);
     }
@@ -319,7 +323,11 @@ class Backwards {
       program_.definitions.pop_back();
       add_derived(program_, whole);
     }
-    const bool has_support = share.gaps != Gaps::none && is_live_ && is_elementwise && !share.uses.empty();
+    // The terms that a scatter drops are known from its positions alone.
+    const bool is_scatter = filter != nullptr && filter_of(part.body) != nullptr && condition == *filter &&
+                            !with_body(definition, condition).loads.empty();
+    const bool has_support =
+        ((share.gaps != Gaps::none && is_elementwise) || is_scatter) && is_live_ && !share.uses.empty();
     const std::optional<Support> support =
         has_support ? std::optional(add_support(definition, part, share)) : std::nullopt;
     add_part(element.tensor, narrow(definition, part), is_filtered ? Gaps::hidden : share.gaps);

@@ -4,6 +4,7 @@
 #include <ranges>
 #include <utility>
 
+#include "compiler/analysis/constant_factor.hpp"
 #include "compiler/derivatives/cancelling.hpp"
 #include "compiler/derivatives/partials.hpp"
 #include "compiler/filters/lower_filters.hpp"
@@ -111,8 +112,25 @@ class Recorder {
     return true;
   }
 
+  /// A product with a constant is summed first along the axes that its filter lacks, and so is a contraction.
+  bool add_filtered_constant(Definition definition) {
+    const Scalar* filter = filter_of(definition.body);
+    if (filter == nullptr || !find_constant_factor(program_, definition)) return false;
+    const ir::AxisSet tested = ir::set_of(varying_axes(definition, *filter));
+    ir::Part inner{.body = term_of(definition.body)};
+    for (const ir::AxisId axis : varying_axes(definition, inner.body)) {
+      (axis < definition.rank || tested.contains(axis) ? inner.kept : inner.reduced).push_back(axis);
+    }
+    if (inner.reduced.empty()) return false;
+    std::vector<ir::AxisId> outer = reduced_axes(definition);
+    std::erase_if(outer, [&](ir::AxisId axis) { return std::ranges::count(inner.reduced, axis) > 0; });
+    Scalar term = store(definition, inner);
+    push({narrow(definition, {output_axes(definition), outer, with_term(definition.body, std::move(term))})});
+    return true;
+  }
+
   void add_sum(Definition definition) {
-    if (add_quotient(definition)) return;
+    if (add_quotient(definition) || add_filtered_constant(definition)) return;
     if (!sums_products(definition)) {
       Scalar term = term_of(definition.body);
       shorten(definition, term);
@@ -131,7 +149,9 @@ class Recorder {
     push({std::move(definition)});
   }
 
+  /// A product with a constant stays whole, so that its derivatives can leave out the same zeros.
   bool add_in_pairs(const Definition& product) {
+    if (find_constant_factor(program_, product)) return false;
     constexpr auto products = compiler::Products::contractions;
     ir::Program alone = compiler::isolate_factors({program_.tensors, {product}}, products);
     order::Finder finder(request_.search, request_.store);

@@ -5,7 +5,9 @@
 #include <set>
 #include <utility>
 
+#include "compiler/analysis/constant_factor.hpp"
 #include "compiler/analysis/dag.hpp"
+#include "compiler/analysis/traversed.hpp"
 #include "compiler/fusion/match_axes.hpp"
 #include "compiler/ir/displace.hpp"
 #include "compiler/ir/rewrite.hpp"
@@ -93,6 +95,15 @@ Images images_at(const Group& producer, const ir::Load& load) {
   return images;
 }
 
+/// Whether it loads no more elements than storing its result and reading that back would move. If not, a reader that
+/// takes the result in another order would lose more than it saves.
+bool loads_little(const Group& producer) {
+  const ir::Dag dag = dag_of(producer);
+  double loaded = 0;
+  for (const ir::Dag::Node& node : dag.nodes) loaded += load_of(node) ? dag.positions(node.varies) : 0;
+  return loaded <= 2 * positions(producer.axes, varying_axes(producer.stores.front().element));
+}
+
 /// Whether the producer can be worked out for a guarded load, inside its result or not, by guarding its loads. The
 /// guarded load must stay near the result, or the offsets of those loads could overflow.
 bool can_guard(const Group& producer, const Group& reader, const Scalar& guarded_load) {
@@ -102,12 +113,13 @@ bool can_guard(const Group& producer, const Group& reader, const Scalar& guarded
     const std::int64_t extent = producer.axes[axis].extent.value;
     if (range.least < -extent || range.most > 2 * extent) return false;
   }
+  const bool is_inside = arguments_of(guarded_load)[0] == ir::constant(1, DType::boolean);
+  if (drops_zeros(producer)) return is_inside && producer.reductions.size() == 1 && loads_little(producer);
   bool has_guarded_loads = false;
   for_each_node(producer.stores.front().value, [&](const Scalar& node) {
     has_guarded_loads = has_guarded_loads || std::holds_alternative<ir::GuardedLoad>(node.node);
   });
-  return producer.reductions.empty() &&
-         (!has_guarded_loads || arguments_of(guarded_load)[0] == ir::constant(1, DType::boolean));
+  return producer.reductions.empty() && (!has_guarded_loads || is_inside);
 }
 
 /// What a guarded load from the producer's result gives, if each load of the producer is guarded and displaced in its
@@ -115,12 +127,16 @@ bool can_guard(const Group& producer, const Group& reader, const Scalar& guarded
 Scalar guarded_load_from(Group& host, const Group& producer, const Scalar& guarded_load) {
   const std::span<const Scalar> arguments = arguments_of(guarded_load);
   const ir::Load element = host.loads[*load_of(guarded_load)];
+  const std::size_t first_reduction = host.reductions.size();
   const Group::Store stored = embed(host, producer, Images(producer.axes.size())).front();
   ir::Displacement displacement{.guard = arguments[0]};
   for (std::size_t index = 0; index < element.subscripts.size(); ++index) {
     if (const auto axis = bare_axis(stored.element.subscripts[index])) {
       displacement.images[*axis] = {element.subscripts[index], arguments[1 + index]};
     }
+  }
+  for (ir::Reduce& reduction : std::span(host.reductions).subspan(first_reduction)) {
+    reduction.body = displace(host.loads, reduction.body, displacement);
   }
   Scalar value = displace(host.loads, stored.value, displacement);
   const auto* load = std::get_if<ir::GuardedLoad>(&without_casts(value).node);
@@ -148,6 +164,7 @@ bool can_inline(const Slots& slots, std::size_t slot) {
 }
 
 std::optional<Group> repeatable(Group producer) {
+  if (drops_zeros(producer)) return {};
   if (!has_rounding_reduction(producer)) return producer;
   const ir::Reduce reduction = producer.reductions.front();
   const auto is_static = [&](ir::AxisId axis) { return producer.axes[axis].extent.is_static(); };
@@ -231,6 +248,8 @@ bool absorb(Group& draft, const Group& guest, const Images& images) {
 
 std::optional<Group> finished(const Group& draft) {
   Group group = compact(draft);
+  if (drops_zeros(group) && group.reductions.size() > (ir::has_traversal(group.reductions) ? 2 : 1))
+    return std::nullopt;
   std::set<ir::TensorId> tensors;
   for (const ir::Load& access : accesses_of(group)) tensors.insert(access.tensor);
   if (tensors.size() > max_tensors || count_tree_nodes(group) > max_tree_nodes ||

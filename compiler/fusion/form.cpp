@@ -8,6 +8,7 @@
 #include "compiler/analysis/traversed.hpp"
 #include "compiler/analysis/weighted_sum.hpp"
 #include "compiler/ir/rewrite.hpp"
+#include "compiler/ir/traversal.hpp"
 #include "compiler/ir/types.hpp"
 
 namespace ricci::fusion {
@@ -108,7 +109,9 @@ std::optional<Form> traversed_form(const Group& group, const ir::Dag& dag) {
   std::vector<ir::Extent> extents(group.axes.size());
   std::ranges::transform(group.axes, extents.begin(), &ir::Axis::extent);
   const auto is_alike = [&](const Group::Store& store) { return stored_axes(store) == stored; };
-  if (!std::ranges::all_of(group.stores, is_alike) || !find_traversed(dag, group.reductions, extents, stored)) {
+  constexpr std::ptrdiff_t most_traversals = 8;  // Each takes a register in every thread.
+  if (std::ranges::count_if(group.reductions, ir::is_marked, &ir::Reduce::body) > most_traversals ||
+      !std::ranges::all_of(group.stores, is_alike) || !find_traversed(dag, group.reductions, extents, stored)) {
     return {};
   }
   return Form{Form::Kind::traversal, stored};

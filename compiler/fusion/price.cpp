@@ -6,6 +6,7 @@
 #include <ranges>
 #include <set>
 
+#include "compiler/analysis/constant_factor.hpp"
 #include "compiler/fusion/form.hpp"
 #include "compiler/ir/rewrite.hpp"
 #include "compiler/ir/types.hpp"
@@ -159,11 +160,38 @@ double price_as(const Form& form, const Group& group, const Dag& dag, double byt
   return seconds + product.packing + rates.launch_seconds;
 }
 
+/// The time that a group will take once it is unrolled. Each value of a factor is then worked out once.
+double price_unrolled(const ir::Program& program, const Group& group, const Dag& dag, double bytes,
+                      const CostModel& costs) {
+  const auto found = find_unrolling(program, group);
+  if (!found || !form_of(group, dag, INFINITY, costs)) return INFINITY;
+  const auto& [reduction, constant] = *found;
+  const Dag::Node& total = dag.total(reduction);
+  const ir::AxisSet stored = ir::set_of(varying_axes(group.stores.front().element));
+  if (ir::meet(ir::apart_from(total.varies, stored), constant.axes)) return INFINITY;
+  const ir::AxisSet outer = ir::apart_from(ir::united(stored, working_axes(total)), constant.axes);
+
+  std::vector<ir::NodeId> factors;
+  for (std::vector<ir::NodeId> nested = total.arguments; !nested.empty();) {
+    const Dag::Node& node = dag.nodes[nested.back()];
+    if (!is_call(node, Function::multiply) && node.varies != constant.axes) factors.push_back(nested.back());
+    nested.pop_back();
+    if (is_call(node, Function::multiply)) nested.insert(nested.end(), node.arguments.begin(), node.arguments.end());
+  }
+  const Rates rates = costs.rates(total.type);
+  const double terms = static_cast<double>(constant.nonzeros().size()) * dag.positions(outer);
+  const double arithmetic = terms * flops(dag, total) / rates.operations_per_second +
+                            arithmetic_seconds(dag, factors, outer, costs) +
+                            arithmetic_seconds(dag, dag.stored, stored, costs, {dag.totals.at(reduction)});
+  return std::max(arithmetic, bytes / rates.bytes_per_second) + rates.launch_seconds;
+}
+
 }  // namespace
 
 double price(const ir::Program& program, const Group& group, const CostModel& costs) {
   const Dag dag = dag_of(group);
   const double bytes = traffic(program, group, dag);
+  if (drops_zeros(group)) return price_unrolled(program, group, dag, bytes, costs);
   double least = INFINITY;
   for (const double max_short_terms : {surely_short_terms, possibly_short_terms}) {
     if (const std::optional<Form> form = form_of(group, dag, max_short_terms, costs)) {

@@ -85,7 +85,8 @@ void store_rounded(ir::GroupedProgram& grouped) {
 
 ir::GroupedProgram round_factors(ir::GroupedProgram grouped, const CostModel& costs) {
   const auto gains = [&](const ir::Reduce& reduction) {
-    const auto& [narrow, precision] = reduction.numerics;
+    const std::optional<DType> narrow = reduction.numerics.round_factors_to;
+    const Precision precision = reduction.numerics.precision;
     return narrow &&
            costs.rates(*narrow).flops_per_second > costs.rates(DType::f32, {.precision = precision}).flops_per_second;
   };

@@ -67,17 +67,30 @@ void verify_store(const Kernel& kernel, const Store& store) {
 }
 
 /// Adds the axes that an expression varies along, given those of the reductions that it reads.
-void collect_axes(const Kernel& kernel, const Scalar& scalar, std::span<const std::set<AxisId>> of_reductions,
-                  std::set<AxisId>& axes) {
+/// `of_reductions` keeps those of each reduction that has been met, so that each is gone through once.
+std::set<AxisId> collect_axes(const Kernel& kernel, const Scalar& scalar,
+                              std::map<std::size_t, std::set<AxisId>>& of_reductions) {
+  std::set<AxisId> axes;
+  std::set<std::size_t> loads;
   for_each_node(scalar, [&](const Scalar& node) {
     if (const auto load = load_of(node)) {
-      for (const AxisId axis : varying_axes(kernel.loads[*load])) axes.insert(axis);
+      loads.insert(*load);
     } else if (const auto* position = std::get_if<Position>(&node.node)) {
       for (const Subscript::Term& term : position->subscript.terms) axes.insert(term.axis);
     } else if (const auto* reduced = std::get_if<Reduced>(&node.node)) {
+      if (!of_reductions.contains(reduced->reduction)) {
+        const Reduce& reduction = kernel.reductions[reduced->reduction];
+        std::set<AxisId> own = collect_axes(kernel, reduction.body, of_reductions);
+        for (const AxisId axis : reduction.axes) own.erase(axis);
+        of_reductions[reduced->reduction] = std::move(own);
+      }
       axes.insert(of_reductions[reduced->reduction].begin(), of_reductions[reduced->reduction].end());
     }
   });
+  for (const std::size_t load : loads) {
+    for (const AxisId axis : varying_axes(kernel.loads[load])) axes.insert(axis);
+  }
+  return axes;
 }
 
 /// How many elements lie from the first that an access reaches to the last.
@@ -179,13 +192,8 @@ std::vector<AxisId> varying_axes(const Access& access) {
 }
 
 std::vector<AxisId> varying_axes(const Kernel& kernel, const Scalar& scalar) {
-  std::vector<std::set<AxisId>> of_reductions(kernel.reductions.size());
-  for (std::size_t reduction = 0; reduction < of_reductions.size(); ++reduction) {
-    collect_axes(kernel, kernel.reductions[reduction].body, of_reductions, of_reductions[reduction]);
-    for (const AxisId axis : kernel.reductions[reduction].axes) of_reductions[reduction].erase(axis);
-  }
-  std::set<AxisId> axes;
-  collect_axes(kernel, scalar, of_reductions, axes);
+  std::map<std::size_t, std::set<AxisId>> of_reductions;
+  const std::set<AxisId> axes = collect_axes(kernel, scalar, of_reductions);
   return {axes.begin(), axes.end()};
 }
 

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <bit>
+#include <cmath>
 #include <cstdlib>
 #include <numeric>
 #include <optional>
@@ -102,6 +103,29 @@ bool is_row_major(const Spec& spec) {
   return true;
 }
 
+void validate_nonzeros(const Spec& spec, std::span<const Nonzero> nonzeros, std::string_view subject) {
+  const std::int64_t count = element_count(spec.shape);
+  if (!spec.dynamic.empty() || !(spec.strides.empty() || is_empty(spec.shape) || is_row_major(spec))) {
+    fail(ErrorKind::argument, "{} is a constant, so it can have neither strides nor dynamic extents", subject);
+  }
+  if (nonzeros.size() > max_nonzeros || count > max_constant_elements) {
+    fail(ErrorKind::limit, "{} is past the limit for a constant, which is {} nonzeros among {} elements", subject,
+         max_nonzeros, max_constant_elements);
+  }
+  std::int64_t next = 0;
+  for (const Nonzero& element : nonzeros) {
+    if (element.position < next || element.position >= count) {
+      fail(ErrorKind::argument, "{} has a nonzero at {}, but their positions must rise, from 0 to below {}", subject,
+           element.position, count);
+    }
+    if (!holds(spec.dtype, element) || (element.real == 0 && element.imaginary == 0)) {
+      fail(ErrorKind::argument, "the value that {} has at {} is no finite, nonzero {}", subject, element.position,
+           to_string(spec.dtype));
+    }
+    next = element.position + 1;
+  }
+}
+
 }  // namespace
 
 void validate(const Spec& spec, std::string_view subject) {
@@ -114,6 +138,19 @@ void validate(const Spec& spec, std::string_view subject) {
     fail(ErrorKind::argument, "{} has an alignment of {}, but {} needs a power of two that is at least {}", subject,
          spec.alignment, to_string(spec.dtype), least);
   }
+  if (spec.nonzeros) validate_nonzeros(spec, *spec.nonzeros, subject);
+}
+
+bool holds(DType dtype, const Nonzero& element) {
+  const double value = element.real;
+  if (!std::isfinite(value) || !std::isfinite(element.imaginary) ||
+      (element.imaginary != 0 && part_type(dtype) == dtype))
+    return false;
+  if (is_inexact(dtype)) return true;
+  const bool has_sign = class_of(dtype) == TypeClass::signed_integer;
+  const int bits = dtype == DType::boolean ? 1 : static_cast<int>(8 * size_of(dtype)) - (has_sign ? 1 : 0);
+  const double end = std::ldexp(1, std::min(bits, 53));
+  return value == std::trunc(value) && value < end && (has_sign ? value > -0x1p53 && value >= -end : value >= 0);
 }
 
 void validate_writable(const Spec& spec, std::string_view subject) {

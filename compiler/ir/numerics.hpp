@@ -13,6 +13,9 @@ struct Numerics {
   std::optional<DType> round_factors_to{};
   Precision precision = Precision::full;
 
+  /// Whether it is to be unrolled over the nonzeros of a constant factor. See `compiler/analysis/constant_factor.hpp`.
+  bool drops_zeros = false;
+
   /// The type that any factors of a large product in `type` may have then. Rounding must not cost their range, so only
   /// a back end, which can scale them, takes them to f16.
   DType factor_type(DType type) const {

@@ -33,6 +33,7 @@ struct Tensor {
   std::vector<Extent> shape{};
   std::vector<Size> strides{};  ///< One for each axis. A temporary has none until its layout is chosen.
   std::size_t alignment = 16;
+  std::shared_ptr<const Spec> constant{};  ///< Of an input whose nonzeros are known. A slice of it has another shape.
 };
 
 struct Axis {

@@ -22,6 +22,7 @@ class SpecReader {
     read_list([&] { read_extent(spec); });
     if (accept(':')) read_list([&] { spec.strides.push_back(read_number<std::int64_t>()); });
     if (accept('@')) spec.alignment = read_number<std::size_t>();
+    if (accept('{')) read_nonzeros(spec.nonzeros.emplace());
     if (skip_spaces() < text_.size()) expected("the end");
     return spec;
   }
@@ -62,9 +63,28 @@ class SpecReader {
     if (is_dynamic) spec.dynamic.push_back({spec.shape.size() - 1, accept('%') ? read_number<std::int64_t>() : 1});
   }
 
+  void expect(char symbol) {
+    if (!accept(symbol)) expected(fmt::format("'{}'", symbol));
+  }
+
+  void read_nonzeros(std::vector<Nonzero>& nonzeros) {
+    if (accept('}')) return;
+    do {
+      Nonzero& element = nonzeros.emplace_back(Nonzero{read_number<std::int64_t>()});
+      expect(':');
+      const bool is_complex = accept('(');
+      element.real = read_number<double>();
+      if (!is_complex) continue;
+      expect(',');
+      element.imaginary = read_number<double>();
+      expect(')');
+    } while (accept(','));
+    expect('}');
+  }
+
   template <class ReadItem>
   void read_list(const ReadItem& read_item) {
-    if (!accept('[')) expected("'['");
+    expect('[');
     if (accept(']')) return;
     do {
       read_item();
@@ -116,7 +136,13 @@ std::string to_string(const Spec& spec) {
   std::string text = fmt::format("{}[{}]", to_string(spec.dtype), fmt::join(extents, ","));
   if (!shortest.strides.empty()) text += fmt::format(":[{}]", fmt::join(spec.strides, ","));
   if (shortest.alignment != Spec().alignment) text += fmt::format("@{}", shortest.alignment);
-  return text;
+  if (!spec.nonzeros) return text;
+  std::vector<std::string> elements;
+  for (const auto& [position, real, imaginary] : *spec.nonzeros) {
+    elements.push_back(imaginary == 0 ? fmt::format("{}:{}", position, real)
+                                      : fmt::format("{}:({},{})", position, real, imaginary));
+  }
+  return fmt::format("{}{{{}}}", text, fmt::join(elements, ","));
 }
 
 }  // namespace ricci

@@ -18,7 +18,8 @@ DType stored_type(const ir::Scalar& factor) {
 }  // namespace
 
 bool is_among(Products products, const ir::Definition& definition) {
-  if (definition.reduction != ir::Reduction::sum || as_call(definition.body, ir::Function::multiply) == nullptr) {
+  if (definition.reduction != ir::Reduction::sum || definition.numerics.drops_zeros ||
+      as_call(definition.body, ir::Function::multiply) == nullptr) {
     return false;
   }
   if (products == Products::all) return true;

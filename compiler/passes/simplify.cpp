@@ -5,6 +5,7 @@
 #include <utility>
 
 #include "compiler/ir/rewrite.hpp"
+#include "compiler/ir/traversal.hpp"
 #include "compiler/ir/types.hpp"
 
 namespace ricci::compiler {
@@ -57,6 +58,11 @@ ir::Definition simplify(const ir::Program& program, ir::Definition definition) {
   drop_idle_terms(program, definition);
   part.body = without_empty_reads(program, definition);
   std::erase_if(part.reduced, has_extent(1));
+  if ((definition.reduction == ir::Reduction::min || definition.reduction == ir::Reduction::max) &&
+      !is_marked(part.body)) {
+    const std::vector<ir::AxisId> varying = varying_axes(definition, part.body);
+    std::erase_if(part.reduced, [&](ir::AxisId axis) { return std::ranges::count(varying, axis) == 0; });
+  }
   if (part.reduced.empty()) part.body = without_widening(part.body);
   return narrow(definition, part);
 }

@@ -44,6 +44,7 @@ ir::Tensor DynamicExtents::tensor_of(const Spec& spec, std::string name, ir::Rol
   std::vector<ir::Size> strides = ir::strides_at(normalized, shape);
   ir::Tensor tensor{std::move(name),     role, position, spec.dtype, std::move(shape), std::move(strides),
                     normalized.alignment};
+  if (spec.nonzeros && role == ir::Role::input) tensor.constant = std::make_shared<const Spec>(normalized);
   if (!spec.dynamic.empty() && parents_.empty()) ir::validate(spec_of(tensor), tensor.name + ", at its typical size,");
   return tensor;
 }

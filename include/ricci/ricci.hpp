@@ -3,7 +3,10 @@
 // IWYU pragma: begin_exports
 #include "ricci/allocator.hpp"
 #include "ricci/binding.hpp"
+#include "ricci/block_structure.hpp"
+#include "ricci/block_tensor.hpp"
 #include "ricci/cache.hpp"
+#include "ricci/constant.hpp"
 #include "ricci/device.hpp"
 #include "ricci/dlpack.hpp"
 #include "ricci/dtype.hpp"

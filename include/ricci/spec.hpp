@@ -4,6 +4,7 @@
 #include <cstddef>
 #include <cstdint>
 #include <initializer_list>
+#include <optional>
 #include <ranges>
 #include <string>
 #include <string_view>
@@ -66,6 +67,19 @@ struct DynamicAxis {
 /// The typical extent of a bare `?`. It gives way to that of any other axis with the same index.
 inline constexpr std::int64_t default_typical_extent = 256;
 
+/// An element of a constant operand, by its position in row-major order.
+struct Nonzero {
+  std::int64_t position = 0;
+  double real = 0;
+  double imaginary = 0;
+
+  bool operator==(const Nonzero&) const = default;
+};
+
+/// A constant that has more nonzeros than this, or more elements, is an ordinary operand.
+inline constexpr std::size_t max_nonzeros = 2048;
+inline constexpr std::int64_t max_constant_elements = 1 << 22;
+
 /// All that a plan needs to know of a tensor.
 struct Spec {
   DType dtype = DType::f32;
@@ -75,6 +89,9 @@ struct Spec {
 
   /// A stride that steps just over a dynamic axis, and all that is inside it, grows with that axis. Others are fixed.
   std::vector<DynamicAxis> dynamic{};
+
+  /// For a constant operand: its elements that are not zero, by rising position. See `ricci::constant`.
+  std::optional<std::vector<Nonzero>> nonzeros{};
 
   bool operator==(const Spec&) const = default;
 };
@@ -86,7 +103,8 @@ Strides row_major_strides(const Shape& shape);
 Strides column_major_strides(const Shape& shape);
 
 /// Reads `f32[128,64]`, which strides and an alignment may follow: `f32[128,64]:[1,128]@4`. A dynamic extent is `?`,
-/// which its typical value and then its multiple may follow: `f32[?1024%8,64]`.
+/// which its typical value and then its multiple may follow: `f32[?1024%8,64]`. A constant ends with the positions and
+/// the values of its nonzeros: `f32[2,2]{1:1,2:-0.5}`, or `c64[2]{1:(0,1)}`.
 Spec parse_spec(std::string_view text);
 
 /// The shortest text that `parse_spec` reads back as an equivalent spec.

@@ -1,7 +1,9 @@
 """An einsum compiler for NumPy, PyTorch, CuPy and JAX arrays, on CPUs and NVIDIA GPUs."""
 
 from ricci import _native
+from ricci._blocks import BlockArray
 from ricci._compile import compile
+from ricci._constant import Constant, constant
 from ricci._einsum import einsum
 from ricci._errors import ArgumentError, DTypeError, Error, OutOfMemoryError
 from ricci._options import Options
@@ -15,6 +17,8 @@ __version__ = _native.version()
 
 __all__ = [
     "ArgumentError",
+    "BlockArray",
+    "Constant",
     "DTypeError",
     "Error",
     "Kernel",
@@ -23,6 +27,7 @@ __all__ = [
     "PathInfo",
     "Plan",
     "compile",
+    "constant",
     "contract_path",
     "einsum",
     "patch_torch",

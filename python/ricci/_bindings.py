@@ -7,11 +7,13 @@ from typing import Any, TypeAlias
 import numpy as np
 
 from ricci import _native
+from ricci._constant import Constant
 from ricci._dtypes import COMMON_NAMES, FOREIGN_FLOATS
 from ricci._errors import ArgumentError, DTypeError
 from ricci._library import Library
 from ricci._specs import arrays_among, describe
 
+# The spec of a constant goes with the numbers, since it is no array of the call's library.
 Numbers: TypeAlias = list[tuple[str, Any]]
 
 _NUMBERS = (int, float, complex, np.generic)
@@ -29,12 +31,16 @@ def sort_bindings(mappings: Sequence[Any], names: dict[str, Any]) -> tuple[dict[
             raise ArgumentError(f"{name} is bound twice")
         names = {**mapping, **names}
     arrays = {}
-    numbers = []
+    numbers: Numbers = []
     for name, bound in names.items():
         if isinstance(bound, _NUMBERS):
             numbers.append((name, bound))
-        else:
+        elif type(bound) is not Constant:
             arrays[name] = bound
+        elif bound.array is None:
+            numbers.append((name, bound.spec))
+        else:
+            arrays[name] = bound.beside(names.values())
     return arrays, numbers
 
 

@@ -32,6 +32,10 @@ class CuPy(Library):
         handle: int = cupy.cuda.get_current_stream(gpu).ptr
         return handle
 
+    def adopt(self, array: Any, beside: Any) -> Any:
+        with beside.device:
+            return cupy.asarray(array)
+
     def scalar(self, number: np.generic, beside: Any) -> Any:
         with beside.device:
             return cupy.full((), number, number.dtype)

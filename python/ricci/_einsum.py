@@ -3,16 +3,20 @@
 from collections.abc import Sequence
 from typing import Any, Protocol, TypeVar, overload
 
-from numpy import ndarray
+from numpy import asarray, ndarray
 
 from ricci import _native
+from ricci._blocks import BlockArray, block_einsum
 from ricci._casting import Casting
+from ricci._constant import Constant
 from ricci._dispatch import compiling_graphs, library_of, unpack
 from ricci._errors import ArgumentError
 from ricci._numpy import LIBRARY, NumPy
 from ricci._optimize import Optimize, read_path
 from ricci._options import Options, check_options
-from ricci._subscripts import count_terms, name_labels, split_arguments
+from ricci._program import Program, spec_of
+from ricci._statements import run
+from ricci._subscripts import Path, Subscripts, count_terms, name_labels, split_arguments
 
 
 class SupportsDLPack(Protocol):
@@ -20,6 +24,8 @@ class SupportsDLPack(Protocol):
 
 
 Array = TypeVar("Array", bound=SupportsDLPack)
+
+_OWN_CLASSES = {BlockArray, Constant}
 
 
 @overload
@@ -65,7 +71,8 @@ def einsum(
 
     Args:
         subscripts: As for `numpy.einsum`. They are left out if each operand is followed by its list of labels.
-        arguments: The arrays, or one list of them. All are of one library and on one device.
+        arguments: The arrays, or one list of them. All are of one library and on one device. Any may be a
+            `constant`, or a `BlockArray`, which makes the result one.
         out: The array to write. It may have any strides, and may overlap the operands.
         dtype: The type that the operands are converted to. By default, their promoted type.
         optimize: A path to follow, or an optimiser to ask for one. With True, False or the name of a search, Ricci
@@ -84,7 +91,7 @@ def einsum(
         result = _native.plain_einsum(LIBRARY, subscripts, arguments)
         if result is not None:
             return result
-    if graphs:
+    if graphs and not any(isinstance(argument, BlockArray) for argument in (subscripts, *arguments)):
         return graphs.call_einsum((subscripts, *arguments), out, dtype, optimize, order, casting, options)
 
     operands: Sequence[Any] = arguments
@@ -94,9 +101,11 @@ def einsum(
         operands = unpack(arguments[0], count_terms(subscripts))
     if options is not None:
         check_options(options)
-    library = library_of(operands if out is None else (*operands, out))
     try:
         path = None if optimize is True else read_path(optimize, subscripts, operands)
+        if not _OWN_CLASSES.isdisjoint(map(type, (*operands, out))):
+            return _einsum_of_own(subscripts, operands, out, dtype, path, options)
+        library = library_of(operands if out is None else (*operands, out))
         if type(library) is NumPy:
             return library.einsum(subscripts, operands, out, dtype, casting or "same_kind", path, options, order)
         if order not in ("K", "C"):
@@ -105,3 +114,17 @@ def einsum(
     except ArgumentError as error:
         name_labels(error, subscripts)
         raise
+
+
+def _einsum_of_own(
+    subscripts: Subscripts, operands: Sequence[Any], out: Any, dtype: Any, path: Path | None, options: Options | None
+) -> Any:
+    if any(isinstance(each, BlockArray) for each in (*operands, out)):
+        if any(isinstance(each, Constant) for each in operands):
+            raise TypeError("an einsum of block arrays takes no constant: pass its array")
+        return block_einsum(subscripts, operands, out, dtype, path, options)
+    arrays = [operand if hasattr(operand, "dtype") else asarray(operand) for operand in operands]
+    specs = tuple(spec_of(array.dtype, array.shape) for array in arrays)
+    program = Program.of_einsum(subscripts, dtype, path, options, specs)
+    bindings = dict(zip(program.inputs, arrays, strict=True)) | ({} if out is None else {program.results[0]: out})
+    return run(program.text, bindings, options=options)

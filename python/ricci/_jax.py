@@ -38,8 +38,8 @@ class Jax(Standard):
         results = _RUN.bind(*arrays.values(), call=_Call(program, tuple(map(repr, numbers))))
         return dict(zip(program.results, results, strict=True))
 
-    def scalar(self, number: Any, beside: Any) -> Any:
-        return jnp.asarray(number) if isinstance(beside, jax.core.Tracer) else super().scalar(number, beside)
+    def adopt(self, array: Any, beside: Any) -> Any:
+        return jnp.asarray(array) if isinstance(beside, jax.core.Tracer) else super().adopt(array, beside)
 
     def einsum(
         self,
@@ -117,7 +117,9 @@ def _call_xla(platform: str, *arrays: Any, call: _Call) -> Any:
         program=program.text,
         inputs=_lines(program.inputs, specs),
         results=_lines(program.results, _specs_of(results)),
-        numbers=_lines(program.numbers, (text.strip("()").lower() for text in call.numbers)),
+        numbers=_lines(
+            program.numbers, (text.strip("'").removeprefix("(").removesuffix(")").lower() for text in call.numbers)
+        ),
         **{name: str(value) for name, value in fields.items() if value is not None},
     )
 

@@ -5,8 +5,10 @@ from collections.abc import Callable, Iterable, Sequence
 from typing import Any, NoReturn
 
 import numpy as np
+from numpy.typing import NDArray
 
 from ricci import _native
+from ricci._block_call import BlockCall, Structure
 from ricci._casting import Casting, product_type
 from ricci._options import Options
 from ricci._program import Program
@@ -59,6 +61,10 @@ class Library(abc.ABC):
     def scalar(self, number: np.generic, beside: Any) -> Any:
         """An array of rank 0, on the device of another array."""
 
+    @abc.abstractmethod
+    def adopt(self, array: NDArray[Any], beside: Any) -> Any:
+        """The elements of an array of NumPy's, on the device of another array."""
+
     def permute(self, array: Any, axes: tuple[int, ...]) -> Any:
         return array.transpose(axes)
 
@@ -75,6 +81,10 @@ class Library(abc.ABC):
     ) -> dict[str, Any]:
         """Runs statements as an operation of the library's own, and gives their results by name."""
         raise NotImplementedError
+
+    def contract_watched(self, call: BlockCall, arrays: Sequence[Any]) -> tuple[Structure, Any]:
+        """The same for a block-sparse einsum."""
+        raise TypeError(f"{self.name} cannot trace or differentiate an einsum of block arrays: use PyTorch's tensors")
 
     def product_type(
         self, subscripts: Subscripts, operands: Sequence[Any], out: Any, dtype: Any, casting: Casting

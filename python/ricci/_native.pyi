@@ -132,19 +132,20 @@ def run(
     library: Library,
     program: str,
     arrays: dict[str, Any],
-    numbers: Sequence[tuple[str, complex]],
+    numbers: Sequence[tuple[str, complex | str]],
     results: Sequence[str],
     options: Options,
     /,
 ) -> list[Any]: ...
 def describe(library: Library, array: Any, /) -> tuple[str, str, tuple[int, int]]: ...
+def describe_constant(library: Library, array: Any, /) -> str: ...
 def compile_einsum(
     call: Einsum, inputs: Sequence[str], out: str | None, aliases: Sequence[tuple[int, int, bool]]
 ) -> Plan: ...
 def compile_statements(
     program: str,
     specs: Sequence[tuple[str, str]],
-    numbers: Sequence[tuple[str, complex]],
+    numbers: Sequence[tuple[str, complex | str]],
     results: Sequence[str],
     aliases: Sequence[tuple[int, int, bool]],
     options: Options,
@@ -155,7 +156,7 @@ def run_plan(
     plan: Plan,
     inputs: Sequence[Any],
     outputs: Sequence[Any],
-    numbers: Sequence[tuple[str, complex]],
+    numbers: Sequence[tuple[str, complex | str]],
     options: Options,
     /,
 ) -> list[Any]: ...
@@ -179,7 +180,7 @@ class Statements:
         cls,
         text: str,
         specs: Sequence[tuple[str, str]],
-        numbers: Sequence[tuple[str, complex]],
+        numbers: Sequence[tuple[str, complex | str]],
         results: Sequence[str],
         /,
     ) -> Statements: ...
@@ -205,3 +206,26 @@ def differentiate(
     statements: Statements, by: Sequence[str], options: Options, saved: Sequence[int] | None
 ) -> GradientStatements: ...
 def statements_of(call: Einsum, inputs: Sequence[str], /) -> Statements: ...
+
+class BlockStructure:
+    def __init__(self, sections: Sequence[Sequence[int]], blocks: Sequence[Sequence[int]], /) -> None: ...
+    @property
+    def sections(self) -> list[list[int]]: ...
+    @property
+    def blocks(self) -> list[list[int]]: ...
+    @property
+    def block_count(self) -> int: ...
+    @property
+    def shape(self) -> list[int]: ...
+    @property
+    def size(self) -> int: ...
+    def equals(self, other: BlockStructure, /) -> bool: ...
+    def united(self, other: BlockStructure, /) -> BlockStructure: ...
+
+def block_einsum(
+    library: Library,
+    call: Einsum,
+    structures: Sequence[BlockStructure | None],
+    arrays: Sequence[Any],
+    wanted: BlockStructure | Sequence[int] | None,
+) -> tuple[BlockStructure | None, Any]: ...

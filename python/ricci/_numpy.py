@@ -57,6 +57,9 @@ class NumPy(Library):
             return array.view(self.subclass)
         return array if array.ndim else array[()]
 
+    def adopt(self, array: Array, beside: Any) -> Array:
+        return array
+
     def scalar(self, number: np.generic, beside: Any) -> Array:
         return np.array(number)
 

@@ -22,10 +22,10 @@ class Given(NamedTuple):
     numbers: tuple[str, ...] = ()
 
     @staticmethod
-    def of(specs: Iterable[str], numbers: Iterable[complex]) -> "Given":
-        """Only the value of an integer can matter. Numbers are kept as text, since 0 == 0.0."""
+    def of(specs: Iterable[str], numbers: Iterable[complex | str]) -> "Given":
+        """Only the value of an integer or a constant can matter. Numbers are kept as text, since 0 == 0.0."""
         return Given(
-            tuple(specs), tuple(str(number if isinstance(number, int) else type(number)()) for number in numbers)
+            tuple(specs), tuple(repr(number if isinstance(number, int | str) else type(number)()) for number in numbers)
         )
 
 
@@ -109,7 +109,8 @@ def gradient_of(
         dataclasses.replace(program, text=half.text, inputs=tuple(half.tensors), results=tuple(half.results))
         for half in (made.forward, made.backward)
     )
-    return Gradient(forward, backward, tuple(made.saved), frozenset(map(program.inputs.index, made.unread)))
+    unread = frozenset(position for position, name in enumerate(program.inputs) if name in made.unread)
+    return Gradient(forward, backward, tuple(made.saved), unread)
 
 
 @functools.lru_cache(maxsize=1024)

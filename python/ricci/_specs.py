@@ -8,6 +8,7 @@ from typing import Any, NamedTuple, TypeAlias
 import numpy as np
 
 from ricci import _native
+from ricci._constant import Constant
 from ricci._dispatch import library_of
 from ricci._dtypes import COMMON_NAMES
 from ricci._options import Options
@@ -38,6 +39,8 @@ def arrays_among(operands: Iterable[Any]) -> list[Any]:
 
 def describe(operand: Any) -> Description:
     """Takes an array, a spec such as "f32[128,64]", or a shape."""
+    if isinstance(operand, Constant):
+        raise TypeError("a plan with a constant is compiled from index statements, such as y[i] = C[i,j] * x[j]")
     if isinstance(operand, str):
         return Description(operand)
     if isinstance(operand, tuple):

@@ -54,8 +54,11 @@ class Standard(Library):
         elsewhere = [operand.device for operand in operands if operand.device != result.device]
         return result.to_device(elsewhere[0]) if elsewhere else result
 
+    def adopt(self, array: Any, beside: Any) -> Any:
+        return self._namespace.asarray(array, device=beside.device)
+
     def scalar(self, number: np.generic, beside: Any) -> Any:
-        return self._namespace.asarray(number, device=beside.device)
+        return self.adopt(number, beside)
 
     def permute(self, array: Any, axes: tuple[int, ...]) -> Any:
         return self._namespace.permute_dims(array, axes)

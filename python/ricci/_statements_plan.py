@@ -44,9 +44,12 @@ class StatementsPlan(Plan):
         self._request = request
         self._variant = variant
         self._plans = {variant: self._plan}
-        self._inputs = self.input_names[: len(self.input_names) - len(variant)]
-        arrays = [*zip(self._inputs, self.inputs, strict=False), *zip(self.output_names, self.outputs, strict=True)]
-        self._planned = {name: Planned.of(name, spec) for name, spec in arrays}
+        self._inputs = [name for name in self.input_names if name not in dict(variant)]
+        self._constants = {name: spec for name, spec in request.numbers if isinstance(spec, str)}
+        arrays = [*zip(self.input_names, self.inputs, strict=True), *zip(self.output_names, self.outputs, strict=True)]
+        self._planned = {
+            name: Planned.of(name, spec) for name, spec in arrays if name not in self._constants | dict(variant)
+        }
         self._fixed = tuple(names_in(request.program).fixed)
         self._wanted = read_results(request.program, request.results)
         self._watched_options = one_shot_options(request.options, self.inputs)
@@ -60,8 +63,9 @@ class StatementsPlan(Plan):
         for name in arrays.keys() - self._planned.keys():
             raise ArgumentError(f"the plan has no array {name}")
         for name in self._inputs:
-            if name not in arrays:
+            if name not in arrays and name not in self._constants:
                 raise ArgumentError(f"the plan needs an array for {name}")
+        numbers = self._without_constants(numbers)
         if graphs := compiling_graphs():
             fitted = dict(self._fit(arrays, numbers))
             return graphs.run(request.program, [arrays], fitted, request.results, self._watched_options)
@@ -69,7 +73,8 @@ class StatementsPlan(Plan):
         numbers, typed = sort_numbers(request.program, numbers, library, arrays.values())
         variant = _variant_of(typed) if typed else ()
         plan = self._plans.get(variant) or self._add(variant)
-        inputs = [arrays[name] for name in self._inputs] + [typed[name] for name, _ in variant]
+        given = arrays | typed | self._constants
+        inputs = [given[name] for name in (plan.input_names if variant else self._inputs)]
         outputs = [arrays.get(name) for name in self.output_names]
         made = library.unless_watched(arrays.values(), _native.run_plan, plan, inputs, outputs, numbers, self._options)
         if made is None:
@@ -85,7 +90,7 @@ class StatementsPlan(Plan):
             results = [
                 arrays[name]
                 if name in arrays
-                else library.finish(made[self.output_names.index(name)], inputs, request.program)
+                else library.finish(made[self.output_names.index(name)], arrays.values(), request.program)
                 for name in self._wanted
             ]
         return results[0] if request.results is None else tuple(results)
@@ -95,7 +100,14 @@ class StatementsPlan(Plan):
         planned = dict(self._request.numbers)
         return [
             (name, fit_number(name, number, planned.get(name, number), name in self._fixed)) for name, number in numbers
-        ]
+        ] + list(self._constants.items())
+
+    def _without_constants(self, numbers: Numbers) -> Numbers:
+        """A call need not give the plan's constants again, and cannot change them."""
+        for name, number in numbers:
+            if (isinstance(number, str) or name in self._constants) and self._constants.get(name) != number:
+                raise ArgumentError(f"{name} is not a constant that the plan was compiled for")
+        return [(name, number) for name, number in numbers if name not in self._constants]
 
     def _add(self, variant: _Variant) -> _native.Plan:
         for name in dict(variant).keys() - dict(self._request.numbers).keys():

@@ -12,6 +12,7 @@ from torch.autograd import forward_ad
 from torch.utils.dlpack import to_dlpack
 
 from ricci import _native
+from ricci._block_call import BlockCall, Structure
 from ricci._casting import Casting
 from ricci._dtypes import COMMON_NAMES, common_name
 from ricci._errors import ArgumentError
@@ -112,6 +113,9 @@ class PyTorch(Library):
     def scalar(self, number: np.generic, beside: Any) -> Any:
         return torch.full((), number.item(), dtype=getattr(torch, common_name(number.dtype)), device=beside.device)
 
+    def adopt(self, array: Any, beside: Any) -> Any:
+        return torch.tensor(array, device=beside.device)
+
     def permute(self, array: Any, axes: tuple[int, ...]) -> Any:
         return array.permute(axes)
 
@@ -136,6 +140,11 @@ class PyTorch(Library):
         tensors = [array.clone() if name in written else array for name, array in arrays.items()]
         made = dict(zip(program.results, _operators().run(program, tensors, numbers), strict=True))
         return made | {name: arrays[name].copy_(made[name]) for name in written}
+
+    def contract_watched(self, call: BlockCall, arrays: Sequence[Any]) -> tuple[Structure, Any]:
+        from ricci import _torch_blocks  # It imports this module.
+
+        return _torch_blocks.contract(call, arrays)
 
     def product_type(
         self, subscripts: Subscripts, operands: Sequence[Any], out: Any, dtype: Any, casting: Casting

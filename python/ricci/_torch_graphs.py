@@ -5,12 +5,13 @@ and so finds the operators.
 """
 
 import dataclasses
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
 import torch
 
 import ricci
+from ricci._constant import Constant
 from ricci._options import Options
 from ricci._subscripts import Terms
 
@@ -27,8 +28,18 @@ def _options_with(fields: dict[str, Any] | None) -> Options | None:
     return None if fields is None else Options(**_fixed(fields))
 
 
+def _plain(value: Any, others: Iterable[Any]) -> Any:
+    """A graph cannot hold a constant, but it can hold its spec or its elements."""
+    if not isinstance(value, Constant):
+        return value
+    device = next((other.device for other in others if isinstance(other, torch.Tensor)), None)
+    return value.spec if value.array is None else torch.as_tensor(value.array, device=device)
+
+
 def _fixed(value: Any) -> Any:
     """The graph may have made a symbol of any number."""
+    if isinstance(value, str) and value.endswith("}"):
+        return Constant(value)
     if isinstance(value, dict):
         return {name: _fixed(item) for name, item in value.items()}
     if isinstance(value, list | tuple):
@@ -51,14 +62,17 @@ def _einsum(arguments: tuple[Any, ...], keywords: dict[str, Any], options: dict[
 def run(
     program: str, bindings: Sequence[Mapping[str, Any]], names: dict[str, Any], results: Any, options: Options | None
 ) -> Any:
-    return _run(program, [*map(dict, bindings), names], results, _fields_of(options))
+    mappings = [*bindings, names]
+    values = [value for mapping in mappings for value in mapping.values()]
+    plain = [{name: _plain(value, values) for name, value in mapping.items()} for mapping in mappings]
+    return _run(program, plain, results, _fields_of(options))
 
 
 def call_einsum(
     arguments: tuple[Any, ...], out: Any, dtype: Any, optimize: Any, order: Any, casting: Any, options: Options | None
 ) -> Any:
     keywords = {"out": out, "dtype": dtype, "optimize": optimize, "order": order, "casting": casting}
-    return _einsum(arguments, keywords, _fields_of(options))
+    return _einsum(tuple([_plain(each, arguments) for each in arguments]), keywords, _fields_of(options))
 
 
 def einsum(

@@ -19,17 +19,24 @@ std::vector<Tensor> read_all(Exchange& exchange, const nb::sequence& arrays) {
   return tensors;
 }
 
+/// The constants go to the device of the arrays.
+std::vector<Tensor> read_with_constants(Exchange& exchange, const nb::sequence& inputs) {
+  std::vector<Tensor> tensors;
+  tensors.reserve(nb::len(inputs));
+  std::vector<std::size_t> constants;
+  for (const nb::handle input : inputs) {
+    if (nb::isinstance<nb::str>(input)) constants.push_back(tensors.size());
+    tensors.push_back(nb::isinstance<nb::str>(input) ? Tensor() : exchange.read(input));
+  }
+  for (const std::size_t index : constants)
+    tensors[index] = constant_on(exchange.device(), nb::cast<std::string>(inputs[index]));
+  return tensors;
+}
+
 nb::list arrays_of(const Exchange& exchange, const std::vector<Tensor>& outputs) {
   nb::list arrays;
   for (const Tensor& output : outputs) arrays.append(exchange.array_of(output));
   return arrays;
-}
-
-template <class Named>
-void add_numbers(std::vector<Named>& names, const Numbers& numbers) {
-  for (const auto& [name, value] : numbers) {
-    names.emplace_back(name, std::visit([](auto number) { return Number(number); }, value));
-  }
 }
 
 std::vector<Spec> parse_specs(const std::vector<std::string>& texts) {
@@ -45,7 +52,7 @@ void declare(Options& options, const Aliases& aliases) {
 std::vector<Binding> bindings_of(const Plan& plan, const std::vector<Tensor>& inputs,
                                  const std::vector<Tensor>& outputs, const Numbers& numbers) {
   std::vector<Binding> bindings;
-  add_numbers(bindings, numbers);
+  add_numbers(bindings, numbers, Device::cpu());
   for (std::size_t output = 0; output < outputs.size(); ++output) {
     bindings.emplace_back(plan.output_names().at(output), outputs[output]);
   }
@@ -89,8 +96,8 @@ nb::list run(nb::handle library, std::string_view program, const nb::dict& array
     const auto name = nb::cast<std::string>(key);
     bindings.emplace_back(name, std::ranges::count(assigned, name) > 0 ? exchange.write(array) : exchange.read(array));
   }
-  add_numbers(bindings, numbers);
   exchange.route(options);
+  add_numbers(bindings, numbers, options.device.value());
   return arrays_of(exchange, without_gil([&] { return run_for(program, bindings, results, options); }));
 }
 
@@ -98,6 +105,13 @@ std::tuple<std::string, std::string, std::pair<std::uintptr_t, std::uintptr_t>> 
                                                                                          nb::handle array) {
   const Tensor tensor = Exchange(library).read(array);
   return {to_string(tensor.spec()), to_string(tensor.device()), addresses_of(tensor)};
+}
+
+std::string describe_constant(nb::handle library, nb::handle array) {
+  Exchange exchange(library);
+  const Tensor tensor = exchange.read(array);
+  if (tensor.size() > max_constant_elements) return to_string(tensor.spec());
+  return without_gil([&] { return to_string(constant(tensor).spec()); });
 }
 
 Plan compile_einsum(const Einsum& call, const std::vector<std::string>& inputs, const std::optional<std::string>& out,
@@ -130,7 +144,7 @@ std::vector<Spec> fitted_outputs(const Plan& plan, const std::vector<Tensor>& in
 nb::list run_plan(nb::handle library, const Plan& plan, const nb::sequence& inputs, const nb::sequence& outputs,
                   const Numbers& numbers, const Options& options) {
   Exchange exchange(library);
-  const std::vector<Tensor> read = read_all(exchange, inputs);
+  const std::vector<Tensor> read = read_with_constants(exchange, inputs);
   std::vector<Tensor> written;
   std::optional<std::vector<Spec>> fitted;
   for (std::size_t index = 0, count = nb::len(outputs); index < count; ++index) {

@@ -12,6 +12,7 @@
 #include <variant>
 #include <vector>
 
+#include "python/src/numbers.hpp"
 #include "ricci/ricci.hpp"
 
 namespace ricci::python {
@@ -37,7 +38,6 @@ Options make_options(std::optional<std::string_view> device, std::string target,
                      std::string_view specialize, int threads, std::uint64_t seed, std::optional<std::uint64_t> steps,
                      std::optional<double> seconds);
 
-using Numbers = std::vector<std::pair<std::string, Number::Value>>;
 using NamedSpecs = std::vector<std::pair<std::string, std::string>>;
 
 /// The members of each `Alias`.
@@ -54,6 +54,9 @@ nb::list run(nb::handle library, std::string_view program, const nb::dict& array
 std::tuple<std::string, std::string, std::pair<std::uintptr_t, std::uintptr_t>> describe(nb::handle library,
                                                                                          nb::handle array);
 
+/// The spec of `ricci::constant` of an array, as text.
+std::string describe_constant(nb::handle library, nb::handle array);
+
 Plan compile_einsum(const Einsum& call, const std::vector<std::string>& inputs, const std::optional<std::string>& out,
                     const Aliases& aliases);
 
@@ -63,7 +66,7 @@ Plan compile_statements(std::string_view program, const NamedSpecs& specs, const
 /// The outputs of a run on these inputs; empty unless the plan has dynamic extents.
 std::vector<Spec> fitted_outputs(const Plan& plan, const std::vector<Tensor>& inputs);
 
-/// Returns the outputs. Those that are None are created.
+/// Returns the outputs. Those that are None are created, and an input that is text is the spec of a constant.
 nb::list run_plan(nb::handle library, const Plan& plan, const nb::sequence& inputs, const nb::sequence& outputs,
                   const Numbers& numbers, const Options& options);
 

@@ -20,16 +20,15 @@ Statements make_statements(std::string text, const NamedSpecs& specs, const Numb
                            std::vector<std::string> results) {
   Statements statements{std::move(text), {}, std::move(results)};
   for (const auto& [name, spec] : specs) statements.names.emplace_back(name, parse_spec(spec));
-  for (const auto& [name, value] : numbers) {
-    statements.names.emplace_back(name, std::visit([](auto held) { return Number(held); }, value));
-  }
+  add_numbers(statements.names, numbers);
   return statements;
 }
 
+/// Python passes constants with the numbers.
 std::vector<std::string> tensors_of(const Statements& statements) {
   std::vector<std::string> names;
   for (const auto& [name, value] : statements.names) {
-    if (std::holds_alternative<Spec>(value)) names.push_back(name);
+    if (const auto* spec = std::get_if<Spec>(&value); spec != nullptr && !spec->nonzeros) names.push_back(name);
   }
   return names;
 }

@@ -11,6 +11,7 @@
 
 #include <algorithm>
 
+#include "python/src/blocks.hpp"
 #include "python/src/calls.hpp"
 #include "python/src/derivatives.hpp"
 #include "python/src/exchange.hpp"
@@ -140,6 +141,7 @@ void bind_calls(nb::module_& module) {
   bind_derivatives(module);
   module.def("xla_handler", [] { return nb::capsule(reinterpret_cast<void*>(&xla::handle)); });
   module.def("describe", &describe);
+  module.def("describe_constant", &describe_constant);
   module.def("compile_einsum", &compile_einsum, "call"_a, "inputs"_a, "out"_a.none(), "aliases"_a);
   module.def("compile_statements", &compile_statements);
   module.def("run_plan", &run_plan);
@@ -163,4 +165,5 @@ NB_MODULE(_native, module) {
   ricci::python::bind_plans(module);
   ricci::python::bind_orders(module);
   ricci::python::bind_calls(module);
+  ricci::python::bind_blocks(module);
 }

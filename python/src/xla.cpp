@@ -72,7 +72,8 @@ Failure* execute(const Frame& frame) {
     }
   }
   for (const auto& [name, text] : lines_of(texts.at("numbers"))) {
-    bindings.emplace_back(name, parse_number(text).value());
+    const std::optional<Number> number = parse_number(text);
+    bindings.push_back(number ? Binding(name, *number) : Binding(name, constant_on(device, std::string(text))));
   }
   run_for(texts.at("program"), bindings, results, options);
   return nullptr;

@@ -35,6 +35,13 @@ class BoundedMap {
     return entries_.front().second;
   }
 
+  /// Takes out what was used least lately. There must be something.
+  Value take_oldest() {
+    Value oldest = std::move(entries_.back().second);
+    erase(entries_.back().first);
+    return oldest;
+  }
+
   void erase(std::string_view key) {
     if (const auto node = places_.extract(key)) entries_.erase(node.mapped());
   }

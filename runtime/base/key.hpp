@@ -3,6 +3,7 @@
 #include <bit>
 #include <optional>
 #include <ranges>
+#include <span>
 #include <string>
 #include <string_view>
 #include <type_traits>
@@ -34,7 +35,9 @@ class Key {
   }
 
   Key& add_spec(const Spec& spec) {
-    return add(spec.dtype).add_list(spec.shape).add_list(spec.strides).add(spec.alignment).add_list(spec.dynamic);
+    add(spec.dtype).add_list(spec.shape).add_list(spec.strides).add(spec.alignment).add_list(spec.dynamic);
+    add(spec.nonzeros.has_value());
+    return spec.nonzeros ? add_list(std::as_bytes(std::span(*spec.nonzeros))) : *this;
   }
 
   Key& add_expression(Expression expression) {

@@ -62,7 +62,8 @@ struct Tensor::State {
     return addresses.meets(other.addresses) && (data == other.data || runtime::share_a_byte(*this, other));
   }
 
-  std::byte* first_byte() const { return data - (reinterpret_cast<std::uintptr_t>(data) - addresses.begin); }
+  std::uintptr_t address() const { return reinterpret_cast<std::uintptr_t>(data); }
+  std::byte* first_byte() const { return data - (address() - addresses.begin); }
 };
 
 }  // namespace ricci

@@ -114,6 +114,7 @@ class Comparer {
       differs("strides");
     }
     if (own.alignment > asked.alignment) differs("alignment");
+    if (own.nonzeros != asked.nonzeros) object("{} differs in its constant values", name);
 
     distance.dynamic_extents += own.dynamic.size();
     distance.spare_alignment += static_cast<std::int64_t>(asked.alignment / own.alignment);

@@ -170,6 +170,7 @@ constinit const runtime::Backend backend = {
     .kernel_files = kernel_files,
     .headers = [] { return std::vector<runtime::NamedText>(); },
     .tuner = nullptr,
+    .grouped = nullptr,
     .devices = &device_calls};
 
 }  // namespace ricci::cpu

@@ -55,7 +55,7 @@ double copied_bytes_per_second(double bytes, int threads) {
   void* const argument = &copy;
   const Tasks tasks{copy_share, &argument, threads, 0};
   return static_cast<double>(copy.memory.size() * copy.repeats) /
-         best_seconds([&] { threads > 1 ? run_in_team(tasks, load_kernels(), threads) : run_alone(tasks); });
+         best_seconds([&] { run_tasks(tasks, load_kernels(), threads); });
 }
 
 }  // namespace

@@ -10,6 +10,7 @@
 #include "runtime/cpu/host.hpp"
 #include "runtime/cpu/host_memory.hpp"
 #include "runtime/cpu/module.hpp"
+#include "runtime/cpu/tasks.hpp"
 
 namespace ricci::cpu {
 namespace {
@@ -47,6 +48,17 @@ runtime::Allocated allocate_block(int /*device*/, std::int64_t bytes, Stream /*s
   return {std::move(data)};
 }
 
+int count_threads(int asked) { return asked > 0 ? asked : load_kernels().default_threads(); }
+
+void share_out(std::int64_t count, int threads, const std::function<void(std::int64_t)>& work) {
+  std::function<void(std::int64_t)> own = std::cref(work);
+  void* const argument = &own;
+  const auto entry = [](void* const* arguments, std::int64_t task, void*) {
+    (*static_cast<decltype(own)*>(*arguments))(task);
+  };
+  run_tasks({entry, &argument, count, 0}, load_kernels(), count_threads(threads));
+}
+
 void clear_bytes(const Tensor& tensor, Stream /*stream*/) {
   std::memset(tensor.state().first_byte(), 0, tensor.state().addresses.bytes());
 }
@@ -68,11 +80,13 @@ constinit const runtime::DeviceCalls device_calls = {
     .uuid = [](int) { return std::string(); },
     .pci_address = [](int) { return std::string(); },
     .in_context = [](int, const std::function<void()>& work) { work(); },
+    .context_number = [](int) { return std::uint64_t{0}; },
     .synchronize = [](int, std::optional<Stream>) {},
     .is_idle = [](int, Stream) { return true; },
     .is_capturing = [](int, Stream) { return false; },
     .measure_seconds = [](int, Stream, const std::function<void()>& work) { return seconds_for(work); },
-    .host_threads = [](int asked) { return asked > 0 ? asked : load_kernels().default_threads(); },
+    .host_threads = count_threads,
+    .share_out = share_out,
     .report_faults = [](int) {},
     .allocate = allocate_block,
     .workspace_allocator = workspace_allocator,

@@ -1,7 +1,6 @@
 #include "runtime/cpu/function.hpp"
 
 #include "compiler/support/busy.hpp"
-#include "runtime/cpu/tasks.hpp"
 
 namespace ricci::cpu {
 
@@ -14,14 +13,6 @@ Function::Function(std::string_view object, std::string_view name) {
 Function::~Function() {
   const Busy busy;
   code_.reset();
-}
-
-void Function::run(const Tasks& tasks, int threads) const {
-  if (tasks.count > 1 && threads > 1) {
-    run_in_team(tasks, kernels_, threads);
-  } else {
-    run_alone(tasks);
-  }
 }
 
 }  // namespace ricci::cpu

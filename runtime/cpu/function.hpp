@@ -32,12 +32,10 @@ class Function {
     if (threads == 0) threads = kernels_.default_threads();
     const bool is_one_task = threads == 1 && geometry.blocks_per_multiprocessor > 0;
     const std::int64_t count = is_one_task ? 1 : runtime::count_blocks(geometry, extents, threads);
-    run({entry_, fill(count).data(), count, geometry.shared_bytes}, threads);
+    run_tasks({entry_, fill(count).data(), count, geometry.shared_bytes}, kernels_, threads);
   }
 
  private:
-  void run(const Tasks& tasks, int threads) const;
-
   const Kernels& kernels_ = load_kernels();
   std::unique_ptr<Code> code_;
   Entry* entry_ = nullptr;

@@ -122,9 +122,11 @@ struct Stall {
 
 }  // namespace
 
-void run_alone(const Tasks& tasks) { run_range(tasks, 0, tasks.count); }
-
-void run_in_team(const Tasks& tasks, const Kernels& kernels, int threads) {
+void run_tasks(const Tasks& tasks, const Kernels& kernels, int threads) {
+  if (tasks.count <= 1 || threads == 1) {
+    run_range(tasks, 0, tasks.count);
+    return;
+  }
   constexpr std::chrono::microseconds least_stall(100);  // Waking a thread may take nearly that long.
   auto& stall = runtime::per_thread<Stall>();
   Clock::time_point now = Clock::now();

@@ -14,8 +14,7 @@ struct Tasks {
   std::int64_t local_bytes;
 };
 
-// These throw if the call is interrupted, or if a thread cannot have its local memory.
-void run_alone(const Tasks& tasks);
-void run_in_team(const Tasks& tasks, const Kernels& kernels, int threads);
+/// Throws if the call is interrupted, or if a thread cannot have its local memory.
+void run_tasks(const Tasks& tasks, const Kernels& kernels, int threads);
 
 }  // namespace ricci::cpu

@@ -2,6 +2,7 @@
 
 #include <dlfcn.h>
 
+#include "codegen/cuda/blocks/routine.hpp"
 #include "codegen/cuda/generate.hpp"
 #include "codegen/cuda/model/constants.hpp"
 #include "codegen/cuda/model/floor.hpp"
@@ -124,6 +125,12 @@ runtime::Runner make_shipped_runner(Recipe recipe) {
 
 constexpr runtime::Tuner tuner = {shortlist_for};
 
+constexpr runtime::Grouped grouped = {
+    [](const std::string& target, blocks::Kernel kernel, DType type) {
+      return grouped_routine(kernel, type, parse_target(target));
+    },
+    [](const std::string& target) -> std::int64_t { return parse_target(target).multiprocessors; }};
+
 }  // namespace
 
 // NOLINTNEXTLINE(bugprone-throwing-static-initialization): it takes the lambdas' bodies for the initialiser.
@@ -152,6 +159,7 @@ constinit const runtime::Backend backend = {
     .kernel_files = kernel_files,
     .headers = headers,
     .tuner = &tuner,
+    .grouped = &grouped,
     .devices = &device_calls};
 
 }  // namespace ricci::cuda

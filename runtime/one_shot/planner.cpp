@@ -38,17 +38,6 @@ bool class_has_plan(const Problem& exact) try {
   return false;
 }
 
-Device device_of(const Signature& signature, std::span<const Tensor> inputs, std::span<const Tensor> outputs,
-                 const Options& options) {
-  std::optional<Device> device = check_tensors(signature, inputs, outputs);
-  if (!device) device = options.device ? *options.device : Device::best();
-  if (options.device && options.device != device) {
-    fail(ErrorKind::argument, "the options ask for {}, but the tensors are on {}", to_string(*options.device),
-         to_string(*device));
-  }
-  return *device;
-}
-
 void log_call(const Problem& problem, const auto& describe) {
   if (log_level() >= LogLevel::events) log(fmt::format("{}: {}", describe(), manifest_entry(problem)));
 }
@@ -163,6 +152,17 @@ Planned Planner::for_size_class() const {
     if (error.kind() != ErrorKind::not_precompiled || !class_is_missing || !class_has_plan(problem_)) throw;
     std::rethrow_exception(class_is_missing);
   }
+}
+
+Device device_of(const Signature& signature, std::span<const Tensor> inputs, std::span<const Tensor> outputs,
+                 const Options& options) {
+  std::optional<Device> device = check_tensors(signature, inputs, outputs);
+  if (!device) device = options.device ? *options.device : Device::best();
+  if (options.device && options.device != device) {
+    fail(ErrorKind::argument, "the options ask for {}, but the tensors are on {}", to_string(*options.device),
+         to_string(*device));
+  }
+  return *device;
 }
 
 Tensor new_output(const Spec& spec, Device device, const Options& options) {

@@ -43,6 +43,10 @@ class Planner {
   Problem problem_;
 };
 
+/// Where a call runs. Throws if its tensors and its options disagree.
+Device device_of(const Signature& signature, std::span<const Tensor> inputs, std::span<const Tensor> outputs,
+                 const Options& options);
+
 /// An output that the caller did not give.
 Tensor new_output(const Spec& spec, Device device, const Options& options);
 

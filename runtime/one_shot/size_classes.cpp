@@ -32,12 +32,16 @@ std::int64_t common_multiple(std::span<const Spec> specs) {
              : multiple;
 }
 
-/// `choose` gives the typical value and the multiple for each extent from `least` up.
+/// `choose` gives the typical value and the multiple for each extent from `least` up. Those of constants stay.
 void make_dynamic(std::span<Spec> specs, std::int64_t least, const auto& choose) {
+  Shape fixed;
+  for (const Spec& spec : specs) {
+    if (spec.nonzeros) fixed.insert(fixed.end(), spec.shape.begin(), spec.shape.end());
+  }
   for (Spec& spec : specs) {
     std::vector<ir::Extent> shape(spec.shape.begin(), spec.shape.end());
     for (std::size_t axis = 0; axis < shape.size(); ++axis) {
-      if (spec.shape[axis] < least) continue;
+      if (spec.shape[axis] < least || std::ranges::count(fixed, spec.shape[axis]) > 0) continue;
       const auto [typical, multiple] = choose(spec.shape[axis]);
       spec.dynamic.push_back({axis, multiple});
       shape[axis] = typical;

@@ -136,6 +136,10 @@ void Fit::check_spec(const Side& side, std::size_t index) const {
     refuse(ErrorKind::argument, "strides");
   }
   if (given.alignment < planned.alignment) refuse(ErrorKind::argument, "alignment");
+  if (planned.nonzeros && given.nonzeros != planned.nonzeros) {
+    fail(ErrorKind::argument, "{} is a constant of the plan, but {}", side.name(index),
+         given.nonzeros ? "it was given other values" : "it was given an ordinary tensor: use ricci::constant");
+  }
 
   // A dynamic axis may have outgrown a fixed stride.
   if (layout && side.is_output && !ir::is_writable(given)) ir::validate_writable(given, side.name(index));

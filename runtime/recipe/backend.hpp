@@ -11,6 +11,7 @@
 #include <vector>
 
 #include "compiler/analysis/cost_model.hpp"
+#include "compiler/blocks/kernels.hpp"
 #include "ricci/plan.hpp"
 #include "runtime/recipe/device_calls.hpp"
 #include "runtime/recipe/runner.hpp"
@@ -45,6 +46,12 @@ struct Tuner {
   /// At most `count` different implementations that are worth timing, of which the first is the untuned one.
   std::vector<codegen::Implementation> (*shortlist)(const ir::Kernel& kernel, const std::string& target,
                                                     std::int64_t scratch_limit, std::size_t count);
+};
+
+/// How a back end runs a whole stage of a block-sparse einsum in one launch.
+struct Grouped {
+  codegen::Routine (*routine)(const std::string& target, blocks::Kernel kernel, DType type);
+  std::int64_t (*multiprocessors)(const std::string& target);
 };
 
 /// All that the rest of the runtime sees of a back end. Any thread may call any of it.
@@ -111,7 +118,8 @@ struct Backend {
   std::vector<NamedText> (*kernel_files)(const Recipe& recipe, const Launch& launch);
   std::vector<NamedText> (*headers)();
 
-  const Tuner* tuner;  ///< Null if tuning changes nothing.
+  const Tuner* tuner;      ///< Null if tuning changes nothing.
+  const Grouped* grouped;  ///< Null if it runs each task by itself.
   const DeviceCalls* devices;
 };
 

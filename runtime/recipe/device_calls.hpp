@@ -35,6 +35,9 @@ struct DeviceCalls {
   /// Calls `work` in the state that another library needs for the device's tensors.
   void (*in_context)(int device, const std::function<void()>& work);
 
+  /// A number for that state. Memory that was allocated under another may be gone.
+  std::uint64_t (*context_number)(int device);
+
   /// Waits for one stream, or for all.
   void (*synchronize)(int device, std::optional<Stream> stream);
 
@@ -49,6 +52,9 @@ struct DeviceCalls {
 
   /// How many of the host's threads a run keeps busy, given `RunOptions::threads`.
   int (*host_threads)(int asked);
+
+  /// Calls `work` with each number below `count`, on those threads. Only the host has it.
+  void (*share_out)(std::int64_t count, int threads, const std::function<void(std::int64_t)>& work);
 
   /// Throws for the mistakes that the device's kernels have found since the last call. It waits for nothing.
   void (*report_faults)(int device);

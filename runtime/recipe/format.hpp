@@ -19,9 +19,15 @@ inline constexpr auto stored_fields<DynamicAxis> =
     std::tuple(stored_as("axis", &DynamicAxis::axis), stored_as("multiple", &DynamicAxis::multiple));
 
 template <>
+inline constexpr auto stored_fields<Nonzero> =
+    std::tuple(stored_as("position", &Nonzero::position), stored_as("real", &Nonzero::real),
+               stored_as("imaginary", &Nonzero::imaginary));
+
+template <>
 inline constexpr auto stored_fields<Spec> =
     std::tuple(stored_as("dtype", &Spec::dtype), stored_as("shape", &Spec::shape), stored_as("strides", &Spec::strides),
-               stored_as("alignment", &Spec::alignment), stored_as("dynamic", &Spec::dynamic));
+               stored_as("alignment", &Spec::alignment), stored_as("dynamic", &Spec::dynamic),
+               stored_as("nonzeros", &Spec::nonzeros, Presence::optional));
 
 template <>
 inline constexpr auto stored_fields<Alias> = std::tuple(

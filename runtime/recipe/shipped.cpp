@@ -26,6 +26,26 @@ std::string_view bytes_of(const std::vector<T>& values) {
 
 }  // namespace
 
+Recipe shipped_recipe(const std::string& target, codegen::Routine routine, codegen::Binary binary) {
+  using Region = compiler::Location::Region;
+  Launch launch{.name = std::move(routine.name),
+                .family = std::move(routine.family),
+                .schedule = std::move(routine.schedule),
+                .tensor_maps = std::move(routine.tensor_maps),
+                .geometry = std::move(routine.geometry)};
+  for (const codegen::Argument& argument : routine.arguments) {
+    launch.arguments.push_back({argument.parameter ? Region::extent : Region::blocks, argument.parameter.value_or(0)});
+  }
+  return {
+      .target = target,
+      .outputs = {Spec{}},
+      .dynamics = {.parameters = std::vector<ir::Parameter>(ShippedWords().size()), .outputs = {compiler::Layout{}}},
+      .steps = {StepReport{}},
+      .launches = {std::move(launch)},
+      .sources = {std::move(routine.source)},
+      .binaries = {std::move(binary)}};
+}
+
 std::string pack(std::span<const Shipment> shipments) {
   std::vector<Shelf> shelves(shipments.size() + 1);
   std::string block(bytes_of(shelves));

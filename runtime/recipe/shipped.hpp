@@ -25,8 +25,11 @@ struct Shipment {
   std::string target{};
   shape_free::Machine machine{};
   std::vector<shape_free::Form> forms{};
-  std::vector<Recipe> recipes{};  ///< One for each.
+  std::vector<Recipe> recipes{};  ///< One for each, and then on a GPU those of the grouped kernels, by their numbers.
 };
+
+/// For a routine whose arguments are all parameters, but for the count of its blocks.
+Recipe shipped_recipe(const std::string& target, codegen::Routine routine, codegen::Binary binary);
 
 std::string pack(std::span<const Shipment> shipments);
 

@@ -10,7 +10,10 @@
 namespace ricci::runtime {
 
 KernelLibrary::KernelLibrary(const Backend& backend, const std::string& target, const Shipped& shipped)
-    : backend_(backend), shipped_(shipped), costs_(backend.costs(target)), runners_(shipped.catalog.forms.size()) {}
+    : backend_(backend),
+      shipped_(shipped),
+      costs_(backend.costs(target)),
+      runners_(shipped.catalog.forms.size() + blocks::kernels.size() * blocks::types.size()) {}
 
 const Runner& KernelLibrary::runner(std::size_t form) const {
   if (const Runner* loaded = runners_[form]) return *loaded;

@@ -1,10 +1,12 @@
 #pragma once
 
+#include <algorithm>
 #include <atomic>
 #include <string>
 #include <vector>
 
 #include "compiler/analysis/cost_model.hpp"
+#include "compiler/shape_free/match.hpp"
 #include "runtime/recipe/backend.hpp"
 
 namespace ricci::runtime {
@@ -17,7 +19,18 @@ class KernelLibrary {
   const shape_free::Catalog& catalog() const { return shipped_.catalog; }
   const compiler::CostModel& costs() const { return costs_; }
 
+  /// Those of the grouped kernels follow those of the forms.
   const Runner& runner(std::size_t form) const;
+
+  /// Starts a launch of a call, given the address of each of its locations.
+  void start(const shape_free::Launch& launch, Call call, int threads, const auto& address_of) const {
+    ShippedWords words;
+    std::ranges::transform(launch.buffers, std::ranges::copy(launch.parameters, words.begin()).out, address_of);
+    call.extents = words;
+    call.folds = launch.folds;
+    call.threads = launch.is_serial ? 1 : threads;
+    runner(launch.form)(call);
+  }
 
  private:
   const Backend& backend_;

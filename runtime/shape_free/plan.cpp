@@ -26,7 +26,7 @@ bool is_served(DType type) { return std::ranges::count(shape_free::types, type) 
 std::optional<DType> served_type(const Problem& problem) {
   std::optional<DType> type = problem.dtype;
   for (const Spec& input : problem.inputs) {
-    if (!is_served(input.dtype)) return std::nullopt;
+    if (!is_served(input.dtype) || input.nonzeros) return std::nullopt;
     if (!problem.dtype) {
       type = type.value_or(input.dtype) == input.dtype ? input.dtype : ir::promote(std::array{*type, input.dtype});
     }
@@ -92,14 +92,10 @@ void ShapeFreePlan::run(std::span<const Tensor> inputs, const Tensor& given, con
   const Workspace workspace(schedule.workspace_bytes, device, options);
   check_workspace(workspace.data(), schedule.workspace_bytes, inputs, outputs);
 
-  ShippedWords words;
-  Call call{device, options.stream, inputs, outputs, {}, workspace.data(), words};
+  const Call call{device, options.stream, inputs, outputs, {}, workspace.data()};
   for (const shape_free::Launch& launch : schedule.launches) {
-    std::ranges::transform(launch.buffers, std::ranges::copy(launch.parameters, words.begin()).out,
-                           [&](const compiler::Location& location) { return address_of(location, call); });
-    call.folds = launch.folds;
-    call.threads = launch.is_serial ? 1 : options.threads;
-    library->runner(launch.form)(call);
+    library->start(launch, call, options.threads,
+                   [&](const compiler::Location& location) { return address_of(location, call); });
   }
 }
 

@@ -53,7 +53,7 @@ TEST_CASE("an einsum's weighted product of products is one step", "[compiler][re
 
 TEST_CASE("scores are stored where they may not be rounded, or would not fit", "[compiler][relay]") {
   CHECK(count_steps(attention, "f32", "[24,3000,96]") > 1);
-  CHECK(count_steps("O[h,q,e] = relu(Q[h,q,d] * K[h,t,d]) * V[h,t,e]", "f16", "[24,3000,96]") > 1);
+  CHECK(count_steps("O[h,q,e] = relu(f32(Q[h,q,d]) * K[h,t,d]) * V[h,t,e]", "f16", "[24,3000,96]") > 1);
   CHECK(count_steps(attention, "bf16", "[24,3000,2048]") > 1);
 }
 

@@ -23,7 +23,7 @@ TEST_CASE("a temporary is stored in bf16 only on its way to a large product in t
   constexpr std::string_view large = "bf16[4096,512] bf16[2048,512] bf16[2048,512]";
   CHECK(hidden_bytes(layers, large) == 2);
   CHECK(hidden_bytes(layers, "bf16[256,512] bf16[256,512] bf16[256,256]") == 4);
-  CHECK(hidden_bytes(layers, "f16[4096,512] f16[2048,512] f16[2048,512]") == 4);
+  CHECK(hidden_bytes(layers, "f16[4096,2048] f16[2048,2048] f16[2048,2048]") == 4);
   CHECK(hidden_bytes(layers, "bf16[4096,512] bf16[2048,512] f32[2048,512]") == 4);
   CHECK(hidden_bytes("H[m,n] = relu(f32(X[m,k]) * W[n,k]); Y[m,p] = H[m,n] * V[n,p]", large) == 4);
   CHECK(hidden_bytes("H[m,n] = relu(X[m,k] * W[n,k]); Y[m,p] = H[m,n] * V[n,p] + H[m,0]", large) == 4);

@@ -9,16 +9,19 @@ from pathlib import Path
 ORDER = """
     compiler/support compiler/ir compiler/analysis compiler/order compiler/request
     compiler/passes compiler/filters compiler/lowering compiler/fusion compiler/slicing compiler/derivatives
-    compiler/frontend/syntax compiler/frontend/statements compiler/frontend compiler/shape_free compiler
+    compiler/frontend/syntax compiler/frontend/statements compiler/frontend compiler/shape_free
+    compiler/blocks compiler
 
     codegen
     codegen/cpu/llvm codegen/cpu/nest codegen/cpu/emit codegen/cpu/blocking codegen/cpu
-    codegen/cuda/nest codegen/cuda/model codegen/cuda/emit codegen/cuda/families codegen/cuda/families/* codegen/cuda
+    codegen/cuda/nest codegen/cuda/model codegen/cuda/emit codegen/cuda/families codegen/cuda/families/*
+    codegen/cuda/blocks codegen/cuda
 
     runtime/base runtime/recipe
     runtime/cpu runtime/cpu/llvm runtime/cpu/kernels runtime/cuda/driver runtime/cuda
     runtime/device runtime/tensor runtime/npy runtime/cache runtime/problem runtime/manifest
-    runtime/plan runtime/report runtime/compile runtime/shape_free runtime/one_shot runtime/operations runtime/mpi
+    runtime/plan runtime/report runtime/compile runtime/shape_free runtime/one_shot
+    runtime/blocks runtime/operations runtime/mpi
 """
 LAYERS = ORDER.split()
 

@@ -1,6 +1,7 @@
 #include "tests/soak/cases.hpp"
 
 #include <atomic>
+#include <cmath>
 #include <iostream>
 #include <optional>
 #include <set>
@@ -13,6 +14,8 @@
 #include "tests/support/choose.hpp"
 #include "tests/support/dynamic.hpp"
 #include "tests/support/frugal.hpp"
+#include "tests/support/random_blocks.hpp"
+#include "tests/support/random_constants.hpp"
 
 namespace ricci::soak {
 namespace {
@@ -24,7 +27,8 @@ constexpr double forced_share = 0.75;
 constexpr double rounding_share = 0.8;
 constexpr int most_cases_of_a_plan = 12;
 
-/// The first seeds of each round are one-shot calls, one with each setting.
+/// The first seeds of each round are one-shot calls, one with each setting. The last has block-sparse tensors or
+/// constants.
 constexpr std::uint64_t seeds_of_a_round = 16;
 
 /// What the interpreter may spend on a run of a large program.
@@ -122,9 +126,25 @@ Outcome run_one_shot(const Subject& subject, Device device, Specialize setting) 
   return {counts, test::find_program_fault(std::get<ProgramProblem>(subject.problem), device, method)};
 }
 
+/// They compile nothing, so one seed runs many.
+Outcome run_block_cases(std::uint64_t seed, double scale, Device device) {
+  constexpr std::int64_t count = 8;
+  std::string fault;
+  for (std::int64_t index = 0; index < count && fault.empty(); ++index) {
+    fault =
+        test::find_block_fault(test::random_block_case(seed * count + index, scale * (index == 0 ? 3e7 : 1e6)), device);
+  }
+  return {count_cases(block_sparse, count), fault};
+}
+
 }  // namespace
 
 Outcome run_cases(std::uint64_t seed, double scale, Device device, std::optional<Specialize> one_shot, bool explains) {
+  if (const std::uint64_t round = seed / seeds_of_a_round;
+      !one_shot && seed % seeds_of_a_round == seeds_of_a_round - 1) {
+    if (round % 2 == 0) return run_block_cases(round / 2, scale, device);
+    return {count_cases(constants, 1), test::find_constant_fault(round / 2, 2 + std::llround(200 * scale), device)};
+  }
   const Subject subject = draw_subject(seed, scale);
   if (const std::uint64_t turn = seed % seeds_of_a_round; !one_shot && turn < test::specialize_settings.size()) {
     one_shot = test::specialize_settings.at(turn);

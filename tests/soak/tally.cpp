@@ -56,6 +56,8 @@ Counts count_plan(const Plan& plan, std::int64_t cases, bool is_forced) {
 
 Counts count_one_shot(Specialize setting) { return {{"cases", 1}, {key_of("one-shot", to_string(setting)), 1}}; }
 
+Counts count_cases(std::string_view kind, std::int64_t cases) { return {{"cases", cases}, {key_of(kind), cases}}; }
+
 std::int64_t cases_in(const Counts& counts) { return counts.contains("cases") ? counts.at("cases") : 0; }
 
 std::string to_table(Counts counts) {
@@ -70,6 +72,8 @@ std::string to_table(Counts counts) {
   for (const Specialize setting : test::specialize_settings) {
     table += fmt::format("one-shot, {:<16}{:>8}\n", to_string(setting), counts[key_of("one-shot", to_string(setting))]);
   }
+  for (const std::string_view kind : {block_sparse, constants})
+    table += fmt::format("{:<26}{:>8}\n", kind, counts[key_of(kind)]);
   return table +
          fmt::format("{} cases ran {} plans with {} kernels: {} forced a candidate, and {} had dynamic extents\n",
                      counts["cases"], counts["plans"], counts["kernels"], counts["forced"], counts["dynamic"]);

@@ -4,6 +4,7 @@
 #include <cstdint>
 #include <map>
 #include <string>
+#include <string_view>
 
 #include "ricci/plan.hpp"
 
@@ -15,6 +16,12 @@ using Counts = std::map<std::string, std::int64_t>;
 Counts count_plan(const Plan& plan, std::int64_t cases, bool is_forced);
 
 Counts count_one_shot(Specialize setting);
+
+inline constexpr std::string_view block_sparse = "block-sparse";
+inline constexpr std::string_view constants = "constants";
+
+/// Those of one of these two kinds.
+Counts count_cases(std::string_view kind, std::int64_t cases);
 
 std::int64_t cases_in(const Counts& counts);
 

@@ -7,6 +7,7 @@
 #include <utility>
 
 #include <iterator>
+#include "codegen/comment.hpp"
 #include "codegen/cuda/nest/scalar_source.hpp"
 #include "compiler/analysis/arithmetic.hpp"
 #include "compiler/analysis/contraction.hpp"
@@ -14,12 +15,6 @@
 
 namespace ricci::cuda {
 namespace {
-
-std::string as_comment(std::string_view text) {
-  std::string comment = "// ";
-  for (const char character : text) comment += character == '\n' ? std::string("\n// ") : std::string(1, character);
-  return comment;
-}
 
 /// That of a product's factors before they are widened, if they have one, and else that of the arithmetic.
 DType named_type(const Nest& nest) {
@@ -257,7 +252,9 @@ Description& Source::results(std::string name, const Body& body, std::span<const
   std::vector<std::string> fields;
   for (const Operand& output : outputs) {
     types.push_back(output.type);
-    fields.push_back(argument_name(nest_.kernel(), output.buffer));
+    const bool is_one_of_many = std::ranges::count(outputs, output.buffer, &Operand::buffer) > 1;
+    fields.push_back(argument_name(nest_.kernel(), output.buffer) +
+                     (is_one_of_many ? fmt::format("_{}", fields.size()) : ""));
   }
   const std::string value_type = record(name + "Values", types, fields);
 
@@ -381,8 +378,8 @@ codegen::Routine Source::routine(std::string_view family, std::string schedule, 
                            .geometry = std::move(geometry),
                            .cost = {.flops = ir::arithmetic_of(work).flops, .bytes = ir::bytes_moved(work)}};
   std::string& text = routine.source;
-  text = fmt::format("{}\n// {}: {}\n", as_comment(to_string(nest_.marked.value_or(nest_.kernel()))), family,
-                     routine.schedule);
+  text = fmt::format("{}// {}: {}\n", codegen::as_comment(to_string(nest_.marked.value_or(nest_.kernel())), "//"),
+                     family, routine.schedule);
   text += fmt::format("using Index = {};\nconstexpr int rank = {};\n#include \"{}.cuh\"\n",
                       needs_wide_index(nest_) ? "long long" : "int", nest_.extents.size() + nest_.kernel().folds.size(),
                       header_);

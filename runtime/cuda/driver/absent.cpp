@@ -17,6 +17,7 @@ std::string installed_compiler() { return {}; }
 
 const DeviceDescription& describe(int) { refuse(); }
 void in_context(int, const std::function<void()>&) { refuse(); }
+std::uint64_t context_number(int) { refuse(); }
 void synchronize(int, std::optional<Stream>) { refuse(); }
 bool is_idle(int, Stream) { refuse(); }
 bool is_capturing(int, Stream) { refuse(); }

@@ -42,6 +42,7 @@ std::vector<int> usable_devices();
 
 /// Calls `work` with the device's context current, for a library that uses CUDA's runtime API.
 void in_context(int device, const std::function<void()>& work);
+std::uint64_t context_number(int device);
 
 /// Waits for one stream, or for all.
 void synchronize(int device, std::optional<Stream> stream);

@@ -164,6 +164,8 @@ void in_context(int device, const std::function<void()>& work) {
   work();
 }
 
+std::uint64_t context_number(int device) { return DeviceScope(device).queue({}).context.id; }
+
 std::optional<int> preferred_device(std::string_view target) {
   if (!has_driver()) return std::nullopt;
   std::optional<int> best;

@@ -55,11 +55,15 @@ class TileSums {
     if (is_sound_) {
       take_held(first, take);
     } else if constexpr (Problem::Engine::can_overflow) {
-      take_plain(first, take);
+      RICCI_UNROLL
+      for (int start = 0; start < Out::pairs; start += plain_pairs) take_plain(first, start, take);
     }
   }
 
  private:
+  /// More at a time would not fit beside the sums of a wide tile.
+  static constexpr int plain_pairs = Problem::tile_n > 128 && Out::pairs > 2 ? 2 : Out::pairs;
+
   RICCI_DEVICE Count quad_column(Count first, int pair) const {
     return work_.first_column() + first + 4 * Out::pair_size * pair;
   }
@@ -90,21 +94,21 @@ class TileSums {
 
   /// For values that splitting cannot take, a warp works its sums out again, from the tensors Left and Right.
   template <class Take>
-  RICCI_DEVICE void take_plain(Count first, Take take) const {
+  RICCI_DEVICE void take_plain(Count first, int start, Take take) const {
     using Right = typename Problem::Right;
     const Count end = smaller(work_.end_step * Problem::tile_k, groups_.k.size);
-    Pair sums[Out::pairs][2] = {};
+    Pair sums[plain_pairs][2] = {};
     RICCI_ROLLED
     for (Count k = work_.first_step * Problem::tile_k; k < end; ++k) {
       const Point depth = groups_.k.at(k);
       const Sum left[2] = {Problem::Left::factor(left_element<Problem>(arguments_, row_point(0) + depth)),
                            Problem::Left::factor(left_element<Problem>(arguments_, row_point(1) + depth))};
       RICCI_UNROLL
-      for (int i = 0; i < Out::pairs * Out::pair_size; ++i) {
+      for (int i = 0; i < plain_pairs * Out::pair_size; ++i) {
         const int pair = i / Out::pair_size;
         const int item = i % Out::pair_size;
-        const Sum right = Right::factor(
-            *element<Right>(arguments_, groups_.batch.at(work_.batch) + depth, column_point(first, pair, item)));
+        const Sum right = Right::factor(*element<Right>(arguments_, groups_.batch.at(work_.batch) + depth,
+                                                        column_point(first, start + pair, item)));
         RICCI_UNROLL
         for (int half = 0; half < 2; ++half) {
           sums[pair][half][item] = multiply_add(left[half], right, sums[pair][half][item]);
@@ -112,7 +116,7 @@ class TileSums {
       }
     }
     RICCI_UNROLL
-    for (int i = 0; i < 2 * Out::pairs; ++i) take(i / 2, i % 2, sums[i / 2][i % 2]);
+    for (int i = 0; i < 2 * plain_pairs; ++i) take(start + i / 2, i % 2, sums[i / 2][i % 2]);
   }
 
   const Sums<Problem>& sums_;

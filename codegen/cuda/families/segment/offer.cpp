@@ -154,7 +154,9 @@ codegen::Implementation implement(const Segments& segments, const SegmentSchedul
 
 Offer offer_segment(const Nest& nest, const Settings& settings, std::size_t /*breadth*/) {
   const Segments segments = segments_of(nest);
-  const std::int64_t copies = std::min(most_copies(nest.term), most_copies(nest.epilogue));
+  constexpr std::int64_t most_sum_bytes = 256;
+  const std::int64_t copies = std::min({most_copies(nest.term), most_copies(nest.epilogue),
+                                        std::max<std::int64_t>(most_sum_bytes / sum_bytes(nest), 1)});
   Offer offer;
   const auto add = [&](bool along_sum, VectorShape vector) {
     const std::int64_t batch = copies >= 8 * vector.width ? 4 : 1;

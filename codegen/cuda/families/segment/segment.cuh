@@ -30,17 +30,25 @@ RICCI_DEVICE auto bounds_at(const Arguments& arguments, Count line) {
   return Vector<Count, 2>{{static_cast<Count>(begin), static_cast<Count>(end)}};
 }
 
-/// A member's share of the terms from `first` to before `end`.
+/// Takes in a member's share of the terms from `first` to before `end`. They are summed in blocks, unless a second set
+/// of sums would not fit the registers.
 template <class Problem, class Term = typename Problem::Term>
-RICCI_DEVICE Values<Term> sum_share(const Arguments& arguments, const Point& point, Count first, Count end) {
+RICCI_DEVICE void take_share(const Arguments& arguments, const Point& point, Count first, Count end,
+                             Values<Term>& sums) {
   const auto terms = walk_of<typename Problem::Terms>(arguments);
   const ReductionGroup<Problem> group;
-  return sum_in_blocks<Term, 1>(first + group.member(), end, group.size, [&](Count from, Count to) {
-    auto sums = identities<Term, Term::Items::size>();
+  const auto added_to = [&](Values<Term> own, Count from, Count to) {
     take_in_batches<Problem::batch>(terms, from, to, group.size,
-                                    [&](const Point& inner) { sums = evaluate<Term>(arguments, point, inner, sums); });
-    return sums;
-  });
+                                    [&](const Point& inner) { own = evaluate<Term>(arguments, point, inner, own); });
+    return own;
+  };
+  if constexpr (sizeof sums > 128) {
+    sums = added_to(sums, first + group.member(), end);
+  } else {
+    accumulate<Term>(sums, sum_in_blocks<Term, 1>(first + group.member(), end, group.size, [&](Count from, Count to) {
+                       return added_to(identities<Term, Term::Items::size>(), from, to);
+                     }));
+  }
 }
 
 template <class Problem>
@@ -62,7 +70,9 @@ RICCI_DEVICE void segment_parts(const Arguments& arguments) {
   for (Count start = slice * group.groups; start < columns.size; start += Problem::slices * group.groups) {
     const Count column = start + group.number();
     const Point point = lines.at(earlier - 1) + nearest_in(columns, column);
-    const auto sums = group.template combine<Term>(sum_share<Problem>(arguments, point, first, end));
+    auto share = identities<Term, Term::Items::size>();
+    take_share<Problem>(arguments, point, first, end, share);
+    const auto sums = group.template combine<Term>(share);
     if (column < columns.size && group.member() == 0) partials[column] = sums;
     if constexpr (ReductionGroup<Problem>::spans_warps) ptx::sync_block();
   }
@@ -82,7 +92,7 @@ RICCI_DEVICE Vector<Count, 2> take_parts(const Arguments& arguments, Count line,
       const ReductionGroup<Problem> group;
       const u64 columns = walk_of<typename Problem::Columns>(arguments).size;
       const auto* const partials = reinterpret_cast<const Values<Term>*>(Problem::partials(arguments)) + column;
-      RICCI_UNROLL_BY(4)
+      RICCI_UNROLL_BY(sizeof sums > 128 ? 1 : 4)
       for (Count part = first + group.member(); part < end; part += group.size) {
         accumulate<Term>(sums, partials[part * columns]);
       }
@@ -110,7 +120,7 @@ RICCI_DEVICE void segment(const Arguments& arguments) {
   const auto taken = take_parts<Problem>(arguments, line, column, bounds, sums);
   RICCI_ROLLED
   for (Count first = bounds[0], end = taken[0];; first = taken[1], end = bounds[1]) {
-    accumulate<Term>(sums, sum_share<Problem>(arguments, point, first, end));
+    take_share<Problem>(arguments, point, first, end, sums);
     if (end == bounds[1]) break;
   }
   const auto totals = group.template combine<Term>(sums);

@@ -1,0 +1,143 @@
+#include "compiler/blocks/cost.hpp"
+
+#include <algorithm>
+#include <numeric>
+#include <span>
+
+#include "compiler/ir/function.hpp"
+#include "compiler/support/arithmetic.hpp"
+
+namespace ricci::blocks {
+namespace {
+
+// For an H100: what a block of threads waits for its first loads, and the least that a step of its sum takes.
+constexpr double start_seconds = 3e-6;
+constexpr double tile_step_seconds = 3e-7;
+constexpr double streaming_step_seconds = 7e-7;
+constexpr double cache_speedup = 1.5;
+constexpr double tensor_share = 0.8;
+constexpr double plain_share = 0.25;
+
+/// Longer sums are cut into parts if there are few.
+constexpr double longest_steps = 48;
+
+// For a CPU: the cache tile and the register tile of a typical product, and the start of a dense einsum.
+constexpr Tiling host_tiling{{192, 4}, {192, 8}, 1, {256, 1}};
+constexpr double host_task_seconds = 1e-7;
+constexpr double host_cache_speedup = 3;
+
+/// How tiles cover some stretches of an axis.
+struct Cover {
+  double stretches = 0;
+  double size = 0;
+  double padded = 0;
+  double tiles = 0;
+
+  Cover(std::span<const std::int64_t> lengths, Span span, bool is_merged) {
+    const std::int64_t whole = std::reduce(lengths.begin(), lengths.end());
+    for (const std::int64_t length : is_merged ? std::span(&whole, 1) : lengths) {
+      ++stretches;
+      size += static_cast<double>(length);
+      padded += static_cast<double>(round_up(length, span.granule));
+      tiles += static_cast<double>(divide_up(length, span.tile));
+    }
+  }
+};
+
+/// What all the sectors take, with one tiling.
+struct Load {
+  double terms = 0;     ///< With padding.
+  double read = 0;      ///< The elements that tiles load.
+  double products = 0;  ///< Of one view by another.
+  double partials = 0;  ///< The elements of those that must then be added to others.
+  double tiles = 0;
+  double steps = 0;    ///< Of all the tiles.
+  double longest = 0;  ///< The steps of one.
+};
+
+Load load_of(const Join& join, const Way& way, const Tiling& tiling) {
+  const auto covers_of = [&](std::size_t factor, Span span) {
+    std::vector<Cover> covers;
+    for (const Band& band : join.bands[factor]) covers.emplace_back(band.pieces, span, way.merges[factor]);
+    return covers;
+  };
+  const std::vector<Cover> all_rows = covers_of(way.left, tiling.rows);
+  const std::vector<Cover> all_columns = covers_of(1 - way.left, tiling.columns);
+
+  Load load;
+  std::vector<std::int64_t> depths;
+  for (const Sector& sector : join.sectors) {
+    depths.clear();
+    for (std::size_t index = 0; index < sector.depths.size(); ++index) depths.push_back(join.depth(sector, index));
+    const Cover& rows = all_rows[sector.bands[way.left]];
+    const Cover& columns = all_columns[sector.bands[1 - way.left]];
+    const Cover depth(depths, tiling.depth, way.merges[0] && way.merges[1]);
+    const auto batch = static_cast<double>(join.band(sector, 0).batch);
+    const double tasks = rows.stretches * columns.stretches;
+    const double tiles = std::max(tasks, batch * rows.tiles * columns.tiles / static_cast<double>(tiling.batch));
+    const bool has_rounds = has_reuse(way.kernel) && !has_tensor_cores(way.kernel);
+    const double rounds = has_rounds ? columns.padded / static_cast<double>(tiling.columns.granule) : columns.tiles;
+    const double steps = depth.tiles * rounds / std::max(columns.tiles, 1.0);
+
+    load.terms += batch * rows.padded * columns.padded * depth.padded;
+    load.read += batch * (rows.size * columns.tiles + columns.size * rows.tiles) * depth.size;
+    load.products += tasks * depth.stretches;
+    load.partials += depth.stretches > 1 ? batch * rows.size * columns.size * depth.stretches : 0;
+    load.tiles += tiles;
+    load.steps += tiles * steps;
+    load.longest = std::max(load.longest, std::min(steps, longest_steps));
+  }
+  return load;
+}
+
+double product_seconds(const Join& join, const Way& way, const Machine& machine) {
+  const Tiling tiling = machine.is_grouped() ? tiling_of(way.kernel, machine.type) : host_tiling;
+  const Load load = load_of(join, way, tiling);
+  const double flops = ir::flops(ir::Function::multiply, machine.type) + ir::flops(ir::Function::add, machine.type);
+  const double memory =
+      machine.seconds_to_move(join.factor_elements[0] + join.factor_elements[1] + join.result_elements);
+  if (!machine.is_grouped()) {
+    return load.terms * flops / machine.rates.flops_per_second + load.products * host_task_seconds + memory +
+           machine.seconds_to_move(load.read / host_cache_speedup + 2 * load.partials);
+  }
+
+  const bool is_tiled = has_tensor_cores(way.kernel);
+  const double term_seconds = flops / machine.rates.flops_per_second / (is_tiled ? tensor_share : plain_share);
+  const double step_seconds = is_tiled ? tile_step_seconds : streaming_step_seconds;
+  const double busy = std::max(load.terms * term_seconds, machine.seconds_to_move(load.read) / cache_speedup);
+  const auto places = static_cast<double>(machine.multiprocessors * tiling.resident);
+  const double waits = (load.tiles * start_seconds + load.steps * step_seconds) / places;
+  const double tail = load.longest * (step_seconds + busy * places / std::max(load.steps, 1.0)) / 2;
+  return std::max(memory, busy + waits) + tail;
+}
+
+}  // namespace
+
+Way choose_way(const Join& join, const std::optional<Copies>& copies, const Machine& machine) {
+  const auto copy_seconds = [&](bool is_needed, double elements) {
+    constexpr double slowdown = 1.3;
+    return is_needed ? slowdown * machine.seconds_to_move(2 * elements) + 2 * machine.rates.launch_seconds : 0;
+  };
+  Way best;
+  for (const PerFactor<bool> merges : {PerFactor<bool>{false, false}, {true, false}, {false, true}, {true, true}}) {
+    const bool merges_any = merges[0] || merges[1];
+    if (merges_any && !copies) break;
+    const Copies needed = copies.value_or(Copies{});
+    const double copying = copy_seconds(merges[0] && needed.factors[0], join.factor_elements[0]) +
+                           copy_seconds(merges[1] && needed.factors[1], join.factor_elements[1]) +
+                           copy_seconds(merges_any && needed.result, join.result_elements);
+    for (const Kernel kernel : std::span(kernels).first(machine.is_grouped() ? kernels.size() : 1)) {
+      const bool is_lopsided = has_reuse(kernel) && !has_tensor_cores(kernel);
+      for (std::size_t left = 0; left < (is_lopsided ? 2 : 1) && copying < best.seconds; ++left) {
+        Way way{merges, kernel, left};
+        way.seconds = copying + product_seconds(join, way, machine) + machine.rates.launch_seconds;
+        if (machine.bias) way.seconds *= machine.bias(way);
+        // The model knows nothing of layouts, which merging may spoil.
+        if (way.seconds * (merges_any ? 1.05 : 1) < best.seconds) best = way;
+      }
+    }
+  }
+  return best;
+}
+
+}  // namespace ricci::blocks
