@@ -19,7 +19,7 @@ constexpr double tensor_share = 0.8;
 constexpr double plain_share = 0.25;
 
 /// Longer sums are cut into parts if there are few.
-constexpr double longest_steps = 48;
+constexpr double longest_steps = 64;
 
 // For a CPU: the cache tile and the register tile of a typical product, and the start of a dense einsum.
 constexpr Tiling host_tiling{{192, 4}, {192, 8}, 1, {256, 1}};
@@ -32,6 +32,7 @@ struct Cover {
   double size = 0;
   double padded = 0;
   double tiles = 0;
+  double widest = 0;  ///< Of one tile, with padding.
 
   Cover(std::span<const std::int64_t> lengths, Span span, bool is_merged) {
     const std::int64_t whole = std::reduce(lengths.begin(), lengths.end());
@@ -40,6 +41,7 @@ struct Cover {
       size += static_cast<double>(length);
       padded += static_cast<double>(round_up(length, span.granule));
       tiles += static_cast<double>(divide_up(length, span.tile));
+      widest = std::max(widest, static_cast<double>(std::min(round_up(length, span.granule), span.tile)));
     }
   }
 };
@@ -51,8 +53,9 @@ struct Load {
   double products = 0;  ///< Of one view by another.
   double partials = 0;  ///< The elements of those that must then be added to others.
   double tiles = 0;
-  double steps = 0;    ///< Of all the tiles.
-  double longest = 0;  ///< The steps of one.
+  double steps = 0;     ///< Of all the tiles.
+  double longest = 0;   ///< The steps of one.
+  double heaviest = 0;  ///< The terms of one.
 };
 
 Load load_of(const Join& join, const Way& way, const Tiling& tiling) {
@@ -86,6 +89,8 @@ Load load_of(const Join& join, const Way& way, const Tiling& tiling) {
     load.tiles += tiles;
     load.steps += tiles * steps;
     load.longest = std::max(load.longest, std::min(steps, longest_steps));
+    load.heaviest =
+        std::max(load.heaviest, rows.widest * columns.widest * std::min(depth.padded, longest_steps * depth.widest));
   }
   return load;
 }
@@ -107,8 +112,9 @@ double product_seconds(const Join& join, const Way& way, const Machine& machine)
   const double busy = std::max(load.terms * term_seconds, machine.seconds_to_move(load.read) / cache_speedup);
   const auto places = static_cast<double>(machine.multiprocessors * tiling.resident);
   const double waits = (load.tiles * start_seconds + load.steps * step_seconds) / places;
-  const double tail = load.longest * (step_seconds + busy * places / std::max(load.steps, 1.0)) / 2;
-  return std::max(memory, busy + waits) + tail;
+  const double slowest_tile =
+      load.longest * step_seconds + load.heaviest * term_seconds * static_cast<double>(machine.multiprocessors);
+  return std::max({memory, busy + waits, slowest_tile / 2}) + slowest_tile / 2;
 }
 
 }  // namespace

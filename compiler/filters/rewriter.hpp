@@ -93,7 +93,7 @@ ir::Scalar filtered_by(const std::vector<Test>& tests, ir::Scalar term);
 /// The greatest of the lower limits, or the least of the upper ones.
 ir::Scalar tightest(const std::vector<Bound>& bounds, bool is_upper, ir::Scalar otherwise);
 
-// The ways, each in the file of its name.
+// The ways, each in the file of its last word but for the first, which is in product.cpp.
 bool keep_product_if_dense(Rewriter& rewriter, Filtered filtered);
 bool keep_product(Rewriter& rewriter, Filtered filtered);
 bool split_alternatives(Rewriter& rewriter, Filtered filtered);

@@ -18,7 +18,13 @@ def read(page):
     return (ROOT / page).read_text(encoding="utf-8")
 
 
-@pytest.mark.parametrize("page", ["README.md", "docs/getting-started.md", "docs/python.md", "docs/derivatives.md"])
+@pytest.mark.parametrize(
+    "page",
+    [
+        "README.md",
+        *(f"docs/{name}.md" for name in ["getting-started", "python", "derivatives", "block-sparse", "constants"]),
+    ],
+)
 def test_the_examples_run(page):
     examples = re.findall(r"^```python\n(.*?)^```", read(page), re.MULTILINE | re.DOTALL)
     assert examples
