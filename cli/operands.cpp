@@ -117,7 +117,8 @@ std::vector<Binding> read_bindings(const std::vector<std::string>& arguments, co
       bindings.emplace_back(name, load_npy(*path, device));
     } else if (std::ranges::count(names.assigned, name) > 0 && std::ranges::count(names.read, name) == 0) {
       if (!spec.dynamic.empty()) refuse("{} has a dynamic extent, but 'run' needs its value", argument);
-      bindings.emplace_back(name, Tensor::empty(spec.dtype, spec.shape, device));
+      bindings.emplace_back(name,
+                            spec.nonzeros ? constant(spec, device) : Tensor::empty(spec.dtype, spec.shape, device));
     } else {
       refuse("{} has no values: 'run' takes a type and shape only for a name that is written and not read", argument);
     }

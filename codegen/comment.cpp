@@ -11,8 +11,9 @@ std::string as_comment(std::string_view text, std::string_view mark) {
   std::string comment;
   for (const auto part : std::views::split(text, '\n')) {
     const std::string_view line(part.begin(), part.end());
-    if (!line.empty())
+    if (!line.empty()) {
       comment += fmt::format("{} {}{}\n", mark, line.substr(0, longest), line.size() > longest ? " ..." : "");
+    }
   }
   return comment;
 }

@@ -69,7 +69,7 @@ def split(pair: BlockArray, charges: list[int], moves_right: bool) -> tuple[Bloc
         factors[charge] = rows, columns, np.linalg.svd(np.block(grid), full_matrices=False)
     least = max(np.sort(np.concatenate([svd.S for *_, svd in factors.values()]))[-MOST_STATES:][0], 1e-12)
 
-    kept = {charge: int(np.sum(svd.S >= least)) for charge, (*_, svd) in factors.items() if svd.S[0] >= least}
+    kept = {charge: int(np.sum(least <= svd.S)) for charge, (*_, svd) in factors.items() if svd.S[0] >= least}
     left: Parts = {}
     right: Parts = {}
     for at, (charge, count) in enumerate(kept.items()):

@@ -52,8 +52,9 @@ std::optional<ConstantFactor> find_constant_factor(const Program& program, std::
     if (loaded == nullptr) continue;
     const Load& load = loads[loaded->load];
     const ConstantFactor found{factor, load, known_values(program.tensors[load.tensor]), set_of(varying_axes(load))};
-    if (found.spec == nullptr || !std::ranges::all_of(load.subscripts, is_plain) || !meet(found.axes, reduced))
+    if (found.spec == nullptr || !std::ranges::all_of(load.subscripts, is_plain) || !meet(found.axes, reduced)) {
       continue;
+    }
     if (!best || density_of(found) < density_of(*best)) best = found;
   }
   return best;

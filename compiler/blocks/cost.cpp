@@ -78,8 +78,8 @@ Load load_of(const Join& join, const Way& way, const Tiling& tiling) {
     const auto batch = static_cast<double>(join.band(sector, 0).batch);
     const double tasks = rows.stretches * columns.stretches;
     const double tiles = std::max(tasks, batch * rows.tiles * columns.tiles / static_cast<double>(tiling.batch));
-    const bool has_rounds = has_reuse(way.kernel) && !has_tensor_cores(way.kernel);
-    const double rounds = has_rounds ? columns.padded / static_cast<double>(tiling.columns.granule) : columns.tiles;
+    const double rounds =
+        is_thin(way.kernel) ? columns.padded / static_cast<double>(tiling.columns.granule) : columns.tiles;
     const double steps = depth.tiles * rounds / std::max(columns.tiles, 1.0);
 
     load.terms += batch * rows.padded * columns.padded * depth.padded;
@@ -117,31 +117,41 @@ double product_seconds(const Join& join, const Way& way, const Machine& machine)
   return std::max({memory, busy + waits, slowest_tile / 2}) + slowest_tile / 2;
 }
 
-}  // namespace
-
-Way choose_way(const Join& join, const std::optional<Copies>& copies, const Machine& machine) {
-  const auto copy_seconds = [&](bool is_needed, double elements) {
+double copying_seconds(const Join& join, PerFactor<bool> merges, const Copies& copies, const Machine& machine) {
+  const auto seconds = [&](bool is_needed, double elements) {
     constexpr double slowdown = 1.3;
     return is_needed ? slowdown * machine.seconds_to_move(2 * elements) + 2 * machine.rates.launch_seconds : 0;
   };
-  Way best;
+  return seconds(merges[0] && copies.factors[0], join.factor_elements[0]) +
+         seconds(merges[1] && copies.factors[1], join.factor_elements[1]) +
+         seconds((merges[0] || merges[1]) && copies.result, join.result_elements);
+}
+
+/// Those that merge nothing come first.
+std::vector<Way> ways_on(const Machine& machine) {
+  std::vector<Way> ways;
   for (const PerFactor<bool> merges : {PerFactor<bool>{false, false}, {true, false}, {false, true}, {true, true}}) {
-    const bool merges_any = merges[0] || merges[1];
-    if (merges_any && !copies) break;
-    const Copies needed = copies.value_or(Copies{});
-    const double copying = copy_seconds(merges[0] && needed.factors[0], join.factor_elements[0]) +
-                           copy_seconds(merges[1] && needed.factors[1], join.factor_elements[1]) +
-                           copy_seconds(merges_any && needed.result, join.result_elements);
     for (const Kernel kernel : std::span(kernels).first(machine.is_grouped() ? kernels.size() : 1)) {
-      const bool is_lopsided = has_reuse(kernel) && !has_tensor_cores(kernel);
-      for (std::size_t left = 0; left < (is_lopsided ? 2 : 1) && copying < best.seconds; ++left) {
-        Way way{merges, kernel, left};
-        way.seconds = copying + product_seconds(join, way, machine) + machine.rates.launch_seconds;
-        if (machine.bias) way.seconds *= machine.bias(way);
-        // The model knows nothing of layouts, which merging may spoil.
-        if (way.seconds * (merges_any ? 1.05 : 1) < best.seconds) best = way;
-      }
+      ways.push_back({merges, kernel, 0});
+      if (is_thin(kernel)) ways.push_back({merges, kernel, 1});
     }
+  }
+  return ways;
+}
+
+}  // namespace
+
+Way choose_way(const Join& join, const std::optional<Copies>& copies, const Machine& machine) {
+  constexpr double least_merging_gain = 1.05;  // The model knows nothing of layouts, which merging may spoil.
+  Way best;
+  for (Way way : ways_on(machine)) {
+    const bool merges = way.merges[0] || way.merges[1];
+    if (merges && !copies) break;
+    way.seconds = machine.rates.launch_seconds + (copies ? copying_seconds(join, way.merges, *copies, machine) : 0);
+    if (way.seconds >= best.seconds) continue;
+    way.seconds += product_seconds(join, way, machine);
+    if (machine.bias) way.seconds *= machine.bias(way);
+    if (way.seconds * (merges ? least_merging_gain : 1) < best.seconds) best = way;
   }
   return best;
 }

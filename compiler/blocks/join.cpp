@@ -74,8 +74,9 @@ void find_sectors(Join& made) {
   std::vector<std::vector<std::pair<Index, Index>>> partners(made.depths.size());  // Bands, and positions in them.
   for (Index band = 0; band < made.bands[1].size(); ++band) {
     const std::vector<Index>& depths = made.bands[1][band].depths;
-    for (Index position = 0; position < depths.size(); ++position)
+    for (Index position = 0; position < depths.size(); ++position) {
       partners[depths[position]].emplace_back(band, position);
+    }
   }
   std::vector<std::size_t> latest(made.bands[1].size());  // For each of those bands, 1 more than its last sector.
   for (Index band = 0; band < made.bands[0].size() && made.sectors.size() <= max_blocks; ++band) {

@@ -24,6 +24,7 @@ inline constexpr std::array kernels = {Kernel::large_tiles, Kernel::small_tiles,
                                        Kernel::narrow,      Kernel::sums,        Kernel::warp_sums};
 
 constexpr bool has_tensor_cores(Kernel kernel) { return kernel <= Kernel::small_tiles; }
+constexpr bool is_thin(Kernel kernel) { return kernel == Kernel::thin || kernel == Kernel::narrow; }
 constexpr bool has_reuse(Kernel kernel) { return kernel < Kernel::sums; }
 
 /// The positions of one tile along an axis. A part of a tile takes as long as the next multiple of the granule.

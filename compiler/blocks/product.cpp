@@ -104,7 +104,7 @@ Product::Product(const Node& node, const Way& way, const std::array<Labels, 3>& 
   }
   summed_ = among(orders[join_.factor_elements[1] > join_.factor_elements[0] ? 1 : 0], join_.summed);
   if (starts_among(orders[result], join_.outer[0])) fast_side_ = 0;
-  if (has_reuse(way.kernel) && !has_tensor_cores(way.kernel)) {
+  if (is_thin(way.kernel)) {
     fast_side_ = 1 - way.left;
     runs_along_sum_[fast_side_] = false;
   }
@@ -156,17 +156,20 @@ Value Product::sectors(std::size_t buffer) const {
   return std::move(placer).take();
 }
 
+std::vector<Fuser::Run> Product::runs_of(std::size_t tensor) const {
+  std::vector<Fuser::Run> runs;
+  for (const std::size_t factor : {0, 1}) {
+    if (way_.merges[factor] && tensor != 1 - factor) runs.push_back({outer_[factor], legs_.size() + factor});
+  }
+  if (way_.merges[0] && way_.merges[1] && tensor != result) runs.push_back({summed_, legs_.size() + 2});
+  return runs;
+}
+
 Stage Product::stage(const PerFactor<Value>& factors, const Value& stored) const {
   const bool merges_both = way_.merges[0] && way_.merges[1];
-  PerFactor<std::vector<Fuser::Run>> runs;
-  std::vector<Fuser::Run> result_runs;
-  for (const std::size_t factor : {0, 1}) {
-    if (way_.merges[factor]) runs[factor] = {result_runs.emplace_back(outer_[factor], legs_.size() + factor)};
-    if (merges_both) runs[factor].push_back({summed_, legs_.size() + 2});
-  }
-  PerFactor<FactorViews> views = {FactorViews(join_, 0, factors[0].views, runs[0]),
-                                  FactorViews(join_, 1, factors[1].views, runs[1])};
-  Fuser results(stored.views, result_runs);
+  PerFactor<FactorViews> views = {FactorViews(join_, 0, factors[0].views, runs_of(0)),
+                                  FactorViews(join_, 1, factors[1].views, runs_of(1))};
+  Fuser results(stored.views, runs_of(result));
   const std::vector<std::optional<Index>> places = places_in(stored.pattern, node_.pattern);
 
   Stage made{way_.kernel};
@@ -179,16 +182,16 @@ Stage Product::stage(const PerFactor<Value>& factors, const Value& stored) const
     const Band& rows = join_.band(sector, 0);
     const Band& columns = join_.band(sector, 1);
     const std::array lengths = {way_.merges[0] ? rows.size : columns.size, columns.size};
-    PerFactor<std::size_t> piece{};
-    for (piece[second] = 0; piece[second] < views[second].pieces(); ++piece[second]) {
-      for (piece[first] = 0; piece[first] < views[first].pieces(); ++piece[first]) {
-        const std::optional<Index> place = places[sector_start + piece[1] * rows.pieces.size() + piece[0]];
-        if (!place) continue;
-        for (std::size_t stretch = 0; stretch < stretches.size(); ++stretch) {
-          made.terms.push_back({views[first].view(piece[first], stretch), views[second].view(piece[second], stretch)});
-        }
-        made.end_task(merges() ? results.add(*place, lengths) : *place);
+    for (std::size_t task = 0; task < views[0].pieces() * views[1].pieces(); ++task) {
+      PerFactor<std::size_t> piece{};
+      piece[first] = task % views[first].pieces();
+      piece[second] = task / views[first].pieces();
+      const std::optional<Index> place = places[sector_start + piece[1] * rows.pieces.size() + piece[0]];
+      if (!place) continue;
+      for (std::size_t stretch = 0; stretch < stretches.size(); ++stretch) {
+        made.terms.push_back({views[first].view(piece[first], stretch), views[second].view(piece[second], stretch)});
       }
+      made.end_task(merges() ? results.add(*place, lengths) : *place);
     }
     sector_start += rows.pieces.size() * columns.pieces.size();
   }

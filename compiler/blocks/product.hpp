@@ -23,6 +23,9 @@ class Product {
   Stage stage(const PerFactor<Value>& factors, const Value& stored) const;
 
  private:
+  /// The labels of a factor, or of the result, that merging makes one axis. Those axes get labels past the last.
+  std::vector<Fuser::Run> runs_of(std::size_t tensor) const;
+
   const Node& node_;
   const Join& join_;
   Way way_;

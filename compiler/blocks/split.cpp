@@ -14,8 +14,9 @@ constexpr double most_steps = 4096;
 /// Each multiprocessor is to have a few tiles in turn.
 std::int64_t steps_of_a_part(const Stage& stage, const Shapes& shapes, const Machine& machine) {
   double total = 0;
-  for (const Task& task : stage.tasks)
+  for (const Task& task : stage.tasks) {
     total += static_cast<double>(shapes.tiles(task)) * static_cast<double>(shapes.steps(task));
+  }
   const auto places = static_cast<double>(machine.multiprocessors * shapes.tiling.resident);
   return static_cast<std::int64_t>(std::clamp(total / (2 * places), least_steps, most_steps));
 }
@@ -25,7 +26,7 @@ PerFactor<Term> halves_of(Stage& stage, Term term, const Labels& summed) {
   const Views& first = stage.tensors[left];
   const std::vector<std::size_t> positions = positions_of(summed, first.labels);
   const auto is_long = [&](std::size_t position) { return first.extents_of(term[left])[position] > 1; };
-  const Label cut = first.labels[*std::find_if(positions.rbegin(), positions.rend(), is_long)];
+  const Label cut = first.labels[*std::ranges::find_if(positions.rbegin(), positions.rend(), is_long)];
 
   PerFactor<Term> halves{};
   for (std::size_t factor = left; factor <= (stage.has_right ? right : left); ++factor) {

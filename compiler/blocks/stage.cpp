@@ -26,8 +26,9 @@ Stage sum_stage(const Value& source, const Value& target) {
 }
 
 void drop_empty(Stage& stage) {
-  if (std::ranges::none_of(stage.tensors, [](const Views& views) { return std::ranges::count(views.extents, 0); }))
+  if (std::ranges::none_of(stage.tensors, [](const Views& views) { return std::ranges::count(views.extents, 0); })) {
     return;
+  }
   const std::vector<Term> terms = std::exchange(stage.terms, {});
   for (const Task& task : std::exchange(stage.tasks, {})) {
     if (stage.tensors[result].volume(task.view) == 0) continue;

@@ -92,8 +92,9 @@ TableEntry append_stage(std::vector<std::int64_t>& table, const Stage& stage, DT
   std::vector<Listed> listed = append_tasks(table, stage, shapes);
   TableEntry entry{std::ssize(table), 0, shapes.runs_along_sum};
   for (const Listed& task : listed) entry.tiles += task.tiles;
-  if (entry.first_tile + entry.tiles > INT32_MAX)
+  if (entry.first_tile + entry.tiles > INT32_MAX) {
     fail(ErrorKind::limit, "the table of tasks is past the limit of 2^31 words");
+  }
 
   // Long tiles start first, so that short ones fill the last wave. A coarse measure keeps neighbours together.
   const bool is_tiled = has_tensor_cores(stage.kernel);

@@ -74,7 +74,7 @@ Value diagonal_of(const Value& value) {
 
 Placer::Placer(const Labels& labels, std::size_t buffer, std::initializer_list<Labels> runs, const Legs& legs)
     : legs_(legs), value_{{labels}, {buffer, labels}}, extents_(labels.size()), strides_(labels.size()) {
-  for (const Labels& run : runs) runs_.push_back(positions_of(run, labels));
+  for (const Labels& run : runs) runs_.push_back(positions_of(run, value_.pattern.labels));
 }
 
 void Placer::add(SectionsView block, std::int64_t offset, std::initializer_list<std::int64_t> steps) {

@@ -248,8 +248,9 @@ bool absorb(Group& draft, const Group& guest, const Images& images) {
 
 std::optional<Group> finished(const Group& draft) {
   Group group = compact(draft);
-  if (drops_zeros(group) && group.reductions.size() > (ir::has_traversal(group.reductions) ? 2 : 1))
+  if (drops_zeros(group) && group.reductions.size() > (ir::has_traversal(group.reductions) ? 2 : 1)) {
     return std::nullopt;
+  }
   std::set<ir::TensorId> tensors;
   for (const ir::Load& access : accesses_of(group)) tensors.insert(access.tensor);
   if (tensors.size() > max_tensors || count_tree_nodes(group) > max_tree_nodes ||

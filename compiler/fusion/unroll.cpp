@@ -113,8 +113,9 @@ class Unroller {
     const Spec* spec = known_values(program_.tensors[load.tensor]);
     if (spec == nullptr || !varying_axes(load).empty()) return std::nullopt;
     std::int64_t position = 0;
-    for (std::size_t axis = 0; axis < load.subscripts.size(); ++axis)
+    for (std::size_t axis = 0; axis < load.subscripts.size(); ++axis) {
       position = position * spec->shape[axis] + load.subscripts[axis].constant;
+    }
     const auto found = std::ranges::lower_bound(*spec->nonzeros, position, {}, &Nonzero::position);
     const bool is_there = found != spec->nonzeros->end() && found->position == position;
     return cast(literal(is_there ? *found : Nonzero{}, ir::arithmetic_type(spec->dtype)), spec->dtype);
@@ -191,8 +192,8 @@ class Unroller {
       return std::move(sum).value();
     }
     for (const Term& term : terms) {
-      std::vector<Scalar> factors;
-      for (const std::size_t value : term.values) factors.push_back(values_[value]);
+      std::vector<Scalar> factors(count);
+      std::ranges::transform(term.values, factors.begin(), [&](std::size_t value) { return values_[value]; });
       sum = add_product(std::move(sum), term.coefficient,
                         count == 0 ? ir::constant(1, term.coefficient.type) : ir::product_of(factors));
     }

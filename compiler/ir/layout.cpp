@@ -144,8 +144,9 @@ void validate(const Spec& spec, std::string_view subject) {
 bool holds(DType dtype, const Nonzero& element) {
   const double value = element.real;
   if (!std::isfinite(value) || !std::isfinite(element.imaginary) ||
-      (element.imaginary != 0 && part_type(dtype) == dtype))
+      (element.imaginary != 0 && part_type(dtype) == dtype)) {
     return false;
+  }
   if (is_inexact(dtype)) return true;
   const bool has_sign = class_of(dtype) == TypeClass::signed_integer;
   const int bits = dtype == DType::boolean ? 1 : static_cast<int>(8 * size_of(dtype)) - (has_sign ? 1 : 0);
@@ -155,6 +156,7 @@ bool holds(DType dtype, const Nonzero& element) {
 
 void validate_writable(const Spec& spec, std::string_view subject) {
   validate(spec, subject);
+  if (spec.nonzeros) fail(ErrorKind::argument, "{} is a constant, and cannot be written", subject);
   if (const auto crowded = find_crowded_axis(spec)) {
     fail(ErrorKind::argument,
          "{} may overlap itself: with the shape [{}] and the strides [{}], axis {} needs a stride of at least {}",

@@ -27,7 +27,8 @@ constexpr std::size_t alignment_after(std::size_t alignment, std::int64_t bytes)
 /// starts with `subject`, such as "operand 1". A spec that passes is safe to give to every function below.
 void validate(const Spec& spec, std::string_view subject);
 
-/// Whether an element of a constant may have this value: a finite one in the type's range, and if whole, below 2^53.
+/// Whether an element of a constant may have this value: a finite one, and for integers a whole one in their range and
+/// below 2^53.
 bool holds(DType dtype, const Nonzero& element);
 
 /// As `validate`, and also throws unless each of the sorted absolute strides exceeds the span of the smaller ones,

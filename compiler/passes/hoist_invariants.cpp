@@ -28,8 +28,9 @@ void hoist(ir::Program& program, ir::Definition& definition, ir::Scalar& scalar,
 ir::Program hoist_invariants(ir::Program program) {
   for (ir::Definition& definition : std::exchange(program.definitions, {})) {
     ir::Scalar body = definition.body;
-    if (!is_marked(body) && !definition.numerics.drops_zeros)
+    if (!is_marked(body) && !definition.numerics.drops_zeros) {
       hoist(program, definition, body, varying_axes(definition, body).size());
+    }
     program.definitions.push_back(with_body(definition, std::move(body)));
   }
   return program;

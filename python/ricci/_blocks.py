@@ -4,7 +4,7 @@ import functools
 import numbers
 import operator
 from collections.abc import Callable, Sequence
-from typing import Any
+from typing import Any, NoReturn
 
 import numpy as np
 
@@ -126,6 +126,9 @@ class BlockArray:
     def __truediv__(self, divisor: Any) -> "BlockArray":
         return self._scaled(operator.truediv, divisor)
 
+    def __array__(self, *_: Any, **__: Any) -> NoReturn:
+        raise TypeError("only ricci.einsum takes a block array as it is: elsewhere, pass its to_dense()")
+
     def __reduce__(self) -> tuple[Any, ...]:
         return BlockArray, (self.sections, self.blocks, self._data)
 
@@ -139,16 +142,16 @@ class BlockArray:
             return self._data
         return _contract(BlockCall("...->...", (self._structure,), wanted, self.dtype), [self._data])[1]
 
-    def _combined(self, combine: Callable[[Any, Any], Any], other: Any) -> Any:
+    def _combined(self, combine: Callable[[Any, Any], Any], other: Any) -> "BlockArray":
         if not isinstance(other, BlockArray):
-            return NotImplemented
+            return NotImplemented  # type: ignore[no-any-return]
         library_of([self._data, other._data])
         both = self._structure.united(other._structure)
         return BlockArray._of(both, combine(self._rearranged(both), other._rearranged(both)))
 
-    def _scaled(self, combine: Callable[[Any, Any], Any], number: Any) -> Any:
+    def _scaled(self, combine: Callable[[Any, Any], Any], number: Any) -> "BlockArray":
         if not isinstance(number, numbers.Number) and getattr(number, "ndim", None) != 0:
-            return NotImplemented
+            return NotImplemented  # type: ignore[no-any-return]
         return self.with_data(combine(self._data, number.to_dense() if isinstance(number, BlockArray) else number))
 
 

@@ -28,8 +28,9 @@ std::vector<Tensor> read_with_constants(Exchange& exchange, const nb::sequence& 
     if (nb::isinstance<nb::str>(input)) constants.push_back(tensors.size());
     tensors.push_back(nb::isinstance<nb::str>(input) ? Tensor() : exchange.read(input));
   }
-  for (const std::size_t index : constants)
+  for (const std::size_t index : constants) {
     tensors[index] = constant_on(exchange.device(), nb::cast<std::string>(inputs[index]));
+  }
   return tensors;
 }
 

@@ -46,8 +46,9 @@ BlockTensor::BlockTensor(BlockStructure structure, std::vector<Tensor> blocks) {
     fail(ErrorKind::shape, "the structure has {}, but {} were given", counted(structure.block_count(), "block"),
          blocks.size());
   }
-  if (blocks.empty())
+  if (blocks.empty()) {
     fail(ErrorKind::argument, "a tensor with no blocks takes its type and its device from empty data");
+  }
   State state{std::move(structure), std::move(blocks), false};
   state.anchor = (std::ranges::find_if(state.tensors, &Tensor::size) - state.tensors.begin()) % state.tensors.size();
   runtime::Key key;

@@ -90,8 +90,9 @@ void execute(const runtime::BlockPlan& plan, const Converted& call, const BlockO
                          [](const Tensor& tensor) { return tensor.state().memory.record != nullptr; });
   }
   add_address(output);
-  for (const std::int64_t offset : plan.temporaries)
+  for (const std::int64_t offset : plan.temporaries) {
     addresses.push_back(std::bit_cast<std::int64_t>(workspace.data()) + offset);
+  }
   plan.runner.run({call.device, options.stream, options.threads, addresses, inputs, tensors_of(output)});
 }
 

@@ -25,8 +25,9 @@ Runner compile_grouped(const Backend& backend, const std::string& target, blocks
 /// It lasts as long as the process.
 const Runner& grouped_runner(const std::string& target, blocks::Kernel kernel, DType type) {
   const std::size_t number = number_of(kernel, type);
-  if (const KernelLibrary* library = find_library(target))
+  if (const KernelLibrary* library = find_library(target)) {
     return library->runner(library->catalog().forms.size() + number);
+  }
 
   const Busy busy;
   static std::mutex mutex;
@@ -59,8 +60,8 @@ void launch_all(std::span<const GroupedLaunch> launches, const Tensor& table, co
                                                address(blocks::left),
                                                address(blocks::right),
                                                address(blocks::result),
-                                               entry.runs_along_sum[0],
-                                               entry.runs_along_sum[1],
+                                               entry.runs_along_sum[0] ? 1 : 0,
+                                               entry.runs_along_sum[1] ? 1 : 0,
                                                entry.tiles};
     (*runner)({given.device, given.stream, inputs, given.outputs, {}, nullptr, words});
   }

@@ -43,8 +43,9 @@ void copy_elements(const BlockOperand& source, const BlockOperand& destination, 
     copy(anchor_of(source), anchor_of(destination), stream);
     return;
   }
-  for (std::size_t block = 0; block < from->structure().block_count(); ++block)
+  for (std::size_t block = 0; block < from->structure().block_count(); ++block) {
     copy(from->block(block), to->block(block), stream);
+  }
 }
 
 void describe(Key& key, const BlockOperand& operand) {

@@ -50,8 +50,11 @@ Pattern all_blocks(const Labels& labels, const Legs& legs, std::size_t operand) 
   Pattern pattern{labels};
   blocks::Sections block(labels.size(), 0);
   while (pattern.count < static_cast<std::size_t>(count)) {
+    std::size_t rest = pattern.count;
+    for (std::size_t axis = labels.size(); axis-- > 0; rest /= legs[labels[axis]].size()) {
+      block[axis] = static_cast<char32_t>(rest % legs[labels[axis]].size());
+    }
     pattern.add(block);
-    for (std::size_t axis = labels.size(); axis-- > 0 && ++block[axis] == legs[labels[axis]].size();) block[axis] = 0;
   }
   return pattern;
 }
@@ -86,8 +89,9 @@ void check_output(const BlockOperand& output) {
 Value output_value(BlockPlan& plan, const BlockProblem& problem, const Pattern& found, const Labels& kept,
                    const Legs& legs) {
   const std::size_t buffer = problem.operands.size();
-  if (problem.output != nullptr && structure_of(*problem.output) != nullptr)
+  if (problem.output != nullptr && structure_of(*problem.output) != nullptr) {
     return value_of(*problem.output, {kept}, buffer, legs);
+  }
 
   const Pattern pattern = sorted(found, kept);
   if (problem.output != nullptr) {

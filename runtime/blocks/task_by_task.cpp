@@ -164,8 +164,9 @@ struct DenseStages {
     for (const shape_free::Launch& launch : route.launches) {
       library->start(
           launch, {call.device, call.stream, {}, {}, {}, nullptr}, threads, [&](const compiler::Location& location) {
-            if (location.region == Region::workspace)
+            if (location.region == Region::workspace) {
               return std::bit_cast<std::int64_t>(scratch.data()) + location.offset;
+            }
             return call.addresses[stage.buffers[location.tensor]] + task.offsets[location.tensor] + location.offset;
           });
     }

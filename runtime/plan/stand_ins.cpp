@@ -10,6 +10,7 @@
 #include "compiler/support/arithmetic.hpp"
 #include "runtime/device/backends.hpp"
 #include "runtime/plan/fit.hpp"
+#include "runtime/tensor/constant.hpp"
 #include "runtime/tensor/elements.hpp"
 
 namespace ricci::runtime {
@@ -84,7 +85,8 @@ StandIns make_stand_ins(const Recipe& recipe, Device device) {
   for (const ir::Parameter& parameter : dynamics.parameters) stand_ins.extents.push_back(parameter.typical);
   const auto prepare = [&](const Tensor& memory) { fill(memory, random, recipe.largest_position); };
   for (const Spec& spec : specs_at(recipe.inputs, dynamics.inputs, stand_ins.extents)) {
-    stand_ins.inputs.push_back(stand_in(spec, device, prepare));
+    const Tensor input = stand_in(spec, device, prepare);
+    stand_ins.inputs.push_back(spec.nonzeros ? sealed(input, spec.nonzeros) : input);
   }
   for (const Spec& spec : specs_at(recipe.outputs, dynamics.outputs, stand_ins.extents)) {
     const std::optional<std::size_t> input = updated_input(recipe.signature, stand_ins.outputs.size());

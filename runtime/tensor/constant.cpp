@@ -7,6 +7,7 @@
 #include "compiler/ir/types.hpp"
 #include "compiler/support/fail.hpp"
 #include "runtime/base/tensor_state.hpp"
+#include "runtime/tensor/constant.hpp"
 #include "runtime/tensor/elements.hpp"
 
 namespace ricci {
@@ -52,20 +53,20 @@ std::optional<std::vector<Nonzero>> find_nonzeros(const Tensor& values) {
   return nonzeros.size() > max_nonzeros || is_dense || !are_held ? std::nullopt : std::optional(std::move(nonzeros));
 }
 
-Tensor sealed(const Tensor& fresh, const std::optional<std::vector<Nonzero>>& nonzeros) {
+}  // namespace
+
+Tensor runtime::sealed(const Tensor& fresh, const std::optional<std::vector<Nonzero>>& nonzeros) {
   auto state = std::make_shared<Tensor::State>(fresh.state());
   state->memory.writable = false;
   state->spec.nonzeros = state->normalized.nonzeros = nonzeros;
   return Tensor(std::move(state));
 }
 
-}  // namespace
-
 Tensor constant(const Tensor& values) {
   synchronize(values.device());
   const Tensor own = values.to(values.device());
   synchronize(values.device());
-  return sealed(own, find_nonzeros(own));
+  return runtime::sealed(own, find_nonzeros(own));
 }
 
 Tensor constant(const Spec& spec, Device device) {
@@ -75,7 +76,7 @@ Tensor constant(const Spec& spec, Device device) {
   runtime::visit_element(spec.dtype, [&]<class T>(T) {
     for (const Nonzero& each : *spec.nonzeros) static_cast<T*>(host.mutable_data())[each.position] = narrowed<T>(each);
   });
-  return sealed(device == Device::cpu() ? host : host.to(device), spec.nonzeros);
+  return runtime::sealed(device == Device::cpu() ? host : host.to(device), spec.nonzeros);
 }
 
 }  // namespace ricci

@@ -26,6 +26,7 @@ std::shared_ptr<Tensor::State> lay_out(Spec spec, std::byte* data) {
          to_string(spec.dtype), needed);
   }
   spec.alignment = ir::alignment_after(ir::max_alignment, size == 0 ? 0 : static_cast<std::int64_t>(address));
+  spec.nonzeros.reset();
   auto state = std::make_shared<Tensor::State>();
   const ir::ByteRange range = spec.strides.empty()
                                   ? ir::ByteRange{0, size * static_cast<std::int64_t>(size_of(spec.dtype))}

@@ -149,8 +149,8 @@ TEST_CASE("a bad structure is refused with its place", "[blocks]") {
           einsum_into("i", {Tensor::zeros<double>({2})}, BlockTensor({{{1, 1}}, {{0}, {1}}}, {one, one}));
         }) == "blocks 0 and 1 of the output share an element");
 
-  std::vector<BlockStructure::Block> many;
-  for (std::int64_t section = 0; section < 3000; ++section) many.push_back({section});
+  std::vector<BlockStructure::Block> many(3000);
+  for (std::int64_t section = 0; section < std::ssize(many); ++section) many[section] = {section};
   const BlockTensor wide = blocks_of({Shape(3000, 1)}, many, Doubles(3000), device);
   CHECK(message_of([&] {
           einsum("i,j", wide, wide);

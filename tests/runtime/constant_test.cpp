@@ -42,6 +42,7 @@ TEST_CASE("a plan is for the values of its constants", "[constant]") {
   const Tensor y = Tensor::zeros<float>({2});
   plan.run({{"C", constant(first, device)}, {"x", x}, {"y", y}});
   CHECK(y.to_vector<float>() == Floats{8, -2});
+  CHECK(test::mentions(plan.explain(ReportFormat::text, {.measure = true}), "measured"));
 
   const Tensor second = constant(parse_spec("f32[2,2]{1:1,2:3}"), device);
   CHECK_REFUSED(plan.run({{"C", second}, {"x", x}, {"y", y}}), argument,

@@ -41,6 +41,21 @@ DEVICE_TEST_CASE(serving, "a precompiled folder serves with no search and no com
   CHECK((list_cache(folder.path())[0].last_used == before.last_used));
 }
 
+TEST_CASE("a precompiled plan serves just the constant of its manifest", "[runtime][constant]") {
+  const TemporaryFolder folder;
+  precompile_for(test::cpu_device(),
+                 R"json([{"expr": "y[i] = C[i,j] * x[j]", "inputs": ["C=f32[2,2]{1:-1,2:1}", "x=f32[2]"]}])json",
+                 folder);
+  const ColdCache cache;
+  const Setting off("RICCI_JIT", "off");
+  const auto apply = [&](const Floats& values) {
+    return run("y[i] = C[i,j] * x[j]", {{"C", constant(Tensor::from_values(values, {2, 2}))}, {"x", counting({2})}},
+               {.precompiled = folder.path()});
+  };
+  CHECK(apply({0, -1, 1, 0}).to_vector<float>() == Floats{-1, 0});
+  CHECK_REFUSED(apply({0, 1, 1, 0}), not_precompiled, "C differs in its constant values");
+}
+
 DEVICE_TEST_CASE(reordering, "a precompiled plan serves names in any order") {
   const TemporaryFolder folder;
   precompile_for(device, R"json([{"expr": "y[i] = real(z * a[i]) - s * b[i]; t = sum[i](b[i]) + n",

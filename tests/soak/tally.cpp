@@ -72,8 +72,9 @@ std::string to_table(Counts counts) {
   for (const Specialize setting : test::specialize_settings) {
     table += fmt::format("one-shot, {:<16}{:>8}\n", to_string(setting), counts[key_of("one-shot", to_string(setting))]);
   }
-  for (const std::string_view kind : {block_sparse, constants})
+  for (const std::string_view kind : {block_sparse, constants}) {
     table += fmt::format("{:<26}{:>8}\n", kind, counts[key_of(kind)]);
+  }
   return table +
          fmt::format("{} cases ran {} plans with {} kernels: {} forced a candidate, and {} had dynamic extents\n",
                      counts["cases"], counts["plans"], counts["kernels"], counts["forced"], counts["dynamic"]);

@@ -148,8 +148,9 @@ std::string compare_blocks(const BlockCase& problem, const std::vector<Stored>& 
   for_each_point(box_of(problem, [](const Shape& leg) { return std::reduce(leg.begin(), leg.end()); }),
                  [&](const Shape& point) {
                    Element term = 1;
-                   for (std::size_t index = 0; index < values.size(); ++index)
+                   for (std::size_t index = 0; index < values.size(); ++index) {
                      term *= values[index][offset_at(point, strides[index])];
+                   }
                    sums[offset_at(point, result_strides)] += term;
                    magnitudes[offset_at(point, result_strides)] += std::abs(term.real()) + std::abs(term.imag());
                  });
@@ -231,8 +232,9 @@ std::string find_block_fault(const BlockCase& given, Device device) {
   const BlockOperand* output = problem.is_output_given ? &result.operand.value() : nullptr;
 
   const Options options;
-  if (problem.way && ir::arithmetic_type(problem.type) == problem.type)
+  if (problem.way && ir::arithmetic_type(problem.type) == problem.type) {
     force_way({labels, operands, output, options}, *problem.way);
+  }
   if (output != nullptr) {
     einsum_into(labels, operands, *output);
   } else {

@@ -35,6 +35,6 @@ BlockCase random_block_case(std::uint64_t seed, double terms);
 std::string to_string(const BlockCase& problem);
 
 /// Empty if the result has the right blocks and values.
-std::string find_block_fault(const BlockCase& problem, Device device);
+std::string find_block_fault(const BlockCase& given, Device device);
 
 }  // namespace ricci::test

@@ -98,8 +98,9 @@ std::string find_constant_fault(std::uint64_t seed, std::int64_t longest, Device
         fmt::format("\n{} = grad[{}](O, O)", fmt::join(statements.results, ", "), fmt::join(layer.by, ", "));
   }
   const Options options{.specialize = random.chance(0.7) ? Specialize::always : Specialize::automatic};
-  if (results_of(statements, known, options) == results_of(statements, plain, {.specialize = Specialize::always}))
+  if (results_of(statements, known, options) == results_of(statements, plain, {.specialize = Specialize::always})) {
     return {};
+  }
   return fmt::format("constant case {} in {}, with the extents {}: {}\nthe constant changes the result", seed,
                      to_string(type), extents, statements.text);
 }

@@ -7,44 +7,46 @@
 
 namespace ricci {
 
-template <class Problem, int Factors, int Points, class Element = typename Problem::Element>
-RICCI_DEVICE void add_terms(const Arguments& arguments, const TaskTile<Problem>& tile, const Index (&entries)[Points],
-                            Element (&sums)[Points]) {
-  RICCI_ROLLED
-  for (int term = 0; term < tile.terms(); ++term) {
-    Index starts[Factors][Points];
-    const i64* folds[Factors];
-    RICCI_UNROLL
-    for (int side = 0; side < Factors; ++side) {
-      const View view = tile.factor(term, side);
-      folds[side] = view.inner();
-      RICCI_UNROLL
-      for (int point = 0; point < Points; ++point) starts[side][point] = view.start(entries[point]);
-    }
+/// Where one factor of a term lies, for each of a thread's results.
+template <class Element, int Points>
+struct SumFactor {
+  const char* data;
+  const i64* depth_fold;
+  Index starts[Points];
 
-    // Each thread waits for several loads together: those of its points, or else those of some depths.
-    constexpr int together = Points == 1 ? 4 : 1;
-    const int depth = tile.depth(term);
-    RICCI_ROLLED
-    for (int k = static_cast<int>(ptx::thread_index() % Problem::lanes); k < depth; k += together * Problem::lanes) {
-      Element values[together][Factors][Points] = {};
-      RICCI_UNROLL
-      for (int n = 0; n < together * Factors; ++n) {
-        const int side = n % Factors;
-        if (k + n / Factors * Problem::lanes >= depth) break;
-        const Index offset = unfold(folds[side], k + n / Factors * Problem::lanes);
-        RICCI_UNROLL
-        for (int point = 0; point < Points; ++point) {
-          values[n / Factors][side][point] = element_at<Element>(arguments.factors[side], starts[side][point] + offset);
-        }
-      }
-      RICCI_UNROLL
-      for (int n = 0; n < together * Points; ++n) {
-        const auto& own = values[n / Points];
-        const int point = n % Points;
-        sums[point] = Factors == 1 ? add(sums[point], own[0][point])
-                                   : multiply_add(own[0][point], own[Factors - 1][point], sums[point]);
-      }
+  RICCI_DEVICE SumFactor(const char* tensor, View view, const Index (&entries)[Points])
+      : data(tensor), depth_fold(view.inner()) {
+    RICCI_UNROLL
+    for (int point = 0; point < Points; ++point) starts[point] = view.start(entries[point]);
+  }
+
+  RICCI_DEVICE void read(Element (&values)[Points], int k) const {
+    const Index offset = unfold(depth_fold, k);
+    RICCI_UNROLL
+    for (int point = 0; point < Points; ++point) values[point] = element_at<Element>(data, starts[point] + offset);
+  }
+};
+
+/// Each thread waits for several loads together: those of its points, or else those of some depths.
+template <int Lanes, bool HasRight, class Element, int Points>
+RICCI_DEVICE void add_term(Element (&sums)[Points], const SumFactor<Element, Points>& left,
+                           const SumFactor<Element, Points>& right, int depth) {
+  constexpr int together = Points == 1 ? 4 : 1;
+  RICCI_ROLLED
+  for (int k = static_cast<int>(ptx::thread_index() % Lanes); k < depth; k += together * Lanes) {
+    Element lefts[together][Points] = {};
+    Element rights[together][Points] = {};
+    RICCI_UNROLL
+    for (int d = 0; d < together; ++d) {
+      if (k + d * Lanes >= depth) break;
+      left.read(lefts[d], k + d * Lanes);
+      if constexpr (HasRight) right.read(rights[d], k + d * Lanes);
+    }
+    RICCI_UNROLL
+    for (int n = 0; n < together * Points; ++n) {
+      Element& sum = sums[n % Points];
+      const Element value = lefts[n / Points][n % Points];
+      sum = HasRight ? multiply_add(value, rights[n / Points][n % Points], sum) : add(sum, value);
     }
   }
 }
@@ -67,18 +69,24 @@ RICCI_DEVICE void block_sums(const Arguments& arguments) {
     sums[point] = cast<Element>(zero);
     if constexpr (is_complex<Element>) sums[point].imag = zero;
   }
-  if (arguments.factors[1] == nullptr) {
-    add_terms<Problem, 1>(arguments, tile, entries, sums);
-  } else {
-    add_terms<Problem, 2>(arguments, tile, entries, sums);
+  RICCI_ROLLED
+  for (int term = 0; term < tile.terms(); ++term) {
+    const SumFactor<Element, points> left(arguments.factors[0], tile.factor(term, 0), entries);
+    if (arguments.factors[1] == nullptr) {
+      add_term<Problem::lanes, false>(sums, left, left, tile.depth(term));
+    } else {
+      add_term<Problem::lanes, true>(sums, left, {arguments.factors[1], tile.factor(term, 1), entries},
+                                     tile.depth(term));
+    }
   }
 
   const View result = tile.result();
   RICCI_UNROLL
   for (int point = 0; point < points; ++point) {
     RICCI_UNROLL
-    for (int mask = Problem::lanes / 2; mask > 0; mask /= 2)
+    for (int mask = Problem::lanes / 2; mask > 0; mask /= 2) {
       sums[point] = add(sums[point], exchange(sums[point], mask));
+    }
     if (point * groups + group < tile.entries && ptx::thread_index() % Problem::lanes == 0) {
       store_at(arguments.result, result.start(entries[point]), sums[point]);
     }

@@ -168,6 +168,17 @@ class TileProduct {
     }
   }
 
+  template <bool IsWhole, class Word>
+  RICCI_DEVICE void multiply_row(Element (&sums)[column_tiles][4], const Word (&a)[4],
+                                 const Word (&b)[column_tiles][2]) const {
+    RICCI_UNROLL
+    for (int j = 0; j < column_tiles; ++j) {
+      if (!IsWhole && first_column(j) >= tile_.columns) break;
+      RICCI_UNROLL
+      for (int pass = 0; pass < Unit::passes; ++pass) Unit::multiply(sums[j], a, b[j], pass);
+    }
+  }
+
   template <bool IsWhole>
   RICCI_DEVICE void multiply_fragments(Sums& sums, int step) const {
     const Whole<Element>* const stage = shared().stages[step % Problem::stages];
@@ -180,20 +191,16 @@ class TileProduct {
       if (!IsWhole && offsets_of(step).of_depths[0][k] == outside) break;
       typename Unit::Word b[column_tiles][2];
       RICCI_UNROLL
-      for (int n = 0; n < 2 * column_tiles; ++n)
+      for (int n = 0; n < 2 * column_tiles; ++n) {
         b[n / 2][n % 2] = word(Problem::rows + first_column(n / 2), k + n % 2 * 4);
+      }
       RICCI_UNROLL
       for (int i = 0; i < row_tiles; ++i) {
         if (!IsWhole && first_row(i) >= tile_.rows) break;
         typename Unit::Word a[4];
         RICCI_UNROLL
         for (int n = 0; n < 4; ++n) a[n] = word(first_row(i) + n % 2 * 8, k + n / 2 * 4);
-        RICCI_UNROLL
-        for (int j = 0; j < column_tiles; ++j) {
-          if (!IsWhole && first_column(j) >= tile_.columns) break;
-          RICCI_UNROLL
-          for (int pass = 0; pass < Unit::passes; ++pass) Unit::multiply(sums[i][j], a, b[j], pass);
-        }
+        multiply_row<IsWhole>(sums[i], a, b);
       }
     }
   }

@@ -52,7 +52,7 @@ codegen::Routine grouped_routine(Kernel kernel, DType type, const Target& target
   if (has_tensor_cores(kernel)) {
     family = "block_tiles";
     shared_bytes = describe_tiles(problem, tiling, type, target);
-  } else if (has_reuse(kernel)) {
+  } else if (is_thin(kernel)) {
     family = "block_thin";
     shared_bytes = describe_thin(problem, tiling, type);
   } else {

@@ -122,9 +122,9 @@ void describe_results(Source& source, const Nest& nest, const Schedule& schedule
   if (nest.epilogue_reduction) source.include("gemm_reduce.cuh");
   const std::string sum = source.totals(nest.sums);
   Description& tile = source.part("Tile")
-      .type("Element", staging.fields > 1 ? sum : type_source(staging.type))
-      .number("width", staging.vector.width)
-      .flag("along_m", staging.along_m);
+                          .type("Element", staging.fields > 1 ? sum : type_source(staging.type))
+                          .number("width", staging.vector.width)
+                          .flag("along_m", staging.along_m);
   if (nest.epilogue_reduction) {
     const std::int64_t columns = Tiling(schedule, nest.extents).tile_n;
     tile.number("unrolling", most_copies(nest.epilogue) >= columns ? columns / staging.columns() : 1);

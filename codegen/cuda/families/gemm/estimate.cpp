@@ -72,8 +72,9 @@ double epilogue_cycles(const Nest& nest, const Schedule& schedule, const Tiling&
   const StagingTile staging = result_staging(nest, schedule);
   const double columns = real(tiling.tile_n);
   const double work = columns * issue_cycles(nest.epilogue.operations, target);
-  if (nest.epilogue_reduction)
+  if (nest.epilogue_reduction) {
     return fitted.cycles_per_reduced_tile + columns * fitted.cycles_per_reduced_column + work;
+  }
   const double rounds = real(staging.columns()) / real(2 * staging.vector.width);
   return columns / real(staging.columns()) * (fitted.cycles_per_staging_tile + fitted.cycles_per_round * rounds) + work;
 }

@@ -58,9 +58,9 @@ std::optional<ir::Scalar> take_widening(const Nest& nest, Factor& factor) {
   const Body body = make_body(nest.kernel(), {value});
   if (body.can_fault || !reductions_in(body.values).empty()) return std::nullopt;
   for (const std::size_t load : body.inputs) {
-    const Operand& bytes = nest.loads[load];
-    if (bytes.element_bytes() != 1 || bytes.order.size() != factor.operand.order.size()) continue;
-    factor = make_factor(nest, ir::cast({bytes.type, ir::Loaded{load}}, DType::f32));
+    const Operand& narrow = nest.loads[load];
+    if (narrow.element_bytes() != 1 || narrow.order.size() != factor.operand.order.size()) continue;
+    factor = make_factor(nest, ir::cast({narrow.type, ir::Loaded{load}}, DType::f32));
     return value;
   }
   return std::nullopt;

@@ -120,8 +120,9 @@ class RelayRows {
     for_each_type(typename Sweep::Weightings{}, [&]<class Weighting>(Weighting) {
       constexpr int number = Weighting::number;
       if constexpr (Weighting::is_scaled) {
-        if (ptx::any_lane(is_rescaled(number)))
+        if (ptx::any_lane(is_rescaled(number))) {
           scale_sums(number, scales_[number][0].repair, scales_[number][1].repair);
+        }
       } else if constexpr (Follows<Weighting>) {
         scale_sums(number, repair_of<Sweep, Weighting>(0), repair_of<Sweep, Weighting>(1));
       }
