@@ -89,6 +89,8 @@ std::vector<Tensor> read_inputs(const std::vector<std::string>& arguments, const
       inputs.push_back(load_npy(*path, device));
     } else if (const auto* number = std::get_if<Literal>(&source)) {
       inputs.push_back(to_tensor(*number, spec.dtype).to(device));
+    } else if (spec.nonzeros) {
+      inputs.push_back(constant(spec, device));
     } else {
       refuse("{} has no values: 'run' takes .npy files and numbers", to_string(spec));
     }
@@ -115,10 +117,11 @@ std::vector<Binding> read_bindings(const std::vector<std::string>& arguments, co
     const auto [source, spec] = parse_operand(value);
     if (const auto* path = std::get_if<std::filesystem::path>(&source)) {
       bindings.emplace_back(name, load_npy(*path, device));
+    } else if (spec.nonzeros) {
+      bindings.emplace_back(name, constant(spec, device));
     } else if (std::ranges::count(names.assigned, name) > 0 && std::ranges::count(names.read, name) == 0) {
       if (!spec.dynamic.empty()) refuse("{} has a dynamic extent, but 'run' needs its value", argument);
-      bindings.emplace_back(name,
-                            spec.nonzeros ? constant(spec, device) : Tensor::empty(spec.dtype, spec.shape, device));
+      bindings.emplace_back(name, Tensor::empty(spec.dtype, spec.shape, device));
     } else {
       refuse("{} has no values: 'run' takes a type and shape only for a name that is written and not read", argument);
     }
