@@ -137,13 +137,24 @@ Outcome run_block_cases(std::uint64_t seed, double scale, Device device) {
   return {count_cases(block_sparse, count), fault};
 }
 
+/// The last seed of a round has no subject. It goes to block-sparse tensors and to constants in turn.
+std::optional<std::uint64_t> round_ended_by(std::uint64_t seed, std::optional<Specialize> one_shot) {
+  if (one_shot || seed % seeds_of_a_round != seeds_of_a_round - 1) return std::nullopt;
+  return seed / seeds_of_a_round;
+}
+
 }  // namespace
 
+std::string describe_cases(std::uint64_t seed, double scale, std::optional<Specialize> one_shot) {
+  const std::optional<std::uint64_t> round = round_ended_by(seed, one_shot);
+  if (!round) return to_string(draw_subject(seed, scale));
+  return *round % 2 == 0 ? "einsums of block-sparse tensors" : "a program with a constant";
+}
+
 Outcome run_cases(std::uint64_t seed, double scale, Device device, std::optional<Specialize> one_shot, bool explains) {
-  if (const std::uint64_t round = seed / seeds_of_a_round;
-      !one_shot && seed % seeds_of_a_round == seeds_of_a_round - 1) {
-    if (round % 2 == 0) return run_block_cases(round / 2, scale, device);
-    return {count_cases(constants, 1), test::find_constant_fault(round / 2, 2 + std::llround(200 * scale), device)};
+  if (const std::optional<std::uint64_t> round = round_ended_by(seed, one_shot)) {
+    if (*round % 2 == 0) return run_block_cases(*round / 2, scale, device);
+    return {count_cases(constants, 1), test::find_constant_fault(*round / 2, 2 + std::llround(200 * scale), device)};
   }
   const Subject subject = draw_subject(seed, scale);
   if (const std::uint64_t turn = seed % seeds_of_a_round; !one_shot && turn < test::specialize_settings.size()) {

@@ -99,7 +99,8 @@ class Soak {
     if (!outcome.fault.empty()) {
       ++failures_;
       // A check names its problem, which a process that is lost cannot.
-      const std::string subject = outcome.counts.empty() ? to_string(draw_subject(seed, flags_.scale)) + '\n' : "";
+      const std::string subject =
+          outcome.counts.empty() ? describe_cases(seed, flags_.scale, flags_.one_shot) + '\n' : "";
       std::cout << fmt::format("FAILED: {} --seed {} --cases 1 --scale {}{}\n{}{}\n\n", program_, seed, flags_.scale,
                                flags_.one_shot ? fmt::format(" --specialize {}", to_string(*flags_.one_shot)) : "",
                                subject, outcome.fault);

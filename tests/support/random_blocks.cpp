@@ -50,7 +50,12 @@ void draw_legs(BlockCase& problem, double terms, Random& random) {
   std::ranges::generate(shares, [&] { return std::pow(random.fraction() + 0.3, 2); });
   const double total = std::reduce(shares.begin(), shares.end());
   for (std::size_t label = 0; label < shares.size(); ++label) {
-    const double extent = std::min(std::pow(terms, shares[label] / total), terms / 16);
+    // A diagonal has the elements of all its axes.
+    std::int64_t axes = 1;
+    for (const BlockCase::Term& operand : problem.operands) {
+      axes = std::max<std::int64_t>(axes, std::ranges::count(operand.labels, static_cast<std::int64_t>(label)));
+    }
+    const double extent = std::min(std::pow(terms, shares[label] / total / static_cast<double>(axes)), terms / 16);
     const std::int64_t sections = random.between(1, std::clamp<std::int64_t>(std::llround(extent), 1, 4));
     for (std::int64_t section = 0; section < sections; ++section) {
       const std::int64_t most = std::llround(1.5 * extent / static_cast<double>(sections));
