@@ -17,6 +17,7 @@ constexpr double streaming_step_seconds = 7e-7;
 constexpr double cache_speedup = 1.5;
 constexpr double tensor_share = 0.8;
 constexpr double plain_share = 0.25;
+constexpr double sector_bytes = 32;  // Each run that is read wastes about one.
 
 /// Longer sums are cut into parts if there are few.
 constexpr double longest_steps = 64;
@@ -48,10 +49,10 @@ struct Cover {
 
 /// What all the sectors take, with one tiling.
 struct Load {
-  double terms = 0;     ///< With padding.
-  double read = 0;      ///< The elements that tiles load.
-  double products = 0;  ///< Of one view by another.
-  double partials = 0;  ///< The elements of those that must then be added to others.
+  double terms = 0;          ///< With padding.
+  PerFactor<double> read{};  ///< The elements that tiles load.
+  double products = 0;       ///< Of one view by another.
+  double partials = 0;       ///< The elements of those that must then be added to others.
   double tiles = 0;
   double steps = 0;     ///< Of all the tiles.
   double longest = 0;   ///< The steps of one.
@@ -83,7 +84,8 @@ Load load_of(const Join& join, const Way& way, const Tiling& tiling) {
     const double steps = depth.tiles * rounds / std::max(columns.tiles, 1.0);
 
     load.terms += batch * rows.padded * columns.padded * depth.padded;
-    load.read += batch * (rows.size * columns.tiles + columns.size * rows.tiles) * depth.size;
+    load.read[way.left] += batch * rows.size * columns.tiles * depth.size;
+    load.read[1 - way.left] += batch * columns.size * rows.tiles * depth.size;
     load.products += tasks * depth.stretches;
     load.partials += depth.stretches > 1 ? batch * rows.size * columns.size * depth.stretches : 0;
     load.tiles += tiles;
@@ -95,7 +97,7 @@ Load load_of(const Join& join, const Way& way, const Tiling& tiling) {
   return load;
 }
 
-double product_seconds(const Join& join, const Way& way, const Machine& machine) {
+double product_seconds(const Join& join, const Way& way, PerFactor<double> runs, const Machine& machine) {
   const Tiling tiling = machine.is_grouped() ? tiling_of(way.kernel, machine.type) : host_tiling;
   const Load load = load_of(join, way, tiling);
   const double flops = ir::flops(ir::Function::multiply, machine.type) + ir::flops(ir::Function::add, machine.type);
@@ -103,13 +105,17 @@ double product_seconds(const Join& join, const Way& way, const Machine& machine)
       machine.seconds_to_move(join.factor_elements[0] + join.factor_elements[1] + join.result_elements);
   if (!machine.is_grouped()) {
     return load.terms * flops / machine.rates.flops_per_second + load.products * host_task_seconds + memory +
-           machine.seconds_to_move(load.read / host_cache_speedup + 2 * load.partials);
+           machine.seconds_to_move((load.read[0] + load.read[1]) / host_cache_speedup + 2 * load.partials);
   }
 
   const bool is_tiled = has_tensor_cores(way.kernel);
   const double term_seconds = flops / machine.rates.flops_per_second / (is_tiled ? tensor_share : plain_share);
   const double step_seconds = is_tiled ? tile_step_seconds : streaming_step_seconds;
-  const double busy = std::max(load.terms * term_seconds, machine.seconds_to_move(load.read) / cache_speedup);
+  const auto read = [&](std::size_t factor) {
+    const double run_bytes = runs[factor] * static_cast<double>(size_of(machine.type));
+    return load.read[factor] * (is_tiled && !way.merges[factor] ? 1 + sector_bytes / run_bytes : 1);
+  };
+  const double busy = std::max(load.terms * term_seconds, machine.seconds_to_move(read(0) + read(1)) / cache_speedup);
   const auto places = static_cast<double>(machine.multiprocessors * tiling.resident);
   const double waits = (load.tiles * start_seconds + load.steps * step_seconds) / places;
   const double slowest_tile =
@@ -149,7 +155,7 @@ Way choose_way(const Join& join, const std::optional<Copies>& copies, const Mach
     if (merges && !copies) break;
     way.seconds = machine.rates.launch_seconds + (copies ? copying_seconds(join, way.merges, *copies, machine) : 0);
     if (way.seconds >= best.seconds) continue;
-    way.seconds += product_seconds(join, way, machine);
+    way.seconds += product_seconds(join, way, copies.value_or(Copies{}).runs, machine);
     if (machine.bias) way.seconds *= machine.bias(way);
     if (way.seconds * (merges ? least_merging_gain : 1) < best.seconds) best = way;
   }

@@ -36,10 +36,13 @@ struct Machine {
   }
 };
 
-/// What would have to be copied for bands to be merged.
+/// What would have to be copied for bands to be merged, and what that would spare.
 struct Copies {
   PerFactor<bool> factors{true, true};
   bool result = true;
+
+  /// The mean number of neighbours in memory that a tile reads at once from a factor that is not merged.
+  PerFactor<double> runs{INFINITY, INFINITY};
 };
 
 /// With no copies, it merges nothing.

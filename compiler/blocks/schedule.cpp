@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <map>
+#include <numeric>
 #include <utility>
 
 #include "compiler/blocks/product.hpp"
@@ -73,7 +74,8 @@ class Scheduler {
   Value multiply(const Node& node, const Value* target) {
     const Node& first = *node.children[0];
     const Node& second = *node.children[1];
-    const Copies copies{{first.children.empty(), second.children.empty()}, target != nullptr};
+    const Copies copies{
+        {first.children.empty(), second.children.empty()}, target != nullptr, {run_of(node, 0), run_of(node, 1)}};
     const Way way = choose_way(node.join.value(), may_merge_ ? std::optional(copies) : std::nullopt, machine_);
     const Labels order = target != nullptr ? memory_order(target->views) : order_of(node);
     const Product product(node, way, {order_of(first), order_of(second), order}, legs_);
@@ -96,6 +98,19 @@ class Scheduler {
 
   Labels order_of(const Node& node) const {
     return node.children.empty() ? memory_order(operands_[node.operand].views) : among(order_, node.pattern.labels);
+  }
+
+  /// The mean extent of a factor's fastest labels, as far as they are all summed or all kept.
+  double run_of(const Node& node, std::size_t factor) const {
+    const Labels order = order_of(*node.children[factor]);
+    const auto is_summed = [&](Label label) { return std::ranges::count(node.join.value().summed, label) > 0; };
+    double run = 1;
+    for (const Label label : order) {
+      if (is_summed(label) != is_summed(order.front())) break;
+      const auto extent = static_cast<double>(std::reduce(legs_[label].begin(), legs_[label].end()));
+      if (extent > 0) run *= extent / static_cast<double>(legs_[label].size());
+    }
+    return run;
   }
 
   void add(Stage stage) {

@@ -26,8 +26,10 @@ class View {
   /// That of a factor's depth, or of a result's columns.
   RICCI_DEVICE const i64* inner() const { return after(outer()); }
 
+  RICCI_DEVICE const i64* batch() const { return after(inner()); }
+
   /// The offset of one entry of the batch.
-  RICCI_DEVICE Index start(Index entry) const { return words_[0] + unfold(after(inner()), entry); }
+  RICCI_DEVICE Index start(Index entry) const { return words_[0] + unfold(batch(), entry); }
 
  private:
   RICCI_DEVICE static const i64* after(const i64* fold) { return fold + 2 + 2 * fold[0]; }

@@ -5,7 +5,7 @@
 // by itself. A problem also has a `Unit` of mma.cuh, `stages`, `column_warps`, and `least_split_depth`.
 #pragma once
 
-#include "block_table.cuh"
+#include "block_terms.cuh"
 #include "mma.cuh"
 
 namespace ricci {
@@ -14,6 +14,7 @@ template <class Problem>
 class TileProduct {
   using Element = typename Problem::Element;
   using Unit = typename Problem::Unit;
+  using Terms = TermWindow<Problem>;
 
   static constexpr int depth = 128 / sizeof(Element);
   static constexpr int lines = Problem::rows + Problem::columns;
@@ -21,10 +22,13 @@ class TileProduct {
   static constexpr int row_tiles = Problem::rows / 16 / row_warps;
   static constexpr int column_tiles = Problem::columns / 8 / Problem::column_warps;
   static_assert(lines <= Problem::threads && 2 * depth <= Problem::threads);
+  static_assert(Problem::stages < Terms::group, "a group of terms must arrive while the one before it is listed");
 
-  /// The offset of a line or a depth that is past the end. Its sum with any other is still below half of it.
+  /// The offset of a line or a depth that is past the end. Its sum with any other and an address is still negative.
   static constexpr Index outside = -(Index{1} << 61);
+  static constexpr int bytes = sizeof(Element);
 
+  /// In bytes.
   struct Offsets {
     Index of_lines[lines];
     Index of_depths[2][depth];
@@ -33,6 +37,7 @@ class TileProduct {
   struct Shared {
     Whole<Element> stages[Problem::stages][lines * depth];
     Offsets offsets[Problem::stages + 1];
+    Terms terms;
   };
   static_assert(sizeof(Shared) == Problem::shared_bytes);
 
@@ -42,6 +47,10 @@ class TileProduct {
   RICCI_DEVICE explicit TileProduct(const Arguments& arguments) : arguments_(arguments), tile_(arguments) {}
 
   RICCI_DEVICE void run() {
+    shared().terms.fetch(tile_, 0, thread_);
+    ptx::copy_commit();
+    ptx::copy_wait<0>();
+    ptx::sync_block();
     RICCI_ROLLED
     for (int step = 0; step < Problem::stages; ++step) list_offsets(step);
     ptx::sync_block();
@@ -64,13 +73,33 @@ class TileProduct {
 
  private:
   RICCI_DEVICE static Shared& shared() { return *reinterpret_cast<Shared*>(ptx::shared_memory()); }
-  RICCI_DEVICE static Offsets& offsets_of(int step) { return shared().offsets[step % (Problem::stages + 1)]; }
+  RICCI_DEVICE static Offsets& offsets_of(int step) {
+    return shared().offsets[static_cast<u32>(step) % (Problem::stages + 1)];
+  }
 
   /// Its swizzle keeps lanes on different banks, whether they run along a line, across lines, or over a fragment.
-  RICCI_DEVICE static int place(int line, int k) {
-    constexpr int quads = depth / 4;
-    return line * depth + (k ^ (line % quads * 4 + line / quads % 4));
+  RICCI_DEVICE static u32 place(u32 line, u32 k) {
+    constexpr u32 quads = depth / 4;
+    return (line * depth + (k ^ (line % quads * 4 + line / quads % 4))) * bytes;
   }
+
+  /// The element whose line and depth have the bits of both places, which must share none. `place` is linear in those
+  /// bits, so most of a constant `step` becomes a part of the instruction.
+  RICCI_DEVICE static Whole<Element>& at(Whole<Element>* stage, u32 own, u32 step) {
+    constexpr u32 line_bytes = depth * bytes;
+    char* const swizzled = reinterpret_cast<char*>(stage) + (own ^ step % line_bytes);
+    return *reinterpret_cast<Whole<Element>*>(swizzled + step / line_bytes * line_bytes);
+  }
+
+  RICCI_DEVICE static Whole<Element>* stage_of(int step, int side) {
+    return shared().stages[static_cast<u32>(step) % Problem::stages] + side * Problem::rows * depth;
+  }
+
+  /// The address is `outside` the tensor if it is negative.
+  RICCI_DEVICE static Index address_in(const char* data, Index offset) {
+    return reinterpret_cast<Index>(data) + offset;
+  }
+  RICCI_DEVICE static Whole<Element>* pointer_to(Index address) { return reinterpret_cast<Whole<Element>*>(address); }
 
   /// The offset of this thread's line. A lane's two columns of a fragment are four apart, so that a quad stores a run.
   RICCI_DEVICE Index line_offset(const i64* fold, Index start) const {
@@ -78,7 +107,7 @@ class TileProduct {
     const int column = thread_ - Problem::rows;
     const int position = is_row ? thread_ : column / 8 * 8 + column % 8 / 2 + column % 2 * 4;
     if (position >= (is_row ? tile_.rows : tile_.columns)) return outside;
-    return start + unfold(fold, (is_row ? tile_.first_row : tile_.first_column) + position);
+    return (start + unfold(fold, (is_row ? tile_.first_row : tile_.first_column) + position)) * bytes;
   }
 
   /// The steps come in order.
@@ -87,16 +116,18 @@ class TileProduct {
     const int from_end = Problem::threads - 1 - thread_;
     if (k_ >= term_depth_) {
       k_ = 0;
-      term_depth_ = tile_.depth(++term_);
-      const View own = tile_.factor(term_, thread_ < Problem::rows ? 0 : 1);
-      line_ = line_offset(own.outer(), own.start(tile_.first_entry));
-      depth_fold_ = tile_.factor(term_, from_end / depth % 2).inner();
+      if (++term_ % Terms::group == 0) shared().terms.fetch(tile_, term_ + Terms::group, thread_);
+      const auto& own = shared().terms.factor(term_, thread_ < Problem::rows ? 0 : 1);
+      term_depth_ = static_cast<int>(own.depth);
+      line_ = line_offset(own.outer, own.start);
+      depth_fold_ = shared().terms.factor(term_, from_end / depth % 2).inner;
     }
     Offsets& offsets = offsets_of(step);
     if (thread_ < lines) offsets.of_lines[thread_] = line_;
     if (from_end < 2 * depth) {
       const int k = k_ + from_end % depth;
-      offsets.of_depths[from_end / depth][from_end % depth] = k < term_depth_ ? unfold(depth_fold_, k) : outside;
+      offsets.of_depths[from_end / depth][from_end % depth] =
+          k < term_depth_ ? unfold(depth_fold_, k) * bytes : outside;
     }
     k_ += depth;
   }
@@ -107,22 +138,22 @@ class TileProduct {
     constexpr int first = Side == 0 ? 0 : Problem::rows;
     constexpr int run = AlongSum ? depth : count;
     const Offsets& offsets = offsets_of(step);
-    Whole<Element>* const stage = shared().stages[step % Problem::stages] + first * depth;
-    const auto* const data = reinterpret_cast<const Element*>(arguments_.factors[Side]);
+    constexpr int stride = Problem::threads / run;
     const int fast = thread_ % run;
-    const Index own = AlongSum ? offsets.of_depths[Side][fast] : offsets.of_lines[first + fast];
+    const int slow = thread_ / run;
+    const Index own =
+        address_in(arguments_.factors[Side], AlongSum ? offsets.of_depths[Side][fast] : offsets.of_lines[first + fast]);
+    const Index* const listed = (AlongSum ? offsets.of_lines + first : offsets.of_depths[Side]) + slow;
     Index others[count * depth / Problem::threads];
     RICCI_UNROLL
-    for (int i = 0; i < count * depth / Problem::threads; ++i) {
-      const int slow = thread_ / run + i * (Problem::threads / run);
-      others[i] = AlongSum ? offsets.of_lines[first + slow] : offsets.of_depths[Side][slow];
-    }
+    for (int i = 0; i < count * depth / Problem::threads; ++i) others[i] = listed[i * stride];
+    const u32 own_place = AlongSum ? place(slow, fast) : place(fast, slow);
     RICCI_UNROLL
     for (int i = 0; i < count * depth / Problem::threads; ++i) {
-      const int slow = thread_ / run + i * (Problem::threads / run);
-      const Index offset = own + others[i];
-      ptx::copy_async<sizeof(Element)>(stage + (AlongSum ? place(slow, fast) : place(fast, slow)), data + offset,
-                                       offset > outside / 2);
+      const Index address = own + others[i];
+      ptx::copy_async<bytes>(
+          &at(stage_of(step, Side), own_place, AlongSum ? place(i * stride, 0) : place(0, i * stride)),
+          pointer_to(address), address >= 0);
     }
   }
 
@@ -181,9 +212,9 @@ class TileProduct {
 
   template <bool IsWhole>
   RICCI_DEVICE void multiply_fragments(Sums& sums, int step) const {
-    const Whole<Element>* const stage = shared().stages[step % Problem::stages];
-    const auto word = [&](int line, int k) {
-      const Whole<Element> whole = stage[place(line + quad(), k + thread_ % 4)];
+    const u32 own[] = {place(first_row(0) + quad(), thread_ % 4), place(first_column(0) + quad(), thread_ % 4)};
+    const auto word = [&](int side, int line, int k) {
+      const Whole<Element> whole = at(stage_of(step, side), own[side], place(line, k));
       return Unit::word(whole.value);
     };
     RICCI_UNROLL_BY(IsWhole && !Unit::is_scaled ? depth / 8 : 1)
@@ -192,14 +223,14 @@ class TileProduct {
       typename Unit::Word b[column_tiles][2];
       RICCI_UNROLL
       for (int n = 0; n < 2 * column_tiles; ++n) {
-        b[n / 2][n % 2] = word(Problem::rows + first_column(n / 2), k + n % 2 * 4);
+        b[n / 2][n % 2] = word(1, n / 2 * 8 * Problem::column_warps, k + n % 2 * 4);
       }
       RICCI_UNROLL
       for (int i = 0; i < row_tiles; ++i) {
         if (!IsWhole && first_row(i) >= tile_.rows) break;
         typename Unit::Word a[4];
         RICCI_UNROLL
-        for (int n = 0; n < 4; ++n) a[n] = word(first_row(i) + n % 2 * 8, k + n / 2 * 4);
+        for (int n = 0; n < 4; ++n) a[n] = word(0, i * 16 * row_warps + n % 2 * 8, k + n / 2 * 4);
         multiply_row<IsWhole>(sums[i], a, b);
       }
     }
@@ -225,11 +256,11 @@ class TileProduct {
   }
 
   RICCI_DEVICE void multiply_plainly(Sums& sums, int step) const {
-    const Whole<Element>* const stage = shared().stages[step % Problem::stages];
+    const auto element = [&](int side, int line, int k) { return at(stage_of(step, side), place(line, k), 0).value; };
     RICCI_ROLLED
     for (int k = 0; k < depth && offsets_of(step).of_depths[0][k] != outside; ++k) {
       for_each_sum([&](int i, int j, int n, int row, int column) {
-        sums[i][j][n] = multiply_add(stage[place(row, k)].value, stage[place(column, k)].value, sums[i][j][n]);
+        sums[i][j][n] = multiply_add(element(0, row, k), element(1, column - Problem::rows, k), sums[i][j][n]);
       });
     }
   }
@@ -244,8 +275,8 @@ class TileProduct {
     }
     ptx::sync_block();
     for_each_sum([&](int i, int j, int n, int row, int column) {
-      const Index offset = offsets[row] + offsets[column];
-      if (offset > outside / 2) store_at(arguments_.result, offset, sums[i][j][n]);
+      const Index address = address_in(arguments_.result, offsets[row]) + offsets[column];
+      if (address >= 0) *pointer_to(address) = {sums[i][j][n]};
     });
   }
 

@@ -14,12 +14,15 @@ using blocks::Kernel;
 using blocks::Tiling;
 
 constexpr std::size_t argument_words = 7;
+constexpr std::int64_t term_window_bytes = 4096;
 
 /// The rest of a problem for each template. Each returns the bytes of shared memory.
 std::int64_t describe_tiles(Description& problem, const Tiling& tiling, DType type, const Target& target) {
   const std::int64_t lines = tiling.rows.tile + tiling.columns.tile;
   const std::int64_t offset_bytes = 8 * (lines + 2 * tiling.depth.tile);
-  const auto bytes_of = [&](std::int64_t stages) { return stages * lines * 128 + (stages + 1) * offset_bytes; };
+  const auto bytes_of = [&](std::int64_t stages) {
+    return stages * lines * 128 + (stages + 1) * offset_bytes + term_window_bytes;
+  };
   const std::int64_t stages = bytes_of(3) <= target.shared_bytes ? 3 : 2;
   const std::string part = ir::part_type(type) == DType::f32
                                ? "Tf32Unit<true>"
