@@ -99,6 +99,8 @@ class TileProduct {
   RICCI_DEVICE static Index address_in(const char* data, Index offset) {
     return reinterpret_cast<Index>(data) + offset;
   }
+
+  // NOLINTNEXTLINE(performance-no-int-to-ptr): one sum gives both the address and whether it is inside.
   RICCI_DEVICE static Whole<Element>* pointer_to(Index address) { return reinterpret_cast<Whole<Element>*>(address); }
 
   /// The offset of this thread's line. A lane's two columns of a fragment are four apart, so that a quad stores a run.
