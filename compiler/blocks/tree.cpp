@@ -1,6 +1,7 @@
 #include "compiler/blocks/tree.hpp"
 
 #include <algorithm>
+#include <array>
 #include <utility>
 
 #include "compiler/support/fail.hpp"
@@ -69,7 +70,37 @@ class Grower {
     return node;
   }
 
+  /// The product of all the nodes, by the cheapest pair each time. Outer products come last.
+  Shared greedy(std::vector<Shared> nodes) const {
+    std::erase(nodes, nullptr);
+    while (nodes.size() > 1) {
+      const std::optional<Pair> linked = cheapest_pair(nodes, true);
+      const auto [first, second] = linked ? *linked : cheapest_pair(nodes, false).value_or(Pair{0, 1});
+      nodes[first] = finish(improved(price(nodes[first], nodes[second])));
+      nodes.erase(nodes.begin() + static_cast<std::ptrdiff_t>(second));
+    }
+    return nodes.front();
+  }
+
  private:
+  using Pair = std::array<std::size_t, 2>;
+
+  /// Among those within the limits that share a label, or else among those that share none.
+  std::optional<Pair> cheapest_pair(const std::vector<Shared>& nodes, bool is_linked) const {
+    std::optional<Pair> best;
+    double least = INFINITY;
+    for (std::size_t second = 1; second < nodes.size(); ++second) {
+      for (std::size_t first = 0; first < second; ++first) {
+        if (among(nodes[first]->pattern.labels, nodes[second]->pattern.labels).empty() == is_linked) continue;
+        if (const double seconds = price(nodes[first], nodes[second]).seconds; seconds < least) {
+          least = seconds;
+          best = {first, second};
+        }
+      }
+    }
+    return best;
+  }
+
   std::optional<Node> best_rotation(const Node& node) const {
     std::optional<Node> best;
     double best_share = 1 / least_gain;
@@ -108,8 +139,14 @@ std::shared_ptr<const Node> grow_tree(std::span<const Pattern> operands, const L
   for (const std::vector<std::size_t>& step : steps) {
     Shared product = std::move(nodes[step.front()]);
     for (const std::size_t next : std::span(step).subspan(1)) {
-      Node node = grower.price(product, std::exchange(nodes[next], nullptr));
-      product = Grower::finish(improves ? grower.improved(std::move(node)) : std::move(node));
+      Node node = grower.price(product, nodes[next]);
+      if (improves) node = grower.improved(std::move(node));
+      if (improves && !node.join) {
+        nodes.push_back(std::move(product));
+        return grower.greedy(std::move(nodes));
+      }
+      nodes[next] = nullptr;
+      product = Grower::finish(std::move(node));
     }
     nodes.push_back(std::move(product));
   }
