@@ -24,8 +24,8 @@ struct Grouped {
   static constexpr int lanes = 32;
 };
 
-template void block_tiles<Grouped<f32, 64, 64, 1, 37376>>(const Arguments&);
-template void block_tiles<Grouped<f64, 64, 64, 1, 36608>>(const Arguments&);
+template void block_tiles<Grouped<f32, 64, 64, 1, 41472>>(const Arguments&);
+template void block_tiles<Grouped<f64, 64, 64, 1, 40704>>(const Arguments&);
 template void block_thin<Grouped<c64, 4, 2048, 1, 3072>>(const Arguments&);
 template void block_sums<Grouped<c128, 1, 1, 4, 0>>(const Arguments&);
 
