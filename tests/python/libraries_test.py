@@ -95,7 +95,7 @@ def test_pytorchs_own_types_and_lazy_views_pass(torch):
     assert ricci.einsum("i->", z.conj().imag).item() == -1
     with pytest.raises(ricci.ArgumentError, match="conjugated"):
         ricci.einsum("i->i", z, out=torch.empty_like(z).conj())
-    for dtype in torch.float8_e5m2, torch.float4_e2m1fn_x2:
+    for dtype in torch.float8_e5m2fnuz, torch.float4_e2m1fn_x2:
         with pytest.raises(ricci.DTypeError):
             ricci.einsum("i", torch.empty(4, dtype=dtype)[::2])
 
